@@ -1,0 +1,1 @@
+"""Reading dialogues, drafting their labels and collecting corrections."""

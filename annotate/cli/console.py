@@ -1,0 +1,108 @@
+"""What every command shares: its options, its output and its exit codes."""
+
+import json
+import sqlite3
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, is_dataclass
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+from rich.console import Console
+
+from schemas.errors import InputError, Notice
+
+DEFAULT_WORKSPACE = Path("workspace")
+WorkspaceOption = Annotated[
+    Path, typer.Option("--workspace", "-w", metavar="DIR", help="The workspace folder.")
+]
+SchemeOption = Annotated[
+    str | None,
+    typer.Option("--scheme", metavar="NAME", help="Only this scheme: persuasion or support."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+GuidelinesOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--guidelines",
+        metavar="DIR",
+        envvar="TOMKIT_GUIDELINES",
+        help="A folder whose tutorials, prompts and exams replace the built-in ones.",
+    ),
+]
+
+# Markup and emoji codes are off, so that users' text prints as typed. Style with rich.text.Text.
+out = Console(markup=False, emoji=False, highlight=False)
+err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+T = TypeVar("T")
+_NOTICES_SHOWN = 8
+_CONTROLS = {code: "\ufffd" for code in (*range(9), *range(11, 32), *range(127, 160))} | {13: ""}
+
+
+def plain(text: str) -> str:
+    """Users' text without the control characters that a terminal would obey."""
+    return text.translate(_CONTROLS)
+
+
+def say(text: str, style: str = "", console: Console = out) -> None:
+    """Print a line unwrapped, so that paths, links and commands can be copied."""
+    console.print(plain(text), style=style, soft_wrap=True)
+
+
+def new_app(help_text: str) -> typer.Typer:
+    return typer.Typer(
+        help=help_text,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
+def emit(result: T, as_json: bool, render: Callable[[T], None]) -> None:
+    """Print a result, a dataclass or a JSON value, for a program or for a person."""
+    if as_json:
+        print(json.dumps(result, default=_jsonable, allow_nan=False))
+    else:
+        render(result)
+
+
+def print_notices(title: str, notices: Sequence[Notice]) -> None:
+    """The first few on stderr, so that a thousand of one kind do not bury the result."""
+    for notice in notices[:_NOTICES_SHOWN]:
+        say(f"{title}: {notice.record}: {notice.reason}", "yellow", err)
+    if len(notices) > _NOTICES_SHOWN:
+        say(f"... and {len(notices) - _NOTICES_SHOWN:,} more; --json lists all.", "yellow", err)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on stderr, moved by calling the result with (done, total)."""
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def run(app: typer.Typer) -> None:
+    """Run a command. Bad input, and a disk or database that refuses, exit 2 with no traceback."""
+    try:
+        app()
+    except (InputError, OSError, sqlite3.OperationalError) as error:
+        say(f"Error: {error}", "red", err)
+        if "--json" in sys.argv:
+            print(json.dumps({"error": str(error)}))
+        sys.exit(2)
+
+
+def _jsonable(value: object) -> object:
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
+    if isinstance(value, Path):
+        return str(value)
+    raise TypeError(f"{type(value).__name__} is not JSON")

@@ -1,0 +1,1 @@
+"""Readers for dialogue files. They know nothing of the workspace."""

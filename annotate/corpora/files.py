@@ -1,0 +1,125 @@
+"""Opening a user's file: its limits, its text, and the common ways in which it is the wrong one."""
+
+import io
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from schemas.errors import InputError
+
+MAX_BYTES = 2**30
+"""For a file, and for all that a zip or xlsx file unpacks to."""
+MAX_MEMBERS = 1_000
+
+_WRONG = {
+    b"version https://git-lfs": "is a Git LFS pointer, not the data. Run `git lfs pull`",
+    b"<!doctype html": "is a saved web page, not the data. Download the raw file",
+    b"<html": "is a saved web page, not the data. Download the raw file",
+    b"\xd0\xcf\x11\xe0": "is an old or password-protected Office file. Save it as .xlsx or CSV",
+    b"%pdf": "is a PDF, not data. Give the file that it was made from",
+    b"\x1f\x8b": "is compressed with gzip. Unpack it first",
+    b"par1": "is a Parquet file. Save it as CSV or JSON Lines",
+}
+_SPACE = re.compile(r"\s*")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+def read_bytes(path: Path) -> bytes:
+    """The content of a file that could be data."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over the limit of 1 GiB. Split it into several files.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    start = data[:4096].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    if not start and len(data) <= 4096:
+        raise InputError(f"{path} is empty. Save or download it again.")
+    for sign, cause in _WRONG.items():
+        if start.startswith(sign):
+            raise InputError(f"{path} {cause}.")
+    return data
+
+
+def decode(data: bytes, name: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{name}, line {line}: this is not UTF-8 text, or it is cut off. "
+            'Save it as UTF-8 (in Excel, as "CSV UTF-8" or .xlsx).'
+        ) from None
+
+
+def is_zip(data: bytes) -> bool:
+    return data.startswith(b"PK\x03\x04")
+
+
+@contextmanager
+def open_zip(data: bytes, name: str) -> Iterator[zipfile.ZipFile]:
+    """An archive within the limits. Damage that shows while reading it is reported too."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            members = archive.infolist()
+            if len(members) > MAX_MEMBERS or sum(m.file_size for m in members) > MAX_BYTES:
+                raise InputError(
+                    f"{name} unpacks to over 1 GiB or {MAX_MEMBERS:,} files. Split it."
+                )
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(
+            f"{name} is a cut-off, damaged or locked archive ({error}). Save or download it again."
+        ) from None
+
+
+def is_json(text: str) -> bool:
+    """Whether the text opens like a JSON object, or like a list of them."""
+    return bool(re.match(r'\s*(\[\s*)?(\{\s*("|\}|$)|\]|$)', text[:4096]))
+
+
+def json_records(text: str, name: str) -> list[tuple[str, Any]]:
+    """The items of a JSON list or the values of JSON Lines, each with its place in the file."""
+    decoder, records = json.JSONDecoder(), []
+    line, counted, at = 1, 0, _skip_space(text, 0)
+    while at < len(text):
+        line, counted = line + text.count("\n", counted, at), at
+        try:
+            value, end = decoder.raw_decode(text, at)
+        except json.JSONDecodeError as error:
+            cut = error.pos >= len(text.rstrip()) - 6 or error.msg.startswith("Unterminated")
+            cause = "the file is cut off" if cut else "this is not valid JSON"
+            raise InputError(
+                f"{name}, line {error.lineno}: {cause} ({error.msg}). "
+                "Mend it, or download it again."
+            ) from None
+        except (RecursionError, ValueError):
+            raise InputError(
+                f"{name}, line {line}: a value is nested too deeply, or a number is too long."
+            ) from None
+        if isinstance(value, list):
+            records += [(f"{name}, record {n}", item) for n, item in enumerate(value, 1)]
+        else:
+            records.append((f"{name}, line {line}", value))
+        at = _skip_space(text, end)
+    return records
+
+
+def as_text(value: object) -> str:
+    """A cell or JSON value as trimmed text. Whole numbers lose the `.0` that spreadsheets add."""
+    if isinstance(value, float):
+        value = int(value) if value.is_integer() else None if value != value else value
+    if value is None or isinstance(value, list | dict):
+        return ""
+    # JSON can hold half of an emoji, which cannot be stored or printed.
+    return _HALF_CHARACTER.sub("\ufffd", str(value)).replace("\r\n", "\n").strip()
+
+
+def _skip_space(text: str, at: int) -> int:
+    match = _SPACE.match(text, at)
+    return match.end() if match else at

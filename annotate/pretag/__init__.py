@@ -1,0 +1,1 @@
+"""Taggers, which draft labels for dialogues. They know nothing of the workspace."""

@@ -1,0 +1,51 @@
+"""Reading the stored dialogues."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from annotate.workspace.database import Workspace
+from schemas.dialogue import Dialogue
+from schemas.registry import SCHEMES, get_scheme
+from schemas.scheme import Scheme
+
+
+def find_dialogue(workspace: Workspace, dialogue_id: str) -> Dialogue | None:
+    row = workspace.db.execute(
+        "SELECT body, split, twin_group FROM dialogues WHERE id = ?", [dialogue_id]
+    ).fetchone()
+    return _dialogue(row) if row else None
+
+
+def get_dialogue(workspace: Workspace, dialogue_id: str) -> Dialogue:
+    """A dialogue that is known to be there."""
+    dialogue = find_dialogue(workspace, dialogue_id)
+    if dialogue is None:
+        raise KeyError(dialogue_id)
+    return dialogue
+
+
+def dialogue_ids(workspace: Workspace, scheme: str | None = None) -> list[str]:
+    """In import order."""
+    rows = workspace.db.execute(
+        "SELECT id FROM dialogues WHERE scheme = coalesce(?, scheme) ORDER BY seq",
+        [scheme and get_scheme(scheme).name],
+    )
+    return [row["id"] for row in rows]
+
+
+def iter_dialogues(workspace: Workspace, scheme: str | None = None) -> Iterator[Dialogue]:
+    """In import order, one in memory at a time."""
+    for dialogue_id in dialogue_ids(workspace, scheme):
+        yield get_dialogue(workspace, dialogue_id)
+
+
+def schemes_present(workspace: Workspace, only: str | None = None) -> list[Scheme]:
+    """The schemes that have dialogues here, narrowed to `only` if that is given."""
+    present = {row[0] for row in workspace.db.execute("SELECT DISTINCT scheme FROM dialogues")}
+    wanted = [get_scheme(only)] if only else SCHEMES.values()
+    return [scheme for scheme in wanted if scheme.name in present]
+
+
+def _dialogue(row: sqlite3.Row) -> Dialogue:
+    dialogue = Dialogue.model_validate_json(row["body"])
+    return dialogue.model_copy(update={"split": row["split"], "twin_group": row["twin_group"]})

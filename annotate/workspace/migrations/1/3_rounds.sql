@@ -1,0 +1,77 @@
+-- Work handed to annotators. A round has one scheme; one name may serve a round of each.
+CREATE TABLE rounds (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    scheme TEXT NOT NULL,
+    kind TEXT NOT NULL,         -- exam, correction, rating, adjudication or comparison
+    settings TEXT NOT NULL,     -- JSON: seed, shares, run, guideline_version and so on
+    created_at TEXT NOT NULL,
+    closed_at TEXT,
+    UNIQUE (name, scheme)
+) STRICT;
+
+-- An annotator's own project for a round.
+CREATE TABLE projects (
+    id INTEGER PRIMARY KEY,
+    round INTEGER NOT NULL REFERENCES rounds (id),
+    annotator INTEGER NOT NULL REFERENCES authors (id),
+    server TEXT,
+    remote_id INTEGER,          -- null until it exists on the server
+    UNIQUE (round, annotator)
+) STRICT;
+
+-- One turn for one annotator. It is stored before it is sent, and what it shows never changes.
+CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,   -- sent with the task; it gives nothing away
+    project INTEGER NOT NULL REFERENCES projects (id),
+    dialogue TEXT NOT NULL,     -- a dialogue's id, or the id of a shipped exam item
+    turn INTEGER NOT NULL,
+    mode TEXT NOT NULL,         -- exam, prefilled, blind, unfilled, check, rating or adjudication
+    label INTEGER REFERENCES labels (id),  -- the pre-tag shown, or the label to be rated
+    -- JSON. prefill: the values filled in; open_concerns: [{id, text}]; options: field to
+    -- sentences; candidates: label ids in screen order.
+    shown TEXT NOT NULL,
+    -- JSON that never reaches the server. answer: the known values of an exam or check;
+    -- planted: the names of the fields that were filled in wrongly on purpose; why.
+    secret TEXT NOT NULL,
+    withdrawn_at TEXT           -- set when it was handed to someone else
+) STRICT;
+CREATE INDEX tasks_by_project ON tasks (project, dialogue, turn);
+CREATE INDEX tasks_by_dialogue ON tasks (dialogue, turn);
+
+-- Every version of every annotation that was pulled, whether it counts or not.
+CREATE TABLE answers (
+    id INTEGER PRIMARY KEY,
+    task INTEGER NOT NULL REFERENCES tasks (id),
+    remote_id INTEGER NOT NULL,
+    digest TEXT NOT NULL,       -- tells a new version from one already stored
+    status TEXT NOT NULL,       -- valid, skipped, opted_out, invalid or foreign
+    reason TEXT NOT NULL,       -- why it does not count
+    -- JSON. Exam, correction and check: schemas.dialogue.Values. Rating: criterion to score.
+    -- Adjudication: {choice: "candidate", label}, {choice: "other", values} or {choice: "discard"}.
+    value TEXT,
+    flags TEXT NOT NULL,        -- JSON list: ambiguous, inconsistent
+    comment TEXT NOT NULL,
+    seconds REAL,
+    answered_at TEXT NOT NULL,
+    pulled_at TEXT NOT NULL,
+    raw TEXT NOT NULL           -- JSON, as the server gave it
+) STRICT;
+CREATE INDEX answers_by_task ON answers (task, id);
+
+-- The answer that counts for each task: the newest valid one.
+CREATE VIEW counted_answers AS
+    SELECT a.* FROM answers a
+    WHERE a.id = (SELECT max(b.id) FROM answers b WHERE b.task = a.task AND b.status = 'valid');
+
+-- Written by qc grade. The newest row of an annotator and round counts.
+CREATE TABLE grades (
+    id INTEGER PRIMARY KEY,
+    round INTEGER NOT NULL REFERENCES rounds (id),
+    annotator INTEGER NOT NULL REFERENCES authors (id),
+    passed INTEGER NOT NULL,
+    score REAL NOT NULL,        -- the mean of the dimensions, 0 to 1
+    details TEXT NOT NULL,      -- JSON: dimensions (field to score), pass_mark and so on
+    graded_at TEXT NOT NULL
+) STRICT;

@@ -1,0 +1,1 @@
+"""Tutorials, definitions, exams and prompt templates, as text. `guidelines.loader` reads them."""

@@ -1,0 +1,1 @@
+"""Quality control: agreement, audit, grading, consensus and the report."""

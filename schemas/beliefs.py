@@ -1,0 +1,146 @@
+"""Beliefs, and the carry-over of concerns.
+
+A turn stores only what changed. The beliefs in force are a fold over one author's turns, so a
+concern cannot be lost by omission and a correction at an early turn reaches the later ones.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from schemas.hashing import digest, normalise
+
+Polarity = Literal["positive", "negative"]
+
+
+class Concern(BaseModel):
+    """A negative belief. It keeps its id when a person rewords it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    id: str
+    text: str
+
+
+class Stated(BaseModel):
+    """One belief of a snapshot."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    text: str
+    polarity: Polarity | None = None
+
+
+class BeliefChange(BaseModel):
+    """The stored value of a belief list: what changed at one turn, or a snapshot."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    positive: tuple[str, ...] = ()
+    raised: tuple[Concern, ...] = ()
+    resolved: tuple[str, ...] = ()
+    snapshot: tuple[Stated, ...] | None = None
+    """All beliefs in force. It replaces the fold's state; the other attributes stay empty."""
+
+    def value(self) -> dict[str, Any]:
+        """The JSON form that a label holds."""
+        return self.model_dump(mode="json")
+
+
+@dataclass(frozen=True)
+class Belief:
+    """A belief in force. Only concerns have an id."""
+
+    text: str
+    polarity: Polarity | None
+    since_turn: int
+    id: str | None = None
+
+
+@dataclass(frozen=True)
+class BeliefState:
+    """What holds after a turn, and the concerns that this turn closed."""
+
+    in_force: tuple[Belief, ...] = ()
+    resolved: tuple[Belief, ...] = ()
+
+    @property
+    def concerns(self) -> tuple[Belief, ...]:
+        return tuple(belief for belief in self.in_force if belief.polarity == "negative")
+
+    @property
+    def positive(self) -> tuple[Belief, ...]:
+        return tuple(belief for belief in self.in_force if belief.polarity == "positive")
+
+
+def raise_concern(turn: int, text: str) -> Concern:
+    """A new concern. Two authors share its id only if they raise the same words at this turn."""
+    return Concern(id=f"c{turn}_{digest(normalise(text), 8)}", text=text)
+
+
+def change_from(
+    before: BeliefState,
+    turn: int,
+    positive: Iterable[str],
+    raised: Iterable[str],
+    resolved: Iterable[str],
+) -> BeliefChange:
+    """A change made of plain texts and ids, without blanks and repeats.
+
+    A concern that is said again while it is open is the same concern. It is not raised a second
+    time, and it stays open even if `resolved` names it.
+    """
+    said = _distinct(raised)
+    known = {normalise(concern.text): concern.id for concern in before.concerns}
+    closed = set(resolved) - {known[key] for key in said if key in known}
+    return BeliefChange(
+        positive=tuple(_distinct(positive).values()),
+        raised=tuple(raise_concern(turn, text) for key, text in said.items() if key not in known),
+        resolved=tuple(c.id for c in before.concerns if c.id and c.id in closed),
+    )
+
+
+def advance(before: BeliefState, turn: int, value: Mapping[str, Any] | None) -> BeliefState:
+    """The state after one turn. Without a value, open concerns simply stay open."""
+    change = BeliefChange.model_validate(value or {})
+    if change.snapshot is not None:
+        return _restate(before, turn, change.snapshot)
+    closed = set(change.resolved)
+    kept = {c.id: c for c in before.concerns if c.id not in closed}
+    for concern in change.raised:
+        kept.setdefault(concern.id, Belief(concern.text, "negative", turn, concern.id))
+    return BeliefState(
+        in_force=(*(Belief(text, "positive", turn) for text in change.positive), *kept.values()),
+        resolved=tuple(c for c in before.concerns if c.id not in kept),
+    )
+
+
+def fold(values: Mapping[int, Mapping[str, Any] | None], turns: int) -> dict[int, BeliefState]:
+    """The state after each of turns 0 to `turns`, from one author's values by turn number."""
+    states = {0: BeliefState()}
+    for turn in range(1, turns + 1):
+        states[turn] = advance(states[turn - 1], turn, values.get(turn))
+    return states
+
+
+def _restate(before: BeliefState, turn: int, snapshot: Iterable[Stated]) -> BeliefState:
+    """A concern that a snapshot repeats keeps its id and its age; one left out is closed."""
+    earlier = {normalise(concern.text): concern for concern in before.concerns}
+    in_force: dict[Belief, None] = {}
+    for stated in snapshot:
+        belief = Belief(stated.text, stated.polarity, turn)
+        if stated.polarity == "negative":
+            new = Belief(stated.text, "negative", turn, raise_concern(turn, stated.text).id)
+            belief = earlier.setdefault(normalise(stated.text), new)
+        in_force[belief] = None
+    return BeliefState(tuple(in_force), tuple(c for c in before.concerns if c not in in_force))
+
+
+def _distinct(texts: Iterable[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for text in texts:
+        if text.strip():
+            found.setdefault(normalise(text), " ".join(text.split()))
+    return found

@@ -1,0 +1,54 @@
+"""The text in which MENTOS holds its 22 emotion scores."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from schemas.support import BASIC, EMOTION, MIXED
+
+_TITLES = {"gratitude": "Gratitude/Love/Caring", "hope": "Hope/Optimism"}
+_SCORE = re.compile(
+    rf"\b({'|'.join(EMOTION.items)})(?:/\w{{1,12}}){{0,2}} ?(?:\([^()]{{0,40}}\))? ?: ?"
+    r"(-?\d{1,9}(?:\.\d{1,9})?)",
+    re.IGNORECASE,
+)
+_SEPARATOR = re.compile(r"(?:[\s,;]|\[basic\]|\[mixed\])*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ParsedEmotions:
+    scores: dict[str, int | None]
+    prose: str
+    """What followed the scores. Numbers in it are not scores."""
+
+
+def parse_emotions(text: str) -> ParsedEmotions:
+    """Read the list of scores. A score that is absent or off the scale is None."""
+    if re.fullmatch(r"(emotion: *)?unbothered or oblivious\.?", text.strip(), re.IGNORECASE):
+        return ParsedEmotions(dict.fromkeys(EMOTION.items, 0), "")  # The paper's "no emotion".
+    found: dict[str, int | None] = {}
+    end = 0
+    for match in _SCORE.finditer(text):
+        gap = text[end : match.start()]
+        # An unreadable score within a line is passed over. Words on a later line end the list.
+        if found and not _SEPARATOR.fullmatch(gap.partition("\n")[2]):
+            break
+        score = float(match[2])
+        found.setdefault(match[1].casefold(), int(score) if score in EMOTION.levels else None)
+        end = match.end()
+    return ParsedEmotions({i: found.get(i) for i in EMOTION.items}, text[end:].strip(" .,\r\n"))
+
+
+def format_emotions(scores: Mapping[str, int | None]) -> str:
+    """The scores in the layout of the released files. A missing score is left out."""
+    basic = [
+        f"{name.title()} (opposite {BASIC[(at + 4) % 8].title()}): {scores[name]}"
+        for at, name in enumerate(BASIC)
+        if scores.get(name) is not None
+    ]
+    mixed = [
+        f"{_TITLES.get(name, name.title())} ({' + '.join(parts)}): {scores[name]}"
+        for name, parts in MIXED.items()
+        if scores.get(name) is not None
+    ]
+    return f"[Basic] {', '.join(basic)}  \n[Mixed] {', '.join(mixed)}"

@@ -1,0 +1,15 @@
+"""What tomkit says about input that it cannot use."""
+
+from dataclasses import dataclass
+
+
+class InputError(Exception):
+    """Bad input or usage. The message names the cause and the remedy; commands exit with 2."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A record that was skipped or repaired, and why."""
+
+    record: str
+    reason: str
