@@ -1,0 +1,5 @@
+"""The built-in tagger: rules for English, and small linear models once labels are accepted."""
+
+from annotate.pretag.builtin.tagger import VERSION, BuiltinTagger
+
+__all__ = ["VERSION", "BuiltinTagger"]

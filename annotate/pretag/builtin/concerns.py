@@ -1,0 +1,92 @@
+"""Which concerns a reply raises, repeats and resolves."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from annotate.pretag.builtin.english import cue, plain, statement, topic
+from annotate.pretag.builtin.stance import PERSISTENCE, Clause
+from schemas.beliefs import Belief, BeliefChange, BeliefState, change_from
+
+_MOST_BELIEFS = 4
+_MOST_WORDS = 40
+# A concern and its answer seldom share a word ("expensive", "free"), but they share a theme.
+_THEMES = {
+    "money": cue(
+        "cost~|pric~|expens~|afford~|money|cash|budget~|cheap~|free|fees?|pay~|paid|fortune|dear",
+        "discount~|dollars?|pounds?|euros?|financ~|salary|spend~|loan|rent|bills?|funds?|grant",
+    ),
+    "time": cue(
+        "time|busy|schedul~|hours?|minutes?|deadlines?|swamped|quick~|flexib~|weekends?|evenings?",
+        "commitments?|workload|behind",
+    ),
+    "safety": cue("safe~|unsafe|danger~|risk~|injur~|hurt|accident~|secur~|priva~|protect~|insur~"),
+    "skill": cue(
+        "beginner~|experience|skill~|good (?:at|enough)|hopeless|learn~|teach~|complicated|easy",
+        "simple|difficult|train~|lessons?|show you",
+    ),
+    "people": cue(
+        "embarrass~|ridiculous|silly|awkward|shy|strangers?|judg~|watching|laugh~|friendly|crowd~"
+    ),
+    "travel": cue("far|distance|miles?|driv~|bus|transport~|commut~|lift|ride|parking|travel~"),
+}
+
+
+def belief_change(
+    before: BeliefState, turn: int, answer: str, reply: Sequence[Clause]
+) -> BeliefChange:
+    """What a reply changes. `answer` is what the persuader has just said, in `plain` words."""
+    worries = [clause for clause in reply if clause.kind == "concern"][:_MOST_BELIEFS]
+    repeats = [_repeated(clause, before.concerns) for clause in worries]
+    unspoken = [concern for concern in before.concerns if concern not in repeats]
+    new = [clause for clause, concern in zip(worries, repeats, strict=True) if concern is None]
+    positive = [clause for clause in reply if clause.positive][:_MOST_BELIEFS]
+    return change_from(
+        before,
+        turn,
+        positive=(statement(clause.text, _MOST_WORDS) for clause in positive),
+        raised=(statement(clause.text, _MOST_WORDS) for clause in new),
+        resolved=(c.id for c in _resolved(unspoken, turn, answer, positive) if c.id),
+    )
+
+
+def _subjects(words: str) -> set[str]:
+    return topic(words) | {f"#{name}" for name, theme in _THEMES.items() if theme.search(words)}
+
+
+@lru_cache(maxsize=4096)
+def _subjects_of(concern: str) -> frozenset[str]:
+    return frozenset(_subjects(plain(concern)))
+
+
+def _closest(subjects: set[str], concerns: Sequence[Belief]) -> Belief | None:
+    """The concern that shares most with these subjects; of equals, the latest."""
+    best = max(reversed(concerns), key=lambda c: len(subjects & _subjects_of(c.text)), default=None)
+    return best if best and subjects & _subjects_of(best.text) else None
+
+
+def _repeated(clause: Clause, concerns: Sequence[Belief]) -> Belief | None:
+    subjects = _subjects(clause.words)
+    if closest := _closest(subjects, concerns):
+        return closest
+    if concerns and (PERSISTENCE.search(clause.words) or not subjects):
+        return concerns[-1]
+    return None
+
+
+def _resolved(
+    concerns: Sequence[Belief], turn: int, answer: str, positive: Sequence[Clause]
+) -> list[Belief]:
+    """The three ways in the guideline: a commitment, a concern withdrawn, an answer welcomed."""
+    if not concerns or not positive:
+        return []
+    if any(clause.kind == "commitment" for clause in positive):
+        return list(concerns)
+    answered = _closest(_subjects(answer), concerns)
+    closed = []
+    for clause in positive:
+        named = _closest(_subjects(clause.words), concerns)
+        if clause.kind == "relief":
+            closed.append(named or answered or concerns[-1])
+        elif answered and (named == answered or answered.since_turn == turn - 1):
+            closed.append(answered)
+    return closed

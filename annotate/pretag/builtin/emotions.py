@@ -1,0 +1,60 @@
+"""The supporter's emotions, by the words that show them."""
+
+from annotate.pretag.builtin.english import cue, plain
+from schemas.support import EMOTION, MIXED
+
+_FEELINGS = {
+    "sadness": "sad|saddened|heartbroken",
+    "disgust": "disgusted|appalled|sickened",
+    "anger": "angry|furious|annoyed|cross|outraged|mad",
+    "anticipation": "looking forward|eager|waiting to hear",
+    "joy": "glad|happy|pleased|relieved",
+    "trust": "confident|sure you|certain you",
+    "fear": "worried|concerned|afraid for|scared|alarmed",
+    "surprise": "surprised|shocked|amazed|astonished",
+    "hopelessness": "helpless|hopeless|at a loss",
+    "remorse": "sorry (?:that )?i|regret",
+    "disappointment": "disappointed|let down",
+    "sentimental": "touched|moved|nostalgic",
+    "jealousy": "jealous|envious|envy",
+    "pessimism": "pessimistic|doubtful",
+    "embarrassment": "embarrassed|ashamed",
+    "pride": "proud",
+    "nervousness": "nervous|anxious|on edge",
+    "delight": "delighted|thrilled|overjoyed",
+    "gratitude": "grateful|thankful|appreciate",
+    "hope": "hopeful|optimistic",
+    "guilt": "guilty",
+    "curiosity": "curious|intrigued",
+}
+_SOFT = "a little|a bit|slightly|somewhat|cautiously|kind of"
+_STRONG = "so|very|really|deeply|truly|completely|absolutely|extremely|incredibly|terribly"
+_EXTREME = cue(f"{_STRONG}|heartbroken|furious|outraged|astonished|thrilled|overjoyed")
+_SOFTENED = cue(_SOFT)
+# Only the first person and the present count: "you sound sad" is the seeker's feeling.
+_STATED = {
+    name: cue(f"(?:^|i am |i feel |i |makes me )(?:(?:{_SOFT}|{_STRONG}) ){{0,2}}(?:{words})")
+    for name, words in _FEELINGS.items()
+}
+_FAINT = {
+    "sadness": cue("sorry|that is _ (?:sad|awful|terrible|a shame)|(?:must be|sounds) _ hard"),
+    "anticipation": cue("hope|hopefully|good luck|best of luck|let me know|will get better"),
+    "joy": cue("hope|hopefully|thanks?|that is _ (?:great|good|wonderful)|congrat~|good luck"),
+    "trust": cue("thanks?|i (?:\\w{1,12} )?(?:understand|believe|trust|agree)|you can do|faith"),
+    "surprise": cue("wow|oh no|oh my|goodness"),
+}
+
+
+def emotions_by_rule(text: str) -> dict[str, int]:
+    """The guideline's scale: 1 if faint or a stock phrase, 2 if stated, 3 if intensified."""
+    words = plain(text)
+    scores = dict.fromkeys(EMOTION.items, 0)
+    scores |= {name: 1 for name, pattern in _FAINT.items() if pattern.search(words)}
+    for name, pattern in _STATED.items():
+        for phrase in pattern.findall(words):
+            level = 1 if _SOFTENED.search(phrase) else 3 if _EXTREME.search(phrase) else 2
+            # A faint blend scores only on its two basic emotions.
+            blend = MIXED.get(name, ())
+            for item in blend if blend and level == 1 else (name, *blend):
+                scores[item] = max(scores[item], level)
+    return scores

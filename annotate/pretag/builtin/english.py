@@ -1,0 +1,88 @@
+"""English text as the rules see it: plain words, sentences, clauses and cue phrases."""
+
+import re
+
+_WORD = re.compile(r"\w+|[?!]")
+_CONTRACTIONS = {
+    "can't": "can not",
+    "cannot": "can not",
+    "won't": "will not",
+    "shan't": "shall not",
+    "let's": "let us",
+    "n't": " not",
+    "'m": " am",
+    "'re": " are",
+    "'ve": " have",
+    "'ll": " will",
+    "'d": " would",
+    **{f"{w}'s": f"{w} is" for w in ("it", "that", "there", "here", "what", "who", "he", "she")},
+    # As people type in a chat.
+    **{f"{w}nt": f"{w} not" for w in ("do", "does", "did", "is", "would", "could", "have")},
+    "cant": "can not",
+    "im": "i am",
+    "ive": "i have",
+    "thats": "that is",
+}
+_CONTRACTION = re.compile(
+    "|".join(rf"{key}\b" if key[0] in "'n" else rf"\b{key}\b" for key in _CONTRACTIONS)
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.) |\n")
+_CLAUSE_END = re.compile(
+    r"; |,? (?=(?:but|although|however|whereas)\b)|, (?=(?:and|yet|though) \w+.{8})", re.IGNORECASE
+)
+_LINK = re.compile(
+    r"(?:(?:but|and|yet|although|though|however|well|oh|hm+|so|plus|also|besides)\b[, ]*)+",
+    re.IGNORECASE,
+)
+_FUNCTION_WORDS = re.compile(
+    "about|all|also|and|any|are|been|being|bit|but|can|could|did|does|even|feel|for|from|get|going"
+    "|had|has|have|her|him|his|how|into|its|just|know|like|little|may|maybe|might|more|much|not|now"
+    "|one|our|out|really|she|should|some|something|sounds?|still|sure|than|that|the|their|them|then"
+    "|there|they|things?|think|this|though|too|very|want|was|were|what|when|who|will|with|would"
+    "|you|your|worried|concerned"
+)
+
+
+def plain(text: str) -> str:
+    """Lower-case words with contractions spelled out, and no punctuation but ? and !."""
+    lowered = text.lower().replace("’", "'")
+    return " ".join(_WORD.findall(_CONTRACTION.sub(lambda m: _CONTRACTIONS[m[0]], lowered)))
+
+
+def sentences(text: str) -> list[str]:
+    lines = "\n".join(" ".join(line.split()) for line in text.splitlines())
+    return [part for part in _SENTENCE_END.split(lines) if any(map(str.isalnum, part))]
+
+
+def clauses(text: str) -> list[str]:
+    """Sentences, cut again where a new idea starts. Each keeps its linking word."""
+    parts = (part for sentence in sentences(text) for part in _CLAUSE_END.split(sentence))
+    return [part for part in parts if any(map(str.isalnum, part))]
+
+
+def cue(*phrases: str) -> re.Pattern[str]:
+    """A pattern for whole words of `plain` text.
+
+    In a phrase, `~` ends a word in any way and `_` stands for up to three words. Both are bounded,
+    so a search takes time in proportion to the text.
+    """
+    body = "|".join(phrases).replace("~", r"\w{0,8}").replace(" _ ", r" (?:\w{1,20} ){0,3}")
+    return re.compile(rf"(?<![^ ])(?:{body})(?![^ ])")
+
+
+def topic(words: str) -> set[str]:
+    """Rough stems of the content words in `plain` text."""
+    content = (w for w in words.split() if len(w) > 2 and not _FUNCTION_WORDS.fullmatch(w))
+    return {word.removesuffix("ing").removesuffix("s")[:6] for word in content}
+
+
+def shorten(text: str, limit: int) -> str:
+    words = text.split()
+    return " ".join(words[:limit]) + ("…" if len(words) > limit else "")
+
+
+def statement(clause: str, limit: int) -> str:
+    """A clause as a sentence of its own, in the speaker's words."""
+    link = _LINK.match(clause)
+    text = shorten(clause[link.end() if link else 0 :].strip(" ,.") or clause, limit)
+    return text[0].upper() + text[1:] + ("" if text[-1] in ".!?…" else ".")
