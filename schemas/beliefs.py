@@ -44,6 +44,12 @@ class BeliefChange(BaseModel):
     snapshot: tuple[Stated, ...] | None = None
     """All beliefs in force. It replaces the fold's state; the other attributes stay empty."""
 
+    @property
+    def texts(self) -> list[str]:
+        """The beliefs that the turn itself states, without those carried over."""
+        stated = [belief.text for belief in self.snapshot or ()]
+        return [*self.positive, *(concern.text for concern in self.raised), *stated]
+
     def value(self) -> dict[str, Any]:
         """The JSON form that a label holds."""
         return self.model_dump(mode="json")

@@ -134,10 +134,7 @@ class BeliefList(_Field):
             raise ValueError(f"not a belief list: {error.errors()[0]['msg']}") from None
 
     def describe(self, value: Mapping[str, Any]) -> str:
-        """The beliefs that the turn itself states, without those carried over."""
-        change = BeliefChange.model_validate(value)
-        stated = [b.text for b in (*change.raised, *(change.snapshot or ()))]
-        return "; ".join([*change.positive, *stated])
+        return "; ".join(BeliefChange.model_validate(value).texts)
 
 
 Field = Choice | Choices | Scale | Sentence | BeliefList

@@ -8,6 +8,9 @@ from schemas.errors import InputError
 from schemas.hashing import digest, draw, normalise
 
 SPLITS = ("train", "validation", "test")
+SPLIT_SPELLINGS = {name: name for name in SPLITS} | dict.fromkeys(
+    ("dev", "valid", "val"), SPLITS[1]
+)
 FOLDS = 5
 _STEP = 12
 _ENOUGH = 4 * _STEP
@@ -74,11 +77,9 @@ def hashed_split(dialogue: Fingerprint) -> str:
 
 
 def spell_split(name: str) -> str:
-    key = normalise(name)
-    key = {"dev": "validation", "valid": "validation", "val": "validation"}.get(key, key)
-    if key not in SPLITS:
+    if normalise(name) not in SPLIT_SPELLINGS:
         raise InputError(f"There is no split {name!r}. Choose {', '.join(SPLITS)}.")
-    return key
+    return SPLIT_SPELLINGS[normalise(name)]
 
 
 def fold_of(dialogue: Dialogue) -> int:

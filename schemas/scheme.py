@@ -112,7 +112,5 @@ def _field_rules(field: Field, values: Values) -> Iterator[tuple[str, str]]:
         if is_placeholder(value):
             yield "placeholder", f"{field.name} is {value!r}"
     elif isinstance(field, BeliefList):
-        change = BeliefChange.model_validate(value)
-        stated = [b.text for b in (*change.raised, *(change.snapshot or ()))]
-        for text in filter(is_placeholder, (*change.positive, *stated)):
+        for text in filter(is_placeholder, BeliefChange.model_validate(value).texts):
             yield "placeholder", f"a belief is {text!r}"

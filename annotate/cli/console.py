@@ -39,7 +39,7 @@ err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 T = TypeVar("T")
 _NOTICES_SHOWN = 8
-_CONTROLS = {code: "\ufffd" for code in (*range(9), *range(11, 32), *range(127, 160))} | {13: ""}
+_CONTROLS = dict.fromkeys((*range(9), *range(11, 32), *range(127, 160)), "\ufffd") | {13: ""}
 
 
 def plain(text: str) -> str:

@@ -84,7 +84,7 @@ def _workbook(data: bytes, name: str) -> Iterator[Sheet]:
         with open_zip(data, name), warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             for page in book.worksheets:
-                page.reset_dimensions()  # type: ignore[attr-defined]  # Writers misstate them.
+                page.reset_dimensions()  # Writers misstate them.
                 rows = [
                     (number, cells)
                     for number, row in enumerate(page.iter_rows(values_only=True), 1)

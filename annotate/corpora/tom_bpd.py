@@ -1,0 +1,94 @@
+"""ToM-BPD: persuasion dialogues with strategies, desires and one belief string for each turn."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from annotate.corpora.corpus import Corpus, Message, Records, inner, names, objects
+from annotate.corpora.files import as_text
+from schemas.beliefs import BeliefChange, Stated
+from schemas.dialogue import Values
+from schemas.fields import Sentence
+from schemas.hashing import normalise
+from schemas.persuasion import DESIRE, PERSUASION, STRATEGY
+
+RELEASED = 519
+TEST = 100
+_BELIEF_TEXT = Sentence(name="belief", max_words=40)
+
+
+def recognises(record: dict[str, Any]) -> bool:
+    said = record.get("dialog")
+    return isinstance(said, list) and any(
+        isinstance(item, dict) and _speaker(item) in PERSUASION.roles for item in said
+    )
+
+
+def read(corpus: Corpus, records: Records) -> None:
+    corpus.origin = "people"
+    splits = {}
+    if len(records) == RELEASED:
+        splits = {place: "test" if n < TEST else "train" for n, (place, _) in enumerate(records)}
+
+    def read_dialogue(record: str, entry: Any) -> None:
+        items = objects(entry, "dialog")
+        messages = [Message(_speaker(item), as_text(item.get("content"))) for item in items]
+        dialogue = corpus.add(
+            record,
+            PERSUASION,
+            messages,
+            background=as_text(entry.get("background")),
+            split=splits.get(record),
+        )
+        if "error" in entry:
+            corpus.warn(record, f"the source marks it with an error: {entry['error']!r:.120}")
+        spoken = [item for item, message in zip(items, messages, strict=True) if message.text]
+        notes = [[inner(i, "annotation") for i in run] for _, run in groupby(spoken, _speaker)]
+        notes = notes[dialogue.lead_in :]
+        corpus.tracks[dialogue.id] = {
+            turn: _label(corpus, f"{record}, turn {turn}", opening, reply)
+            for turn, (opening, reply) in enumerate(zip(notes[::2], notes[1::2], strict=False), 1)
+            if any(value not in (None, "", []) for n in (*opening, *reply) for value in n.values())
+        }
+
+    corpus.each(records, read_dialogue)
+
+
+def _speaker(item: dict[str, Any]) -> str:
+    return normalise(as_text(item.get("speaker")))
+
+
+def _label(
+    corpus: Corpus, record: str, opening: Sequence[dict[str, Any]], reply: Sequence[dict[str, Any]]
+) -> Values:
+    if sum(map(bool, reply)) > 1:
+        corpus.warn(record, "of the persuadee's consecutive messages, the last one's labels count")
+    note = next(filter(None, reversed(reply)), {})
+    desire, belief = note.get("desire"), note.get("belief")
+    if isinstance(desire, str) and len(desire.split()) > 2 and not belief:
+        corpus.warn(record, "desire held the belief, which was moved to its place")
+        desire, belief = None, desire
+    level = corpus.usable(record, DESIRE, desire)
+    if isinstance(desire, str) and level is not None:
+        corpus.warn(record, f"the desire {desire!r} was read as the number {level}")
+    if isinstance(belief, list):
+        belief = "; ".join(names(belief))
+    text = corpus.usable(record, _BELIEF_TEXT, belief)
+    given = [name for said in opening for name in names(said.get("strategy"))]
+    return {
+        "strategy": _strategies(corpus, record, given),
+        "beliefs": BeliefChange(snapshot=(Stated(text=text),)).value() if text else None,
+        "desire": level,
+    }
+
+
+def _strategies(corpus: Corpus, record: str, given: list[str]) -> Any:
+    known = []
+    for name in given:
+        if (spelled := STRATEGY.spell(name)) is None:
+            corpus.warn(record, f"the unknown strategy {name!r} was left out")
+        elif spelled in known:
+            corpus.warn(record, f"the strategy {spelled!r} was repeated and counts once")
+        else:
+            known.append(spelled)
+    return corpus.usable(record, STRATEGY, known or None)

@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of real corpora, which are not part of the project."""
+    folder = Path(os.environ.get("TOMKIT_CORPORA", ROOT.parent / "shared" / "corpora"))
+    if not (folder / "ToM_BPD.json").exists():
+        pytest.skip(f"the real corpora are not in {folder}; set TOMKIT_CORPORA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def examples():
+    """The folder of model-written example dialogues."""
+    return ROOT / "examples"
+
+
+@pytest.fixture(autouse=True)
+def no_outside_services(monkeypatch):
+    """A developer's own keys and servers never reach a test."""
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "TOMKIT_GUIDELINES"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
