@@ -1,12 +1,13 @@
-"""The built-in rules for the persuasion scheme."""
+"""The built-in rules for the persuasion scheme, and what its fitted models see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from math import log1p
 
 from annotate.pretag.builtin.concerns import belief_change
-from annotate.pretag.builtin.english import plain
-from annotate.pretag.builtin.rulebook import Reading, Rulebook
-from annotate.pretag.builtin.stance import read_reply
-from annotate.pretag.builtin.strategies import strategies_by_rule
+from annotate.pretag.builtin.english import plain, sentences
+from annotate.pretag.builtin.rulebook import Evidence, Passage, Reading, Rulebook
+from annotate.pretag.builtin.stance import CONDITION, Clause, read_reply
+from annotate.pretag.builtin.strategies import CUES, strategies_by_rule
 from schemas.beliefs import BeliefState, advance
 from schemas.dialogue import Dialogue
 from schemas.persuasion import PERSUASION, desire_by_rule
@@ -14,13 +15,73 @@ from schemas.persuasion import PERSUASION, desire_by_rule
 
 def _read(dialogue: Dialogue) -> Iterator[Reading]:
     state = BeliefState()
+    earlier: list[Clause] = []
     for turn in PERSUASION.turns(dialogue):
-        reply = read_reply(turn.reply.text)
-        change = belief_change(state, turn.number, plain(turn.opening.text), reply).value()
-        state = advance(state, turn.number, change)
-        strategy = strategies_by_rule(turn.opening.text, turn.number)
-        values = {"strategy": strategy, "beliefs": change, "desire": desire_by_rule(state) or 0}
-        yield Reading(turn.number, values)
+        number, before = turn.number, state
+        opening = [plain(sentence) for sentence in sentences(turn.opening.text)]
+        answer, reply = " ".join(opening), read_reply(turn.reply.text)
+        change = belief_change(before, number, answer, reply).value()
+        state = advance(before, number, change)
+        strategy = strategies_by_rule(opening, number)
+        yield Reading(
+            number,
+            {"strategy": strategy, "beliefs": change, "desire": desire_by_rule(state) or 0},
+            {
+                "strategy": _strategy_evidence(number, opening, strategy),
+                "desire": _desire_evidence(number, answer, reply, earlier, before, state),
+            },
+        )
+        earlier = reply
+
+
+def _strategy_evidence(turn: int, opening: Sequence[str], by_rule: Sequence[str]) -> Evidence:
+    words = " ".join(opening)
+    # How a sentence starts says most about its strategy, and least about the topic.
+    starts = " ^ ".join(" ".join(sentence.split()[:4]) for sentence in opening)
+    signs = [
+        *by_rule,
+        *(f"cue of {name}" for name, pattern in CUES.items() if pattern.search(words)),
+        f"{min(len(opening), 4)} sentences",
+        f"asks {'?' in words}",
+    ]
+    return Evidence(
+        (Passage(words), Passage(starts, 0.6), *_ends(opening)),
+        dict.fromkeys(signs, 0.25) | {f"turn {min(turn, 5)}": 0.5, "length": _length(words)},
+    )
+
+
+def _desire_evidence(
+    turn: int,
+    answer: str,
+    reply: Sequence[Clause],
+    earlier: Sequence[Clause],
+    before: BeliefState,
+    after: BeliefState,
+) -> Evidence:
+    parts, kinds = [clause.words for clause in reply], [clause.kind for clause in reply]
+    words = " ".join(parts)
+    signs = [
+        *kinds,
+        f"starts {kinds[:1]}",
+        f"ends {kinds[-1:]}",
+        f"alone {any(clause.positive for clause in reply) - ('concern' in kinds)}",
+        f"rule {desire_by_rule(after)}",
+        f"rule before {desire_by_rule(before)}",
+        f"hedged {bool(CONDITION.search(words))}",
+    ]
+    last_reply = " ".join(clause.words for clause in earlier)
+    return Evidence(
+        (Passage(words), *_ends(parts), Passage(last_reply, 0.4), Passage(answer, 0.4)),
+        dict.fromkeys(signs, 0.3) | {f"turn {min(turn, 5)}": 1.0, "length": _length(words)},
+    )
+
+
+def _ends(parts: Sequence[str]) -> tuple[Passage, Passage]:
+    return Passage("".join(parts[:1]), 0.5), Passage("".join(parts[-1:]), 0.5)
+
+
+def _length(words: str) -> float:
+    return 0.3 * (min(log1p(words.count(" ")), 5) - 3)
 
 
 RULEBOOK = Rulebook(

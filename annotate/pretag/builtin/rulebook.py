@@ -1,19 +1,30 @@
 """What a scheme gives the built-in tagger."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 from schemas.dialogue import Dialogue, Values
+
+
+@dataclass(frozen=True)
+class Passage:
+    """`plain` words whose n-grams are features."""
+
+    words: str
+    weight: float = 1.0
+    longest: int = 3
+    """The most words in an n-gram."""
 
 
 @dataclass(frozen=True)
 class Evidence:
     """All that a fitted model may see when it drafts one field of one turn."""
 
-    texts: Mapping[str, str]
-    """Named passages of `plain` words. Each has n-grams of its own."""
+    passages: tuple[Passage, ...]
+    """The same kinds at every turn, in the same order. Each has a vocabulary of its own."""
     signs: Mapping[str, float]
-    """What the rules noticed, as numbers near 1."""
+    """What the rules noticed. A larger number gives a sign more say against the n-grams."""
 
 
 @dataclass(frozen=True)
@@ -22,8 +33,17 @@ class Reading:
 
     turn: int
     values: Values
-    evidence: Mapping[str, Evidence] = field(default_factory=dict)
+    evidence: Mapping[str, Evidence]
     """For the fields that can be fitted."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """An accepted value of a field, with what the rules made of its turn."""
+
+    fold: int
+    reading: Reading
+    value: Any
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """The persuader's strategies, by cue phrases."""
 
-from annotate.pretag.builtin.english import cue, plain, sentences
+from collections.abc import Sequence
+
+from annotate.pretag.builtin.english import cue
 
 _FEELING = (
     "(?:feel|worr|nervous|anxious|scared|afraid|torn|unsure|tired|frustrat|overwhelm|dread|hesita"
@@ -19,7 +21,8 @@ CUES = {
         "one of (?:my|our)|last (?:year|month)",
     ),
     "Reflection of Feelings": cue(
-        f"(?:sounds|seems|looks) (?:like|as if) you|you (?:seem|sound|must be)|you are _ {_FEELING}",
+        "(?:sounds|seems|looks) (?:like|as if) you|you (?:seem|sound|must be)",
+        f"you are _ {_FEELING}",
         f"i (?:can )?(?:see|sense|tell|hear|know) _ you _ {_FEELING}",
     ),
     "Affirmation and Reassurance": cue(
@@ -54,10 +57,10 @@ CUES = {
 }
 
 
-def strategies_by_rule(text: str, turn: int) -> list[str]:
-    """One strategy for each sentence that has a cue, and at least one in all."""
+def strategies_by_rule(sentences: Sequence[str], turn: int) -> list[str]:
+    """One strategy for each `plain` sentence that has a cue, and at least one in all."""
     found = []
-    for words in map(plain, sentences(text)):
+    for words in sentences:
         name = next((name for name, pattern in CUES.items() if pattern.search(words)), None)
         if name == "Enhancement of Views" and turn == 1:
             name = "Expression of Views"  # There is no earlier stance to press.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from annotate.pretag.builtin.emotions import emotions_by_rule
 from annotate.pretag.builtin.english import cue, plain
-from annotate.pretag.builtin.rulebook import Reading, Rulebook
-from schemas.dialogue import Dialogue, Utterance
+from annotate.pretag.builtin.rulebook import Evidence, Passage, Reading, Rulebook
+from schemas.dialogue import Dialogue, Turn, Utterance
 from schemas.support import SUPPORT
 
 _TROUBLES = {
@@ -75,10 +75,17 @@ def _move(reply: Utterance, words: str) -> str:
     return next((name for name in reply.strategy if name in _INTENTS), next(guesses, "Others"))
 
 
+def _emotion_evidence(turn: Turn, seeker: str, reply: str, earlier: str) -> Evidence:
+    signs = [*turn.reply.strategy, f"stage {min(turn.number, 12) // 2}"]
+    passages = (Passage(reply, 1.2, 2), Passage(seeker, 0.8, 2), Passage(earlier, 0.5, 1))
+    return Evidence(passages, dict.fromkeys(signs, 0.4))
+
+
 def _read(dialogue: Dialogue) -> Iterator[Reading]:
     troubles: Counter[str] = Counter()
-    feeling = "troubled"
+    feeling, seeker, reply = "troubled", "", ""
     for turn in dialogue.turns:
+        earlier = f"{seeker} {reply}"
         seeker, reply = plain(turn.opening.text), plain(turn.reply.text)
         troubles.update(name for name, words in _TROUBLES.items() for _ in words.finditer(seeker))
         trouble = troubles.most_common(1)[0][0] if troubles else "their situation"
@@ -93,7 +100,8 @@ def _read(dialogue: Dialogue) -> Iterator[Reading]:
             "emotion": emotions_by_rule(turn.reply.text),
             "intent": f"The supporter intends to {intent}.",
         }
-        yield Reading(turn.number, values)
+        evidence = _emotion_evidence(turn, seeker, reply, earlier)
+        yield Reading(turn.number, values, {"emotion": evidence})
 
 
 RULEBOOK = Rulebook(
