@@ -71,6 +71,8 @@ def _store(
     wanted: dict[str, str] = {}
     broken: set[tuple[str, int, str]] = set()
     labelled: set[tuple[str, int]] = set()
+    # Of two files that label one dialogue the last counts, or each import would add both again.
+    last = {example.dialogue.id: corpus for corpus in corpora for example in corpus.examples}
     for corpus in corpora:
         taken = set()
         for dialogue in corpus.dialogues:
@@ -96,6 +98,11 @@ def _store(
         if taken:
             intake.record_source(workspace, corpus)
         examples = [e for e in corpus.examples if e.dialogue.id in taken and use != "ignore"]
+        for example in examples:
+            if (later := last[example.dialogue.id]).tracks[example.dialogue.id] != example.track:
+                reason = f"its labels differ in {later.file}, whose labels count"
+                warnings.append(Notice(f"{corpus.file}, {example.dialogue.id}", reason))
+        examples = [example for example in examples if last[example.dialogue.id] is corpus]
         warnings += intake.store_labels(workspace, corpus, examples, accept=use == "accept")
         for example in examples:
             labelled.update((example.dialogue.id, turn) for turn in example.track)

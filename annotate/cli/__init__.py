@@ -1,8 +1,14 @@
 """The `annotate` command. Its modules import little until a command runs, so help is quick."""
 
+from annotate.cli import corpora, pretag, show, status
 from annotate.cli.console import new_app, run
 
 app = new_app("Import dialogues, draft their labels and have people correct them.")
+app.command()(corpora.fetch)
+app.command("import")(corpora.import_)
+app.command()(pretag.pretag)
+app.command()(show.show)
+app.command()(status.status)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """What every command shares: its options, its output and its exit codes."""
 
 import json
+import shlex
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -50,6 +51,16 @@ def plain(text: str) -> str:
 def say(text: str, style: str = "", console: Console = out) -> None:
     """Print a line unwrapped, so that paths, links and commands can be copied."""
     console.print(plain(text), style=style, soft_wrap=True)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def command_for(command: str, workspace: Path, *arguments: object) -> str:
+    """A command to copy, which names the workspace unless that is the default."""
+    where = () if workspace == DEFAULT_WORKSPACE else ("-w", workspace)
+    return " ".join([command, *(shlex.quote(str(word)) for word in (*arguments, *where))])
 
 
 def new_app(help_text: str) -> typer.Typer:

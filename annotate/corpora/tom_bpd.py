@@ -63,7 +63,7 @@ def _label(
 ) -> Values:
     if sum(map(bool, reply)) > 1:
         corpus.warn(record, "of the persuadee's consecutive messages, the last one's labels count")
-    note = next(filter(None, reversed(reply)), {})
+    note: dict[str, Any] = next(filter(None, reversed(reply)), {})
     desire, belief = note.get("desire"), note.get("belief")
     if isinstance(desire, str) and len(desire.split()) > 2 and not belief:
         corpus.warn(record, "desire held the belief, which was moved to its place")

@@ -14,6 +14,7 @@ from schemas.errors import InputError
 
 FORMAT = 1
 DATABASE = "workspace.sqlite"
+REPLY_CACHE = "replies.sqlite"
 _APPLICATION = 0x746F6D6B  # "tomk"
 _MIGRATIONS = Path(__file__).parent / "migrations"
 
@@ -74,7 +75,7 @@ def open_workspace(folder: str | Path, *, create: bool = False) -> Iterator[Work
                 "or name another with --workspace."
             )
         folder.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(path, isolation_level=None, timeout=120)) as db:
+    with closing(_connect(path)) as db:
         db.row_factory = sqlite3.Row
         workspace = Workspace(folder, db)
         version = _version(db, path)
@@ -85,6 +86,11 @@ def open_workspace(folder: str | Path, *, create: bool = False) -> Iterator[Work
             with workspace.transaction():
                 _migrate(db, _version(db, path))  # Another process may have come first.
         yield workspace
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    # In a notebook, model calls run in a second thread while the first one waits.
+    return sqlite3.connect(path, isolation_level=None, timeout=120, check_same_thread=False)
 
 
 def _version(db: sqlite3.Connection, path: Path) -> int:

@@ -116,7 +116,8 @@ def store_labels(
                 start_run(workspace, run, example.dialogue.scheme)
         return []
     author = ensure_author(workspace, f"import:{corpus.name}", "import", corpus.origin, details)
-    chosen, notices = [], []
+    chosen: list[int] = []
+    notices = []
     for example in examples:
         standing = accepted_labels(workspace, example.dialogue.id)
         fresh = _add_changed(workspace, author, example)

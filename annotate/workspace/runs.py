@@ -1,15 +1,27 @@
 """Runs and their pre-tags."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import asdict, dataclass
 
 from annotate.pretag.drafts import Draft, Failure
 from annotate.workspace.database import Workspace, now, to_json
+from annotate.workspace.decisions import discarded_dialogues
+from annotate.workspace.dialogues import dialogue_ids
 from annotate.workspace.labels import Author, add_label, authors, labels_by, track_of
 from schemas.dialogue import Dialogue, Values
 from schemas.errors import InputError
 from schemas.registry import get_scheme
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """The turns of one dialogue that a run is to label, and those of them that it still owes."""
+
+    dialogue: str
+    scheme: str
+    turns: frozenset[int]
+    owed: frozenset[int]
 
 
 def start_run(workspace: Workspace, run: Author, scheme: str) -> None:
@@ -86,15 +98,44 @@ def unfinished(workspace: Workspace, dialogue_id: str, run: int) -> list[Draft]:
     ]
 
 
+def assignments(
+    workspace: Workspace, run: int, ids: Sequence[str] | None, scheme: str | None, limit: int | None
+) -> list[Assignment]:
+    """The run's work in the first `limit` dialogues, whether or not it has done some of it.
+
+    That is every turn of the dialogues `ids`. Without them it is each turn that has no accepted
+    label, in the dialogues that were not discarded.
+    """
+    discarded = discarded_dialogues(workspace)
+    found: list[Assignment] = []
+    for name in dialogue_ids(workspace, scheme) if ids is None else ids:
+        if len(found) == limit:
+            break
+        kind, count = workspace.db.execute(
+            "SELECT scheme, turns FROM dialogues WHERE id = ?", [name]
+        ).fetchone()
+        turns = frozenset(range(first := get_scheme(kind).first_turn, first + count))
+        if ids is None:
+            turns -= _turns(workspace, "accepted WHERE dialogue = ?", name)
+            if name in discarded or (count and not turns):
+                continue
+        done = _turns(workspace, "labels WHERE dialogue = ? AND author = ?", name, run)
+        found.append(Assignment(name, kind, turns, turns - done))
+    return found
+
+
 def store_drafts(
-    workspace: Workspace, dialogue: Dialogue, run: int, drafts: Iterable[Draft]
+    workspace: Workspace, dialogue: Dialogue, run: int, drafts: Iterable[Draft], owed: Set[int]
 ) -> None:
-    """Store whole drafts as pre-tags, and the others as unfinished work."""
+    """Store the whole drafts of `owed` turns as pre-tags, and the rest as unfinished work."""
     names = [field.name for field in get_scheme(dialogue.scheme).fields]
     with workspace.transaction():
+        done = _turns(workspace, "labels WHERE dialogue = ? AND author = ?", dialogue.id, run)
         for draft in drafts:
             key = [run, dialogue.id, draft.turn]
-            if all(name in draft.values for name in names):
+            if draft.turn in done or not (draft.values or draft.failures):
+                continue
+            if draft.turn in owed and all(name in draft.values for name in names):
                 values = {name: draft.values[name] for name in names}
                 add_label(
                     workspace, dialogue.id, draft.turn, run, values, confidence=draft.confidence
@@ -107,3 +148,9 @@ def store_drafts(
                     "INSERT OR REPLACE INTO unfinished VALUES (?, ?, ?, ?, ?)",
                     [*key, to_json(draft.values), to_json([asdict(f) for f in draft.failures])],
                 )
+
+
+def _turns(workspace: Workspace, source: str, *arguments: object) -> frozenset[int]:
+    return frozenset(
+        row[0] for row in workspace.db.execute(f"SELECT turn FROM {source}", arguments)
+    )

@@ -1,0 +1,102 @@
+"""`annotate show`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from annotate.cli.console import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    SchemeOption,
+    WorkspaceOption,
+    emit,
+    out,
+    plain,
+    say,
+)
+
+if TYPE_CHECKING:
+    from annotate.showing import ShownDialogue, ShownTurn
+    from schemas.scheme import Scheme
+
+Line = tuple[str, str, str]
+"""A caption, a text and its style."""
+
+
+def show(
+    dialogue: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="A dialogue. [default: the first]")
+    ] = None,
+    author: Annotated[
+        str | None,
+        typer.Option(
+            "--author",
+            "--run",
+            metavar="NAME",
+            help="A run or an annotator. [default: accepted labels, else the newest pre-tags]",
+        ),
+    ] = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: SchemeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print a dialogue with its labels, and its concerns opening and closing."""
+    from annotate.showing import show_dialogue
+
+    shown = show_dialogue(dialogue, workspace=workspace, scheme=scheme, author=author)
+    emit(shown, as_json, _render)
+
+
+def _render(shown: "ShownDialogue") -> None:
+    from rich.table import Table
+    from rich.text import Text
+
+    from schemas.registry import get_scheme
+
+    scheme, turns = get_scheme(shown.scheme), {turn.turn: turn for turn in shown.turns}
+    say(f"{shown.dialogue_id} ({shown.split}), labels: {shown.labels or 'none yet'}", "bold")
+    if shown.background:
+        out.print(plain(shown.background), style="italic")
+    table = Table.grid(padding=(0, 1))
+    table.add_column(justify="right", style="bold")
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for said in shown.utterances:
+        opens = said["speaker"] == scheme.roles[0]
+        if opens or said["turn"] is None:
+            table.add_row()
+        context = said["strategy"] if scheme.context_strategy else []
+        text = said["text"] + (f" [{', '.join(context)}]" if context else "")
+        number = str(said["turn"] or "") if opens else ""
+        table.add_row(number, Text(said["speaker"], "bold"), Text(plain(text)))
+        if not opens and said["turn"] in turns:
+            for caption, line, style in _lines(scheme, turns[said["turn"]]):
+                table.add_row("", Text(f"  {caption}", style), Text(plain(line), style))
+    out.print(table)
+
+
+def _lines(scheme: "Scheme", turn: "ShownTurn") -> Iterator[Line]:
+    for field in scheme.fields:
+        if (value := turn.values.get(field.name)) is None:
+            continue
+        if field is scheme.carried:
+            yield from _belief_lines(turn)
+        else:
+            sure = turn.confidence.get(field.name)
+            suffix = "" if sure is None else f"  ({sure:.0%} sure)"
+            yield field.name, field.describe(value) + suffix, "cyan"
+    for problem in turn.problems:
+        yield "problem", problem, "yellow"
+
+
+def _belief_lines(turn: "ShownTurn") -> Iterator[Line]:
+    for belief in turn.resolved:
+        yield "resolved", f"{belief.text} (from turn {belief.since_turn})", "green"
+    for belief in turn.beliefs:
+        if belief.polarity != "negative":
+            yield belief.polarity or "belief", belief.text, "green" if belief.polarity else "cyan"
+        elif belief.since_turn == turn.turn:
+            yield "new concern", belief.text, "red"
+        else:
+            yield "still open", f"{belief.text} (since turn {belief.since_turn})", "magenta"

@@ -1,0 +1,48 @@
+"""`annotate status`."""
+
+from typing import TYPE_CHECKING
+
+from annotate.cli.console import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    SchemeOption,
+    WorkspaceOption,
+    command_for,
+    counted,
+    emit,
+    say,
+)
+
+if TYPE_CHECKING:
+    from annotate.status import SchemeStatus, Status
+
+
+def status(
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: SchemeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say where the work stands and which command comes next."""
+    from annotate.status import workspace_status
+
+    def render(found: "Status") -> None:
+        for name, counts in found.schemes.items():
+            _print_scheme(name, counts)
+        say(found.why)
+        say(f"Next: {command_for(found.next, workspace)}", "bold")
+
+    emit(workspace_status(workspace=workspace, scheme=scheme), as_json, render)
+
+
+def _print_scheme(name: str, counts: "SchemeStatus") -> None:
+    splits = [f"{dialogues:,} {split}" for split, dialogues in counts.splits.items()]
+    discarded = f", {counts.discarded:,} of them discarded" if counts.discarded else ""
+    say(f"{name}: {counted(counts.dialogues, 'dialogue')} ({', '.join(splits)}){discarded}", "bold")
+    say(
+        f"  {counted(counts.turns, 'turn')} to label: {counts.pretagged:,} pre-tagged, "
+        f"{counts.corrected:,} corrected, {counts.accepted:,} accepted"
+    )
+    for run in counts.runs:
+        failed = f", {run.failed:,} failed" if run.failed else ""
+        say(f"  run {run.name}: {counted(run.turns, 'turn')}{failed}{' (current)' * run.current}")
+    say("")

@@ -1,0 +1,44 @@
+"""Which parameters a server takes. It starts with the strictest and gives up what is rejected."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from annotate.llm.protocol import Request
+
+_ABOUT_SCHEMAS = re.compile(r"response[_ ]format|schema|json[_ ](object|mode)|grammar|structured")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    temperature: bool = True
+    token_limit: str | None = "max_tokens"  # First, since Ollama silently ignores the newer name.
+    response_format: str | None = "json_schema"
+
+    def body(self, request: Request) -> dict[str, Any]:
+        body: dict[str, Any] = {"messages": list(request.messages)}
+        if self.temperature:
+            body["temperature"] = request.temperature
+        if self.token_limit:
+            body[self.token_limit] = request.max_tokens
+        if request.schema and self.response_format:
+            body["response_format"] = {"type": self.response_format}
+            if self.response_format == "json_schema":
+                bound = {"name": "answer", "strict": True, "schema": request.schema}
+                body["response_format"]["json_schema"] = bound
+        return body
+
+    def without(self, complaint: str, request: Request) -> tuple["Dialect", str] | None:
+        """The dialect that avoids what a server's error names, and a note for the user."""
+        if self.temperature and "temperature" in complaint:
+            note = "The model takes no temperature, so its replies may vary between runs."
+            return replace(self, temperature=False), note
+        if self.token_limit and self.token_limit in complaint:
+            other = "max_completion_tokens" if self.token_limit == "max_tokens" else None
+            note = f"The server rejects {self.token_limit}; sending {other or 'no limit'}."
+            return replace(self, token_limit=other), note
+        if request.schema and self.response_format and _ABOUT_SCHEMAS.search(complaint):
+            other = "json_object" if self.response_format == "json_schema" else None
+            note = f"The server rejects {self.response_format} replies; they are checked here."
+            return replace(self, response_format=other), note
+        return None

@@ -1,0 +1,53 @@
+"""What is asked of a model, what comes back, and how that can fail."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from schemas.errors import InputError
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[dict[str, str], ...]
+    schema: dict[str, Any] | None = None
+    """The JSON Schema that the reply must fit, or None for free text."""
+    temperature: float = 0.0
+    max_tokens: int = 4096
+    sample: int = 0
+    """Tells repeated draws of one request apart."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish: str = "stop"
+    refusal: str = ""
+    usage: dict[str, Any] = field(default_factory=dict)
+
+
+class CallFailedError(Exception):
+    """This request has no usable answer. Others may."""
+
+    def __init__(self, cause: str, detail: str) -> None:
+        super().__init__(f"{cause}: {detail}")
+        self.cause = cause
+        self.detail = detail
+
+
+class ModelUnavailableError(InputError):
+    """No request can succeed until the user acts, so the run stops."""
+
+
+class Backend(Protocol):
+    """Something that answers requests."""
+
+    identity: dict[str, Any]
+    """All that decides its replies, apart from the request. It holds no secret."""
+    requests: int
+    """How many it has sent, retries included."""
+    notes: list[str]
+    """What the user should know about how it answered."""
+
+    async def complete(self, request: Request) -> Reply: ...
+
+    async def close(self) -> None: ...

@@ -1,0 +1,47 @@
+"""Working through many items with a model, from ordinary code."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+async def work_through(
+    items: Iterable[T], work: Callable[[T], Awaitable[None]], count: int
+) -> None:
+    """Do `count` items at a time, taking each only when a worker is free. An error stops all."""
+    waiting = iter(items)
+
+    async def worker() -> None:
+        for item in waiting:
+            await work(item)
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(count):
+                group.create_task(worker())
+    except ExceptionGroup as errors:
+        first: Exception = errors
+        while isinstance(first, ExceptionGroup):
+            first = first.exceptions[0]
+        raise first from None
+
+
+def run_blocking(work: Coroutine[Any, Any, T]) -> T:
+    """Run to the end, also in a notebook, where an event loop is already running."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return asyncio.run(work)
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                return thread.submit(loop.run_until_complete, task).result()
+            finally:  # An interrupted cell must not go on spending in the background.
+                loop.call_soon_threadsafe(task.cancel)
+    finally:
+        loop.close()

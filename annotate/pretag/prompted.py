@@ -1,0 +1,125 @@
+"""Drafting with a language model: one call for each field, in the scheme's order."""
+
+import asyncio
+import json
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotate.llm.model import Model
+from annotate.llm.protocol import CallFailedError, Request
+from annotate.pretag.drafts import Draft, Failure
+from annotate.pretag.replies import read_reply, reply_schema
+from annotate.pretag.shots import Shots, visible
+from guidelines.loader import Guidelines
+from schemas.beliefs import BeliefState, advance
+from schemas.dialogue import Dialogue, Track, Utterance
+from schemas.fields import Field
+from schemas.registry import get_scheme
+from schemas.scheme import Scheme
+
+
+@dataclass
+class _Job:
+    """The work on one dialogue."""
+
+    scheme: Scheme
+    dialogue: Dialogue
+    drafts: dict[int, Draft]
+    slots: asyncio.Semaphore
+    """Keeps a long dialogue from building all its prompts at once and crowding out the others."""
+    states: dict[int, BeliefState] = field(default_factory=lambda: {0: BeliefState()})
+    calls: dict[tuple[int, str], "asyncio.Task[None]"] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class PromptedTagger:
+    model: Model
+    guidelines: Guidelines
+    shots: Shots
+    max_tokens: int
+
+    async def tag(
+        self,
+        dialogue: Dialogue,
+        turns: Collection[int],
+        known: Track,
+        turn_done: Callable[[], None] = lambda: None,
+    ) -> list[Draft]:
+        """Drafts for `turns`, going on from the values that this run already has in `known`.
+
+        Calls that do not depend on each other run at once. Where beliefs carry over, those of
+        the turns before a wanted one are drafted too, and come back as incomplete drafts.
+        """
+        scheme = get_scheme(dialogue.scheme)
+        reach = range(scheme.first_turn, max(turns, default=0) + 1)
+        drafts = {number: Draft(number, dict(known.get(number, {}))) for number in reach}
+        job = _Job(scheme, dialogue, drafts, asyncio.Semaphore(self.model.concurrency))
+        async with asyncio.TaskGroup() as group:
+            for number in reach:
+                fields = [f for f in scheme.fields if number in turns or f is scheme.carried]
+                for declared in fields:
+                    call = group.create_task(self._draft(job, number, declared))
+                    job.calls[number, declared.name] = call
+            for number in sorted(turns):
+                await asyncio.wait([job.calls[number, f.name] for f in scheme.fields])
+                turn_done()
+        return list(drafts.values())
+
+    async def _draft(self, job: _Job, number: int, declared: Field) -> None:
+        draft, carried = job.drafts[number], declared is job.scheme.carried
+        needs = [(number, name) for name in declared.after]
+        if carried and number > job.scheme.first_turn:
+            needs.append((number - 1, declared.name))
+        for need in needs:
+            await job.calls[need]
+        before = job.states.get(number - 1, BeliefState())
+        if lacking := [(n, name) for n, name in needs if name not in job.drafts[n].values]:
+            detail = f"it needs the {lacking[0][1]} of turn {lacking[0][0]}"
+            draft.failures.append(Failure(declared.name, "waiting", detail))
+            return
+        if declared.name not in draft.values:
+            try:
+                async with job.slots:
+                    draft.values[declared.name] = await self.model.json(
+                        self._request(job, number, declared, before),
+                        lambda reply: read_reply(declared, reply, before, number),
+                    )
+            except CallFailedError as error:
+                draft.failures.append(Failure(declared.name, error.cause, error.detail))
+                return
+        if carried:
+            job.states[number] = advance(before, number, draft.values[declared.name])
+
+    def _request(self, job: _Job, number: int, declared: Field, before: BeliefState) -> Request:
+        """A template gets only what its call may see: no later turn, and no unrelated draft."""
+        turn, values, carried = (
+            job.dialogue.turn(number),
+            job.drafts[number].values,
+            job.scheme.carried,
+        )
+        schema = reply_schema(declared, before)
+        follows_beliefs = carried is not None and carried.name in declared.after
+        system, user = self.guidelines.prompt(
+            job.scheme,
+            declared.name,
+            background=" ".join(job.dialogue.background.split()),
+            history=_lines(turn.history),
+            exchange=_lines(visible(declared, turn)),
+            strategy=turn.reply.strategy if job.scheme.context_strategy else (),
+            open_concerns=before.concerns if declared is carried else (),
+            beliefs_in_force=job.states[number].in_force if follows_beliefs else (),
+            drafted={n: job.scheme.field(n).describe(values[n]) for n in declared.after},
+            shots=[
+                {"exchange": _lines(shot.exchange), "label": " ".join(shot.label.split())}
+                for shot in self.shots.like(job.dialogue, declared, turn)
+            ],
+            reply_schema=json.dumps(schema, separators=(",", ":")),
+        )
+        messages = {"role": "system", "content": system}, {"role": "user", "content": user}
+        return Request(messages, schema, max_tokens=self.max_tokens)
+
+
+def _lines(utterances: Iterable[Utterance]) -> list[dict[str, Any]]:
+    """One line each, so that a message cannot pose as another speaker or as our own words."""
+    return [{"speaker": u.speaker, "text": " ".join(u.text.split())} for u in utterances]

@@ -1,0 +1,71 @@
+"""A field's reply schema and the check of a reply, both from the field's kind."""
+
+from typing import Any
+
+from annotate.corpora.files import as_text
+from schemas.beliefs import BeliefState, change_from
+from schemas.fields import BeliefList, Choice, Choices, Field, Scale, is_placeholder
+
+# These bounds are far above a good answer. They stop a small model that would loop for ever.
+_TEXT = {"type": "string", "minLength": 1, "maxLength": 600}
+_TEXTS = {"type": "array", "items": _TEXT, "maxItems": 6}
+
+
+def reply_schema(field: Field, before: BeliefState) -> dict[str, Any]:
+    """A schema that OpenAI's strict mode takes. The ids of open concerns are its only choices."""
+    if isinstance(field, BeliefList):
+        ids = [concern.id for concern in before.concerns]
+        resolved = {"resolved": _names(ids)} if ids else {}
+        return _object(resolved | {"positive": _TEXTS, "new_concerns": _TEXTS})
+    value: dict[str, Any] = _TEXT
+    if isinstance(field, Choice):
+        value = _level(field.levels)
+    elif isinstance(field, Choices):
+        value = _names(list(field.options)) | {"minItems": 1}
+    elif isinstance(field, Scale):
+        value = _object({item: _level(field.levels) for item in field.items})
+    return _object({field.name: value})
+
+
+def read_reply(field: Field, reply: dict[str, Any], before: BeliefState, turn: int) -> Any:
+    """The value to store, or ValueError with what the model must mend."""
+    if isinstance(field, BeliefList):
+        resolved = _texts(reply, "resolved") if "resolved" in reply else []
+        if unknown := set(resolved) - {concern.id for concern in before.concerns}:
+            raise ValueError(f"{min(unknown)!r:.80} is not the id of an open concern")
+        positive, raised = (
+            [text for text in _texts(reply, key) if not is_placeholder(text)]
+            for key in ("positive", "new_concerns")
+        )
+        return change_from(before, turn, positive, raised, resolved).value()
+    if field.name not in reply:
+        raise ValueError(f"the key {field.name!r} is missing")
+    raw = reply[field.name]
+    value = field.parse(as_text(raw) if isinstance(raw, str) else raw)
+    if isinstance(value, dict) and (missing := [k for k, v in value.items() if v is None]):
+        raise ValueError(f"there is no score for {', '.join(missing)}")
+    return value
+
+
+def _texts(reply: dict[str, Any], key: str) -> list[str]:
+    texts = reply.get(key)
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise ValueError(f"{key!r} must be a list of strings")
+    return [as_text(text) for text in texts]
+
+
+def _level(levels: tuple[int, ...]) -> dict[str, Any]:
+    return {"type": "integer", "enum": list(levels)}
+
+
+def _names(names: list[Any]) -> dict[str, Any]:
+    return {"type": "array", "items": {"type": "string", "enum": names}, "maxItems": len(names)}
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }

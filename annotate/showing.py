@@ -1,0 +1,120 @@
+"""`annotate show`: one dialogue with one author's labels."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from annotate.workspace import runs
+from annotate.workspace.database import Workspace, open_workspace
+from annotate.workspace.decisions import accepted_labels
+from annotate.workspace.dialogues import dialogue_ids, get_dialogue
+from annotate.workspace.labels import Label, authors, labels_by, track_of
+from schemas.beliefs import Belief
+from schemas.dialogue import Dialogue, Utterance
+from schemas.errors import InputError
+from schemas.registry import get_scheme
+
+
+@dataclass(frozen=True)
+class ShownTurn:
+    turn: int
+    values: dict[str, Any]
+    """Empty where the turn has no label."""
+    confidence: dict[str, float]
+    beliefs: tuple[Belief, ...]
+    """All that are in force."""
+    resolved: tuple[Belief, ...]
+    problems: list[str]
+    """Findings, and calls that failed."""
+
+
+@dataclass(frozen=True)
+class ShownDialogue:
+    dialogue_id: str
+    scheme: str
+    split: str | None
+    background: str
+    labels: str | None
+    """Whose labels these are: `accepted`, or an author's name."""
+    utterances: list[dict[str, Any]]
+    """Each with its `turn`, which is None before the first exchange and after the last."""
+    turns: list[ShownTurn]
+
+
+def show_dialogue(
+    dialogue: str | None = None,
+    *,
+    workspace: str | Path = "workspace",
+    scheme: str | None = None,
+    author: str | None = None,
+) -> ShownDialogue:
+    """A dialogue, by its id or the part after the corpus; by default the first.
+
+    The labels are those of `author`, a run or an annotator. By default they are the accepted
+    ones, or else the newest pre-tags.
+    """
+    with open_workspace(workspace) as opened:
+        found = get_dialogue(opened, _find(opened, dialogue, scheme))
+        name, labels, run = _labels(opened, found, author)
+        track = track_of(labels.values()) if run is None else runs.run_track(opened, found.id, run)
+        unfinished = [] if run is None else runs.unfinished(opened, found.id, run)
+    declared = get_scheme(found.scheme)
+    states = declared.states(found, track)
+    problems: dict[int, list[str]] = {
+        draft.turn: [f"no {f.field} ({f.cause}): {f.detail}" for f in draft.failures]
+        for draft in unfinished
+    }
+    for finding in declared.findings(found, track):
+        if finding.turn in labels:
+            problems.setdefault(finding.turn, []).append(f"{finding.rule}: {finding.detail}")
+    turns = [
+        ShownTurn(
+            turn=n,
+            values=track.get(n, {}),
+            confidence=labels[n].confidence if n in labels else {},
+            beliefs=states[n].in_force,
+            resolved=states[n].resolved,
+            problems=problems.get(n, []),
+        )
+        for n in (turn.number for turn in declared.turns(found))
+    ]
+    said = [_utterance(found, at, utterance) for at, utterance in enumerate(found.utterances)]
+    return ShownDialogue(found.id, found.scheme, found.split, found.background, name, said, turns)
+
+
+def _find(workspace: Workspace, wanted: str | None, scheme: str | None) -> str:
+    ids = dialogue_ids(workspace, scheme)
+    if not ids:
+        raise InputError(f"{workspace.folder} has no such dialogues. Run `annotate import FILE`.")
+    if wanted is None or wanted in ids:
+        return wanted or ids[0]
+    found = [name for name in ids if name.partition("/")[2] == wanted]
+    if len(found) != 1:
+        cause = "Several dialogues are called" if found else "There is no dialogue"
+        raise InputError(f"{cause} {wanted!r}. Ids look like {', '.join((found or ids)[:3])}.")
+    return found[0]
+
+
+def _labels(
+    workspace: Workspace, dialogue: Dialogue, name: str | None
+) -> tuple[str | None, dict[int, Label], int | None]:
+    """The name to show, the labels, and the run's id if they are a run's."""
+    if name:
+        named = (a for a in authors(workspace).values() if a.name == name.casefold())
+        author = next(named, None) or runs.find_run(workspace, name)
+    elif accepted := accepted_labels(workspace, dialogue.id):
+        return "accepted", accepted, None
+    elif run := runs.newest_run_for(workspace, dialogue) or runs.current_run(
+        workspace, dialogue.scheme
+    ):
+        author = run
+    else:
+        return None, {}, None
+    labels = labels_by(workspace, dialogue.id, author.id)
+    return author.name, labels, author.id if author.kind == "run" else None
+
+
+def _utterance(dialogue: Dialogue, at: int, utterance: Utterance) -> dict[str, Any]:
+    turn = (at - dialogue.lead_in) // 2 + 1
+    within = 1 <= turn <= len(dialogue.turns)
+    return {"turn": turn if within else None, **utterance.model_dump(mode="json")}

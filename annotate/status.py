@@ -1,0 +1,109 @@
+"""`annotate status`: where the work stands, and which command comes next."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from annotate.workspace.database import Workspace, open_workspace
+from annotate.workspace.dialogues import schemes_present
+from annotate.workspace.labels import authors
+from annotate.workspace.runs import current_run
+
+_OF_SCHEME = "JOIN dialogues d ON d.id = x.dialogue WHERE d.scheme = :scheme"
+_KIND = "x.author IN (SELECT id FROM authors WHERE kind = :kind)"
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    name: str
+    model: str
+    turns: int
+    failed: int
+    """Turns with a call that failed or is waiting."""
+    current: bool
+
+
+@dataclass(frozen=True)
+class SchemeStatus:
+    """Apart from `dialogues`, `splits` and `discarded`, the counts are of turns."""
+
+    dialogues: int
+    splits: dict[str, int]
+    discarded: int
+    turns: int
+    untouched: int
+    """Those with no pre-tag and no accepted label."""
+    pretagged: int
+    corrected: int
+    accepted: int
+    runs: list[RunStatus]
+
+
+@dataclass(frozen=True)
+class Status:
+    schemes: dict[str, SchemeStatus]
+    next: str
+    why: str
+
+
+def workspace_status(*, workspace: str | Path = "workspace", scheme: str | None = None) -> Status:
+    """Counts for each scheme and run, and the command that moves the work on."""
+    with open_workspace(workspace) as opened, opened.transaction(write=False):
+        schemes = {s.name: _scheme(opened, s.name) for s in schemes_present(opened, scheme)}
+        return Status(schemes, *_next(opened, list(schemes.values())))
+
+
+def _scheme(workspace: Workspace, scheme: str) -> SchemeStatus:
+    def count(query: str, **arguments: object) -> int:
+        row = workspace.db.execute(query, {"scheme": scheme, **arguments}).fetchone()
+        return int(row[0] or 0)
+
+    def turns(*selects: str, **arguments: object) -> int:
+        each = (f"SELECT DISTINCT x.dialogue, x.turn FROM {select}" for select in selects)
+        return count(f"SELECT count(*) FROM ({' UNION '.join(each)})", **arguments)
+
+    by_kind, accepted = f"labels x {_OF_SCHEME} AND {_KIND}", f"accepted x {_OF_SCHEME}"
+    by_run = f"labels x {_OF_SCHEME} AND x.author = :run"
+    failing = f"unfinished x {_OF_SCHEME} AND x.run = :run AND x.failures != '[]'"
+    kept = " AND d.id NOT IN (SELECT dialogue FROM discarded)"
+    splits = dict(
+        workspace.db.execute(
+            "SELECT split, count(*) FROM dialogues WHERE scheme = ? GROUP BY 1 ORDER BY 2 DESC",
+            [scheme],
+        ).fetchall()
+    )
+    current = current_run(workspace, scheme)
+    runs = [
+        RunStatus(
+            name=run.name,
+            model=run.details.get("model", "from a file"),
+            turns=turns(by_run, run=run.id),
+            failed=turns(failing, run=run.id),
+            current=run == current,
+        )
+        for run in authors(workspace, "run").values()
+    ]
+    total = "SELECT sum(turns) FROM dialogues d WHERE scheme = :scheme"
+    return SchemeStatus(
+        dialogues=sum(splits.values()),
+        splits=splits,
+        discarded=count(f"SELECT count(DISTINCT x.dialogue) FROM discarded x {_OF_SCHEME}"),
+        turns=count(total),
+        untouched=count(total + kept) - turns(by_kind + kept, accepted, kind="run"),
+        pretagged=turns(by_kind, kind="run"),
+        corrected=turns(by_kind, kind="annotator"),
+        accepted=turns(accepted),
+        runs=[run for run in runs if run.turns or run.failed or run.current],
+    )
+
+
+def _next(workspace: Workspace, schemes: list[SchemeStatus]) -> tuple[str, str]:
+    if not schemes:
+        return "annotate import FILE", "There are no dialogues yet."
+    if all(s.accepted == s.turns for s in schemes):
+        return "qc audit", "Every turn has an accepted label."
+    if untouched := sum(s.untouched for s in schemes):
+        current = [run for s in schemes for run in s.runs if run.current]
+        model = next((run.model for run in current if run.name[:5] != "file-"), "builtin")
+        command = "annotate pretag" + ("" if model == "builtin" else f" --model {model}")
+        return command, f"{untouched:,} turns have no label yet."
+    return "annotate show", "Every turn has a pre-tag."

@@ -1,0 +1,106 @@
+"""A loopback stand-in for an OpenAI-compatible server, for faults and speed."""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+
+@dataclass
+class Response:
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+def completion(content, finish="stop", refusal=None, prompt_tokens=100):
+    text = content if content is None or isinstance(content, str) else json.dumps(content)
+    message = {"role": "assistant", "content": text, "refusal": refusal}
+    usage = {"prompt_tokens": prompt_tokens, "completion_tokens": 10}
+    return Response({"choices": [{"message": message, "finish_reason": finish}], "usage": usage})
+
+
+def error(status, message, code=None, **headers):
+    return Response({"error": {"message": message, "code": code}}, status, headers)
+
+
+def schema_of(body):
+    """The reply schema, read from the prompt so that it works without response_format too."""
+    _, found, schema = body["messages"][1]["content"].rpartition("fit this schema: ")
+    return json.loads(schema) if found else None
+
+
+def field_of(body):
+    keys = list(schema_of(body)["properties"])
+    return "beliefs" if "positive" in keys else keys[0]
+
+
+def turn_text(body):
+    """The exchange that a request is about, and what follows it in the prompt."""
+    return body["messages"][1]["content"].rpartition("The turn to label:")[2]
+
+
+def fitting(schema):
+    """The smallest value that fits a schema."""
+    if "enum" in schema:
+        return schema["enum"][0]
+    if schema["type"] == "object":
+        return {key: fitting(value) for key, value in schema["properties"].items()}
+    if schema["type"] == "array":
+        return [fitting(schema["items"])] * schema.get("minItems", 0)
+    return "The supporter is listening."
+
+
+class ScriptedServer(ThreadingHTTPServer):
+    """`script(body)` gives a Response, or None for a valid answer."""
+
+    request_queue_size = 512
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.script = lambda body: None
+        self.requests = []
+        self.headers = []
+
+    def handle_error(self, request, client_address):
+        """A killed client is no error here."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(body)
+        self.server.headers.append(self.headers)
+        response = self.server.script(body)
+        if response is None:
+            schema = schema_of(body)
+            response = completion(fitting(schema) if schema else "x argues, and y listens.")
+        data = (
+            response.body
+            if isinstance(response.body, bytes)
+            else json.dumps(response.body).encode()
+        )
+        self.send_response(response.status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        for name, value in response.headers.items():
+            self.send_header(name.replace("_", "-"), value)
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as running:
+        threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
+        yield running
+        running.shutdown()
