@@ -1,0 +1,120 @@
+"""All that is said of the agreement on one field."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from qc.stats.coefficients import TITLES, Coefficient, Fit, estimate, fit_all
+from qc.stats.estimates import Estimate, Floats
+from qc.stats.ratings import Ratings
+
+MAX_CONFUSION_LABELS = 25
+ANALYTIC = "analytic, with items taken as independent"
+BY_DIALOGUE = "jackknife over dialogues"
+_PARTING = 0.2
+_DOMINANT = 0.7
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agreement:
+    """The coefficients of one field, and the counts that they rest on."""
+
+    items: int
+    """With at least one rating."""
+    shared_items: int
+    """With two or more: only these show agreement."""
+    raters: int
+    ratings: int
+    shared_dialogues: int | None
+    percent: Coefficient
+    gwet_ac1: Coefficient
+    gwet_ac2_ordinal: Coefficient
+    gwet_ac2_quadratic: Coefficient
+    fleiss_kappa: Coefficient
+    cohen_kappa: Coefficient
+    cohen_kappa_quadratic: Coefficient
+    conger_kappa: Coefficient
+    brennan_prediger: Coefficient
+    krippendorff_alpha_nominal: Coefficient
+    krippendorff_alpha_ordinal: Coefficient
+    krippendorff_alpha_interval: Coefficient
+    krippendorff_alpha_masi: Coefficient
+    intervals: str
+    """How the errors and intervals were made."""
+    rater_names: tuple[str, ...]
+    shares: dict[str, float]
+    """Each label's share of the ratings, in the order of the scale."""
+    confusion: list[list[int]] | None
+    """Pairs of ratings by their two labels, in the order of `shares`. Symmetric."""
+    skew: str | None
+    """Says so when kappa and AC1 part because one label dominates."""
+    headline: str = "gwet_ac1"
+    """The name of the coefficient to quote."""
+    measured: str = "each item's label"
+    work: str | None = None
+    """In a workspace: blind, prefilled or rating."""
+    parts: dict[str, "Agreement"] = field(default_factory=dict)
+    """For each strategy, each emotion and so on."""
+    wording: dict[str, Estimate] = field(default_factory=dict)
+    """For sentences: `edited` and `words_changed` if pre-filled, `word_overlap` if blind."""
+
+    def coefficient(self, name: str | None = None) -> Coefficient:
+        """By name, or the headline."""
+        found: Coefficient = getattr(self, name or self.headline)
+        return found
+
+
+def measure(ratings: Ratings, set_distances: Floats | None = None) -> Agreement:
+    return summarise(ratings, fit_all(ratings, set_distances))
+
+
+def summarise(ratings: Ratings, fits: Mapping[str, Fit | str]) -> Agreement:
+    coefficients: dict[str, Any] = {name: estimate(fits[name]) for name in TITLES}
+    uses = np.bincount(ratings.label, minlength=len(ratings.labels)) / max(len(ratings.label), 1)
+    shares = dict(zip(ratings.labels, uses.tolist(), strict=True))
+    known = ratings.dialogue
+    return Agreement(
+        items=len(ratings.size),
+        shared_items=int(ratings.shared.sum()),
+        raters=len(ratings.raters),
+        ratings=len(ratings.label),
+        shared_dialogues=None if known is None else len(np.unique(known[ratings.size > 1])),
+        intervals=ANALYTIC if known is None else BY_DIALOGUE,
+        rater_names=ratings.raters,
+        shares=shares,
+        confusion=_confusion(ratings),
+        skew=skew_sentence(shares, coefficients["gwet_ac1"], coefficients["fleiss_kappa"]),
+        **coefficients,
+    )
+
+
+def skew_sentence(shares: Mapping[str, float], ac1: Estimate, kappa: Estimate) -> str | None:
+    if ac1.value is None or not shares:
+        return None
+    label = max(shares, key=lambda name: shares[name])
+    if kappa.value is None:
+        return (
+            f"Every rating is “{label}”, so kappa and alpha are undefined, and nothing shows "
+            "whether the raters can tell the labels apart."
+        )
+    if shares[label] < _DOMINANT or ac1.value - kappa.value < _PARTING:
+        return None
+    return (
+        f"Kappa is {kappa.value:.2f} and AC1 {ac1.value:.2f} because one label dominates: "
+        f"{shares[label]:.0%} of the ratings are “{label}”. Raters agree on that label far more "
+        "than on the rare ones, so report both coefficients with the label shares."
+    )
+
+
+def _confusion(ratings: Ratings) -> list[list[int]] | None:
+    if len(ratings.labels) > MAX_CONFUSION_LABELS or not ratings.shared.any():
+        return None
+    pairs = np.zeros((len(ratings.labels),) * 2)
+    for _, first, second, count in ratings.clashes():
+        np.add.at(pairs, (first, second), count)
+    counts = ratings.counts
+    alike = np.bincount(counts.indices, counts.data * (counts.data - 1) / 2, len(pairs))
+    table: list[list[int]] = (pairs + pairs.T + np.diag(alike)).astype(int).tolist()
+    return table

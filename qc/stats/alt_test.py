@@ -1,0 +1,74 @@
+"""The alternative annotator test of Calderon, Reichart and Dror (2025), arXiv:2501.10970.
+
+Each annotator is left out in turn. On each of their items, they and the model are scored against
+the remaining annotators. The model wins against an annotator if the annotator's lead is
+significantly below epsilon, and passes if it wins against half of them.
+
+The authors' t-test takes items as independent. Here its error comes from the jackknife over
+dialogues, which is the same test when every dialogue has one item.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr
+
+from qc.stats.estimates import MAX_GROUPS, mean
+
+MIN_ITEMS = 30
+MIN_ANNOTATORS = 3
+FALSE_DISCOVERY_RATE = 0.05
+
+Duel = tuple[str, float, float]
+"""An item's dialogue, the left-out annotator's score and the model's."""
+
+
+@dataclass(frozen=True)
+class AltTest:
+    """`passed` is None, and `lacks` says what is missing, if the test cannot be run."""
+
+    epsilon: float
+    passed: bool | None = None
+    winning_rate: float | None = None
+    advantage_probability: float | None = None
+    """How often the model is at least as close to the others as an annotator is."""
+    p_values: dict[str, float] | None = None
+    lacks: str | None = None
+
+
+def alt_test(duels: Mapping[str, Sequence[Duel]], epsilon: float) -> AltTest:
+    """The test on each annotator's duels. Those with too few are left out."""
+    ready = {
+        name: own
+        for name, own in duels.items()
+        if len(own) >= MIN_ITEMS and len({duel[0] for duel in own}) > 1
+    }
+    if len(ready) < MIN_ANNOTATORS:
+        counts = sorted((len(own) for own in duels.values()), reverse=True)[:MIN_ANNOTATORS]
+        have = f"the most so far are {', '.join(map(str, counts))}" if counts else "there are none"
+        return AltTest(
+            epsilon,
+            lacks=f"it needs {MIN_ANNOTATORS} annotators, each with {MIN_ITEMS} blind turns from "
+            f"several dialogues that another annotator also labelled blind; {have}",
+        )
+    p_values = {name: _p_value(own, epsilon) for name, own in ready.items()}
+    rate = _discoveries(list(p_values.values())) / len(ready)
+    advantage = np.mean([np.mean([model >= own for _, own, model in d]) for d in ready.values()])
+    return AltTest(epsilon, rate >= 0.5, rate, float(advantage), p_values)
+
+
+def _p_value(duels: Sequence[Duel], epsilon: float) -> float:
+    dialogues = [duel[0] for duel in duels]
+    lead = mean(dialogues, [float(np.sign(own - model)) for _, own, model in duels], share=False)
+    value, units = lead.value or 0.0, min(len(set(dialogues)), MAX_GROUPS)
+    if not lead.se:
+        return float(value >= epsilon)
+    return float(stdtr(units - 1, (value - epsilon) / lead.se))
+
+
+def _discoveries(p_values: Sequence[float]) -> int:
+    """How many hypotheses the Benjamini-Yekutieli procedure rejects."""
+    from scipy.stats import false_discovery_control
+
+    return int((false_discovery_control(p_values, method="by") <= FALSE_DISCOVERY_RATE).sum())

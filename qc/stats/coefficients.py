@@ -1,0 +1,196 @@
+"""Agreement coefficients with their standard errors, in time and memory linear in the ratings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from qc.stats import chance, distances
+from qc.stats.estimates import (
+    ONE_DIALOGUE,
+    Estimate,
+    Floats,
+    Interval,
+    jackknife_se,
+    share_interval,
+    sum_by,
+    t_quantile,
+)
+from qc.stats.ratings import Ratings
+
+TITLES = {
+    "percent": "Percent agreement",
+    "gwet_ac1": "Gwet's AC1",
+    "gwet_ac2_ordinal": "Gwet's AC2, ordinal",
+    "gwet_ac2_quadratic": "Gwet's AC2, quadratic",
+    "fleiss_kappa": "Fleiss' kappa",
+    "cohen_kappa": "Cohen's kappa",
+    "cohen_kappa_quadratic": "Cohen's kappa, quadratic",
+    "conger_kappa": "Conger's kappa",
+    "brennan_prediger": "Brennan-Prediger",
+    "krippendorff_alpha_nominal": "Krippendorff's alpha, nominal",
+    "krippendorff_alpha_ordinal": "Krippendorff's alpha, ordinal",
+    "krippendorff_alpha_interval": "Krippendorff's alpha, interval",
+    "krippendorff_alpha_masi": "Krippendorff's alpha, MASI",
+}
+NO_OVERLAP = "no item has two ratings"
+NO_VARIATION = "every rating that counts is the same label, so the formula is 0/0"
+_TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class Coefficient(Estimate):
+    """Where dialogues are unknown, `se` is Gwet's, which items with one rating inflate.
+
+    `se_ratio` and `ci95_ratio` are then free of that; they are None where they would be the same.
+    """
+
+    se_ratio: float | None = None
+    ci95_ratio: Interval | None = None
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A coefficient before its interval: 1 - observed / expected disagreement."""
+
+    ratings: Ratings
+    gaps: Floats
+    """Each item's weighted disagreement."""
+    weight: Floats
+    chance: chance.Chance
+    kind: str = "gwet"
+    """Whose conventions the analytic error follows: gwet, alpha or cohen."""
+
+    @property
+    def observed(self) -> float:
+        return float(self.gaps.sum() * self._shrink(self.weight.sum()) / self.weight.sum())
+
+    def left_out(self) -> Floats:
+        """`observed` without each jackknife group."""
+        group, groups = self.ratings.group, self.ratings.groups
+        weight = self.weight.sum() - sum_by(group, self.weight, groups)
+        gaps = self.gaps.sum() - sum_by(group, self.gaps, groups)
+        return np.asarray(gaps * self._shrink(weight) / weight)
+
+    def _shrink(self, ratings: Floats | np.float64) -> Floats | np.float64 | float:
+        """Alpha draws its chance pairs without replacement."""
+        return 1 - 1 / ratings if self.kind == "alpha" else 1.0
+
+
+def fit_all(ratings: Ratings, set_distances: Floats | None = None) -> dict[str, Fit | str]:
+    """Each coefficient of TITLES, or the reason why these ratings have none."""
+    if not ratings.shared.any():
+        return dict.fromkeys(TITLES, NO_OVERLAP)
+    size, shared, labels = ratings.size, ratings.shared, len(ratings.labels)
+    partnered = size * shared
+    tables = {"nominal": distances.nominal(labels)}
+    if ratings.positions is not None:
+        tables["gwet"] = distances.gwet_ordinal(labels)
+        tables["ordinal"] = distances.krippendorff_ordinal(ratings.counts.T @ shared)
+        tables["interval"] = distances.squared(ratings.positions)
+    if set_distances is not None:
+        tables["masi"] = set_distances
+    gaps = _gaps(ratings, tables)
+
+    fits: dict[str, Fit | str] = dict.fromkeys(TITLES, "the labels have no order")
+    fits["krippendorff_alpha_masi"] = "the labels are not sets"
+    for level in tables.keys() - {"gwet"}:
+        expected = chance.pooled_shares(ratings, tables[level], shared)
+        fit = Fit(ratings, gaps[level] * size, partnered, expected, "alpha")
+        fits[f"krippendorff_alpha_{level}"] = fit
+    scale = ratings.possible or labels
+    for name, level in [("ac1", "nominal"), ("ac2_ordinal", "gwet"), ("ac2_quadratic", "interval")]:
+        if level in tables and scale > 1:
+            expected = chance.gwet(ratings, tables[level])
+            fits[f"gwet_{name}"] = Fit(ratings, gaps[level], shared, expected)
+    for name, expected in {
+        "percent": chance.fixed(ratings, 1),
+        "brennan_prediger": chance.fixed(ratings, 1 - 1 / scale),
+        "fleiss_kappa": chance.pooled_shares(ratings, tables["nominal"], 1 / size),
+        "conger_kappa": chance.own_shares(ratings, tables["nominal"]),
+    }.items():
+        fits[name] = Fit(ratings, gaps["nominal"], shared, expected)
+    if scale == 1:
+        for name in ("gwet_ac1", "gwet_ac2_ordinal", "gwet_ac2_quadratic", "brennan_prediger"):
+            fits[name] = "only one label occurs; declare the whole scale with --categories"
+    for name, level in [("cohen_kappa", "nominal"), ("cohen_kappa_quadratic", "interval")]:
+        if len(ratings.raters) != 2:
+            fits[name] = f"it is for two raters, not {len(ratings.raters)}"
+        elif level in tables:
+            both = ratings.keep(shared[ratings.item] > 0)
+            expected = chance.own_shares(both, tables[level])
+            fits[name] = Fit(both, gaps[level][shared > 0], both.shared, expected, "cohen")
+    return fits
+
+
+def estimate(fit: Fit | str) -> Coefficient:
+    """With errors that resample dialogues where those are known, else with analytic ones."""
+    if isinstance(fit, str) or fit.ratings.dialogue is not None:
+        return pooled([fit])
+    return _analytic(fit) if fit.chance.expected > _TINY else Coefficient(why=NO_VARIATION)
+
+
+def pooled(parts: Sequence[Fit | str]) -> Coefficient:
+    """One coefficient over several questions on the same dialogues: the ratio of the sums.
+
+    A question that everyone always answers alike adds nothing to either sum (De Vries et al.
+    2008). The interval is Wilson's for the observed disagreement, so it stays below 1.
+    """
+    fits = [part for part in parts if isinstance(part, Fit)]
+    if not fits:
+        return Coefficient(why=str(parts[0]))
+    observed = float(np.mean([fit.observed for fit in fits]))
+    expected = float(np.mean([fit.chance.expected for fit in fits]))
+    if expected <= _TINY:
+        return Coefficient(why=NO_VARIATION)
+    value = 1 - observed / expected
+    units = max(fit.ratings.shared_groups for fit in fits)
+    if units < 2:
+        return Coefficient(value, why=ONE_DIALOGUE)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        seen = np.nansum([fit.left_out() for fit in fits], axis=0)
+        due = np.nansum([fit.chance.left_out() for fit in fits], axis=0)
+        se = jackknife_se(seen / np.where(due > _TINY, due, np.nan))
+    if se is None:
+        return Coefficient(value, why="the labels vary in one dialogue only: no interval")
+    items = max(float(fit.ratings.shared.sum()) for fit in fits)
+    low, high = share_interval(observed, se * expected, units, items)
+    return Coefficient(value, se, (min(value, max(-1.0, 1 - high / expected)), 1 - low / expected))
+
+
+def _analytic(fit: Fit) -> Coefficient:
+    """Gwet's linearised variance, for independent items and these very raters."""
+    expected, total = fit.chance.expected, fit.weight.sum()
+    value = 1 - fit.observed / expected
+    rated, shared = len(fit.weight), int(fit.ratings.shared.sum())
+    if shared < 2:
+        return Coefficient(value, why="an interval needs at least two items with two ratings")
+    ratio = fit.gaps.sum() / total / expected
+    effects = ((fit.weight * ratio * expected - fit.gaps) / total) / expected
+    effects += ratio * fit.chance.influence() / expected
+
+    def error(effects: Floats, items: int, units: int) -> tuple[float, Interval]:
+        divisor = items if fit.kind == "cohen" else items - 1
+        se = float(np.sqrt((effects**2).sum() * items / divisor))
+        half = t_quantile(units) * se
+        return se, (value - half, min(1.0, value + half))
+
+    if fit.kind == "alpha":
+        return Coefficient(value, *error(effects, shared, rated))
+    if shared == rated:
+        return Coefficient(value, *error(effects, rated, rated))
+    # Gwet divides by the number of shared items as if it were fixed, which adds this term.
+    inflated = effects + value * (fit.weight / total - 1 / rated)
+    return Coefficient(value, *error(inflated, rated, rated), None, *error(effects, rated, shared))
+
+
+def _gaps(ratings: Ratings, tables: Mapping[str, Floats]) -> dict[str, Floats]:
+    """For each table of distances: each item's mean distance between two of its ratings."""
+    size = ratings.size
+    sums = {level: np.zeros(len(size)) for level in tables}
+    for item, first, second, pairs in ratings.clashes():
+        cell = first * len(ratings.labels) + second
+        for level, table in tables.items():
+            np.add.at(sums[level], item, pairs * table.ravel()[cell])
+    pairs_of_item = np.maximum(size * (size - 1) / 2, 1)
+    return {level: total / pairs_of_item for level, total in sums.items()}

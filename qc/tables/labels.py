@@ -1,0 +1,90 @@
+"""From cells to a scale: what is missing, what is one label spelled two ways, and their order."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from annotate.corpora.files import as_text
+from qc.stats.estimates import Floats
+from schemas.errors import InputError
+from schemas.hashing import normalise
+
+MAX_LABELS = 1_000
+_MISSING = frozenset(
+    {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"}
+)
+_NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|\.\d+)(e[+-]?\d{1,2})?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+Key = float | str
+
+
+@dataclass(frozen=True)
+class LabelScale:
+    keys: tuple[Key, ...]
+    names: tuple[str, ...]
+    positions: Floats | None
+
+
+def key_of(cell: object) -> Key:
+    """`2`, `2.0` and `+2` are one label, and so are `Yes` and `yes`."""
+    text = normalise(as_text(cell))
+    number = text.replace("−", "-").removeprefix("'")
+    if _NUMBER.fullmatch(number) and not _GROUPED.fullmatch(number):
+        return float(number.replace(",", "."))
+    return text
+
+
+def missing_keys(keys: set[Key], declared: LabelScale | None) -> set[Key]:
+    """The keys that stand for no rating. `None` is a label among words, but not among numbers."""
+    marks: set[Key] = set(_MISSING)
+    if declared or all(isinstance(key, float) for key in keys - marks - {"none"}):
+        marks.add("none")
+    return keys & marks - set(declared.keys if declared else ())
+
+
+def declared_scale(categories: Sequence[object]) -> LabelScale:
+    """Numbers lie at their values, and words at their places in the list."""
+    keys = tuple(map(key_of, categories))
+    if "" in keys or len(set(keys)) < len(keys) or not 2 <= len(keys) <= MAX_LABELS:
+        raise InputError(
+            f"--categories needs 2 to {MAX_LABELS:,} different labels in the order of the scale, "
+            "such as low,medium,high."
+        )
+    numeric = all(isinstance(key, float) for key in keys)
+    positions = np.array(keys if numeric else range(len(keys)), dtype=float)
+    return LabelScale(keys, tuple(map(as_text, categories)), positions)
+
+
+def found_scale(spellings: dict[Key, str], where: str) -> LabelScale:
+    """The labels that occur. Numbers have an order, and so have any two labels."""
+    if len(spellings) > MAX_LABELS:
+        raise InputError(
+            f"{where} has {len(spellings):,} different labels, over the limit of {MAX_LABELS:,}. "
+            "If a column holds text or ids, name the annotators' columns with --raters."
+        )
+    numbers = sorted(key for key in spellings if isinstance(key, float))
+    words = sorted(key for key in spellings if isinstance(key, str))
+    names = (*map(as_text, numbers), *(spellings[word] for word in words))
+    positions = np.arange(len(names), dtype=float) if len(names) <= 2 else None
+    return LabelScale((*numbers, *words), names, positions if words else np.array(numbers))
+
+
+def doubt_about(scale: LabelScale) -> str | None:
+    """Why a scale that nobody declared may not be the true one."""
+    numbers = [key for key in scale.keys if isinstance(key, float)]
+    if 0 < len(numbers) < len(scale.keys):
+        words = ", ".join(scale.names[len(numbers) :][:5])
+        return (
+            f"the labels mix numbers with words ({words}). Empty the cells that hold no rating, "
+            "or declare the scale with --categories"
+        )
+    if all(n.is_integer() for n in numbers) and any(b - a > 1 for a, b in pairwise(numbers)):
+        return (
+            "the numbers used have gaps. Unused labels change AC1 and the weighted coefficients, "
+            "so declare the scale with --categories"
+        )
+    return None
