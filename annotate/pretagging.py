@@ -122,18 +122,23 @@ def pretag(
     return result
 
 
+def run_name(identity: Mapping[str, Any]) -> str:
+    """The model's name without any folder, and a hash of all that makes the run what it is."""
+    short = re.sub(r"[^\w.]+", "-", Path(identity["model"]).name).strip("-")[:40]
+    return f"{short}-{digest(identity, 8)}"
+
+
 def _run(
     workspace: Workspace, identity: dict[str, Any], examples: list[Example], texts: Guidelines
 ) -> Author:
     """The same model, prompts and labels to learn from give the same run, on whichever server."""
     learned = [digest([e.dialogue.id, e.dialogue.group, e.track]) for e in examples]
     identity = identity | {"learned_from": digest(learned)}
-    short = re.sub(r"[^\w.]+", "-", Path(identity["model"]).name).strip("-")[:40]
     details = identity | {
         "learned_turns": sum(len(example.track) for example in examples),
         "guideline_version": {name: texts.version(scheme) for name, scheme in SCHEMES.items()},
     }
-    return ensure_author(workspace, f"{short}-{digest(identity, 8)}", "run", "model", details)
+    return ensure_author(workspace, run_name(identity), "run", "model", details)
 
 
 def _draft_built_in(

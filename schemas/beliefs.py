@@ -80,6 +80,11 @@ class BeliefState:
     def positive(self) -> tuple[Belief, ...]:
         return tuple(belief for belief in self.in_force if belief.polarity == "positive")
 
+    @property
+    def text(self) -> str:
+        """All beliefs in force as one string, which is how ToM-BPD holds them."""
+        return "; ".join(belief.text for belief in self.in_force)
+
 
 def raise_concern(turn: int, text: str) -> Concern:
     """A new concern. Two authors share its id only if they raise the same words at this turn."""

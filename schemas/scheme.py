@@ -76,10 +76,13 @@ class Scheme:
                 row["strategy"] = list(turn.reply.strategy)
             for field in self.fields:
                 if isinstance(field, BeliefList):
-                    row[field.name] = [
+                    in_force = [
                         {"text": b.text, "polarity": b.polarity, "since_turn": b.since_turn}
                         for b in states[number].in_force
                     ]
+                    # Null where the label lacks them, since an empty list says "no beliefs".
+                    known = in_force or values.get(field.name) is not None
+                    row[field.name] = in_force if known else None
                     row["resolved"] = [belief.text for belief in states[number].resolved]
                 elif isinstance(field, Scale):
                     row[field.name] = field.parse(values.get(field.name) or {})

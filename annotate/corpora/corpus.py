@@ -11,8 +11,11 @@ from schemas.dialogue import Dialogue, Example, Track, Utterance
 from schemas.errors import Notice
 from schemas.fields import Field, is_placeholder
 from schemas.hashing import digest, normalise
+from schemas.identity import SPLIT_SPELLINGS
 from schemas.scheme import Scheme
 
+EXTRA_KEY = "tomkit"
+"""Where an export in a paper's layout holds what that layout has no place for."""
 MAX_MESSAGES = 10_000
 MAX_CHARACTERS = 1_000_000
 
@@ -43,6 +46,8 @@ class Corpus:
     sha256: str
     origin: Literal["people", "model", "unknown"] = "unknown"
     """Who or what made the labels."""
+    keeps_ids: bool = False
+    """Whether dialogues that tomkit exported keep the ids that they had."""
     dialogues: list[Dialogue] = field(default_factory=list)
     tracks: dict[str, Track] = field(default_factory=dict)
     skipped: list[Notice] = field(default_factory=list)
@@ -84,18 +89,27 @@ class Corpus:
         background: str = "",
         meta: Mapping[str, str] | None = None,
         split: str | None = None,
+        exported: Mapping[str, Any] | None = None,
     ) -> Dialogue:
-        """Add a dialogue whose speakers are the scheme's roles, or raise UnusableError."""
+        """Add a dialogue whose speakers are the scheme's roles, or raise UnusableError.
+
+        `exported` is what `exports native` wrote under the extra key: id, split and background.
+        """
+        exported = exported or {}
+        background = background or as_text(exported.get("background"))
+        earlier_id = as_text(exported.get("id"))
         utterances = self._merge(record, scheme, messages)
         content = [normalise(background), [(u.speaker, normalise(u.text)) for u in utterances]]
         dialogue = Dialogue(
-            id=f"{self.name}/{source_id or digest(content)}",
+            id=earlier_id
+            if self.keeps_ids and "/" in earlier_id
+            else f"{self.name}/{source_id or digest(content)}",
             scheme=scheme.name,
             opener=scheme.roles[0],
             utterances=utterances,
             background=background,
             meta={key: value for key, value in (meta or {}).items() if value},
-            split=split,
+            split=SPLIT_SPELLINGS.get(as_text(exported.get("split")), split),
         )
         if dialogue.id in self._records:
             raise UnusableError(f"it repeats {self._records[dialogue.id]}")

@@ -4,7 +4,15 @@ import re
 from itertools import groupby
 from typing import Any
 
-from annotate.corpora.corpus import Corpus, Message, Records, UnusableError, inner, objects
+from annotate.corpora.corpus import (
+    EXTRA_KEY,
+    Corpus,
+    Message,
+    Records,
+    UnusableError,
+    inner,
+    objects,
+)
 from annotate.corpora.esconv import message
 from annotate.corpora.files import as_text
 from schemas.dialogue import Values
@@ -32,7 +40,10 @@ def read(corpus: Corpus, records: Records) -> None:
         said = [[message(item) for item in row["conversation"]] for _, row in rows[name]]
         whole = max(said, key=len)
         split = SPLIT_SPELLINGS.get(name.partition("_")[0].casefold())
-        dialogue = corpus.add(record, SUPPORT, whole, source_id=name, split=split)
+        exported = inner(rows[name][0][1], EXTRA_KEY)
+        dialogue = corpus.add(
+            record, SUPPORT, whole, source_id=name, split=split, exported=exported
+        )
         track: dict[int, Values] = {}
         for (place, row), messages in zip(rows[name], said, strict=True):
             turn, odd = divmod(_utterances(messages) - dialogue.lead_in, 2)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from annotate.corpora import esconv, mentos, own_table, persuasivetom, tom_bpd
-from annotate.corpora.corpus import Corpus, Records
+from annotate.corpora.corpus import EXTRA_KEY, Corpus, Records, inner
 from annotate.corpora.files import decode, is_json, is_zip, json_records, open_zip, read_bytes
 from annotate.corpora.sheets import is_workbook, read_sheets
 from schemas.errors import InputError
@@ -29,6 +29,7 @@ LAYOUTS = {
     "mentos": Layout(mentos.recognises, mentos.read),
 }
 TABLE = "table"
+EXPORT = "tomkit-export"
 _RECORDS_TRIED = 100
 
 
@@ -49,11 +50,13 @@ def read_corpus(
     records = _records(data, str(path))
     layout = TABLE if records is None else _recognise(records, naming, path)
     title = name or (path.stem if layout == TABLE else layout)
+    extras = [inner(value, EXTRA_KEY) for _, value in records or () if isinstance(value, dict)]
     corpus = Corpus(
         name=re.sub(r"[^\w.]+", "-", title.casefold()).strip("-") or TABLE,
         layout=layout,
         file=str(path),
         sha256=hashlib.sha256(data).hexdigest(),
+        keeps_ids=not name,
     )
     if records is None:
         sheets = read_sheets(data, str(path), frozenset(naming.column_of))
@@ -66,6 +69,13 @@ def read_corpus(
         first = corpus.skipped[0] if corpus.skipped else None
         cause = f"{first.record}: {first.reason}" if first else "It has a header and no rows"
         raise InputError(f"{path} holds no usable dialogue. {cause}.")
+    if layout != TABLE and any(extras):
+        # Its labels are not the work of those who made the corpus whose layout it has.
+        origins = {str(extra.get("origin")) for extra in extras}
+        corpus.origin = "people" if origins == {"people"} else "unknown"
+        corpus.origin = "model" if origins == {"model"} else corpus.origin
+        corpus.layout = EXPORT
+        corpus.name = corpus.name if name else f"exported-{corpus.origin}"
     corpus.finish()
     return corpus
 

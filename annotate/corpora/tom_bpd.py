@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from annotate.corpora.corpus import Corpus, Message, Records, inner, names, objects
+from annotate.corpora.corpus import EXTRA_KEY, Corpus, Message, Records, inner, names, objects
 from annotate.corpora.files import as_text
 from schemas.beliefs import BeliefChange, Stated
 from schemas.dialogue import Values
 from schemas.fields import Sentence
 from schemas.hashing import normalise
-from schemas.persuasion import DESIRE, PERSUASION, STRATEGY
+from schemas.persuasion import BELIEFS, DESIRE, PERSUASION, STRATEGY
 
 RELEASED = 519
 TEST = 100
@@ -39,6 +39,7 @@ def read(corpus: Corpus, records: Records) -> None:
             messages,
             background=as_text(entry.get("background")),
             split=splits.get(record),
+            exported=inner(entry, EXTRA_KEY),
         )
         if "error" in entry:
             corpus.warn(record, f"the source marks it with an error: {entry['error']!r:.120}")
@@ -73,13 +74,21 @@ def _label(
         corpus.warn(record, f"the desire {desire!r} was read as the number {level}")
     if isinstance(belief, list):
         belief = "; ".join(names(belief))
-    text = corpus.usable(record, _BELIEF_TEXT, belief)
     given = [name for said in opening for name in names(said.get("strategy"))]
     return {
         "strategy": _strategies(corpus, record, given),
-        "beliefs": BeliefChange(snapshot=(Stated(text=text),)).value() if text else None,
+        "beliefs": _beliefs(corpus, record, belief, inner(note, EXTRA_KEY)),
         "desire": level,
     }
+
+
+def _beliefs(corpus: Corpus, record: str, belief: object, exported: dict[str, Any]) -> Any:
+    if exported and exported.get("belief") == belief:
+        return corpus.usable(record, BELIEFS, exported.get("beliefs"))
+    if exported:
+        corpus.warn(record, "the belief was edited after the export, and replaces the belief list")
+    text = corpus.usable(record, _BELIEF_TEXT, belief)
+    return BeliefChange(snapshot=(Stated(text=text),)).value() if text else None
 
 
 def _strategies(corpus: Corpus, record: str, given: list[str]) -> Any:

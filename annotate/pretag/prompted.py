@@ -1,19 +1,18 @@
 """Drafting with a language model: one call for each field, in the scheme's order."""
 
 import asyncio
-import json
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 
 from annotate.llm.model import Model
-from annotate.llm.protocol import CallFailedError, Request
+from annotate.llm.protocol import CallFailedError
 from annotate.pretag.drafts import Draft, Failure
-from annotate.pretag.replies import read_reply, reply_schema
-from annotate.pretag.shots import Shots, visible
+from annotate.pretag.replies import read_reply
+from annotate.pretag.requests import field_request
+from annotate.pretag.shots import Shots
 from guidelines.loader import Guidelines
 from schemas.beliefs import BeliefState, advance
-from schemas.dialogue import Dialogue, Track, Utterance
+from schemas.dialogue import Dialogue, Track
 from schemas.fields import Field
 from schemas.registry import get_scheme
 from schemas.scheme import Scheme
@@ -81,8 +80,18 @@ class PromptedTagger:
         if declared.name not in draft.values:
             try:
                 async with job.slots:
+                    shots = self.shots.like(job.dialogue, declared, job.dialogue.turn(number))
+                    request = field_request(
+                        self.guidelines,
+                        job.dialogue,
+                        number,
+                        declared,
+                        draft.values,
+                        job.states,
+                        shots,
+                    )
                     draft.values[declared.name] = await self.model.json(
-                        self._request(job, number, declared, before),
+                        replace(request, max_tokens=self.max_tokens),
                         lambda reply: read_reply(declared, reply, before, number),
                     )
             except CallFailedError as error:
@@ -90,36 +99,3 @@ class PromptedTagger:
                 return
         if carried:
             job.states[number] = advance(before, number, draft.values[declared.name])
-
-    def _request(self, job: _Job, number: int, declared: Field, before: BeliefState) -> Request:
-        """A template gets only what its call may see: no later turn, and no unrelated draft."""
-        turn, values, carried = (
-            job.dialogue.turn(number),
-            job.drafts[number].values,
-            job.scheme.carried,
-        )
-        schema = reply_schema(declared, before)
-        follows_beliefs = carried is not None and carried.name in declared.after
-        system, user = self.guidelines.prompt(
-            job.scheme,
-            declared.name,
-            background=" ".join(job.dialogue.background.split()),
-            history=_lines(turn.history),
-            exchange=_lines(visible(declared, turn)),
-            strategy=turn.reply.strategy if job.scheme.context_strategy else (),
-            open_concerns=before.concerns if declared is carried else (),
-            beliefs_in_force=job.states[number].in_force if follows_beliefs else (),
-            drafted={n: job.scheme.field(n).describe(values[n]) for n in declared.after},
-            shots=[
-                {"exchange": _lines(shot.exchange), "label": " ".join(shot.label.split())}
-                for shot in self.shots.like(job.dialogue, declared, turn)
-            ],
-            reply_schema=json.dumps(schema, separators=(",", ":")),
-        )
-        messages = {"role": "system", "content": system}, {"role": "user", "content": user}
-        return Request(messages, schema, max_tokens=self.max_tokens)
-
-
-def _lines(utterances: Iterable[Utterance]) -> list[dict[str, Any]]:
-    """One line each, so that a message cannot pose as another speaker or as our own words."""
-    return [{"speaker": u.speaker, "text": " ".join(u.text.split())} for u in utterances]

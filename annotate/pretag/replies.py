@@ -47,6 +47,21 @@ def read_reply(field: Field, reply: dict[str, Any], before: BeliefState, turn: i
     return value
 
 
+def write_reply(field: Field, value: Any, state: BeliefState, turn: int) -> dict[str, Any] | None:
+    """The reply that would have given this value, and `state` after it. None if no reply can."""
+    if value is None or (isinstance(field, Scale) and None in value.values()):
+        return None
+    if not isinstance(field, BeliefList):
+        return {field.name: value}
+    if any(belief.polarity is None for belief in state.in_force):
+        return None
+    was_open = state.resolved or any(concern.since_turn < turn for concern in state.concerns)
+    return ({"resolved": [concern.id for concern in state.resolved]} if was_open else {}) | {
+        "positive": [belief.text for belief in state.positive],
+        "new_concerns": [c.text for c in state.concerns if c.since_turn == turn],
+    }
+
+
 def _texts(reply: dict[str, Any], key: str) -> list[str]:
     texts = reply.get(key)
     if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):

@@ -19,10 +19,13 @@ class ConflictError(Exception):
 
 
 def record_source(workspace: Workspace, corpus: Corpus) -> None:
-    workspace.db.execute(
+    workspace.db.executemany(
         "INSERT OR IGNORE INTO sources (sha256, corpus, file, layout, imported_at) "
         "VALUES (?, ?, ?, ?, ?)",
-        [corpus.sha256, corpus.name, Path(corpus.file).name, corpus.layout, now()],
+        [
+            (corpus.sha256, name, Path(corpus.file).name, corpus.layout, now())
+            for name in dict.fromkeys(dialogue.corpus for dialogue in corpus.dialogues)
+        ],
     )
 
 

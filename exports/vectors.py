@@ -1,0 +1,34 @@
+"""The optional vectors beside an experience base. Only this module needs torch."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from schemas.errors import InputError
+
+
+def load_embedder(name: str) -> Any:
+    try:
+        from sentence_transformers import SentenceTransformer
+    except ImportError:
+        raise InputError(
+            "Vectors need the infer extra. In tomkit's folder, run: pip install '.[infer]'"
+        ) from None
+    try:
+        return SentenceTransformer(name)
+    except (OSError, ValueError) as error:
+        raise InputError(f"The embedding model {name} cannot be loaded: {error}") from None
+
+
+def write_vectors(folder: Path, split: str, embedder: Any) -> dict[str, str]:
+    """Write a unit vector for each row's summary and belief, and give the files by column."""
+    files = {column: f"vectors/{column}.npy" for column in ("summary", "belief")}
+    table = pq.read_table(folder / f"{split}.parquet", columns=list(files))
+    (folder / "vectors").mkdir()
+    for column, file in files.items():
+        texts = [text or "" for text in table[column].to_pylist()]
+        vectors = embedder.encode(texts, normalize_embeddings=True, show_progress_bar=False)
+        np.save(folder / file, np.asarray(vectors, np.float32))
+    return files
