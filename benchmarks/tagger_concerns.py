@@ -43,7 +43,7 @@ def open_concerns(record: Record) -> Iterator[tuple[int, BeliefState]]:
 
 def by_rule(record: Record, number: int, state: BeliefState) -> list[str | None]:
     turn = record["turns"][number - 1]
-    reply = read_reply(turn["persuadee"])
+    reply = read_reply(turn["persuadee"], number)
     return list(belief_change(state, number, plain(turn["persuader"]), reply).resolved)
 
 

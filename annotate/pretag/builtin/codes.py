@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import logit
 
 from schemas.fields import Choice, Choices, Field, Scale
 
@@ -14,7 +15,7 @@ Numbers = NDArray[np.float64]
 # F1 is highest near half the F1 that can be reached (Lipton, Elkan and Naryanaswamy, 2014).
 _THRESHOLD = 0.38
 # Ridge regression pulls every score towards its mean, which alone would starve the rare levels.
-_RARE_LEVEL_BOOST = 0.2
+_RARE_LEVEL_BOOST = 0.1
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Code:
         return [self._kind.decode(row, means) for row in scores]
 
     def closeness(self, scores: Numbers, values: list[Any]) -> Numbers:
-        """Larger where each score lies nearer to the value chosen: a rough log-probability."""
+        """Larger where each score lies nearer to the value chosen: rough log-odds."""
         low, high = self._bounds
         gaps = np.abs(scores.clip(low, high) - self.encode(values))
-        return np.asarray(np.log1p(-np.minimum(gaps, 0.95)).sum(axis=1))
+        return np.asarray(logit(np.prod(1 - gaps.clip(0.02, 0.95), axis=1)))

@@ -9,6 +9,8 @@ from schemas.beliefs import Belief, BeliefChange, BeliefState, change_from
 
 _MOST_BELIEFS = 4
 _MOST_WORDS = 40
+_MOST_OPEN = 20
+"""More could not be reviewed, and every turn compares its clauses with all that are open."""
 # A concern and its answer seldom share a word ("expensive", "free"), but they share a theme.
 _THEMES = {
     "money": cue(
@@ -37,15 +39,16 @@ def belief_change(
     """What a reply changes. `answer` is what the persuader has just said, in `plain` words."""
     worries = [clause for clause in reply if clause.kind == "concern"][:_MOST_BELIEFS]
     repeats = [_repeated(clause, before.concerns) for clause in worries]
-    unspoken = [concern for concern in before.concerns if concern not in repeats]
     new = [clause for clause, concern in zip(worries, repeats, strict=True) if concern is None]
+    del new[max(_MOST_OPEN - len(before.concerns), 0) :]
     positive = [clause for clause in reply if clause.positive][:_MOST_BELIEFS]
+    closed = _resolved(before.concerns, turn, answer, positive)
     return change_from(
         before,
         turn,
         positive=(statement(clause.text, _MOST_WORDS) for clause in positive),
         raised=(statement(clause.text, _MOST_WORDS) for clause in new),
-        resolved=(c.id for c in _resolved(unspoken, turn, answer, positive) if c.id),
+        resolved=(concern.id for concern in closed if concern.id and concern not in repeats),
     )
 
 

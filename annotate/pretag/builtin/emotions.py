@@ -31,11 +31,12 @@ _SOFT = "a little|a bit|slightly|somewhat|cautiously|kind of"
 _STRONG = "so|very|really|deeply|truly|completely|absolutely|extremely|incredibly|terribly"
 _EXTREME = cue(f"{_STRONG}|heartbroken|furious|outraged|astonished|thrilled|overjoyed")
 _SOFTENED = cue(_SOFT)
+_VERBS = "regret|envy|appreciate"
 # Only the first person and the present count: "you sound sad" is the seeker's feeling.
-_STATED = {
-    name: cue(f"(?:^|i am |i feel |i |makes me )(?:(?:{_SOFT}|{_STRONG}) ){{0,2}}(?:{words})")
-    for name, words in _FEELINGS.items()
-}
+_STATED = cue(
+    f"(?:^|i am |i feel |makes me |i (?=_ (?:{_VERBS})))(?:(?:{_SOFT}|{_STRONG}) ){{0,2}}"
+    f"(?:{'|'.join(f'(?P<{name}>{words})' for name, words in _FEELINGS.items())})"
+)
 _FAINT = {
     "sadness": cue("sorry|that is _ (?:sad|awful|terrible|a shame)|(?:must be|sounds) _ hard"),
     "anticipation": cue("hope|hopefully|good luck|best of luck|let me know|will get better"),
@@ -50,11 +51,11 @@ def emotions_by_rule(text: str) -> dict[str, int]:
     words = plain(text)
     scores = dict.fromkeys(EMOTION.items, 0)
     scores |= {name: 1 for name, pattern in _FAINT.items() if pattern.search(words)}
-    for name, pattern in _STATED.items():
-        for phrase in pattern.findall(words):
-            level = 1 if _SOFTENED.search(phrase) else 3 if _EXTREME.search(phrase) else 2
-            # A faint blend scores only on its two basic emotions.
-            blend = MIXED.get(name, ())
-            for item in blend if blend and level == 1 else (name, *blend):
-                scores[item] = max(scores[item], level)
+    for match in _STATED.finditer(words):
+        name, phrase = str(match.lastgroup), match[0]
+        level = 1 if _SOFTENED.search(phrase) else 3 if _EXTREME.search(phrase) else 2
+        # A faint blend scores only on its two basic emotions.
+        blend = MIXED.get(name, ())
+        for item in blend if blend and level == 1 else (name, *blend):
+            scores[item] = max(scores[item], level)
     return scores

@@ -2,19 +2,13 @@
 
 import re
 
-_WORD = re.compile(r"\w+|[?!]")
-_CONTRACTIONS = {
+_WORD = re.compile(r"\w+(?:'\w+)?|[?!]")
+_IN_FULL = {
     "can't": "can not",
     "cannot": "can not",
     "won't": "will not",
     "shan't": "shall not",
     "let's": "let us",
-    "n't": " not",
-    "'m": " am",
-    "'re": " are",
-    "'ve": " have",
-    "'ll": " will",
-    "'d": " would",
     **{f"{w}'s": f"{w} is" for w in ("it", "that", "there", "here", "what", "who", "he", "she")},
     # As people type in a chat.
     **{f"{w}nt": f"{w} not" for w in ("do", "does", "did", "is", "would", "could", "have")},
@@ -23,9 +17,15 @@ _CONTRACTIONS = {
     "ive": "i have",
     "thats": "that is",
 }
-_CONTRACTION = re.compile(
-    "|".join(rf"{key}\b" if key[0] in "'n" else rf"\b{key}\b" for key in _CONTRACTIONS)
-)
+_ENDINGS = {
+    "n't": " not",
+    "'m": " am",
+    "'re": " are",
+    "'ve": " have",
+    "'ll": " will",
+    "'d": " would",
+}
+_GAP = r"(?:(?!not |never )\w{1,20} )"
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.) |\n")
 _CLAUSE_END = re.compile(
     r"; |,? (?=(?:but|although|however|whereas)\b)|, (?=(?:and|yet|though) \w+.{8})", re.IGNORECASE
@@ -45,8 +45,11 @@ _FUNCTION_WORDS = re.compile(
 
 def plain(text: str) -> str:
     """Lower-case words with contractions spelled out, and no punctuation but ? and !."""
-    lowered = text.lower().replace("’", "'")
-    return " ".join(_WORD.findall(_CONTRACTION.sub(lambda m: _CONTRACTIONS[m[0]], lowered)))
+    found = _WORD.findall(text.lower().replace("’", "'"))
+    words = " ".join([_IN_FULL.get(word, word) for word in found]) + " "
+    for ending, word in _ENDINGS.items():
+        words = words.replace(f"{ending} ", f"{word} ")
+    return words.replace("'", " ").strip()
 
 
 def sentences(text: str) -> list[str]:
@@ -63,10 +66,11 @@ def clauses(text: str) -> list[str]:
 def cue(*phrases: str) -> re.Pattern[str]:
     """A pattern for whole words of `plain` text.
 
-    In a phrase, `~` ends a word in any way and `_` stands for up to three words. Both are bounded,
-    so a search takes time in proportion to the text.
+    In a phrase, `~` ends a word in any way, `%` stands for at most one word and `_` for at most
+    three. Neither gap passes over a denial. All are bounded, so a search takes linear time.
     """
-    body = "|".join(phrases).replace("~", r"\w{0,8}").replace(" _ ", r" (?:\w{1,20} ){0,3}")
+    body = "|".join(phrases).replace("~", r"\w{0,8}")
+    body = body.replace("% ", f"{_GAP}?").replace("_ ", f"{_GAP}{{0,3}}")
     return re.compile(rf"(?<![^ ])(?:{body})(?![^ ])")
 
 
@@ -76,7 +80,7 @@ def topic(words: str) -> set[str]:
     return {word.removesuffix("ing").removesuffix("s")[:6] for word in content}
 
 
-def shorten(text: str, limit: int) -> str:
+def _shorten(text: str, limit: int) -> str:
     words = text.split()
     return " ".join(words[:limit]) + ("…" if len(words) > limit else "")
 
@@ -84,5 +88,6 @@ def shorten(text: str, limit: int) -> str:
 def statement(clause: str, limit: int) -> str:
     """A clause as a sentence of its own, in the speaker's words."""
     link = _LINK.match(clause)
-    text = shorten(clause[link.end() if link else 0 :].strip(" ,.") or clause, limit)
+    rest = clause[link.end() if link else 0 :]
+    text = _shorten((rest if any(map(str.isalnum, rest)) else clause).strip(" ,."), limit)
     return text[0].upper() + text[1:] + ("" if text[-1] in ".!?…" else ".")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix, hstack
+from scipy.sparse import hstack
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
@@ -62,7 +62,7 @@ class Weighting:
     def matrix(self, counts: Counts) -> Any:
         pairs = zip(counts.passages, self._blocks, strict=True)
         blocks = [weight * tfidf.transform(raw[:, kept]) for raw, (kept, tfidf, weight) in pairs]
-        return csr_matrix(hstack([*blocks, counts.signs]))
+        return hstack([*blocks, counts.signs], format="csr", dtype=np.float32)
 
 
 def _texts(evidence: Sequence[Evidence], at: int) -> list[str]:

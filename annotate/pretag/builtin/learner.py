@@ -78,7 +78,7 @@ class Learner:
             return None
         counts = self._vocabulary.training.rows(rows)
         weighting = Weighting(counts, self._vocabulary.weights)
-        ridge = Ridge(_PENALTY, solver="sparse_cg", tol=0.01).fit(weighting.matrix(counts), targets)
+        ridge = Ridge(_PENALTY, solver="sparse_cg", tol=0.02).fit(weighting.matrix(counts), targets)
         return _Model(weighting, ridge, means, len(targets))
 
     def _predict(self, model: _Model, counts: Counts, rules: Numbers) -> tuple[list[Any], Numbers]:

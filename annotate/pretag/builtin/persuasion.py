@@ -19,7 +19,7 @@ def _read(dialogue: Dialogue) -> Iterator[Reading]:
     for turn in PERSUASION.turns(dialogue):
         number, before = turn.number, state
         opening = [plain(sentence) for sentence in sentences(turn.opening.text)]
-        answer, reply = " ".join(opening), read_reply(turn.reply.text)
+        answer, reply = " ".join(opening), read_reply(turn.reply.text, number)
         change = belief_change(before, number, answer, reply).value()
         state = advance(before, number, change)
         strategy = strategies_by_rule(opening, number)
@@ -69,10 +69,12 @@ def _desire_evidence(
         f"rule before {desire_by_rule(before)}",
         f"hedged {bool(CONDITION.search(words))}",
     ]
+    # The same words mean less at the start of a dialogue than after some give and take.
+    signs += [f"{sign} at stage {min(turn, 4)}" for sign in signs]
     last_reply = " ".join(clause.words for clause in earlier)
     return Evidence(
         (Passage(words), *_ends(parts), Passage(last_reply, 0.4), Passage(answer, 0.4)),
-        dict.fromkeys(signs, 0.3) | {f"turn {min(turn, 5)}": 1.0, "length": _length(words)},
+        dict.fromkeys(signs, 0.25) | {f"turn {min(turn, 5)}": 1.0, "length": _length(words)},
     )
 
 
@@ -87,9 +89,9 @@ def _length(words: str) -> float:
 RULEBOOK = Rulebook(
     read=_read,
     caveats={
-        "strategy": "They look for cue phrases, and are weak.",
-        "beliefs": "They quote the persuadee's clauses and often misjudge whether a concern is "
-        "resolved, so this field is weak.",
-        "desire": "They count the drafted beliefs, so a missed concern makes it wrong.",
+        "strategy": "Cue phrases are a weak guide until labels are accepted.",
+        "beliefs": "This field is weak: it quotes the persuadee's clauses, and often misjudges "
+        "whether a concern is resolved.",
+        "desire": "It counts the drafted beliefs, and is weak until labels are accepted.",
     },
 )

@@ -6,7 +6,7 @@ from annotate.pretag.builtin.english import cue
 
 _FEELING = (
     "(?:feel|worr|nervous|anxious|scared|afraid|torn|unsure|tired|frustrat|overwhelm|dread|hesita"
-    "|uneasy|wary|upset|stress|concerned|excited)~"
+    "|uneasy|wary|upset|stress|concern|excited)~"
 )
 # A sentence gets the first strategy whose cue it holds, so the more specific ones come first.
 CUES = {
@@ -23,10 +23,11 @@ CUES = {
     "Reflection of Feelings": cue(
         "(?:sounds|seems|looks) (?:like|as if) you|you (?:seem|sound|must be)",
         f"you are _ {_FEELING}",
-        f"i (?:can )?(?:see|sense|tell|hear|know) _ you _ {_FEELING}",
+        f"i _ (?:see|sense|tell|hear|know|understand|get) _ (?:you|your) _ {_FEELING}",
+        "i _ understand (?:that|your|how|why|where)",
     ),
     "Affirmation and Reassurance": cue(
-        "i (?:\\w{1,12} )?(?:understand|get (?:it|that)|hear you|appreciate|promise|assure)",
+        "i % (?:understand|get (?:it|that)|hear you|appreciate|promise|assure)",
         "understandable|valid|(?:natural|normal|okay) to|(?:do not|no need to) worry|no worries",
         "(?:good|great|fair) (?:point|question|concern)|you (?:can do|will be (?:fine|great))",
         "believe in you|you are (?:right|capable|not alone)|rest assured|no pressure|of course",
@@ -35,36 +36,41 @@ CUES = {
     "Logical Appeal": cue(
         "because|therefore|since|which means|that (?:means|way)|as a result|so (?:you|we|it|that)",
         "if (?:you|we)|in the long (?:run|term)|sav(?:e|es|ing)|pays? (?:for itself|off)|lead to",
-        "(?:can|could|will|would) (?:\\w{1,12} )?(?:help|improve|reduce|increase|boost|benefit)",
+        "^by \\w{2,12}ing|results? in|otherwise",
     ),
     "Enhancement of Views": cue(
-        "definitely|absolutely|truly|really (?:must|should|think|believe)|i mean it|trust me",
-        "the (?:very )?best|not (?:just|only)|strongly|once in a lifetime|not regret|plus",
+        "(?:is|are|would) (?:definitely|absolutely|truly)|i mean it|trust me",
+        "really (?:must|should|think|believe)",
+        "the very best|strongly|once in a lifetime|not regret",
     ),
     "Expression of Views": cue(
-        "i (?:\\w{1,12} )?(?:think|believe|recommend|suggest|thought|feel)|(?:you|we) (?:should"
+        "i % (?:think|believe|recommend|suggest|thought|feel)|(?:you|we) (?:should"
         "|could|ought|need)|let us|how about|what about|why (?:not|do not)|what if|in my opinion",
         "have you (?:ever )?(?:thought|considered)|would (?:love|like) you|(?:would|could) be",
         "(?:great|good|perfect|wonderful) (?:way|idea|opportunity|chance)",
+        "important|worth|excellent|amazing|fantastic|fun|better|best|must|might|may|maybe",
     ),
-    "Task Inquiry": cue(
-        "(?:what|how|why|which|when|where|who|do you|are you|would you) .{0,200}\\?"
-    ),
+    "Task Inquiry": cue("\\?$"),
     "Supplying Information": cue(
         "\\d{1,9}|studies|research|percent|per cent|there (?:is|are)|they (?:have|offer|are)",
-        "offers?|provides?|includes?|available|costs?|takes|comes with|designed|you can|it has",
+        "offers?|provides?|includes?|available|costs?|takes|comes with|designed|it has",
     ),
 }
+_FILLER_WORDS = 5
+_FORECAST = cue("can|could|will|would")
 
 
 def strategies_by_rule(sentences: Sequence[str], turn: int) -> list[str]:
-    """One strategy for each `plain` sentence that has a cue, and at least one in all."""
+    """One strategy for each `plain` sentence that is no filler, and at least one in all."""
     found = []
     for words in sentences:
         name = next((name for name, pattern in CUES.items() if pattern.search(words)), None)
+        if name is None and _FORECAST.search(words):
+            name = "Expression of Views"
         if name == "Enhancement of Views" and turn == 1:
             name = "Expression of Views"  # There is no earlier stance to press.
         if name:
             found.append(name)
-    fallback = "Expression of Views" if turn == 1 else "Supplying Information"
-    return list(dict.fromkeys(found)) or [fallback]
+        elif len(words.split()) > _FILLER_WORDS:
+            found.append("Supplying Information")
+    return list(dict.fromkeys(found)) or ["Expression of Views"]

@@ -107,10 +107,9 @@ def _read(dialogue: Dialogue) -> Iterator[Reading]:
 RULEBOOK = Rulebook(
     read=_read,
     caveats={
-        "belief": "They fill a template with the seeker's topic and feeling, so this field is "
-        "weak: expect to rewrite it.",
-        "emotion": "They score only feelings that the supporter puts into words, and miss tone.",
-        "intent": "They fill a template for the reply's strategy, so this field is weak: expect "
-        "to rewrite it.",
+        "belief": "This field is weak: it is a template, so expect to rewrite it.",
+        "emotion": "Only feelings put into words are scored, so it is weak until labels are "
+        "accepted.",
+        "intent": "This field is weak: it is a template, so expect to rewrite it.",
     },
 )

@@ -1,0 +1,90 @@
+import pytest
+
+from annotate.pretag.builtin import BuiltinTagger
+from schemas.persuasion import PERSUASION
+
+PROPOSAL = "You should join the gym."
+
+
+def follow(dialogue):
+    track = {draft.turn: draft.values for draft in BuiltinTagger().tag([dialogue])[0]}
+    return track, PERSUASION.states(dialogue, track)
+
+
+@pytest.mark.parametrize(
+    ("reply", "desire"),
+    [
+        ("That sounds great.", 1),
+        ("Thanks, that sounds great.", 1),
+        ("It would be fine if it were nearer.", -1),
+        ("No problem, count me in.", 1),
+        ("That sounds great, but it's too expensive.", 0),
+        ("Which gym is it?", 0),
+        ("Thanks for asking, but I can't afford it.", -1),
+        ("That doesn't sound great.", -1),
+        ("The place closes before my shift ends.", -1),
+    ],
+)
+def test_desire_follows_the_sentence_rule(talk, reply, desire):
+    track, _ = follow(talk(PROPOSAL, reply))
+    assert track[1]["desire"] == desire
+
+
+def test_a_concern_is_carried_until_the_reply_withdraws_it(talk):
+    track, states = follow(
+        talk(
+            *(PROPOSAL, "It's too expensive."),
+            *("You'd meet people.", "That would be nice."),
+            *("They have a sauna.", "Where is it?"),
+            *("The first year is free.", "Oh, then money isn't a problem."),
+        )
+    )
+    assert [values["desire"] for values in track.values()] == [-1, 0, -1, 1]
+    assert [concern.text for concern in states[3].concerns] == ["It's too expensive."]
+    assert states[4].resolved == states[3].concerns
+
+
+@pytest.mark.parametrize(
+    ("reply", "still_open"),
+    [
+        ("Thanks, I'll think about it.", ["It's too expensive.", "I'm too busy."]),
+        ("Good to know, but I still can't afford it.", ["It's too expensive.", "I'm too busy."]),
+        ("That price is reasonable.", ["I'm too busy."]),
+        ("I'll take your word for it.", ["It's too expensive.", "I'm too busy."]),
+        ("Sign me up!", []),
+        ("I'll join, but I don't have much time.", ["I'm too busy."]),
+    ],
+)
+def test_what_a_reply_resolves(talk, reply, still_open):
+    _, states = follow(talk(PROPOSAL, "It's too expensive. I'm too busy.", "It's cheap.", reply))
+    assert [concern.text for concern in states[2].concerns] == still_open
+
+
+def test_no_more_concerns_are_opened_than_a_person_could_review(talk):
+    texts = [text for n in range(30) for text in (PROPOSAL, f"I do not do {n}xyz.")]
+    _, states = follow(talk(*texts))
+    assert len(states[30].concerns) == 20
+    assert states[30].concerns[0].since_turn == 1
+
+
+@pytest.mark.parametrize(
+    ("opening", "strategies"),
+    [
+        ("Don't worry, you can do it.", ["Affirmation and Reassurance"]),
+        ("You seem torn. What puts you off?", ["Reflection of Feelings", "Task Inquiry"]),
+        ("When I started, I hated it.", ["Personal Story"]),
+        ("Why don't you join?", ["Expression of Views"]),
+        ("Trust me, it's the very best.", ["Enhancement of Views"]),
+        ("It's next door, so you lose no time.", ["Logical Appeal"]),
+        ("My cousin goes daily.", ["Giving Examples"]),
+        ("Hi Sam. The pool opens at six every day.", ["Supplying Information"]),
+    ],
+)
+def test_strategies_by_cue(talk, opening, strategies):
+    track, _ = follow(talk(PROPOSAL, "No.", opening, "Hm."))
+    assert track[2]["strategy"] == strategies
+
+
+def test_an_opening_line_has_no_earlier_view_to_enhance(talk):
+    track, _ = follow(talk("Trust me, it's the very best.", "Hm."))
+    assert track[1]["strategy"] == ["Expression of Views"]
