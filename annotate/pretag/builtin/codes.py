@@ -12,7 +12,7 @@ from schemas.fields import Choice, Choices, Field, Scale
 
 Numbers = NDArray[np.float64]
 
-# F1 is highest near half the F1 that can be reached (Lipton, Elkan and Naryanaswamy, 2014).
+# Naming an option raises F1 when its probability exceeds half the F1 that can be reached.
 _THRESHOLD = 0.38
 # Ridge regression pulls every score towards its mean, which alone would starve the rare levels.
 _RARE_LEVEL_BOOST = 0.1

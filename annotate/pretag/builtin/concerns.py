@@ -37,7 +37,9 @@ def belief_change(
     before: BeliefState, turn: int, answer: str, reply: Sequence[Clause]
 ) -> BeliefChange:
     """What a reply changes. `answer` is what the persuader has just said, in `plain` words."""
-    worries = [clause for clause in reply if clause.kind == "concern"][:_MOST_BELIEFS]
+    worries = [clause for clause in reply if clause.kind == "concern"]
+    # "No thanks" beside a reason is no second concern, and no answer could resolve it.
+    worries = ([clause for clause in worries if topic(clause.words)] or worries)[:_MOST_BELIEFS]
     repeats = [_repeated(clause, before.concerns) for clause in worries]
     new = [clause for clause, concern in zip(worries, repeats, strict=True) if concern is None]
     del new[max(_MOST_OPEN - len(before.concerns), 0) :]

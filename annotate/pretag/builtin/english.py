@@ -39,7 +39,7 @@ _FUNCTION_WORDS = re.compile(
     "|had|has|have|her|him|his|how|into|its|just|know|like|little|may|maybe|might|more|much|not|now"
     "|one|our|out|really|she|should|some|something|sounds?|still|sure|than|that|the|their|them|then"
     "|there|they|things?|think|this|though|too|very|want|was|were|what|when|who|will|with|would"
-    "|you|your|worried|concerned"
+    "|you|your|worried|concerned|thanks?|sorry|convinced"
 )
 
 

@@ -15,7 +15,7 @@ from schemas.fields import Field
 from schemas.identity import FOLDS
 
 _PENALTY = 2.0
-_RULES_WORTH = 10
+_RULES_WORTH = 35
 """The rules get as much say as this many accepted turns."""
 _ENOUGH_TO_CALIBRATE = 1500
 _LEAST_OF_EACH = 20

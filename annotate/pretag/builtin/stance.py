@@ -24,14 +24,16 @@ RELIEF = cue(
     "you (?:are|may be|might be) right|makes sense|(?:is|be|sounds) (?:fine|okay|ok|fair)",
     "(?:that|which) is (?:better|different|nothing|easy)|i (?:can|could) do|suits me|works for",
     "works$|(?:not|never) (?:aware|think of)|^(?:fine|fair|phew)|you have answered",
-    "(?:i|we) % (?:fit|squeeze|stretch to|find the time)|within (?:my|our)",
+    "(?:i|we) % (?:fit|squeeze|stretch to|find the time)",
+    "within (?:my|our)",
 )
 COMMITMENT = cue(
     "let us (?!see|not|wait|talk|say)\\w{1,12}|count (?:me|us) _ in|(?:sign|put) (?:me|us) _ "
     "(?:up|down)|(?:i am|we are) (?:in(?= [!i]|$)|sold|convinced|on board|ready|game)",
     "(?:i|we) (?:will|shall|am going to|are going to) (?:(?:definitely|certainly|gladly|happily) )?"
-    "(?:do|try|go|come|join|sign|take|give(?! you| _ thought)|start|book|buy|order|apply|get(?! back)"
-    "|call|ring|be there|switch|enrol~|register|send|make|use|attend|donate|put|set|bring)",
+    "(?:do|try|go|come|join|sign|take|give(?! you| _ thought)|start|book|buy|order|apply"
+    "|get(?! back)|call|ring"
+    "|be there|switch|enrol~|register|send|make|use|attend|donate|put|set|bring)",
     "(?:give|giving) (?:it|this|that) a (?:try|go|shot|chance)|you have (?:convinced|persuaded)",
     "go (?:ahead|on then|for it)|(?:it is a|^) ?deal|see you|where do i sign|book (?:it|me|us)",
     "(?:i am|we are) (?:signing|joining|coming|booking|entering|sending|applying|doing it)",
@@ -60,7 +62,8 @@ APPROVAL = cue(
     "(?:i|we) % like|(?:i|we) do want|glad|happy|willing|open to|keen|eager|curious",
     "look~ forward|agree|true|(?:see|get) (?:your|the) (?:point|value)|have a point|better",
     "(?:could|might|would|will) % (?:help|work|save|try)|rewarding|inspiring|ideal",
-    "important|attractive|a plus|a bonus|advantage|opportunity|positive|pleasant|relaxing|neat",
+    "welcome|important|attractive|a plus|a bonus|advantage|opportunity|positive|pleasant",
+    "relaxing|neat",
     "^(?:yes|yeah|sure|absolutely|definitely|all right|alright)|convincing|fascinating|enough$",
     "^i (?:suppose|guess|admit)",
 )
@@ -98,7 +101,11 @@ def read_reply(text: str, turn: int) -> list[Clause]:
     reply = [Clause(part, words := plain(part), _kind(words)) for part in clauses(text)]
     if turn == 1 and not any(clause.positive for clause in reply):
         # Someone who meets a proposal with bare facts, and no good word, is naming obstacles.
-        return [replace(c, kind="concern") if _is_bare_fact(c) else c for c in reply]
+        # What comes before a "but" is conceded, though.
+        start = max((at for at, c in enumerate(reply) if _CONTRAST.search(c.words)), default=0)
+        reply[start:] = [
+            replace(c, kind="concern") if _is_bare_fact(c) else c for c in reply[start:]
+        ]
     return reply
 
 

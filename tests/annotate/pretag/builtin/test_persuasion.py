@@ -60,6 +60,12 @@ def test_what_a_reply_resolves(talk, reply, still_open):
     assert [concern.text for concern in states[2].concerns] == still_open
 
 
+def test_only_the_reason_becomes_a_concern(talk):
+    for reply in ("No thanks. It's too far.", "The building has a pool, but it's too far."):
+        _, states = follow(talk(PROPOSAL, reply))
+        assert [concern.text for concern in states[1].concerns] == ["It's too far."]
+
+
 def test_no_more_concerns_are_opened_than_a_person_could_review(talk):
     texts = [text for n in range(30) for text in (PROPOSAL, f"I do not do {n}xyz.")]
     _, states = follow(talk(*texts))
