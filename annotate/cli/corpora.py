@@ -81,7 +81,7 @@ def import_(
 
 def fetch(
     name: Annotated[
-        str, typer.Argument(metavar="NAME", help="persuasivetom, tom-bpd, esconv or mentos.")
+        str, typer.Argument(metavar="NAME", help="persuasivetom, tom-bpd, esconv, mentos or extes.")
     ],
     to: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to save. [default: WORKSPACE/corpora]")

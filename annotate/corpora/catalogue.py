@@ -72,4 +72,14 @@ CATALOGUE = {
         labelled_by="GPT-4o, prompted by the MENTOS authors",
         builds_on="esconv",
     ),
+    "extes": PublicCorpus(
+        title="ExTES",
+        repository="pandazzh2020/ExTES",
+        commit="4e30f3d6d4232175e86c17f69e9e5713399caeb4",
+        files={"ExTES.zip": "3677ee03f04ed6ad6394e6970cfd3058589476d1"},
+        licence=None,
+        terms="Read the terms in its repository before you use or redistribute it.",
+        citation="Zheng et al. (2024). Self-chats from Large Language Models Make Small Emotional "
+        "Support Chatbot Better. ACL.",
+    ),
 }

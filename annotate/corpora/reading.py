@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from annotate.corpora import esconv, mentos, own_table, persuasivetom, tom_bpd
+from annotate.corpora import esconv, extes, mentos, own_table, persuasivetom, tom_bpd
 from annotate.corpora.corpus import EXTRA_KEY, Corpus, Records, inner
 from annotate.corpora.files import decode, is_json, is_zip, json_records, open_zip, read_bytes
 from annotate.corpora.sheets import is_workbook, read_sheets
@@ -27,6 +27,7 @@ LAYOUTS = {
     "tom-bpd": Layout(tom_bpd.recognises, tom_bpd.read),
     "esconv": Layout(esconv.recognises, esconv.read),
     "mentos": Layout(mentos.recognises, mentos.read),
+    "extes": Layout(extes.recognises, extes.read),
 }
 TABLE = "table"
 EXPORT = "tomkit-export"
