@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from annotate.llm.cache import ReplyCache
+from annotate.llm.local.extra import require_infer_extra
 from annotate.llm.model import Model
+from annotate.llm.protocol import Backend
 from schemas.errors import InputError
 
 BUILTIN = "builtin"
+IN_PROCESS = "hf:"
 
 
 @dataclass(frozen=True)
@@ -29,20 +32,35 @@ class ModelOptions:
             raise InputError("--concurrency, --max-tokens and --timeout must be above zero.")
         if self.name == BUILTIN and (self.base_url or self.extra_body):
             raise InputError("The built-in model uses no server. Name a model with --model.")
-        if self.name.startswith("hf:"):
-            raise InputError(
-                "tomkit does not run models in process. Serve the model with llama.cpp or vLLM, "
-                "and give its name and --base-url."
-            )
+        if self.in_process:
+            if self.base_url:
+                raise InputError(
+                    f"{self.name} runs in this process. Leave out --base-url, or leave out "
+                    f"{IN_PROCESS!r} to ask the server."
+                )
+            require_infer_extra("torch", "transformers", "peft", "llguidance")
+
+    @property
+    def in_process(self) -> bool:
+        return self.name.startswith(IN_PROCESS)
 
 
 @asynccontextmanager
 async def connect(options: ModelOptions, cache: Path) -> AsyncIterator[Model]:
-    from annotate.llm.server import ServerBackend  # The SDK takes a second to import.
-
-    backend = ServerBackend(options.name, options.base_url, options.extra_body, options.timeout)
+    backend = _backend(options)
     try:
         with closing(ReplyCache(cache)) as replies:
             yield Model(backend, replies, options.concurrency)
     finally:
         await backend.close()
+
+
+def _backend(options: ModelOptions) -> Backend:
+    """Each is imported late: the SDK takes a second, and torch may be missing."""
+    if options.in_process:
+        from annotate.llm.local.backend import LocalBackend
+
+        return LocalBackend(options.name.removeprefix(IN_PROCESS), options.extra_body)
+    from annotate.llm.server import ServerBackend
+
+    return ServerBackend(options.name, options.base_url, options.extra_body, options.timeout)

@@ -7,6 +7,7 @@ from typing import Any
 from annotate.llm.protocol import Request
 
 _ABOUT_SCHEMAS = re.compile(r"response[_ ]format|schema|json[_ ](object|mode)|grammar|structured")
+NO_LOGPROBS = "The server gives no logprobs for the answer, so options are estimated by sampling."
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class Dialect:
     temperature: bool = True
     token_limit: str | None = "max_tokens"  # First, since Ollama silently ignores the newer name.
     response_format: str | None = "json_schema"
+    top_logprobs: int = 20  # The most that OpenAI and vLLM give. Zero if the server gives none.
+    stop_thinking: bool = False  # For options: a model such as Qwen3 would open with <think>.
 
     def body(self, request: Request) -> dict[str, Any]:
         body: dict[str, Any] = {"messages": list(request.messages)}
@@ -26,10 +29,20 @@ class Dialect:
             if self.response_format == "json_schema":
                 bound = {"name": "answer", "strict": True, "schema": request.schema}
                 body["response_format"]["json_schema"] = bound
+        if request.options:
+            body |= {"logprobs": True, "top_logprobs": self.top_logprobs}
+            if self.stop_thinking:
+                body["chat_template_kwargs"] = {"enable_thinking": False}
         return body
 
     def without(self, complaint: str, request: Request) -> tuple["Dialect", str] | None:
         """The dialect that avoids what a server's error names, and a note for the user."""
+        if request.options and re.search("logprobs|chat_template_kwargs", complaint):
+            if self.top_logprobs > 5 and re.search(r"top_logprobs.*\d", complaint):
+                return replace(self, top_logprobs=5), "The server gives only 5 logprobs a token."
+            return replace(self, top_logprobs=0), NO_LOGPROBS
+        if request.options and "limit was reached" in complaint:  # It reasons before it answers.
+            return replace(self, top_logprobs=0), NO_LOGPROBS
         if self.temperature and "temperature" in complaint:
             note = "The model takes no temperature, so its replies may vary between runs."
             return replace(self, temperature=False), note

@@ -1,21 +1,25 @@
-"""The interface that taggers use: text or checked JSON, stored before it is used."""
+"""The interface that taggers use: text, checked JSON or option probabilities, stored first."""
 
 import asyncio
 import json
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from annotate.llm.cache import ReplyCache
+from annotate.llm.options import OptionProbabilities, option_in_text, renormalise
 from annotate.llm.protocol import Backend, CallFailedError, Reply, Request
 from schemas.hashing import digest
 
 T = TypeVar("T")
 MAX_REPLY = 200_000
 """Characters. A longer reply is invalid."""
+OPTION_SAMPLES = 10
+"""Replies that are drawn in place of logprobs, from a server that has none."""
+_KEYED_IF_SET = ("options", "keep_cut")
 
 
 class Model:
@@ -30,6 +34,36 @@ class Model:
         self._slots = asyncio.Semaphore(concurrency)
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
+    async def draw(self, request: Request) -> str:
+        """The reply as it is, with no check and no repair, or CallFailedError.
+
+        For several draws, give the request a temperature and change its `sample`.
+        """
+        return await self._once(request, lambda reply: _answer(reply, request))
+
+    async def probabilities(self, request: Request, options: Sequence[str]) -> OptionProbabilities:
+        """How likely the reply is to be each option, such as a letter, or CallFailedError.
+
+        They are read from the first token, at temperature 1. Where a server has no logprobs,
+        they are shares of OPTION_SAMPLES replies, and only then does `request.sample` matter.
+        """
+
+        def read(reply: Reply) -> OptionProbabilities | None:
+            _raise_if_blocked(reply)
+            if reply.mass is None:
+                return None
+            return renormalise(reply.mass, "logits" if reply.whole_vocabulary else "logprobs")
+
+        first_token = Request(request.messages, None, 1.0, 1, options=tuple(options))
+        if found := await self._once(first_token, read):
+            return found
+        numbers = range(request.sample * OPTION_SAMPLES, (request.sample + 1) * OPTION_SAMPLES)
+        draws = [replace(request, temperature=1.0, sample=n, keep_cut=True) for n in numbers]
+        named = Counter([option_in_text(await self.draw(one), options) for one in draws])
+        if named[None] == OPTION_SAMPLES:
+            self._cache.mark_failed(map(self._key, draws))
+        return renormalise({o: named[o] / OPTION_SAMPLES for o in options}, "sampling")
+
     async def text(self, request: Request, parse: Callable[[str], T]) -> T:
         """`parse` of the reply, or CallFailedError.
 
@@ -40,14 +74,14 @@ class Model:
         # Twins ask the same thing at the same time. The second waits, and finds it stored.
         async with self._asking.setdefault(keys[0], asyncio.Lock()):
             try:
-                text = await self._ask(keys[0], request)
+                text = _answer(await self._ask(keys[0], request), request)
                 try:
                     return parse(text)
                 except ValueError as error:
                     repair = _repair(request, text, str(error))
                 keys.append(self._key(repair))
                 try:
-                    return parse(await self._ask(keys[1], repair))
+                    return parse(_answer(await self._ask(keys[1], repair), repair))
                 except ValueError as error:
                     raise CallFailedError("invalid", f"also after a repair: {error}") from None
             except CallFailedError:
@@ -59,17 +93,27 @@ class Model:
         return await self.text(request, lambda text: parse(json_object(text)))
 
     def _key(self, request: Request) -> str:
-        return digest([self.backend.identity, vars(request)], 64)
+        asked = {k: v for k, v in vars(request).items() if v or k not in _KEYED_IF_SET}
+        return digest([self.backend.identity, asked], 64)
 
-    async def _ask(self, key: str, request: Request) -> str:
+    async def _once(self, request: Request, read: Callable[[Reply], T]) -> T:
+        key = self._key(request)
+        async with self._asking.setdefault(key, asyncio.Lock()):
+            try:
+                return read(await self._ask(key, request))
+            except CallFailedError:
+                self._cache.mark_failed([key])
+                raise
+
+    async def _ask(self, key: str, request: Request) -> Reply:
         if reply := self._cache.get(key):
             self.cached += 1
-            return _answer(reply)
+            return reply
         async with self._slots:
             reply = await self.backend.complete(request)
             self._cache.put(key, reply)
         self.tokens.update({k: n for k, n in reply.usage.items() if isinstance(n, int)})
-        return _answer(reply)
+        return reply
 
 
 def json_object(text: str) -> dict[str, Any]:
@@ -84,14 +128,20 @@ def json_object(text: str) -> dict[str, Any]:
     return found
 
 
-def _answer(reply: Reply) -> str:
+def _raise_if_blocked(reply: Reply) -> None:
     if reply.refusal:
         raise CallFailedError("refusal", reply.refusal[:300])
     if reply.finish == "content_filter":
         raise CallFailedError("content_filter", "the provider's filter blocked the reply")
-    if reply.finish == "length":
+
+
+def _answer(reply: Reply, request: Request) -> str:
+    _raise_if_blocked(reply)
+    text = reply.text.rpartition("</think>")[2].strip()
+    usable = request.keep_cut and text and not text.startswith("<think>")
+    if reply.finish == "length" and not usable:
         raise CallFailedError("truncated", "the reply hit the token limit; raise --max-tokens")
-    return reply.text.rpartition("</think>")[2].strip()
+    return text
 
 
 def _repair(request: Request, text: str, problem: str) -> Request:

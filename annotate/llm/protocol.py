@@ -15,6 +15,10 @@ class Request:
     max_tokens: int = 4096
     sample: int = 0
     """Tells repeated draws of one request apart."""
+    options: tuple[str, ...] = ()
+    """Asks for the probability that the reply opens with each of these, and not for a reply."""
+    keep_cut: bool = False
+    """A reply that reaches `max_tokens` is used as far as it goes, and does not fail."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,10 @@ class Reply:
     finish: str = "stop"
     refusal: str = ""
     usage: dict[str, Any] = field(default_factory=dict)
+    mass: dict[str, float] | None = None
+    """For a request with options, the probability of each. None if the server cannot say."""
+    whole_vocabulary: bool = False
+    """Whether `mass` counts every token, and not only the likeliest few."""
 
 
 class CallFailedError(Exception):

@@ -1,17 +1,21 @@
 """The back end for any server that speaks OpenAI's chat completions."""
 
+import math
 import os
 import random
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
+import aiohttp
 import openai
 import tenacity
 
 from annotate.corpora.files import as_text
-from annotate.llm.dialect import Dialect
+from annotate.llm.dialect import NO_LOGPROBS, Dialect
+from annotate.llm.options import merge_variants
 from annotate.llm.protocol import CallFailedError, ModelUnavailableError, Reply, Request
 from schemas.errors import InputError
 
@@ -67,6 +71,7 @@ class ServerBackend:
         self.notes: list[str] = []
         self._dialect = Dialect()
         self._failures_in_a_row = 0
+        self._stopped: ModelUnavailableError | None = None
 
     async def complete(self, request: Request) -> Reply:
         retrying = tenacity.AsyncRetrying(
@@ -91,7 +96,11 @@ class ServerBackend:
 
     async def _send(self, request: Request) -> Reply:
         while True:
+            if self._stopped:
+                raise self._stopped
             dialect = self._dialect
+            if request.options and not dialect.top_logprobs:
+                return Reply("")
             body = dialect.body(request) | self.identity
             if self.host == "api.openai.com":
                 body.setdefault("store", False)  # Left out, it follows the account's logging.
@@ -101,15 +110,47 @@ class ServerBackend:
                 answer = await self._client.post("/chat/completions", body=body, cast_to=object)
             except openai.APIStatusError as error:
                 self._adapt_or_raise(error, dialect, request)
-            except openai.APITimeoutError:
-                # Not sent again: the server may be billing the first one.
-                raise CallFailedError("timeout", "no reply in time; raise --timeout") from None
             except openai.APIConnectionError as error:
-                raise _TransientError("unreachable", self._safe(error.__cause__ or error)) from None
+                raise self._connection_failure(error) from None
             except (ValueError, RecursionError):
                 raise _TransientError("server_error", "the response is not JSON") from None
             else:
-                return self._reply(answer)
+                reply = self._reply(answer)
+                if not request.options or reply.refusal or reply.finish == "content_filter":
+                    return reply
+                if tokens := self._first_token(answer, dialect):
+                    return replace(reply, mass=merge_variants(tokens, request.options))
+
+    def _first_token(self, answer: Any, used: Dialect) -> list[tuple[str, float]]:
+        """The likeliest first tokens. If there are none to use, the dialect changes instead."""
+        try:
+            listed = answer["choices"][0]["logprobs"]["content"][0]["top_logprobs"]
+            tokens = [(str(one["token"]), math.exp(min(one["logprob"], 0))) for one in listed]
+        except (KeyError, IndexError, TypeError):
+            tokens = []
+        thinks = bool(tokens) and max(tokens, key=lambda pair: pair[1])[0].strip() == "<think>"
+        if tokens and not thinks:
+            return tokens
+        if self._dialect == used and thinks and not used.stop_thinking:
+            self._dialect = replace(used, stop_thinking=True)
+            self.notes.append("The model's thinking is switched off where it picks an option.")
+        elif self._dialect == used:
+            self._dialect = replace(used, top_logprobs=0)
+            self.notes.append(NO_LOGPROBS)
+        return []
+
+    def _connection_failure(self, error: BaseException) -> CallFailedError:
+        """The SDK calls refused and dropped connections timeouts too, so go by the causes."""
+        causes = [error]
+        while causes[-1].__cause__:
+            causes.append(causes[-1].__cause__)
+        for cause in causes:
+            if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+                return _TransientError("unreachable", self._safe(cause))
+            if isinstance(cause, TimeoutError):
+                # Not sent again: the server may be billing the first one.
+                return CallFailedError("timeout", "no reply in time; raise --timeout")
+        return _TransientError("server_error", f"the connection broke: {self._safe(causes[-1])}")
 
     def _adapt_or_raise(self, error: openai.APIStatusError, used: Dialect, asked: Request) -> None:
         status, body = error.status_code, error.body
@@ -160,10 +201,11 @@ class ServerBackend:
             self.notes.append(note)
 
     def _stop(self, what: str, detail: str, remedy: str) -> ModelUnavailableError:
-        return ModelUnavailableError(
+        self._stopped = ModelUnavailableError(
             f"{self.host} {what} ({detail}). {remedy}, then run the same command again: "
             "the replies so far are kept."
         )
+        return self._stopped
 
     def _safe(self, said: object) -> str:
         """Servers quote the key in their errors, whole or in part."""

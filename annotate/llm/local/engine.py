@@ -1,0 +1,202 @@
+"""Answering a batch of requests with a loaded model."""
+
+import random
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+
+from annotate.llm.local.chat import prompt_tokens
+from annotate.llm.local.forward import Forward
+from annotate.llm.local.prefixes import Tokens
+from annotate.llm.options import option_in_token
+from annotate.llm.protocol import CallFailedError, ModelUnavailableError, Reply, Request
+from schemas.hashing import digest
+
+Outcome = Reply | CallFailedError
+# Left free, a small model can fill its whole reply with white space.
+_JSON_LAYOUT: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+
+
+@dataclass
+class _Writing:
+    """One reply under way."""
+
+    request: Request
+    limit: int
+    dice: random.Random
+    matcher: Any
+    tokens: list[int] = field(default_factory=list)
+    finish: str = ""
+
+
+class Engine:
+    """Sampling uses the temperature alone: a model's own top-k or penalties are not applied."""
+
+    def __init__(self, model: Any, tokenizer: Any, thinking: bool = False) -> None:
+        self._tokenizer, self._thinking = tokenizer, thinking
+        with torch.inference_mode():
+            self.forward = Forward(model)
+        self.description = f"{model.device} in {str(model.dtype).removeprefix('torch.')}"
+        self.most_rows = 32 if model.device.type == "cpu" else 128
+        self.stopping = threading.Event()
+        config = model.config.get_text_config()
+        self._context = getattr(config, "max_position_embeddings", None) or 2**20
+        self._vocabulary = config.vocab_size
+        ends = model.generation_config.eos_token_id
+        ends = ends if isinstance(ends, list) else [ends]
+        self._ends = [end for end in (tokenizer.eos_token_id, *ends) if end is not None]
+        self._variants: dict[str, list[int]] = {}
+
+    def prompt(self, request: Request) -> Tokens:
+        thinking = self._thinking and not (request.options or request.schema)
+        tokens = prompt_tokens(self._tokenizer, request.messages, thinking)
+        if len(tokens) >= self._context:
+            detail = f"{len(tokens):,} tokens, where the model reads {self._context:,}"
+            raise CallFailedError("prompt_too_long", detail)
+        return tuple(tokens)
+
+    def answer(self, requests: Sequence[Request], prompts: Sequence[Tokens]) -> list[Outcome]:
+        """All ask for options, or none. A batch that runs out of memory is halved, for good."""
+        try:
+            with torch.inference_mode():
+                work = self._weigh if requests[0].options else self._write
+                return work(requests, prompts)
+        except (RuntimeError, MemoryError) as error:
+            said = str(error)  # MPS and the CPU have no error class of their own for this.
+            if not isinstance(error, torch.OutOfMemoryError | MemoryError) and not (
+                "out of memory" in said or "can't allocate memory" in said
+            ):
+                raise
+        # Out here the traceback is gone, and with it the tensors that it held.
+        self.forward.prefixes.clear()
+        self.forward.prefixes.room //= 2
+        release_memory()
+        if len(requests) == 1:
+            detail = f"a prompt of {len(prompts[0]):,} tokens does not fit on {self.description}"
+            return [CallFailedError("out_of_memory", detail)]
+        half = (len(requests) + 1) // 2
+        self.most_rows = min(self.most_rows, half)
+        first = self.answer(requests[:half], prompts[:half])
+        return first + self.answer(requests[half:], prompts[half:])
+
+    def _weigh(self, requests: Sequence[Request], prompts: Sequence[Tokens]) -> list[Outcome]:
+        chances = self._checked(self.forward.next_logits(prompts)).softmax(-1).cpu().numpy()
+        return [
+            Reply(
+                "",
+                usage={"prompt_tokens": len(prompt), "completion_tokens": 1},
+                mass={o: float(row[self._tokens_of(o)].sum()) for o in request.options},
+                whole_vocabulary=True,
+            )
+            for request, prompt, row in zip(requests, prompts, chances, strict=True)
+        ]
+
+    def _tokens_of(self, option: str) -> list[int]:
+        if option not in self._variants:
+            vocabulary = self._tokenizer.get_vocab()
+            near = sorted(number for token, number in vocabulary.items() if option in token)
+            found = [n for n in near if option_in_token(self._tokenizer.decode([n])) == option]
+            if not found:
+                raise ValueError(f"The option {option!r} is not a single token. Use a letter.")
+            self._variants[option] = found
+        return self._variants[option]
+
+    def _write(self, requests: Sequence[Request], prompts: Sequence[Tokens]) -> list[Outcome]:
+        writings = [
+            _Writing(
+                request,
+                min(request.max_tokens, self._context - len(prompt)),
+                random.Random(digest([prompt, request.sample])),  # The batch has no say in it.
+                self._matcher(request.schema) if request.schema else None,
+            )
+            for request, prompt in zip(requests, prompts, strict=True)
+        ]
+        rows, batch = self.forward.start(prompts), writings
+        while not self.stopping.is_set():
+            tokens = self._choose(self._checked(rows.logits), batch)
+            for writing, token in zip(batch, tokens, strict=True):
+                self._take(writing, token)
+            going = [at for at, writing in enumerate(batch) if not writing.finish]
+            if not going:
+                break
+            if len(going) <= 0.75 * len(batch):  # Dropping rows copies the cache, so it waits.
+                rows.keep(going)
+                batch, tokens = [batch[at] for at in going], [tokens[at] for at in going]
+            rows = self.forward.step(rows, tokens)
+        return [self._reply(w, len(prompt)) for w, prompt in zip(writings, prompts, strict=True)]
+
+    def _choose(self, logits: Any, batch: Sequence[_Writing]) -> list[int]:
+        bound = [at for at, writing in enumerate(batch) if writing.matcher and not writing.finish]
+        if bound:
+            biases = [np.frombuffer(batch[at].matcher.compute_logit_bias(), "u1") for at in bound]
+            barred = torch.from_numpy(np.stack(biases)[:, : logits.shape[1]] == 0)
+            logits[bound] = logits[bound].masked_fill(barred.to(logits.device), -torch.inf)
+        tokens = logits.argmax(-1)
+        if drawn := [at for at, writing in enumerate(batch) if writing.request.temperature > 0]:
+            heat = logits.new_tensor([[batch[at].request.temperature] for at in drawn])
+            chances = (logits[drawn] / heat).softmax(-1)
+            total = chances.cumsum(-1)
+            throw = logits.new_tensor([[batch[at].dice.random()] for at in drawn])
+            reached = (total >= throw * total[:, -1:]) & (chances > 0)
+            first = reached.to(torch.uint8).argmax(-1)
+            tokens[drawn] = torch.where(reached.any(-1), first, tokens[drawn])
+        return list(tokens.tolist())
+
+    def _take(self, writing: _Writing, token: int) -> None:
+        if writing.finish:
+            return
+        if token in self._ends:
+            writing.finish = "stop"
+            return
+        writing.tokens.append(token)
+        if writing.matcher:
+            writing.matcher.consume_token(token)
+        if writing.matcher and writing.matcher.is_stopped():
+            writing.finish = "stop"
+        elif len(writing.tokens) >= writing.limit:
+            writing.finish = "length"
+
+    def _reply(self, writing: _Writing, read: int) -> Outcome:
+        if not writing.finish:
+            return CallFailedError("interrupted", "the run was stopped")
+        if writing.matcher and writing.matcher.is_error():
+            return CallFailedError("schema", writing.matcher.get_error()[:300])
+        text = self._tokenizer.decode(
+            writing.tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
+        usage = {"prompt_tokens": read, "completion_tokens": len(writing.tokens)}
+        return Reply(text, writing.finish, usage=usage)
+
+    def _checked(self, logits: Any) -> Any:
+        if logits.isnan().any():
+            raise ModelUnavailableError(
+                f"The model's output is not a number on {self.description}. If half precision "
+                "overflowed, set TOMKIT_DEVICE=cpu, or serve the model with llama.cpp."
+            )
+        return logits
+
+    def _matcher(self, schema: dict[str, Any]) -> Any:
+        from llguidance import LLMatcher
+
+        grammar = LLMatcher.grammar_from_json_schema(schema, overrides=_JSON_LAYOUT)
+        return LLMatcher(self._grammar_tokenizer, grammar, log_level=0)
+
+    @cached_property
+    def _grammar_tokenizer(self) -> Any:
+        from llguidance.hf import from_tokenizer
+
+        size = max(self._vocabulary, len(self._tokenizer))
+        return from_tokenizer(self._tokenizer, size, list(dict.fromkeys(self._ends)))
+
+
+def release_memory() -> None:
+    """Hand a GPU's freed memory back, for a smaller batch or for the next model."""
+    if torch.cuda.is_available():
+        torch.cuda.empty_cache()
+    elif torch.mps.is_available():
+        torch.mps.empty_cache()

@@ -1,0 +1,53 @@
+"""The attention states of recent prompts, so that a prefix which they share is read only once."""
+
+from bisect import bisect_left, insort
+from collections import OrderedDict
+from typing import Any
+
+Tokens = tuple[int, ...]
+
+
+def shared_length(first: Tokens, second: Tokens) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))
+
+
+class PrefixStore:
+    """States are tensors of [layers and key or value, heads, tokens, size]."""
+
+    def __init__(self, room: int) -> None:
+        self.room = room
+        """Bytes that `trim` keeps."""
+        self._states: OrderedDict[Tokens, Any] = OrderedDict()
+        self._sorted: list[Tokens] = []
+
+    def longest(self, prompt: Tokens) -> tuple[int, Any]:
+        """How many tokens are known, and their states. The last is left to read, for its logits."""
+        at = bisect_left(self._sorted, prompt)
+        beside = self._sorted[max(at - 1, 0) : at + 1]
+        length, best = max(((shared_length(prompt, p), p) for p in beside), default=(0, ()))
+        length = min(length, len(prompt) - 1)
+        if not length:
+            return 0, None
+        self._states.move_to_end(best)
+        return length, self._states[best][:, :, :length]
+
+    def get(self, prompt: Tokens) -> Any:
+        return self._states[prompt]
+
+    def add(self, prompt: Tokens, states: Any) -> None:
+        if prompt not in self._states:
+            insort(self._sorted, prompt)
+        self._states[prompt] = states
+
+    def trim(self) -> None:
+        """Forget the prompts that were used longest ago, until the rest fit."""
+        held = sum(states.nbytes for states in self._states.values())
+        while held > self.room:
+            prompt, states = self._states.popitem(last=False)
+            self._sorted.remove(prompt)
+            held -= states.nbytes
+
+    def clear(self) -> None:
+        self._states.clear()
+        self._sorted.clear()

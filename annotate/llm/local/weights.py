@@ -1,0 +1,123 @@
+"""Finding a model or a LoRA adapter, in a folder or on the Hugging Face Hub, and loading it."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from annotate.llm.protocol import ModelUnavailableError
+from schemas.errors import InputError
+from schemas.hashing import digest
+
+_HASHED_WHOLE = 256 * 2**20
+_DECISIVE = {".safetensors", ".bin", ".jinja"}
+
+
+@dataclass(frozen=True)
+class Weights:
+    model: str
+    adapter: str | None
+    version: str
+    """Changes with the weights, so that a retrained adapter meets none of its older replies."""
+
+
+def find_weights(name: str) -> Weights:
+    """What `hf:NAME` means. An adapter names its own base model. No weights are downloaded."""
+    name = str(Path(name).expanduser()) if name.startswith("~") else name
+    if config := _file(name, "adapter_config.json"):
+        try:
+            base = json.loads(config.read_bytes())["base_model_name_or_path"]
+        except (ValueError, KeyError, TypeError):
+            base = None
+        if not isinstance(base, str) or not (base_config := _file(base, "config.json")):
+            raise InputError(
+                f"The base model of the adapter {name}, {base!r}, cannot be found. "
+                f"Mend base_model_name_or_path in {config}."
+            )
+        return Weights(base, name, _version(base, base_config) + _version(name, config))
+    if config := _file(name, "config.json"):
+        return Weights(name, None, _version(name, config))
+    raise InputError(
+        f"hf:{name} is neither a folder with config.json or adapter_config.json, nor a model "
+        "that can be fetched from the Hugging Face Hub. Check the name and the connection; "
+        "a gated model also needs `hf auth login`."
+    )
+
+
+def pick_device() -> tuple[str, Any]:
+    """CUDA, MPS or the CPU, unless TOMKIT_DEVICE names one, and the precision to use there."""
+    import torch
+
+    best = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
+    device = os.environ.get("TOMKIT_DEVICE") or best
+    try:
+        kind = torch.empty(0, device=device).device.type
+    except (RuntimeError, AssertionError):  # A build without CUDA raises the second.
+        raise InputError(f"torch cannot use TOMKIT_DEVICE={device}. Try {best}.") from None
+    if kind == "cpu":
+        return device, torch.float32
+    # bfloat16 has float32's range, so it cannot overflow where float16 does.
+    wide = kind == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return device, torch.bfloat16 if wide else torch.float16
+
+
+def load_weights(weights: Weights) -> tuple[Any, Any]:
+    """The model, ready for inference on its device, and its tokenizer."""
+    import torch
+    import transformers
+
+    transformers.logging.disable_progress_bar()
+    device, dtype = pick_device()
+    own = weights.adapter and _file(weights.adapter, "tokenizer_config.json")
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            weights.adapter if own else weights.model, trust_remote_code=False
+        )
+        model = transformers.AutoModelForCausalLM.from_pretrained(
+            weights.model, dtype=dtype, device_map=device, trust_remote_code=False
+        )
+        if weights.adapter:
+            from peft import PeftModel
+
+            adapted = PeftModel.from_pretrained(model, weights.adapter)
+            # Merged in half precision, a small update would be rounded away.
+            model = adapted.merge_and_unload() if dtype == torch.float32 else adapted
+    except torch.OutOfMemoryError:
+        raise ModelUnavailableError(
+            f"{weights.model} does not fit on {device}. Choose a smaller model, or serve this one "
+            "with vLLM or llama.cpp."
+        ) from None
+    except (OSError, ValueError, RuntimeError) as error:
+        raise ModelUnavailableError(
+            f"{weights.adapter or weights.model} cannot be loaded as a chat model: "
+            f"{str(error).partition(chr(10))[0][:300]}"
+        ) from None
+    return model.eval(), tokenizer
+
+
+def _file(name: str, file: str) -> Path | None:
+    from huggingface_hub import hf_hub_download
+
+    if name and Path(name).is_dir():
+        return Path(name, file) if Path(name, file).exists() else None
+    try:
+        return Path(hf_hub_download(name, file))
+    except (OSError, ValueError):
+        return None
+
+
+def _version(name: str, config: Path) -> str:
+    """The Hub's commit, or a hash of a folder's files, with large ones known by size and date."""
+    if not Path(name).is_dir():
+        return config.parent.name[:12]
+    files = [config, *sorted(p for p in config.parent.iterdir() if p.suffix in _DECISIVE)]
+    return digest(
+        [
+            hashlib.sha256(path.read_bytes()).hexdigest()
+            if (status := path.stat()).st_size <= _HASHED_WHOLE
+            else [status.st_size, status.st_mtime_ns]
+            for path in files
+        ]
+    )

@@ -1,0 +1,20 @@
+"""The `infer` command. Its modules import little until a command runs, so help is quick.
+
+Each scheme's module has `register(app, groups)`, where `groups` maps a verb to its typer group.
+"""
+
+from annotate.cli.console import new_app, run
+
+app = new_app("Reason about mental states with a dataset, and score that reasoning.")
+groups = {
+    "eval": new_app("Run a paper's experiments on a dataset."),
+    "predict": new_app("Infer the mental states in new dialogues."),
+    "chat": new_app("Talk with an agent, and save the transcript."),
+    "train": new_app("Fine-tune a reasoner."),
+}
+for verb, group in groups.items():
+    app.add_typer(group, name=verb)
+
+
+def main() -> None:
+    run(app)
