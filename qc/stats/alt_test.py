@@ -17,7 +17,7 @@ from scipy.special import stdtr
 from qc.stats.estimates import MAX_GROUPS, mean
 
 MIN_ITEMS = 30
-MIN_ANNOTATORS = 3
+MIN_ANNOTATORS = 2
 FALSE_DISCOVERY_RATE = 0.05
 
 Duel = tuple[str, float, float]
