@@ -1,5 +1,6 @@
 """`annotate status`: where the work stands, and which command comes next."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -100,10 +101,45 @@ def _next(workspace: Workspace, schemes: list[SchemeStatus]) -> tuple[str, str]:
     if not schemes:
         return "annotate import FILE", "There are no dialogues yet."
     if all(s.accepted == s.turns for s in schemes):
-        return "qc audit", "Every turn has an accepted label."
+        return "exports dataset dataset", "Every turn has an accepted label."
     if untouched := sum(s.untouched for s in schemes):
         current = [run for s in schemes for run in s.runs if run.current]
         model = next((run.model for run in current if run.name[:5] != "file-"), "builtin")
         command = "annotate pretag" + ("" if model == "builtin" else f" --model {model}")
         return command, f"{untouched:,} turns have no label yet."
-    return "annotate show", "Every turn has a pre-tag."
+    return _next_with_annotators(workspace)
+
+
+def _next_with_annotators(workspace: Workspace) -> tuple[str, str]:
+    def some(source: str) -> bool:
+        return bool(workspace.db.execute(f"SELECT 1 FROM {source} LIMIT 1").fetchone())
+
+    def unanswered(condition: str) -> bool:
+        return some(
+            f"tasks t JOIN projects p ON p.id = t.project JOIN rounds r ON r.id = p.round "
+            f"WHERE {condition} AND r.closed_at IS NULL AND t.withdrawn_at IS NULL AND NOT EXISTS "
+            "(SELECT 1 FROM answers WHERE task = t.id AND status IN ('valid', 'opted_out'))"
+        )
+
+    push = "annotate push {} --annotators EMAIL,EMAIL".format
+    if not some("rounds"):
+        if os.environ.get("LABEL_STUDIO_URL"):
+            return push("exam"), "Every turn has a pre-tag. Annotators start with an exam."
+        return "annotate studio start", "Every turn has a pre-tag, ready for people to correct."
+    if not some("rounds WHERE kind != 'exam'"):
+        if some("grades WHERE passed"):
+            return push("correction"), "There are annotators who passed the exam."
+        if not some("answers") and unanswered("r.kind = 'exam'"):
+            return "annotate pull", "The exam is out."
+        return "qc grade", "Nobody has passed the exam yet. Pull the newest answers first."
+    if unanswered("r.kind != 'exam'"):
+        return "annotate pull", "Annotators still have tasks. `qc report` shows their work so far."
+    if some(
+        "labels l JOIN authors a ON a.id = l.author WHERE a.kind = 'annotator' "
+        "AND l.dialogue NOT IN (SELECT dialogue FROM open_disputes UNION "
+        "SELECT dialogue FROM discarded UNION SELECT dialogue FROM accepted)"
+    ):
+        return "qc accept", "There are corrections to accept. Read `qc report` first."
+    if some("open_disputes"):
+        return "qc disputes", "Some turns are in dispute."
+    return "exports dataset dataset", "The corrections are settled. Other turns have no label."

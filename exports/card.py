@@ -19,6 +19,7 @@ from exports.credit import Credit
 from exports.provenance import provenance
 from exports.result import REASONS, ExportResult
 from exports.selection import Published
+from qc.card_facts import agreement_facts
 from schemas.errors import InputError
 
 _SIZES = {1_000: "n<1K", 10_000: "1K<n<10K", 100_000: "10K<n<100K", 1_000_000: "100K<n<1M"}
@@ -91,6 +92,9 @@ def write_card(
         licence=licence,
         makers=[(s, source, _describe(source, author), n) for s, source, author, n in makers],
         simulated=any(a.kind == "annotator" and a.origin != "people" for _, _, a, _ in makers),
+        agreement=[
+            (name, fact) for name in contents.dialogues for fact in agreement_facts(workspace, name)
+        ],
         runs=[credit.authors[run] for run in sorted(runs)],
         study=study,
         discards=discards.most_common(),

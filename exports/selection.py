@@ -59,7 +59,7 @@ class Selection:
         """In import order. Of twins, the one with the most accepted turns, then the longest."""
         discarded = discarded_dialogues(self._workspace)
         rows = self._workspace.db.execute(
-            "SELECT id, twin_group, split, turns, "
+            "SELECT seq, id, twin_group, split, turns, "
             "(SELECT count(*) FROM accepted WHERE dialogue = d.id) AS accepted, "
             "EXISTS (SELECT 1 FROM labels WHERE dialogue = d.id) AS labelled "
             "FROM dialogues d WHERE scheme = ? AND turns > 0 ORDER BY seq",
@@ -67,8 +67,14 @@ class Selection:
         ).fetchall()
         # A discarded dialogue must not come back as the pre-tags of its twin.
         ranked = sorted(
-            rows[::-1],
-            key=lambda r: (r["accepted"], r["id"] in discarded, r["labelled"], r["turns"]),
+            rows,
+            key=lambda r: (
+                r["accepted"],
+                r["id"] in discarded,
+                r["labelled"],
+                r["turns"],
+                -r["seq"],
+            ),
         )
         chosen = {row["twin_group"]: row["id"] for row in ranked}
         for row in rows:

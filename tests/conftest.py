@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.scripted_server"]
+pytest_plugins = ["tests.llama_cpp", "tests.scripted_server"]
 
 ROOT = Path(__file__).parent.parent
 

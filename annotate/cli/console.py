@@ -1,5 +1,6 @@
 """What every command shares: its options, its output and its exit codes."""
 
+import io
 import json
 import shlex
 import sqlite3
@@ -102,6 +103,8 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
 
 def run(app: typer.Typer) -> None:
     """Run a command. Bad input, and a disk or database that refuses, exit 2 with no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # For a terminal that is not set to UTF-8.
     try:
         app()
     except (InputError, OSError, sqlite3.OperationalError) as error:

@@ -1,5 +1,6 @@
 """What a reader fills: a file's dialogues and labels, and an account of all it left out."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -137,6 +138,8 @@ class Corpus:
         self, record: str, scheme: Scheme, messages: Sequence[Message]
     ) -> tuple[Utterance, ...]:
         speakers = list(dict.fromkeys(message.speaker for message in messages))
+        if "" in speakers:
+            raise UnusableError("one of its messages has no speaker")
         if len(speakers) > 2:
             raise UnusableError(f"it has more than two speakers: {', '.join(speakers[:5])}")
         if strangers := [name for name in speakers if name not in scheme.roles]:
@@ -167,6 +170,11 @@ class Corpus:
         if normalise(spelled) != normalise(name):
             self.tally(f"the strategy {name!r} was read as {spelled!r}")
         return spelled
+
+
+def speaker_name(value: object) -> str:
+    """`Persuader:` and `persuader` are one speaker."""
+    return normalise(unicodedata.normalize("NFKC", as_text(value))).strip(" .:")
 
 
 def objects(value: object, key: str) -> list[dict[str, Any]]:

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from annotate.corpora.corpus import Corpus, Message, Records, inner, names, objects
+from annotate.corpora.corpus import Corpus, Message, Records, inner, names, objects, speaker_name
 from annotate.corpora.files import as_text
-from schemas.hashing import normalise
 from schemas.identity import SPLIT_SPELLINGS
 from schemas.support import SUPPORT
 
@@ -40,7 +39,7 @@ def read(corpus: Corpus, records: Records) -> None:
 
 def message(item: dict[str, Any]) -> Message:
     """One message of ESConv or of a corpus made from it, with its primary strategy first."""
-    speaker = normalise(as_text(item.get("speaker")))
+    speaker = speaker_name(item.get("speaker"))
     strategy = item.get("strategy", inner(item, "annotation").get("strategy"))
     return Message(
         _ROLES.get(speaker, speaker),

@@ -72,7 +72,7 @@ def open_zip(data: bytes, name: str) -> Iterator[zipfile.ZipFile]:
                     f"{name} unpacks to over 1 GiB or {MAX_MEMBERS:,} files. Split it."
                 )
             yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise InputError(
             f"{name} is a cut-off, damaged or locked archive ({error}). Save or download it again."
         ) from None
@@ -92,7 +92,8 @@ def json_records(text: str, name: str) -> list[tuple[str, Any]]:
         try:
             value, end = decoder.raw_decode(text, at)
         except json.JSONDecodeError as error:
-            cut = error.pos >= len(text.rstrip()) - 6 or error.msg.startswith("Unterminated")
+            at_end = error.pos >= len(whole := text.rstrip()) or error.msg[:12] == "Unterminated"
+            cut = at_end or not whole.endswith(("]", "}"))
             cause = "the file is cut off" if cut else "this is not valid JSON"
             raise InputError(
                 f"{name}, line {error.lineno}: {cause} ({error.msg}). "

@@ -37,15 +37,18 @@ def read(corpus: Corpus, records: Records) -> None:
         rows.setdefault(index[1], []).append((record, row))
 
     def rebuild(record: str, name: str) -> None:
-        said = [[message(item) for item in row["conversation"]] for _, row in rows[name]]
-        whole = max(said, key=len)
+        longest = max((row["conversation"] for _, row in rows[name]), key=len)
+        whole = [message(item) for item in longest]
         split = SPLIT_SPELLINGS.get(name.partition("_")[0].casefold())
         exported = inner(rows[name][0][1], EXTRA_KEY)
         dialogue = corpus.add(
             record, SUPPORT, whole, source_id=name, split=split, exported=exported
         )
         track: dict[int, Values] = {}
-        for (place, row), messages in zip(rows[name], said, strict=True):
+        for place, row in rows[name]:
+            said = row["conversation"]
+            same = said == longest[: len(said)]  # Nearly always, and it saves reading them again.
+            messages = whole[: len(said)] if same else [message(item) for item in said]
             turn, odd = divmod(_utterances(messages) - dialogue.lead_in, 2)
             if [m.text for m in messages] != [m.text for m in whole[: len(messages)]]:
                 corpus.warn(place, f"not a prefix of {name}'s longest row; its label is left out")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotate.corpora.corpus import Corpus, Message, Records, UnusableError, names
+from annotate.corpora.corpus import Corpus, Message, Records, UnusableError, names, speaker_name
 from annotate.corpora.sheets import HEADER_WITHIN, Sheet, column_key
 from schemas.errors import InputError, Notice
 from schemas.hashing import normalise
@@ -105,9 +105,11 @@ def _rows(sheet: Sheet, header: int, naming: Naming) -> Iterator[Row]:
 
 
 def _read_rows(corpus: Corpus, rows: Sequence[Row], naming: Naming) -> None:
-    roles = {normalise(name): normalise(role) for name, role in naming.speakers.items()}
+    roles = {speaker_name(name): normalise(role) for name, role in naming.speakers.items()}
     grouped: dict[str, list[dict[str, str]]] = {}
     above = ""
+    # pandas writes 7 as 7.0 in a column that has a gap.
+    suffix = ".0" if all(re.fullmatch(r"(\d+\.0)?", row["dialogue_id"]) for _, row in rows) else ""
     for record, row in rows:
         if not row["speaker"] or not (row["dialogue_id"] or above):
             lacking = "dialogue_id" if row["speaker"] else "speaker"
@@ -115,8 +117,8 @@ def _read_rows(corpus: Corpus, rows: Sequence[Row], naming: Naming) -> None:
             continue
         if not row["dialogue_id"]:
             corpus.tally("a row without a dialogue_id was given that of the row above")
-        above = " ".join(row["dialogue_id"].split()) or above
-        speaker = normalise(row["speaker"])
+        above = " ".join(row["dialogue_id"].removesuffix(suffix).split()) or above
+        speaker = speaker_name(row["speaker"])
         grouped.setdefault(above, []).append(row | {"speaker": roles.get(speaker, speaker)})
     corpus.each(
         ((f"{corpus.file}, dialogue {name}", name) for name in grouped),

@@ -4,12 +4,20 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from annotate.corpora.corpus import EXTRA_KEY, Corpus, Message, Records, inner, names, objects
+from annotate.corpora.corpus import (
+    EXTRA_KEY,
+    Corpus,
+    Message,
+    Records,
+    inner,
+    names,
+    objects,
+    speaker_name,
+)
 from annotate.corpora.files import as_text
 from schemas.beliefs import BeliefChange, Stated
 from schemas.dialogue import Values
 from schemas.fields import Sentence
-from schemas.hashing import normalise
 from schemas.persuasion import BELIEFS, DESIRE, PERSUASION, STRATEGY
 
 RELEASED = 519
@@ -56,7 +64,7 @@ def read(corpus: Corpus, records: Records) -> None:
 
 
 def _speaker(item: dict[str, Any]) -> str:
-    return normalise(as_text(item.get("speaker")))
+    return speaker_name(item.get("speaker"))
 
 
 def _label(

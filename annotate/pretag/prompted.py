@@ -63,6 +63,9 @@ class PromptedTagger:
             for number in sorted(turns):
                 await asyncio.wait([job.calls[number, f.name] for f in scheme.fields])
                 turn_done()
+        order = [declared.name for declared in scheme.fields]
+        for draft in drafts.values():
+            draft.failures.sort(key=lambda failure: order.index(failure.field))
         return list(drafts.values())
 
     async def _draft(self, job: _Job, number: int, declared: Field) -> None:

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+LLAMA := .venv/llama/bin/llama-server
+# The release that the tests are known to pass with. The `infer` extra admits others.
+TORCH ?= torch==2.13.0
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash examples/demo.sh $(FILES)
+
+test: lint $(LLAMA)
+	$(BIN)/pytest $(PYTEST)
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-for-tests: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet '$(TORCH)' --editable '.[dev,infer]'
+	touch $@ .venv/installed
+
+$(LLAMA): | $(BIN)/python
+	@if command -v micromamba >/dev/null; then \
+		micromamba create --yes --quiet --prefix "$(CURDIR)/.venv/llama" --channel conda-forge 'llama.cpp=*=cpu*'; \
+	else echo "No micromamba: the llama.cpp tests need llama-server on the PATH, or they skip."; fi

@@ -1,0 +1,82 @@
+import json
+import subprocess
+import threading
+from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from annotate.corpora.catalogue import CATALOGUE
+from annotate.fetching import fetch_corpus
+from schemas.errors import InputError
+from tests import samples
+
+
+@pytest.fixture
+def mirror(tmp_path):
+    """Put a corpus's file on a loopback server, and give the server's address."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+
+        def serve(name, inside, data):
+            path = tmp_path / "site" / CATALOGUE[name].repository / CATALOGUE[name].commit / inside
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+            return f"http://127.0.0.1:{server.server_port}"
+
+        yield serve
+        server.shutdown()
+
+
+def test_the_command_downloads_checks_and_shows_the_terms(mirror, tmp_path):
+    url = mirror("tom-bpd", "data/ToM_BPD.json", json.dumps([samples.tom_bpd_entry()]).encode())
+    done = samples.run_command("annotate", "fetch", "ToM_BPD", "--mirror", url, cwd=tmp_path)
+    assert "1 dialogue, checked by layout" in done.stdout
+    assert "states no licence" in done.stdout
+    assert "annotate import workspace/corpora/ToM_BPD.json" in done.stdout
+
+
+def test_a_blob_id_is_gits(mirror, tmp_path, monkeypatch):
+    data = json.dumps(samples.mentos_rows()).encode()
+    blob = subprocess.check_output(["git", "hash-object", "--stdin"], input=data).decode().strip()
+    monkeypatch.setitem(CATALOGUE, "mentos", replace(CATALOGUE["mentos"], files={"m": blob}))
+    url = mirror("mentos", "m", data)
+    downloads = [fetch_corpus("mentos", tmp_path / "to", mirror=url).files[0] for _ in range(2)]
+    assert [(f.checked_by, f.downloaded) for f in downloads] == [
+        ("git blob id", True),
+        ("git blob id", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "inside", "data", "cause"),
+    [
+        ("mentos", "MENTOS.zip", b"other", "has the git blob id"),
+        ("mentos", "elsewhere", b"", "HTTP 404"),
+        (
+            "tom-bpd",
+            "data/ToM_BPD.json",
+            b"<html>Sign in</html>",
+            r"ToM_BPD\.json is a saved web page",
+        ),
+        (
+            "tom-bpd",
+            "data/ToM_BPD.json",
+            json.dumps(samples.mentos_rows()).encode(),
+            "layout mentos",
+        ),
+    ],
+)
+def test_a_wrong_download_is_not_kept(mirror, tmp_path, name, inside, data, cause):
+    with pytest.raises(InputError, match=cause):
+        fetch_corpus(name, tmp_path / "to", mirror=mirror(name, inside, data))
+    assert list((tmp_path / "to").iterdir()) == []
+
+
+def test_the_pinned_ids_are_those_of_the_real_files(mirror, corpora, tmp_path):
+    for inside in CATALOGUE["persuasivetom"].files:
+        url = mirror("persuasivetom", inside, (corpora / inside.removeprefix("data/")).read_bytes())
+    result = fetch_corpus("persuasivetom", tmp_path / "to", mirror=url)
+    assert [file.dialogues for file in result.files] == [525, 502]
