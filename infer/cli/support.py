@@ -1,0 +1,198 @@
+"""The commands of the support scheme: `infer predict support`, `respond` and `chat support`."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from annotate.cli.console import (
+    GuidelinesOption,
+    JsonOption,
+    counted,
+    emit,
+    err,
+    out,
+    print_notices,
+    say,
+)
+from annotate.cli.model_options import LimitOption
+from infer.access import ModelAccess
+from infer.cli import support_output as shared
+from infer.cli.access import asks_models
+from infer.cli.support_scoring import evaluate, judge, score
+from infer.cli.support_training import train
+
+if TYPE_CHECKING:
+    from infer.support.generating import Generated
+
+_ROWS_SHOWN = 3
+
+
+def register(app: typer.Typer, groups: dict[str, typer.Typer]) -> None:
+    groups["train"].command("support")(train)
+    groups["predict"].command("support")(predict)
+    groups["eval"].command("support")(evaluate)
+    groups["chat"].command("support")(chat)
+    for command in (respond, score, judge):
+        app.command()(command)
+
+
+@asks_models
+def predict(
+    dialogues: shared.DialoguesArgument,
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="The reasoner: hf:ADAPTER, hf:ID or a server's.")
+    ],
+    access: ModelAccess,
+    split: shared.SplitOption = None,
+    limit: LimitOption = None,
+    per_scenario: shared.PerScenarioOption = 10,
+    seed: shared.SeedOption = 0,
+    history: shared.HistoryOption = None,
+    out: shared.OutOption = None,
+    guidelines: GuidelinesOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Infer the supporter's Belief, Emotion and Intent before each reply."""
+    from infer.support.generating import predict_states
+
+    with shared.stages() as progress:
+        result = predict_states(
+            dialogues,
+            model,
+            split=split,
+            limit=limit,
+            per_scenario=per_scenario,
+            seed=seed,
+            history=history,
+            out=out,
+            access=access,
+            guidelines=guidelines,
+            progress=progress,
+        )
+    emit(result, as_json, _render)
+    shared.exit_if(result.failed)
+
+
+@asks_models
+def respond(
+    dialogues: shared.DialoguesArgument,
+    model: shared.GeneratorOption,
+    access: ModelAccess,
+    reasoner: shared.ReasonerOption = None,
+    knowledge: Annotated[
+        str | None, typer.Option(metavar="SOURCE", help=shared.KNOWLEDGE_HELP)
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="TEXT", help="The system's name in the rows.")
+    ] = None,
+    keep_long: shared.KeepLongOption = False,
+    split: shared.SplitOption = None,
+    limit: LimitOption = None,
+    per_scenario: shared.PerScenarioOption = 10,
+    seed: shared.SeedOption = 0,
+    history: shared.HistoryOption = None,
+    out: shared.OutOption = None,
+    guidelines: GuidelinesOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write the supporter's reply to each turn, with or without knowledge."""
+    from infer.support import generating
+
+    def render(result: "Generated") -> None:
+        _render(result)
+        say(f"Next: infer score {shlex.quote(str(result.file))}", "bold")
+
+    with shared.stages() as progress:
+        result = generating.respond(
+            dialogues,
+            model,
+            knowledge=generating.one_source(reasoner, knowledge),
+            name=name,
+            keep_long=keep_long,
+            split=split,
+            limit=limit,
+            per_scenario=per_scenario,
+            seed=seed,
+            history=history,
+            out=out,
+            access=access,
+            guidelines=guidelines,
+            progress=progress,
+        )
+    emit(result, as_json, render)
+    shared.exit_if(result.failed)
+
+
+@asks_models
+def chat(
+    model: shared.GeneratorOption,
+    access: ModelAccess,
+    reasoner: shared.ReasonerOption = None,
+    history: shared.HistoryOption = None,
+    transcript: shared.OutOption = None,
+    guidelines: GuidelinesOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Play the seeker with a model. For research, not for people in distress."""
+    from infer.support.chatting import WARNING, Chat, chat_support
+
+    screen = err if as_json else out
+
+    def typed() -> Iterator[str]:
+        while True:
+            screen.print("You: ", style="bold", end="")
+            if not (line := sys.stdin.readline()).strip():
+                screen.print()
+                return
+            if not sys.stdin.isatty():
+                say(line.strip(), console=screen)
+            yield line
+
+    def show(row: dict[str, Any]) -> None:
+        for sentence in row["knowledge"]:
+            say(f"  {sentence}", "dim", screen)
+        if row["error"]:
+            say(f"No reply ({row['error']}). Say it again to retry.", "red", err)
+        else:
+            say(f"Model: {row['response']}", console=screen)
+
+    def render(result: Chat) -> None:
+        shared.print_notes(result.notes)
+        if result.file:
+            say(f"The transcript is in {result.file}")
+
+    say(WARNING, "bold yellow", screen)
+    say("An empty line ends the chat.", console=screen)
+    result = chat_support(
+        typed(),
+        model,
+        reasoner=reasoner,
+        history=history,
+        out=transcript,
+        access=access,
+        guidelines=guidelines,
+        show=show,
+    )
+    emit(result, as_json, render)
+    shared.exit_if(result.failed)
+
+
+def _render(result: "Generated") -> None:
+    print_notices("Skipped", result.skipped)
+    shared.print_notes(result.notes)
+    for row in [row for row in result.rows if not row["error"]][:_ROWS_SHOWN]:
+        say(f"{row['dialogue_id']}, turn {row['turn']}", "bold")
+        say(f"Seeker: {row['history'][-1]['text']}")
+        for sentence in row["knowledge"]:
+            say(f"  {sentence}", "dim" if "response" in row else "")
+        say(f"Reply: {row['response']}\n" if "response" in row else "")
+    if errors := [row["error"] for row in result.rows if row["error"]]:
+        say(f"{counted(len(errors), 'turn')} failed (first: {errors[0]}).", "red", err)
+        say("Run the command again to retry those.", "red", err)
+    say(
+        f"Wrote {counted(result.turns, 'turn')} of {counted(result.dialogues, 'dialogue')} to "
+        f"{result.file} ({counted(result.requests, 'request')}, {result.cached:,} from the cache)."
+    )

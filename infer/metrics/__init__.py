@@ -1,0 +1,1 @@
+"""The MENTOS paper's measures of a response against its reference."""

@@ -1,0 +1,25 @@
+"""Distinct-3 (Li et al. 2016): the share of all responses' trigrams that differ."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from infer.metrics.metric import Numbers, ratio
+from qc.stats.estimates import Ints
+
+VARIANT = "unique over all whitespace trigrams, pooled across responses, case kept"
+
+
+def distinct3(responses: Sequence[str], groups: Ints) -> tuple[float, Numbers]:
+    """The score times 100, and the score without each group. Groups are numbered from 0."""
+    totals = np.zeros(groups.max() + 1)
+    owner: dict[tuple[str, ...], int] = {}
+    for response, group in zip(responses, groups.tolist(), strict=True):
+        words = response.split()
+        for trigram in zip(words, words[1:], words[2:], strict=False):
+            totals[group] += 1
+            if owner.setdefault(trigram, group) != group:
+                owner[trigram] = -1
+    alone = np.bincount(np.array([g for g in owner.values() if g >= 0], int), None, len(totals))
+    whole = 100 * len(owner) / totals.sum() if owner else 0.0
+    return float(whole), 100 * ratio(len(owner) - alone, totals.sum() - totals)

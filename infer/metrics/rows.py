@@ -1,0 +1,118 @@
+"""Reading files of responses: JSON Lines, one turn a row."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from annotate.corpora.files import as_text, decode, is_json, json_records, read_bytes
+from schemas.dialogue import Utterance
+from schemas.errors import InputError, Notice
+from schemas.hashing import digest, normalise
+
+MAX_CHARACTERS = 20_000
+"""For a response or a reference. Aligning two texts takes time for each pair of their words."""
+
+
+@dataclass(frozen=True)
+class Row:
+    dialogue: str
+    """The unit that intervals resample. A row that names no dialogue is its own."""
+    turn: str
+    response: str | None
+    """None where generating it failed."""
+    reference: str
+    said: tuple[Utterance, ...] = ()
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.dialogue, self.turn
+
+
+@dataclass(frozen=True)
+class Responses:
+    systems: dict[str, list[Row]]
+    skipped: list[Notice]
+
+
+def read_responses(files: Sequence[str | Path], needs: str) -> Responses:
+    """Rows by their `system`, or by their file. `needs` is `reference` or `history`."""
+    found = Responses({}, [])
+    for path in map(Path, files):
+        text = decode(read_bytes(path), str(path))
+        if not is_json(text):
+            raise InputError(
+                f'{path} is not JSON Lines. Write each row as {{"{needs}": ..., "response": ...}}.'
+            )
+        own = rows_from(json_records(text, str(path)), needs, str(path))
+        if twice := own.systems.keys() & found.systems.keys():
+            raise InputError(
+                f"{path} and an earlier file both hold the system {min(twice)!r}. "
+                "Give them one at a time, or change `system` in one."
+            )
+        found.systems.update(own.systems)
+        found.skipped.extend(own.skipped)
+    return found
+
+
+def rows_from(records: Iterable[tuple[str, Any]], needs: str, origin: str) -> Responses:
+    found = Responses({}, [])
+    places: dict[tuple[str, str, str], str] = {}
+    repeats: dict[tuple[str, str, str], int] = {}
+    for record, value in records:
+        try:
+            if not isinstance(value, dict):
+                raise ValueError("it is not an object")
+            given = {normalise(key): item for key, item in value.items()}
+            system = as_text(given.get("system")) or origin
+            response, reference, said = _texts(given, needs)
+        except ValueError as error:
+            found.skipped.append(Notice(record, str(error)))
+            continue
+        dialogue, turn = as_text(given.get("dialogue_id")), as_text(given.get("turn"))
+        if not (dialogue and turn):  # Such rows are paired across systems by their content.
+            content = digest([reference, [u.text for u in said]])
+            count = repeats[system, dialogue, content] = (
+                repeats.get((system, dialogue, content), 0) + 1
+            )
+            dialogue, turn = dialogue or f"{content}-{count}", f"{content}-{count}"
+        if (key := (system, dialogue, turn)) in places:
+            raise InputError(
+                f"{record}: {dialogue}, turn {turn} is also in {places[key]}. "
+                "Remove one, or tell them apart with a `system` key."
+            )
+        places[key] = record
+        found.systems.setdefault(system, []).append(Row(dialogue, turn, response, reference, said))
+    if not found.systems:
+        cause = (
+            f"{found.skipped[0].record}: {found.skipped[0].reason}" if found.skipped else "empty"
+        )
+        raise InputError(f"{origin} has no usable row ({cause}). Each needs response and {needs}.")
+    return found
+
+
+def _texts(given: dict[str, Any], needs: str) -> tuple[str | None, str, tuple[Utterance, ...]]:
+    if "response" not in given:
+        raise ValueError(f"it has no response, only {', '.join(given):.200}")
+    for name in ("response", "reference"):
+        if isinstance(given.get(name), list | dict):
+            raise ValueError(f"its {name} is not one text")
+        if len(as_text(given.get(name))) > MAX_CHARACTERS:
+            raise ValueError(f"its {name} is over the limit of {MAX_CHARACTERS:,} characters")
+    reference = as_text(given.get("reference"))
+    said = _said(given) if needs == "history" else ()
+    if not (said if needs == "history" else reference):
+        raise ValueError(f"it has no {needs}")
+    return None if given["response"] is None else as_text(given["response"]), reference, said
+
+
+def _said(given: dict[str, Any]) -> tuple[Utterance, ...]:
+    history = given.get("history") or []
+    if not isinstance(history, list) or not all(
+        isinstance(item, dict) and {"speaker", "text"} <= item.keys() for item in history
+    ):
+        raise ValueError("its history is not a list of {speaker, text}")
+    said = [Utterance(speaker=as_text(u["speaker"]), text=as_text(u["text"])) for u in history]
+    if seeker := as_text(given.get("seeker")):  # A dataset's rows hold the latest message apart.
+        said.append(Utterance(speaker="seeker", text=seeker))
+    return tuple(said)

@@ -1,0 +1,213 @@
+"""`infer score`: every metric for every system, with intervals and paired differences."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from infer.metrics import distinct
+from infer.metrics.bleu import Bleu
+from infer.metrics.meteor import Meteor
+from infer.metrics.metric import Metric, Numbers
+from infer.metrics.rows import Row, read_responses
+from infer.metrics.sentences import SentenceCosine
+from infer.metrics.vectors import check_vectors
+from infer.metrics.words import Greedy, WordCosine, WordVectors
+from qc.stats.estimates import ONE_DIALOGUE, Estimate, group_codes, jackknife_se, t_quantile
+from schemas.errors import InputError, Notice
+
+TITLES = {
+    "bleu4": "BLEU-4",
+    "meteor": "METEOR",
+    "distinct3": "Distinct-3",
+    "c_w": "C_W",
+    "c_s": "C_S",
+    "greedy": "Greedy",
+}
+CONSTANT = "Constant reply"
+CONSTANT_REPLY = (
+    "I'm sorry to hear that you are going through this. It sounds really hard, and I can "
+    "understand why you feel that way."
+)
+_COSINES = ("c_w", "c_s", "greedy")
+_FEW_WORDS_KNOWN = 0.5
+
+
+@dataclass(frozen=True)
+class SystemScores:
+    system: str
+    rows: int
+    dialogues: int
+    failed: int
+    """Rows with no response. They are scored as empty, so failing never helps a system."""
+    scores: dict[str, Estimate]
+    """Times 100."""
+    against: str | None
+    differences: dict[str, Estimate]
+    """From `against`, paired by dialogue."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    systems: list[SystemScores]
+    variants: dict[str, str]
+    missing: dict[str, str]
+    """For each metric that could not be computed, why, and how to get it."""
+    notes: list[str]
+    skipped: list[Notice]
+
+
+@dataclass(frozen=True)
+class _Measured:
+    value: float
+    left_out: Numbers
+    """The score without each dialogue in turn."""
+
+    def __sub__(self, other: "_Measured") -> "_Measured":
+        return _Measured(self.value - other.value, self.left_out - other.left_out)
+
+    def estimate(self, lowest: float) -> Estimate:
+        if (se := jackknife_se(self.left_out)) is None:
+            return Estimate(self.value, why=ONE_DIALOGUE)
+        if se < 1e-9:  # As when no 4-gram matches: a width of zero would read as certainty.
+            return Estimate(self.value, why="it does not vary between these dialogues")
+        half = t_quantile(len(self.left_out)) * se
+        ends = max(self.value - half, lowest), min(self.value + half, 100.0)
+        return Estimate(self.value, se, ends)
+
+
+class Scorer:
+    """It looks for every metric's resources at once, so make it before paying for responses.
+
+    A metric that was named and cannot be had raises InputError. Otherwise it is left out, and
+    listed in `missing`.
+    """
+
+    def __init__(self, metrics: Sequence[str] | None = None, vectors: str | Path | None = None):
+        self._names = list(TITLES) if metrics is None else _spelled(metrics)
+        self._named = metrics is not None
+        self.missing: dict[str, str] = {}
+        self.metrics: dict[str, Metric] = {}
+        check_vectors(vectors)
+        self._vectors = cache(lambda: WordVectors(vectors))
+        makers: dict[str, Callable[[], Metric]] = {
+            "bleu4": Bleu,
+            "meteor": Meteor,
+            "c_w": lambda: WordCosine(self._vectors()),
+            "c_s": SentenceCosine,
+            "greedy": lambda: Greedy(self._vectors()),
+        }
+        for name in filter(makers.__contains__, self._names):
+            if name == "greedy" and "c_w" in self.missing:
+                self.missing[name] = self.missing["c_w"]
+                continue
+            try:
+                self.metrics[name] = makers[name]()
+            except InputError as error:
+                self._lacks(name, error)
+
+    def score(
+        self, systems: Mapping[str, Sequence[Row]], against: Mapping[str, str] | None = None
+    ) -> Scores:
+        """Each system is compared with its entry in `against`, or else with the first."""
+        measured, notes = self._measure(systems), []
+        first, results = next(iter(systems)), []
+        for name, rows in systems.items():
+            other: str | None = (against or {}).get(name, first)
+            if other == name:
+                other = None
+            elif other and _turns(rows) != _turns(systems[other]):
+                notes.append(f"{name} and {other} answer different turns, so they are not paired.")
+                other = None
+            own, theirs = measured[name], measured[other] if other else {}
+            results.append(
+                SystemScores(
+                    name,
+                    len(rows),
+                    len({row.dialogue for row in rows}),
+                    sum(row.response is None for row in rows),
+                    {m: own[m].estimate(-100.0 if m in _COSINES else 0.0) for m in own},
+                    other,
+                    {m: (own[m] - theirs[m]).estimate(-100.0) for m in theirs},
+                )
+            )
+        variants = {
+            name: self.metrics[name].variant if name in self.metrics else distinct.VARIANT
+            for name in measured[first]
+        }
+        if {"c_w", "greedy"} & variants.keys():
+            known = self._vectors().known_share
+            if known < _FEW_WORDS_KNOWN:
+                notes.append(
+                    f"The word vectors know only {known:.0%} of the tokens. The rest all count as "
+                    "one word, which inflates C_W and Greedy."
+                )
+        return Scores(results, variants, dict(self.missing), notes, [])
+
+    def _measure(self, systems: Mapping[str, Sequence[Row]]) -> dict[str, dict[str, _Measured]]:
+        """All systems' rows go through a metric together, since starting it is the slow part."""
+        every = [row for rows in systems.values() for row in rows]
+        references = [" ".join(row.reference.split()) for row in every]
+        responses = [" ".join((row.response or "").split()) for row in every]
+        counts = {}
+        for name, metric in self.metrics.items():
+            try:
+                counts[name] = metric.counts(references, responses)
+            except InputError as error:
+                self._lacks(name, error)
+        measured: dict[str, dict[str, _Measured]] = {system: {} for system in systems}
+        start = 0
+        for system, rows in systems.items():
+            own, groups = slice(start, start + len(rows)), group_codes([r.dialogue for r in rows])
+            start = own.stop
+            for name in self._names:
+                if name == "distinct3":
+                    measured[system][name] = _Measured(*distinct.distinct3(responses[own], groups))
+                elif name in counts:
+                    sums = np.zeros((groups.max() + 1, counts[name].shape[1]))
+                    np.add.at(sums, groups, counts[name][own])
+                    scores = self.metrics[name].score(np.vstack([sums.sum(0), sums.sum(0) - sums]))
+                    measured[system][name] = _Measured(float(scores[0]), scores[1:])
+        return measured
+
+    def _lacks(self, name: str, error: InputError) -> None:
+        if self._named:
+            raise error
+        self.missing[name] = str(error)
+
+
+def score_responses(
+    files: Sequence[str | Path],
+    *,
+    metrics: Sequence[str] | None = None,
+    vectors: str | Path | None = None,
+) -> Scores:
+    """Score rows of `{reference, response}` as they are, beside a constant comforting reply.
+
+    `dialogue_id` groups rows for the intervals, and `system` tells several systems apart.
+    """
+    read = read_responses(files, "reference")
+    scores = Scorer(metrics, vectors).score(with_constant(read.systems))
+    return replace(scores, skipped=read.skipped)
+
+
+def with_constant(systems: Mapping[str, Sequence[Row]]) -> dict[str, Sequence[Row]]:
+    """With a last system that gives CONSTANT_REPLY to the turns of the first."""
+    constant = [replace(row, response=CONSTANT_REPLY) for row in next(iter(systems.values()))]
+    return {**systems, CONSTANT: systems.get(CONSTANT, constant)}
+
+
+def _turns(rows: Sequence[Row]) -> dict[tuple[str, str], str]:
+    return {row.key: row.reference for row in rows}
+
+
+def _spelled(metrics: Sequence[str]) -> list[str]:
+    def bare(name: str) -> str:
+        return "".join(filter(str.isalnum, name.casefold()))
+
+    known, asked = {bare(name): name for name in TITLES}, list(filter(bare, metrics))
+    if unknown := [name for name in asked if bare(name) not in known] or ([] if asked else [""]):
+        raise InputError(f"There is no metric {unknown[0]!r}. Choose from {', '.join(TITLES)}.")
+    return [name for key, name in known.items() if key in map(bare, asked)]

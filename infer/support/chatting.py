@@ -1,0 +1,104 @@
+"""`infer chat support`: talking with a generator, to see what its knowledge does."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from annotate.corpora.files import as_text
+from annotate.llm.protocol import CallFailedError
+from annotate.llm.workers import run_blocking
+from guidelines.loader import Guidelines
+from infer.access import ModelAccess
+from infer.support.asking import Session
+from infer.support.cases import Context
+from infer.support.knowledge import check_model
+from infer.support.methods import MENTOS
+from infer.support.reasoning import infer_kinds
+from infer.support.responding import ask_reply
+from infer.support.results import check_out, write_rows
+from infer.support.sentences import as_sentences
+from infer.support.training.record import check_reasoner
+from schemas.dialogue import Utterance
+from schemas.errors import InputError
+from schemas.support import SUPPORT
+
+WARNING = (
+    "This is for research, not for people in distress. You are talking with a language model, "
+    "which can say wrong or harmful things. If you need help, turn to someone you trust, a "
+    "local helpline or the emergency services."
+)
+
+
+@dataclass(frozen=True)
+class Chat:
+    warning: str
+    file: Path | None
+    """None if nothing was said."""
+    failed: int
+    notes: list[str]
+    rows: list[dict[str, Any]]
+
+
+def chat_support(
+    messages: Iterable[str],
+    model: str,
+    *,
+    reasoner: str | None = None,
+    history: int | None = None,
+    out: str | Path | None = None,
+    access: ModelAccess | None = None,
+    guidelines: str | Path | None = None,
+    show: Callable[[dict[str, Any]], None] = lambda row: None,
+) -> Chat:
+    """Answer each of the seeker's messages as it comes. The transcript is saved after each.
+
+    Its rows are those of `respond`. A message that could not be answered is recorded with its
+    error, and does not enter the dialogue.
+    """
+    session, rules = Session(access or ModelAccess()), Guidelines(guidelines)
+    name = f"chat-{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid4().hex[:4]}"
+    path = check_out(Path(out or session.access.run_dir / f"{name}.jsonl"))
+    if path.exists():
+        raise InputError(f"{path} exists, and a chat cannot be had again. Name another --out.")
+    if reasoner:
+        session.notes += check_reasoner(reasoner, MENTOS.name, history)
+    models = list(dict.fromkeys(filter(None, (model, reasoner))))
+    for one in models:
+        check_model(one)
+    system = f"{model}, " + (f"{MENTOS.title} ({reasoner})" if reasoner else "No knowledge")
+    rows: list[dict[str, Any]] = []
+    seeker, supporter = SUPPORT.roles
+
+    async def talk() -> None:
+        async with AsyncExitStack() as stack:
+            opened = {m: await stack.enter_async_context(session.access.open(m)) for m in models}
+            said: tuple[Utterance, ...] = ()
+            for text in filter(None, map(as_text, messages)):
+                heard = (*said, Utterance(speaker=seeker, text=text))
+                context = Context(name, len(said) // 2 + 1, heard).recent(history)
+                row: dict[str, Any] = {"system": system, "dialogue_id": name, "turn": context.turn}
+                row |= {"scenario": "", "background": "", "response": None, "reference": None}
+                row["history"] = [{"speaker": u.speaker, "text": u.text} for u in heard]
+                row |= {"knowledge": [], "error": None}
+                try:
+                    if reasoner:
+                        asked = opened[reasoner], reasoner, context, rules
+                        row["knowledge"] = as_sentences(await infer_kinds(session, MENTOS, *asked))
+                    reply = await ask_reply(
+                        session, opened[model], model, context, row["knowledge"], rules
+                    )
+                    row["response"] = reply.text
+                    said = (*heard, Utterance(speaker=supporter, text=reply.text))
+                except CallFailedError as error:
+                    row |= {"turn": None, "error": str(error)}
+                rows.append(row)
+                write_rows(path, rows)
+                show(row)
+
+    run_blocking(talk())
+    failed = sum(row["error"] is not None for row in rows)
+    return Chat(WARNING, path if rows else None, failed, session.notes, rows)

@@ -1,0 +1,110 @@
+"""Running a published checkpoint. These are no chat models, so they get their text as it is."""
+
+import gc
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+from annotate.llm.cache import ReplyCache
+from annotate.llm.connect import IN_PROCESS
+from annotate.llm.local.weights import Weights, find_weights, pick_device
+from annotate.llm.protocol import ModelUnavailableError, Reply
+from infer.access import REPLY_CACHE
+from infer.support.asking import Session
+from infer.support.cases import Context
+from infer.support.published import Published
+from schemas.hashing import digest
+
+
+def run_checkpoint(
+    session: Session, method: Published, model: str, contexts: Sequence[Context]
+) -> list[list[str]]:
+    """Each turn's sentences. Outputs go to the reply cache, so a killed run resumes."""
+    weights = find_weights(model.removeprefix(IN_PROCESS))
+    session.weights[model] = f"{model}@{weights.version}"
+    tokenizer = _pretrained("AutoTokenizer", weights)
+    asked = [_fitting(method, context, tokenizer) for context in contexts]
+    identity = [session.weights[model], method.beams, method.new_tokens, method.most_tokens]
+    keys = {prompt: digest([identity, prompt], 64) for prompts in asked for prompt in prompts}
+    session.access.run_dir.mkdir(parents=True, exist_ok=True)
+    with closing(ReplyCache(session.access.run_dir / REPLY_CACHE)) as cache:
+        stored = {prompt: cache.get(key) for prompt, key in keys.items()}
+        outputs = {prompt: json.loads(reply.text) for prompt, reply in stored.items() if reply}
+        waiting = sorted(keys.keys() - outputs.keys(), key=lambda prompt: (-len(prompt), prompt))
+        session.cached += len(outputs)
+        session.requests += len(waiting)
+        for prompt, beams in _generate(method, weights, tokenizer, waiting) if waiting else ():
+            cache.put(keys[prompt], Reply(json.dumps(beams)))
+            outputs[prompt] = beams
+            session.progress(f"Reasoning: {method.title}", len(outputs), len(keys))
+    return [method.sentences([outputs[prompt] for prompt in prompts]) for prompts in asked]
+
+
+def _fitting(method: Published, context: Context, tokenizer: Any) -> list[str]:
+    """The prompts, without as many of the oldest turns as make them too long."""
+    for history in range(len(context.said) // 2 + 1, -1, -1):
+        prompts = method.prompts(context.recent(history))
+        longest = tokenizer(max(prompts, key=len), verbose=False)["input_ids"]
+        if len(longest) <= method.most_tokens:
+            break
+    return prompts
+
+
+def _generate(
+    method: Published, weights: Weights, tokenizer: Any, prompts: Sequence[str]
+) -> Iterator[tuple[str, list[str]]]:
+    import torch
+
+    from annotate.llm.local.engine import release_memory
+
+    device, dtype = pick_device()
+    encodes = _pretrained("AutoConfig", weights).is_encoder_decoder
+    model = _pretrained(
+        "AutoModelForSeq2SeqLM" if encodes else "AutoModelForCausalLM",
+        weights,
+        dtype=torch.float32 if dtype == torch.float16 else dtype,  # T5 overflows in float16.
+        device_map=device,
+    ).eval()
+    tokenizer.padding_side = "right" if encodes else "left"
+    tokenizer.truncation_side = "left"
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    at, size = 0, 4 if device == "cpu" else 16
+    while batch := list(prompts[at : at + size]):
+        cut = {"truncation": True, "max_length": method.most_tokens}
+        inputs = tokenizer(batch, padding=True, return_tensors="pt", **cut).to(device)
+        try:
+            tokens = model.generate(
+                input_ids=inputs["input_ids"],
+                attention_mask=inputs["attention_mask"],
+                do_sample=False,
+                num_beams=method.beams,
+                num_return_sequences=method.beams,
+                max_new_tokens=method.new_tokens,
+                pad_token_id=tokenizer.pad_token_id,
+            )
+        except torch.OutOfMemoryError:
+            if not (size := size // 2):
+                raise ModelUnavailableError(
+                    f"{weights.model} does not fit on {device}. Set TOMKIT_DEVICE=cpu."
+                ) from None
+            continue
+        fresh = tokens if encodes else tokens[:, inputs["input_ids"].shape[1] :]
+        texts = tokenizer.batch_decode(fresh, skip_special_tokens=True)
+        for row, prompt in enumerate(batch):
+            yield prompt, texts[row * method.beams : (row + 1) * method.beams]
+        at += len(batch)
+    del model
+    gc.collect()
+    release_memory()
+
+
+def _pretrained(kind: str, weights: Weights, **options: Any) -> Any:
+    import transformers
+
+    transformers.logging.disable_progress_bar()
+    name = weights.adapter if weights.adapter and kind.startswith("AutoModel") else weights.model
+    try:
+        return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **options)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise ModelUnavailableError(f"{name} cannot be loaded: {error!s:.300}") from None

@@ -1,0 +1,178 @@
+"""`infer eval support`: the MENTOS paper's Tables 4 to 7 and Figures 2 and 3, on any dataset."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from annotate.corpora.reading import read_corpus
+from exports.loading import load_dialogues
+from guidelines.loader import Guidelines
+from infer.access import ModelAccess
+from infer.metrics.rows import Row
+from infer.metrics.scoring import CONSTANT, Scorer, with_constant
+from infer.metrics.sentences import SentenceCosine
+from infer.support.asking import Progress, Session, no_progress
+from infer.support.cases import PER_SCENARIO, Selection, opening_hash, select_cases
+from infer.support.generating import state_columns
+from infer.support.judging import JudgeSettings, rate
+from infer.support.knowledge import ABLATIONS, NONE, Knowledge, Source, check_model, parse_source
+from infer.support.methods import MENTOS
+from infer.support.patterns import count_phrases, count_top_emotions
+from infer.support.report import SupportEvaluation, SystemEntry, write_report
+from infer.support.responding import System, answer_all, turn_columns
+from infer.support.results import write_rows
+from infer.support.state_scores import StateScores, score_states
+from schemas.dialogue import Values
+from schemas.errors import InputError
+from schemas.hashing import digest
+from schemas.support import SUPPORT
+
+
+@dataclass(frozen=True)
+class _Reasoned:
+    scores: list[StateScores]
+    top_emotions: dict[str, dict[str, int]]
+
+
+def evaluate_support(
+    dataset: str | Path,
+    generators: Sequence[str],
+    *,
+    reasoners: Sequence[str] = (),
+    knowledge: Sequence[str] = (),
+    judge: JudgeSettings | None = None,
+    metrics: Sequence[str] | None = None,
+    vectors: str | Path | None = None,
+    keep_long: bool = False,
+    split: str | None = None,
+    limit: int | None = None,
+    per_scenario: int = PER_SCENARIO,
+    seed: int = 0,
+    history: int | None = None,
+    access: ModelAccess | None = None,
+    guidelines: str | Path | None = None,
+    progress: Progress = no_progress,
+) -> SupportEvaluation:
+    """Every generator answers every turn with no knowledge, and with each source.
+
+    Each of `reasoners` gives a MENTOS row and its three ablations, and each of `knowledge` one
+    row. The report, the figures and the responses go to a folder under the run folder.
+    """
+    if not (generators := list(dict.fromkeys(generators))):
+        raise InputError("Name a generator with --model.")
+    sources = [Source(NONE), *map(parse_source, knowledge)]
+    sources += [Source(MENTOS.name, r, s) for r in reasoners for s in (None, *ABLATIONS.values())]
+    sources = list(dict.fromkeys(sources))
+    chosen = select_cases(dataset, split=split, limit=limit, per_scenario=per_scenario, seed=seed)
+    session, rules = Session(access or ModelAccess(), progress), Guidelines(guidelines)
+    known = Knowledge(session, chosen, history, rules)
+    for source in sources:
+        known.check(source, scored=True)
+    for model in (*generators, *([judge.model] if judge else [])):
+        check_model(model)
+    scorer = Scorer(metrics, vectors)
+
+    systems = [s for model in generators for s in answer_all(known, model, sources, keep_long)]
+    asked = [chosen.description, session.weights, [s.name for s in systems], history, keep_long]
+    said = [[row["response"] for row in system.rows] for system in systems]
+    how = [judge and vars(judge), metrics and list(metrics), str(vectors)]
+    folder = session.access.run_dir / f"support-{digest([asked, said, how], 8)}"
+    entries = [_save(folder, number, system) for number, system in enumerate(systems, 1)]
+    rows = with_constant({system.name: _rows(chosen, system) for system in systems})
+    progress("Scoring", 0, 1)
+    scores = scorer.score(rows, {system.name: _rival(system, systems) for system in systems})
+    reasoned = _reasoned(known, sources, Path(dataset), scorer, folder)
+    judged = None
+    if judge:
+        whole = [system.name for system in systems if not system.source.without]
+        shown = {name: rows[name] for name in (*whole, CONSTANT)}
+        judged = rate(session, shown, judge, rules, folder / "ratings.jsonl")
+    result = SupportEvaluation(
+        folder=folder,
+        source=chosen.description,
+        dialogues=len(chosen.dialogues),
+        turns=len(chosen.cases),
+        history=history,
+        systems=entries,
+        scores=scores.systems,
+        variants=scores.variants,
+        missing=scores.missing,
+        states=reasoned.scores,
+        judgement=judged,
+        top_emotions=reasoned.top_emotions,
+        phrases={s.name: count_phrases(row.response for row in rows[s.name]) for s in systems},
+        failed=sum(entry.failed for entry in entries)
+        + sum(system.failed for system in (judged.systems if judged else ())),
+        requests=session.requests,
+        cached=session.cached,
+        skipped=chosen.skipped,
+        notes=session.notes + scores.notes,
+    )
+    write_report(result)
+    return result
+
+
+def _rival(system: System, systems: Sequence[System]) -> str:
+    """An ablation is compared with the whole, and the rest with no knowledge."""
+    own = [other for other in systems if other.generator == system.generator]
+    whole = Source(system.source.kind, system.source.origin) if system.source.without else None
+    return next((other for other in own if other.source == whole), own[0]).name
+
+
+def _rows(chosen: Selection, system: System) -> list[Row]:
+    return [
+        Row(c.dialogue.id, str(c.context.turn), row["response"], c.reference or "", c.context.said)
+        for c, row in zip(chosen.cases, system.rows, strict=True)
+    ]
+
+
+def _save(folder: Path, number: int, system: System) -> SystemEntry:
+    slug = re.sub(r"\W+", "-", system.source.title.casefold())
+    write_rows(path := folder / "responses" / f"{number}-{slug}.jsonl", system.rows)
+    errors = [row["error"] for row in system.rows if row["error"]]
+    return SystemEntry(
+        system.name,
+        system.source.title,
+        system.source.without,
+        system.rows[0]["generator"],
+        system.rows[0]["reasoner"],
+        path,
+        sum(row["cut"] for row in system.rows),
+        len(errors),
+        errors[0] if errors else None,
+    )
+
+
+def _reasoned(
+    known: Knowledge, sources: Sequence[Source], dataset: Path, scorer: Scorer, folder: Path
+) -> _Reasoned:
+    cases, session = known.selection.cases, known.session
+    states = {session.weights[s.origin]: known.states(s) for s in sources if s.kind == MENTOS.name}
+    for number, (reasoner, own) in enumerate(states.items(), 1):
+        rows = (
+            turn_columns(case) | state_columns(one) | {"reasoner": reasoner}
+            for case, one in zip(cases, own, strict=True)
+        )
+        write_rows(folder / f"states-{number}.jsonl", rows)
+    top = {name: count_top_emotions(own) for name, own in states.items()}
+    if not states or not any(case.gold for case in cases):
+        return _Reasoned([], top)
+    if not (training := _training_labels(dataset, known.selection)):
+        session.note("There are no training labels apart from these, so no constants are fitted.")
+    embedder = scorer.metrics.get("c_s")
+    if not isinstance(embedder, SentenceCosine):
+        embedder = None
+        session.note("Belief and Intent are scored only with the metric c_s.")
+    top["The dataset's labels"] = count_top_emotions([case.gold for case in cases])
+    return _Reasoned(score_states(cases, states, training, embedder), top)
+
+
+def _training_labels(dataset: Path, scored: Selection) -> list[Values]:
+    if dataset.is_dir():
+        examples = load_dialogues(dataset, SUPPORT.name, "train")
+    else:
+        examples = [e for e in read_corpus(dataset).examples if e.dialogue.split == "train"]
+    barred = set(map(opening_hash, scored.dialogues))
+    kept = (example for example in examples if opening_hash(example.dialogue) not in barred)
+    return [values for example in kept for values in example.track.values()]

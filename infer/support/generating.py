@@ -1,0 +1,146 @@
+"""`infer predict support` and `infer respond`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from annotate.llm.protocol import CallFailedError
+from guidelines.loader import Guidelines
+from infer.access import ModelAccess
+from infer.support.asking import Progress, Session, no_progress
+from infer.support.cases import PER_SCENARIO, select_cases
+from infer.support.knowledge import FILE, NONE, Knowledge, Source, check_model, parse_source
+from infer.support.methods import MENTOS
+from infer.support.responding import answer_all, turn_columns
+from infer.support.results import check_out, write_rows
+from infer.support.sentences import as_sentences
+from schemas.errors import InputError, Notice
+from schemas.hashing import digest
+
+
+@dataclass(frozen=True)
+class Generated:
+    file: Path
+    source: str
+    dialogues: int
+    turns: int
+    failed: int
+    requests: int
+    cached: int
+    weights: list[str]
+    skipped: list[Notice]
+    notes: list[str]
+    rows: list[dict[str, Any]]
+    """As in the file."""
+
+
+def predict_states(
+    dialogues: str | Path,
+    model: str,
+    *,
+    split: str | None = None,
+    limit: int | None = None,
+    per_scenario: int = PER_SCENARIO,
+    seed: int = 0,
+    history: int | None = None,
+    out: str | Path | None = None,
+    access: ModelAccess | None = None,
+    guidelines: str | Path | None = None,
+    progress: Progress = no_progress,
+) -> Generated:
+    """The supporter's Belief, Emotion and Intent before each reply, from the second turn on.
+
+    A closing message that nobody has answered gets them too.
+    """
+    chosen = select_cases(
+        dialogues, split=split, limit=limit, per_scenario=per_scenario, seed=seed, unanswered=True
+    )
+    session, source = Session(access or ModelAccess(), progress), Source(MENTOS.name, model)
+    knowledge = Knowledge(session, chosen, history, Guidelines(guidelines))
+    knowledge.check(source, scored=False)
+    path = _path(knowledge, "states", [model], out, dialogues)
+    rows = [
+        turn_columns(case) | state_columns(states) | {"reasoner": session.weights[model]}
+        for case, states in zip(chosen.cases, knowledge.states(source), strict=True)
+    ]
+    return _written(knowledge, path, rows)
+
+
+def respond(
+    dialogues: str | Path,
+    model: str,
+    *,
+    knowledge: str = NONE,
+    name: str | None = None,
+    keep_long: bool = False,
+    split: str | None = None,
+    limit: int | None = None,
+    per_scenario: int = PER_SCENARIO,
+    seed: int = 0,
+    history: int | None = None,
+    out: str | Path | None = None,
+    access: ModelAccess | None = None,
+    guidelines: str | Path | None = None,
+    progress: Progress = no_progress,
+) -> Generated:
+    """The generator's reply to each turn, given one source of knowledge such as `mentos=hf:DIR`.
+
+    `name` is the rows' `system`. `keep_long` keeps a reply of over 30 words whole.
+    """
+    source = parse_source(knowledge)
+    chosen = select_cases(
+        dialogues, split=split, limit=limit, per_scenario=per_scenario, seed=seed, unanswered=True
+    )
+    session = Session(access or ModelAccess(), progress)
+    known = Knowledge(session, chosen, history, Guidelines(guidelines))
+    known.check(source, scored=False)
+    check_model(model)
+    inputs = [dialogues, *([source.origin] if source.kind == FILE else [])]
+    path = _path(known, "responses", [model, knowledge, keep_long], out, *inputs)
+    [system] = answer_all(known, model, [source], keep_long)
+    return _written(known, path, [row | {"system": name or system.name} for row in system.rows])
+
+
+def state_columns(states: dict[str, Any] | CallFailedError) -> dict[str, Any]:
+    if isinstance(states, CallFailedError):
+        names = [step.name for step in MENTOS.steps]
+        return dict.fromkeys([*names, "knowledge"]) | {"error": str(states)}
+    return states | {"knowledge": as_sentences(states), "error": None}
+
+
+def one_source(reasoner: str | None, knowledge: str | None) -> str:
+    """`--reasoner M` is short for `--knowledge mentos=M`."""
+    if reasoner and knowledge:
+        raise InputError("Give --reasoner or --knowledge, not both.")
+    return f"{MENTOS.name}={reasoner}" if reasoner else knowledge or NONE
+
+
+def _path(
+    knowledge: Knowledge,
+    kind: str,
+    settings: Sequence[object],
+    out: str | Path | None,
+    *inputs: str | Path,
+) -> Path:
+    name = digest([knowledge.selection.description, knowledge.history, *settings], 8)
+    path = Path(out or knowledge.session.access.run_dir / f"{kind}-{name}.jsonl")
+    return check_out(path, *inputs)
+
+
+def _written(knowledge: Knowledge, path: Path, rows: list[dict[str, Any]]) -> Generated:
+    write_rows(path, rows)
+    session, chosen = knowledge.session, knowledge.selection
+    return Generated(
+        path,
+        chosen.description,
+        len(chosen.dialogues),
+        len(rows),
+        sum(row["error"] is not None for row in rows),
+        session.requests,
+        session.cached,
+        list(session.weights.values()),
+        chosen.skipped,
+        session.notes,
+        rows,
+    )

@@ -1,0 +1,143 @@
+"""The sources of knowledge that can stand before a generator. Each gives sentences for a turn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from annotate.corpora.files import as_text, decode, json_records, read_bytes
+from annotate.llm.connect import IN_PROCESS
+from annotate.llm.local.extra import require_infer_extra
+from annotate.llm.local.weights import find_weights
+from annotate.llm.protocol import CallFailedError
+from guidelines.loader import Guidelines
+from infer.support.asking import Session
+from infer.support.cases import Context, Selection
+from infer.support.checkpoints import run_checkpoint
+from infer.support.methods import MENTOS, METHODS
+from infer.support.published import PUBLISHED
+from infer.support.reasoning import reason
+from infer.support.sentences import as_sentences
+from infer.support.training.record import check_reasoner
+from schemas.dialogue import Values
+from schemas.errors import InputError
+
+NONE, FILE = "none", "file"
+ABLATIONS = {f"{MENTOS.name}-no-{step.name}": step.name for step in MENTOS.steps}
+
+
+@dataclass(frozen=True)
+class Source:
+    kind: str
+    origin: str = ""
+    """The model or the file."""
+    without: str | None = None
+    """The state that an ablation keeps from the generator. The reasoner still infers it."""
+
+    @property
+    def title(self) -> str:
+        known = METHODS.get(self.kind) or PUBLISHED.get(self.kind)
+        title = known.title if known else "No knowledge" if self.kind == NONE else "File"
+        return f"{title} without {self.without}" if self.without else title
+
+
+def parse_source(text: str) -> Source:
+    """`KIND` or `KIND=MODEL`, as `--knowledge` takes it."""
+    kind, _, origin = (part.strip() for part in text.partition("="))
+    kind = kind.casefold()
+    if kind == NONE and not origin:
+        return Source(NONE)
+    if kind in PUBLISHED:
+        return Source(
+            kind, IN_PROCESS + (origin.removeprefix(IN_PROCESS) or PUBLISHED[kind].checkpoint)
+        )
+    if kind in ABLATIONS and origin:
+        return Source(MENTOS.name, origin, ABLATIONS[kind])
+    if kind in (*METHODS, FILE) and origin:
+        return Source(kind, origin)
+    choices = [NONE, *(f"{name}=MODEL" for name in (*METHODS, *ABLATIONS)), *PUBLISHED]
+    raise InputError(f"--knowledge takes {', '.join(choices)} or {FILE}=PATH, not {text!r}.")
+
+
+def check_model(model: str) -> None:
+    """Refuse a name that leads nowhere, before hours go into the models before it."""
+    if model.startswith(IN_PROCESS):
+        require_infer_extra("torch", "transformers", "peft", "llguidance")
+        find_weights(model.removeprefix(IN_PROCESS))
+
+
+@dataclass
+class Knowledge:
+    """What the sources know of the selected turns. A model runs once, whatever needs it."""
+
+    session: Session
+    selection: Selection
+    history: int | None
+    guidelines: Guidelines
+    _inferred: dict[tuple[str, str], list[Values | CallFailedError]] = field(default_factory=dict)
+    _written: dict[Source, list[list[str]]] = field(default_factory=dict)
+
+    @property
+    def contexts(self) -> list[Context]:
+        return [context.recent(self.history) for context in self.selection.contexts]
+
+    def check(self, source: Source, scored: bool) -> None:
+        """Raise InputError for all that can be known to be wrong before a model runs."""
+        if source.kind == FILE:
+            self.sentences(source)
+        elif source.kind != NONE:
+            dialogues = self.selection.dialogues if scored else ()
+            for note in check_reasoner(source.origin, source.kind, self.history, dialogues):
+                self.session.note(note)
+            check_model(source.origin)
+
+    def states(self, source: Source) -> list[Values | CallFailedError]:
+        if (key := (source.kind, source.origin)) not in self._inferred:
+            self._inferred[key] = reason(
+                self.session, METHODS[source.kind], source.origin, self.contexts, self.guidelines
+            )
+        return self._inferred[key]
+
+    def sentences(self, source: Source) -> Sequence[list[str] | CallFailedError]:
+        if source.kind == NONE:
+            return [[] for _ in self.selection.cases]
+        if source.kind in METHODS:
+            return [
+                known
+                if isinstance(known, CallFailedError)
+                else as_sentences({k: v for k, v in known.items() if k != source.without})
+                for known in self.states(source)
+            ]
+        if source not in self._written:
+            self._written[source] = written = (
+                _from_file(Path(source.origin), self.contexts)
+                if source.kind == FILE
+                else run_checkpoint(
+                    self.session, PUBLISHED[source.kind], source.origin, self.contexts
+                )
+            )
+            if silent := written.count([]):
+                self.session.note(
+                    f"{source.origin} gave no knowledge for {silent:,} of {len(written):,} turns."
+                )
+        return self._written[source]
+
+
+def _from_file(path: Path, contexts: Sequence[Context]) -> list[list[str]]:
+    known: dict[tuple[str, str], list[str]] = {}
+    for record, row in json_records(decode(read_bytes(path), str(path)), str(path)):
+        if not isinstance(row, dict) or not {"dialogue_id", "turn", "knowledge"} <= row.keys():
+            raise InputError(f"{record}: a row needs dialogue_id, turn and knowledge.")
+        if (given := row["knowledge"]) is None:
+            continue
+        texts = given if isinstance(given, list) else [given]
+        if not all(isinstance(text, str) for text in texts):
+            raise InputError(f"{record}: knowledge must be a text, or a list of texts.")
+        if (key := (as_text(row["dialogue_id"]), as_text(row["turn"]))) in known:
+            raise InputError(f"{record}: {key[0]}, turn {key[1]} comes twice. Keep one.")
+        known[key] = list(filter(None, map(as_text, texts)))
+    if missing := [c for c in contexts if (c.dialogue_id, str(c.turn)) not in known]:
+        raise InputError(
+            f"{path} has no knowledge for {missing[0].name} ({len(missing):,} such turns). "
+            "Add it, with [] where there is none."
+        )
+    return [known[context.dialogue_id, str(context.turn)] for context in contexts]

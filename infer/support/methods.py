@@ -1,0 +1,85 @@
+"""What a reasoner is asked, and what it should answer. Training and inference both read this."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from guidelines.loader import Guidelines
+from infer.support.cases import Context
+from schemas.dialogue import Values
+from schemas.fields import Scale, Sentence
+from schemas.support import EMOTION, SUPPORT
+
+Messages = tuple[dict[str, str], ...]
+Step = Sentence | Scale
+
+
+@dataclass(frozen=True)
+class Method:
+    """Kinds of knowledge, each generated from the dialogue and from the kinds in its `after`."""
+
+    name: str
+    title: str
+    steps: tuple[Step, ...]
+
+    def messages(
+        self, guidelines: Guidelines, step: Step, context: Context, known: Values
+    ) -> Messages:
+        earlier = {other.name: other for other in self.steps}
+        before = {name: _shown(earlier[name], known[name]) for name in step.after}
+        return chat(
+            guidelines,
+            f"reason_{self.name}",
+            said=context.said,
+            kind=step.name,
+            before=before,
+            emotions=EMOTION.items,
+        )
+
+
+MENTOS = Method(
+    "mentos", "MENTOS", tuple(f for f in SUPPORT.fields if isinstance(f, Sentence | Scale))
+)
+SIBYL = Method(
+    "sibyl",
+    "Sibyl",
+    tuple(
+        Sentence(name=name, max_words=40)
+        for name in ("cause", "subsequent_event", "reaction", "intention")
+    ),
+)
+METHODS = {method.name: method for method in (MENTOS, SIBYL)}
+
+
+def chat(guidelines: Guidelines, template: str, **context: object) -> Messages:
+    system, user = guidelines.prompt(SUPPORT, template, **context)
+    return {"role": "system", "content": system}, {"role": "user", "content": user}
+
+
+def answer_text(step: Step, value: Any) -> str:
+    """The answer to train on, or nothing. A score that the label lacks is left out, not guessed."""
+    if isinstance(step, Scale):
+        scores = _given(step, value or {})
+        return json.dumps(scores) if scores else ""
+    return str(value or "")
+
+
+def answer_schema(step: Step) -> dict[str, Any] | None:
+    if not isinstance(step, Scale):
+        return None
+    score = {"type": "integer", "enum": list(step.levels)}
+    return {
+        "type": "object",
+        "properties": dict.fromkeys(step.items, score),
+        "required": list(step.items),
+        "additionalProperties": False,
+    }
+
+
+def _given(step: Scale, scores: Mapping[str, int | None]) -> dict[str, int | None]:
+    return {item: scores[item] for item in step.items if scores.get(item) is not None}
+
+
+def _shown(step: Step, value: Any) -> str:
+    return step.describe(_given(step, value)) if isinstance(step, Scale) else str(value)

@@ -1,0 +1,33 @@
+"""The counts behind the paper's Figure 2: strongest mixed emotions, and stock phrases."""
+
+import re
+from collections.abc import Iterable
+
+from schemas.support import EMOTION, MIXED
+
+PHRASES = {
+    "sorry to hear": r"sorry to hear",
+    "here to support you": r"here (?:to (?:support|help|listen)|for you)",
+    "not alone": r"not alone",
+    "understandable": r"understandable",
+}
+
+
+def count_top_emotions(states: Iterable[object]) -> dict[str, int]:
+    """In how many turns each mixed emotion has the top score, above 0. A tie counts for each."""
+    counts = dict.fromkeys(MIXED, 0)
+    for one in states:
+        scores = (one.get(EMOTION.name) if isinstance(one, dict) else None) or {}
+        top = max(scores.get(name) or 0 for name in MIXED)
+        for name in MIXED:
+            counts[name] += bool(top) and scores.get(name) == top
+    return counts
+
+
+def count_phrases(responses: Iterable[str | None]) -> dict[str, int]:
+    """How many responses hold each phrase."""
+    texts = [(response or "").casefold() for response in responses]
+    return {
+        name: sum(bool(re.search(pattern, text)) for text in texts)
+        for name, pattern in PHRASES.items()
+    }

@@ -1,0 +1,100 @@
+"""COMET, DIALeCT and DOCTOR: the input that each was trained on, and its output as sentences."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from infer.support.cases import Context
+from infer.support.sentences import as_sentences
+
+
+@dataclass(frozen=True)
+class Published:
+    title: str
+    checkpoint: str
+    """On the Hugging Face Hub."""
+    prompts: Callable[[Context], list[str]]
+    sentences: Callable[[Sequence[Sequence[str]]], list[str]]
+    """From the outputs for each prompt, best first."""
+    beams: int
+    new_tokens: int
+    most_tokens: int
+    """In a prompt."""
+
+
+_RELATIONS = {
+    "xIntent": "The seeker intends {}.",
+    "xNeed": "The seeker needs {}.",
+    "xWant": "The seeker wants {}.",
+    "xReact": "The seeker may feel {}.",
+}
+# The checkpoint knows CICERO's five questions only in these words.
+_QUESTIONS = {
+    "cause": "What is or could be the cause of target?",
+    "subsequent_event": "What subsequent event happens or could happen following the target?",
+    "prerequisite": "What is or could be the prerequisite of target?",
+    "motivation": "What is or could be the motivation of target?",
+    "listener_reaction": "What is the possible emotional reaction of the listener in response to "
+    "target?",
+}
+_HOPS = 3
+
+
+def _comet_prompts(context: Context) -> list[str]:
+    return [f"{_line(context.said[-1].text)} {relation} [GEN]" for relation in _RELATIONS]
+
+
+def _comet_sentences(outputs: Sequence[Sequence[str]]) -> list[str]:
+    """ATOMIC says "none" where a relation does not apply, so the next beam is taken."""
+    sentences = []
+    for frame, beams in zip(_RELATIONS.values(), outputs, strict=True):
+        tails = (_line(beam).strip(" .") for beam in beams)
+        if tail := next((t for t in tails if t.casefold() not in ("", "none")), None):
+            tail = re.sub(r"(?i)\bperson ?x\b", "the seeker", tail)
+            sentences.append(frame.format(re.sub(r"(?i)\bperson ?y\b", "someone else", tail)))
+    return sentences
+
+
+def _dialect_prompts(context: Context) -> list[str]:
+    """The separator is a backslash and an n, not a line break."""
+    dialogue = " <utt> ".join(_lettered(context, seeker="A", supporter="B"))
+    about = f"target: {_line(context.said[-1].text)} \\n context: {dialogue}"
+    return [f"{question} \\n {about}" for question in _QUESTIONS.values()]
+
+
+def _dialect_sentences(outputs: Sequence[Sequence[str]]) -> list[str]:
+    answers = zip(_QUESTIONS, (_line(beams[0]) for beams in outputs), strict=True)
+    return as_sentences({kind: answer for kind, answer in answers if answer})
+
+
+def _doctor_prompts(context: Context) -> list[str]:
+    return ["\n".join(_lettered(context, seeker="B", supporter="A"))]
+
+
+def _doctor_sentences(outputs: Sequence[Sequence[str]]) -> list[str]:
+    """Its first three questions with their answers. It may first go on with the dialogue."""
+    parts = re.split(r"Sub(?:question|answer) ?\d+ ?:", outputs[0][0])[1 : 2 * _HOPS + 1]
+    roles = {"A": "the supporter", "B": "the seeker"}
+    named = (re.sub(r"\b[Pp]erson ([AB])\b", lambda m: roles[m[1]], _line(p)) for p in parts)
+    return [text[0].upper() + text[1:] for text in named if text]
+
+
+def _lettered(context: Context, **letters: str) -> list[str]:
+    return [f"{letters[u.speaker]}: {_line(u.text)}" for u in context.said]
+
+
+def _line(text: str) -> str:
+    return " ".join(text.split())
+
+
+PUBLISHED = {
+    "comet": Published(
+        "COMET", "mismayil/comet-bart-ai2", _comet_prompts, _comet_sentences, 5, 24, 512
+    ),
+    "dialect": Published(
+        "DIALeCT", "declare-lab/dialect", _dialect_prompts, _dialect_sentences, 5, 100, 768
+    ),
+    "doctor": Published(
+        "DOCTOR", "DLI-Lab/DOCTOR", _doctor_prompts, _doctor_sentences, 1, 300, 1024
+    ),
+}

@@ -1,0 +1,176 @@
+"""The result of `infer eval support`, as tables, figures and files."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from infer.metrics.scoring import CONSTANT, CONSTANT_REPLY, TITLES, SystemScores
+from infer.support.judging import Judgement
+from infer.support.responding import MAX_WORDS
+from infer.support.state_scores import StateScores
+from infer.support.tables import Table, judge_tables, metric_notes, score_tables, state_tables
+from infer.support.training.record import write_json
+from schemas.errors import Notice
+
+REPORT = "report.md"
+
+
+@dataclass(frozen=True)
+class SystemEntry:
+    system: str
+    knowledge: str
+    without: str | None
+    generator: str
+    reasoner: str | None
+    """Both name the version of their weights where it is known."""
+    file: Path
+    cut: int
+    """Responses that were cut to 30 words."""
+    failed: int
+    first_error: str | None
+
+
+@dataclass(frozen=True)
+class SupportEvaluation:
+    folder: Path
+    source: str
+    dialogues: int
+    turns: int
+    history: int | None
+    systems: list[SystemEntry]
+    scores: list[SystemScores]
+    variants: dict[str, str]
+    missing: dict[str, str]
+    states: list[StateScores]
+    judgement: Judgement | None
+    top_emotions: dict[str, dict[str, int]]
+    phrases: dict[str, dict[str, int]]
+    failed: int
+    requests: int
+    cached: int
+    skipped: list[Notice]
+    notes: list[str]
+
+
+class _Legend:
+    """Rows show a mark, such as R1, and each table's notes give the weights behind it."""
+
+    def __init__(self, entries: Sequence[SystemEntry]) -> None:
+        self.generators = _marks("G", [entry.generator for entry in entries])
+        self.reasoners = _marks("R", [entry.reasoner for entry in entries if entry.reasoner])
+        self.labels = {
+            e.system: f"{e.knowledge} ({self.reasoners[e.reasoner]})" if e.reasoner else e.knowledge
+            for e in entries
+        }
+        several = len(self.generators) > 1
+        self.full_labels = {
+            e.system: f"{self.generators[e.generator]}: " * several + self.labels[e.system]
+            for e in entries
+        }
+
+    def notes(self, entries: Sequence[SystemEntry]) -> list[str]:
+        used = {weights for entry in entries for weights in (entry.generator, entry.reasoner)}
+        generators = {e.generator for e in entries}
+        return [
+            *(f"Generator {m}: {w}" for w, m in self.generators.items() if w in generators),
+            *(f"{m}: {w}" for w, m in self.reasoners.items() if w in used),
+        ]
+
+
+def heading(result: SupportEvaluation) -> str:
+    shown = "" if result.history is None else f" Earlier turns in a prompt: {result.history}."
+    return (
+        f"{result.source}: {result.turns:,} turns in {result.dialogues:,} dialogues.{shown} "
+        "Brackets hold 95% intervals, from a jackknife by dialogue."
+    )
+
+
+def tables(result: SupportEvaluation) -> list[Table]:
+    legend, scores = _Legend(result.systems), {s.system: s for s in result.scores}
+    made: list[Table] = []
+
+    def add(title: str, entries: Sequence[SystemEntry], *more: str) -> None:
+        systems = [scores[name] for name in (*(entry.system for entry in entries), *more)]
+        made.extend(score_tables(title, systems, legend.labels, legend.notes(entries)))
+
+    for generator, mark in legend.generators.items():
+        own = [entry for entry in result.systems if entry.generator == generator]
+        wholes = {entry.system: entry for entry in own if entry.reasoner and not entry.without}
+        main = [e for e in own if scores[e.system].against not in wholes]
+        add(f"Responses of {mark}, times 100", main, CONSTANT)
+        for whole in wholes.values():
+            if ablated := [e for e in own if scores[e.system].against == whole.system]:
+                add(f"Ablations of {legend.labels[whole.system]}, with {mark}", [whole, *ablated])
+    if result.judgement:
+        judged = [entry for entry in result.systems if not entry.without]
+        made += judge_tables(result.judgement, legend.full_labels, legend.notes(judged))
+    if result.states:
+        named = {s.reasoner for s in result.states}
+        notes = [f"{mark}: {w}" for w, mark in legend.reasoners.items() if w in named]
+        made += state_tables(result.states, legend.reasoners, notes)
+    return made
+
+
+def closing_notes(result: SupportEvaluation) -> list[str]:
+    labels = _Legend(result.systems).full_labels
+    cut = [f"{labels[e.system]} {e.cut:,}" for e in result.systems if e.cut]
+    return [
+        *metric_notes(result.variants, result.missing),
+        f'{CONSTANT}: "{CONSTANT_REPLY}"',
+        *([f"Responses cut to {MAX_WORDS} words: {'; '.join(cut)}."] if cut else []),
+        *(
+            f"{labels[e.system]}, first failure: {e.first_error}"
+            for e in result.systems
+            if e.failed
+        ),
+        *result.notes,
+    ]
+
+
+def write_report(result: SupportEvaluation) -> None:
+    write_json(result.folder / "results.json", asdict(result))
+    parts = ["# Support responses", _escaped(heading(result)), *map(_markdown, tables(result))]
+    parts += ["## Figures", *(f"![{title}]({file})" for title, file in _figures(result))]
+    parts += ["## Notes", "\n".join(f"- {_escaped(note)}" for note in closing_notes(result))]
+    (result.folder / REPORT).write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+
+
+def _figures(result: SupportEvaluation) -> list[tuple[str, str]]:
+    from infer.support.figures import plot_patterns, plot_radars
+
+    legend, scores = _Legend(result.systems), {s.system: s.scores for s in result.scores}
+    weights = "\n".join(legend.notes(result.systems))
+    emotions = {legend.reasoners.get(k, k): counts for k, counts in result.top_emotions.items()}
+    shown = [entry for entry in result.systems if entry.without in (None, "emotion")]
+    phrases = {legend.full_labels[e.system]: result.phrases[e.system] for e in shown}
+    plot_patterns(result.folder / "patterns.png", emotions, phrases, result.turns, weights)
+    figures = [("Strongest mixed emotions and stock phrases", "patterns.png")]
+    panels = {
+        f"Generator {mark}": {
+            legend.labels[e.system]: {TITLES[m]: s.value or 0 for m, s in scores[e.system].items()}
+            for e in result.systems
+            if e.generator == generator and not e.without
+        }
+        for generator, mark in legend.generators.items()
+    }
+    if len(result.variants) >= 3 and min(map(len, panels.values())) >= 2:
+        plot_radars(result.folder / "radar.png", panels, weights)
+        figures.append(("Each source of knowledge on each metric", "radar.png"))
+    return figures
+
+
+def _marks(letter: str, weights: Sequence[str]) -> dict[str, str]:
+    return {one: f"{letter}{number}" for number, one in enumerate(dict.fromkeys(weights), 1)}
+
+
+def _markdown(table: Table) -> str:
+    rule = ["---", *["---:"] * (len(table.header) - 1)]
+    head, *body = ([_escaped(text) for text in row] for row in (table.header, *table.rows))
+    lines = "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))
+    notes = "\n".join(f"- {_escaped(note)}" for note in table.notes)
+    return f"## {_escaped(table.title)}\n\n{lines}\n\n{notes}".rstrip()
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*|<]|\](?=\()", r"\\\g<0>", " ".join(text.split()))

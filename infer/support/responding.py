@@ -1,0 +1,131 @@
+"""A generator's reply to each turn, in the light of some knowledge."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from annotate.corpora.files import as_text
+from annotate.llm.model import Model
+from annotate.llm.protocol import CallFailedError, Request
+from guidelines.loader import Guidelines
+from infer.support.asking import Session
+from infer.support.cases import Case, Context
+from infer.support.knowledge import Knowledge, Source
+from infer.support.methods import chat
+
+MAX_WORDS = 30
+_TOKENS, _TOKENS_IF_KEPT = 64, 100
+"""Enough for more words than are kept, and the paper's limit."""
+_OWN_NAME = re.compile(r"^\W{0,3}(?:supporter|assistant)\W{0,2}:[\s*]*", re.IGNORECASE)
+_NEXT_SPEAKER = re.compile(r"\n\W{0,4}(?:seeker|supporter)\W{0,2}:", re.IGNORECASE)
+_QUOTED = re.compile(r'(?:[^"“”\n]{0,120}:\s*)?["“]([^"“”]+)["”]?')
+
+
+@dataclass(frozen=True)
+class Response:
+    text: str
+    raw: str
+    cut: bool
+
+
+@dataclass(frozen=True)
+class System:
+    """A generator with one source of knowledge, and what it answered."""
+
+    name: str
+    source: Source
+    generator: str
+    rows: list[dict[str, Any]]
+
+
+def tidy(raw: str, keep_long: bool = False) -> Response:
+    """The message alone, ending at the last full sentence within MAX_WORDS, or ValueError.
+
+    A speaker's name, further lines of dialogue, and quotation marks round the whole are removed.
+    """
+    text = _NEXT_SPEAKER.split(_OWN_NAME.sub("", as_text(raw)))[0].strip()
+    words = (quoted[1] if (quoted := _QUOTED.fullmatch(text)) else text).split()
+    if not words:
+        raise ValueError("the message is empty")
+    if cut := len(words) > MAX_WORDS and not keep_long:
+        ends = [n for n, word in enumerate(words[:MAX_WORDS], 1) if re.search(r"[.!?]\W?$", word)]
+        words = words[: max(ends, default=MAX_WORDS)]
+    return Response(" ".join(words), raw, cut)
+
+
+async def ask_reply(
+    session: Session,
+    opened: Model,
+    generator: str,
+    context: Context,
+    sentences: Sequence[str],
+    guidelines: Guidelines,
+    keep_long: bool = False,
+) -> Response:
+    limit = session.access.token_limit(generator, _TOKENS_IF_KEPT if keep_long else _TOKENS)
+
+    async def ask(shown: Context) -> Response:
+        about = {"said": shown.said, "knowledge": sentences, "max_words": MAX_WORDS}
+        request = Request(chat(guidelines, "respond", **about), max_tokens=limit, keep_cut=True)
+        return await opened.text(request, lambda raw: tidy(raw, keep_long))
+
+    return await session.fitting(context, ask)
+
+
+def answer_all(
+    knowledge: Knowledge, generator: str, sources: Sequence[Source], keep_long: bool
+) -> list[System]:
+    """One system for each source. A turn whose knowledge failed fails too."""
+    session, contexts, cases = knowledge.session, knowledge.contexts, knowledge.selection.cases
+    given = [knowledge.sentences(source) for source in sources]
+
+    async def answer(opened: Model, asked: tuple[int, int]) -> Response:
+        at, number = asked
+        if isinstance(known := given[number][at], CallFailedError):
+            raise CallFailedError(known.cause, f"in the reasoner: {known.detail}")
+        return await ask_reply(
+            session, opened, generator, contexts[at], known, knowledge.guidelines, keep_long
+        )
+
+    # A turn's prompts are asked together, since they open with the same dialogue.
+    asked = [(at, number) for at in range(len(cases)) for number in range(len(sources))]
+    answers = session.each("Responding", generator, asked, answer)
+    systems = []
+    for number, source in enumerate(sources):
+        weights = {
+            "generator": session.weights[generator],
+            "reasoner": session.weights.get(source.origin, source.origin) or None,
+        }
+        origin = f" ({source.origin})" if source.origin else ""
+        name = f"{generator}, {source.title}{origin}"
+        own = zip(cases, given[number], answers[number :: len(sources)], strict=True)
+        rows = [{"system": name} | _row(*parts) | weights for parts in own]
+        systems.append(System(name, source, generator, rows))
+    return systems
+
+
+def turn_columns(case: Case) -> dict[str, Any]:
+    """`history` ends with the seeker's message that is answered."""
+    return {
+        "dialogue_id": case.context.dialogue_id,
+        "scenario": case.dialogue.meta.get("scenario")
+        or case.dialogue.meta.get("problem_type", ""),
+        "background": case.dialogue.background,
+        "turn": case.context.turn,
+        "history": [{"speaker": u.speaker, "text": u.text} for u in case.context.said],
+    }
+
+
+def _row(
+    case: Case, known: list[str] | CallFailedError, answer: Response | CallFailedError
+) -> dict[str, Any]:
+    given = answer if isinstance(answer, Response) else None
+    return turn_columns(case) | {
+        "response": given and given.text,
+        "reference": case.reference,
+        "knowledge": known if isinstance(known, list) else None,
+        "raw": given and given.raw,
+        "cut": bool(given and given.cut),
+        "error": None if given else str(answer),
+    }

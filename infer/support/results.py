@@ -1,0 +1,25 @@
+"""Writing a command's rows, whole or not at all."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from annotate.atomic import replacing
+from schemas.errors import InputError
+
+
+def check_out(path: Path, *inputs: str | Path) -> Path:
+    """The path, once it is known that writing there will work and destroys no input."""
+    if path.is_dir():
+        raise InputError(f"--out names the folder {path}. Name a file.")
+    for given in inputs:
+        if path.resolve().is_relative_to(Path(given).resolve()):
+            raise InputError(f"--out would write over {given}, or into it. Name another file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def write_rows(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)

@@ -1,0 +1,47 @@
+"""Each kind of knowledge as the full sentence that a generator is given."""
+
+from collections.abc import Mapping, Sequence
+
+from schemas.dialogue import Values
+from schemas.support import BASIC, MIXED
+
+_STRENGTHS = {1: "slight", 2: "clear", 3: "strong"}
+_NOUNS = {"sentimental": "sentimentality", "gratitude": "caring"}
+_LEADS = {
+    "cause": "What lies behind the seeker's last message",
+    "subsequent_event": "What may happen next",
+    "reaction": "How the seeker feels",
+    "intention": "What the supporter aims at",
+    "prerequisite": "What had to be so before the seeker's last message",
+    "motivation": "What moves the seeker to say it",
+    "listener_reaction": "How the supporter may feel on hearing it",
+}
+
+
+def emotion_sentence(scores: Mapping[str, int | None]) -> str:
+    """The mixed emotions above 0, by rising strength; failing those, the basic ones."""
+    felt = [name for name in MIXED if scores.get(name)] or [n for n in BASIC if scores.get(n)]
+    groups = [
+        f"{strength} {_listed(nouns)}"
+        for level, strength in _STRENGTHS.items()
+        if (nouns := [_NOUNS.get(name, name) for name in felt if scores[name] == level])
+    ]
+    return (
+        f"Hearing the seeker, the supporter feels {'; '.join(groups) or 'no particular emotion'}."
+    )
+
+
+def as_sentences(known: Values) -> list[str]:
+    """Belief and Intent are sentences already. Another method's answer is told what it is."""
+    return [
+        emotion_sentence(value)
+        if isinstance(value, Mapping)
+        else f"{_LEADS[kind]}: {value}"
+        if kind in _LEADS
+        else value
+        for kind, value in known.items()
+    ]
+
+
+def _listed(nouns: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(nouns[:-1]), nouns[-1])))

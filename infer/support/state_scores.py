@@ -1,0 +1,113 @@
+"""Predicted states against a dataset's, beside constants fitted on its train split."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotate.llm.protocol import CallFailedError
+from infer.metrics.sentences import SentenceCosine
+from infer.support.cases import Case
+from qc.stats.estimates import Estimate, from_totals
+from schemas.dialogue import Values
+from schemas.support import BELIEF, EMOTION, INTENT
+
+CONSTANTS = "Constants"
+STATE_TITLES = {
+    "belief_cosine": "Belief cosine",
+    "emotion_exact": "Emotion exact",
+    "emotion_mae": "Emotion error",
+    "intent_cosine": "Intent cosine",
+}
+_SENTENCES = (BELIEF.name, INTENT.name)
+_CANDIDATES = 1_000
+"""About how many training sentences the constant one is chosen from."""
+
+
+@dataclass(frozen=True)
+class StateScores:
+    reasoner: str
+    turns: int
+    failed: int
+    """They get a cosine of 0, and for each emotion the farthest score."""
+    scores: dict[str, Estimate]
+    differences: dict[str, Estimate]
+    """From the constants, paired by dialogue."""
+
+
+def fit_constants(labels: Sequence[Values], embedder: SentenceCosine | None) -> Values:
+    """Each emotion's most common score, and the sentence that is closest to all the others."""
+    scores = [label.get(EMOTION.name) or {} for label in labels]
+    counts = {item: Counter(one.get(item) for one in scores) for item in EMOTION.items}
+    constants: Values = {
+        EMOTION.name: {item: max(EMOTION.levels, key=counts[item].__getitem__) for item in counts}
+    }
+    for name in _SENTENCES:
+        texts = [label[name] for label in labels if label.get(name)]
+        if embedder and (texts := texts[:: max(1, len(texts) // _CANDIDATES)]):
+            vectors = embedder.embed(texts)
+            constants[name] = texts[int((vectors @ vectors.mean(0)).argmax())]
+    return constants
+
+
+def score_states(
+    cases: Sequence[Case],
+    predicted: Mapping[str, Sequence[Values | CallFailedError]],
+    training: Sequence[Values],
+    embedder: SentenceCosine | None,
+) -> list[StateScores]:
+    """A row for each reasoner, after one for the constants if there are `training` labels.
+
+    A score that the dataset lacks is not counted. Without an embedder there are no cosines.
+    """
+    if training:
+        predicted = {CONSTANTS: [fit_constants(training, embedder)] * len(cases), **predicted}
+    dialogues = [case.dialogue.id for case in cases]
+    totals = {
+        name: _totals(cases, [one if isinstance(one, dict) else {} for one in states], embedder)
+        for name, states in predicted.items()
+    }
+
+    def estimate(sums: np.ndarray, share: bool = False) -> Estimate:
+        return from_totals(dialogues, sums, lambda t: t[..., 0] / t[..., 1], share=share)
+
+    return [
+        StateScores(
+            name,
+            len(cases),
+            sum(isinstance(one, CallFailedError) for one in predicted[name]),
+            {key: estimate(sums, key == "emotion_exact") for key, sums in own.items()},
+            {
+                key: estimate(sums - totals[CONSTANTS][key] * [1, 0])
+                for key, sums in (own.items() if training and name != CONSTANTS else ())
+            },
+        )
+        for name, own in totals.items()
+    ]
+
+
+def _totals(
+    cases: Sequence[Case], predicted: Sequence[Values], embedder: SentenceCosine | None
+) -> dict[str, np.ndarray]:
+    """For each measure and turn, its sum and how many values that covers."""
+
+    def table(labels: Sequence[Values]) -> np.ndarray:
+        scores = [label.get(EMOTION.name) or {} for label in labels]
+        return np.array([[one.get(item) for item in EMOTION.items] for one in scores], float)
+
+    gold, guessed = table([case.gold for case in cases]), table(predicted)
+    farthest = np.maximum(gold - min(EMOTION.levels), max(EMOTION.levels) - gold)
+    errors = np.where(np.isnan(guessed), farthest, np.abs(gold - guessed))
+    scored = (~np.isnan(gold)).sum(1)
+    totals = {
+        "emotion_exact": np.column_stack([(errors == 0).sum(1), scored]),
+        "emotion_mae": np.column_stack([np.nansum(errors, 1), scored]),
+    }
+    if embedder is None:
+        return totals
+    for name in _SENTENCES:
+        wanted = [case.gold.get(name) or "" for case in cases]
+        cosines = embedder.counts(wanted, [one.get(name) or "" for one in predicted])[:, 0]
+        totals[f"{name}_cosine"] = np.column_stack([cosines, list(map(bool, wanted))])
+    return {key: totals[key] for key in STATE_TITLES}

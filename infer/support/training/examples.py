@@ -1,0 +1,111 @@
+"""From labelled turns to tokens, with the loss on the answer alone."""
+
+from array import array
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from annotate.llm.local.chat import prompt_tokens
+from guidelines.loader import Guidelines
+from infer.support.cases import Context
+from infer.support.methods import Method, Step, answer_text
+from schemas.dialogue import Values
+
+IGNORED = -100
+_MARK = "Tomkit0Answer"
+
+
+@dataclass
+class Examples:
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    """Each has `input_ids`, of which the last `answer` are the answer, and its `kind`."""
+    shortened: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+
+
+def make_examples(
+    labelled: Iterable[tuple[Context, Values]],
+    method: Method,
+    guidelines: Guidelines,
+    tokenizer: Any,
+    max_length: int,
+) -> Examples:
+    """One example for each turn and kind, given the labels of the kinds before it.
+
+    Prompt and answer are tokenised apart, as they are at inference, so their boundary needs no
+    knowledge of the chat template.
+    """
+    made, end = Examples(), end_of_answer(tokenizer)
+
+    def add(step: Step, context: Context, values: Values, text: str) -> None:
+        def prompt(shown: Context) -> list[int]:
+            return prompt_tokens(tokenizer, method.messages(guidelines, step, shown, values))
+
+        plain = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+        answer = [*tokenizer(text, **plain)["input_ids"], end]
+        room = max_length - len(answer)
+        if len(tokens := prompt(context)) > room:
+            if not (shorter := _shorten(context, lambda shown: len(prompt(shown)) <= room)):
+                made.left_out["the question and its answer alone exceed --max-length"] += 1
+                return
+            tokens = prompt(shorter)
+            made.shortened += 1
+        ids = array("i", tokens + answer)  # A list of ints takes nine times the memory.
+        made.rows.append({"input_ids": ids, "answer": len(answer), "kind": step.name})
+
+    for context, values in labelled:
+        answers = {step.name: answer_text(step, values.get(step.name)) for step in method.steps}
+        for step in method.steps:
+            if missing := [name for name in (*step.after, step.name) if not answers[name]]:
+                made.left_out[f"the turn has no {missing[0]}"] += 1
+            else:
+                add(step, context, values, answers[step.name])
+    return made
+
+
+def end_of_answer(tokenizer: Any) -> int:
+    """The token with which the chat template closes an answer. It need not be the usual end."""
+    said = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": _MARK}]
+    after = tokenizer.apply_chat_template(said, tokenize=False).rpartition(_MARK)[2]
+    special = {number for number, token in tokenizer.added_tokens_decoder.items() if token.special}
+    closing = tokenizer(after, add_special_tokens=False)["input_ids"]
+    return int(next((token for token in closing if token in special), tokenizer.eos_token_id))
+
+
+def collate(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Padded on the left, so that the answers line up and only their logits are computed."""
+    import torch
+
+    width = max(len(row["input_ids"]) for row in rows)
+    kept = max(row["answer"] for row in rows) + 1
+    ids = torch.zeros(len(rows), width, dtype=torch.long)
+    mask, labels = torch.zeros_like(ids), torch.full((len(rows), kept), IGNORED)
+    for at, row in enumerate(rows):
+        length, answer = len(row["input_ids"]), row["answer"]
+        ids[at, -length:], mask[at, -length:] = torch.tensor(row["input_ids"]), 1
+        labels[at, -answer:] = ids[at, -answer:]
+    return {
+        "input_ids": ids,
+        "attention_mask": mask,
+        "position_ids": (mask.cumsum(1) - 1).clamp(min=0),
+        "labels": labels,
+        "logits_to_keep": kept,
+    }
+
+
+def _shorten(context: Context, fits: Callable[[Context], bool]) -> Context | None:
+    """The most turns that fit, or else the most closing words of the seeker's message."""
+    turns = range(len(context.said) // 2, -1, -1)
+    at = bisect_left(turns, True, key=lambda history: fits(context.recent(history)))
+    if at < len(turns):
+        return context.recent(turns[at])
+    last = context.said[-1]
+    words = last.text.split()
+
+    def ending(start: int) -> Context:
+        return replace(context, said=(last.model_copy(update={"text": " ".join(words[start:])}),))
+
+    start = bisect_left(range(len(words)), True, key=lambda start: fits(ending(start)))
+    return ending(start) if start < len(words) else None

@@ -1,0 +1,209 @@
+"""The training loop: transformers' Trainer, with checkpoints that survive a kill."""
+
+import json
+import math
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import peft
+import torch
+import transformers
+
+from annotate.llm.local.weights import pick_device
+from infer.support.training.examples import collate
+from infer.support.training.settings import TrainingSettings
+from schemas.errors import InputError
+
+ADAPTER_FILES = ("adapter_model.safetensors", "adapter_config.json")
+_POINTS_PLOTTED = 500
+
+
+@dataclass(frozen=True)
+class Fitted:
+    best: Path
+    """The checkpoint with the lowest validation loss."""
+    best_step: int
+    steps: int
+    resumed_from: int | None
+    device: str
+    training_loss: list[dict[str, float]]
+    validation_loss: list[dict[str, float]]
+
+
+def fit(
+    base: str,
+    train: Sequence[dict[str, Any]],
+    validation: Sequence[dict[str, Any]],
+    settings: TrainingSettings,
+    folder: Path,
+    micro_batch: int | None,
+    save_every: int,
+    progress: Callable[[int, int], None],
+    say: Callable[[str], None],
+) -> Fitted | None:
+    """Train from the last whole checkpoint in `folder`. Of several processes, one gets a result."""
+    device, dtype = pick_device()
+    on_cpu = dtype == torch.float32
+    processes = int(os.environ.get("WORLD_SIZE", "1"))
+    micro, accumulated = split_batch(settings.batch, micro_batch, processes, on_cpu)
+    resume = _last_whole(folder)
+    mixed = device.startswith("cuda")  # MPS keeps half-precision weights, without autocast.
+    arguments = transformers.TrainingArguments(
+        output_dir=str(folder),
+        per_device_train_batch_size=micro,
+        per_device_eval_batch_size=micro,
+        gradient_accumulation_steps=accumulated,
+        num_train_epochs=settings.epochs,
+        learning_rate=settings.rate,
+        lr_scheduler_type="cosine",
+        warmup_steps=0.1,
+        weight_decay=0.001,
+        seed=settings.seed,
+        use_cpu=on_cpu,
+        bf16=mixed and dtype == torch.bfloat16,
+        fp16=mixed and dtype == torch.float16,
+        train_sampling_strategy="random" if on_cpu else "group_by_length",
+        dataloader_pin_memory=mixed,
+        ddp_find_unused_parameters=False,
+        remove_unused_columns=False,
+        label_names=["labels"],
+        prediction_loss_only=True,
+        eval_on_start=resume is None,
+        metric_for_best_model="loss",
+        save_steps=save_every,
+        save_total_limit=3,  # The best, the last, and one to fall back on.
+        logging_steps=max(1, len(train) * settings.epochs // settings.batch // _POINTS_PLOTTED),
+        logging_nan_inf_filter=False,
+        disable_tqdm=True,
+    )
+    # Trainer would copy the model to every GPU in each step, and multiply the batch.
+    arguments._n_gpu = min(arguments.n_gpu, 1)
+    by_kind: dict[str, list[dict[str, Any]]] = {row["kind"]: [] for row in validation}
+    for row in sorted(validation, key=lambda row: len(row["input_ids"])):
+        by_kind[row["kind"]].append(row)
+    try:
+        trainer = _Trainer(
+            _with_lora(base, dtype, settings),
+            arguments,
+            collate,
+            train,
+            by_kind,
+            callbacks=[_Watcher(progress, say)],
+        )
+        trainer.remove_callback(transformers.PrinterCallback)
+        trainer.train(resume_from_checkpoint=resume and str(resume))
+    except torch.OutOfMemoryError:
+        raise InputError(
+            f"{device} ran out of memory. Run again with --micro-batch 1, which resumes; or start "
+            "anew with a lower --max-length or a smaller model."
+        ) from None
+    trainer.accelerator.wait_for_everyone()
+    if not trainer.is_world_process_zero():
+        return None
+    state = trainer.state
+    return Fitted(
+        folder / f"checkpoint-{state.best_global_step}",
+        state.best_global_step,
+        state.global_step,
+        _step(resume) if resume else None,
+        f"{device} in {str(dtype).removeprefix('torch.')}"
+        + (f", {processes} processes" if processes > 1 else ""),
+        [{"step": e["step"], "loss": e["loss"]} for e in state.log_history if "loss" in e],
+        [
+            {"step": e["step"], "epoch": round(e.get("epoch") or 0), **e["validation"]}
+            for e in state.log_history
+            if "validation" in e
+        ],
+    )
+
+
+def split_batch(batch: int, micro: int | None, processes: int, on_cpu: bool) -> tuple[int, int]:
+    """Examples in a pass, and passes in an update, so that an update always has `batch`."""
+    share, rest = divmod(batch, processes)
+    if micro is None:  # A CPU gains nothing from a batch, and pays for its padding.
+        micro = 1 if on_cpu else math.gcd(share, 2)
+    if rest or micro < 1 or share % micro:
+        raise InputError(
+            f"--batch {batch} must be a multiple of --micro-batch ({micro}) times the number of "
+            f"processes ({processes})."
+        )
+    return micro, share // micro
+
+
+def _with_lora(base: str, dtype: Any, settings: TrainingSettings) -> Any:
+    transformers.logging.disable_progress_bar()
+    transformers.set_seed(settings.seed)
+    lora = peft.LoraConfig(
+        task_type="CAUSAL_LM",
+        r=settings.rank,
+        lora_alpha=settings.alpha,
+        lora_dropout=settings.dropout,
+        target_modules=list(settings.modules),
+    )
+    try:
+        model = transformers.AutoModelForCausalLM.from_pretrained(
+            base, dtype=dtype, trust_remote_code=False
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(f"{base} cannot be loaded: {str(error).splitlines()[0]}") from None
+    layers = {name.rpartition(".")[2] for name, m in model.named_modules() if hasattr(m, "weight")}
+    if unknown := [name for name in settings.modules if name not in layers]:
+        raise InputError(
+            f"{base} has no layer {unknown[0]}. Give --modules from: {', '.join(sorted(layers))}."
+        )
+    return peft.get_peft_model(model, lora)  # The adapter stays in float32 over any base.
+
+
+def _last_whole(folder: Path) -> Path | None:
+    """Trainer writes its state last, so a checkpoint without one was cut off by a kill."""
+    for checkpoint in sorted(folder.glob("checkpoint-*"), key=_step, reverse=True):
+        try:
+            json.loads((checkpoint / "trainer_state.json").read_bytes())
+        except (OSError, ValueError):
+            shutil.rmtree(checkpoint, ignore_errors=True)
+        else:
+            return checkpoint
+    return None
+
+
+def _step(checkpoint: Path) -> int:
+    return int(checkpoint.name.rpartition("-")[2])
+
+
+class _Trainer(transformers.Trainer):  # type: ignore[misc]
+    def evaluate(self, eval_dataset: Any = None, **options: Any) -> dict[str, float]:
+        """Each kind counts equally, or the long and easy emotion answer would choose alone."""
+        metrics: dict[str, float] = super().evaluate(eval_dataset, **options)
+        if eval_dataset is not None:
+            return metrics
+        losses = {kind: metrics[f"eval_{kind}_loss"] for kind in self.eval_dataset}
+        losses["mean"] = fmean(losses.values())
+        self.log({"validation": losses})
+        return {"eval_loss": losses["mean"]}
+
+
+class _Watcher(transformers.TrainerCallback):  # type: ignore[misc]
+    def __init__(self, progress: Callable[[int, int], None], say: Callable[[str], None]) -> None:
+        self._progress, self._say = progress, say
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        # Validating and saving in one go leaves no checkpoint that a resumed run would not score.
+        if float(state.epoch).is_integer():
+            control.should_evaluate = control.should_save = True
+        if state.is_world_process_zero:
+            self._progress(state.global_step, state.max_steps)
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any, **_: Any) -> None:
+        loss = logs["validation"]["mean"] if "validation" in logs else logs.get("loss", 0.0)
+        if not math.isfinite(loss):
+            raise InputError(
+                f"The loss is not a number at step {state.global_step}. "
+                "Start anew, in another folder, with a lower --rate."
+            )
+        if "validation" in logs and state.is_world_process_zero:
+            self._say(f"Step {state.global_step} of {state.max_steps}: validation loss {loss:.3f}")

@@ -1,0 +1,229 @@
+"""`infer train support`: from an exported dataset to a LoRA adapter with its model card."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from annotate.llm.connect import IN_PROCESS
+from annotate.llm.local.extra import require_infer_extra
+from annotate.llm.local.weights import Weights, find_weights
+from exports.loading import load_dialogues
+from guidelines.loader import Guidelines
+from infer.access import ModelAccess
+from infer.support.asking import Progress, Session, no_progress
+from infer.support.cases import Case, cases_of, opening_hash
+from infer.support.methods import METHODS, SIBYL
+from infer.support.training.card import write_card
+from infer.support.training.examples import Examples, make_examples
+from infer.support.training.record import RECORD, read_record, write_json
+from infer.support.training.settings import TrainingSettings
+from infer.support.training.teacher import draft_knowledge
+from schemas.dialogue import Values
+from schemas.errors import InputError
+from schemas.hashing import digest
+from schemas.support import SUPPORT
+
+CHECKPOINTS = "checkpoints"
+_PARTS = ("train", "validation")
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    adapter: Path
+    base: str
+    device: str
+    dialogues: dict[str, int]
+    """For train and validation, as are the next two."""
+    examples: dict[str, int]
+    shortened: dict[str, int]
+    left_out: dict[str, int]
+    """Examples, by reason."""
+    steps: int
+    best_step: int
+    resumed_from: int | None
+    validation_loss: list[dict[str, float]]
+    """Before training and after each epoch: for each kind of answer, and their `mean`."""
+    notes: list[str]
+
+
+def train_reasoner(
+    dataset: str | Path,
+    model: str,
+    *,
+    out: str | Path | None = None,
+    knowledge: str = "mentos",
+    teacher: str | None = None,
+    settings: TrainingSettings | None = None,
+    limit: int | None = None,
+    validation_limit: int | None = None,
+    micro_batch: int | None = None,
+    save_every: int = 200,
+    access: ModelAccess | None = None,
+    guidelines: str | Path | None = None,
+    progress: Progress = no_progress,
+    say: Callable[[str], None] = lambda text: None,
+) -> TrainingResult | None:
+    """Fine-tune `hf:ID` on the train split, and keep the epoch with the lowest validation loss.
+
+    The same call resumes a run that was killed, and returns at once for one that has finished.
+    Under `accelerate launch`, only the first process gets a result.
+    """
+    settings, access = settings or TrainingSettings(), access or ModelAccess()
+    if knowledge not in METHODS:
+        raise InputError(f"--knowledge takes {' or '.join(METHODS)}, not {knowledge!r}.")
+    if (knowledge == SIBYL.name) != bool(teacher):
+        raise InputError("--knowledge sibyl and --teacher go together: the teacher drafts it.")
+    if any(n is not None and n < 1 for n in (limit, validation_limit, save_every)):
+        raise InputError("--limit, --validation-limit and --save-every must be above zero.")
+    method, rules, session = METHODS[knowledge], Guidelines(guidelines), Session(access, progress)
+    cases = _cases(Path(dataset), limit, validation_limit, session)
+    weights = _base(model)
+    folder = Path(out or access.run_dir / f"{knowledge}-{Path(weights.model).name}")
+    tokenizer = _tokenizer(weights.model)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    first = cases["train"][0].context
+    blank: Values = {step.name: {} for step in method.steps}
+    run = json.loads(json.dumps(asdict(settings))) | {
+        "knowledge": knowledge,
+        "teacher": teacher,
+        "base": f"{weights.model}@{weights.version}",
+        "data": digest([[c.context.name, c.reference, c.gold] for p in _PARTS for c in cases[p]]),
+        "prompts": digest([method.messages(rules, step, first, blank) for step in method.steps]),
+    }
+    with FileLock(folder.resolve().with_name(f".{folder.resolve().name}.lock")):
+        record = _claim(folder, run, cases["train"])
+        if "result" in record:
+            note = f"{folder} had already finished training."
+            return TrainingResult(**record["result"] | {"adapter": folder, "notes": [note]})
+        labels = _labels(cases, teacher, folder, session, rules)
+
+    made: dict[str, Examples] = {}
+    for part in _PARTS:
+        contexts = [case.context.recent(settings.history) for case in cases[part]]
+        labelled = zip(contexts, labels[part], strict=True)
+        made[part] = make_examples(labelled, method, rules, tokenizer, settings.max_length)
+        if not made[part].rows:
+            shutil.rmtree(folder / CHECKPOINTS)
+            reason = made[part].left_out.most_common(1)[0][0]
+            raise InputError(f"No {part} example is left: {reason}.")
+
+    from infer.support.training.fitting import ADAPTER_FILES, fit
+
+    rows = made["train"].rows, made["validation"].rows
+    watch = partial(progress, "Training"), say
+    checkpoints = folder / CHECKPOINTS
+    fitted = fit(weights.model, *rows, settings, checkpoints, micro_batch, save_every, *watch)
+    if fitted is None:
+        return None
+    before, *after = (entry["mean"] for entry in fitted.validation_loss)
+    if min(after) >= before:
+        session.note("No epoch lowered the validation loss. Try another --rate, or more data.")
+    result = TrainingResult(
+        folder,
+        run["base"],
+        fitted.device,
+        {part: len({case.dialogue.id for case in cases[part]}) for part in _PARTS},
+        {part: len(made[part].rows) for part in _PARTS},
+        {part: made[part].shortened for part in _PARTS},
+        dict(made["train"].left_out + made["validation"].left_out),
+        fitted.steps,
+        fitted.best_step,
+        fitted.resumed_from,
+        fitted.validation_loss,
+        session.notes,
+    )
+    for name in ADAPTER_FILES:
+        shutil.copyfile(fitted.best / name, folder / name)
+    corpora = sorted({case.dialogue.corpus for part in _PARTS for case in cases[part]})
+    record |= {"result": asdict(result), "training_loss": fitted.training_loss}
+    write_card(folder, record, corpora)
+    write_json(folder / RECORD, record)
+    shutil.rmtree(checkpoints)
+    return result
+
+
+def _base(model: str) -> Weights:
+    if not model.startswith(IN_PROCESS):
+        raise InputError(f"Training needs the weights themselves: --model {IN_PROCESS}{model}")
+    require_infer_extra("torch", "transformers", "peft", "accelerate")
+    weights = find_weights(model.removeprefix(IN_PROCESS))
+    if weights.adapter:
+        raise InputError(f"{model} is an adapter. Name its base: {IN_PROCESS}{weights.model}")
+    if Path(weights.model).is_dir():  # The adapter names its base, and is used from other folders.
+        return Weights(os.path.abspath(weights.model), None, weights.version)  # noqa: PTH100
+    return weights
+
+
+def _tokenizer(base: str) -> Any:
+    from transformers import AutoTokenizer
+
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(base, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{base} has no usable tokenizer: {str(error)[:300]}") from None
+    if not tokenizer.chat_template:
+        raise InputError(f"{base} has no chat template. Choose its instruction-tuned version.")
+    return tokenizer
+
+
+def _cases(
+    dataset: Path, limit: int | None, validation_limit: int | None, session: Session
+) -> dict[str, list[Case]]:
+    train, validation = (load_dialogues(dataset, SUPPORT.name, part) for part in _PARTS)
+    if not validation:
+        validation, train = train[::10], [e for at, e in enumerate(train) if at % 10]
+        session.note("There is no validation split, so every tenth training dialogue is held out.")
+    if not train:
+        raise InputError(
+            f"{dataset} has too few support dialogues with accepted labels outside the test split. "
+            "Training and validation need one each."
+        )
+    chosen = train[:limit], validation[: validation_limit or limit]
+    return {part: cases_of(examples) for part, examples in zip(_PARTS, chosen, strict=True)}
+
+
+def _claim(folder: Path, run: dict[str, Any], train: list[Case]) -> dict[str, Any]:
+    """The folder's record. Work that another run left there is never overwritten."""
+    record = read_record(folder)
+    if record is None and folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty, and is no training run. Name another --out.")
+    if record and ("result" in record or any((folder / CHECKPOINTS).glob("checkpoint-*"))):
+        if changed := [name for name in run if record["run"].get(name) != run[name]]:
+            raise InputError(
+                f"{folder} holds a run with other {', '.join(changed)}. "
+                "Repeat its command to resume it, or name another --out."
+            )
+        return record
+    dialogues = {case.dialogue.id: case.dialogue for case in train}.values()
+    if not record or record["run"] != run:
+        shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
+    record = {"run": run, "learned_from": sorted(map(opening_hash, dialogues))}
+    write_json(folder / RECORD, record)
+    (folder / CHECKPOINTS).mkdir(exist_ok=True)
+    return record
+
+
+def _labels(
+    cases: dict[str, list[Case]],
+    teacher: str | None,
+    folder: Path,
+    session: Session,
+    guidelines: Guidelines,
+) -> dict[str, list[Values]]:
+    if teacher is None:
+        return {part: [case.gold for case in cases[part]] for part in _PARTS}
+    # Kept, because a retried failure would give a resumed run, or another process, other examples.
+    kept = folder / CHECKPOINTS / "drafts.json"
+    if not kept.exists():
+        write_json(
+            kept, {p: draft_knowledge(session, teacher, cases[p], guidelines) for p in _PARTS}
+        )
+    drafts: dict[str, list[Values]] = json.loads(kept.read_bytes())
+    return drafts

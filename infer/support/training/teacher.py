@@ -1,0 +1,43 @@
+"""Sibyl's training labels: a teacher drafts each kind apart, knowing the real reply."""
+
+from collections.abc import Sequence
+
+from annotate.llm.model import Model
+from annotate.llm.protocol import CallFailedError
+from guidelines.loader import Guidelines
+from infer.support.asking import Session
+from infer.support.cases import Case, Context
+from infer.support.methods import SIBYL, Step, chat
+from infer.support.reasoning import ask_step
+from schemas.dialogue import Values
+from schemas.errors import InputError
+
+
+def draft_knowledge(
+    session: Session, teacher: str, cases: Sequence[Case], guidelines: Guidelines
+) -> list[Values]:
+    """For each turn, the kinds that the teacher gave. One that failed is absent."""
+
+    async def draft(opened: Model, asked: tuple[int, Step]) -> str:
+        case, step = cases[asked[0]], asked[1]
+
+        async def ask(shown: Context) -> str:
+            about = {"said": shown.said, "reply": case.reference, "kind": step.name}
+            messages = chat(guidelines, "teach_sibyl", **about)
+            return str(await ask_step(session, opened, teacher, step, messages))
+
+        return await session.fitting(case.context, ask)
+
+    asked = [(at, step) for at in range(len(cases)) for step in SIBYL.steps]
+    answers = session.each("Drafting", teacher, asked, draft)
+    failures = [answer for answer in answers if isinstance(answer, CallFailedError)]
+    if len(failures) > len(answers) / 10:
+        raise InputError(
+            f"The teacher failed on {len(failures):,} of {len(answers):,} drafts (first: "
+            f"{failures[0]}). Run again to retry those, or name another --teacher."
+        )
+    drafts: list[Values] = [{} for _ in cases]
+    for (at, step), answer in zip(asked, answers, strict=True):
+        if isinstance(answer, str):
+            drafts[at][step.name] = answer
+    return drafts
