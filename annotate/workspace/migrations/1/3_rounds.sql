@@ -7,6 +7,9 @@ CREATE TABLE rounds (
     settings TEXT NOT NULL,     -- JSON: seed, shares, run, guideline_version and so on
     created_at TEXT NOT NULL,
     closed_at TEXT,
+    -- Fixed when the round is made, so that whoever joins later works under the same words.
+    screen TEXT NOT NULL DEFAULT '',        -- Label Studio's labelling configuration
+    instructions TEXT NOT NULL DEFAULT '',  -- HTML
     UNIQUE (name, scheme)
 ) STRICT;
 
@@ -17,6 +20,8 @@ CREATE TABLE projects (
     annotator INTEGER NOT NULL REFERENCES authors (id),
     server TEXT,
     remote_id INTEGER,          -- null until it exists on the server
+    account INTEGER,            -- the annotator's id on that server, once they have signed up
+    sending_since REAL,         -- Unix time of an import whose outcome is not known
     UNIQUE (round, annotator)
 ) STRICT;
 
@@ -30,12 +35,15 @@ CREATE TABLE tasks (
     mode TEXT NOT NULL,         -- exam, prefilled, blind, unfilled, check, rating or adjudication
     label INTEGER REFERENCES labels (id),  -- the pre-tag shown, or the label to be rated
     -- JSON. prefill: the values filled in; open_concerns: [{id, text}]; options: field to
-    -- sentences; candidates: label ids in screen order.
+    -- sentences; candidates: label ids in screen order; dispute: its id; snapshot: true if all
+    -- beliefs in force are asked for; cards: the labels as displayed; dialogue: an exam item's
+    -- text; title.
     shown TEXT NOT NULL,
     -- JSON that never reaches the server. answer: the known values of an exam or check;
     -- planted: the names of the fields that were filled in wrongly on purpose; why.
     secret TEXT NOT NULL,
-    withdrawn_at TEXT           -- set when it was handed to someone else
+    withdrawn_at TEXT,          -- set if it was opted out of, handed on or left at the close
+    created_at TEXT NOT NULL DEFAULT ''
 ) STRICT;
 CREATE INDEX tasks_by_project ON tasks (project, dialogue, turn);
 CREATE INDEX tasks_by_dialogue ON tasks (dialogue, turn);
@@ -50,6 +58,7 @@ CREATE TABLE answers (
     reason TEXT NOT NULL,       -- why it does not count
     -- JSON. Exam, correction and check: schemas.dialogue.Values. Rating: criterion to score.
     -- Adjudication: {choice: "candidate", label}, {choice: "other", values} or {choice: "discard"}.
+    -- Among a correction's resolved concerns, "unlisted" stands for all that its screen lacked.
     value TEXT,
     flags TEXT NOT NULL,        -- JSON list: ambiguous, inconsistent
     comment TEXT NOT NULL,
@@ -60,10 +69,14 @@ CREATE TABLE answers (
 ) STRICT;
 CREATE INDEX answers_by_task ON answers (task, id);
 
--- The answer that counts for each task: the newest valid one.
+-- The answer that counts for each task: the newest valid one. Newest goes by when it was given,
+-- since an old export may be read after a newer one.
 CREATE VIEW counted_answers AS
     SELECT a.* FROM answers a
-    WHERE a.id = (SELECT max(b.id) FROM answers b WHERE b.task = a.task AND b.status = 'valid');
+    WHERE a.id = (
+        SELECT b.id FROM answers b WHERE b.task = a.task AND b.status = 'valid'
+        ORDER BY b.answered_at DESC, b.id DESC LIMIT 1
+    );
 
 -- Written by qc grade. The newest row of an annotator and round counts.
 CREATE TABLE grades (
@@ -74,4 +87,13 @@ CREATE TABLE grades (
     score REAL NOT NULL,        -- the mean of the dimensions, 0 to 1
     details TEXT NOT NULL,      -- JSON: dimensions (field to score), pass_mark and so on
     graded_at TEXT NOT NULL
+) STRICT;
+
+-- A lead's own score for one field of an exam answer. The newest row counts.
+CREATE TABLE grade_overrides (
+    id INTEGER PRIMARY KEY,
+    task INTEGER NOT NULL REFERENCES tasks (id),
+    field TEXT NOT NULL,
+    score REAL NOT NULL,
+    made_at TEXT NOT NULL
 ) STRICT;

@@ -1,0 +1,279 @@
+"""`annotate push`, `pull`, `round` and `backup`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from annotate.cli.console import (
+    DEFAULT_WORKSPACE,
+    GuidelinesOption,
+    JsonOption,
+    SchemeOption,
+    WorkspaceOption,
+    command_for,
+    counted,
+    emit,
+    out,
+    print_notices,
+    progress_bar,
+    say,
+)
+
+if TYPE_CHECKING:
+    from annotate.studio.progress import AnnotatorProgress
+    from annotate.studio.pulling.storing import Pulled
+    from annotate.studio.pushing import Pushed, SentProject
+    from annotate.studio.rounds import Closed, Reassigned, RoundList
+    from annotate.workspace.backup import Backup
+
+_Name = Annotated[str, typer.Argument(metavar="ROUND")]
+_SkipExam = Annotated[bool, typer.Option("--skip-exam", help="Also those who have not passed.")]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(push)
+    app.command()(pull)
+    group = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
+    group.callback()(rounds)
+    group.command("list", help="List the rounds.")(rounds)
+    group.command()(close)
+    group.command()(reassign)
+    app.add_typer(group, name="round")
+    app.command()(backup)
+
+
+def _option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+def push(
+    kind: Annotated[
+        str, typer.Argument(metavar="KIND", help="exam, correction, rating or adjudication.")
+    ],
+    annotators: Annotated[list[str], _option("EMAIL,EMAIL", "Who gets the work.")],
+    round_name: Annotated[str | None, _option("NAME", "By default KIND.", "--round")] = None,
+    limit: Annotated[int | None, _option("DIALOGUES", "The round's size; rating: 100.")] = None,
+    pretags: Annotated[str | None, _option("RUN", "By default each dialogue's newest.")] = None,
+    overlap: Annotated[int | None, _option("K", "Give each dialogue to K annotators.")] = None,
+    overlap_share: Annotated[
+        float | None, _option("SHARE", "Overlap only these. By default a fifth go to two.")
+    ] = None,
+    blind: Annotated[float | None, _option("SHARE", "Send these without pre-tags.")] = None,
+    checks: Annotated[float | None, _option("SHARE", "Mix in known dialogues as checks.")] = None,
+    uncertain_first: Annotated[
+        bool, typer.Option("--uncertain-first", help="The least confident pre-tags first.")
+    ] = False,
+    rated_below: Annotated[
+        float | None, _option("N", "Only dialogues with a turn whose mean rating is below N.")
+    ] = None,
+    again: Annotated[
+        bool, typer.Option("--again", help="Also dialogues that are accepted or in other rounds.")
+    ] = False,
+    form: Annotated[str | None, _option("NAME", "The exam: a, b or accepted.")] = None,
+    seed: Annotated[int | None, _option("N", "For every random draw; by default 0.")] = None,
+    skip_exam: _SkipExam = False,
+    guidelines: GuidelinesOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: SchemeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Hand a round to annotators in Label Studio. Running it again sends only what is missing."""
+    from annotate.studio import pushing
+
+    def render(pushed: "Pushed") -> None:
+        say(f"Sent {counted(pushed.created, 'task')}; {pushed.existing:,} were there already.")
+        _print_links(pushed.projects)
+        say(f"Next: {command_for('annotate pull', workspace)}", "bold")
+
+    with progress_bar("Sending tasks") as progress:
+        pushed = pushing.push(
+            kind,
+            annotators,
+            workspace=workspace,
+            scheme=scheme,
+            round_name=round_name,
+            limit=limit,
+            pretags=pretags,
+            overlap=overlap,
+            overlap_share=overlap_share,
+            blind=blind,
+            checks=checks,
+            uncertain_first=uncertain_first or None,
+            rated_below=rated_below,
+            again=again or None,
+            form=form,
+            seed=seed,
+            skip_exam=skip_exam,
+            guidelines=guidelines,
+            progress=progress,
+        )
+    print_notices("Warning", pushed.warnings)
+    emit(pushed, as_json, render)
+
+
+def pull(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE...]", help="Read Label Studio's JSON exports instead."),
+    ] = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: SchemeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Store the annotators' answers. Running it again changes nothing."""
+    from annotate.studio.pulling import pull as pulling
+
+    def render(pulled: "Pulled") -> None:
+        _print_pulled(pulled)
+        say(f"Next: {command_for('annotate status', workspace)}", "bold")
+
+    with progress_bar("Pulling projects") as progress:
+        pulled = pulling.pull(files or (), workspace=workspace, scheme=scheme, progress=progress)
+    emit(pulled, as_json, render)
+
+
+def rounds(
+    context: typer.Context,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: SchemeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the rounds, close one, or hand unfinished dialogues to others."""
+    if context.invoked_subcommand:
+        if workspace != DEFAULT_WORKSPACE or scheme or as_json:
+            context.fail(f"Put the options after `{context.invoked_subcommand}`.")
+        return
+    from annotate.studio.rounds import list_rounds
+
+    def render(found: "RoundList") -> None:
+        if not found.rounds:
+            say("There is no round yet. Start one with `annotate push`.")
+        for r in found.rounds:
+            state = f"closed {r.closed_at[:10]}" if r.closed_at else "open"
+            say(f"{r.name} ({r.scheme} {r.kind}, {state})", "bold")
+            say(f"  {r.done:,} of {counted(r.tasks, 'task')} done by {', '.join(r.annotators)}")
+            used = [f"{k.replace('_', ' ')} {v}" for k, v in r.settings.items() if v or k == "seed"]
+            say(f"  {', '.join(used)}", "dim")
+
+    emit(list_rounds(workspace=workspace, scheme=scheme), as_json, render)
+
+
+def close(
+    name: _Name,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: SchemeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Pull a round a last time, and withdraw its unanswered tasks."""
+    from annotate.studio.rounds import close_round
+
+    def render(closed: "Closed") -> None:
+        _print_pulled(closed.pulled)
+        say(f"Closed {name}, and withdrew {counted(closed.withdrawn, 'unanswered task')}.")
+
+    emit(close_round(name, workspace=workspace, scheme=scheme), as_json, render)
+
+
+def reassign(
+    name: _Name,
+    leaver: Annotated[
+        str | None, _option("EMAIL", "Who has left. Without it: skips and opt-outs.", "--from")
+    ] = None,
+    to: Annotated[str | None, _option("EMAIL,EMAIL", "By default the round's others.")] = None,
+    skip_exam: _SkipExam = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: SchemeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Hand unfinished dialogues to other annotators."""
+    from annotate.studio import rounds
+
+    def render(handed: "Reassigned") -> None:
+        _print_pulled(handed.pulled)
+        say(f"Handed on {counted(handed.created, 'task')}.")
+        _print_links([project for project in handed.projects if project.created])
+
+    handed = rounds.reassign(
+        name, leaver=leaver, to=to, skip_exam=skip_exam, workspace=workspace, scheme=scheme
+    )
+    print_notices("Warning", handed.warnings)
+    emit(handed, as_json, render)
+
+
+def backup(
+    target: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DIR]", help="A new folder; by default one beside the workspace."),
+    ] = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a consistent copy of the workspace, even while it is in use."""
+    from annotate.workspace import backup as backups
+
+    def render(made: "Backup") -> None:
+        say(f"Wrote {made.path} ({made.bytes / 1e6:.1f} MB). To use it, name it with -w.")
+        say("It holds the answers that have been pulled, and no passwords or tokens.")
+
+    emit(backups.backup(target, workspace=workspace), as_json, render)
+
+
+def print_progress(entries: Sequence["AnnotatorProgress"]) -> None:
+    """A table for each open round."""
+    from rich.table import Table
+
+    tables: dict[tuple[str, str], Table] = {}
+    for entry in entries:
+        if (key := (entry.round, entry.scheme)) not in tables:
+            tables[key] = Table(box=None, padding=(0, 0, 0, 2), header_style="dim")
+            for column in ("Annotator", "Done", "Per task", "Left", "Last answer", "Notes"):
+                tables[key].add_column(column, overflow="fold")
+        noted = {
+            "skipped": entry.skipped,
+            "not counted": entry.not_counted,
+            "opted out of": entry.opted_out,
+        }
+        notes = [f"{number} {what}" for what, number in noted.items() if number]
+        notes += [] if entry.passed is None else ["passed" if entry.passed else "did not pass"]
+        tables[key].add_row(
+            entry.annotator,
+            f"{entry.done:,}/{entry.tasks:,}",
+            "" if entry.seconds_per_task is None else f"{entry.seconds_per_task:.0f} s",
+            _duration(entry.hours_left),
+            (entry.last_answer or "")[:10],
+            ", ".join(notes),
+        )
+    for (name, scheme), table in tables.items():
+        say(f"Round {name} ({scheme}), as of the last pull", "bold")
+        out.print(table)
+        say("")
+
+
+def _duration(hours: float | None) -> str:
+    if not hours:
+        return ""
+    return f"{hours:.1f} h" if hours >= 1 else f"{max(hours * 60, 1):.0f} min"
+
+
+def _print_links(projects: Sequence["SentProject"]) -> None:
+    for project in projects:
+        tasks = counted(project.created + project.existing, "task")
+        say(f"\n{project.annotator}: {tasks} in {project.round} ({project.scheme})", "bold")
+        if project.invitation:
+            say(f"  Sign up with that address: {project.invitation}")
+        say(f"  {'Afterwards' if project.invitation else 'Link'}: {project.url}")
+    say("")
+
+
+def _print_pulled(pulled: "Pulled") -> None:
+    print_notices("Not counted", pulled.problems)
+    print_notices("In doubt", pulled.doubts)
+    print_notices("Warning", pulled.warnings)
+    say(
+        f"Pulled {pulled.new:,} new and {pulled.updated:,} edited answers; {pulled.skipped:,} "
+        f"skipped, {pulled.opted_out:,} opted out, {pulled.invalid:,} kept but not counted."
+    )
+    if pulled.dropped:
+        say(f"Dropped {counted(pulled.dropped, 'tick')} on concerns that were no longer open.")

@@ -1,0 +1,79 @@
+"""`annotate studio start` and `annotate studio stop`."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from annotate.cli.console import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    WorkspaceOption,
+    command_for,
+    emit,
+    err,
+    new_app,
+    say,
+)
+
+if TYPE_CHECKING:
+    from annotate.studio.server.process import Studio
+
+
+def register(app: typer.Typer) -> None:
+    studio = new_app("Start or stop the workspace's own Label Studio.")
+    studio.command()(start)
+    studio.command()(stop)
+    app.add_typer(studio, name="studio")
+
+
+def start(
+    host: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Listen here; at first 127.0.0.1. 0.0.0.0 is all."),
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=65535, help="At first 8080, if free.")
+    ] = None,
+    public_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The address in annotators' links.")
+    ] = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Install Label Studio if need be, and run it in the background at its last address."""
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    from annotate.studio.server.process import start_studio
+
+    def render(studio: "Studio") -> None:
+        say(f"Label Studio {'is' if studio.changed else 'was already'} running at {studio.url}")
+        say(f"Your own login is in {studio.login_file}.")
+        command = command_for("annotate push exam --annotators EMAIL,EMAIL", workspace)
+        say(f"Next: {command}", "bold")
+
+    columns = SpinnerColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as clock:
+        clock.add_task("", total=None)
+        studio = start_studio(
+            workspace=workspace,
+            host=host,
+            port=port,
+            public_url=public_url,
+            say=lambda stage: say(f"{stage}.", console=err),
+        )
+    if os.environ.get("LABEL_STUDIO_URL"):
+        say("Warning: push and pull use LABEL_STUDIO_URL while it is set.", "yellow", err)
+    if str(studio.url).startswith("http://") and host not in (None, "127.0.0.1", "localhost"):
+        say("Warning: plain HTTP shows passwords and dialogues to the network.", "yellow", err)
+    emit(studio, as_json, render)
+
+
+def stop(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
+    """Stop Label Studio. Its projects and annotations are kept."""
+    from annotate.studio.server.process import stop_studio
+
+    def render(studio: "Studio") -> None:
+        say("Label Studio has stopped." if studio.changed else "Label Studio was not running.")
+
+    emit(stop_studio(workspace=workspace), as_json, render)

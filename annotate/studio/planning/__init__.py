@@ -1,0 +1,1 @@
+"""Deciding who gets which turns. A plan is stored in the workspace and needs no server."""

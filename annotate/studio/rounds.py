@@ -1,0 +1,163 @@
+"""`annotate round`: listing rounds, closing one, and handing work to others."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from annotate.studio.planning.handover import plan_handover
+from annotate.studio.planning.options import RoundOptions, read_addresses
+from annotate.studio.planning.request import Request
+from annotate.studio.planning.rounds import store_plan
+from annotate.studio.progress import project_progress
+from annotate.studio.pulling.pull import pull_rounds
+from annotate.studio.pulling.storing import Pulled
+from annotate.studio.pushing import SentProject, send_projects, tidy_project
+from annotate.studio.server.client import Server, connect
+from annotate.workspace.database import Workspace, open_workspace
+from annotate.workspace.rounds import Round, all_rounds, mark_closed, projects_of
+from annotate.workspace.tasks import tasks_of, withdraw_unanswered
+from schemas.errors import InputError, Notice
+from schemas.registry import get_scheme
+
+
+@dataclass(frozen=True)
+class RoundSummary:
+    name: str
+    scheme: str
+    kind: str
+    annotators: list[str]
+    tasks: int
+    done: int
+    created_at: str
+    closed_at: str | None
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class RoundList:
+    rounds: list[RoundSummary]
+
+
+@dataclass(frozen=True)
+class Closed:
+    withdrawn: int
+    pulled: Pulled
+
+
+@dataclass(frozen=True)
+class Reassigned:
+    created: int
+    projects: list[SentProject]
+    pulled: Pulled
+    warnings: list[Notice]
+
+
+def list_rounds(*, workspace: str | Path = "workspace", scheme: str | None = None) -> RoundList:
+    summaries = []
+    with open_workspace(workspace) as opened:
+        for r in all_rounds(opened, scheme and get_scheme(scheme).name):
+            shares = [project_progress(opened, r, p) for p in projects_of(opened, r.id)]
+            summary = RoundSummary(
+                *(r.name, r.scheme, r.kind, [share.annotator for share in shares]),
+                tasks=sum(share.tasks for share in shares),
+                done=sum(share.done for share in shares),
+                created_at=r.created_at,
+                closed_at=r.closed_at,
+                settings={k: v for k, v in r.settings.items() if k not in ("salt", "criteria")},
+            )
+            summaries.append(summary)
+    return RoundList(summaries)
+
+
+def close_round(
+    name: str, *, workspace: str | Path = "workspace", scheme: str | None = None
+) -> Closed:
+    """Pull the round a last time and withdraw its unanswered tasks, which frees their dialogues."""
+    with _changing(workspace, name, scheme) as (opened, rounds, server, pulled):
+        withdrawn = 0
+        with opened.transaction():
+            for round_ in rounds:
+                for project in projects_of(opened, round_.id):
+                    withdrawn += withdraw_unanswered(opened, tasks_of(opened, project.id))
+        _tidy(opened, server, rounds)
+        for round_ in rounds:  # Last, so that a close which was cut short can be run again.
+            mark_closed(opened, round_.id)
+    return Closed(withdrawn, pulled)
+
+
+def reassign(
+    name: str,
+    *,
+    leaver: str | None = None,
+    to: str | Iterable[str] | None = None,
+    skip_exam: bool = False,
+    workspace: str | Path = "workspace",
+    scheme: str | None = None,
+) -> Reassigned:
+    """Hand a leaver's unfinished dialogues to `to`, by default the round's other annotators.
+
+    Without a leaver, hand on the dialogues that anyone opted out of or skipped a turn of.
+    """
+    gone = read_addresses(leaver)[0] if leaver else None
+    with _changing(workspace, name, scheme) as (opened, rounds, server, pulled):
+        members = {r.id: [p.email for p in projects_of(opened, r.id)] for r in rounds}
+        if any(round_.kind == "exam" for round_ in rounds):
+            raise InputError(f"{name!r} is an exam, which cannot be handed on. Close it instead.")
+        if gone and not any(gone in emails for emails in members.values()):
+            known = ", ".join(sorted({email for emails in members.values() for email in emails}))
+            raise InputError(f"{gone} is not in the round {name!r}. It has {known}.")
+        created, warnings, changed = 0, [], []
+        with opened.transaction():
+            for round_ in rounds:
+                emails = read_addresses(to) if to else _staying(opened, round_)
+                others = [email for email in emails if email != gone]
+                request = Request(opened, round_, others, RoundOptions(skip_exam=skip_exam))
+                created += store_plan(request, plan_handover(request, gone))
+                warnings += request.warnings
+                changed += [
+                    (round_, p) for p in projects_of(opened, round_.id) if p.email in others
+                ]
+        _tidy(opened, server, rounds)
+        sent = send_projects(opened, server, changed) if server else []
+    return Reassigned(created, sent, pulled, warnings)
+
+
+def _staying(workspace: Workspace, round_: Round) -> list[str]:
+    """Those who have not left: no task of theirs was withdrawn, except by their own opting out."""
+    rows = workspace.db.execute(
+        "SELECT t.project FROM tasks t JOIN projects p ON p.id = t.project "
+        "LEFT JOIN answers a ON a.task = t.id WHERE p.round = ? GROUP BY t.project, t.dialogue "
+        "HAVING count(t.withdrawn_at) AND NOT total(a.status != 'valid')",
+        [round_.id],
+    )
+    left = {row["project"] for row in rows}
+    return [p.email for p in projects_of(workspace, round_.id) if p.id not in left]
+
+
+@contextmanager
+def _changing(
+    workspace: str | Path, name: str, scheme: str | None
+) -> Iterator[tuple[Workspace, list[Round], Server | None, Pulled]]:
+    """The open rounds of that name, freshly pulled. One that was never sent needs no server."""
+    with open_workspace(workspace) as opened, opened.exclusive("push"):
+        active = [
+            r for r in all_rounds(opened, scheme and get_scheme(scheme).name) if not r.closed_at
+        ]
+        rounds = [round_ for round_ in active if round_.name == name]
+        if not rounds:
+            known = ", ".join(dict.fromkeys(round_.name for round_ in active)) or "none"
+            raise InputError(f"There is no open round {name!r}. Open rounds: {known}.")
+        if not any(project.remote_id for r in rounds for project in projects_of(opened, r.id)):
+            yield opened, rounds, None, Pulled()
+            return
+        with connect(workspace) as server:
+            yield opened, rounds, server, pull_rounds(opened, server, rounds)
+
+
+def _tidy(workspace: Workspace, server: Server | None, rounds: list[Round]) -> None:
+    for round_ in rounds:
+        for project in projects_of(workspace, round_.id):
+            if server and (remote_id := server.find_project(round_, project)):
+                tidy_project(workspace, server, project, remote_id)

@@ -1,0 +1,1 @@
+"""Label Studio itself: installing it, running it and talking to it."""

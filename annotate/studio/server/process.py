@@ -1,0 +1,237 @@
+"""Starting and stopping a workspace's own server."""
+
+import json
+import os
+import secrets
+import socket
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import httpx
+import psutil
+
+from annotate.atomic import replacing
+from annotate.studio.server.environment import ensure_installed
+from annotate.workspace.database import open_workspace
+from schemas.errors import InputError
+
+FOLDER = "studio"
+_LOOPBACK = "127.0.0.1"
+_PORT = 8080
+_PATIENCE = 900
+_SETTINGS = """\
+# Written by tomkit at every start.
+from django.http import JsonResponse
+from label_studio.core.settings.label_studio import *
+
+# Without these, a submit that meets a push or a pull fails with "database is locked".
+DATABASES["default"]["OPTIONS"] = {
+    "timeout": 120,
+    "transaction_mode": "IMMEDIATE",
+    "init_command": "PRAGMA journal_mode=WAL",
+}
+# The log of requests would hold the invitation's token.
+LOGGING["loggers"]["django.server"] = {"level": "CRITICAL", "propagate": False}
+MIDDLEWARE.insert(0, "tomkit_settings.without_tips")
+
+
+def without_tips(respond):
+    # No setting stops the server from fetching its tips from the internet.
+    return lambda request: JsonResponse({}) if "/heidi-tips" in request.path else respond(request)
+"""
+
+
+@dataclass(frozen=True)
+class Login:
+    """What studio/server.json holds. Only its owner can read it."""
+
+    email: str
+    password: str
+    token: str
+    host: str = _LOOPBACK
+    port: int = _PORT
+    public_url: str | None = None
+    pid: int | None = None
+
+    @property
+    def url(self) -> str:
+        """The address from this machine."""
+        return f"http://{_LOOPBACK if self.host == '0.0.0.0' else self.host}:{self.port}"
+
+    @property
+    def link(self) -> str:
+        """The address for annotators."""
+        host = socket.gethostname() if self.host == "0.0.0.0" else self.host
+        return self.public_url or f"http://{host}:{self.port}"
+
+
+@dataclass(frozen=True)
+class Studio:
+    url: str | None
+    running: bool
+    changed: bool
+    """False if it was running, or stopped, already."""
+    login_file: Path
+
+
+def read_login(workspace: str | Path) -> Login | None:
+    path = _login_file(workspace)
+    try:
+        return Login(**json.loads(path.read_bytes())) if path.exists() else None
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path} cannot be read: {error}. Undo any change to it.") from None
+
+
+def start_studio(
+    *,
+    workspace: str | Path = "workspace",
+    host: str | None = None,
+    port: int | None = None,
+    public_url: str | None = None,
+    say: Callable[[str], None] = lambda stage: None,
+) -> Studio:
+    """Start the server in the background, and return when it answers. `say` hears each stage.
+
+    An address that is not given stays as it was last time, so that links keep working.
+    """
+    if public_url and not public_url.startswith(("http://", "https://")):
+        raise InputError(f"--public-url {public_url!r} must begin with https:// or http://.")
+    with open_workspace(workspace, create=True) as opened, opened.exclusive("studio-start"):
+        folder = _login_file(workspace).parent.resolve()
+        folder.mkdir(mode=0o700, exist_ok=True)
+        old = read_login(workspace)
+        login = old or Login("lead@tomkit.invalid", secrets.token_urlsafe(), secrets.token_hex(20))
+        login = replace(login, host=host or login.host, port=port or login.port)
+        if public_url is not None:
+            login = replace(login, public_url=public_url.rstrip("/") or None)
+        process = _process(old, folder)
+        if process and login != old:
+            raise InputError("Label Studio runs at another address. Run `annotate studio stop`.")
+        started = process is None
+        if process is None:
+            program = ensure_installed(say)
+            login = replace(login, port=_free_port(login, movable=not old and not port))
+            _save(login, workspace)  # The first start fixes the token, so it must not be lost.
+            process = _launch(program, login, folder)
+            _save(replace(login, pid=process.pid), workspace)
+        say(f"Starting Label Studio. This takes {'half a minute' if old else 'a minute or two'}")
+        _wait(process, login, folder)
+    return Studio(login.link, running=True, changed=started, login_file=_login_file(workspace))
+
+
+def stop_studio(*, workspace: str | Path = "workspace") -> Studio:
+    """End the server. Its projects and annotations are kept for the next start."""
+    with open_workspace(workspace):
+        login, path = read_login(workspace), _login_file(workspace)
+    process = _process(login, path.parent.resolve())
+    if process:
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+            deadline = time.monotonic() + 20
+            while _alive(process):
+                if time.monotonic() > deadline:
+                    process.kill()
+                time.sleep(0.1)
+    return Studio(login.link if login else None, False, process is not None, path)
+
+
+def is_running(workspace: str | Path) -> bool:
+    return _process(read_login(workspace), _login_file(workspace).parent.resolve()) is not None
+
+
+def _login_file(workspace: str | Path) -> Path:
+    return Path(workspace) / FOLDER / "server.json"
+
+
+def _save(login: Login, workspace: str | Path) -> None:
+    with replacing(_login_file(workspace)) as partial:
+        partial.touch(mode=0o600)
+        partial.write_text(json.dumps(asdict(login), indent=2))
+
+
+def _process(login: Login | None, folder: Path) -> psutil.Process | None:
+    """The recorded process, unless its id has since gone to another program."""
+    if login and login.pid:
+        with suppress(psutil.Error):
+            process = psutil.Process(login.pid)
+            if str(folder) in process.cmdline():
+                return process
+    return None
+
+
+def _alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def _free_port(login: Login, *, movable: bool) -> int:
+    """Checked here, because Label Studio would move to another port without telling us."""
+    for port in range(login.port, login.port + (100 if movable else 1)):
+        try:
+            for host in {login.host, _LOOPBACK}:
+                socket.create_server((host, port)).close()
+        except (OSError, OverflowError) as error:
+            cause = error
+        else:
+            return port
+    raise InputError(
+        f"Cannot listen on {login.host}:{login.port}: {cause}. Choose another --port or --host."
+    )
+
+
+def _launch(program: Path, login: Login, folder: Path) -> psutil.Process:
+    (folder / "tomkit_settings.py").write_text(_SETTINGS)
+    settings = {
+        # Secrets go by the environment, since anyone can list a process's arguments.
+        "USERNAME": login.email,
+        "PASSWORD": login.password,
+        "USER_TOKEN": login.token,
+        "BASE_DATA_DIR": str(folder),
+        "DJANGO_DB": "sqlite",
+        "DEBUG": "false",
+        "HOST": login.public_url or "",
+        "CSRF_TRUSTED_ORIGINS": "/".join(login.link.split("/")[:3]),
+        "DISABLE_SIGNUP_WITHOUT_LINK": "true",
+        "COLLECT_ANALYTICS": "false",
+        "LATEST_VERSION_CHECK": "false",
+        "FEATURE_FLAGS_OFFLINE": "true",
+        "SENTRY_DSN": "",
+        "FRONTEND_SENTRY_DSN": "",
+    }
+    environment = {
+        **os.environ,
+        **{f"LABEL_STUDIO_{name}": value for name, value in settings.items()},
+        "DJANGO_SETTINGS_MODULE": "tomkit_settings",
+        "PYTHONPATH": str(folder),
+    }
+    command = [
+        *(str(program), "start", "--no-browser", "--enable-legacy-api-token"),
+        *("--internal-host", login.host, "--port", str(login.port), "--data-dir", str(folder)),
+    ]
+    with (folder / "server.log").open("w") as log:
+        return psutil.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+
+
+def _wait(process: psutil.Process, login: Login, folder: Path) -> None:
+    deadline = time.monotonic() + _PATIENCE
+    with httpx.Client(trust_env=False) as http:
+        while _alive(process) and time.monotonic() < deadline:
+            with suppress(httpx.TransportError):
+                if http.get(f"{login.url}/health").is_success:
+                    return
+            time.sleep(0.5)
+    state = "does not answer" if _alive(process) else "stopped while starting"
+    raise InputError(f"Label Studio {state}. See {folder / 'server.log'}.")

@@ -1,0 +1,60 @@
+"""Exam grades: `qc grade` writes them, and `annotate push` reads who qualified."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from annotate.workspace.database import Workspace, now, to_json
+from annotate.workspace.rounds import Project
+
+
+@dataclass(frozen=True)
+class Grade:
+    passed: bool
+    score: float
+    details: dict[str, Any]
+
+
+def add_grade(workspace: Workspace, project: Project, grade: Grade) -> None:
+    workspace.db.execute(
+        "INSERT INTO grades (round, annotator, passed, score, details, graded_at) "
+        "VALUES (?, ?, ?, ?, ?, ?)",
+        [
+            *(project.round, project.annotator),
+            *(grade.passed, grade.score, to_json(grade.details), now()),
+        ],
+    )
+
+
+def grade_of(workspace: Workspace, project: Project) -> Grade | None:
+    row = workspace.db.execute(
+        "SELECT * FROM grades WHERE round = ? AND annotator = ? ORDER BY id DESC LIMIT 1",
+        [project.round, project.annotator],
+    ).fetchone()
+    return Grade(bool(row["passed"]), row["score"], json.loads(row["details"])) if row else None
+
+
+def qualified(workspace: Workspace, scheme: str) -> set[str]:
+    """The annotators whose standing grade in some exam of the scheme is a pass."""
+    rows = workspace.db.execute(
+        "SELECT a.name FROM grades g JOIN rounds r ON r.id = g.round "
+        "JOIN authors a ON a.id = g.annotator WHERE r.scheme = ? AND g.passed "
+        "AND g.id IN (SELECT max(id) FROM grades GROUP BY round, annotator)",
+        [scheme],
+    )
+    return {row["name"] for row in rows}
+
+
+def add_override(workspace: Workspace, task: int, field: str, score: float) -> None:
+    workspace.db.execute(
+        "INSERT INTO grade_overrides (task, field, score, made_at) VALUES (?, ?, ?, ?)",
+        [task, field, score, now()],
+    )
+
+
+def overrides_of(workspace: Workspace, task: int) -> Mapping[str, float]:
+    rows = workspace.db.execute(
+        "SELECT field, score FROM grade_overrides WHERE task = ? ORDER BY id", [task]
+    )
+    return {row["field"]: row["score"] for row in rows}

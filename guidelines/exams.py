@@ -1,0 +1,117 @@
+"""The qualification exams: `SCHEME/exam_FORM.jsonl`, one question a line."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from guidelines.loader import Guidelines
+from schemas.beliefs import Concern
+from schemas.dialogue import Dialogue, Utterance, Values
+from schemas.errors import InputError
+from schemas.fields import BeliefList, Scale, Sentence
+from schemas.scheme import Scheme
+
+FORMS = ("a", "b")
+
+
+@dataclass(frozen=True)
+class Question:
+    """A dialogue whose last turn is to be labelled."""
+
+    dialogue: Dialogue
+    open_concerns: tuple[Concern, ...]
+    options: dict[str, list[str]]
+    """For each sentence field, the sentences to choose from."""
+    answer: Values
+    why: str
+
+
+class _Exchange(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    opening: str
+    reply: str
+    strategy: tuple[str, ...] = ()
+
+
+class _Line(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    id: str
+    background: str = ""
+    turns: list[_Exchange] = Field(min_length=1)
+    open_concerns: tuple[Concern, ...] = ()
+    options: dict[str, list[str]] = {}
+    answer: dict[str, Any]
+    why: str = ""
+
+
+def load_exam(guidelines: Guidelines, scheme: Scheme, form: str) -> list[Question]:
+    name = f"{scheme.name}/exam_{form}.jsonl"
+    try:
+        path = guidelines.path(name)
+    except KeyError:
+        raise InputError(
+            f"There is no exam form {form!r}. Choose {', '.join(FORMS)} or accepted, "
+            f"or add {name} to your guidelines folder."
+        ) from None
+    questions: dict[str, Question] = {}
+    for number, text in enumerate(guidelines.text(name).split("\n"), 1):
+        if not text.strip():
+            continue
+        try:
+            line = _Line.model_validate_json(text)
+            if line.id in questions:
+                raise ValueError(f"the id {line.id!r} is used twice")
+            questions[line.id] = _question(line, scheme, form)
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
+            raise InputError(f"{path}, line {number}: {cause}. Mend the question.") from None
+        except ValueError as error:
+            raise InputError(f"{path}, line {number}: {error}. Mend the question.") from None
+    if not questions:
+        raise InputError(f"{path} has no questions. Write one JSON object a line.")
+    return list(questions.values())
+
+
+def _question(line: _Line, scheme: Scheme, form: str) -> Question:
+    opener, replier = scheme.roles
+    utterances = [
+        utterance
+        for turn in line.turns
+        for utterance in (
+            Utterance(speaker=opener, text=turn.opening),
+            Utterance(speaker=replier, text=turn.reply, strategy=turn.strategy),
+        )
+    ]
+    dialogue = Dialogue(
+        id=f"exam:{form}/{line.id}",
+        scheme=scheme.name,
+        opener=opener,
+        utterances=tuple(utterances),
+        background=line.background,
+    )
+    return Question(dialogue, line.open_concerns, line.options, _answer(line, scheme), line.why)
+
+
+def _answer(line: _Line, scheme: Scheme) -> Values:
+    answer: Values = {}
+    for field in scheme.fields:
+        given = line.answer.get(field.name)
+        try:
+            value: Any = field.parse(given)
+        except ValueError as error:
+            raise ValueError(f"the answer's {field.name}: {error}") from None
+        if isinstance(field, Scale):
+            if unknown := {item.casefold() for item in given or ()} - set(field.items):
+                raise ValueError(f"{field.name} has no {min(unknown)!r}")
+            value = {item: score or field.levels[0] for item, score in value.items()}
+        elif isinstance(field, Sentence) and value not in line.options.get(field.name, ()):
+            raise ValueError(f"the answer's {field.name} is not among its options")
+        elif isinstance(field, BeliefList):
+            if unknown := set(value["resolved"]) - {c.id for c in line.open_concerns}:
+                raise ValueError(f"{min(unknown)!r} is resolved but is no open concern")
+        answer[field.name] = value
+    return answer

@@ -1,0 +1,52 @@
+"""The criteria by which people rate a turn's labels."""
+
+import tomllib
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from guidelines.loader import Guidelines
+from schemas.errors import InputError
+from schemas.scheme import Scheme
+
+
+class Criterion(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    key: str = Field(pattern=r"^[a-z][a-z0-9_]*$")
+    field: str
+    title: str
+    question: str
+    levels: tuple[str, ...] = Field(min_length=2)
+    """What the ratings 1, 2 and so on mean."""
+
+
+class _Rubric(BaseModel):
+    criterion: list[Criterion] = Field(min_length=1)
+
+
+def load_rubric(guidelines: Guidelines, scheme: Scheme) -> list[Criterion]:
+    """The criteria in `SCHEME/rubric.toml`, or none if the scheme has no such file."""
+    name = f"{scheme.name}/rubric.toml"
+    try:
+        path = guidelines.path(name)
+    except KeyError:
+        return []
+    try:
+        criteria = _Rubric.model_validate(tomllib.loads(guidelines.text(name))).criterion
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}. Mend the file.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = " ".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
+        raise InputError(f"{path}: {where}: {first['msg']}. Mend the file.") from None
+    fields = [field.name for field in scheme.fields]
+    keys = [criterion.key for criterion in criteria]
+    for criterion in criteria:
+        if criterion.field not in fields:
+            raise InputError(
+                f"{path}: {criterion.key} is about {criterion.field!r}. "
+                f"Choose from {', '.join(fields)}."
+            )
+        if keys.count(criterion.key) > 1:
+            raise InputError(f"{path}: two criteria have the key {criterion.key}. Rename one.")
+    return criteria
