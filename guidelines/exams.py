@@ -98,6 +98,7 @@ def _question(line: _Line, scheme: Scheme, form: str) -> Question:
 
 def _answer(line: _Line, scheme: Scheme) -> Values:
     answer: Values = {}
+    listed = {concern.id for concern in line.open_concerns}
     for field in scheme.fields:
         given = line.answer.get(field.name)
         try:
@@ -110,8 +111,7 @@ def _answer(line: _Line, scheme: Scheme) -> Values:
             value = {item: score or field.levels[0] for item, score in value.items()}
         elif isinstance(field, Sentence) and value not in line.options.get(field.name, ()):
             raise ValueError(f"the answer's {field.name} is not among its options")
-        elif isinstance(field, BeliefList):
-            if unknown := set(value["resolved"]) - {c.id for c in line.open_concerns}:
-                raise ValueError(f"{min(unknown)!r} is resolved but is no open concern")
+        elif isinstance(field, BeliefList) and (unknown := set(value["resolved"]) - listed):
+            raise ValueError(f"{min(unknown)!r} is resolved but is no open concern")
         answer[field.name] = value
     return answer

@@ -69,7 +69,7 @@ def _check(request: Request, example: Example, donors: Sequence[Example]) -> lis
         return []
     unknown: Values = {}
     if scheme.carried and not _has_sorted_beliefs(request, dialogue, track):
-        # No box can hold such beliefs, so drafted ones stand in, and they are no part of the answer.
+        # No box can hold such beliefs, so drafted ones stand in. They are no part of the answer.
         name, run = scheme.carried.name, newest_run_for(request.workspace, dialogue)
         if run:
             drafts = run_track(request.workspace, dialogue.id, run.id)

@@ -50,7 +50,7 @@ def for_correction(
 
 
 def card(scheme: Scheme, values: Values, state: BeliefState) -> dict[str, list[str]]:
-    """Lines of text by field. Beliefs are all those in force, as their author's track gives them."""
+    """Lines of text by field. Beliefs are all those in force, by their author's own track."""
     lines = {}
     for field in scheme.fields:
         value = values.get(field.name)

@@ -25,8 +25,14 @@ _PORT = 8080
 _PATIENCE = 900
 _SETTINGS = """\
 # Written by tomkit at every start.
+import os
+
 from django.http import JsonResponse
+
+# Label Studio's settings read themselves back through Django while they load.
+os.environ["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"
 from label_studio.core.settings.label_studio import *
+os.environ["DJANGO_SETTINGS_MODULE"] = __name__
 
 # Without these, a submit that meets a push or a pull fails with "database is locked".
 DATABASES["default"]["OPTIONS"] = {
@@ -118,7 +124,7 @@ def start_studio(
             _save(login, workspace)  # The first start fixes the token, so it must not be lost.
             process = _launch(program, login, folder)
             _save(replace(login, pid=process.pid), workspace)
-        say(f"Starting Label Studio. This takes {'half a minute' if old else 'a minute or two'}")
+        say("Waiting for Label Studio. A first start takes a minute or two, later ones less")
         _wait(process, login, folder)
     return Studio(login.link, running=True, changed=started, login_file=_login_file(workspace))
 

@@ -1,0 +1,1 @@
+"""Grading the qualification exam, and telling each candidate what they missed."""

@@ -1,0 +1,145 @@
+"""`qc grade`: who has passed."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from annotate.workspace.answers import Answer, answers_to, standing_answers
+from annotate.workspace.database import Workspace, open_workspace
+from annotate.workspace.grades import Grade, add_grade, add_override, grade_of
+from annotate.workspace.rounds import Project, Round, all_rounds, projects_of
+from annotate.workspace.tasks import Task, tasks_of
+from qc.grading.feedback import write_feedback
+from qc.grading.papers import constant_score, dimensions, mark_paper
+from schemas.errors import InputError, Notice
+from schemas.registry import get_scheme
+
+PASS_MARK = 0.9
+
+
+@dataclass(frozen=True)
+class Candidate:
+    annotator: str
+    round: str
+    scheme: str
+    passed: bool
+    score: float
+    dimensions: dict[str, float]
+    pass_mark: float
+    constant_score: float
+    """What one answer given throughout would score. A pass must beat this too."""
+    feedback: Path
+
+
+@dataclass(frozen=True)
+class Graded:
+    candidates: list[Candidate]
+    unfinished: list[Notice]
+
+
+def grade(
+    *,
+    workspace: str | Path = "workspace",
+    scheme: str | None = None,
+    round_name: str | None = None,
+    pass_mark: float | None = None,
+    overrides: Iterable[str] = (),
+) -> Graded:
+    """Grade each finished exam, record who passed, and write the feedback sheets.
+
+    A mean above `pass_mark` passes; by default that is the mark last used, or 0.9. An override is
+    `EMAIL:QUESTION:FIELD=SCORE`, and is remembered. Answers stay as they were when first graded,
+    because the feedback sheet gives the key away.
+    """
+    if pass_mark is not None and not 0 <= pass_mark < 1:
+        raise InputError(f"--pass-mark is {pass_mark:g}. Give a share below 1, such as 0.9.")
+    candidates, unfinished = [], []
+    with open_workspace(workspace) as opened, opened.transaction():
+        exams = [
+            (round_, project)
+            for round_ in all_rounds(opened, scheme and get_scheme(scheme).name)
+            if round_.kind == "exam" and round_name in (None, round_.name)
+            for project in projects_of(opened, round_.id)
+        ]
+        if not exams:
+            named = f" named {round_name!r}" if round_name else ""
+            raise InputError(f"There is no exam{named}. Send one with `annotate push exam`.")
+        for override in overrides:
+            _override(opened, exams, override)
+        for round_, project in exams:
+            tasks, earlier = tasks_of(opened, project.id), grade_of(opened, project)
+            answers = _answers(opened, project, tasks, earlier)
+            if len(answers) < len(tasks) and not earlier and not round_.closed_at:
+                reason = f"{len(answers)} of {len(tasks)} answers pulled in {round_.name}"
+                unfinished.append(Notice(project.email, f"{reason} ({round_.scheme})"))
+                continue
+            candidates.append(_grade(opened, round_, project, answers, earlier, pass_mark))
+    return Graded(candidates, unfinished)
+
+
+def _answers(
+    workspace: Workspace, project: Project, tasks: list[Task], earlier: Grade | None
+) -> dict[int, Answer]:
+    """By task. Another account's answer leaves a question unanswered."""
+    if earlier and "answers" in earlier.details:
+        versions = (answer for task in tasks for answer in answers_to(workspace, task.id))
+        return {a.task: a for a in versions if a.id in earlier.details["answers"]}
+    standing = standing_answers(workspace, project.id)
+    return {task: answer for task, answer in standing.items() if answer.status != "foreign"}
+
+
+def _grade(
+    workspace: Workspace,
+    round_: Round,
+    project: Project,
+    answers: dict[int, Answer],
+    earlier: Grade | None,
+    pass_mark: float | None,
+) -> Candidate:
+    scheme = get_scheme(round_.scheme)
+    if pass_mark is None:
+        peers = (grade_of(workspace, peer) for peer in projects_of(workspace, round_.id))
+        last = earlier or next(filter(None, peers), None)
+        pass_mark = float(last.details["pass_mark"]) if last else PASS_MARK
+    paper = mark_paper(workspace, scheme, tasks_of(workspace, project.id), answers)
+    scores, constant = dimensions(scheme, paper), round(constant_score(scheme, paper), 12)
+    score = round(fmean(scores.values()), 12)  # So that exactly 90% is not above 90%.
+    details = {
+        "dimensions": scores,
+        "pass_mark": pass_mark,
+        "constant_score": constant,
+        "answers": sorted(answer.id or 0 for answer in answers.values()),
+    }
+    result = Grade(score > max(pass_mark, constant), score, details)
+    if result != earlier:
+        add_grade(workspace, project, result)
+    sheet = workspace.folder / "feedback" / f"{round_.name}-{scheme.name}-{project.email}.html"
+    write_feedback(sheet, project.email, scheme, result, paper)
+    who = project.email, round_.name, scheme.name
+    return Candidate(*who, result.passed, score, scores, pass_mark, constant, sheet)
+
+
+def _override(workspace: Workspace, exams: list[tuple[Round, Project]], text: str) -> None:
+    parts = re.fullmatch(r"(.+):(\d{1,6}):(\w+)=(0?\.\d+|0|1|1\.0+)", "".join(text.split()).lower())
+    if not parts:
+        raise InputError(
+            f"--override {text!r:.100} is not EMAIL:QUESTION:FIELD=SCORE with a score from 0 to 1, "
+            "like ana@example.org:7:beliefs=1."
+        )
+    email, number, field = parts[1], int(parts[2]), parts[3]
+    found = [
+        task
+        for _, project in exams
+        if project.email == email
+        for at, task in enumerate(tasks_of(workspace, project.id), 1)
+        if at == number and task.secret["answer"].get(field) is not None
+    ]
+    if not found:
+        raise InputError(
+            f"No exam of {email} scores {field!r} in question {number}. See the sheet."
+        )
+    if len(found) > 1:
+        raise InputError(f"{email} has taken several exams. Name one with --round.")
+    add_override(workspace, found[0].id, field, float(parts[4]))
