@@ -4,6 +4,7 @@ Each scheme's module has `register(app, groups)`, where `groups` maps a verb to 
 """
 
 from annotate.cli.console import new_app, run
+from infer.cli import persuasion, support
 
 app = new_app("Reason about mental states with a dataset, and score that reasoning.")
 groups = {
@@ -14,6 +15,8 @@ groups = {
 }
 for verb, group in groups.items():
     app.add_typer(group, name=verb)
+persuasion.register(app, groups)
+support.register(app, groups)
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -43,6 +44,7 @@ class LocalBackend:
         self.identity |= _THINKING if self._thinking else {}
         self.requests = 0
         self.notes: list[str] = []
+        self.seconds_loading = 0.0
         self._engine: Engine | None = None
         self._waiting: list[_Waiting] = []
         self._worker: asyncio.Task[None] | None = None
@@ -59,9 +61,11 @@ class LocalBackend:
 
     def load(self) -> "Engine":
         if self._engine is None:
+            start = time.perf_counter()
             from annotate.llm.local.engine import Engine
 
             self._engine = Engine(*load_weights(self._weights), self._thinking)
+            self.seconds_loading = time.perf_counter() - start
             self.notes.append(f"{self.identity['model']} ran on {self._engine.description}.")
         return self._engine
 

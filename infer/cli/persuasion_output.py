@@ -1,0 +1,102 @@
+"""What the persuasion commands print."""
+
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.table import Table as RichTable
+
+from annotate.cli.console import counted, err, out, print_notices, say
+from infer.persuasion.tables import Table
+from schemas.persuasion import DESIRE
+
+if TYPE_CHECKING:
+    from infer.persuasion.chatting import Transcript
+    from infer.persuasion.evaluation import Evaluation
+    from infer.persuasion.predicting import Predictions
+    from infer.persuasion.session import Usage
+    from infer.persuasion.sweeps import Sweeps
+
+
+def print_result(result: "Evaluation | Sweeps", tables: Sequence[Table]) -> None:
+    print_notices("Skipped", result.skipped)
+    for table in (table for table in tables if table.rows):
+        shown = RichTable(
+            box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+        )
+        for title in table.header:
+            shown.add_column(title, overflow="fold")
+        for row in table.rows:
+            shown.add_row(*row)
+        say(table.title, "bold")
+        out.print(shown)
+        say(f"{table.caption}\n", "dim")
+    _print_account(result.usage, result.failures)
+    say(f"Saved in {result.folder}.")
+
+
+def print_predictions(result: "Predictions") -> None:
+    print_notices("Skipped", result.skipped)
+    for row in result.rows:
+        say(f"{row['dialogue_id']}, after turn {row['turn']}", "bold")
+        if summary := row["evidence"].get("summary", {}).get("text"):
+            say(f"  summary: {summary}")
+        for step, value in row["predicted"].items():
+            evidence = row["evidence"].get(step, {})
+            share = evidence.get("probabilities", {}).get(str(value))
+            said = DESIRE.titles.get(value) if step == "desire" else value
+            title = "next strategy" if step == "strategy" else step
+            say(f"  {title}: {said or 'none'}" + (f" ({share:.0%})" if share else ""))
+            for found in evidence.get("experiences", ()):
+                label = {
+                    "desire": DESIRE.titles.get(found["desire"]),
+                    "belief": found["belief"],
+                    "strategy": ", ".join(found["next_strategy"]),
+                }[step]
+                say(f"    {found['similarity']:.2f} {found['id']}: {label}", "dim")
+    say(f"By {result.method}, with {result.model or 'no model'}.")
+    _print_account(result.usage, [row | row["failure"] for row in result.rows if row["failure"]])
+
+
+def print_transcript(result: "Transcript") -> None:
+    print_notices("Skipped", result.skipped)
+    _print_account(result.usage, result.failures)
+    if result.turns:
+        say(f"Saved {counted(result.turns, 'turn')} of {result.system} in {result.path}.")
+
+
+def ask_persuadee(row: Mapping[str, Any], as_json: bool) -> str | None:
+    """Show the agent's message and read the reply. Its view of the persuadee stays hidden."""
+    console = err if as_json else out
+    if row["turn"] == 1:
+        say("A model will try to persuade you. An empty line ends the dialogue.", "dim", console)
+    say(f"persuader: {row['response']}", console=console)
+    console.print("you: ", end="", style="bold")
+    try:
+        reply = sys.stdin.readline().strip()
+    except KeyboardInterrupt:
+        reply = ""
+    if not (reply and sys.stdin.isatty()):
+        say(reply, console=console)
+    return reply or None
+
+
+def _print_account(usage: "Usage", failures: Sequence[Mapping[str, Any]]) -> None:
+    if usage.requests or usage.cached:
+        say(
+            f"Made {counted(usage.requests, 'request')} for "
+            f"{usage.tokens.get('prompt_tokens', 0):,} input and "
+            f"{usage.tokens.get('completion_tokens', 0):,} output tokens; "
+            f"{usage.cached:,} came from the cache."
+        )
+    for note in dict.fromkeys(usage.notes):
+        say(note, "dim")
+    if failures:
+        say(f"{counted(len(failures), 'turn')} failed. Running again retries those.", "red", err)
+    first = {failure["cause"]: failure for failure in reversed(failures)}
+    for cause, number in Counter(failure["cause"] for failure in failures).most_common():
+        case = first[cause]
+        where = f"{case['dialogue_id']}, turn {case['turn']}, " if "turn" in case else ""
+        say(f"  {cause}: {number:,}, such as {where}{case['step']}: {case['detail']}", "red", err)

@@ -1,0 +1,1 @@
+"""TTBYS (Ma et al.), its baselines, their evaluation and the persuasive agents."""

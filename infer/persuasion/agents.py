@@ -1,0 +1,97 @@
+"""The persuasive agents of the paper's section VI-C, and the transcript rows that they make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from annotate.llm.protocol import CallFailedError
+from annotate.llm.workers import work_through
+from annotate.pretag.requests import one_line
+from infer.persuasion.asking import REASONING_TOKENS, Asker
+from infer.persuasion.methods import METHODS
+from infer.persuasion.predictions import Prediction
+from infer.persuasion.reasoner import Reasoner
+from infer.persuasion.situations import Situation
+from schemas.persuasion import DESIRE
+
+AGENTS = ("ttbys", "plain", "cot")
+MESSAGE_TOKENS = 160
+
+
+@dataclass(frozen=True)
+class Cue:
+    """A point in a dialogue at which the persuader is to speak."""
+
+    situation: Situation
+    goal: str
+    scenario: str = ""
+
+
+@dataclass(frozen=True)
+class Agent:
+    kind: str
+    system: str
+    """Its name in transcripts."""
+    asker: Asker
+    reasoner: Reasoner | None = None
+    """For `ttbys`, which opens a dialogue as `plain` does: there is no reply to reason about."""
+
+    async def speak(self, cues: Sequence[Cue]) -> list[dict[str, Any]]:
+        """A transcript row for each cue. One that failed has a `failure` and no `response`."""
+        states = [Prediction(cue.situation) for cue in cues]
+        if self.reasoner:
+            await METHODS["ttbys"].fill(self.reasoner, [s for s in states if s.situation.turn])
+        rows = [self._row(cue, state) for cue, state in zip(cues, states, strict=True)]
+
+        async def work(at: int) -> None:
+            if failure := states[at].failure:
+                rows[at]["failure"] = failure
+                return
+            try:
+                rows[at]["response"] = await self._message(cues[at], states[at])
+            except CallFailedError as e:
+                rows[at]["failure"] = {"step": "response", "cause": e.cause, "detail": e.detail}
+
+        await work_through(range(len(cues)), work, self.asker.model.concurrency)
+        return rows
+
+    async def _message(self, cue: Cue, state: Prediction) -> str:
+        think = self.kind == "cot"
+        context = cue.situation.context | {
+            "goal": one_line(cue.goal),
+            "think": think,
+            "state": None,
+        }
+        if state.desire is not None:
+            context["state"] = state.row()["predicted"] | {"desire": DESIRE.titles[state.desire]}
+        tokens = MESSAGE_TOKENS + think * REASONING_TOKENS
+        request = self.asker.request("persuade", context, tokens)
+        if think:
+            return (await self.asker.reason_to_line(request, "Message"))[0]
+        return await self.asker.model.text(request, _own_turn)
+
+    def _row(self, cue: Cue, state: Prediction) -> dict[str, Any]:
+        dialogue = cue.situation.dialogue
+        return {
+            "system": self.system,
+            "dialogue_id": dialogue.id,
+            "scenario": cue.scenario,
+            "background": dialogue.background,
+            "turn": cue.situation.turn + 1,
+            "history": [{"speaker": u.speaker, "text": u.text} for u in dialogue.utterances],
+            "goal": cue.goal,
+            "state": state.row()["predicted"] if state.strategy else None,
+        }
+
+
+def _own_turn(text: str) -> str:
+    """A model may name itself first, and may go on to write the persuadee's part too."""
+    kept = []
+    for line in text.splitlines():
+        speaker, _, rest = line.partition(":")
+        if speaker.strip(" *").casefold() == "persuadee":
+            break
+        kept.append(rest if speaker.strip(" *").casefold() == "persuader" else line)
+    if message := one_line(" ".join(kept)).strip('" *'):
+        return message
+    raise ValueError("the persuader's next message is needed")

@@ -1,0 +1,101 @@
+"""The kinds of question that the methods put to a model."""
+
+import random
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from annotate.llm.model import Model
+from annotate.llm.options import OptionProbabilities, option_in_text
+from annotate.llm.protocol import Request
+from annotate.pretag.requests import messages, one_line
+from annotate.pretag.summaries import summary_request
+from guidelines.loader import Guidelines
+from infer.access import ModelAccess
+from infer.persuasion.labels import likeliest
+from infer.persuasion.situations import Situation
+from schemas.hashing import digest
+from schemas.persuasion import PERSUASION
+
+LINE_TOKENS = 64
+REASONING_TOKENS = 256
+
+
+@dataclass(frozen=True)
+class Asker:
+    model: Model
+    name: str
+    access: ModelAccess
+    guidelines: Guidelines
+    temperature: float = 0.0
+    run: int = 0
+
+    def request(self, template: str, context: Mapping[str, Any], tokens: int = 16) -> Request:
+        context = {"notes": (), "think": False, **context}
+        said = messages(*self.guidelines.prompt(PERSUASION, template, **context))
+        return self._sampled(Request(said), tokens)
+
+    async def weigh(self, request: Request, letters: Sequence[str]) -> OptionProbabilities:
+        return await self.model.probabilities(request, letters)
+
+    def draw(self, request: Request, weighed: OptionProbabilities) -> str:
+        """The letter that the model would write at this temperature, if held to the letters."""
+        chances = weighed.probabilities
+        if not self.temperature:
+            return str(likeliest(chances))
+        weights = [(p / max(chances.values())) ** (1 / self.temperature) for p in chances.values()]
+        dice = random.Random(digest([request.messages, self.run]))
+        return dice.choices(list(chances), weights)[0]
+
+    async def line(self, request: Request, label: str = "") -> str:
+        """One line of text, without the label that it may start with."""
+        return await self.model.text(request, lambda text: _line(text, label))
+
+    async def summary(self, situation: Situation) -> str:
+        request = summary_request(self.guidelines, situation.dialogue, situation.turn, LINE_TOKENS)
+        return await self.line(self._sampled(request, LINE_TOKENS), "Summary")
+
+    async def reason_to_letter(self, request: Request, letters: Sequence[str]) -> tuple[str, str]:
+        """The letter and the reasoning. One that names no letter is followed by asking for it."""
+        reasoning = await self.model.draw(request)
+        if letter := option_in_text(reasoning, letters):
+            return letter, reasoning
+        question = f"So which is it? Reply with one letter and nothing else: {', '.join(letters)}."
+        again = self._followed(request, reasoning, question, 16)
+        return self.draw(again, await self.weigh(again, letters)), reasoning
+
+    async def reason_to_line(self, request: Request, label: str) -> tuple[str, str]:
+        """The line that starts with `label`, and the reasoning before it."""
+        reasoning = await self.model.draw(request)
+        if text := _labelled(reasoning, label):
+            return text, reasoning
+        question = f'Now give only the closing line, which starts with "{label}:".'
+        again = self._followed(request, reasoning, question, LINE_TOKENS)
+        return await self.line(again, label), reasoning
+
+    def _followed(self, request: Request, reply: str, question: str, tokens: int) -> Request:
+        more = {"role": "assistant", "content": reply}, {"role": "user", "content": question}
+        return self._sampled(Request((*request.messages, *more)), tokens)
+
+    def _sampled(self, request: Request, tokens: int) -> Request:
+        return replace(
+            request,
+            temperature=float(self.temperature),
+            max_tokens=self.access.token_limit(self.name, tokens),
+            sample=self.run if self.temperature else 0,
+            keep_cut=True,
+        )
+
+
+def _labelled(text: str, label: str) -> str:
+    found = re.findall(rf"(?i)\b{label}\**:[\s*]*(.*)", text) if label else []
+    return one_line(found[-1]).strip('*"') if found else ""
+
+
+def _line(text: str, label: str) -> str:
+    # A line that ends in a colon only announces the answer.
+    said = (line for line in text.splitlines() if line.strip(" *") and line.strip(" *")[-1] != ":")
+    if line := _labelled(text, label) or one_line(next(said, "")):
+        return line
+    raise ValueError("one line of text is needed")

@@ -1,0 +1,99 @@
+"""Scoring predicted beliefs: by a judge model, or else by the cosine of their embeddings."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from itertools import count
+from typing import Any
+
+from annotate.llm.protocol import CallFailedError, Request
+from annotate.llm.workers import work_through
+from annotate.pretag.requests import messages, one_line
+from guidelines.loader import Guidelines
+from infer.access import ModelAccess
+from infer.persuasion.reasoner import Progress
+from infer.persuasion.retrieval import Embedder
+from infer.persuasion.session import Usage, asking
+from schemas.persuasion import PERSUASION
+
+Pair = tuple[str | None, str | None]
+"""The gold belief and the predicted one."""
+VERDICTS = {"full": 1.0, "polarity": 0.5, "none": 0.0}
+_SCHEMA = {
+    "type": "object",
+    "properties": {"match": {"type": "string", "enum": list(VERDICTS)}},
+    "required": ["match"],
+    "additionalProperties": False,
+}
+
+
+@dataclass
+class BeliefScores:
+    measure: str | None
+    """`judge` or `embedding_cosine`; None if there is neither a judge nor the infer extra."""
+    by: str | None
+    scores: dict[Pair, float] = field(default_factory=dict)
+    failures: dict[Pair, dict[str, str]] = field(default_factory=dict)
+
+    def of(self, pair: Pair) -> float | None:
+        """A missing prediction and a failed judgement both count as 0."""
+        return self.scores.get(pair, 0.0) if self.measure and pair[0] else None
+
+
+async def score_beliefs(
+    pairs: Iterable[Pair],
+    embedder: Embedder,
+    judge: str | None,
+    judge_base_url: str | None,
+    access: ModelAccess,
+    guidelines: Guidelines,
+    usage: Usage,
+    progress: Progress,
+) -> BeliefScores:
+    wanted = [(gold, said) for gold, said in dict.fromkeys(pairs) if gold and said]
+    if judge is None:
+        return _by_embedding(wanted, embedder, usage)
+    result, done = BeliefScores("judge", judge), count(1)
+    async with asking(judge, access, guidelines, usage, base_url=judge_base_url) as asker:
+        assert asker is not None  # check_judge has refused `builtin`.
+
+        async def work(pair: tuple[str, str]) -> None:
+            texts = {"reference": one_line(pair[0]), "predicted": one_line(pair[1])}
+            prompt = guidelines.prompt(
+                PERSUASION, "judge_belief", reply_schema=json.dumps(_SCHEMA), **texts
+            )
+            request = Request(messages(*prompt), _SCHEMA, max_tokens=access.token_limit(judge, 32))
+            try:
+                result.scores[pair] = await asker.model.json(request, _verdict)
+            except CallFailedError as e:
+                result.failures[pair] = {"step": "judge", "cause": e.cause, "detail": e.detail}
+            progress(next(done), len(wanted))
+
+        await work_through(wanted, work, asker.model.concurrency)
+    return result
+
+
+async def check_judge(judge: str | None, base_url: str | None, access: ModelAccess) -> None:
+    """Meet a missing key or an unknown `hf:` name before the methods have cost anything."""
+    if judge is not None:
+        async with access.open(judge, base_url):
+            pass
+
+
+def _verdict(reply: dict[str, Any]) -> float:
+    match = str(reply.get("match")).strip().casefold()
+    if match not in VERDICTS:
+        raise ValueError(f"`match` must be one of {', '.join(VERDICTS)}")
+    return VERDICTS[match]
+
+
+def _by_embedding(pairs: list[tuple[str, str]], embedder: Embedder, usage: Usage) -> BeliefScores:
+    if find_spec("sentence_transformers") is None:
+        usage.notes.append("Beliefs are not scored: that takes --judge or the infer extra.")
+        return BeliefScores(None, None)
+    result = BeliefScores("embedding_cosine", embedder.name)
+    if pairs:
+        gold, said = (embedder.embed(texts) for texts in zip(*pairs, strict=True))
+        result.scores = dict(zip(pairs, (gold * said).sum(axis=1).tolist(), strict=True))
+    return result

@@ -1,0 +1,241 @@
+"""`infer chat persuasion`: talk with an agent, or have it answer histories that exist."""
+
+import asyncio
+import json
+import uuid
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from annotate.corpora.files import decode, is_json, is_zip, json_records, read_bytes
+from annotate.llm.connect import BUILTIN
+from annotate.llm.workers import run_blocking
+from guidelines.loader import Guidelines
+from infer.access import ModelAccess
+from infer.persuasion.agents import AGENTS, Agent, Cue
+from infer.persuasion.experiment import check_out, write_rows
+from infer.persuasion.predicting import base_apart_from
+from infer.persuasion.reasoner import Progress, Reasoner
+from infer.persuasion.retrieval import Embedder
+from infer.persuasion.session import Usage, asking
+from infer.persuasion.settings import Settings
+from infer.persuasion.situations import Situation, read_source
+from schemas.dialogue import Utterance
+from schemas.errors import InputError, Notice
+from schemas.hashing import digest
+from schemas.persuasion import PERSUASION
+
+_GOAL_IN_BACKGROUND = "win the persuadee over to what the persuader has been proposing"
+
+
+@dataclass(frozen=True)
+class Persuader:
+    """Which agent speaks: `ttbys`, which needs an experience base, `plain` or `cot`."""
+
+    model: str
+    agent: str = "ttbys"
+    experience: str | Path | None = None
+    system: str | None = None
+    """Its name in transcripts; by default the agent's and the model's."""
+    temperature: float = 0.0
+    settings: Settings = field(default_factory=Settings)
+    guidelines: str | Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.model == BUILTIN:
+            raise InputError("An agent needs a language model. Name one with --model.")
+        if self.agent not in AGENTS:
+            raise InputError(f"There is no agent {self.agent!r}. Choose {', '.join(AGENTS)}.")
+        if self.agent == "ttbys" and not self.experience:
+            raise InputError("The ttbys agent needs --experience DIR. --agent plain does not.")
+
+    @property
+    def name(self) -> str:
+        return self.system or f"{self.agent} ({self.model})"
+
+
+@dataclass
+class Transcript:
+    system: str
+    path: str
+    turns: int = 0
+    failed: int = 0
+    failures: list[dict[str, Any]] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    skipped: list[Notice] = field(default_factory=list)
+
+    def note(self, row: dict[str, Any]) -> bool:
+        """Count a row, and say whether it has a response."""
+        if "failure" in row:
+            self.failures.append({k: row[k] for k in ("dialogue_id", "turn")} | row["failure"])
+        self.failed, self.turns = len(self.failures), self.turns + ("failure" not in row)
+        return "failure" not in row
+
+
+def chat_persuasion(
+    persuader: Persuader,
+    goal: str,
+    answer: Callable[[dict[str, Any]], str | None],
+    *,
+    background: str = "",
+    scenario: str = "",
+    out: str | Path | None = None,
+    access: ModelAccess | None = None,
+) -> Transcript:
+    """The agent opens, and `answer` gets each of its rows and replies, or ends it with None.
+
+    Each row is appended to `out` before it is shown. A failed call ends the dialogue.
+    """
+    if not goal.strip():
+        raise InputError("Say what the agent is to persuade of, with --goal.")
+    access, name = access or ModelAccess(), f"chat/{uuid.uuid4().hex[:12]}"
+    path = Path(out or access.run_dir / "transcripts" / f"{name.replace('/', '-')}.jsonl")
+    _saved_rows(path)
+    result, said = Transcript(persuader.name, str(path)), list[Utterance]()
+    # The loop runs only while the agent speaks, so that Ctrl-C at the prompt simply works.
+    with asyncio.Runner() as runner:
+        stack = AsyncExitStack()
+        agent = runner.run(stack.enter_async_context(_agent(persuader, (), access, result.usage)))
+        try:
+            while True:
+                cue = Cue(Situation.of(name, background, said), goal, scenario)
+                (row,) = runner.run(agent.speak([cue]))
+                if not result.note(row):
+                    break
+                _append(path, row)
+                if (reply := answer(row)) is None:
+                    break
+                texts = zip(PERSUASION.roles, (row["response"], reply), strict=True)
+                said += [Utterance(speaker=who, text=text) for who, text in texts]
+        finally:
+            runner.run(stack.aclose())
+    return result
+
+
+def replay_persuasion(
+    persuader: Persuader,
+    source: str | Path,
+    *,
+    goal: str = "",
+    scenario: str = "",
+    split: str | None = None,
+    limit: int | None = None,
+    out: str | Path | None = None,
+    access: ModelAccess | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Transcript:
+    """Have the agent answer each history of a transcript, or of a dataset or corpus file.
+
+    Its own responses never enter a history, so two systems' rows pair by dialogue and turn.
+    """
+    access = access or ModelAccess()
+    check_out(out, source)
+    cues, skipped = _cues(Path(source), goal, scenario, split, limit)
+    turns = {(persuader.name, cue.situation.dialogue.id, cue.situation.turn + 1) for cue in cues}
+    path = Path(out or access.run_dir / "transcripts" / f"replay-{digest(sorted(turns), 8)}.jsonl")
+    if any((row.system, row.dialogue_id, row.turn) not in turns for row in _saved_rows(path)):
+        raise InputError(f"{path} holds other turns, which would be lost. Name another --out.")
+    result = Transcript(persuader.name, str(path), skipped=skipped)
+
+    async def work() -> list[dict[str, Any]]:
+        async with _agent(persuader, cues, access, result.usage, progress) as agent:
+            return await agent.speak(cues)
+
+    write_rows(path, [row for row in run_blocking(work()) if result.note(row)])
+    return result
+
+
+@asynccontextmanager
+async def _agent(
+    persuader: Persuader,
+    cues: Sequence[Cue],
+    access: ModelAccess,
+    usage: Usage,
+    progress: Progress = lambda done, total: None,
+) -> AsyncIterator[Agent]:
+    settings, texts, reasoner = persuader.settings, Guidelines(persuader.guidelines), None
+    async with asking(persuader.model, access, texts, usage, persuader.temperature) as asker:
+        assert asker is not None  # Persuader has refused `builtin`.
+        if persuader.agent == "ttbys" and persuader.experience:
+            longest = {cue.situation.dialogue.id: cue.situation.dialogue for cue in cues}
+            base = base_apart_from(longest.values(), persuader.experience, usage)
+            embedder = Embedder(settings.embedder, access.run_dir)
+            reasoner = Reasoner(base, settings, embedder, asker, progress, notes=usage.notes)
+        yield Agent(persuader.agent, persuader.name, asker, reasoner)
+
+
+class _Row(BaseModel):
+    system: str
+    dialogue_id: str
+    turn: int
+    history: list[Utterance]
+    response: str
+    scenario: str | None = ""
+    background: str | None = ""
+    goal: str | None = ""
+
+
+def _cues(
+    source: Path, goal: str, scenario: str, split: str | None, limit: int | None
+) -> tuple[list[Cue], list[Notice]]:
+    records = [] if source.is_dir() else _records(source)
+    if not (records and isinstance(records[0][1], dict) and "system" in records[0][1]):
+        read = read_source(source, split)
+        return [
+            Cue(
+                Situation.at(e.dialogue, turn.number),
+                goal or _GOAL_IN_BACKGROUND,
+                scenario or e.dialogue.meta.get("scenario", ""),
+            )
+            for e in read.first(limit)
+            for turn in e.dialogue.turns
+        ], read.skipped
+    if limit is not None and limit < 1:
+        raise InputError("--limit must be 1 or more.")
+    rows = _saved_rows(source)
+    names = set(list(dict.fromkeys(row.dialogue_id for row in rows))[:limit])
+    cues: dict[tuple[str, int], Cue] = {}
+    for row in (row for row in rows if row.dialogue_id in names):
+        speakers = [utterance.speaker for utterance in row.history]
+        situation = Situation.of(row.dialogue_id, row.background or "", row.history)
+        expected = [PERSUASION.roles[1]] * situation.dialogue.lead_in
+        if speakers != expected + list(PERSUASION.roles) * (row.turn - 1):
+            raise InputError(
+                f"{source}: {row.dialogue_id}, turn {row.turn} needs a history of {row.turn - 1} "
+                "exchanges of persuader and persuadee. Name a transcript of a persuasion chat."
+            )
+        aim = goal or row.goal or _GOAL_IN_BACKGROUND
+        cues[row.dialogue_id, row.turn] = Cue(situation, aim, scenario or row.scenario or "")
+    return [cues[key] for key in sorted(cues)], []
+
+
+def _records(path: Path) -> list[tuple[str, Any]]:
+    data = read_bytes(path)
+    text = "" if is_zip(data) else decode(data, str(path))
+    return json_records(text, str(path)) if is_json(text) else []
+
+
+def _saved_rows(path: Path) -> list[_Row]:
+    if not path.exists() or not path.stat().st_size:
+        return []
+    rows = []
+    for place, value in _records(path) or [(str(path), None)]:
+        try:
+            rows.append(_Row.model_validate(value))
+        except ValidationError:
+            raise InputError(
+                f"{place} is no transcript row, which has system, dialogue_id, turn, history and "
+                "response. Name another file."
+            ) from None
+    return rows
+
+
+def _append(path: Path, row: dict[str, Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unended = path.exists() and path.read_bytes()[-1:] not in (b"", b"\n")
+    with path.open("a", encoding="utf-8") as file:
+        file.write("\n" * unended + json.dumps(row) + "\n")

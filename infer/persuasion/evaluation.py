@@ -1,0 +1,240 @@
+"""`infer eval persuasion`: the paper's Tables V and IX, beside trivial baselines."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import combinations
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from annotate.atomic import replacing
+from annotate.llm.connect import BUILTIN
+from annotate.llm.workers import run_blocking
+from guidelines.loader import Guidelines
+from infer.access import ModelAccess
+from infer.persuasion.belief_scores import BeliefScores, check_judge, score_beliefs
+from infer.persuasion.experiment import Experiment, check_out, load_experiment, write_rows
+from infer.persuasion.methods import METHODS, choose_methods
+from infer.persuasion.predictions import Prediction, Stopwatch
+from infer.persuasion.reasoner import Progress, Reasoner
+from infer.persuasion.retrieval import Embedder
+from infer.persuasion.scoring import Score, Scorer
+from infer.persuasion.session import Usage, asking, temperature_for
+from infer.persuasion.settings import Settings
+from infer.persuasion.situations import Gold
+from infer.persuasion.tables import evaluation_tables, markdown
+from schemas.errors import Notice
+
+Runs = list[list[Prediction]]
+
+
+@dataclass
+class Evaluation:
+    """`desire`, `strategy` and `belief` are those of `method`, the first that was asked for."""
+
+    method: str
+    model: str | None
+    dataset: str
+    dialogues: int
+    turns: int
+    settings: dict[str, Any]
+    desire: dict[str, Any] = field(default_factory=dict)
+    strategy: dict[str, Any] = field(default_factory=dict)
+    belief: dict[str, Any] = field(default_factory=dict)
+    methods: dict[str, dict[str, Any]] = field(default_factory=dict)
+    differences: list[dict[str, Any]] = field(default_factory=list)
+    """For each pair of methods, the first's score less the second's, with a paired interval."""
+    failed: int = 0
+    failures: list[dict[str, Any]] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    skipped: list[Notice] = field(default_factory=list)
+    folder: str = ""
+
+
+def evaluate_persuasion(
+    dataset: str | Path,
+    experience: str | Path,
+    *,
+    model: str = BUILTIN,
+    methods: str | Iterable[str] = (),
+    split: str | None = None,
+    limit: int | None = None,
+    runs: int = 1,
+    temperature: float | None = None,
+    judge: str | None = None,
+    judge_base_url: str | None = None,
+    settings: Settings | None = None,
+    access: ModelAccess | None = None,
+    guidelines: str | Path | None = None,
+    out: str | Path | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Evaluation:
+    """Score methods on a dataset's test split. Calling it again goes on where it stopped.
+
+    `majority` is always scored too. The result, its tables and every row go to a folder in the
+    run folder, and `out` also gets the rows of the methods that were asked for.
+    """
+    settings, access, texts = (
+        settings or Settings(),
+        access or ModelAccess(),
+        Guidelines(guidelines),
+    )
+    asked, heat = choose_methods(methods, model != BUILTIN), temperature_for(runs, temperature)
+    names = list(dict.fromkeys([*asked, "majority"]))
+    if not any(METHODS[name].uses_model for name in names) and settings.summaries != "model":
+        model = BUILTIN
+    check_out(out, dataset)
+    experiment = load_experiment(dataset, experience, split, limit)
+    result = Evaluation(
+        names[0],
+        None if model == BUILTIN else model,
+        experiment.description,
+        experiment.dialogues,
+        len(experiment.situations),
+        asdict(settings) | {"runs": runs, "temperature": heat, "experience": str(experience)},
+        skipped=experiment.skipped,
+    )
+    embedder = Embedder(settings.embedder, access.run_dir)
+    made: dict[str, Runs] = {name: [] for name in names}
+    watches = {name: Stopwatch() for name in names}
+
+    async def work() -> BeliefScores:
+        await check_judge(judge, judge_base_url, access)
+        async with asking(model, access, texts, result.usage, heat) as asker:
+            alone = Reasoner(experiment.base, settings, embedder, None, progress)
+            helped = replace(alone, asker=asker)
+            for name in names:
+                uses = asker and (METHODS[name].uses_model or settings.summaries == "model")
+                reasoner = helped if uses else alone
+                reasoner.stopwatch = watches[name]
+                for run in range(runs if uses else 1):
+                    reasoner.asker = replace(asker, run=run) if asker and uses else None
+                    made[name].append(await METHODS[name].predict(reasoner, experiment.situations))
+        result.usage.notes += dict.fromkeys(alone.notes)
+        pairs = (
+            (gold.belief, one.belief)
+            for run in (run for runs in made.values() for run in runs)
+            for gold, one in zip(experiment.golds, run, strict=True)
+        )
+        return await score_beliefs(
+            pairs, embedder, judge, judge_base_url, access, texts, result.usage, progress
+        )
+
+    beliefs = run_blocking(work())
+    rows = _rows(made, experiment.golds, beliefs)
+    _score(result, experiment, made, beliefs, watches, rows)
+    folder = experiment.folder(access, "persuasion", [model, names, result.settings, judge], texts)
+    result.folder = str(folder)
+    write_rows(folder / "rows.jsonl", rows)
+    for name, text in {
+        "result.json": json.dumps(asdict(result), indent=2),
+        "tables.md": markdown(evaluation_tables(asdict(result))),
+    }.items():
+        with replacing(folder / name) as partial:
+            partial.write_text(text + "\n", encoding="utf-8")
+    if out:
+        write_rows(Path(out), [row for row in rows if row["method"] in asked])
+    return result
+
+
+def _rows(
+    made: Mapping[str, Runs], golds: Sequence[Gold], beliefs: BeliefScores
+) -> list[dict[str, Any]]:
+    return [
+        one.row()
+        | {
+            "method": name,
+            "run": number,
+            "gold": asdict(gold),
+            "belief_score": beliefs.of((gold.belief, one.belief)),
+            "failure": one.failure or beliefs.failures.get((gold.belief, one.belief)),
+        }
+        for name, runs in made.items()
+        for number, run in enumerate(runs, 1)
+        for gold, one in zip(golds, run, strict=True)
+    ]
+
+
+def scores_of(
+    scorer: Scorer, runs: Runs, golds: Sequence[Gold], beliefs: BeliefScores
+) -> dict[str, Score]:
+    scores = {}
+    for step in ("desire", "strategy"):
+        said = [[getattr(one, step) for one in run] for run in runs]
+        scores[f"{step}_accuracy"] = scorer.accuracy(step, said)
+        scores[f"{step}_macro_f1"] = scorer.macro_f1(step, said)
+    scores["belief"] = scorer.mean(
+        [
+            [beliefs.of((g.belief, p.belief)) for g, p in zip(golds, run, strict=True)]
+            for run in runs
+        ]
+    )
+    return scores
+
+
+def _score(
+    result: Evaluation,
+    experiment: Experiment,
+    made: Mapping[str, Runs],
+    beliefs: BeliefScores,
+    watches: Mapping[str, Stopwatch],
+    rows: Sequence[dict[str, Any]],
+) -> None:
+    scorer = experiment.scorer()
+    scores = {n: scores_of(scorer, runs, experiment.golds, beliefs) for n, runs in made.items()}
+    result.failures = [
+        {key: row[key] for key in ("method", "run", "dialogue_id", "turn")} | row["failure"]
+        for row in rows
+        if row["failure"]
+    ]
+    result.failed = len(result.failures)
+    for name, own in scores.items():
+        turns = [one for run in made[name] for one in run]
+        failures = [failure for failure in result.failures if failure["method"] == name]
+        entry: dict[str, Any] = {"runs": len(made[name]), "failed": len(failures)}
+        for step in ("desire", "strategy"):
+            accuracy, macro = own[f"{step}_accuracy"], own[f"{step}_macro_f1"]
+            entry[step] = {
+                "accuracy": accuracy.value,
+                "ci95": accuracy.ci95,
+                "sd": accuracy.sd,
+                "majority_baseline": scores["majority"][f"{step}_accuracy"].value,
+                "macro_f1": macro.value,
+                "macro_f1_ci95": macro.ci95,
+                "macro_f1_majority_baseline": scores["majority"][f"{step}_macro_f1"].value,
+                "turns": scorer.turns(step),
+            } | _how(step, turns)
+        entry["belief"] = {
+            "measure": beliefs.measure,
+            "by": beliefs.by,
+            "score": own["belief"].value,
+            "ci95": own["belief"].ci95,
+            "sd": own["belief"].sd,
+            "majority_baseline": scores["majority"]["belief"].value,
+            "turns": scorer.turns("belief"),
+            "judge_failed": sum(failure["step"] == "judge" for failure in failures),
+        }
+        entry["seconds"] = {stage: dict(spent) for stage, spent in watches[name].stages.items()}
+        result.methods[name] = entry
+    first = result.methods[result.method]
+    result.desire, result.strategy, result.belief = (
+        first[step] for step in ("desire", "strategy", "belief")
+    )
+    for one, other in combinations(scores, 2):
+        gaps = {measure: score - scores[other][measure] for measure, score in scores[one].items()}
+        result.differences.append(
+            {"first": one, "second": other}
+            | {measure: {"value": gap.value, "ci95": gap.ci95} for measure, gap in gaps.items()}
+        )
+
+
+def _how(step: str, turns: Sequence[Prediction]) -> dict[str, Any]:
+    """Where a model's probabilities came from, and the weights of the first run."""
+    known = [one.evidence.get(step, {}) for one in turns]
+    weighed = [evidence for evidence in known if "source" in evidence]
+    return {
+        "sources": sorted({evidence["source"] for evidence in weighed}),
+        "coverage": round(mean(e["coverage"] for e in weighed), 4) if weighed else None,
+        "weights": next((e["weights"] for e in known if "weights" in e), None),
+    }

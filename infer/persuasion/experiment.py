@@ -1,0 +1,74 @@
+"""The turns to score and the base to learn from, checked to be apart, and where results go."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from annotate.atomic import replacing
+from guidelines.loader import BUILT_IN, Guidelines
+from infer.access import ModelAccess
+from infer.persuasion.base import Base, load_base
+from infer.persuasion.scoring import Scorer
+from infer.persuasion.situations import Gold, Situation, labelled_turns, read_source
+from schemas.errors import InputError, Notice
+from schemas.hashing import digest
+from schemas.persuasion import PERSUASION
+
+
+@dataclass(frozen=True)
+class Experiment:
+    base: Base
+    situations: list[Situation]
+    golds: list[Gold]
+    description: str
+    skipped: list[Notice]
+
+    @property
+    def dialogues(self) -> int:
+        return len({situation.dialogue.id for situation in self.situations})
+
+    def scorer(self) -> Scorer:
+        return Scorer([situation.dialogue.id for situation in self.situations], self.golds)
+
+    def folder(self, access: ModelAccess, kind: str, settings: Any, texts: Guidelines) -> Path:
+        """Named after the data, prompts and settings, so that it replaces no other's results."""
+        prompts = sorted(p.name for p in (BUILT_IN / "persuasion" / "prompts").glob("*.j2"))
+        identity = [
+            settings,
+            [access.max_tokens, dict(access.extra_body)],
+            [texts.version(PERSUASION), *(texts.text(f"persuasion/prompts/{n}") for n in prompts)],
+            [[s.dialogue.id, s.dialogue.utterances[-1].text] for s in self.situations],
+            [asdict(gold) for gold in (*self.golds, *self.base.golds)],
+            [experience.summary for experience in self.base.experiences],
+        ]
+        return access.run_dir / f"{kind}-{digest(identity, 8)}"
+
+
+def load_experiment(
+    dataset: str | Path, experience: str | Path, split: str | None, limit: int | None
+) -> Experiment:
+    """The base is checked against the whole split, however few of its dialogues are scored."""
+    source, base = read_source(dataset, split), load_base(experience)
+    base.refuse_twins(example.dialogue for example in source.examples)
+    examples = source.first(limit)
+    situations, golds = labelled_turns(examples)
+    if not any(gold.desire is not None or gold.belief or gold.strategy for gold in golds):
+        raise InputError(
+            f"{source.description} has no label to score against. Name an exported dataset, or "
+            "use `infer predict persuasion` for dialogues without labels."
+        )
+    cut = f", first {limit:,} dialogues" if len(examples) < len(source.examples) else ""
+    bare = [Notice(e.dialogue.id, "it has no label") for e in examples if not e.track]
+    return Experiment(base, situations, golds, source.description + cut, source.skipped + bare)
+
+
+def check_out(out: str | Path | None, source: str | Path) -> None:
+    if out and (Path(out).is_dir() or Path(out).resolve() == Path(source).resolve()):
+        raise InputError(f"--out {out} is a folder or the input itself. Name another file.")
+
+
+def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)

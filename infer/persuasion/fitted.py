@@ -1,0 +1,104 @@
+"""Small classifiers fitted on the experience base. They need neither a language model nor torch."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from annotate.pretag.builtin.features import Counts, Vocabulary, Weighting
+from annotate.pretag.builtin.persuasion import RULEBOOK
+from annotate.pretag.builtin.rulebook import Evidence
+from infer.persuasion.base import Base
+from infer.persuasion.labels import LETTERS, Shares
+from infer.persuasion.situations import Gold, Situation
+from schemas.beliefs import fold as fold_beliefs
+
+INVERSE_PENALTY = {"desire": 3.0, "strategy": 0.3}
+"""The most accurate, then the best calibrated, in benchmarks/persuasion_fitted.py on ToM-BPD."""
+_LEAST_TURNS = 20
+"""With fewer to learn from, each label simply gets its frequency."""
+
+
+class Classifier:
+    """Logistic regression on the built-in tagger's n-grams and cues, for desire or next strategy.
+
+    A situation from the base is served by a model that was fitted without its fold.
+    """
+
+    def __init__(self, base: Base, step: str, inverse_penalty: float | None = None) -> None:
+        self._step, self._labels = step, list(LETTERS[step].values())
+        self._inverse_penalty = inverse_penalty or INVERSE_PENALTY[step]
+        self._targets = np.array(
+            [[label in gold_labels(gold, step) for label in self._labels] for gold in base.golds]
+        )
+        self._folds = np.array([situation.fold for situation in base.situations])
+        self._vocabulary: Vocabulary | None = None
+        if len(base.situations) >= _LEAST_TURNS:
+            self._vocabulary = Vocabulary([_evidence(one, step) for one in base.situations])
+        self._models: dict[int | None, tuple[Weighting, list[Any]]] = {}
+
+    def fit(self, folds: Iterable[int | None]) -> None:
+        """Fit the models that leave these folds out. `shares` does so too where it must."""
+        for fold in set(folds) - self._models.keys():
+            if self._vocabulary and (rows := self._rows(fold)).sum() >= _LEAST_TURNS:
+                self._models[fold] = self._fit(self._vocabulary, rows)
+
+    def shares(self, situations: Sequence[Situation]) -> list[Shares]:
+        found = np.zeros((len(situations), len(self._labels)))
+        for fold in {situation.fold for situation in situations}:
+            rows = [at for at, situation in enumerate(situations) if situation.fold == fold]
+            found[rows] = self._predict([situations[at] for at in rows], fold)
+        found /= found.sum(axis=1, keepdims=True)
+        return [dict(zip(self._labels, row, strict=True)) for row in found.tolist()]
+
+    def _rows(self, fold: int | None) -> Any:
+        return self._targets.any(axis=1) & (self._folds != fold)
+
+    def _predict(self, situations: Sequence[Situation], fold: int | None) -> Any:
+        self.fit([fold])
+        targets = self._targets[self._rows(fold)]
+        rates = (targets.sum(axis=0) + 0.01) / (len(targets) + 0.02)
+        if self._vocabulary is None or fold not in self._models:
+            return rates
+        weighting, models = self._models[fold]
+        counts = self._vocabulary.count([_evidence(one, self._step) for one in situations])
+        matrix = weighting.matrix(counts)
+        return np.column_stack(
+            [
+                model.predict_proba(matrix)[:, 1] if model else np.full(len(situations), rate)
+                for model, rate in zip(models, rates, strict=True)
+            ]
+        )
+
+    def _fit(self, vocabulary: Vocabulary, rows: Any) -> tuple[Weighting, list[Any]]:
+        counts: Counts = vocabulary.training.rows(rows)
+        weighting = Weighting(counts, vocabulary.weights)
+        matrix = weighting.matrix(counts)
+        options = {"C": self._inverse_penalty, "solver": "liblinear", "random_state": 0}
+        return weighting, [
+            LogisticRegression(**options).fit(matrix, has) if 0 < has.mean() < 1 else None
+            for has in self._targets[rows].T
+        ]
+
+
+def gold_labels(gold: Gold, step: str) -> tuple[Any, ...]:
+    if step == "strategy":
+        return gold.strategy
+    return () if gold.desire is None else (gold.desire,)
+
+
+def belief_by_rule(situation: Situation) -> str:
+    """The clauses that the built-in tagger takes for beliefs in force, or else the whole reply."""
+    changes = {r.turn: r.values["beliefs"] for r in RULEBOOK.read(situation.dialogue)}
+    state = fold_beliefs(changes, situation.turn)[situation.turn]
+    return state.text or situation.dialogue.utterances[-1].text
+
+
+def _evidence(situation: Situation, step: str) -> Evidence:
+    *_, reading = RULEBOOK.read(situation.dialogue)
+    reply, opening = reading.evidence["desire"], reading.evidence["strategy"]
+    if step == "desire":
+        return reply
+    used = {f"persuader: {sign}": size for sign, size in opening.signs.items()}
+    return Evidence(reply.passages, {**reply.signs, **used})

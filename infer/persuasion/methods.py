@@ -1,0 +1,166 @@
+"""The methods by name, and those that draw on the experience base."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from infer.persuasion import prompting
+from infer.persuasion.fitted import belief_by_rule, gold_labels
+from infer.persuasion.labels import LETTERS, votes
+from infer.persuasion.predictions import Prediction
+from infer.persuasion.reasoner import Reasoner
+from infer.persuasion.situations import Gold, Situation
+from schemas.errors import InputError
+
+_GRID = 20
+
+
+async def ttbys(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
+    """Section V of the paper. Each step gets the predictions of the one before, never a label."""
+    await reasoner.summarize(turns)
+    for step, weight in ("desire", reasoner.settings.alpha), ("strategy", reasoner.settings.beta):
+        if step == "strategy":
+            await reasoner.retrieve("belief", turns)
+            await reasoner.write_beliefs(turns)
+        await reasoner.retrieve(step, turns)
+        await reasoner.weigh(step, turns)
+        for one in turns:
+            one.decide(step, {"model": weight, "experiences": 1 - weight})
+
+
+async def majority(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
+    """The base's commonest desire, belief and next strategy, whatever was said."""
+    golds = reasoner.base.golds
+    beliefs = Counter(gold.belief for gold in golds if gold.belief).most_common(1)
+    for step in LETTERS:
+        shares = votes(step, (label for gold in golds for label in gold_labels(gold, step)))
+        for one in turns:
+            one.parts[step]["base"] = shares
+            one.decide(step, {"base": 1.0})
+    for one in turns:
+        one.belief = beliefs[0][0] if beliefs else None
+
+
+async def retrieval(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
+    """TTBYS without a model: the neighbours vote, and the closest one's belief is copied."""
+    await reasoner.summarize(turns)
+    await reasoner.retrieve("desire", turns)
+    for one in turns:
+        one.decide("desire", {"experiences": 1.0})
+    await reasoner.retrieve("belief", turns)
+    for one in turns:
+        one.belief = next(
+            (experience.belief for experience, _ in one.found.get("belief", ())), None
+        )
+    await reasoner.retrieve("strategy", turns)
+    for one in turns:
+        one.decide("strategy", {"experiences": 1.0})
+
+
+async def fitted(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
+    for step in LETTERS:
+        reasoner.classify(step, turns)
+        for one in turns:
+            one.decide(step, {"fitted": 1.0})
+    for one in turns:
+        one.belief = belief_by_rule(one.situation)
+
+
+async def fused(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
+    """TTBYS with the classifier as a third voice, and weights cross-validated on the base."""
+    base = reasoner.base.sample(reasoner.settings.tuning) if reasoner.asker else reasoner.base
+    held_out = [Prediction(situation) for situation in base.situations]
+    await reasoner.index()
+    for step in LETTERS:
+        await _gather(reasoner, step, turns)
+        with reasoner.stopwatch.booking_as("tuning"):
+            await _gather(reasoner, step, held_out)
+        names = ["fitted", "experiences", *(["model"] if reasoner.asker else [])]
+        weights = choose_weights(step, names, held_out, base.golds)
+        for one in (*turns, *held_out):
+            one.decide(step, weights)
+    if failed := sum(bool(one.failure) for one in held_out):
+        reasoner.notes.append(
+            f"Calls failed for {failed:,} of the {len(held_out):,} turns that choose the weights."
+        )
+
+
+async def _gather(reasoner: Reasoner, step: str, turns: Sequence[Prediction]) -> None:
+    if step == "desire":
+        await reasoner.summarize(turns)
+    elif reasoner.asker:
+        await reasoner.retrieve("belief", turns)
+        await reasoner.write_beliefs(turns)
+    else:
+        for one in turns:
+            one.belief = belief_by_rule(one.situation)
+    reasoner.classify(step, turns)
+    await reasoner.retrieve(step, turns)
+    if reasoner.asker:
+        await reasoner.weigh(step, turns)
+
+
+def choose_weights(
+    step: str, names: Sequence[str], held_out: Sequence[Prediction], golds: Sequence[Gold]
+) -> dict[str, float]:
+    """The weights with the least Brier score, which is far steadier than accuracy.
+
+    Among equals, and where there is nothing to go by, the first of `names` gets the most.
+    """
+    grid = [w for w in product(range(_GRID, -1, -1), repeat=len(names)) if sum(w) == _GRID]
+    errors = np.zeros(len(grid))
+    for one, gold in zip(held_out, golds, strict=True):
+        if (right := gold_labels(gold, step)) and not one.failure:
+            labels = LETTERS[step].values()
+            parts = [[one.parts[step][name][label] for label in labels] for name in names]
+            target = [(label in right) / len(right) for label in labels]
+            errors += ((np.array(grid) / _GRID @ parts - target) ** 2).sum(axis=1)
+    return {name: w / _GRID for name, w in zip(names, grid[errors.round(9).argmin()], strict=True)}
+
+
+@dataclass(frozen=True)
+class Method:
+    fill: Callable[[Reasoner, Sequence[Prediction]], Awaitable[None]]
+    needs_model: bool = True
+    uses_model: bool = True
+
+    async def predict(self, reasoner: Reasoner, turns: Iterable[Situation]) -> list[Prediction]:
+        predictions = [Prediction(situation) for situation in turns]
+        await self.fill(reasoner, predictions)
+        return predictions
+
+
+METHODS = {
+    "ttbys": Method(ttbys),
+    "fused": Method(fused, needs_model=False),
+    "zero-shot": Method(prompting.zero_shot),
+    "cot": Method(prompting.chain_of_thought),
+    "hypothetical-minds": Method(prompting.hypothetical_minds),
+    "metamind": Method(prompting.metamind),
+    "fitted": Method(fitted, needs_model=False, uses_model=False),
+    "retrieval": Method(retrieval, needs_model=False, uses_model=False),
+    "majority": Method(majority, needs_model=False, uses_model=False),
+}
+_ALIASES = {"hm": "hypothetical-minds", "mm": "metamind", "zeroshot": "zero-shot"}
+
+
+def choose_methods(asked: str | Iterable[str], has_model: bool) -> list[str]:
+    """Names as typed, perhaps with commas. `all` is all that can run, and none is the default."""
+    typed = ",".join([asked] if isinstance(asked, str) else asked).casefold()
+    words = ["-".join(word.replace("_", " ").split()) for word in typed.split(",") if word.strip()]
+    possible = [name for name, method in METHODS.items() if has_model or not method.needs_model]
+    names: list[str] = []
+    for word in words or ["ttbys" if has_model else "fitted"]:
+        name = _ALIASES.get(word, word)
+        if name not in (*METHODS, "all"):
+            raise InputError(f"There is no method {word!r}. Choose {', '.join(METHODS)} or all.")
+        if name not in (*possible, "all"):
+            raise InputError(
+                f"{name} needs a language model. Name one with --model, or choose "
+                f"{', '.join(possible)}."
+            )
+        names += possible if name == "all" else [name]
+    return list(dict.fromkeys(names))

@@ -1,0 +1,96 @@
+"""`infer predict persuasion`: the states and the next strategy in new dialogues."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from annotate.llm.connect import BUILTIN
+from annotate.llm.workers import run_blocking
+from guidelines.loader import Guidelines
+from infer.access import ModelAccess
+from infer.persuasion.base import Base, load_base
+from infer.persuasion.experiment import check_out, write_rows
+from infer.persuasion.methods import METHODS, choose_methods
+from infer.persuasion.reasoner import Progress, Reasoner
+from infer.persuasion.retrieval import Embedder
+from infer.persuasion.session import Usage, asking
+from infer.persuasion.settings import Settings
+from infer.persuasion.situations import Situation, read_source
+from schemas.dialogue import Dialogue
+from schemas.errors import InputError, Notice
+
+
+@dataclass
+class Predictions:
+    method: str
+    model: str | None
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    failed: int = 0
+    usage: Usage = field(default_factory=Usage)
+    skipped: list[Notice] = field(default_factory=list)
+
+
+def predict_persuasion(
+    source: str | Path,
+    experience: str | Path,
+    *,
+    model: str = BUILTIN,
+    method: str | None = None,
+    every_turn: bool = False,
+    split: str | None = None,
+    limit: int | None = None,
+    settings: Settings | None = None,
+    access: ModelAccess | None = None,
+    guidelines: str | Path | None = None,
+    out: str | Path | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Predictions:
+    """Predict after each dialogue's last reply, or after every one.
+
+    The method is `ttbys` with a model and `fused` without. Labels in `source` are not read.
+    """
+    settings, access, texts = (
+        settings or Settings(),
+        access or ModelAccess(),
+        Guidelines(guidelines),
+    )
+    name, *more = choose_methods(method or ("fused" if model == BUILTIN else ""), model != BUILTIN)
+    if more:
+        raise InputError("Name one --method. To compare several, use `infer eval persuasion`.")
+    if not METHODS[name].uses_model and settings.summaries != "model":
+        model = BUILTIN
+    check_out(out, source)
+    read = read_source(source, split)
+    dialogues = [example.dialogue for example in read.first(limit)]
+    situations = [
+        Situation.at(dialogue, turn.number)
+        for dialogue in dialogues
+        for turn in (dialogue.turns if every_turn else dialogue.turns[-1:])
+    ]
+    result = Predictions(name, None if model == BUILTIN else model, skipped=read.skipped)
+    base = base_apart_from(dialogues, experience, result.usage)
+
+    async def work() -> None:
+        async with asking(model, access, texts, result.usage) as asker:
+            embedder = Embedder(settings.embedder, access.run_dir)
+            reasoner = Reasoner(base, settings, embedder, asker, progress)
+            predictions = await METHODS[name].predict(reasoner, situations)
+        result.usage.notes += reasoner.notes
+        result.rows = [one.row() | {"method": name} for one in predictions]
+        result.failed = sum(bool(one.failure) for one in predictions)
+
+    run_blocking(work())
+    if out:
+        write_rows(Path(out), result.rows)
+    return result
+
+
+def base_apart_from(dialogues: Iterable[Dialogue], experience: str | Path, usage: Usage) -> Base:
+    """The base without these dialogues and their twins, whose labels would give the answer."""
+    base = load_base(experience)
+    if twins := base.twins_of(dialogues):
+        usage.notes.append(
+            f"Left out of the base, as these dialogues or their twins: {len(twins):,} dialogues."
+        )
+    return base.without(twins)

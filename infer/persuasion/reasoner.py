@@ -1,0 +1,214 @@
+"""The steps that the methods are made of. Each does all turns at once, so that calls batch."""
+
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
+
+from annotate.llm.protocol import CallFailedError
+from annotate.llm.workers import work_through
+from annotate.pretag.requests import one_line
+from annotate.pretag.summaries import summarize_by_rule
+from exports.loading import load_vectors
+from infer.persuasion.asking import LINE_TOKENS, Asker
+from infer.persuasion.base import Base, fold_of_experience
+from infer.persuasion.fitted import Classifier
+from infer.persuasion.labels import LETTERS, votes
+from infer.persuasion.predictions import Prediction, Stopwatch
+from infer.persuasion.retrieval import Embedder, Index
+from infer.persuasion.settings import Settings
+from infer.persuasion.situations import Situation
+from schemas.errors import InputError
+from schemas.persuasion import DESIRE
+
+NEIGHBOURS = {"desire": 5, "belief": 5, "strategy": 10}
+Progress = Callable[[int, int], None]
+
+
+@dataclass
+class Reasoner:
+    base: Base
+    settings: Settings
+    embedder: Embedder
+    asker: Asker | None = None
+    progress: Progress = lambda done, total: None
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
+    notes: list[str] = field(default_factory=list)
+    _index: Index | None = field(default=None, init=False)
+    _classifiers: dict[str, Classifier] = field(default_factory=dict, init=False)
+
+    @property
+    def ask(self) -> Asker:
+        if self.asker is None:
+            raise InputError("This needs a language model. Name one with --model.")
+        return self.asker
+
+    async def each(
+        self,
+        stage: str,
+        predictions: Sequence[Prediction],
+        work: Callable[[Prediction], Awaitable[None]],
+    ) -> None:
+        """Put `work`'s questions for every turn that has not failed, and record those that do."""
+        model, done = self.ask.model, count(1)
+        going = [prediction for prediction in predictions if not prediction.failure]
+
+        async def attempt(prediction: Prediction) -> None:
+            try:
+                await work(prediction)
+            except CallFailedError as error:
+                prediction.failure = {"step": stage, "cause": error.cause, "detail": error.detail}
+            self.progress(next(done), len(going))
+
+        self.progress(0, len(going))
+        cached, loading, start = model.cached, _loading(model), time.perf_counter()
+        await work_through(going, attempt, model.concurrency)
+        loading = _loading(model) - loading
+        self.stopwatch.add(stage, "model", time.perf_counter() - start - loading)
+        self.stopwatch.add(stage, "cached", model.cached - cached)
+        if loading:
+            self.stopwatch.add("setup", "model", loading)
+
+    async def summarize(self, predictions: Sequence[Prediction]) -> None:
+        """Give each turn the key that it retrieves by, made the way that the base's keys are."""
+        await self.index()
+        await self._write_keys(predictions, self._keys_by())
+
+    async def retrieve(self, step: str, predictions: Sequence[Prediction]) -> None:
+        index, wanted = await self.index(), NEIGHBOURS[step]
+        going = [prediction for prediction in predictions if not prediction.failure]
+        with self.stopwatch.timing(step, "retrieval"):
+            keys = self.embedder.embed([one.key for one in going])
+            if step == "strategy":
+                beliefs = self.embedder.embed([one.belief or "" for one in going])
+            for at, one in enumerate(going):
+                fold = one.situation.fold
+                if step == "desire":
+                    found = index.for_desire(keys[at], wanted, fold)
+                    one.parts[step]["experiences"] = votes(step, (e.desire for e, _ in found))
+                elif step == "belief":
+                    found = index.for_belief(keys[at], one.desire or 0, wanted, fold)
+                else:
+                    found = index.for_strategy(keys[at], beliefs[at], wanted, fold)
+                    used = (name for e, _ in found for name in set(e.next_strategy))
+                    one.parts[step]["experiences"] = votes(step, used)
+                one.found[step] = found
+
+    async def weigh(self, step: str, predictions: Sequence[Prediction]) -> None:
+        """The model's probabilities for desire or strategy."""
+
+        async def work(one: Prediction) -> None:
+            request = self.ask.request(f"infer_{step}", context_of(one, step))
+            weighed = await self.ask.weigh(request, list(LETTERS[step]))
+            shares = weighed.probabilities
+            one.parts[step]["model"] = {LETTERS[step][k]: share for k, share in shares.items()}
+            one.evidence[step] |= {"source": weighed.source, "coverage": round(weighed.coverage, 4)}
+
+        await self.each(step, predictions, work)
+
+    async def write_beliefs(self, predictions: Sequence[Prediction]) -> None:
+        async def work(one: Prediction) -> None:
+            request = self.ask.request("infer_belief", context_of(one, "belief"), LINE_TOKENS)
+            one.belief = await self.ask.line(request, "Belief")
+
+        await self.each("belief", predictions, work)
+
+    def classify(self, step: str, predictions: Sequence[Prediction]) -> None:
+        if step not in self._classifiers:
+            with self.stopwatch.timing("setup", "fitted"):
+                self._classifiers[step] = Classifier(self.base, step)
+        situations = [one.situation for one in predictions]
+        with self.stopwatch.timing("setup", "fitted"):
+            self._classifiers[step].fit({situation.fold for situation in situations})
+        with self.stopwatch.timing(step, "fitted"):
+            shares = self._classifiers[step].shares(situations)
+        for one, part in zip(predictions, shares, strict=True):
+            one.parts[step]["fitted"] = part
+
+    async def index(self) -> Index:
+        if self._index is None:
+            with self.stopwatch.booking_as("setup"):
+                texts = await self._keys_of_base()
+            base, embedder = self.base, self.embedder
+            with self.stopwatch.timing("setup", "retrieval"):
+                embedder.embed([""])  # Loading the model is no part of the first turn's time.
+                stored = load_vectors(base.folder, embedder.name) or {}
+                if "summary" in stored and texts == [e.summary for e in base.everything]:
+                    keys = stored["summary"]
+                else:
+                    keys = embedder.embed_once(texts)
+                beliefs = stored.get("belief")
+                if beliefs is None:
+                    beliefs = embedder.embed_once([e.belief or "" for e in base.everything])
+                folds = [fold_of_experience(experience) for experience in base.experiences]
+                rows = list(base.rows)
+                self._index = Index(base.experiences, folds, keys[rows], beliefs[rows])
+        return self._index
+
+    def _keys_by(self) -> str:
+        if self.settings.summaries != "base":
+            return self.settings.summaries
+        return "rules" if self.base.by_rules or self.asker is None else "model"
+
+    async def _keys_of_base(self) -> list[str]:
+        by, base = self._keys_by(), self.base
+        stored = [experience.summary for experience in base.everything]
+        if by == "rules" and base.by_rules:
+            self.notes.append("Summaries are by the built-in rules, as the base's are.")
+            return stored
+        if by == "model" and self.settings.summaries == "base":
+            self.notes.append(
+                f"The base's summaries are by {base.summariser}, and the others by {self.ask.name}."
+            )
+            return stored
+        whole = replace(base, rows=range(len(stored)))
+        predictions = [Prediction(situation) for situation in whole.situations]
+        await self._write_keys(predictions, by, greedy=True)
+        if failed := sum(bool(one.failure) for one in predictions):
+            self.notes.append(f"{failed:,} summaries of the base failed; the stored ones stand in.")
+        return [one.key or summary for one, summary in zip(predictions, stored, strict=True)]
+
+    async def _write_keys(
+        self, predictions: Sequence[Prediction], by: str, greedy: bool = False
+    ) -> None:
+        async def work(one: Prediction) -> None:
+            asker = replace(self.ask, temperature=0.0) if greedy else self.ask
+            one.key = await asker.summary(one.situation)
+
+        if by == "model":
+            await self.each("summary", predictions, work)
+        else:
+            with self.stopwatch.timing("summary", "retrieval"):
+                for one in predictions:
+                    one.key = _key_without_model(one.situation, by)
+        if by != "none":
+            for one in predictions:
+                one.evidence["summary"] = {"text": one.key, "by": by}
+
+
+def context_of(prediction: Prediction, step: str) -> dict[str, Any]:
+    """What a step's prompt may hold: the dialogue so far, and the predictions before it."""
+    context: dict[str, Any] = dict(prediction.situation.context)
+    context["notes"] = prediction.evidence.get("hypotheses", {}).get("used", ())
+    if step != "desire":
+        context["desire"] = DESIRE.titles[prediction.desire or 0]
+    if step == "strategy":
+        context["belief"] = prediction.belief
+    if step != "belief":
+        return context | {"letters": LETTERS[step]}
+    shown = ("persuader", "persuadee", "summary", "belief")
+    found = reversed(prediction.found.get("belief", ()))  # The closest stands next to the case.
+    return context | {
+        "experiences": [{name: one_line(getattr(e, name)) for name in shown} for e, _ in found]
+    }
+
+
+def _key_without_model(situation: Situation, by: str) -> str:
+    if by == "rules":
+        return summarize_by_rule(situation.dialogue)[situation.turn]
+    return "\n".join(f"{u.speaker}: {u.text}" for u in situation.dialogue.utterances)
+
+
+def _loading(model: Any) -> float:
+    return float(getattr(model.backend, "seconds_loading", 0.0))

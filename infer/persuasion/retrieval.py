@@ -1,0 +1,102 @@
+"""Finding the experiences that are most like a turn, by the cosine of sentence embeddings."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotate.atomic import replacing
+from annotate.llm.local.extra import require_infer_extra
+from exports.vectors import load_embedder
+from schemas.experience import Experience
+from schemas.hashing import digest
+
+Vectors = NDArray[np.float32]
+Found = list[tuple[Experience, float]]
+"""Experiences with their similarity, the closest first."""
+
+
+class Embedder:
+    def __init__(self, name: str, run_dir: Path) -> None:
+        self.name = name
+        self._folder = run_dir / "vectors"
+        self._seen: dict[str, Vectors] = {}
+
+    @cached_property
+    def model(self) -> Any:
+        require_infer_extra("sentence_transformers")
+        import transformers
+
+        transformers.logging.disable_progress_bar()
+        model = load_embedder(self.name).eval()
+        model.tokenizer.truncation_side = "left"  # Of a long history, the end matters most.
+        return model
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """Unit vectors, one row for each text."""
+        if new := [text for text in dict.fromkeys(texts) if text not in self._seen]:
+            made = self.model.encode(new, normalize_embeddings=True, show_progress_bar=False)
+            self._seen.update(zip(new, made, strict=True))
+        return np.array([self._seen[text] for text in texts], np.float32)
+
+    def embed_once(self, texts: Sequence[str]) -> Vectors:
+        """As `embed`, kept in the run folder for later runs."""
+        path = self._folder / f"{digest([self.name, list(texts)], 32)}.npy"
+        if not path.exists():
+            vectors = self.embed(texts)
+            with replacing(path) as partial, partial.open("wb") as file:
+                np.save(file, vectors)
+        stored: Vectors = np.load(path)
+        return stored
+
+
+class Index:
+    """Exact search. `fold` leaves that fold out, for a query that is itself in the base."""
+
+    def __init__(
+        self,
+        experiences: Sequence[Experience],
+        folds: Sequence[int],
+        keys: Vectors,
+        beliefs: Vectors,
+    ) -> None:
+        self._experiences, self._keys, self._beliefs = experiences, keys, beliefs
+        self._folds = np.array(folds)
+        self._desires = np.array([np.nan if e.desire is None else e.desire for e in experiences])
+        self._has_belief = np.array([bool(e.belief) for e in experiences])
+        self._has_strategy = np.array([bool(e.next_strategy) for e in experiences])
+        self._last: tuple[bytes, Vectors] = (b"", keys[:0, 0])
+
+    def for_desire(self, key: Vectors, count: int, fold: int | None = None) -> Found:
+        return self._closest(self._likeness(key), ~np.isnan(self._desires), count, fold)
+
+    def for_belief(self, key: Vectors, desire: int, count: int, fold: int | None = None) -> Found:
+        usable = self._has_belief & (self._desires == desire)
+        return self._closest(self._likeness(key), usable, count, fold)
+
+    def for_strategy(
+        self, key: Vectors, belief: Vectors, count: int, fold: int | None = None
+    ) -> Found:
+        likeness = (self._likeness(key) + self._beliefs @ belief * self._has_belief) / 2
+        return self._closest(likeness, self._has_strategy, count, fold)
+
+    def _likeness(self, key: Vectors) -> Vectors:
+        """A chat asks three times in a row with one key."""
+        if self._last[0] != key.tobytes():
+            self._last = key.tobytes(), self._keys @ key
+        return self._last[1]
+
+    def _closest(
+        self, likeness: NDArray[Any], usable: NDArray[np.bool_], count: int, fold: int | None
+    ) -> Found:
+        rows = np.flatnonzero(usable if fold is None else usable & (self._folds != fold))
+        # Equal texts must tie exactly, so that the earlier row wins on every machine.
+        scores = likeness[rows].round(5)
+        if len(rows) > count:
+            close = scores >= np.partition(scores, -count)[-count]
+            rows, scores = rows[close], scores[close]
+        order = np.argsort(-scores, kind="stable")[:count]
+        return [(self._experiences[rows[at]], round(float(scores[at]), 5)) for at in order]

@@ -1,0 +1,118 @@
+"""Sweeps as tables and plots."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from annotate.atomic import replacing
+from infer.persuasion.tables import BELIEF_TITLES, Table, belief_note, cell
+
+_STEPS = {"alpha": "desire", "beta": "strategy"}
+
+
+def sweep_tables(result: Mapping[str, Any]) -> list[Table]:
+    tables, measures = [], _measures(result)
+    for setting, rows in result["sweeps"].items():
+        notes = [f"{_about(result)}. Brackets are 95% intervals, resampled by dialogue."]
+        if setting in _STEPS:
+            title = f"{_STEPS[setting].capitalize()} accuracy by {setting}, the model's weight"
+            header = [setting, "held out", "test"]
+            cells = [[f"{r['value']:.1f}", cell(**r["held_out"]), cell(**r["test"])] for r in rows]
+            constant = result["majority"][f"{_STEPS[setting]}_accuracy"]
+            cells.append(["majority", "", cell(**constant)])
+        else:
+            size = setting == "size"
+            title = "By the size of the base" if size else "With and without summaries"
+            header = ["dialogues", "experiences"] if size else ["summaries", "held out"]
+            header += measures.values()
+            cells = [
+                [str(r["value"]), f"{r['experiences']:,}" if size else cell(**r["held_out"])]
+                + [cell(**r[measure]) for measure in measures]
+                for r in rows
+            ]
+            cells.append(["majority", "", *(cell(**result["majority"][m]) for m in measures)])
+            notes += [belief_note(**result["belief"])] if result["belief"]["measure"] else []
+        if setting in result["chosen"]:
+            by = "" if setting in _STEPS else ", by the mean of desire and strategy accuracy"
+            notes.append(
+                f"Chosen on {result['settings']['held_out_turns']:,} held-out turns of the "
+                f"base{by}: --{setting} {result['chosen'][setting]}"
+            )
+        tables.append(Table(title, header, cells, "\n".join(notes)))
+    return tables
+
+
+def plot_sweeps(result: Mapping[str, Any], folder: Path) -> list[Path]:
+    from matplotlib.figure import Figure
+
+    paths = []
+    for setting, rows in result["sweeps"].items():
+        by_weight = setting == "size" and "alpha" in rows[0]
+        shape = (1, 1) if setting in _STEPS else (1, len(_measures(result)) + 2 * by_weight)
+        figure = Figure(figsize=(max(7, 3.4 * shape[1]), 4), layout="constrained")
+        panels = list(figure.subplots(*shape, squeeze=False)[0])
+        if setting in _STEPS:
+            _plot_weights(panels[0], setting, rows, result)
+        else:
+            _plot_variants(panels, setting, rows, result)
+        figure.suptitle(_about(result), fontsize=9, parse_math=False, wrap=True)
+        paths.append(folder / f"{setting}.png")
+        with replacing(paths[-1]) as partial:
+            figure.savefig(partial, format="png", dpi=130)
+    return paths
+
+
+def _plot_weights(panel: Any, setting: str, rows: Sequence[Any], result: Mapping[str, Any]) -> None:
+    weights = [row["value"] for row in rows]
+    for key, label in {"test": "test", "held_out": "held out, in the base"}.items():
+        values, low, high = _series([row[key] for row in rows])
+        panel.plot(weights, values, marker="o", label=label)
+        panel.fill_between(weights, low, high, alpha=0.15)
+    panel.axvline(result["chosen"][setting], color="C1", linestyle=":", label="chosen")
+    step = _STEPS[setting]
+    _finish(panel, f"{setting}, the model's weight", f"{step} accuracy", result, f"{step}_accuracy")
+
+
+def _plot_variants(
+    panels: Sequence[Any], setting: str, rows: Sequence[Any], result: Mapping[str, Any]
+) -> None:
+    measures, size = _measures(result), setting == "size"
+    names = [str(row["value"]) for row in rows] if size else ["with", "without"]
+    for panel, (measure, title) in zip(panels, measures.items(), strict=False):
+        values, low, high = _series([row[measure] for row in rows])
+        panel.plot(names, values, "o-" if size else "o", label="test")
+        panel.vlines(names, low, high)
+        panel.margins(x=0.25)
+        _finish(panel, "dialogues in the base" if size else "summaries", title, result, measure)
+    for panel, (weight, step) in zip(panels[len(measures) :], _STEPS.items(), strict=False):
+        for row in rows:
+            values = _series(row[weight])[0]
+            weights = [at / (len(values) - 1) for at in range(len(values))]
+            panel.plot(weights, values, marker=".", label=f"{row['value']} dialogues")
+        _finish(panel, weight, f"{step} accuracy", result, f"{step}_accuracy")
+
+
+def _finish(panel: Any, across: str, up: str, result: Mapping[str, Any], measure: str) -> None:
+    if (constant := result["majority"][measure]["value"]) is not None:
+        panel.axhline(constant, color="grey", linestyle="--", label="majority, on test")
+    panel.set(xlabel=across, ylabel=up)
+    panel.legend(fontsize=8)
+
+
+def _series(entries: Sequence[Mapping[str, Any]]) -> tuple[list[float], ...]:
+    """The values and the two ends of their intervals, with gaps where there are none."""
+    gap = float("nan")
+    points = [
+        (gap if e["value"] is None else e["value"], *(e["ci95"] or (gap, gap))) for e in entries
+    ]
+    return tuple(list(column) for column in zip(*points, strict=True))
+
+
+def _measures(result: Mapping[str, Any]) -> dict[str, str]:
+    titles = {"desire_accuracy": "desire accuracy", "strategy_accuracy": "strategy accuracy"}
+    measure = result["belief"]["measure"]
+    return titles | ({"belief": BELIEF_TITLES[measure]} if measure else {})
+
+
+def _about(result: Mapping[str, Any]) -> str:
+    return f"{result['method']} with {result['model'] or 'no model'} on {result['dataset']}"
