@@ -1,1 +1,35 @@
-"""Quality control: agreement, audit, grading, consensus and the report."""
+"""Quality control: agreement, audit, grading, consensus and the report.
+
+Each name is imported when it is first used, so that the command starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from qc.auditing import audit
+    from qc.consensus.accepting import accept, undo_accept
+    from qc.consensus.listing import disputes
+    from qc.reporting.building import report
+    from qc.scoring import score
+    from qc.simulation.study import simulate
+    from qc.tables.frames import agreement
+
+__all__ = ["accept", "agreement", "audit", "disputes", "report", "score", "simulate", "undo_accept"]
+
+_HOMES = {
+    "accept": "qc.consensus.accepting",
+    "agreement": "qc.tables.frames",
+    "audit": "qc.auditing",
+    "disputes": "qc.consensus.listing",
+    "report": "qc.reporting.building",
+    "score": "qc.scoring",
+    "simulate": "qc.simulation.study",
+    "undo_accept": "qc.consensus.accepting",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'qc' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

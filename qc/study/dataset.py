@@ -17,6 +17,12 @@ from schemas.scheme import Scheme
 
 PROGRESS = (0, 20, 40, 60, 80, 100)
 """Percent of the way through a dialogue. Each dialogue gives its nearest turn to each point."""
+_UNITS: dict[type, str] = {
+    Choice: "Mean level",
+    Choices: "Share of turns",
+    Scale: "Mean score",
+    BeliefList: "Share of the beliefs in force",
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,8 @@ class Dataset:
     uses: list[Use]
     course: dict[str, dict[str, list[float | None]]]
     """Field to series to its value at each point of PROGRESS."""
+    units: dict[str, str]
+    """What each field's series measure."""
 
 
 def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
@@ -84,7 +92,8 @@ def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
         *(totals["dialogues"], totals["utterances"], totals["turns"]),
         means={title: fmean(values) for title, values in means.items()},
         uses=[use for field in scheme.fields for use in _uses(field, uses)],
-        course=dict(lines),
+        course={field.name: lines[field.name] for field in scheme.fields if field.name in lines},
+        units={name: _UNITS[type(scheme.field(name))] for name in lines},
     )
 
 

@@ -46,11 +46,12 @@ def measure_fields(study: Study) -> dict[str, dict[str, Measured]]:
 
 
 def headline_of(works: dict[str, Measured]) -> Measured:
-    """The blind figure, unless there is too little of it and more that is pre-filled."""
+    """The blind figure, unless there is too little of it to contradict the pre-filled one."""
     if len(works) == 1:
         return next(iter(works.values()))
     blind, prefilled = works[BLIND].agreement, works[PREFILLED].agreement
     enough = blind.shared_items >= min(ENOUGH_BLIND_TURNS, prefilled.shared_items)
+    enough = enough or blind.coefficient().surely_below(prefilled.coefficient().value or -1)
     usable = blind.coefficient().ci95 is not None or prefilled.coefficient().ci95 is None
     return works[BLIND if blind.shared_items and enough and usable else PREFILLED]
 

@@ -50,8 +50,11 @@ def _stamping(own: Annotator, everyone: Sequence[Annotator]) -> Iterator[str]:
     peers = [a.edit_rate.value for a in everyone if a is not own and a.edit_rate.value is not None]
     rate = own.edit_rate
     rare = rate.value is not None and rate.value < _RARE_EDITS
-    if peers and rare and not reads and rate.surely_below(median(peers) * 2 / 3):
-        yield f"edited {rate.value:.0%} of the pre-tags, and the others {median(peers):.0%}"
+    if not peers or not rare or reads:
+        return
+    usual = median(peers)
+    if rate.surely_below(usual * 2 / 3) or (_rushing(own) and usual >= 2 * _RARE_EDITS):
+        yield f"edited {rate.value:.0%} of the pre-tags, and the others {usual:.0%}"
 
 
 def _rushing(own: Annotator) -> str | None:
@@ -76,7 +79,7 @@ def _noisy(study: Study, checks: Sequence[Check], stampers: set[str]) -> dict[st
     while len(names) > 1:
         gaps = {name: _gap(study, name, names, stampers) for name in sorted(names)}
         low = {n: gap for n, gap in gaps.items() if gap.surely_below(-_NOISE_MARGIN)}
-        evidence = "is {} less close to the others than they are to each other"
+        evidence = "{} less close to the others than they are to each other"
         if not low:
             known = [check for check in checks if check.annotator in names]
             gaps = {

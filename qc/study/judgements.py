@@ -104,7 +104,7 @@ def annotator_names(
     if unknown := sorted(unwanted - {*known}):
         raise InputError(f"There is no annotator {unknown[0]}. Annotators: {', '.join(known)}.")
     return {
-        author.id: f"annotator {number}" if anonymous else author.name
+        author.id: f"annotator-{number}" if anonymous else author.name
         for number, author in enumerate(everyone, 1)
         if author.name not in unwanted
     }
@@ -140,10 +140,13 @@ def load_study(workspace: Workspace, scheme: Scheme, names: Mapping[int, str]) -
 
 
 def round_tracks(labels: Iterable[Label], wanted: Collection[int]) -> list[list[Label]]:
-    """The labels of each wanted author and round, the track that was begun first first."""
+    """The labels of each wanted author and round, oldest track first.
+
+    An adjudicator's own answer is no independent opinion, and belongs to no track.
+    """
     tracks = defaultdict(list)
     for label in labels:
-        if label.author in wanted:
+        if label.author in wanted and label.context.get("mode") != "adjudication":
             tracks[label.author, label.round].append(label)
     return sorted(tracks.values(), key=lambda track: min(label.id for label in track))
 

@@ -1,0 +1,158 @@
+"""Finding labels that break the guidelines. A finding never changes or rejects a label."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from annotate.workspace.database import Workspace, open_workspace
+from annotate.workspace.decisions import accepted_labels, discarded_dialogues, training_examples
+from annotate.workspace.dialogues import iter_dialogues, schemes_present
+from annotate.workspace.labels import authors, current_labels, labels_by, track_of
+from annotate.workspace.runs import newest_run_for, run_track
+from qc.study.comparing import View, closeness
+from qc.study.judgements import round_tracks
+from schemas.beliefs import BeliefChange
+from schemas.dialogue import Dialogue, Example, Track
+from schemas.errors import InputError
+from schemas.fields import Choice, Choices
+from schemas.hashing import normalise
+from schemas.scheme import Finding, Scheme
+
+LABELS = ("best", "accepted", "annotators", "pretags")
+RULES = (
+    *("desire_against_beliefs", "vanished_concern", "unknown_concern", "mixed_emotion"),
+    *("missing_emotion", "too_long", "placeholder", "doubted_label"),
+)
+"""Those that are counted even when no turn breaks them."""
+CONFIDENT = 0.9
+
+
+@dataclass(frozen=True)
+class Case:
+    dialogue_id: str
+    turn: int
+    rule: str
+    detail: str
+    labels: str
+    """Whose: `accepted`, an annotator or a run."""
+
+
+@dataclass(frozen=True)
+class Audit:
+    turns: int
+    """How many were looked at."""
+    findings: dict[str, int]
+    """Rule to number of turns."""
+    cases: list[Case]
+    notes: list[str]
+
+
+def audit(
+    *,
+    workspace: str | Path = "workspace",
+    scheme: str | None = None,
+    labels: str = "best",
+    tagger: bool = True,
+) -> Audit:
+    """Check labels against their scheme's rules.
+
+    `labels` is `accepted`, `annotators`, `pretags` (each dialogue's newest run) or `best`: for
+    each turn the first of those three that it has. With `tagger`, accepted labels that a
+    cross-fitted built-in tagger confidently contradicts are findings too.
+    """
+    if labels not in LABELS:
+        raise InputError(f"--labels is {labels!r}. Choose {', '.join(LABELS)}.")
+    cases: list[Case] = []
+    notes, turns = [], 0
+    with open_workspace(workspace) as opened, opened.transaction(write=False):
+        discarded = discarded_dialogues(opened)
+        names = {key: author.name for key, author in authors(opened, "annotator").items()}
+        for each in schemes_present(opened, scheme):
+            accepted = []
+            doubtable = tagger and any(isinstance(f, Choice | Choices) for f in each.fields)
+            for dialogue in iter_dialogues(opened, each.name):
+                if dialogue.id in discarded:
+                    continue
+                tracks = list(_tracks(opened, dialogue, labels, names))
+                turns += len({turn for _, _, wanted in tracks for turn in wanted})
+                for whose, track, wanted in tracks:
+                    found = (*each.findings(dialogue, track), *_concerns(each, dialogue, track))
+                    cases += [Case(**asdict(f), labels=whose) for f in found if f.turn in wanted]
+                    if doubtable and whose == "accepted":
+                        accepted.append(Example(dialogue, track))
+            if accepted:
+                doubts, note = _doubts(opened, each, accepted)
+                cases += [Case(**asdict(finding), labels="accepted") for finding in doubts]
+                notes.append(note)
+    places: dict[str, set[tuple[str, int]]] = defaultdict(set, {rule: set() for rule in RULES})
+    for case in cases:
+        places[case.rule].add((case.dialogue_id, case.turn))
+    return Audit(turns, {rule: len(found) for rule, found in places.items()}, cases, notes)
+
+
+def _tracks(
+    workspace: Workspace, dialogue: Dialogue, labels: str, names: Mapping[int, str]
+) -> Iterator[tuple[str, Track, set[int]]]:
+    """Whose track, the track, and those of its turns that are to be looked at."""
+    covered: set[int] = set()
+    if labels in ("best", "accepted"):
+        if track := track_of(accepted_labels(workspace, dialogue.id).values()):
+            yield "accepted", track, set(track)
+        covered = set(track)
+    if labels in ("best", "annotators"):
+        own = round_tracks(current_labels(workspace, dialogue.id), names) if names else []
+        for given in own:
+            yield names[given[0].author], track_of(given), {x.turn for x in given} - covered
+        covered = covered | {label.turn for given in own for label in given}
+    if labels in ("best", "pretags") and (run := newest_run_for(workspace, dialogue)):
+        whole = labels_by(workspace, dialogue.id, run.id).keys() - covered
+        yield run.name, run_track(workspace, dialogue.id, run.id), whole
+
+
+def _concerns(scheme: Scheme, dialogue: Dialogue, track: Track) -> Iterator[Finding]:
+    """A snapshot can lose a concern by leaving it out, and any track by closing it too early."""
+    if not scheme.carried:
+        return
+    states = scheme.states(dialogue, track)
+    last_open = {normalise(c.text): turn for turn in states for c in states[turn].concerns}
+    for turn, values in sorted(track.items()):
+        change = BeliefChange.model_validate(values.get(scheme.carried.name) or {})
+        before, state = states[turn - 1], states[turn]
+        fewer = change.snapshot is not None and len(state.concerns) < len(before.concerns)
+        if back := [c for c in state.resolved if last_open[normalise(c.text)] > turn]:
+            detail = f"{back[0].text!r} is gone here, and open again at a later turn"
+            yield Finding(dialogue.id, turn, "vanished_concern", detail)
+        elif fewer and not state.positive:
+            detail = f"{state.resolved[0].text!r} is left out, and no positive belief answers it"
+            yield Finding(dialogue.id, turn, "vanished_concern", detail)
+        if unknown := {*change.resolved} - {concern.id for concern in before.concerns}:
+            detail = f"it resolves {', '.join(sorted(unknown))}, which is not open"
+            yield Finding(dialogue.id, turn, "unknown_concern", detail)
+
+
+def _doubts(
+    workspace: Workspace, scheme: Scheme, accepted: list[Example]
+) -> tuple[list[Finding], str]:
+    from annotate.pretag.builtin.tagger import BuiltinTagger
+
+    fields = [field for field in scheme.fields if isinstance(field, Choice | Choices)]
+    tagged = BuiltinTagger(training_examples(workspace, scheme.name)).tag(
+        [e.dialogue for e in accepted]
+    )
+    found, sure = [], 0
+    for example, drafts in zip(accepted, tagged, strict=True):
+        for draft, field in ((d, f) for d in drafts for f in fields if d.turn in example.track):
+            chance, values = draft.confidence.get(field.name, 0), example.track[draft.turn]
+            sure += chance >= CONFIDENT
+            close = closeness(field, View(draft.values), View(values))
+            if chance >= CONFIDENT and close is not None and close < 0.5:
+                ours, theirs = (field.describe(v[field.name]) for v in (values, draft.values))
+                detail = f"{field.name} is {ours}; the tagger is {chance:.0%} sure of {theirs}"
+                found.append(Finding(example.dialogue.id, draft.turn, "doubted_label", detail))
+    if not sure:
+        return found, f"{scheme.name}: too few accepted labels for the tagger to doubt any."
+    return found, (
+        f"{scheme.name}: the tagger was at least {CONFIDENT:.0%} sure of {sure:,} accepted values, "
+        f"and contradicts {len(found):,}. It is often the one that is wrong, so read each case."
+    )

@@ -1,0 +1,16 @@
+"""The `qc` command. Its modules import little until a command runs, so help is quick."""
+
+from annotate.cli.console import new_app, run
+from qc.cli import audit, consensus, report, score, simulate
+
+app = new_app("Measure agreement, find faults and accept labels.")
+app.command()(report.report)
+app.command()(audit.audit)
+app.command()(consensus.accept)
+app.command()(consensus.disputes)
+app.command()(score.score)
+app.command()(simulate.simulate)
+
+
+def main() -> None:
+    run(app)

@@ -1,0 +1,136 @@
+"""`qc accept` and `qc disputes`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from annotate.cli.console import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    SchemeOption,
+    WorkspaceOption,
+    command_for,
+    counted,
+    emit,
+    print_notices,
+    say,
+)
+from qc.cli.printing import ExcludeOption, split_list
+from schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from qc.consensus.accepting import AcceptResult, UndoResult
+    from qc.consensus.listing import Disputes
+
+
+def accept(
+    rule: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="single: one annotator is enough, and several need a majority. "
+            "majority and unanimous: at least two.",
+        ),
+    ] = "single",
+    exclude: ExcludeOption = "",
+    revise: Annotated[
+        bool, typer.Option("--revise", help="Let newer labels change those already accepted.")
+    ] = False,
+    discard_disputed: Annotated[
+        bool, typer.Option("--discard-disputed", help="Discard dialogues that have a dispute.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and record nothing.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back the newest decision.")] = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: SchemeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Accept the labels that annotators agree on. Ties and flags become disputes."""
+    from qc.consensus import accepting
+
+    if undo:
+        if dry_run or revise or discard_disputed or exclude or scheme:
+            raise InputError("--undo takes back one whole decision. Give it no other option.")
+        emit(accepting.undo_accept(workspace=workspace), as_json, _render_undo)
+        return
+    result = accepting.accept(
+        workspace=workspace,
+        scheme=scheme,
+        rule=rule,
+        exclude=split_list(exclude),
+        revise=revise,
+        discard_disputed=discard_disputed,
+        dry_run=dry_run,
+    )
+    emit(result, as_json, lambda done: _render(done, workspace, dry_run))
+
+
+def disputes(
+    show: Annotated[int, typer.Option(metavar="N", min=0, help="How many to list.")] = 10,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: SchemeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the turns without consensus, and the dialogues that were discarded."""
+    from qc.consensus import listing
+
+    def render(result: "Disputes") -> None:
+        say(f"{counted(len(result.disputes), 'open dispute')}.", "bold")
+        for turn in result.disputes[:show]:
+            say(f"\n{turn.dialogue_id}, turn {turn.turn}: {turn.reason} ({turn.state})", "bold")
+            answers = turn.answers.values()
+            for name in dict.fromkeys(name for answer in answers for name in answer):
+                if len(answers) == 1 or len({str(answer.get(name)) for answer in answers}) > 1:
+                    say(f"  {name}")
+                    for annotator, answer in turn.answers.items():
+                        if name in answer:
+                            say(f"    {annotator}: {'; '.join(answer[name])}")
+        if len(result.disputes) > show:
+            say(f"\n... and {len(result.disputes) - show:,} more; --show N or --json lists them.")
+        print_notices("Discarded", result.discarded)
+        states = {turn.state for turn in result.disputes}
+        if "answered" in states:
+            say(f"Next: {command_for('qc accept', workspace)}", "bold")
+        elif "open" in states:
+            say(
+                f"Next: {command_for('annotate push adjudication --annotators A', workspace)}",
+                "bold",
+            )
+
+    emit(listing.disputes(workspace=workspace, scheme=scheme), as_json, render)
+
+
+def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
+    from qc.consensus.voting import RULES
+
+    print_notices("Warning", result.warnings)
+    print_notices("Waiting", result.waiting)
+    print_notices("Discarded", result.discarded)
+    print_notices("Kept as accepted", result.changed)
+    replaced = f", replacing {result.replaced:,} accepted earlier" if result.replaced else ""
+    done = "Would accept" if dry_run else "Accepted"
+    say(f"{done} {counted(result.accepted, 'turn')}{replaced}.", "bold")
+    say(f"Rule {result.rule}: {RULES[result.rule]}.")
+    if result.disputes:
+        held = f", holding back {result.held_back:,} more of their belief tracks" * bool(
+            result.held_back
+        )
+        say(f"In dispute: {counted(result.disputes, 'turn')}{held}.")
+    if result.changed:
+        say("Accepted labels change only with --revise.")
+    if result.decision:
+        say(f"To take it back: {command_for('qc accept --undo', workspace)}")
+    if not dry_run and (result.disputes or result.accepted):
+        say(
+            f"Next: {command_for('qc disputes' if result.disputes else 'qc audit', workspace)}",
+            "bold",
+        )
+
+
+def _render_undo(result: "UndoResult") -> None:
+    say(
+        f"Undid decision {result.decision} (rule {result.rule}): took back "
+        f"{counted(result.turns, 'accepted turn')} and restored "
+        f"{counted(result.restored_dialogues, 'discarded dialogue')}."
+    )

@@ -1,0 +1,126 @@
+"""`qc report`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from annotate.cli.console import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    SchemeOption,
+    WorkspaceOption,
+    counted,
+    emit,
+    out,
+    plain,
+    print_notices,
+    say,
+)
+from qc.cli.printing import ExcludeOption, print_item, print_table, split_list
+
+if TYPE_CHECKING:
+    from qc.reporting.contents import Report
+
+_RATERS_NAMED = 12
+
+
+def report(
+    table: Annotated[
+        Path | None,
+        typer.Argument(metavar="[TABLE]", help="Ratings as CSV or xlsx, in place of a workspace."),
+    ] = None,
+    categories: Annotated[
+        str | None, typer.Option(metavar="A,B,C", help="A table's whole scale, in order.")
+    ] = None,
+    raters: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Only these annotators of a table.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the full report as one page.")
+    ] = None,
+    tables: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write CSV, Markdown, LaTeX and a methods paragraph."),
+    ] = None,
+    min_ac1: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="Exit with 1 if a field or an annotator is below this."),
+    ] = None,
+    exclude: ExcludeOption = "",
+    anonymous: Annotated[
+        bool, typer.Option("--anonymous", help="Number the annotators, and name nobody.")
+    ] = False,
+    epsilon: Annotated[
+        float, typer.Option(help="The model's head start in the alternative annotator test.")
+    ] = 0.1,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: SchemeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say whether the labels can be trusted, whom to retrain and what to rewrite."""
+    from qc.reporting import building
+
+    result = building.report(
+        table,
+        workspace=workspace,
+        scheme=scheme,
+        categories=None if categories is None else split_list(categories),
+        raters=split_list(raters),
+        sheet=sheet,
+        exclude=split_list(exclude),
+        anonymous=anonymous,
+        epsilon=epsilon,
+        min_ac1=min_ac1,
+        html=html,
+        tables=tables,
+    )
+    print_notices("Warning", result.warnings)
+    emit(result, as_json, _render)
+    if not as_json:
+        for target in filter(None, (html, tables)):
+            say(f"Wrote {target}.")
+    raise typer.Exit(1 if result.gate and not result.gate.passed else 0)
+
+
+def _render(result: "Report") -> None:
+    from qc.reporting.study_tables import all_tables
+    from qc.reporting.verdict import SIMULATED
+
+    if result.simulated:
+        say(SIMULATED, "bold yellow")
+    out.print(plain(result.verdict[0]), style="bold")
+    for line in result.verdict[1:]:
+        print_item("-", line)
+    if result.layout != "workspace":
+        out.print()
+        out.print(plain(_found(result)))
+    for table in all_tables(result):
+        if not table.detail:
+            print_table(table)
+    if result.next_steps:
+        say("\nWhat to do next", "bold")
+    for number, step in enumerate(result.next_steps, 1):
+        print_item(f"{number}.", step)
+    if result.simulated:
+        say(SIMULATED, "bold yellow")
+
+
+def _found(result: "Report") -> str:
+    """The counts, by which a table that was misread gives itself away."""
+    fields = list(result.fields.values())
+    names = list(dict.fromkeys(name for field in fields for name in field.rater_names))
+    named = ", ".join(names[:_RATERS_NAMED]) + (", ..." if len(names) > _RATERS_NAMED else "")
+    text = (
+        f"Read a {result.layout} table: {counted(sum(f.ratings for f in fields), 'rating')} by "
+        f"{counted(len(names), 'rater')} ({named})"
+    )
+    if len(fields) > 1:
+        return f"{text} in {len(fields)} fields."
+    (field,) = fields
+    within = f" in {counted(field.shared_dialogues, 'dialogue')}" if field.shared_dialogues else ""
+    return (
+        f"{text}, with {counted(len(field.shares), 'label')}, of {counted(field.items, 'item')}. "
+        f"Two or more raters share {counted(field.shared_items, 'item')}{within}."
+    )

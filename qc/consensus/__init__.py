@@ -1,0 +1,1 @@
+"""From annotators' labels to accepted ones: `voting` decides, and `accepting` records it."""

@@ -1,0 +1,111 @@
+"""A methods paragraph for a paper, filled in from the record."""
+
+from collections.abc import Iterator, Mapping
+
+from annotate.cli.console import counted
+from qc.consensus.voting import RULES
+from qc.reporting.contents import Record, Report, SchemeReport
+from qc.reporting.phrases import listed, number, points, with_interval
+from qc.stats.agreement import ANALYTIC, Agreement
+
+_NAMES = {
+    "gwet_ac1": "Gwet's AC1",
+    "krippendorff_alpha_ordinal": "Krippendorff's ordinal alpha",
+    "krippendorff_alpha_masi": "Krippendorff's alpha with the MASI distance",
+}
+
+
+def methods_paragraph(report: Report) -> str:
+    who = "simulated annotator" if report.simulated else "annotator"
+    sentences = ["This study is simulated: no person took part."] if report.simulated else []
+    if report.layout != "workspace":
+        sentences += [text for pair in report.fields.items() for text in _table_field(*pair)]
+    for name, scheme in report.schemes.items():
+        if scheme.record.turns:
+            sentences += _design(name, scheme.record, who)
+            sentences += _findings(scheme)
+            sentences += _consensus(scheme.record)
+    for rated in report.ratings:
+        text = (
+            f"The {rated.scheme} labels of {counted(rated.turns, 'turn')} from "
+            f"{counted(rated.dialogues, 'dialogue')} were rated by {counted(rated.raters, who)} on "
+            f"{len(rated.criteria)} criteria, with a mean score of {number(rated.mean_score)}"
+        )
+        for title, value in (("AC1", rated.mean_ac1), ("Fleiss' kappa", rated.mean_kappa)):
+            text += "" if value is None else f"; the mean {title} was {number(value)}"
+        sentences.append(text + ".")
+    if report.excluded:
+        sentences.append(f"These figures leave out the work of {counted(report.excluded, who)}.")
+    ways = {each.intervals for each in report.fields.values() if each.coefficient().ci95}
+    if ways == {ANALYTIC}:
+        sentences.append("Brackets give 95% intervals from Gwet's variance for independent items.")
+    elif ways:
+        sentences.append("Brackets give 95% intervals from the jackknife over dialogues.")
+    return " ".join(sentences)
+
+
+def _table_field(name: str, field: Agreement) -> Iterator[str]:
+    yield (
+        f"For {name}, {counted(field.raters, 'annotator')} rated {counted(field.items, 'item')}, "
+        f"of which {field.shared_items:,} had two or more ratings."
+    )
+    if field.percent.value is not None:
+        yield (
+            f"They agreed on {field.percent.value:.0%} of pairs of ratings; Gwet's AC1 was "
+            f"{with_interval(field.gwet_ac1)}, Fleiss' kappa {with_interval(field.fleiss_kappa)} "
+            f"and Krippendorff's nominal alpha {with_interval(field.krippendorff_alpha_nominal)}."
+        )
+
+
+def _design(name: str, record: Record, who: str) -> Iterator[str]:
+    version = f" under guideline version {listed(v)}" if (v := record.guideline_versions) else ""
+    yield (
+        f"In the {name} scheme, {counted(record.annotators, who)} labelled "
+        f"{counted(record.turns, 'turn')} of {counted(record.dialogues, 'dialogue')}{version}."
+    )
+    if record.examined:
+        marks = [f"{mark:.0%}" for mark in record.pass_marks]
+        mark = f" with a pass mark of {listed(marks)}" if marks else ""
+        yield f"Of {counted(record.examined, 'candidate')}, {record.passed} passed an exam{mark}."
+    if record.drafters:
+        models = ["the built-in tagger" if d == "builtin" else d for d in record.drafters]
+        yield f"They corrected pre-tags drafted by {listed(models)}."
+    yield (
+        f"Of the dialogues, {record.blind_dialogues:,} were labelled blind, without pre-tags, and "
+        f"{record.shared_dialogues:,} by two or more annotators."
+    )
+
+
+def _findings(scheme: SchemeReport) -> Iterator[str]:
+    for title, fields in (("blind", scheme.blind), ("pre-filled", scheme.prefilled)):
+        if figures := list(_figures(fields)):
+            yield f"In {title} work, agreement was {listed(figures)}."
+    found = scheme.anchoring
+    if found and found.overall.difference.ci95:
+        drawn = "drawn at random to be blind" if found.randomised else "of separate blind rounds"
+        yield (
+            f"Against dialogues {drawn}, seeing a pre-tag changed agreement with it by "
+            f"{points(found.overall.difference)}."
+        )
+
+
+def _figures(fields: Mapping[str, Agreement]) -> Iterator[str]:
+    for name, field in fields.items():
+        if field.coefficient().value is not None and not field.wording:
+            on = "" if field.headline != "gwet_ac1" else f" on {field.measured.partition(';')[0]}"
+            yield f"{with_interval(field.coefficient())} for {name} ({_NAMES[field.headline]}{on})"
+
+
+def _consensus(record: Record) -> Iterator[str]:
+    if record.rules:
+        rules = "; or else ".join(RULES[rule] for rule in record.rules)
+        without = (
+            f", leaving out {counted(record.excluded, 'annotator')}" if record.excluded else ""
+        )
+        yield f"Labels were accepted for {counted(record.accepted, 'turn')} ({rules}){without}."
+    if record.adjudicated or record.discarded or record.open_disputes:
+        yield (
+            f"Of the disputed turns, {record.adjudicated:,} were adjudicated and "
+            f"{record.open_disputes:,} remain open; {counted(record.discarded, 'dialogue')} "
+            "without consensus had to be discarded."
+        )
