@@ -1,9 +1,10 @@
 """The `qc` command. Its modules import little until a command runs, so help is quick."""
 
 from annotate.cli.console import new_app, run
-from qc.cli import audit, consensus, report, score, simulate
+from qc.cli import audit, consensus, grade, report, score, simulate
 
-app = new_app("Measure agreement, find faults and accept labels.")
+app = new_app("Grade exams, measure agreement, find faults and accept labels.")
+app.command()(grade.grade)
 app.command()(report.report)
 app.command()(audit.audit)
 app.command()(consensus.accept)

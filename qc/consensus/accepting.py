@@ -19,7 +19,7 @@ from annotate.workspace.labels import add_label, authors, current_labels, ensure
 from qc.consensus.verdicts import read_verdicts
 from qc.consensus.voting import RULES, Choice, Outcome, Vote, Votes, decide
 from qc.study.comparing import views_of
-from qc.study.judgements import annotator_names, labelled_dialogues, round_tracks
+from qc.study.judgements import annotator_names, is_simulated, labelled_dialogues, round_tracks
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError, Notice
 from schemas.scheme import Scheme
@@ -144,6 +144,8 @@ class _Act:
         if not tracks:
             self._record_disputes(dialogue, [], {})
             return note("waiting", "only excluded annotators labelled it")
+        if self._would_spoil(dialogue):
+            return note("warnings", "simulated labels do not replace those that came in a file")
         verdicts = read_verdicts(self.workspace, scheme, dialogue, tracks, self.names)
         if verdicts.discard:
             return self._discard(dialogue, verdicts.discard)
@@ -167,6 +169,14 @@ class _Act:
         accept_labels(self.workspace, self.decision, chosen)
         self.counts["accepted"] += len(chosen)
         return None
+
+    def _would_spoil(self, dialogue: Dialogue) -> bool:
+        imported = self.workspace.db.execute(
+            "SELECT 1 FROM accepted a JOIN decisions d ON d.id = a.decision "
+            "WHERE a.dialogue = ? AND d.rule = 'import'",
+            [dialogue.id],
+        )
+        return imported.fetchone() is not None and is_simulated(self.workspace)
 
     def _still_working(self, dialogue: Dialogue) -> list[str]:
         rows = self.workspace.db.execute(

@@ -1,13 +1,22 @@
 """How the labels change through a dialogue, as in ToM-BPD's Figure 2."""
 
 import io
-from itertools import cycle
 
 from qc.study.dataset import PROGRESS, Dataset
 
 _MOST_LINES = 9
-# Okabe and Ito's colours, which colour-blind readers can tell apart, and a grey.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and two more.
+_COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#000000",
+    "#999999",
+    "#6b3e14",
+)
 
 
 def course_figure(data: Dataset, file_format: str, simulated: bool = False) -> bytes | None:
@@ -23,7 +32,7 @@ def course_figure(data: Dataset, file_format: str, simulated: bool = False) -> b
         sizes = {label: sum(abs(v or 0) for v in values) for label, values in series.items()}
         shown = sorted(series, key=lambda label: -sizes[label])[:_MOST_LINES]
         labels = [label for label in series if label in shown]
-        for label, colour, marker in zip(labels, cycle(_COLOURS), "osD^vP*Xh", strict=False):
+        for label, colour, marker in zip(labels, _COLOURS, "osD^vP*Xh", strict=False):
             values = [float("nan") if value is None else value for value in series[label]]
             axes.plot(PROGRESS, values, color=colour, marker=marker, markersize=4, label=label)
         cut = f", the {_MOST_LINES} strongest" if len(series) > _MOST_LINES else ""

@@ -102,13 +102,13 @@ def _workspace(
         for name, each in labels
     ]
     notes = [
-        "* The headline. Turns are those with two or more labels. Brackets are 95% intervals. "
+        "* The figure to quote. Turns are those with two or more labels. Brackets are 95% intervals. "
         "The bar is 0.6 for AC1 and 0.667 for alpha."
     ]
     for name, each in labels:
         if each.work == headlines[name].work:
             notes.append(f"{name}: on {each.measured}.{_shares(each)} {each.skew or ''}".strip())
-    columns = ("Field", "Work", "Turns", "Agree", "AC1", "Kappa", "Quote", "Value")
+    columns = ("Field", "Work", "Turns", "Agree", "AC1", "Kappa", "Headline", "Value")
     yield Table("agreement", "Agreement between annotators", columns, rows, notes, plotted=7)
     rows = [
         (name, _work(each), each.items, _WORDING[key], value)
