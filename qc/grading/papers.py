@@ -15,7 +15,7 @@ from schemas.fields import BeliefList, Field, Sentence
 from schemas.scheme import Scheme
 
 _EXCUSED_SHARE = 0.2
-"""How much of an exam can be opted out of at no cost. More would let a candidate pick and choose."""
+"""How much of an exam can be opted out of at no cost. With more, one could pick and choose."""
 
 
 @dataclass(frozen=True)

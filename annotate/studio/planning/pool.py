@@ -35,7 +35,7 @@ def drafted_dialogues(request: Request) -> Iterator[Drafted]:
 
 def _pool(request: Request) -> dict[str, int | None]:
     """Dialogue id to the author whose labels to show, or None for the newest run."""
-    run = request.run and request.run.id
+    run = request.run.id if request.run else None
     rows = request.workspace.db.execute(
         "SELECT d.id, d.turns <= (SELECT count(*) FROM accepted WHERE dialogue = d.id) AS accepted,"
         "  EXISTS (SELECT 1 FROM labels l JOIN authors a ON a.id = l.author WHERE l.dialogue = d.id"

@@ -6,7 +6,7 @@ from typing import Any
 from annotate.studio.screens.controls import UNLISTED
 from schemas.beliefs import BeliefChange, BeliefState, Concern
 from schemas.dialogue import Values
-from schemas.fields import BeliefList, Scale
+from schemas.fields import BeliefList, Choices, Scale
 from schemas.scheme import Scheme
 
 States = Mapping[int, BeliefState]
@@ -64,6 +64,8 @@ def card(scheme: Scheme, values: Values, state: BeliefState) -> dict[str, list[s
             ] or ["(none)"]
         elif isinstance(field, Scale):
             lines[field.name] = [field.describe(field.parse(value))]
+        elif isinstance(field, Choices):
+            lines[field.name] = [field.describe(sorted(value))]
         else:
-            lines[field.name] = [field.describe(sorted(value) if type(value) is list else value)]
+            lines[field.name] = [field.describe(value)]
     return lines

@@ -17,7 +17,7 @@ from annotate.studio.screens.markup import (
 )
 from annotate.studio.screens.matching import match_concerns
 from guidelines.definitions import Definition
-from schemas.beliefs import BeliefChange, Concern, Polarity, Stated
+from schemas.beliefs import BeliefChange, Polarity, Stated
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.hashing import normalise
 from schemas.scheme import Scheme
@@ -227,7 +227,8 @@ class _Beliefs(Control):
         change, name = BeliefChange.model_validate(value), self.field.name
         stated = change.snapshot or ()
         positive = [*change.positive, *(b.text for b in stated if b.polarity == "positive")]
-        concerns = [b.text for b in (*change.raised, *stated) if _is_concern(b)]
+        concerns = [c.text for c in change.raised]
+        concerns += [b.text for b in stated if b.polarity == "negative"]
         aliases = {c["id"]: str(at) for at, c in enumerate(shown.get("open_concerns", ()))}
         return {
             ("choices", f"{name}_resolved"): [aliases.get(i, i) for i in change.resolved],
@@ -253,10 +254,6 @@ class _Beliefs(Control):
         return BeliefChange(
             positive=tuple(positive), raised=tuple(raised), resolved=tuple(resolved)
         ).value()
-
-
-def _is_concern(belief: Concern | Stated) -> bool:
-    return isinstance(belief, Concern) or belief.polarity == "negative"
 
 
 def _lines(texts: list[str]) -> list[str]:

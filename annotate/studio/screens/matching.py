@@ -10,12 +10,12 @@ from schemas.hashing import normalise
 _FILLERS = frozenset(
     re.findall(
         r"\w+",
-        "a about all also am an and any are as at be been being believe believes but by can cannot "
-        "concern concerned could did do does doesn don feel feels for from had has have he her hers "
-        "him his how i if in into is isn it its just ll m may me might more much my no not of on "
-        "or our persuadee persuader re s she should so some still t than that the their them "
-        "there they think thinks this to too unsure up ve very was we were what when whether "
-        "which who will with won worried worries would you your",
+        "a about all also am an and any are as at be been being believe believes but by can "
+        "cannot concern concerned could did do does doesn don feel feels for from had has have "
+        "he her hers him his how i if in into is isn it its just ll m may me might more much my "
+        "no not of on or our persuadee persuader re s she should so some still t than that the "
+        "their them there they think thinks this to too unsure up ve very was we were what when "
+        "whether which who will with won worried worries would you your",
     )
 )
 _CLOSE = 0.3

@@ -49,7 +49,7 @@ def connect(workspace: str | Path) -> Iterator["Server"]:
     try:
         with httpx.Client(timeout=_TIMEOUT, follow_redirects=True, trust_env=proxied) as http:
             # The SDK would send an import again after a timeout, and the server never deduplicates.
-            sdk = LabelStudio(
+            sdk = LabelStudio(  # type: ignore[no-untyped-call]
                 base_url=url, api_key=key, timeout=_TIMEOUT, max_retries=0, httpx_client=http
             )
             server = Server(url, link, sdk, http)

@@ -1,0 +1,246 @@
+import json
+from collections import Counter
+
+import pytest
+
+from annotate.importing import import_files
+from annotate.studio.planning.rounds import plan_round
+from annotate.studio.rounds import close_round, list_rounds, reassign
+from annotate.studio.screens.layout import payload
+from annotate.workspace.database import open_workspace
+from annotate.workspace.dialogues import get_dialogue
+from schemas.errors import InputError
+from tests.annotate.studio.study import (
+    ANA,
+    BEN,
+    CAI,
+    COST,
+    TIME,
+    add_dialogues,
+    add_drafts,
+    answer,
+    beliefs,
+    dispute,
+    draft,
+    dump,
+    labels,
+    tasks,
+)
+
+TEAM = [ANA, BEN, CAI]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "workspace"
+
+
+def plan(folder, annotators=TEAM, kind="correction", **options):
+    return plan_round(kind, annotators, workspace=folder, **({"skip_exam": True} | options))
+
+
+def held(folder, email, name="correction", mode=None):
+    found = (task for _, task in tasks(folder, email, name) if mode in (None, task.mode))
+    return list(dict.fromkeys(task.dialogue for task in found))
+
+
+def sent(folder, pair):
+    with open_workspace(folder) as workspace:
+        return payload(*pair, get_dialogue(workspace, pair[1].dialogue))
+
+
+def test_whole_dialogues_are_balanced_by_turns_and_a_fifth_goes_to_two(folder):
+    lengths = [2, 3, 4, 9, 5] * 4
+    names = add_dialogues(folder, "persuasion", lengths)
+    assert plan(folder).warnings == []
+    readers = Counter(name for email in TEAM for name in held(folder, email))
+    assert Counter(readers.values()) == {1: 16, 2: 4}
+    loads = [len(tasks(folder, email)) for email in TEAM]
+    assert max(loads) - min(loads) <= 2
+    for email in TEAM:
+        whole = [(d, n + 1) for d in held(folder, email) for n in range(lengths[names.index(d)])]
+        assert [(task.dialogue, task.turn) for _, task in tasks(folder, email)] == whole
+
+
+def test_planning_again_changes_nothing_even_after_a_newer_run(folder):
+    add_dialogues(folder, "persuasion", [3] * 10)
+    add_dialogues(folder, "persuasion", [3] * 4, corpus="known", accepted=True)
+    options = {"blind": 0.3, "checks": 0.2, "limit": 6, "uncertain_first": True}
+    plan(folder, **options)
+    add_drafts(folder, "persuasion", "newer")
+    before = dump(folder)
+    assert plan(folder, " BEN@example.org; cai@example.org,ana@example.org", **options).tasks == 0
+    assert dump(folder) == before
+    plan(folder, limit=10)
+    assert len({name for e in TEAM for name in held(folder, e, mode="blind")}) == 3
+    with pytest.raises(InputError, match=r"made with --blind 0\.3"):
+        plan(folder, blind=0.5)
+
+
+def test_a_round_without_overlap_warns(folder):
+    add_dialogues(folder, "persuasion", [2, 2])
+    assert "agreement cannot be measured" in plan(folder, [ANA]).warnings[0].reason
+
+
+def test_the_next_round_takes_the_next_dialogues(folder):
+    names = add_dialogues(folder, "persuasion", [2] * 4)
+    plan(folder, [ANA], limit=2)
+    plan(folder, [ANA], round_name="second")
+    assert (held(folder, ANA), held(folder, ANA, "second")) == (names[:2], names[2:])
+    with pytest.raises(InputError, match="--again"):
+        plan(folder, [ANA], round_name="third")
+    assert [r.name for r in list_rounds(workspace=folder).rounds] == ["correction", "second"]
+
+
+def test_blind_dialogues_are_blind_for_all_and_hold_nothing_of_the_model(folder):
+    add_dialogues(folder, "persuasion", [3] * 10)
+    (round_,) = plan(folder, [ANA, BEN], overlap=2, blind=0.4, seed=7).rounds
+    assert round_.settings["seed"] == 7
+    assert len(held(folder, ANA, mode="blind")) == 4
+    assert held(folder, ANA, mode="blind") == held(folder, BEN, mode="blind")
+    for pair in tasks(folder, ANA):
+        text = json.dumps(sent(folder, pair))
+        assert (COST.text in text) == ("predictions" in text) == (pair[1].mode != "blind")
+
+
+def test_nobody_is_blind_to_the_twin_of_what_they_saw(folder):
+    add_dialogues(folder, "support", [3])
+    plan(folder, [ANA])
+    table = folder.parent / "made-support.csv"
+    import_files([table], workspace=folder, corpus="twin")
+    add_drafts(folder, "support", "draft", corpus="twin")
+    plan(folder, [ANA, BEN], round_name="blind", blind=1.0)
+    assert (held(folder, ANA, "blind"), held(folder, BEN, "blind")) == ([], ["twin/d0"])
+    # Nor is blind work spoiled before it is done.
+    planned = plan(folder, [BEN, CAI], "rating")
+    assert (len(held(folder, BEN, "rating")), len(held(folder, CAI, "rating"))) == (0, 2)
+    assert "still to be labelled blind" in planned.warnings[0].reason
+
+
+@pytest.mark.parametrize("scheme", ["persuasion", "support"])
+def test_checks_look_like_other_tasks_and_never_become_labels(folder, scheme):
+    add_dialogues(folder, scheme, [4] * 4)
+    known = add_dialogues(folder, scheme, [4] * 3, corpus="known", accepted=True)
+    plan(folder, [ANA], checks=0.5)
+    checks = [pair for pair in tasks(folder, ANA) if pair[1].mode == "check"]
+    ordinary = {t.turn: sent(folder, (r, t)) for r, t in tasks(folder, ANA) if t.mode != "check"}
+    assert len(held(folder, ANA, mode="check")) == 2
+    assert 0 < sum(bool(task.secret["planted"]) for _, task in checks) < len(checks)
+    for pair in checks:
+        task, ours = pair[1], sent(folder, pair)
+        wrong = [k for k, v in task.shown["prefill"].items() if v != task.secret["answer"][k]]
+        assert wrong == task.secret["planted"]
+        assert ours.keys() == ordinary[task.turn].keys()
+        assert ours["data"].keys() == ordinary[task.turn]["data"].keys()
+        assert task.dialogue not in json.dumps(ours["data"])
+        assert answer(folder, ANA, pair).new == 1
+    assert [labels(folder, name, ANA) for name in known] == [{}, {}, {}]
+
+
+def test_a_check_whose_beliefs_have_no_polarity_shows_drafted_ones(folder):
+    add_dialogues(folder, "persuasion", [2])
+    add_dialogues(folder, "persuasion", [2], corpus="known", text="It costs too much.")
+
+    def unsorted(scheme, turn, name):
+        return draft(scheme, turn, name) | {"beliefs": {"snapshot": [{"text": "Torn."}]}}
+
+    add_drafts(folder, "persuasion", "", corpus="known_persuasion", accepted=True, make=unsorted)
+    plan(folder, [ANA], checks=1.0)
+    check = next(task for _, task in tasks(folder, ANA) if task.mode == "check")
+    assert check.shown["prefill"]["beliefs"] == beliefs(raised=[COST, TIME])
+    assert check.secret["answer"]["beliefs"] is None
+
+
+def test_an_unfinished_turn_is_sent_empty_and_its_concerns_carry_on(folder):
+    (name,) = add_dialogues(folder, "persuasion", [2])
+    with open_workspace(folder) as workspace:
+        workspace.db.execute("DROP TRIGGER labels_never_go")
+        workspace.db.execute("DELETE FROM labels WHERE turn = 1")
+        partial = json.dumps({"beliefs": beliefs(raised=[COST])})
+        workspace.db.execute("INSERT INTO unfinished VALUES (1, ?, 1, ?, '[]')", [name, partial])
+    plan(folder, [ANA])
+    first, second = (task for _, task in tasks(folder, ANA))
+    assert (first.mode, first.label, first.shown.get("prefill")) == ("unfilled", None, None)
+    assert second.shown["open_concerns"] == [COST.model_dump()]
+
+
+def test_uncertain_first_and_rated_below_choose_the_dialogues(folder):
+    names = add_dialogues(folder, "support", [2, 5, 3])
+    plan(folder, [CAI], round_name="unsure", uncertain_first=True, limit=2)
+    assert held(folder, CAI, "unsure") == [names[1], names[2]]
+    plan(folder, [ANA, BEN], "rating")
+    assert held(folder, ANA, "rating") == held(folder, BEN, "rating")
+    for pair in tasks(folder, ANA, "rating"):
+        keys = [criterion["key"] for criterion in pair[0].settings["criteria"]]
+        answer(folder, ANA, pair, dict.fromkeys(keys, 1 if pair[1].dialogue == names[0] else 3))
+    plan(folder, [BEN], rated_below=2)
+    assert held(folder, BEN) == [names[0]]
+
+
+def test_a_dispute_goes_once_to_someone_who_is_no_party_to_it(folder):
+    (name,) = add_dialogues(folder, "persuasion", [2])
+    plan(folder, [ANA, BEN], overlap=2)
+    for pair in tasks(folder, ANA):
+        answer(folder, ANA, pair, flags=["ambiguous"], comment="<i>Hm</i>")
+    for pair in tasks(folder, BEN):
+        answer(folder, BEN, pair, {"beliefs": beliefs()})
+    dispute(folder, name, 2)
+    assert plan(folder, TEAM, "adjudication").tasks == 1
+    assert plan(folder, TEAM, "adjudication").tasks == 0
+    (pair,) = tasks(folder, CAI, "adjudication")
+    in_force = sorted(card["beliefs"] for card in pair[1].shown["cards"])
+    assert in_force == [["(none)"], [f"Concern: {COST.text}", f"Concern: {TIME.text}"]]
+    text = json.dumps(sent(folder, pair))
+    assert "ambiguous<br>&lt;i&gt;Hm" in text
+    assert "example.org" not in text
+
+
+def test_a_leavers_dialogues_are_handed_on_whole_and_once(folder):
+    add_dialogues(folder, "persuasion", [2] * 6)
+    plan(folder, overlap=1)
+    done, begun = held(folder, ANA)
+    for pair in tasks(folder, ANA)[:3]:
+        answer(folder, ANA, pair)
+    assert reassign("correction", leaver=ANA, to=BEN, workspace=folder).created == 2
+    assert reassign("correction", leaver=ANA, workspace=folder).created == 0
+    assert held(folder, BEN)[-1] == begun
+    assert (len(labels(folder, done, ANA)), len(labels(folder, begun, ANA))) == (2, 1)
+    # An opt-out goes to someone who is still there.
+    answer(folder, CAI, tasks(folder, CAI)[0], opt_out=True)
+    assert reassign("correction", workspace=folder).created == 2
+    assert held(folder, BEN)[-1] == held(folder, CAI)[0]
+
+
+def test_closing_frees_what_was_not_done(folder):
+    names = add_dialogues(folder, "persuasion", [1, 1])
+    plan(folder, [ANA])
+    answer(folder, ANA, tasks(folder, ANA)[0])
+    assert close_round("correction", workspace=folder).withdrawn == 1
+    with pytest.raises(InputError, match="is closed"):
+        plan(folder, [ANA])
+    plan(folder, [BEN], round_name="rest")
+    assert held(folder, BEN, "rest") == names[1:]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"kind": "review"}, "no kind of round"),
+        ({"annotators": "ana"}, "not an e-mail address"),
+        ({"blind": 20}, "share from 0 to 1"),
+        ({"overlap": 4}, "needs 4 annotators"),
+        ({"kind": "exam", "blind": 0.5}, "does not apply"),
+        ({"round_name": "../up"}, "cannot name a round"),
+        ({"skip_exam": False}, "No pass in the persuasion exam"),
+        ({"checks": 0.1}, "wholly accepted"),
+        ({"kind": "rating"}, "no rating criteria"),
+        ({"kind": "adjudication"}, "no dispute"),
+        ({"pretags": "other"}, "There is no run"),
+    ],
+)
+def test_a_bad_request_says_why_and_stores_nothing(folder, options, message):
+    add_dialogues(folder, "persuasion", [2])
+    before = dump(folder)
+    with pytest.raises(InputError, match=message):
+        plan(folder, **options)
+    assert dump(folder) == before
