@@ -74,7 +74,7 @@ def main(irrcac: str | None = None) -> int:
     growth = larger["seconds"] / base["seconds"]
     targets = {
         "under 300 MB, also with 100 labels": max(base["mb"], wider["mb"]) < 300,
-        f"ten times the items takes {growth:.1f} times as long (at most 13)": growth <= 13,
+        f"ten times the items takes {growth:.1f} times as long (at most 12)": growth <= 12,
     }
     if irrcac:
         other = run(irrcac, "theirs", ITEMS, LABELS)

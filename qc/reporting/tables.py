@@ -102,7 +102,8 @@ def _workspace(
         for name, each in labels
     ]
     notes = [
-        "* The figure to quote. Turns are those with two or more labels. Brackets are 95% intervals. "
+        "* The figure to quote. Turns are those with two or more labels. "
+        "Brackets are 95% intervals. "
         "The bar is 0.6 for AC1 and 0.667 for alpha."
     ]
     for name, each in labels:

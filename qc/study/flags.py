@@ -36,7 +36,7 @@ def flag_annotators(
             "rubber_stamping": stampers.get(annotator.name),
             "noisy": noisy.get(annotator.name),
             "rushing": _rushing(annotator),
-            "drifting": "; ".join(_drifting(annotator)),
+            "drifting": "; ".join(_drifting(annotator, annotators)),
         }
         flagged.append(replace(annotator, flags={k: text for k, text in flags.items() if text}))
     return flagged
@@ -63,11 +63,13 @@ def _rushing(own: Annotator) -> str | None:
     return f"gave {own.too_fast.value:.0%} of the answers faster than the turn can be read"
 
 
-def _drifting(own: Annotator) -> Iterator[str]:
-    for title, change in [
-        ("closeness to others", own.drift.closeness),
-        ("edit rate", own.drift.edit_rate),
-    ]:
+def _drifting(own: Annotator, everyone: Sequence[Annotator]) -> Iterator[str]:
+    changes = {"edit rate": own.drift.edit_rate}
+    # One person's decline also lowers their partners' closeness, but by less.
+    falls = [a.drift.closeness for a in everyone if a.drift.closeness.surely_below(-_DRIFT_MARGIN)]
+    if (own.drift.closeness.value or 0) <= 0.75 * min((f.value or 0 for f in falls), default=0):
+        changes["closeness to others"] = own.drift.closeness
+    for title, change in changes.items():
         if change.surely_below(-_DRIFT_MARGIN):
             yield f"{title} fell by {_points(change)} in the second half of their work"
 

@@ -13,7 +13,7 @@ from schemas.errors import InputError
 from schemas.hashing import normalise
 
 MAX_LABELS = 1_000
-_MISSING = frozenset(
+MISSING = frozenset(
     {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"}
 )
 _NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|\.\d+)(e[+-]?\d{1,2})?")
@@ -40,7 +40,7 @@ def key_of(cell: object) -> Key:
 
 def missing_keys(keys: set[Key], declared: LabelScale | None) -> set[Key]:
     """The keys that stand for no rating. `None` is a label among words, but not among numbers."""
-    marks: set[Key] = set(_MISSING)
+    marks: set[Key] = set(MISSING)
     if declared or all(isinstance(key, float) for key in keys - marks - {"none"}):
         marks.add("none")
     return keys & marks - set(declared.keys if declared else ())

@@ -11,7 +11,7 @@ from annotate.corpora.files import as_text
 from annotate.corpora.sheets import column_key
 from qc.stats.estimates import Ints
 from qc.tables.columns import REMARKS, ROLES, find_roles
-from qc.tables.labels import Key, key_of, missing_keys
+from qc.tables.labels import MISSING, Key, key_of
 from schemas.errors import InputError, Notice
 from schemas.hashing import normalise
 
@@ -170,8 +170,7 @@ def _rater_columns(
 
 
 def _labels(column: pd.Series) -> set[Key]:
-    keys = set(map(key_of, _code(column).values))
-    return keys - missing_keys(keys, None)
+    return set(map(key_of, _code(column).values)) - MISSING
 
 
 def _ids(columns: Sequence[pd.Series], at: int) -> bool:

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from scipy.stats import sem
+
+from benchmarks.agreement_coverage import NAMES, Design, coverage
+from qc.stats.estimates import Observation, contrast, mean
+
+
+def test_with_one_value_a_dialogue_the_error_is_the_usual_one():
+    values = np.random.default_rng(0).random(20)
+    assert mean([str(n) for n in range(20)], values).se == pytest.approx(sem(values))
+
+
+def test_one_dialogue_gives_a_value_and_no_interval():
+    found = mean(["d"] * 50, [0, 1] * 25)
+    assert (found.value, found.ci95) == (0.5, None)
+    assert "two dialogues" in found.why
+
+
+def test_a_difference_between_rounds_does_not_pass_for_an_effect():
+    """The easy round is mostly pre-filled and the hard one mostly blind."""
+    seen = [Observation(f"easy{n}", 0.9, n < 8, "easy") for n in range(10)]
+    seen += [Observation(f"hard{n}", 0.3, n < 2, "hard") for n in range(10)]
+    assert contrast(seen).value == pytest.approx(0)
+
+
+@pytest.mark.parametrize("design", [Design(60), Design(125, shared_turns=0.1)])
+def test_intervals_by_dialogue_cover_about_95_percent(design):
+    found = coverage(design, studies=300, population=40_000)
+    assert all(0.91 <= found[name] <= 0.985 for name in NAMES), found
+    assert not 0.92 <= found["naive"] <= 0.97

@@ -1,0 +1,60 @@
+import qc
+from tests.annotate.studio.study import ANA, BEN, CAI, add_dialogues
+from tests.qc.work import blind, correct
+
+
+def number(task):
+    return int(task.dialogue.rpartition("/d")[2])
+
+
+def people(folder, **options):
+    return {person.name: person for person in qc.report(workspace=folder, **options).annotators}
+
+
+def test_someone_who_stops_editing_half_way_is_drifting(folder):
+    add_dialogues(folder, "persuasion", [3] * 20)
+    fix = {"strategy": ["Task Inquiry"]}
+    correct(
+        folder,
+        {ANA: lambda _: fix, BEN: lambda _: fix, CAI: lambda t: fix if number(t) < 10 else {}},
+    )
+    found = people(folder)
+    assert found[CAI].drift.edit_rate.value == -1
+    assert "edit rate fell by 100 points" in found[CAI].flags["drifting"]
+    assert found[ANA].drift.edit_rate.value == 0
+    assert found[ANA].flags == found[BEN].flags == {}
+
+
+def test_answers_faster_than_reading_are_rushing(folder):
+    add_dialogues(folder, "persuasion", [3] * 8)
+    correct(folder, {ANA: {}, BEN: lambda _: {"fields": {"lead_time": 0.9}}})
+    found = people(folder)
+    assert (found[BEN].too_fast.value, found[BEN].median_seconds) == (1, 0.9)
+    assert (list(found[BEN].flags), found[ANA].flags) == (["rushing"], {})
+
+
+def test_two_annotators_who_differ_cannot_show_which_is_noisy(folder):
+    add_dialogues(folder, "persuasion", [3] * 10)
+    correct(folder, {ANA: lambda _: blind(0), BEN: lambda t: blind(number(t) % 3 - 1)}, blind=1)
+    assert [person.flags for person in people(folder).values()] == [{}, {}]
+
+
+def test_hidden_checks_tell_a_reader_from_a_rubber_stamper_when_pretags_are_right(folder):
+    add_dialogues(folder, "persuasion", [3] * 6, corpus="known", accepted=True)
+    add_dialogues(folder, "persuasion", [3] * 6)
+    correct(folder, {ANA: lambda task: task.secret.get("answer"), BEN: {}}, checks=1)
+    found = people(folder)
+    assert (found[ANA].caught, found[ANA].planted, found[ANA].checks.value) == (6, 6, 1)
+    assert found[ANA].edit_rate.value == found[BEN].edit_rate.value == 0
+    assert found[ANA].flags == {}
+    assert found[BEN].flags == {"rubber_stamping": "caught 0 of 6 planted errors"}
+    assert list(people(folder, exclude=[BEN])) == [ANA]
+
+
+def test_a_model_as_good_as_the_annotators_passes_and_a_constant_does_not(folder):
+    add_dialogues(folder, "persuasion", [4] * 12)
+    right = dict.fromkeys((ANA, BEN, CAI), lambda task: blind(-1 if task.turn < 3 else 1))
+    correct(folder, right, blind=1)
+    found = qc.report(workspace=folder).schemes["persuasion"].replacement
+    assert (found["desire"].test.passed, found["desire"].constant.passed) == (True, False)
+    assert found["beliefs"].test.passed is False  # The drafts close a concern that all keep open.

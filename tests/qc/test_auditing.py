@@ -1,0 +1,70 @@
+import qc
+from annotate.importing import import_files
+from tests.annotate.studio.study import ANA, add_dialogues, add_drafts, beliefs, dump, emotions
+from tests.qc.work import blind, correct
+from tests.samples import tom_bpd_entry, write_json
+
+
+def places(result):
+    return [(case.turn, case.rule) for case in result.cases]
+
+
+def test_mentos_has_the_findings_that_its_files_hold(folder, corpora):
+    import_files([corpora / "MENTOS.zip"], workspace=folder)
+    result = qc.audit(workspace=folder)
+    found = {rule: turns for rule, turns in result.findings.items() if turns}
+    assert result.turns == 12_917
+    assert found == {"mixed_emotion": 12_149, "missing_emotion": 237, "too_long": 3}
+
+
+def test_each_turn_is_audited_on_its_best_labels_and_nothing_changes(folder, drafted):
+    assert qc.audit(workspace=folder).cases == []
+    correct(folder, {ANA: {2: {"desire": 1}}})
+    before = dump(folder)
+    (case,) = qc.audit(workspace=folder).cases
+    assert (case.dialogue_id, case.turn, case.rule, case.labels) == (
+        drafted,
+        2,
+        "desire_against_beliefs",
+        ANA,
+    )
+    assert qc.audit(workspace=folder, labels="pretags").cases == []
+    assert qc.audit(workspace=folder, labels="accepted").turns == 0
+    assert dump(folder) == before
+
+
+def test_a_concern_that_drops_out_of_a_snapshot_has_vanished(folder):
+    add_dialogues(folder, "persuasion", [4])
+    held = {1: ["Cost.", "Time."], 2: ["Time."], 3: ["Cost.", "Time."], 4: ["Cost.", "The time."]}
+    correct(folder, {ANA: lambda task: blind(-1, held[task.turn])}, blind=1)
+    assert places(qc.audit(workspace=folder)) == [(2, "vanished_concern")]
+
+
+def test_resolving_what_is_not_open_is_a_finding(folder, drafted):
+    values = {"strategy": ["Task Inquiry"], "beliefs": beliefs(resolved=["c9"]), "desire": 0}
+    add_drafts(folder, "persuasion", "second", make=lambda *_: values)
+    assert qc.audit(workspace=folder).findings["unknown_concern"] == 3
+
+
+def test_the_rules_of_support_labels(folder):
+    add_dialogues(folder, "support", [4])
+    edits = {2: {"emotion": emotions(hope=1)}, 3: {"belief": "word " * 41}, 4: {"intent": "N/A"}}
+    correct(folder, {ANA: edits})
+    assert places(qc.audit(workspace=folder)) == [
+        (2, "mixed_emotion"),
+        (3, "too_long"),
+        (4, "placeholder"),
+    ]
+
+
+def test_the_tagger_doubts_labels_that_go_against_all_the_others(folder, tmp_path):
+    replies = {1: "Yes, I would love to.", -1: "No, I refuse."}
+    entries, flipped = [], set(range(0, 600, 19))
+    for n in range(600):
+        desire = (1, -1)[n % 2]
+        texts = [f"Come to event {n}.", replies[desire]]
+        entries.append(tom_bpd_entry(texts, f"Case {n}.", -desire if n in flipped else desire))
+    import_files([write_json(tmp_path / "own.json", entries)], workspace=folder, split="train")
+    doubted = qc.audit(workspace=folder).findings["doubted_label"]
+    assert len(flipped) / 2 <= doubted <= len(flipped)
+    assert qc.audit(workspace=folder, tagger=False).findings["doubted_label"] == 0

@@ -1,0 +1,55 @@
+import pytest
+from sklearn.metrics import f1_score
+
+import qc
+from schemas.errors import InputError
+from tests.annotate.studio.study import ANA, add_dialogues, add_drafts, draft
+from tests.qc.work import blind, correct
+
+
+def hesitant_at_turn_2(scheme, turn, name):
+    return draft(scheme, turn, name) | ({"desire": 0} if turn == 2 else {})
+
+
+def test_a_run_is_scored_beside_a_constant_and_against_another_run(folder):
+    add_dialogues(folder, "persuasion", [4] * 5, accepted=True)
+    add_drafts(folder, "persuasion", "exact")
+    add_drafts(folder, "persuasion", "shaky", make=hesitant_at_turn_2)
+    result = qc.score(workspace=folder, against="exact")
+    desire = result.fields["desire"]
+    assert (desire.run, desire.turns, desire.score.value, desire.baseline.value) == (
+        "shaky",
+        20,
+        0.75,
+        0.5,
+    )
+    assert desire.macro_f1.value == pytest.approx(
+        f1_score([-1, -1, 1, 1], [-1, 0, 1, 1], average="macro")
+    )
+    assert desire.confusions == [
+        {"accepted": "-1 (unwilling)", "drafted": "0 (hesitant)", "turns": 5}
+    ]
+    assert (
+        desire.calibration.expected_error == 0.5
+    )  # It states 0.25, and is right 0.75 of the time.
+    assert (desire.against.score.value, desire.against.difference.value) == (1, -0.25)
+    assert result.warnings == []
+
+
+def test_it_warns_when_the_accepted_labels_came_from_correcting_that_run(folder):
+    add_dialogues(folder, "persuasion", [3] * 4)
+    correct(folder, {ANA: lambda task: blind(0) if task.mode == "blind" else {}}, blind=0.5)
+    qc.accept(workspace=folder)
+    result = qc.score(workspace=folder)
+    assert "6 of 12 accepted labels came from correcting this very run" in result.warnings[0].reason
+    assert result.fields["desire"].score.value == 0.5
+    fair = qc.score(workspace=folder, uncorrected=True)
+    assert (fair.fields["desire"].score.value, fair.warnings) == (0, [])
+    add_drafts(folder, "persuasion", "later")
+    assert qc.score(workspace=folder, run="later").warnings == []
+
+
+def test_nothing_is_scored_against_a_pretag(folder, drafted):
+    add_drafts(folder, "persuasion", "second")
+    with pytest.raises(InputError, match="No turn has both"):
+        qc.score(workspace=folder)
