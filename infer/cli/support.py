@@ -1,6 +1,7 @@
 """The commands of the support scheme: `infer predict support`, `respond` and `chat support`."""
 
 import shlex
+import signal
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
@@ -144,7 +145,7 @@ def chat(
     def typed() -> Iterator[str]:
         while True:
             screen.print("You: ", style="bold", end="")
-            if not (line := sys.stdin.readline()).strip():
+            if not (line := _read_line()).strip():
                 screen.print()
                 return
             if not sys.stdin.isatty():
@@ -178,6 +179,17 @@ def chat(
     )
     emit(result, as_json, render)
     shared.exit_if(result.failed)
+
+
+def _read_line() -> str:
+    """Ctrl-C ends the chat. The event loop's own handler would wait for the line first."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return sys.stdin.readline()
+    except KeyboardInterrupt:
+        return ""
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def _render(result: "Generated") -> None:

@@ -43,6 +43,9 @@ def train(
     micro_batch: Annotated[
         int | None, typer.Option(metavar="N", help="Examples in a pass. [default: 2, on a CPU 1]")
     ] = None,
+    save_memory: Annotated[
+        bool, typer.Option("--save-memory", help="Recompute activations, which takes longer.")
+    ] = False,
     epochs: Annotated[int, typer.Option(metavar="N", help="Passes over the data.")] = _PAPER.epochs,
     max_length: Annotated[
         int, typer.Option(metavar="TOKENS", help="Of an example. Its oldest turns give way.")
@@ -102,6 +105,7 @@ def train(
             limit=limit,
             validation_limit=validation_limit,
             micro_batch=micro_batch,
+            save_memory=save_memory,
             save_every=save_every,
             access=access,
             guidelines=guidelines,

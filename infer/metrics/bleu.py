@@ -25,5 +25,8 @@ class Bleu:
     def score(self, sums: Numbers) -> Numbers:
         compute = self._bleu.compute_bleu
         return np.array(
-            [compute(s[2:6], s[6:], s[0], s[1], smooth_method="none").score for s in sums.tolist()]
+            [
+                compute(s[2:6], s[6:], s[0], s[1], smooth_method="none").score
+                for s in sums.round().astype(int).tolist()
+            ]
         )

@@ -66,7 +66,12 @@ async def ask_step(
         return scores
 
     limit = session.access.token_limit(model, SCORES_TOKENS)
-    return await opened.json(Request(messages, answer_schema(step), max_tokens=limit), read)
+    try:
+        return await opened.json(Request(messages, answer_schema(step), max_tokens=limit), read)
+    except CallFailedError as error:
+        if error.cause == "truncated" and limit == SCORES_TOKENS:  # Only the context ends them.
+            raise CallFailedError("prompt_too_long", "it leaves no room for the scores") from None
+        raise
 
 
 def _sentence(text: str) -> str:

@@ -8,9 +8,9 @@ from pathlib import Path
 from infer.metrics.scoring import CONSTANT, CONSTANT_REPLY, TITLES, SystemScores
 from infer.support.judging import Judgement
 from infer.support.responding import MAX_WORDS
+from infer.support.results import write_json
 from infer.support.state_scores import StateScores
 from infer.support.tables import Table, judge_tables, metric_notes, score_tables, state_tables
-from infer.support.training.record import write_json
 from schemas.errors import Notice
 
 REPORT = "report.md"

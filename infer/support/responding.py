@@ -19,7 +19,7 @@ _TOKENS, _TOKENS_IF_KEPT = 64, 100
 """Enough for more words than are kept, and the paper's limit."""
 _OWN_NAME = re.compile(r"^\W{0,3}(?:supporter|assistant)\W{0,2}:[\s*]*", re.IGNORECASE)
 _NEXT_SPEAKER = re.compile(r"\n\W{0,4}(?:seeker|supporter)\W{0,2}:", re.IGNORECASE)
-_QUOTED = re.compile(r'(?:[^"“”\n]{0,120}:\s*)?["“]([^"“”]+)["”]?')
+_QUOTED = re.compile(r'(?:[^"“”\n]{0,120}: *\n\s*)?["“]([^"“”\s][^"“”]*)["”]?')
 
 
 @dataclass(frozen=True)

@@ -23,3 +23,8 @@ def check_out(path: Path, *inputs: str | Path) -> Path:
 def write_rows(path: Path, rows: Iterable[dict[str, Any]]) -> None:
     with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)
+
+
+def write_json(path: Path, value: object) -> None:
+    with replacing(path) as partial:
+        partial.write_text(json.dumps(value, indent=1, default=str) + "\n", encoding="utf-8")

@@ -19,7 +19,6 @@ from infer.support.training.examples import collate
 from infer.support.training.settings import TrainingSettings
 from schemas.errors import InputError
 
-ADAPTER_FILES = ("adapter_model.safetensors", "adapter_config.json")
 _POINTS_PLOTTED = 500
 
 
@@ -42,6 +41,7 @@ def fit(
     settings: TrainingSettings,
     folder: Path,
     micro_batch: int | None,
+    save_memory: bool,
     save_every: int,
     progress: Callable[[int, int], None],
     say: Callable[[str], None],
@@ -68,6 +68,7 @@ def fit(
         bf16=mixed and dtype == torch.bfloat16,
         fp16=mixed and dtype == torch.float16,
         train_sampling_strategy="random" if on_cpu else "group_by_length",
+        activation_checkpointing=save_memory,
         dataloader_pin_memory=mixed,
         ddp_find_unused_parameters=False,
         remove_unused_columns=False,
@@ -99,8 +100,8 @@ def fit(
         trainer.train(resume_from_checkpoint=resume and str(resume))
     except torch.OutOfMemoryError:
         raise InputError(
-            f"{device} ran out of memory. Run again with --micro-batch 1, which resumes; or start "
-            "anew with a lower --max-length or a smaller model."
+            f"{device} ran out of memory. Run again with --save-memory or --micro-batch 1, which "
+            "resumes; or start anew with a lower --max-length or a smaller model."
         ) from None
     trainer.accelerator.wait_for_everyone()
     if not trainer.is_world_process_zero():
@@ -111,7 +112,7 @@ def fit(
         state.best_global_step,
         state.global_step,
         _step(resume) if resume else None,
-        f"{device} in {str(dtype).removeprefix('torch.')}"
+        f"{arguments.device.type} in {str(dtype).removeprefix('torch.')}"
         + (f", {processes} processes" if processes > 1 else ""),
         [{"step": e["step"], "loss": e["loss"]} for e in state.log_history if "loss" in e],
         [
@@ -190,6 +191,10 @@ class _Trainer(transformers.Trainer):  # type: ignore[misc]
 class _Watcher(transformers.TrainerCallback):  # type: ignore[misc]
     def __init__(self, progress: Callable[[int, int], None], say: Callable[[str], None]) -> None:
         self._progress, self._say = progress, say
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if state.is_world_process_zero:
+            self._progress(state.global_step, state.max_steps)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         # Validating and saving in one go leaves no checkpoint that a resumed run would not score.

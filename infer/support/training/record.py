@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from annotate.atomic import replacing
 from annotate.llm.connect import IN_PROCESS
 from infer.support.cases import opening_hash
 from schemas.dialogue import Dialogue
@@ -21,11 +20,6 @@ def read_record(folder: Path) -> dict[str, Any] | None:
     except (OSError, ValueError):
         return None
     return record if isinstance(record, dict) and {"run", "learned_from"} <= record.keys() else None
-
-
-def write_json(path: Path, value: object) -> None:
-    with replacing(path) as partial:
-        partial.write_text(json.dumps(value, indent=1, default=str) + "\n", encoding="utf-8")
 
 
 def check_reasoner(

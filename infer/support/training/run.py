@@ -1,15 +1,11 @@
 """`infer train support`: from an exported dataset to a LoRA adapter with its model card."""
 
 import json
-import os
-import shutil
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock
+from typing import TYPE_CHECKING, Any
 
 from annotate.llm.connect import IN_PROCESS
 from annotate.llm.local.extra import require_infer_extra
@@ -18,11 +14,12 @@ from exports.loading import load_dialogues
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
 from infer.support.asking import Progress, Session, no_progress
-from infer.support.cases import Case, cases_of, opening_hash
-from infer.support.methods import METHODS, SIBYL
+from infer.support.cases import Case, cases_of
+from infer.support.methods import METHODS, SIBYL, Method
+from infer.support.results import write_json
 from infer.support.training.card import write_card
 from infer.support.training.examples import Examples, make_examples
-from infer.support.training.record import RECORD, read_record, write_json
+from infer.support.training.folder import AdapterFolder
 from infer.support.training.settings import TrainingSettings
 from infer.support.training.teacher import draft_knowledge
 from schemas.dialogue import Values
@@ -30,7 +27,9 @@ from schemas.errors import InputError
 from schemas.hashing import digest
 from schemas.support import SUPPORT
 
-CHECKPOINTS = "checkpoints"
+if TYPE_CHECKING:
+    from infer.support.training.fitting import Fitted
+
 _PARTS = ("train", "validation")
 
 
@@ -64,6 +63,7 @@ def train_reasoner(
     limit: int | None = None,
     validation_limit: int | None = None,
     micro_batch: int | None = None,
+    save_memory: bool = False,
     save_every: int = 200,
     access: ModelAccess | None = None,
     guidelines: str | Path | None = None,
@@ -87,47 +87,70 @@ def train_reasoner(
     weights = _base(model)
     folder = Path(out or access.run_dir / f"{knowledge}-{Path(weights.model).name}")
     tokenizer = _tokenizer(weights.model)
-    folder.parent.mkdir(parents=True, exist_ok=True)
     first = cases["train"][0].context
     blank: Values = {step.name: {} for step in method.steps}
     run = json.loads(json.dumps(asdict(settings))) | {
         "knowledge": knowledge,
         "teacher": teacher,
         "base": f"{weights.model}@{weights.version}",
-        "data": digest([[c.context.name, c.reference, c.gold] for p in _PARTS for c in cases[p]]),
+        "data": digest(
+            [[c.context.said[-1].text, c.reference, c.gold] for p in _PARTS for c in cases[p]]
+        ),
         "prompts": digest([method.messages(rules, step, first, blank) for step in method.steps]),
     }
-    with FileLock(folder.resolve().with_name(f".{folder.resolve().name}.lock")):
-        record = _claim(folder, run, cases["train"])
-        if "result" in record:
-            note = f"{folder} had already finished training."
-            return TrainingResult(**record["result"] | {"adapter": folder, "notes": [note]})
-        labels = _labels(cases, teacher, folder, session, rules)
+    with AdapterFolder(folder) as held:
+        with held.taking_turns():
+            record = held.claim(run, cases["train"])
+            if "result" in record:
+                note = f"{folder} had already finished training."
+                return TrainingResult(**record["result"] | {"adapter": folder, "notes": [note]})
+            labels = _labels(cases, teacher, held.checkpoints, session, rules)
+        made = {p: _examples(p, cases, labels, method, rules, tokenizer, settings) for p in _PARTS}
 
-    made: dict[str, Examples] = {}
-    for part in _PARTS:
-        contexts = [case.context.recent(settings.history) for case in cases[part]]
-        labelled = zip(contexts, labels[part], strict=True)
-        made[part] = make_examples(labelled, method, rules, tokenizer, settings.max_length)
-        if not made[part].rows:
-            shutil.rmtree(folder / CHECKPOINTS)
-            reason = made[part].left_out.most_common(1)[0][0]
-            raise InputError(f"No {part} example is left: {reason}.")
+        from infer.support.training.fitting import fit
 
-    from infer.support.training.fitting import ADAPTER_FILES, fit
+        rows = made["train"].rows, made["validation"].rows
+        pace = micro_batch, save_memory, save_every, partial(progress, "Training"), say
+        if (fitted := fit(weights.model, *rows, settings, held.checkpoints, *pace)) is None:
+            return None
+        result = _result(folder, run["base"], cases, made, fitted, session.notes)
+        record |= {"result": asdict(result), "training_loss": fitted.training_loss}
+        write_card(folder, record, sorted({c.dialogue.corpus for p in _PARTS for c in cases[p]}))
+        held.finish(fitted.best, record)
+    return result
 
-    rows = made["train"].rows, made["validation"].rows
-    watch = partial(progress, "Training"), say
-    checkpoints = folder / CHECKPOINTS
-    fitted = fit(weights.model, *rows, settings, checkpoints, micro_batch, save_every, *watch)
-    if fitted is None:
-        return None
+
+def _examples(
+    part: str,
+    cases: dict[str, list[Case]],
+    labels: dict[str, list[Values]],
+    method: Method,
+    guidelines: Guidelines,
+    tokenizer: Any,
+    settings: TrainingSettings,
+) -> Examples:
+    contexts = [case.context.recent(settings.history) for case in cases[part]]
+    labelled = zip(contexts, labels[part], strict=True)
+    made = make_examples(labelled, method, guidelines, tokenizer, settings.max_length)
+    if not made.rows:
+        raise InputError(f"No {part} example is left: {made.left_out.most_common(1)[0][0]}.")
+    return made
+
+
+def _result(
+    folder: Path,
+    base: str,
+    cases: dict[str, list[Case]],
+    made: dict[str, Examples],
+    fitted: "Fitted",
+    notes: list[str],
+) -> TrainingResult:
     before, *after = (entry["mean"] for entry in fitted.validation_loss)
     if min(after) >= before:
-        session.note("No epoch lowered the validation loss. Try another --rate, or more data.")
-    result = TrainingResult(
+        notes = [*notes, "No epoch lowered the validation loss. Try another --rate, or more data."]
+    return TrainingResult(
         folder,
-        run["base"],
+        base,
         fitted.device,
         {part: len({case.dialogue.id for case in cases[part]}) for part in _PARTS},
         {part: len(made[part].rows) for part in _PARTS},
@@ -137,16 +160,8 @@ def train_reasoner(
         fitted.best_step,
         fitted.resumed_from,
         fitted.validation_loss,
-        session.notes,
+        notes,
     )
-    for name in ADAPTER_FILES:
-        shutil.copyfile(fitted.best / name, folder / name)
-    corpora = sorted({case.dialogue.corpus for part in _PARTS for case in cases[part]})
-    record |= {"result": asdict(result), "training_loss": fitted.training_loss}
-    write_card(folder, record, corpora)
-    write_json(folder / RECORD, record)
-    shutil.rmtree(checkpoints)
-    return result
 
 
 def _base(model: str) -> Weights:
@@ -157,7 +172,7 @@ def _base(model: str) -> Weights:
     if weights.adapter:
         raise InputError(f"{model} is an adapter. Name its base: {IN_PROCESS}{weights.model}")
     if Path(weights.model).is_dir():  # The adapter names its base, and is used from other folders.
-        return Weights(os.path.abspath(weights.model), None, weights.version)  # noqa: PTH100
+        return Weights(str(Path(weights.model).resolve()), None, weights.version)
     return weights
 
 
@@ -189,38 +204,17 @@ def _cases(
     return {part: cases_of(examples) for part, examples in zip(_PARTS, chosen, strict=True)}
 
 
-def _claim(folder: Path, run: dict[str, Any], train: list[Case]) -> dict[str, Any]:
-    """The folder's record. Work that another run left there is never overwritten."""
-    record = read_record(folder)
-    if record is None and folder.exists() and any(folder.iterdir()):
-        raise InputError(f"{folder} is not empty, and is no training run. Name another --out.")
-    if record and ("result" in record or any((folder / CHECKPOINTS).glob("checkpoint-*"))):
-        if changed := [name for name in run if record["run"].get(name) != run[name]]:
-            raise InputError(
-                f"{folder} holds a run with other {', '.join(changed)}. "
-                "Repeat its command to resume it, or name another --out."
-            )
-        return record
-    dialogues = {case.dialogue.id: case.dialogue for case in train}.values()
-    if not record or record["run"] != run:
-        shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
-    record = {"run": run, "learned_from": sorted(map(opening_hash, dialogues))}
-    write_json(folder / RECORD, record)
-    (folder / CHECKPOINTS).mkdir(exist_ok=True)
-    return record
-
-
 def _labels(
     cases: dict[str, list[Case]],
     teacher: str | None,
-    folder: Path,
+    checkpoints: Path,
     session: Session,
     guidelines: Guidelines,
 ) -> dict[str, list[Values]]:
     if teacher is None:
         return {part: [case.gold for case in cases[part]] for part in _PARTS}
     # Kept, because a retried failure would give a resumed run, or another process, other examples.
-    kept = folder / CHECKPOINTS / "drafts.json"
+    kept = checkpoints / "drafts.json"
     if not kept.exists():
         write_json(
             kept, {p: draft_knowledge(session, teacher, cases[p], guidelines) for p in _PARTS}
