@@ -26,7 +26,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-for-tests: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet '$(TORCH)' --editable '.[dev,infer]'
+	$(BIN)/pip install --quiet '$(TORCH)' --editable '.[dev,infer,ray]'
 	touch $@ .venv/installed
 
 $(LLAMA): | $(BIN)/python

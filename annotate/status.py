@@ -4,9 +4,11 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from annotate.llm.spending import Spending
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import schemes_present
 from annotate.workspace.labels import authors
+from annotate.workspace.models import spending_by_account
 from annotate.workspace.runs import current_run
 
 _OF_SCHEME = "JOIN dialogues d ON d.id = x.dialogue WHERE d.scheme = :scheme"
@@ -42,6 +44,8 @@ class SchemeStatus:
 @dataclass(frozen=True)
 class Status:
     schemes: dict[str, SchemeStatus]
+    spending: dict[str, Spending]
+    """By the name of a run or a summariser."""
     next: str
     why: str
 
@@ -50,7 +54,7 @@ def workspace_status(*, workspace: str | Path = "workspace", scheme: str | None 
     """Counts for each scheme and run, and the command that moves the work on."""
     with open_workspace(workspace) as opened, opened.transaction(write=False):
         schemes = {s.name: _scheme(opened, s.name) for s in schemes_present(opened, scheme)}
-        return Status(schemes, *_next(opened, list(schemes.values())))
+        return Status(schemes, spending_by_account(opened), *_next(opened, list(schemes.values())))
 
 
 def _scheme(workspace: Workspace, scheme: str) -> SchemeStatus:

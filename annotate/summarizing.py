@@ -1,20 +1,21 @@
 """`annotate summarize`: write the summary that each persuasion turn's experience is found by."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import asyncio
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from annotate.llm.connect import BUILTIN, ModelOptions, connect
-from annotate.llm.protocol import CallFailedError
-from annotate.llm.workers import run_blocking, work_through
+from annotate.llm.model import Model
+from annotate.llm.protocol import CallFailedError, QueuedError
+from annotate.llm.settings import BUILTIN, ModelOptions
+from annotate.model_jobs import FailedCall, JobResult, Progress, run_job, run_name
 from annotate.pretag import builtin
 from annotate.pretag.summaries import summarize_by_rule, summarize_with
-from annotate.pretagging import FailedCall, Progress, run_name
-from annotate.workspace.database import REPLY_CACHE, Workspace, open_workspace
+from annotate.workspace.database import open_workspace
 from annotate.workspace.dialogues import dialogue_ids, get_dialogue
 from annotate.workspace.summaries import store_summaries, summaries_by
 from guidelines.loader import Guidelines
+from schemas.dialogue import Dialogue
 from schemas.errors import InputError
 from schemas.hashing import digest
 from schemas.persuasion import PERSUASION
@@ -23,99 +24,80 @@ BUILT_IN_SUMMARISER = run_name({"model": BUILTIN, "rules": builtin.VERSION})
 
 
 @dataclass
-class SummarizeResult:
+class SummarizeResult(JobResult):
     summariser: str
-    dialogues: int
-    turns: int = 0
-    """Turns that have a summary from this summariser."""
-    new: int = 0
-    failed: int = 0
-    requests: int = 0
-    cached: int = 0
-    failures: list[FailedCall] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
 
 def summarize(
     *,
     workspace: str | Path = "workspace",
     model: str = BUILTIN,
-    base_url: str | None = None,
-    concurrency: int = 8,
     limit: int | None = None,
     guidelines: str | Path | None = None,
-    max_tokens: int = 4096,
-    timeout: float = 600.0,
-    extra_body: Mapping[str, Any] | None = None,
     progress: Progress = lambda done, total: None,
+    **model_options: Any,
 ) -> SummarizeResult:
-    """Summarise every persuasion turn. Calling it again goes on where it stopped."""
-    options = ModelOptions(model, base_url, concurrency, max_tokens, timeout, extra_body or {})
+    """Summarise every persuasion turn. Calling it again goes on where it stopped.
+
+    `model_options` are those of `pretag`.
+    """
+    options, texts = ModelOptions(model, **model_options), Guidelines(guidelines)
     if limit is not None and limit < 1:
         raise InputError("--limit must be 1 or more.")
-    texts, name = Guidelines(guidelines), BUILT_IN_SUMMARISER
-    if model != BUILTIN:
-        prompt = digest(
-            [texts.text("persuasion/prompts/summary.j2"), texts.text("prompt_parts.j2")]
-        )
-        name = run_name({"model": model, "prompt_hash": prompt, "extra_body": options.extra_body})
-    with open_workspace(workspace) as opened, opened.exclusive("summarize"):
+    result = SummarizeResult(_name(options, texts))
+    failures: dict[tuple[str, int], FailedCall] = {}
+    # It shares the lock of `pretag`, since both may have a wave of the same model to collect.
+    with open_workspace(workspace) as opened, opened.exclusive("pretag"):
         ids = dialogue_ids(opened, PERSUASION.name)[:limit]
         if not ids:
-            raise InputError(
-                f"{workspace} has no persuasion dialogue, and only those get summaries."
-            )
-        result = SummarizeResult(name, len(ids))
-        owed = []
-        for dialogue_id in ids:
-            done = summaries_by(opened, dialogue_id, name)
+            raise InputError(f"{workspace} has no persuasion dialogue; only those get summaries.")
+        owed: dict[str, set[int]] = {}
+        for name in ids:
+            done = summaries_by(opened, name, result.summariser).keys()
             result.turns += len(done)
-            turns = get_dialogue(opened, dialogue_id).turns
-            owed += [(dialogue_id, turn.number) for turn in turns if turn.number not in done]
-        if model == BUILTIN:
-            _by_rule(opened, owed, result, progress)
-        elif owed:
-            run_blocking(_with_model(opened, options, texts, owed, result, progress))
-    result.turns += result.new
-    result.failed = len(result.failures)
+            if turns := {turn.number for turn in get_dialogue(opened, name).turns} - done:
+                owed[name] = turns
+        total = sum(map(len, owed.values()))
+
+        def keep(name: str, written: dict[int, str]) -> None:
+            if not options.dry_run:
+                store_summaries(opened, name, result.summariser, written)
+                owed[name] -= written.keys()
+                result.new += len(written)
+                progress(result.new, total)
+
+        async def ask(asked: Model, dialogue: Dialogue, turn: int) -> None:
+            try:
+                text = await summarize_with(asked, texts, dialogue, turn, options.max_tokens)
+                keep(dialogue.id, {turn: text})
+            except QueuedError:
+                pass
+            except CallFailedError as error:
+                failure = FailedCall(dialogue.id, turn, "summary", error.cause, error.detail)
+                failures[dialogue.id, turn] = failure
+
+        async def work(asked: Model, name: str) -> None:
+            dialogue = get_dialogue(opened, name)
+            async with asyncio.TaskGroup() as group:
+                for turn in sorted(owed[name]):
+                    group.create_task(ask(asked, dialogue, turn))
+
+        if model != BUILTIN:
+            sizes = {name: len(turns) for name, turns in owed.items()}
+            run_job(opened, options, result.summariser, sizes, work, result)
+        else:
+            with opened.transaction():
+                for name, turns in owed.items():
+                    by_rule = summarize_by_rule(get_dialogue(opened, name))
+                    keep(name, {turn: by_rule[turn] for turn in turns})
+    result.dialogues, result.turns = len(ids), result.turns + result.new
+    result.failures, result.failed = [failures[key] for key in sorted(failures)], len(failures)
+    result.pending = total - result.new - result.failed
     return result
 
 
-def _by_rule(
-    workspace: Workspace, owed: list[tuple[str, int]], result: SummarizeResult, progress: Progress
-) -> None:
-    wanted = set(owed)
-    with workspace.transaction():
-        for name in dict.fromkeys(name for name, _ in owed):
-            written = summarize_by_rule(get_dialogue(workspace, name))
-            new = {turn: text for turn, text in written.items() if (name, turn) in wanted}
-            store_summaries(workspace, name, result.summariser, new)
-            result.new += len(new)
-            progress(result.new, len(owed))
-
-
-async def _with_model(
-    workspace: Workspace,
-    options: ModelOptions,
-    texts: Guidelines,
-    owed: list[tuple[str, int]],
-    result: SummarizeResult,
-    progress: Progress,
-) -> None:
-    async with connect(options, workspace.folder / REPLY_CACHE) as model:
-
-        async def write(item: tuple[str, int]) -> None:
-            name, turn = item
-            dialogue = get_dialogue(workspace, name)
-            try:
-                text = await summarize_with(model, texts, dialogue, turn, options.max_tokens)
-            except CallFailedError as error:
-                result.failures.append(FailedCall(name, turn, "summary", error.cause, error.detail))
-            else:
-                store_summaries(workspace, name, result.summariser, {turn: text})
-                result.new += 1
-            progress(result.new + len(result.failures), len(owed))
-
-        await work_through(owed, write, options.concurrency)
-    result.requests, result.cached = model.backend.requests, model.cached
-    result.notes += model.backend.notes
+def _name(options: ModelOptions, texts: Guidelines) -> str:
+    if options.name == BUILTIN:
+        return BUILT_IN_SUMMARISER
+    prompt = digest([texts.text("persuasion/prompts/summary.j2"), texts.text("prompt_parts.j2")])
+    return run_name(options.server_identity | {"prompt_hash": prompt})

@@ -15,10 +15,11 @@ class Response:
     headers: dict = field(default_factory=dict)
 
 
-def completion(content, finish="stop", refusal=None, prompt_tokens=100):
+def completion(content, finish="stop", refusal=None, prompt_tokens=100, cached_tokens=40):
     text = content if content is None or isinstance(content, str) else json.dumps(content)
     message = {"role": "assistant", "content": text, "refusal": refusal}
     usage = {"prompt_tokens": prompt_tokens, "completion_tokens": 10}
+    usage["prompt_tokens_details"] = {"cached_tokens": cached_tokens}
     return Response({"choices": [{"message": message, "finish_reason": finish}], "usage": usage})
 
 
@@ -58,29 +59,34 @@ class ScriptedServer(ThreadingHTTPServer):
 
     request_queue_size = 512
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, handler=None):
+        super().__init__(("127.0.0.1", 0), handler or Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script = lambda body: None
         self.requests = []
         self.headers = []
 
+    def answer(self, body):
+        self.requests.append(body)
+        if (response := self.script(body)) is not None:
+            return response
+        schema = schema_of(body)
+        return completion(fitting(schema) if schema else "x argues, and y listens.")
+
     def handle_error(self, request, client_address):
         """A killed client is no error here."""
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(body)
         self.server.headers.append(self.headers)
-        response = self.server.script(body)
-        if response is None:
-            schema = schema_of(body)
-            response = completion(fitting(schema) if schema else "x argues, and y listens.")
+        self.respond(self.server.answer(body))
+
+    def respond(self, response):
         data = (
             response.body
             if isinstance(response.body, bytes)

@@ -14,7 +14,7 @@ from typing import Annotated, TypeVar
 import typer
 from rich.console import Console
 
-from schemas.errors import InputError, Notice
+from schemas.errors import InputError, Notice, StoppedError
 
 DEFAULT_WORKSPACE = Path("workspace")
 WorkspaceOption = Annotated[
@@ -107,11 +107,12 @@ def run(app: typer.Typer) -> None:
         sys.stdout.reconfigure(errors="replace")  # For a terminal that is not set to UTF-8.
     try:
         app()
-    except (InputError, OSError, sqlite3.OperationalError) as error:
-        say(f"Error: {error}", "red", err)
+    except (InputError, StoppedError, OSError, sqlite3.OperationalError) as error:
+        stopped = isinstance(error, StoppedError)
+        say(str(error) if stopped else f"Error: {error}", "red", err)
         if "--json" in sys.argv:
             print(json.dumps({"error": str(error)}))
-        sys.exit(2)
+        sys.exit(1 if stopped else 2)
 
 
 def _jsonable(value: object) -> object:

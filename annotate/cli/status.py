@@ -12,6 +12,7 @@ from annotate.cli.console import (
     emit,
     say,
 )
+from annotate.cli.model_output import describe_spending
 
 if TYPE_CHECKING:
     from annotate.status import SchemeStatus, Status
@@ -28,6 +29,8 @@ def status(
     def render(found: "Status") -> None:
         for name, counts in found.schemes.items():
             _print_scheme(name, counts)
+        for account, spent in found.spending.items():
+            say(f"{account} used {describe_spending(spent)}.")
         say(found.why)
         say(f"Next: {command_for(found.next, workspace)}", "bold")
 

@@ -1,6 +1,6 @@
 """`annotate summarize`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -17,22 +17,19 @@ from annotate.cli.console import (
     progress_bar,
     say,
 )
-from annotate.cli.pretag import print_failures
+from annotate.cli.model_output import exit_code, print_dry_run, print_job
 from schemas.errors import InputError
 
 if TYPE_CHECKING:
     from annotate.summarizing import SummarizeResult
 
 
+@options.with_options("model_options", options.asking, options.at_scale)
 def summarize(
+    model_options: dict[str, Any],
     model: options.ModelOption = "builtin",
-    base_url: options.BaseUrlOption = None,
-    concurrency: options.ConcurrencyOption = 8,
     limit: options.LimitOption = None,
     guidelines: GuidelinesOption = None,
-    max_tokens: options.MaxTokensOption = 4096,
-    timeout: options.TimeoutOption = 600.0,
-    extra_body: options.ExtraBodyOption = "{}",
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
@@ -41,13 +38,14 @@ def summarize(
     from annotate import summarizing
 
     def render(result: "SummarizeResult") -> None:
+        if model_options["dry_run"]:
+            print_dry_run(result, "The text of these dialogues")
+            return
         say(
             f"{result.summariser} has summarised {counted(result.turns, 'turn')} in "
             f"{counted(result.dialogues, 'dialogue')} ({result.new:,} new)."
         )
-        for note in result.notes:
-            say(note, "dim")
-        print_failures(result.failed, result.failures)
+        print_job(result, model)
         say(f"Next: {command_for('exports experience', workspace, 'experience')}", "bold")
 
     if scheme not in (None, "persuasion"):
@@ -56,14 +54,10 @@ def summarize(
         result = summarizing.summarize(
             workspace=workspace,
             model=model,
-            base_url=base_url,
-            concurrency=concurrency,
             limit=limit,
             guidelines=guidelines,
-            max_tokens=max_tokens,
-            timeout=timeout,
-            extra_body=options.parse_extra_body(extra_body),
             progress=progress,
+            **model_options,
         )
     emit(result, as_json, render)
-    raise typer.Exit(1 if result.failed else 0)
+    raise typer.Exit(exit_code(result))

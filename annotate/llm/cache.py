@@ -2,18 +2,22 @@
 
 import json
 import sqlite3
+import uuid
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from annotate.llm.protocol import Reply
+from annotate.llm.spending import Spending
 from schemas.errors import InputError
 
 
 class ReplyCache:
     """A SQLite file that can be deleted. It holds hashes of requests, and not their text."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, account: str = "") -> None:
+        """What is spent while it is open is put down to `account`, such as a run's name."""
+        self._account, self._session, self._spent = account, uuid.uuid4().hex, Spending()
         self._db = sqlite3.connect(path, isolation_level=None, timeout=120)
         try:
             # NORMAL survives a killed process. Only a power cut can cost the last few replies.
@@ -24,6 +28,10 @@ class ReplyCache:
                 CREATE TABLE IF NOT EXISTS replies (
                     key TEXT NOT NULL, reply TEXT NOT NULL, failed INTEGER NOT NULL DEFAULT 0);
                 CREATE INDEX IF NOT EXISTS replies_by_key ON replies (key);
+                CREATE TABLE IF NOT EXISTS spending (
+                    session TEXT PRIMARY KEY, account TEXT NOT NULL, replies INTEGER NOT NULL,
+                    input_tokens INTEGER NOT NULL, cached_tokens INTEGER NOT NULL,
+                    output_tokens INTEGER NOT NULL, cost REAL);
                 """
             )
         except sqlite3.DatabaseError as error:
@@ -39,10 +47,22 @@ class ReplyCache:
         ).fetchone()
         return Reply(**json.loads(row[0])) if row else None
 
-    def put(self, key: str, reply: Reply) -> None:
-        self._db.execute(
-            "INSERT INTO replies (key, reply) VALUES (?, ?)", [key, json.dumps(asdict(reply))]
-        )
+    def put(self, key: str, reply: Reply, spent: Spending | None = None) -> None:
+        """Store a reply, and in the same write what it cost, so that a kill hides no spending."""
+        self._spent.add(spent or Spending())
+        self._db.execute("BEGIN IMMEDIATE")
+        with self._db:
+            self._db.execute(
+                "INSERT INTO replies (key, reply) VALUES (?, ?)", [key, json.dumps(vars(reply))]
+            )
+            self._db.execute(
+                "INSERT OR REPLACE INTO spending VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [self._session, self._account, *vars(self._spent).values()],
+            )
+
+    def sessions(self) -> list[tuple[Any, ...]]:
+        """For each time it was opened: an id, the account, and the attributes of a Spending."""
+        return self._db.execute("SELECT * FROM spending").fetchall()
 
     def mark_failed(self, keys: Iterable[str]) -> None:
         """Keep these replies on record, but ask afresh next time."""

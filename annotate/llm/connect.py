@@ -1,61 +1,64 @@
 """From a model's name to a working `Model`."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from annotate.llm.cache import ReplyCache
-from annotate.llm.local.extra import require_infer_extra
+from annotate.llm.dry_run import DryBackend, DryModel
 from annotate.llm.model import Model
 from annotate.llm.protocol import Backend
+from annotate.llm.settings import BUILTIN, IN_PROCESS, ModelOptions
+from annotate.llm.spending import Budget
 from schemas.errors import InputError
 
-BUILTIN = "builtin"
-IN_PROCESS = "hf:"
-
-
-@dataclass(frozen=True)
-class ModelOptions:
-    """Which model to ask, and how."""
-
-    name: str
-    base_url: str | None = None
-    concurrency: int = 8
-    max_tokens: int = 4096
-    timeout: float = 600.0
-    extra_body: Mapping[str, Any] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if min(self.concurrency, self.max_tokens) < 1 or self.timeout <= 0:
-            raise InputError("--concurrency, --max-tokens and --timeout must be above zero.")
-        if self.name == BUILTIN and (self.base_url or self.extra_body):
-            raise InputError("The built-in model uses no server. Name a model with --model.")
-        if self.in_process:
-            if self.base_url:
-                raise InputError(
-                    f"{self.name} runs in this process. Leave out --base-url, or leave out "
-                    f"{IN_PROCESS!r} to ask the server."
-                )
-            require_infer_extra("torch", "transformers", "peft", "llguidance")
-
-    @property
-    def in_process(self) -> bool:
-        return self.name.startswith(IN_PROCESS)
+__all__ = ["BUILTIN", "IN_PROCESS", "ModelOptions", "connect", "open_backend"]
 
 
 @asynccontextmanager
-async def connect(options: ModelOptions, cache: Path) -> AsyncIterator[Model]:
-    backend = _backend(options)
-    try:
-        with closing(ReplyCache(cache)) as replies:
-            yield Model(backend, replies, options.concurrency)
-    finally:
-        await backend.close()
+async def connect(
+    options: ModelOptions, cache: Path, *, budget: Budget | None = None, account: str = ""
+) -> AsyncIterator[Model]:
+    """The model behind the reply cache at `cache`. Models that share a `budget` share its cap."""
+    budget, prices = budget or Budget(options.max_cost), options.prices()
+    if budget.cap is not None and prices is None and not options.dry_run:
+        raise InputError(
+            f"The price of {options.name} is unknown, so --max-cost cannot hold. "
+            "Give it with --price-input and --price-output."
+        )
+    with closing(ReplyCache(cache, account or options.name)) as replies:
+        model: Model
+        batches = cache.with_name("batches")
+        if not (options.batch or options.dry_run) and any(
+            options.batch_folder(batches).glob("*.json")
+        ):
+            raise InputError(
+                f"A batch for {options.name} is still with the provider. Run the command with "
+                "--batch to collect it, or its requests would be paid for twice."
+            )
+        if options.dry_run:
+            identity = (
+                open_backend(options).identity if options.in_process else options.server_identity
+            )
+            model = DryModel(DryBackend(identity), replies, options, prices)
+        elif options.batch:
+            from annotate.llm.batch import BatchModel
+
+            model = BatchModel(options, replies, batches, budget, prices)
+        elif options.ray:
+            from annotate.llm.cluster import ClusterBackend
+
+            cluster = await ClusterBackend.start(options)
+            model = Model(cluster, replies, cluster.in_flight, budget, prices)
+        else:
+            model = Model(open_backend(options), replies, options.in_flight, budget, prices)
+        try:
+            yield model
+        finally:
+            await model.backend.close()
 
 
-def _backend(options: ModelOptions) -> Backend:
+def open_backend(options: ModelOptions) -> Backend:
     """Each is imported late: the SDK takes a second, and torch may be missing."""
     if options.in_process:
         from annotate.llm.local.backend import LocalBackend
@@ -63,4 +66,4 @@ def _backend(options: ModelOptions) -> Backend:
         return LocalBackend(options.name.removeprefix(IN_PROCESS), options.extra_body)
     from annotate.llm.server import ServerBackend
 
-    return ServerBackend(options.name, options.base_url, options.extra_body, options.timeout)
+    return ServerBackend(options)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from annotate.llm.protocol import Request
+from schemas.hashing import digest
 
 _ABOUT_SCHEMAS = re.compile(r"response[_ ]format|schema|json[_ ](object|mode)|grammar|structured")
 NO_LOGPROBS = "The server gives no logprobs for the answer, so options are estimated by sampling."
@@ -17,6 +18,14 @@ class Dialect:
     response_format: str | None = "json_schema"
     top_logprobs: int = 20  # The most that OpenAI and vLLM give. Zero if the server gives none.
     stop_thinking: bool = False  # For options: a model such as Qwen3 would open with <think>.
+    openai_extras: bool = False
+    explicit_cache: bool = False
+
+    @classmethod
+    def of(cls, model: str) -> "Dialect":
+        """For OpenAI's own server. From GPT-5.6 it charges extra to cache each whole prompt."""
+        release = re.match(r"gpt-(\d+(?:\.\d)?)", model)
+        return cls(openai_extras=True, explicit_cache=bool(release and float(release[1]) >= 5.6))
 
     def body(self, request: Request) -> dict[str, Any]:
         body: dict[str, Any] = {"messages": list(request.messages)}
@@ -33,6 +42,15 @@ class Dialect:
             body |= {"logprobs": True, "top_logprobs": self.top_logprobs}
             if self.stop_thinking:
                 body["chat_template_kwargs"] = {"enable_thinking": False}
+        if self.openai_extras:
+            # Left out, `store` follows the account's logging, and these dialogues are sensitive.
+            body |= {"store": False, "prompt_cache_key": digest(request.messages[0]["content"])}
+        if self.explicit_cache:
+            fixed, *rest = request.messages
+            end = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+            parts = [{"type": "text", "text": fixed["content"]} | end]
+            body["messages"] = [{"role": fixed["role"], "content": parts}, *rest]
+            body["prompt_cache_options"] = {"mode": "explicit"}
         return body
 
     def without(self, complaint: str, request: Request) -> tuple["Dialect", str] | None:
@@ -43,6 +61,8 @@ class Dialect:
             return replace(self, top_logprobs=0), NO_LOGPROBS
         if request.options and "limit was reached" in complaint:  # It reasons before it answers.
             return replace(self, top_logprobs=0), NO_LOGPROBS
+        if self.explicit_cache and "prompt_cache" in complaint:
+            return replace(self, explicit_cache=False), "The model takes no cache breakpoints."
         if self.temperature and "temperature" in complaint:
             note = "The model takes no temperature, so its replies may vary between runs."
             return replace(self, temperature=False), note

@@ -4,14 +4,17 @@ import asyncio
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from annotate.llm.cache import ReplyCache
 from annotate.llm.options import OptionProbabilities, option_in_text, renormalise
+from annotate.llm.prices import Prices
 from annotate.llm.protocol import Backend, CallFailedError, Reply, Request
+from annotate.llm.spending import Budget, spending_of, worst_cost
+from annotate.llm.workers import work_through
 from schemas.hashing import digest
 
 T = TypeVar("T")
@@ -23,16 +26,31 @@ _KEYED_IF_SET = ("options", "keep_cut")
 
 
 class Model:
-    """A back end behind a cache and a limit on the requests in flight."""
+    """A back end behind a cache, a budget and a limit on the requests in flight."""
 
-    def __init__(self, backend: Backend, cache: ReplyCache, concurrency: int) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        cache: ReplyCache,
+        concurrency: int,
+        budget: Budget | None = None,
+        prices: Prices | None = None,
+    ) -> None:
         self.backend = backend
         self.concurrency = concurrency
+        self.budget = budget or Budget()
+        self.prices = prices
         self.cached = 0
-        self.tokens: Counter[str] = Counter()
         self._cache = cache
         self._slots = asyncio.Semaphore(concurrency)
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def work_through(self, items: Sequence[T], work: Callable[[T], Awaitable[None]]) -> None:
+        """Do `work` on each item, enough at once to keep the model busy.
+
+        In a batch run it is called again after each wave, so it must skip what is done.
+        """
+        await work_through(items, work, self.concurrency)
 
     async def draw(self, request: Request) -> str:
         """The reply as it is, with no check and no repair, or CallFailedError.
@@ -84,8 +102,8 @@ class Model:
                     return parse(_answer(await self._ask(keys[1], repair), repair))
                 except ValueError as error:
                     raise CallFailedError("invalid", f"also after a repair: {error}") from None
-            except CallFailedError:
-                self._cache.mark_failed(keys)
+            except CallFailedError as failure:
+                self._give_up(keys, failure)
                 raise
 
     async def json(self, request: Request, parse: Callable[[dict[str, Any]], T]) -> T:
@@ -101,19 +119,41 @@ class Model:
         async with self._asking.setdefault(key, asyncio.Lock()):
             try:
                 return read(await self._ask(key, request))
-            except CallFailedError:
-                self._cache.mark_failed([key])
+            except CallFailedError as failure:
+                self._give_up([key], failure)
                 raise
 
     async def _ask(self, key: str, request: Request) -> Reply:
         if reply := self._cache.get(key):
             self.cached += 1
             return reply
+        return await self._fetch(key, request)
+
+    async def _fetch(self, key: str, request: Request) -> Reply:
+        capped = self.prices is not None and self.budget.cap is not None
+        worst = worst_cost(request, self.prices) if self.prices and capped else 0.0
         async with self._slots:
-            reply = await self.backend.complete(request)
-            self._cache.put(key, reply)
-        self.tokens.update({k: n for k, n in reply.usage.items() if isinstance(n, int)})
+            await self.budget.reserve(worst)
+            cost = worst  # A request that timed out or was cut off may be billed all the same.
+            try:
+                reply = await self.backend.complete(request)
+                cost = self._store(key, request, reply)
+            except CallFailedError as failure:
+                cost = worst if failure.cause == "timeout" else 0.0
+                raise
+            finally:
+                self.budget.settle(worst, cost)
         return reply
+
+    def _store(self, key: str, request: Request, reply: Reply) -> float:
+        """Keep a reply, and give its cost as far as that is known."""
+        spent = spending_of(request, reply, self.prices)
+        self._cache.put(key, reply, spent)
+        self.budget.spending.add(spent)
+        return spent.cost or 0.0
+
+    def _give_up(self, keys: list[str], failure: CallFailedError) -> None:
+        self._cache.mark_failed(keys)
 
 
 def json_object(text: str) -> dict[str, Any]:

@@ -37,9 +37,16 @@ class CallFailedError(Exception):
     """This request has no usable answer. Others may."""
 
     def __init__(self, cause: str, detail: str) -> None:
-        super().__init__(f"{cause}: {detail}")
+        super().__init__(cause, detail)  # Both, so that it can be pickled.
         self.cause = cause
         self.detail = detail
+
+    def __str__(self) -> str:
+        return f"{self.cause}: {self.detail}"
+
+
+class QueuedError(CallFailedError):
+    """The request waits for the next wave of a batch run. Nothing has failed."""
 
 
 class ModelUnavailableError(InputError):

@@ -3,9 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+LANE = ContextVar("lane", default=0)
+"""The number of the worker whose item is being done. It stays the same through one item."""
 
 
 async def work_through(
@@ -14,14 +17,15 @@ async def work_through(
     """Do `count` items at a time, taking each only when a worker is free. An error stops all."""
     waiting = iter(items)
 
-    async def worker() -> None:
+    async def worker(number: int) -> None:
+        LANE.set(number)
         for item in waiting:
             await work(item)
 
     try:
         async with asyncio.TaskGroup() as group:
-            for _ in range(count):
-                group.create_task(worker())
+            for number in range(count):
+                group.create_task(worker(number))
     except ExceptionGroup as errors:
         first: Exception = errors
         while isinstance(first, ExceptionGroup):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
 from annotate.llm.model import Model
-from annotate.llm.protocol import CallFailedError
+from annotate.llm.protocol import CallFailedError, QueuedError
 from annotate.pretag.drafts import Draft, Failure
 from annotate.pretag.replies import read_reply
 from annotate.pretag.requests import field_request
@@ -43,7 +43,7 @@ class PromptedTagger:
         dialogue: Dialogue,
         turns: Collection[int],
         known: Track,
-        turn_done: Callable[[], None] = lambda: None,
+        turn_done: Callable[[], None] | None = None,
     ) -> list[Draft]:
         """Drafts for `turns`, going on from the values that this run already has in `known`.
 
@@ -62,7 +62,8 @@ class PromptedTagger:
                     job.calls[number, declared.name] = call
             for number in sorted(turns):
                 await asyncio.wait([job.calls[number, f.name] for f in scheme.fields])
-                turn_done()
+                if turn_done:
+                    turn_done()
         order = [declared.name for declared in scheme.fields]
         for draft in drafts.values():
             draft.failures.sort(key=lambda failure: order.index(failure.field))
@@ -77,8 +78,11 @@ class PromptedTagger:
             await job.calls[need]
         before = job.states.get(number - 1, BeliefState())
         if lacking := [(n, name) for n, name in needs if name not in job.drafts[n].values]:
-            detail = f"it needs the {lacking[0][1]} of turn {lacking[0][0]}"
-            draft.failures.append(Failure(declared.name, "waiting", detail))
+            at, name = lacking[0]
+            if any(failure.field == name for failure in job.drafts[at].failures):  # Else queued.
+                draft.failures.append(
+                    Failure(declared.name, "waiting", f"it needs the {name} of turn {at}")
+                )
             return
         if declared.name not in draft.values:
             try:
@@ -97,6 +101,8 @@ class PromptedTagger:
                         replace(request, max_tokens=self.max_tokens),
                         lambda reply: read_reply(declared, reply, before, number),
                     )
+            except QueuedError:
+                return
             except CallFailedError as error:
                 draft.failures.append(Failure(declared.name, error.cause, error.detail))
                 return

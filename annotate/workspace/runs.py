@@ -1,6 +1,7 @@
 """Runs and their pre-tags."""
 
 import json
+import sys
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import asdict, dataclass
 
@@ -14,7 +15,7 @@ from schemas.errors import InputError
 from schemas.registry import get_scheme
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Assignment:
     """The turns of one dialogue that a run is to label, and those of them that it still owes."""
 
@@ -108,6 +109,7 @@ def assignments(
     """
     discarded = discarded_dialogues(workspace)
     found: list[Assignment] = []
+    shared: dict[frozenset[int], frozenset[int]] = {}
     for name in dialogue_ids(workspace, scheme) if ids is None else ids:
         if len(found) == limit:
             break
@@ -120,22 +122,26 @@ def assignments(
             if name in discarded or (count and not turns):
                 continue
         done = _turns(workspace, "labels WHERE dialogue = ? AND author = ?", name, run)
-        found.append(Assignment(name, kind, turns, turns - done))
+        # Most dialogues have the same few sets of turns, and sharing them keeps memory flat.
+        turns, owed = (shared.setdefault(some, some) for some in (turns, turns - done))
+        found.append(Assignment(name, sys.intern(kind), turns, owed))
     return found
 
 
 def store_drafts(
     workspace: Workspace, dialogue: Dialogue, run: int, drafts: Iterable[Draft], owed: Set[int]
-) -> None:
-    """Store the whole drafts of `owed` turns as pre-tags, and the rest as unfinished work."""
+) -> int:
+    """Store the whole drafts of `owed` turns as pre-tags, and count them. Keep the rest too."""
+    stored = 0
     names = [field.name for field in get_scheme(dialogue.scheme).fields]
     with workspace.transaction():
         done = _turns(workspace, "labels WHERE dialogue = ? AND author = ?", dialogue.id, run)
         for draft in drafts:
             key = [run, dialogue.id, draft.turn]
-            if draft.turn in done or not (draft.values or draft.failures):
+            if draft.turn in done:
                 continue
             if draft.turn in owed and all(name in draft.values for name in names):
+                stored += 1
                 values = {name: draft.values[name] for name in names}
                 add_label(
                     workspace, dialogue.id, draft.turn, run, values, confidence=draft.confidence
@@ -148,6 +154,7 @@ def store_drafts(
                     "INSERT OR REPLACE INTO unfinished VALUES (?, ?, ?, ?, ?)",
                     [*key, to_json(draft.values), to_json([asdict(f) for f in draft.failures])],
                 )
+    return stored
 
 
 def _turns(workspace: Workspace, source: str, *arguments: object) -> frozenset[int]:

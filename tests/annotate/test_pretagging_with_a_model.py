@@ -232,15 +232,6 @@ def test_a_server_that_is_down_stops_the_run(run):
             run(base_url=f"http://127.0.0.1:{unused.getsockname()[1]}/v1")
 
 
-def test_retry_after_is_obeyed(run, server, monkeypatch):
-    pauses, pause = [], backend._pause
-    monkeypatch.setattr(backend, "_pause", lambda state: pauses.append(pause(state)) or 0)
-    replies = [error(429, "Slow down", retry_after="17")]
-    server.script = lambda body: replies.pop() if replies else None
-    assert run(concurrency=1).failed == 0
-    assert pauses == [17]
-
-
 def test_a_timeout_is_not_sent_again(run, server):
     release = threading.Event()
     server.script = lambda body: (

@@ -1,0 +1,115 @@
+"""Estimating a job by doing it with made-up replies, which are never stored."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from annotate.llm.cache import ReplyCache
+from annotate.llm.model import Model
+from annotate.llm.prices import Prices
+from annotate.llm.protocol import CallFailedError, Reply, Request
+from annotate.llm.settings import ModelOptions
+from annotate.llm.spending import CHARACTERS_A_TOKEN, Budget, Spending, spending_of
+
+SECONDS_TO_START = 1.0
+TOKENS_A_SECOND = 50
+_SENTENCE = "This made-up sentence stands in for a reply, and is about as long as a real one is."
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What is still to be sent to one model. Stored replies are not counted."""
+
+    model: str
+    host: str | None
+    """Where the prompts would go. None if they go to no server."""
+    requests: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    """US dollars. None if the price is unknown."""
+    prices: Prices | None
+    seconds: float | None
+    """None where it depends on the hardware, or on the Batch API's queue."""
+    sample_prompt: list[dict[str, str]]
+
+
+class DryBackend:
+    """Gives a valid reply of a usual length, so that the calls that depend on it are made too."""
+
+    def __init__(self, identity: dict[str, Any]) -> None:
+        self.identity = identity
+        self.requests = 0
+        self.notes: list[str] = []
+
+    async def complete(self, request: Request) -> Reply:
+        if request.options:
+            return Reply("A", mass=dict.fromkeys(request.options, 1 / len(request.options)))
+        if request.schema:
+            return Reply(json.dumps(_made_up(request.schema)))
+        return Reply(f"{_SENTENCE} {_SENTENCE}"[: request.max_tokens * CHARACTERS_A_TOKEN])
+
+    async def close(self) -> None:
+        """There is nothing to close."""
+
+
+class DryModel(Model):
+    def __init__(
+        self,
+        backend: DryBackend,
+        cache: ReplyCache,
+        options: ModelOptions,
+        prices: Prices | None,
+    ) -> None:
+        super().__init__(backend, cache, options.in_flight, Budget(), prices)
+        self._options = options
+        self._counted = Spending()
+        self._made_up: dict[str, Reply] = {}
+        self._sample: list[dict[str, str]] = []
+
+    def estimate(self, scale: float = 1.0) -> Estimate:
+        """For a job `scale` times as large as the one that was tried."""
+        options, counted = self._options, self._counted
+        requests, read, written = (
+            round(scale * n) for n in (counted.replies, counted.input_tokens, counted.output_tokens)
+        )
+        seconds = None
+        if options.host and not options.batch:
+            lanes = options.in_flight * (options.ray_workers or 1)
+            seconds = max(
+                (requests * SECONDS_TO_START + written / TOKENS_A_SECOND) / lanes,
+                60 * requests / options.rpm if options.rpm else 0,
+                60 * (read + written) / options.tpm if options.tpm else 0,
+            )
+        cost = self.prices.cost(read, written) if self.prices else None
+        return Estimate(
+            options.name,
+            options.host,
+            requests,
+            read,
+            written,
+            cost,
+            self.prices,
+            seconds,
+            self._sample,
+        )
+
+    async def _fetch(self, key: str, request: Request) -> Reply:
+        if key not in self._made_up:  # A request that comes twice is paid for once.
+            self._made_up[key] = await self.backend.complete(request)
+            self._counted.add(spending_of(request, self._made_up[key], None))
+            self._sample = self._sample or list(request.messages)
+        return self._made_up[key]
+
+    def _give_up(self, keys: list[str], failure: CallFailedError) -> None:
+        """A dry run changes nothing in the cache."""
+
+
+def _made_up(schema: dict[str, Any]) -> Any:
+    if "enum" in schema:
+        return schema["enum"][0]
+    if schema.get("type") == "object":
+        return {key: _made_up(value) for key, value in schema["properties"].items()}
+    if schema.get("type") == "array":
+        return [_made_up(schema["items"])]
+    return _SENTENCE if schema.get("type") == "string" else schema.get("minimum", 0)

@@ -1,0 +1,53 @@
+"""What a model's tokens cost: from the user's flags, or from the genai-prices list."""
+
+from dataclasses import dataclass
+
+_MILLION = 1_000_000
+
+
+@dataclass(frozen=True)
+class Prices:
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+    cached_input: float
+    cache_write: float
+    source: str
+
+    def cost(self, read: int, written: int, cached: int = 0, stored: int = 0) -> float:
+        """`cached` and `stored` are parts of `read`: from the provider's cache, and put into it."""
+        plain = max(read - cached - stored, 0)
+        for_input = plain * self.input + cached * self.cached_input + stored * self.cache_write
+        return (for_input + written * self.output) / _MILLION
+
+    def halved(self) -> "Prices":
+        rates = self.input, self.output, self.cached_input, self.cache_write
+        first, second, third, fourth = (rate / 2 for rate in rates)
+        return Prices(first, second, third, fourth, f"{self.source}, halved for the Batch API")
+
+
+def listed_prices(model: str, url: str) -> Prices | None:
+    """From the installed list, which is never updated over the network. None if it has no entry."""
+    import genai_prices
+
+    for server in (url, None):
+
+        def rate(server: str | None = server, **tokens: int) -> float:
+            usage = genai_prices.Usage(**tokens)
+            found = genai_prices.calc_price(usage, model, provider_api_url=server)
+            return float(found.total_price) * _MILLION / 1000
+
+        try:
+            found = genai_prices.calc_price(genai_prices.Usage(), model, provider_api_url=server)
+        except LookupError:
+            continue
+        source = f"{found.provider.name}'s list price in genai-prices {genai_prices.__version__}"
+        return Prices(
+            input=rate(input_tokens=1000),
+            output=rate(output_tokens=1000),
+            cached_input=rate(input_tokens=1000, cache_read_tokens=1000),
+            cache_write=rate(input_tokens=1000, cache_write_tokens=1000),
+            source=source if server else f"{source}; this server may charge otherwise",
+        )
+    return None

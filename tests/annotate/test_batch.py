@@ -1,0 +1,161 @@
+"""`--batch` through the real SDK, against a loopback stand-in for the Batch API."""
+
+import json
+import random
+import threading
+
+import pytest
+
+from annotate.llm import batch, batch_api
+from annotate.pretagging import pretag
+from annotate.summarizing import summarize
+from schemas.errors import InputError
+from tests.annotate.test_pretagging_with_a_model import asking, cost_story
+from tests.samples import EXAM, POOL, read_lines, table_rows, write_table
+from tests.scripted_server import Handler, Response, ScriptedServer, completion, error
+
+
+class BatchHandler(Handler):
+    def do_POST(self):
+        if self.path.endswith("/chat/completions"):
+            return super().do_POST()
+        api, data = self.server, self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path.endswith("/files"):
+            return self.respond(
+                Response({"id": api.keep([ln for ln in data.splitlines() if ln[:1] == b"{"])})
+            )
+        made = {"id": f"batch-{len(api.batches)}", "status": "in_progress"} | json.loads(data)
+        api.batches.append(made)
+        return self.respond(api.lose_answers.pop() if api.lose_answers else Response(made))
+
+    def do_GET(self):
+        api, parts = self.server, self.path.split("?")[0].split("/")
+        if parts[-1] == "batches":
+            return self.respond(Response({"data": api.batches[::-1], "has_more": False}))
+        if parts[-1] == "content":
+            return self.respond(Response(b"\n".join(api.files[parts[-2]])))
+        found = api.batches[int(parts[-1].split("-")[1])]
+        if api.offline:
+            return self.respond(error(503, "Offline"))
+        self.respond(Response(found))
+        return found["status"] == "in_progress" and api.work_on(found)
+
+
+class BatchServer(ScriptedServer):
+    def __init__(self):
+        super().__init__(BatchHandler)
+        self.files, self.batches, self.lose_answers = {}, [], []
+        self.offline, self.expires = False, lambda body: False
+
+    def keep(self, lines):
+        self.files[name := f"file-{len(self.files)}"] = lines
+        return name
+
+    def work_on(self, found):
+        good, bad, status = [], [], "completed"
+        for item in map(json.loads, self.files[found["input_file_id"]]):
+            result = {"custom_id": item["custom_id"], "response": None}
+            if self.expires(item["body"]):
+                status, result["error"] = "expired", {"code": "batch_expired"}
+            else:
+                answer = self.answer(item["body"])
+                result["response"] = {"status_code": answer.status, "body": answer.body}
+            worked = result["response"] and result["response"]["status_code"] == 200
+            (good if worked else bad).append(json.dumps(result).encode())
+        random.Random(0).shuffle(good)
+        found.update(output_file_id=self.keep(good), error_file_id=self.keep(bad), status=status)
+
+    @property
+    def waves(self):
+        return [len(self.files[made["input_file_id"]]) for made in self.batches]
+
+
+@pytest.fixture
+def api(monkeypatch):
+    monkeypatch.setattr(batch_api, "FIRST_POLL", 0.01)
+    with BatchServer() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        server.script = cost_story
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def run(api, tmp_path):
+    own = write_table(
+        tmp_path / "own.csv", table_rows("pool", POOL) + table_rows("exam", EXAM, "support")
+    )
+    shared = {"workspace": tmp_path / "w", "model": "m", "base_url": api.url, "batch": True}
+    return lambda **options: pretag([own], **shared | options)
+
+
+def test_one_wave_for_each_step_gives_the_labels_of_a_direct_run(run, api, tmp_path):
+    result = run(out=tmp_path / "batch", price_input=2, price_output=2)
+    assert (result.turns, result.requests, api.waves) == (5, 15, [6, 4, 4, 1])
+    assert result.spending.cost == pytest.approx(15 * 110 / 1e6)
+    run(workspace=tmp_path / "direct", batch=False, out=tmp_path / "rows")
+    assert read_lines(tmp_path / "batch") == read_lines(tmp_path / "rows")
+    assert summarize(workspace=tmp_path / "w", model="m", base_url=api.url, batch=True).turns == 3
+    assert api.waves[4:] == [3]
+
+
+def test_waves_are_split_at_both_limits(run, api, monkeypatch):
+    monkeypatch.setattr(batch, "MAX_REQUESTS", 3)
+    monkeypatch.setattr(batch, "MAX_BYTES", 20_000)
+    assert (run().turns, max(api.waves), sum(api.waves)) == (5, 3, 15)
+    sent = [api.files[made["input_file_id"]] for made in api.batches]
+    assert all(len(b"\n".join(lines)) < 20_000 for lines in sent)
+
+
+def test_a_batch_whose_answer_was_lost_is_not_submitted_again(run, api):
+    api.lose_answers = [error(504, "Gateway timeout")]
+    assert (run().turns, api.waves) == (5, [6, 4, 4, 1])
+
+
+def test_a_later_command_collects_the_wave_that_an_earlier_one_left(run, api):
+    api.offline = True
+    with pytest.raises(InputError, match="same command again"):
+        run()
+    with pytest.raises(InputError, match="--batch to collect it"):
+        run(batch=False)
+    api.offline = False
+    assert (run().turns, api.waves) == (5, [6, 4, 4, 1])
+
+
+def test_expired_requests_go_into_the_next_wave_a_bounded_number_of_times(run, api):
+    once = []
+
+    def expires(body):
+        late = asking(body, "beliefs", POOL[1]) and not once and not once.append(1)
+        return late or asking(body, "intent", EXAM[5])
+
+    api.expires = expires
+    result = run()
+    assert [(f.turn, f.field, f.cause) for f in result.failures] == [(3, "intent", "expired")]
+    assert (result.turns, len(api.requests)) == (4, 14)
+
+
+def test_failures_repairs_and_rejected_parameters_work_as_in_a_direct_run(run, api):
+    def script(body):
+        if "temperature" in body:
+            return error(400, "Unsupported value: 'temperature'")
+        if asking(body, "strategy", POOL[0]):
+            return error(400, "Filtered", "content_filter")
+        if asking(body, "emotion", EXAM[3]):
+            return completion("{", finish="length")
+        return (
+            completion("Hm.")
+            if asking(body, "desire", POOL[1]) and len(body["messages"]) == 2
+            else None
+        )
+
+    api.script = script
+    result = run()
+    assert [f.cause for f in result.failures] == ["content_filter", "truncated", "waiting"]
+    assert (result.turns, len(api.requests)) == (3, 6 + 14 + 1)
+
+
+def test_the_cap_counts_a_whole_wave(run, api):
+    result = run(max_cost=0.5, price_input=0, price_output=100)  # At worst $0.2048 a request.
+    assert (result.turns, max(api.waves)) == (5, 2)
+    assert run(model="other", max_cost=0.1, price_input=0, price_output=100).pending == 5
