@@ -23,15 +23,8 @@ if TYPE_CHECKING:
 def print_result(result: "Evaluation | Sweeps", tables: Sequence[Table]) -> None:
     print_notices("Skipped", result.skipped)
     for table in (table for table in tables if table.rows):
-        shown = RichTable(
-            box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
-        )
-        for title in table.header:
-            shown.add_column(title, overflow="fold")
-        for row in table.rows:
-            shown.add_row(*row)
         say(table.title, "bold")
-        out.print(shown)
+        _print_table(table)
         say(f"{table.caption}\n", "dim")
     _print_account(result.usage, result.failures)
     say(f"Saved in {result.folder}.")
@@ -83,12 +76,27 @@ def ask_persuadee(row: Mapping[str, Any], as_json: bool) -> str | None:
     return reply or None
 
 
+def _print_table(table: Table) -> None:
+    """An interval goes under its figure where the table would not fit. No figure is ever cut."""
+    for stacked in (False, True):
+        rows = [[c.replace(" [", "\n[") if stacked else c for c in row] for row in table.rows]
+        header = [title.replace(" ", "\n", 1) if stacked else title for title in table.header]
+        columns = zip(header, *rows, strict=True)
+        widths = [max(len(line) for c in column for line in c.split("\n")) for column in columns]
+        if (width := sum(widths) + len(widths) - 1) <= out.width:
+            break
+    shown = RichTable(*header, box=box.SIMPLE_HEAD, show_edge=False, padding=0, width=width)
+    for row in rows:
+        shown.add_row(*row)
+    out.print(shown, crop=False)
+
+
 def _print_account(usage: "Usage", failures: Sequence[Mapping[str, Any]]) -> None:
     if usage.requests or usage.cached:
         say(
             f"Made {counted(usage.requests, 'request')} for "
-            f"{usage.tokens.get('prompt_tokens', 0):,} input and "
-            f"{usage.tokens.get('completion_tokens', 0):,} output tokens; "
+            f"{usage.spending.input_tokens:,} input and "
+            f"{usage.spending.output_tokens:,} output tokens; "
             f"{usage.cached:,} came from the cache."
         )
     for note in dict.fromkeys(usage.notes):

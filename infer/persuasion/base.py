@@ -55,13 +55,16 @@ class Base:
         """For each dialogue here that is one of `dialogues` or its twin, which one."""
         last = {e.dialogue_id: e for e in sorted(self.experiences, key=lambda e: e.turn)}
         ours = [fingerprint(situation_of(e).dialogue) for e in last.values()]
-        # An id proves nothing: two users' tables may both have a dialogue 1.
+        # An id alone proves nothing: two users' tables may both have a dialogue 1.
         theirs = [replace(fingerprint(d), id=f"\0{d.id}") for d in dialogues]
         groups = twin_groups([*ours, *theirs])
         met = {groups[one.id]: one.id[1:] for one in theirs}
-        alike = {one.trail: one.id[1:] for one in theirs}  # Too short to be twins, yet the same.
-        found = {one.id: met.get(groups[one.id]) or alike.get(one.trail) for one in ours}
-        return {name: other for name, other in found.items() if other}
+        found = {one.id: met[groups[one.id]] for one in ours if groups[one.id] in met}
+        trails = {one.id[1:]: one.trail for one in theirs}
+        for one in (one for one in ours if one.id in trails):  # It may be too short for a twin.
+            if one.trail.startswith(trails[one.id]) or trails[one.id].startswith(one.trail):
+                found[one.id] = one.id
+        return found
 
     def refuse_twins(self, dialogues: Iterable[Dialogue]) -> None:
         if twins := self.twins_of(dialogues):

@@ -88,7 +88,8 @@ def chat_persuasion(
 ) -> Transcript:
     """The agent opens, and `answer` gets each of its rows and replies, or ends it with None.
 
-    Each row is appended to `out` before it is shown. A failed call ends the dialogue.
+    Each row is appended to `out` before it is shown. A failed call ends the dialogue. It runs
+    an event loop of its own, so in a notebook call it from a thread.
     """
     if not goal.strip():
         raise InputError("Say what the agent is to persuade of, with --goal.")

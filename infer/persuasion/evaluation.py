@@ -108,6 +108,7 @@ def evaluate_persuasion(
                 uses = asker and (METHODS[name].uses_model or settings.summaries == "model")
                 reasoner = helped if uses else alone
                 reasoner.stopwatch = watches[name]
+                embedder.forget()
                 for run in range(runs if uses else 1):
                     reasoner.asker = replace(asker, run=run) if asker and uses else None
                     made[name].append(await METHODS[name].predict(reasoner, experiment.situations))

@@ -71,7 +71,7 @@ async def fitted(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
 
 async def fused(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
     """TTBYS with the classifier as a third voice, and weights cross-validated on the base."""
-    base = reasoner.base.sample(reasoner.settings.tuning) if reasoner.asker else reasoner.base
+    base = reasoner.base.sample(reasoner.settings.tuning)
     held_out = [Prediction(situation) for situation in base.situations]
     await reasoner.index()
     for step in LETTERS:

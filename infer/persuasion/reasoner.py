@@ -142,8 +142,11 @@ class Reasoner:
                 if beliefs is None:
                     beliefs = embedder.embed_once([e.belief or "" for e in base.everything])
                 folds = [fold_of_experience(experience) for experience in base.experiences]
-                rows = list(base.rows)
-                self._index = Index(base.experiences, folds, keys[rows], beliefs[rows])
+                rows, shown = list(base.rows), list(base.experiences)
+                for at, row in enumerate(rows if self._keys_by() != "none" else ()):
+                    if texts[row] != shown[at].summary:
+                        shown[at] = shown[at].model_copy(update={"summary": texts[row]})
+                self._index = Index(shown, folds, keys[rows], beliefs[rows])
         return self._index
 
     def _keys_by(self) -> str:
@@ -162,6 +165,8 @@ class Reasoner:
                 f"The base's summaries are by {base.summariser}, and the others by {self.ask.name}."
             )
             return stored
+        if by == "rules":
+            self.notes.append("Without a model, the built-in rules summarise the base anew.")
         whole = replace(base, rows=range(len(stored)))
         predictions = [Prediction(situation) for situation in whole.situations]
         await self._write_keys(predictions, by, greedy=True)

@@ -42,6 +42,10 @@ class Embedder:
             self._seen.update(zip(new, made, strict=True))
         return np.array([self._seen[text] for text in texts], np.float32)
 
+    def forget(self) -> None:
+        """So that one method's time owes nothing to what another has embedded."""
+        self._seen.clear()
+
     def embed_once(self, texts: Sequence[str]) -> Vectors:
         """As `embed`, kept in the run folder for later runs."""
         path = self._folder / f"{digest([self.name, list(texts)], 32)}.npy"

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from annotate.llm.connect import BUILTIN
+from annotate.llm.spending import Spending
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
 from infer.persuasion.asking import Asker
@@ -19,7 +20,7 @@ class Usage:
 
     requests: int = 0
     cached: int = 0
-    tokens: dict[str, int] = field(default_factory=dict)
+    spending: Spending = field(default_factory=Spending)
     notes: list[str] = field(default_factory=list)
 
 
@@ -42,8 +43,7 @@ async def asking(
         yield Asker(opened, model, access, guidelines, temperature)
     usage.requests += opened.backend.requests
     usage.cached += opened.cached
-    for kind, number in opened.tokens.items():
-        usage.tokens[kind] = usage.tokens.get(kind, 0) + number
+    usage.spending.add(opened.budget.spending)
     usage.notes += opened.backend.notes
 
 

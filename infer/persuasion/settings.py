@@ -20,7 +20,7 @@ class Settings:
     `none` retrieves by the history."""
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     tuning: int = 100
-    """How many of the base's dialogues a model is run on where weights or settings are chosen."""
+    """On how many of the base's dialogues weights and settings are chosen."""
 
     def __post_init__(self) -> None:
         if not (0 <= self.alpha <= 1 and 0 <= self.beta <= 1):

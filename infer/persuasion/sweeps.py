@@ -81,7 +81,7 @@ def sweep_persuasion(
     wanted, heat = _choose(over, model != BUILTIN), temperature_for(runs, temperature)
     test = load_experiment(dataset, experience, split, limit)
     base, name = test.base, "retrieval" if model == BUILTIN else "ttbys"
-    tuning = base if model == BUILTIN else base.sample(settings.tuning)
+    tuning = base.sample(settings.tuning)
     held = Experiment(base, tuning.situations, tuning.golds, "", [])
     whole = len(base.dialogue_ids)
     sizes = sorted({max(1, round(whole * quarter / 4)) for quarter in range(1, 5)})

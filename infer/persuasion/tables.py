@@ -34,7 +34,8 @@ def cell(value: float | None, ci95: Any = None, sd: float | None = None, sign: s
     if value is None:
         return "n/a"
     spread = "" if sd is None else f" ±{sd:.3f}"
-    interval = f" [{ci95[0]:{sign}.2f},{ci95[1]:{sign}.2f}]" if ci95 else ""
+    ends = [f"{end:{sign}.3f}".replace("0.", ".") for end in ci95 or ()]  # To fit 80 columns.
+    interval = f" [{','.join(ends)}]" if ends else ""
     return f"{value:{sign}.3f}{spread}{interval}"
 
 

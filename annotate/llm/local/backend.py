@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 _THINKING = {"chat_template_kwargs": {"enable_thinking": True}}
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
-_TOKENS_A_ROW = 1024
-"""A batch of longer prompts has fewer rows. On a CPU nothing else would bound its memory."""
 
 
 @dataclass(eq=False)
@@ -84,7 +82,7 @@ class LocalBackend:
         release_memory()
 
     async def _work(self, engine: "Engine") -> None:
-        while batch := await self._next_batch(engine.most_rows):
+        while batch := await self._next_batch(engine.most_rows, engine.forward.most_tokens):
             asked = [one.request for one in batch], [one.prompt for one in batch]
             outcomes: list[Any]
             try:
@@ -99,7 +97,7 @@ class LocalBackend:
                 else:
                     one.reply.set_exception(outcome)
 
-    async def _next_batch(self, most_rows: int) -> list[_Waiting]:
+    async def _next_batch(self, most_rows: int, most_tokens: int) -> list[_Waiting]:
         """The oldest request, so that none starves, and those that are cheapest beside it."""
         quiet = 0
         while quiet < 10:  # Callers need a few rounds of the loop to store a reply and ask again.
@@ -119,7 +117,7 @@ class LocalBackend:
         longest = 0
         for one in alike[:most_rows]:
             longest = max(longest, len(one.prompt))
-            if batch and (len(batch) + 1) * longest > most_rows * _TOKENS_A_ROW:
+            if batch and (len(batch) + 1) * longest > most_tokens:
                 break
             batch.append(one)
         self._waiting = [one for one in self._waiting if one not in batch]

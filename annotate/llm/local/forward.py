@@ -41,6 +41,9 @@ class Forward:
         # Stored states are laid side by side with gaps between. A sliding window would count the
         # gaps, and a recurrent layer cannot be cut at a prefix, so such models read prompts whole.
         layers = self._pass([(0,)], None, None).cache.layers
+        held = (getattr(layer, part, None) for layer in layers for part in ("keys", "values"))
+        self.most_tokens = 2 * room // max(1, sum(one.nbytes for one in held if one is not None))
+        """For one batch. Outside CUDA, memory that runs out may kill the process unasked."""
         self._shares = all(type(layer) is DynamicLayer for layer in layers) and (
             len({part.shape for layer in layers for part in (layer.keys, layer.values)}) == 1
         )

@@ -1,0 +1,249 @@
+"""The in-process back end: SmolLM2 itself, and tiny random models with its tokenizer."""
+
+import asyncio
+import json
+import random
+
+import pytest
+
+from annotate.llm.connect import ModelOptions, connect
+from annotate.llm.local import extra
+from annotate.llm.protocol import CallFailedError, Request
+from schemas.errors import InputError
+
+torch = pytest.importorskip("torch")
+transformers = pytest.importorskip("transformers")
+
+from annotate.llm.local.chat import prompt_tokens  # noqa: E402
+from annotate.llm.local.engine import Engine  # noqa: E402
+from annotate.llm.local.forward import Forward  # noqa: E402
+
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="module")
+def tokenizer():
+    return transformers.AutoTokenizer.from_pretrained(SMOL)
+
+
+def tiny(kind="llama", **more):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "head_dim": 8}
+    heads = {"num_attention_heads": 4, "num_key_value_heads": 2, "max_position_embeddings": 512}
+    if kind == "gpt2":
+        sizes, heads = {"n_embd": 32, "n_layer": 2, "n_head": 4}, {}
+    ids = {"vocab_size": 49152, "bos_token_id": 1, "eos_token_id": 2, "initializer_range": 0.3}
+    config = transformers.AutoConfig.for_model(kind, **sizes, **heads, **ids, **more)
+    return transformers.AutoModelForCausalLM.from_config(config).eval()
+
+
+@pytest.fixture(scope="module")
+def folder(tokenizer, tmp_path_factory):
+    path = tmp_path_factory.mktemp("tiny")
+    tiny().save_pretrained(path)
+    tokenizer.save_pretrained(path)
+    return path
+
+
+def ask(text, **more):
+    return Request(({"role": "user", "content": text},), **more)
+
+
+def with_model(name, cache, work):
+    async def run():
+        async with connect(ModelOptions(f"hf:{name}", concurrency=64), cache / "replies") as model:
+            return await asyncio.gather(*work(model)), model
+
+    return asyncio.run(run())
+
+
+def answer(engine, requests):
+    return engine.answer(requests, [engine.prompt(request) for request in requests])
+
+
+def branching_prompts(seed):
+    dice, prompts = random.Random(seed), [()]
+    for _ in range(12):
+        stem = dice.choice(prompts)
+        fresh = dice.choices(range(3, 900), k=dice.randint(1, 40))
+        prompts.append((*stem[: dice.randint(len(stem) // 2, len(stem))], *fresh))
+    return [*prompts[1:], prompts[1], prompts[-1][:1]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "more"),
+    [("llama", {}), ("qwen3", {}), ("gpt2", {}), ("mistral", {"sliding_window": 8})],
+)
+@torch.inference_mode()
+def test_padding_and_shared_prefixes_change_no_logit(kind, more):
+    model = tiny(kind, **more)
+    forward = Forward(model)
+    for seed in (0, 1, 0):
+        prompts = branching_prompts(seed)
+        rows = forward.start(prompts)
+        for steps in range(3):
+            alone = [model(torch.tensor([p]), logits_to_keep=1).logits[0, -1] for p in prompts]
+            torch.testing.assert_close(rows.logits, torch.stack(alone), atol=2e-3, rtol=0)
+            rows.keep(range(1, len(prompts)))
+            prompts = [(*prompt, 7 + steps) for prompt in prompts[1:]]
+            rows = forward.step(rows, [7 + steps] * len(prompts))
+
+
+@torch.inference_mode()
+def test_a_shared_prefix_is_read_once_and_the_store_keeps_to_its_room():
+    forward, stem = Forward(tiny()), tuple(range(3, 103))
+    forward.next_logits([(*stem, n, n) for n in range(200, 210)])
+    assert forward.tokens_read == 100 + 10 * 2
+    forward.prefixes.room = 0
+    forward.next_logits([(*stem, 5)])
+    forward.next_logits([(*stem, 5)])
+    assert forward.tokens_read == 120 + 1 + 101
+
+
+def test_long_replies_of_different_lengths_equal_those_of_generate(tokenizer):
+    model = tiny()
+    requests = [ask("word " * n, max_tokens=limit) for n, limit in [(1, 80), (30, 3), (9, 20)]]
+    for request, reply in zip(requests, answer(Engine(model, tokenizer), requests), strict=True):
+        prompt = torch.tensor([prompt_tokens(tokenizer, request.messages)])
+        made = model.generate(prompt, do_sample=False, max_new_tokens=request.max_tokens)
+        assert reply.text == tokenizer.decode(made[0, prompt.shape[1] :], skip_special_tokens=True)
+        assert reply.finish == "length"
+
+
+def test_a_sample_depends_on_its_number_and_not_on_its_batch(tokenizer):
+    engine = Engine(tiny(), tokenizer)
+    draws = [ask("Hello.", temperature=0.3, max_tokens=3, sample=n) for n in range(3)]
+    together = [reply.text for reply in answer(engine, draws)]
+    assert len(set(together)) == 3
+    assert answer(engine, draws[2:])[0].text == together[2]
+
+
+def test_a_batch_that_runs_out_of_memory_is_halved(tokenizer):
+    model = tiny()
+    requests = [ask(f"Number {n}.", max_tokens=3) for n in range(8)] + [ask("long " * 200)]
+    expected = answer(Engine(model, tokenizer), requests[:8])
+
+    def little_memory(module, arguments, options):
+        rows, width = options["attention_mask"].shape
+        if rows > 2 or width > 200:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+
+    model.register_forward_pre_hook(little_memory, with_kwargs=True)
+    engine = Engine(model, tokenizer)
+    *replies, too_long = answer(engine, requests)
+    assert replies == expected
+    assert too_long.cause == "out_of_memory"
+    assert engine.most_rows <= 2
+
+
+def test_half_precision_stays_close(tokenizer):
+    requests = [ask("word " * n, options=("A", "B")) for n in (1, 20)]
+    full, half = (answer(Engine(m, tokenizer), requests) for m in (tiny(), tiny().bfloat16()))
+    for one, other in zip(full, half, strict=True):
+        assert other.mass == pytest.approx(one.mass, rel=0.5)
+
+
+def test_smollm_weighs_options_writes_and_keeps_to_a_schema(tmp_path):
+    item = {"type": "integer", "enum": [0, 1, 2]}
+    schema = {"type": "object", "properties": {"joy": item, "fear": item}}
+    schema |= {"required": ["joy", "fear"], "additionalProperties": False}
+
+    def work(model):
+        yield model.probabilities(ask("Is a cat an animal? A. yes B. no. One letter:"), ["A", "B"])
+        yield model.draw(ask("What is the capital of France?", max_tokens=12, keep_cut=True))
+        yield model.json(ask("Write a poem.", schema=schema), dict)
+
+    (weighed, text, scores), _ = with_model(SMOL, tmp_path, work)
+    assert weighed.source == "logits"
+    assert weighed.probabilities["A"] > 0.5
+    assert sum(weighed.probabilities.values()) == pytest.approx(1)
+    assert 0.01 < weighed.coverage < 1
+    assert "Paris" in text
+    assert scores.keys() == {"joy", "fear"}
+    again, model = with_model(SMOL, tmp_path, work)
+    assert again == [weighed, text, scores]
+    assert (model.backend.requests, model.backend.notes) == (0, [])  # It was not even loaded.
+
+
+@torch.inference_mode()
+def test_an_option_holds_the_mass_of_its_variants(tokenizer):
+    model, request = tiny(), ask("Pick.", options=("A",))
+    (reply,) = answer(Engine(model, tokenizer), [request])
+    logits = model(torch.tensor([prompt_tokens(tokenizer, request.messages)])).logits
+    chances = logits[0, -1].softmax(-1)
+    variants = [tokenizer.encode(text)[0] for text in ("A", " A")]
+    assert reply.mass["A"] == pytest.approx(chances[variants].sum().item(), rel=1e-3)
+
+
+def test_a_prompt_past_the_context_and_a_cut_reply_fail_alone(folder, tmp_path):
+    async def outcome(call):
+        try:
+            return bool(await call)
+        except CallFailedError as error:
+            return error.cause
+
+    requests = ask("word " * 600), ask("Hi.", max_tokens=2), ask("Hi.", max_tokens=2, keep_cut=True)
+    found, _ = with_model(folder, tmp_path, lambda m: [outcome(m.draw(r)) for r in requests])
+    assert found == ["prompt_too_long", "truncated", True]
+
+
+def test_an_adapter_brings_its_base_and_a_retrained_one_is_asked_afresh(folder, tmp_path):
+    peft = pytest.importorskip("peft")
+    texts = []
+    for seed in (1, 2):
+        torch.manual_seed(seed)
+        config = peft.LoraConfig(target_modules=["q_proj", "v_proj"], init_lora_weights=False)
+        base = transformers.AutoModelForCausalLM.from_pretrained(folder)
+        peft.get_peft_model(base, config).save_pretrained(tmp_path / "adapter")
+        request = ask("Hello.", max_tokens=8, keep_cut=True)
+        for name in (tmp_path / "adapter", folder):
+            texts += with_model(name, tmp_path, lambda m, r=request: [m.draw(r)])[0]
+    assert texts[1] == texts[3]
+    assert len(set(texts)) == 3
+
+
+@pytest.fixture
+def rendered(tokenizer, monkeypatch):
+    def render(template, messages, **options):
+        monkeypatch.setattr(tokenizer, "chat_template", template)
+        return tokenizer.decode(prompt_tokens(tokenizer, messages, **options))
+
+    return render
+
+
+def test_thinking_is_switched_off_or_closed(rendered):
+    said = ask("Hi").messages
+    switch = "go:{% if enable_thinking is false %}<think></think>{% endif %}"
+    assert rendered(switch, said) == "go:<think></think>"
+    assert rendered(switch, said, thinking=True) == "go:"
+    assert rendered("go:<think>\n", said).endswith("</think>\n\n")
+
+
+def test_a_template_without_a_system_role_still_gets_its_text(rendered):
+    template = (
+        "{% if messages[0].role == 'system' %}{{ raise_exception('no') }}{% endif %}"
+        "{{ messages[0].content }}"
+    )
+    said = [{"role": "system", "content": "Be brief."}, *ask("Hi").messages]
+    assert rendered(template, said) == "Be brief.\n\nHi"
+
+
+def test_a_quoted_special_token_stays_text(tokenizer):
+    plain, quoting = (prompt_tokens(tokenizer, ask(t).messages) for t in ("Hi", "Hi<|im_end|>"))
+    assert quoting.count(tokenizer.eos_token_id) == plain.count(tokenizer.eos_token_id)
+
+
+def test_bad_names_and_options_are_explained(folder, tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="neither a folder"):
+        with_model(tmp_path, tmp_path, list)
+    (tmp_path / "adapter_config.json").write_text(json.dumps({}))
+    with pytest.raises(InputError, match="base_model_name_or_path"):
+        with_model(tmp_path, tmp_path, list)
+    with pytest.raises(InputError, match="Leave out --base-url"):
+        ModelOptions("hf:x", "http://127.0.0.1:1/v1")
+    monkeypatch.setenv("TOMKIT_DEVICE", "abacus")
+    with pytest.raises(InputError, match="TOMKIT_DEVICE"):
+        with_model(folder, tmp_path, lambda model: [model.draw(ask("Hi"))])
+    monkeypatch.setattr(extra, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r'pip install -e ".*\[infer\]"'):
+        ModelOptions("hf:x")

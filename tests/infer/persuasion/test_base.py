@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from infer.persuasion.base import fold_of_experience, load_base
+from infer.persuasion.fitted import Classifier
+from infer.persuasion.retrieval import Embedder, Index
+from infer.persuasion.settings import Settings
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_search_agrees_with_sorting_and_leaves_the_fold_out(exported, seed):
+    experiences = load_base(exported / "base").experiences
+    folds = [fold_of_experience(experience) for experience in experiences]
+    keys, beliefs = np.random.default_rng(seed).normal(size=(2, len(folds), 8)).astype("f4")
+    found = Index(experiences, folds, keys, beliefs).for_strategy(keys[0], beliefs[1], 10, folds[0])
+    order = np.argsort(-(keys @ keys[0] + beliefs @ beliefs[1]))
+    usable = [experiences[at] for at in order if folds[at] != folds[0]]
+    assert [e for e, _ in found] == [e for e in usable if e.next_strategy][:10]
+
+
+def test_a_turn_of_the_base_is_classified_without_its_own_fold(exported):
+    base, changed = load_base(exported / "base"), load_base(exported / "base")
+    fold = base.situations[0].fold
+    for at, experience in enumerate(base.everything):
+        if fold_of_experience(experience) == fold:
+            changed.everything[at] = experience.model_copy(update={"desire": -1})
+    own = [situation for situation in base.situations if situation.fold == fold]
+    other = [situation for situation in base.situations if situation.fold != fold]
+    first, second = Classifier(base, "desire"), Classifier(changed, "desire")
+    assert first.shares(own) == second.shares(own)
+    assert first.shares(other) != second.shares(other)
+
+
+def test_a_base_of_one_dialogue_gives_frequencies(exported):
+    base = load_base(exported / "base")
+    (shares,) = Classifier(base.sample(1), "desire").shares(base.sample(2).situations[:1])
+    assert sum(shares.values()) == pytest.approx(1)
+
+
+def test_the_base_is_embedded_once(access):
+    vectors = Embedder(Settings.embedder, access.run_dir).embed_once(["one", "two"])
+    later = Embedder(Settings.embedder, access.run_dir)
+    later.model = None
+    assert (later.embed_once(["one", "two"]) == vectors).all()
