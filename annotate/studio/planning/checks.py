@@ -69,16 +69,17 @@ def _check(request: Request, example: Example, donors: Sequence[Example]) -> lis
         return []
     unknown: Values = {}
     if scheme.carried and not _has_sorted_beliefs(request, dialogue, track):
-        # No box can hold such beliefs, so drafted ones stand in. They are no part of the answer.
-        name, run = scheme.carried.name, newest_run_for(request.workspace, dialogue)
-        if run:
-            drafts = run_track(request.workspace, dialogue.id, run.id)
-        else:
-            drafts = {draft.turn: draft.values for draft in BuiltinTagger().tag([dialogue])[0]}
-        track = {n: values | {name: drafts.get(n, {}).get(name)} for n, values in track.items()}
-        if not _has_sorted_beliefs(request, dialogue, track):
+        # No box can hold such beliefs, so drafted ones stand in, with the fields that follow from
+        # them. None of those is part of the answer.
+        carried, drafts = scheme.carried.name, _drafts(request, dialogue)
+        unknown = {f.name: None for f in scheme.fields if carried in (f.name, *f.after)}
+        track = {
+            n: values | {name: drafts.get(n, {}).get(name) for name in unknown}
+            for n, values in track.items()
+        }
+        whole = all(is_whole(scheme, values) for values in track.values())
+        if not whole or not _has_sorted_beliefs(request, dialogue, track):
             return []
-        unknown = {name: None}
     states = scheme.states(dialogue, track)
     chance = random.Random(request.draw("plant", dialogue.id))
     spoiled = chance.sample(sorted(track), math.ceil(len(track) * _PLANTED_SHARE))
@@ -88,14 +89,21 @@ def _check(request: Request, example: Example, donors: Sequence[Example]) -> lis
     for number, values in sorted(track.items()):
         planted: Values = {}
         if number in spoiled:
-            wrong = {f.name: _wrong(f, values[f.name], others, chance) for f in scheme.fields}
-            name = chance.choice([name for name, value in wrong.items() if value is not None])
-            planted = {name: wrong[name]}
+            known = (field for field in scheme.fields if field.name not in unknown)
+            wrong = [(f.name, _wrong(f, values[f.name], others, chance)) for f in known]
+            possible = [(name, value) for name, value in wrong if value is not None]
+            planted = dict(chance.sample(possible, min(len(possible), 1)))
         answer = as_change(scheme, values, states, number) | unknown
         shown = for_correction(scheme, values | planted, states, number)
         secret = {"answer": answer, "planted": list(planted)}
         contents.append(Content(dialogue.id, number, "check", None, shown, secret))
     return contents
+
+
+def _drafts(request: Request, dialogue: Dialogue) -> Track:
+    if run := newest_run_for(request.workspace, dialogue):
+        return run_track(request.workspace, dialogue.id, run.id)
+    return {draft.turn: draft.values for draft in BuiltinTagger().tag([dialogue])[0]}
 
 
 def _has_sorted_beliefs(request: Request, dialogue: Dialogue, track: Track) -> bool:

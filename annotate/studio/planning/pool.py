@@ -42,7 +42,7 @@ def _pool(request: Request) -> dict[str, int | None]:
         "    AND a.kind = 'run' AND a.id = coalesce(:run, a.id)) AS drafted, "
         "  EXISTS (SELECT 1 FROM tasks t WHERE t.dialogue = d.id "
         "    AND t.mode IN ('prefilled', 'blind', 'unfilled') "
-        "    GROUP BY t.project HAVING count(t.withdrawn_at) = 0) AS sent "
+        "    GROUP BY t.project HAVING count(*) - count(t.withdrawn_at) >= d.turns) AS sent "
         "FROM dialogues d WHERE d.scheme = :scheme AND d.turns > 0 "
         "AND d.id NOT IN (SELECT dialogue FROM discarded) ORDER BY d.seq",
         {"run": run, "scheme": request.scheme.name},

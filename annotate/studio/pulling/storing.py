@@ -23,7 +23,7 @@ Found = list[tuple[Task, Annotation, Any]]
 
 @dataclass(frozen=True)
 class Pulled:
-    """What one pull changed. All is zero and empty when nothing has changed since the last."""
+    """What one pull changed. Every count is zero if nothing has changed since the last."""
 
     new: int = 0
     updated: int = 0
@@ -72,7 +72,8 @@ def store_tasks(
             if (own := found.get(project.id)) and scheme in (None, round_.scheme):
                 peers = (p for _, p in projects if p.server == project.server)
                 known = {p.account: p.email for p in peers if p.account is not None} | {**accounts}
-                pulled += _guess_account(project, found, known)
+                others = (found.get(p.id, []) for _, p in projects if p.email != project.email)
+                pulled += _guess_account(project, own, others, known)
                 pulled += _store_project(workspace, round_, project, own, known)
     return pulled
 
@@ -102,16 +103,25 @@ def _sort_out(
     return found, Pulled(warnings=tuple(warnings))
 
 
-def _guess_account(project: Project, found: Mapping[int, Found], known: dict[int, str]) -> Pulled:
-    """A file names accounts by number. With no server to ask, a sole writer is the annotator."""
+def _guess_account(
+    project: Project, own: Found, others: Iterable[Found], known: dict[int, str]
+) -> Pulled:
+    """A file names accounts by number, and there may be no server to ask whose they are.
+
+    Then the annotator is the one unknown account that wrote in their project and in no other's.
+    """
 
     def writers(entries: Found) -> set[int]:
         return {a.completed_by.id for _, a, _ in entries if a.completed_by}
 
-    own = found[project.id]
-    named = any(a.completed_by and a.completed_by.email for _, a, _ in own)
-    if named or project.email in known.values() or len(unknown := writers(own) - {*known}) != 1:
+    if project.email in known.values():
         return Pulled()
+    if any(a.completed_by and a.completed_by.email for _, a, _ in own):
+        return Pulled()
+    unknown = writers(own).difference(known, *map(writers, others))
+    if len(unknown) != 1:
+        reason = "the file does not show which account is theirs; pull with the server running"
+        return Pulled(warnings=(Notice(project.email, reason),) if unknown or not known else ())
     (account,) = unknown
     known[account] = project.email
     reason = f"account {account} is taken to be theirs; no server was there to confirm it"

@@ -148,7 +148,10 @@ def test_a_check_whose_beliefs_have_no_polarity_shows_drafted_ones(folder):
     plan(folder, [ANA], checks=1.0)
     check = next(task for _, task in tasks(folder, ANA) if task.mode == "check")
     assert check.shown["prefill"]["beliefs"] == beliefs(raised=[COST, TIME])
-    assert check.secret["answer"]["beliefs"] is None
+    known = {"strategy": ["Logical Appeal"], "beliefs": None, "desire": None}
+    assert check.secret["answer"] == known
+    planted = [task.secret["planted"] for _, task in tasks(folder, ANA) if task.mode == "check"]
+    assert sorted(planted) == [[], ["strategy"]]
 
 
 def test_an_unfinished_turn_is_sent_empty_and_its_concerns_carry_on(folder):

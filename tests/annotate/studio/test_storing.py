@@ -227,6 +227,15 @@ def test_a_file_that_numbers_its_accounts_is_read_without_a_server(folder, turns
     assert [notice.record for notice in pulled.warnings] == ["task 9", ANA]
 
 
+def test_one_unknown_account_is_not_taken_for_two_annotators(folder):
+    add_dialogues(folder, "persuasion", [1])
+    plan_round("correction", [ANA, BEN], workspace=folder, skip_exam=True)
+    same = {"completed_by": 4, "updated_by": 4}
+    pulled = store(folder, *(exported(e, tasks(folder, e)[0], fields=same) for e in (ANA, BEN)))
+    assert (pulled.new, pulled.invalid) == (0, 2)
+    assert "with the server running" in pulled.warnings[0].reason
+
+
 @pytest.mark.parametrize("text", ["id,desire\n1,0", '[{"key": "k", "desire": "0"}]', "3"])
 def test_another_kind_of_export_is_refused_with_the_remedy(folder, turns, tmp_path, text):
     (tmp_path / "export.json").write_text(text)
