@@ -16,7 +16,7 @@ from annotate.cli.console import (
     print_notices,
     say,
 )
-from qc.cli.printing import ExcludeOption, split_list
+from qc.cli.printing import split_list
 from schemas.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,14 +26,20 @@ if TYPE_CHECKING:
 
 def accept(
     rule: Annotated[
-        str,
+        str | None,
         typer.Option(
             metavar="NAME",
             help="single: one annotator is enough, and several need a majority. "
-            "majority and unanimous: at least two.",
+            "majority and unanimous: at least two. By default the last one used, or single.",
         ),
-    ] = "single",
-    exclude: ExcludeOption = "",
+    ] = None,
+    exclude: Annotated[
+        str | None,
+        typer.Option(
+            metavar="EMAIL,EMAIL",
+            help="Leave out these annotators. By default those left out last; '' is nobody.",
+        ),
+    ] = None,
     revise: Annotated[
         bool, typer.Option("--revise", help="Let newer labels change those already accepted.")
     ] = False,
@@ -50,7 +56,7 @@ def accept(
     from qc.consensus import accepting
 
     if undo:
-        if dry_run or revise or discard_disputed or exclude or scheme:
+        if dry_run or revise or discard_disputed or exclude or scheme or rule:
             raise InputError("--undo takes back one whole decision. Give it no other option.")
         emit(accepting.undo_accept(workspace=workspace), as_json, _render_undo)
         return
@@ -58,7 +64,7 @@ def accept(
         workspace=workspace,
         scheme=scheme,
         rule=rule,
-        exclude=split_list(exclude),
+        exclude=None if exclude is None else split_list(exclude),
         revise=revise,
         discard_disputed=discard_disputed,
         dry_run=dry_run,
@@ -112,6 +118,8 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
     done = "Would accept" if dry_run else "Accepted"
     say(f"{done} {counted(result.accepted, 'turn')}{replaced}.", "bold")
     say(f"Rule {result.rule}: {RULES[result.rule]}.")
+    if result.excluded:
+        say(f"Left out: {', '.join(result.excluded)}.")
     if result.disputes:
         held = f", holding back {result.held_back:,} more of their belief tracks" * bool(
             result.held_back

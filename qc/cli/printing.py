@@ -2,18 +2,12 @@
 
 import csv
 import textwrap
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from annotate.cli.console import out, plain, say
 
 if TYPE_CHECKING:
     from qc.reporting.tables import Table
-
-ExcludeOption = Annotated[
-    str, typer.Option(metavar="EMAIL,EMAIL", help="Leave out these annotators' work.")
-]
 
 
 def split_list(text: str | None) -> list[str]:

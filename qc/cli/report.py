@@ -17,7 +17,7 @@ from annotate.cli.console import (
     print_notices,
     say,
 )
-from qc.cli.printing import ExcludeOption, print_item, print_table, split_list
+from qc.cli.printing import print_item, print_table, split_list
 
 if TYPE_CHECKING:
     from qc.reporting.contents import Report
@@ -48,7 +48,9 @@ def report(
         float | None,
         typer.Option(metavar="X", help="Exit with 1 if a field or an annotator is below this."),
     ] = None,
-    exclude: ExcludeOption = "",
+    exclude: Annotated[
+        str, typer.Option(metavar="EMAIL,EMAIL", help="Leave out these annotators' work.")
+    ] = "",
     anonymous: Annotated[
         bool, typer.Option("--anonymous", help="Number the annotators, and name nobody.")
     ] = False,

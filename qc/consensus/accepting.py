@@ -1,6 +1,7 @@
 """Accepting annotators' labels by a recorded rule, and undoing that."""
 
 import json
+import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ class AcceptResult:
     decision: int | None
     """None if there was nothing to record, or in a dry run."""
     rule: str
+    excluded: list[str]
     accepted: int
     """Turns that this decision accepted."""
     replaced: int
@@ -59,25 +61,32 @@ def accept(
     *,
     workspace: str | Path = "workspace",
     scheme: str | None = None,
-    rule: str = "single",
-    exclude: Sequence[str] = (),
+    rule: str | None = None,
+    exclude: Sequence[str] | None = None,
     revise: bool = False,
     discard_disputed: bool = False,
     dry_run: bool = False,
 ) -> AcceptResult:
     """Accept what the annotators agree on, apply adjudicators' verdicts, and open disputes.
 
-    `rule` is single, majority or unanimous. The labels of those in `exclude` do not count.
+    `rule` is single, majority or unanimous. The labels of those in `exclude` do not count. Left
+    at None, both are those of the last decision; at first, single and nobody.
+
     Annotators' labels replace those that came in a file; others that are accepted change only
     with `revise`. `discard_disputed` discards the dialogues that still have a dispute.
     """
-    if rule not in RULES:
+    if rule is not None and rule not in RULES:
         raise InputError(f"There is no rule {rule!r}. Choose {', '.join(RULES)}.")
     with open_workspace(workspace) as opened, opened.transaction():
+        everyone, last = annotator_names(opened), _last_decision(opened)
+        rule = rule or (last["rule"] if last else "single")
+        if exclude is None:
+            exclude = [everyone[a] for a in json.loads(last["details"])["excluded"]] if last else []
         names = annotator_names(opened, exclude)
+        excluded = sorted(everyone.keys() - names.keys())
         details = {
             "scheme": scheme,
-            "excluded": sorted(authors(opened, "annotator").keys() - names.keys()),
+            "excluded": excluded,
             "revise": revise,
             "discard_disputed": discard_disputed,
             "newest_label": opened.db.execute("SELECT max(id) FROM labels").fetchone()[0],
@@ -99,8 +108,8 @@ def accept(
         if not recorded:
             opened.db.execute("ROLLBACK TO decision")
     return AcceptResult(
-        *(act.decision if recorded else None, rule, act.counts["accepted"]),
-        *(act.counts["replaced"], disputes, act.counts["held_back"]),
+        *(act.decision if recorded else None, rule, [everyone[a] for a in excluded]),
+        *(act.counts["accepted"], act.counts["replaced"], disputes, act.counts["held_back"]),
         *(act.notes[kind] for kind in ("discarded", "waiting", "changed", "warnings")),
     )
 
@@ -108,16 +117,22 @@ def accept(
 def undo_accept(*, workspace: str | Path = "workspace") -> UndoResult:
     """Take back the newest decision of `accept` that stands. No label is deleted."""
     with open_workspace(workspace) as opened, opened.transaction():
-        row = opened.db.execute(
-            "SELECT id, rule, (SELECT count(*) FROM acceptances WHERE decision = d.id), "
-            "(SELECT count(*) FROM discards WHERE decision = d.id) FROM decisions d "
-            "WHERE undone_at IS NULL AND rule IN (SELECT value FROM json_each(?)) ORDER BY id DESC",
-            [json.dumps([*RULES])],
-        ).fetchone()
+        row = _last_decision(opened)
         if row is None:
             raise InputError("No decision of `qc accept` stands, so there is nothing to undo.")
         opened.db.execute("UPDATE decisions SET undone_at = ? WHERE id = ?", [now(), row["id"]])
-        return UndoResult(*row)
+        return UndoResult(row["id"], row["rule"], row["turns"], row["discards"])
+
+
+def _last_decision(workspace: Workspace) -> sqlite3.Row | None:
+    row: sqlite3.Row | None = workspace.db.execute(
+        "SELECT *, (SELECT count(*) FROM acceptances WHERE decision = d.id) AS turns, "
+        "(SELECT count(*) FROM discards WHERE decision = d.id) AS discards FROM decisions d "
+        "WHERE undone_at IS NULL AND rule IN (SELECT value FROM json_each(?)) "
+        "ORDER BY id DESC LIMIT 1",
+        [json.dumps([*RULES])],
+    ).fetchone()
+    return row
 
 
 @dataclass

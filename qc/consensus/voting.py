@@ -138,7 +138,8 @@ def _follow_one_track(
         backed = {t for t in won if agree(carried, track[t].view, winners[t][name].view)}
         picked = sum(t in track and track[t].label == v.label for t, v in verdicts.items())
         blind = any(vote.label.context.get("mode") == "blind" for vote in track.values())
-        return len(reach(track)), len(backed & {*verdicts}), len(backed), picked, blind
+        whole = sum(_wins(scheme, track[turn], winners[turn]) for turn in won)
+        return len(reach(track)), len(backed & {*verdicts}), len(backed), picked, whole, blind
 
     track, state = max(tracks, key=merit), BeliefState()
     reached = reach(track)
@@ -153,7 +154,7 @@ def _follow_one_track(
             if not agree(carried, after, sources[name].view):
                 reason = "the beliefs of the track being accepted do not fit the others' here"
                 outcome.disputed[turn] = reason
-            same = all(agree(f, own.view, sources[f.name].view) for f in scheme.fields)
+            same = _wins(scheme, own, sources)
             sources = dict.fromkeys(sources, own) if same else sources | {name: own}
         if sources:
             choice = _choice(sources)
@@ -161,6 +162,10 @@ def _follow_one_track(
         state = advance(state, turn, value)
     if outcome.disputed:
         outcome.chosen = {}
+
+
+def _wins(scheme: Scheme, vote: Vote, winners: Mapping[str, Vote]) -> bool:
+    return all(agree(f, vote.view, winners[f.name].view) for f in scheme.fields)
 
 
 def _same_beliefs(carried: BeliefList, verdict: Vote, ours: View) -> bool:

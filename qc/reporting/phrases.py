@@ -11,6 +11,8 @@ SHORT = {
     "krippendorff_alpha_masi": "MASI alpha",
 }
 RELIABLE, UNSETTLED, UNRELIABLE, UNMEASURED = "reliable", "unsettled", "unreliable", "not measured"
+_LEAST_ITEMS = 20
+"""Below this an analytic interval is too narrow: three agreeing items give it no width at all."""
 
 
 def number(value: float, digits: int = 2) -> str:
@@ -48,6 +50,8 @@ def standing(agreement: Agreement) -> str:
     headline = agreement.coefficient()
     if headline.value is None:
         return UNMEASURED
+    if agreement.shared_dialogues is None and agreement.shared_items < _LEAST_ITEMS:
+        return UNSETTLED
     if headline.surely_above(bar(agreement)):
         return RELIABLE
     return UNRELIABLE if headline.surely_below(bar(agreement)) else UNSETTLED

@@ -140,6 +140,8 @@ def _replacement(name: str, scheme: SchemeReport) -> Table:
             f"The alternative annotator test on the blind labels of unflagged annotators, with "
             f"epsilon {tests[0].epsilon:g}. Where a constant label passes too, a pass means little."
         )
+    else:
+        rows = [("any", words[None], None, None, None)]
     columns = ("Field", "Model", "Winning rate", "Advantage", "Constant")
     title = f"Could the model replace an annotator: {name}"
     return Table(f"{name}-replacement", title, columns, rows, notes)

@@ -19,7 +19,7 @@ FLAG_TITLES = {
 }
 _LEADS = {
     RELIABLE: "Reliable",
-    UNSETTLED: "Not settled, since the interval spans the bar",
+    UNSETTLED: "Not settled by the data so far",
     UNRELIABLE: "Not reliable",
 }
 _NAMED = 6
@@ -91,7 +91,7 @@ def next_steps(report: Report, folder: Path, exclude: Sequence[str], anonymous: 
     active = [each for each in report.schemes.values() if each.record.turns]
     levels = {phrases.standing(each) for each in _judged(report).values()}
     if any(not each.record.blind_dialogues for each in active) or levels & {UNSETTLED, UNMEASURED}:
-        more = "annotate push correction --annotators A,B --round blind --blind 1 --overlap 2"
+        more = "annotate push correction --annotators A,B --round second --blind 0.5 --overlap 2"
         steps.append(f"Have more dialogues labelled blind by two people: {command(more)}.")
     if disputes := sum(each.record.open_disputes for each in active):
         send = command("annotate push adjudication --annotators A")

@@ -1,6 +1,7 @@
 """Finding the ratings table in a CSV or xlsx file."""
 
 from collections import Counter
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +10,8 @@ from annotate.corpora.files import read_bytes
 from annotate.corpora.sheets import HEADER_WITHIN, Sheet, column_key, read_sheets
 from qc.tables.columns import KNOWN, find_roles
 from schemas.errors import InputError, Notice
+
+_key = lru_cache(maxsize=2048)(column_key)
 
 
 def read_table(path: Path, sheet: str | None = None) -> tuple[pd.DataFrame, str, list[Notice]]:
@@ -64,10 +67,11 @@ def _frame(sheet: Sheet, at: int) -> tuple[pd.DataFrame, str, list[Notice]]:
             notices.append(Notice(f"{sheet.name}, row {number}", "it repeats the header"))
         else:
             numbers.append(number)
-            rows.append(cells[: len(header)] + [""] * (len(header) - len(cells)))
+            cells[len(header) :] = [""] * (len(header) - len(cells))
+            rows.append(cells)
     return pd.DataFrame(rows, index=numbers, columns=header, dtype=object), sheet.name, notices
 
 
 def _repeats(cells: list[str], keys: list[str]) -> bool:
-    first = next(filter(None, cells))
-    return column_key(first) == keys[0] and [column_key(c) for c in cells if c] == keys
+    last = next(filter(None, reversed(cells)))
+    return _key(last) == keys[-1] and [column_key(cell) for cell in cells if cell] == keys

@@ -1,6 +1,7 @@
 """From cells to a scale: what is missing, what is one label spelled two ways, and their order."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -30,12 +31,12 @@ class LabelScale:
 
 
 def key_of(cell: object) -> Key:
-    """`2`, `2.0` and `+2` are one label, and so are `Yes` and `yes`."""
-    text = normalise(as_text(cell))
+    """`2`, `2.0` and `+2` are one label, and so are `Yes`, `yes` and `yes.`."""
+    text = normalise(unicodedata.normalize("NFKC", as_text(cell)))
     number = text.replace("−", "-").removeprefix("'")
     if _NUMBER.fullmatch(number) and not _GROUPED.fullmatch(number):
         return float(number.replace(",", "."))
-    return text
+    return text if text in MISSING else text.rstrip(".") or text
 
 
 def missing_keys(keys: set[Key], declared: LabelScale | None) -> set[Key]:
@@ -82,6 +83,9 @@ def doubt_about(scale: LabelScale) -> str | None:
             f"the labels mix numbers with words ({words}). Empty the cells that hold no rating, "
             "or declare the scale with --categories"
         )
+    bare = {re.sub(r"<[^<>]*>|[\s*_'\"-]", "", name.casefold()): name for name in scale.names}
+    if not numbers and (twins := [name for name in scale.names if name not in bare.values()]):
+        return f"{twins[0]!r} and another label differ only in spacing or marks, and count as two"
     if all(n.is_integer() for n in numbers) and any(b - a > 1 for a, b in pairwise(numbers)):
         return (
             "the numbers used have gaps. Unused labels change AC1 and the weighted coefficients, "

@@ -1,5 +1,7 @@
 """The cells of a long or wide table as one list of ratings."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -65,6 +67,7 @@ def read_cells(
         if unused and used and not raters and any(_code(columns[at]).values):
             reason = "not taken for an annotator; --raters names the columns to use"
             notices.append(Notice(f"{where}, column {title or at + 1}", reason))
+    notices += _strangers(columns, titles, used, where) if len(used) > 2 and not raters else []
     keep = _rated_rows(frame, columns, roles, used, where, notices)
     columns = [column[keep] for column in columns] if not keep.all() else columns
     rows, numbers = np.arange(keep.sum()), frame.index[keep]
@@ -106,7 +109,8 @@ def _code(column: pd.Series) -> Coded:
 def _names(column: pd.Series, fold: bool) -> Coded:
     """Names in sorted order. With `fold`, those that differ in case or spacing are one."""
     raw = _code(column)
-    keys = [normalise(value) for value in raw.values] if fold else raw.values
+    keys = [unicodedata.normalize("NFKC", value) for value in raw.values]
+    keys = list(map(normalise, keys)) if fold else keys
     spelled = dict(zip(reversed(keys), reversed(raw.values), strict=True))
     order = {key: n for n, key in enumerate(sorted(spelled))}
     codes = np.array([order[key] for key in keys], dtype=np.intp)
@@ -167,6 +171,16 @@ def _rater_columns(
             "those are their names, give them with --raters. A table of counts cannot be used."
         )
     return used
+
+
+def _strangers(
+    columns: Sequence[pd.Series], titles: Sequence[str], used: Sequence[int], where: str
+) -> list[Notice]:
+    seen = {at: _labels(columns[at]) for at in used}
+    users = Counter(label for labels in seen.values() for label in labels)
+    reason = "counted as an annotator, but shares no label with another; see --raters"
+    alone = (at for at in used if all(users[label] == 1 for label in seen[at]))
+    return [Notice(f"{where}, column {titles[at]}", reason) for at in alone]
 
 
 def _labels(column: pd.Series) -> set[Key]:

@@ -61,13 +61,12 @@ def test_a_majority_wins_and_unanimity_is_stricter(folder, drafted):
     assert published(folder, drafted)[1]["strategy"] == ["Personal Story"]
 
 
-def test_majorities_of_different_people_are_put_together_under_nobodys_name(folder, drafted):
+def test_the_track_that_sides_with_every_majority_is_accepted_as_it_is(folder, drafted):
     correct(folder, {ANA: {1: STORY}, BEN: {1: STORY | {"desire": 0}}, CAI: {1: {"desire": 0}}})
     assert qc.accept(workspace=folder).accepted == 3
     rows = published(folder, drafted)
     assert (rows[1]["strategy"], rows[1]["desire"]) == (["Personal Story"], 0)
-    assert rows[1]["source"] in (BEN, "consensus")
-    assert {rows[2]["source"], rows[3]["source"]} <= {ANA, BEN, CAI}
+    assert {row["source"] for row in rows.values()} == {BEN}
 
 
 def test_beliefs_come_from_one_author_even_where_another_wins_the_strategy(folder, drafted):
@@ -208,10 +207,23 @@ def test_a_dialogue_waits_for_everyone_who_has_it_unless_they_are_excluded(folde
         qc.accept(workspace=folder, exclude=["typo@example.org"])
 
 
+def test_the_rule_and_the_exclusions_hold_until_they_are_changed(folder, drafted):
+    correct(folder, {ANA: {}, BEN: {2: {"desire": 0}}, CAI: {1: STORY}})
+    qc.accept(workspace=folder, rule="unanimous", exclude=[CAI])
+    again = qc.accept(workspace=folder)
+    assert (again.rule, again.excluded, again.disputes, again.decision) == (
+        "unanimous",
+        [CAI],
+        1,
+        None,
+    )
+    assert qc.accept(workspace=folder, exclude=[]).disputes == 2
+
+
 def test_a_belief_track_is_accepted_only_up_to_a_skipped_turn(folder, drafted):
     correct(folder, {ANA: {2: {"fields": {"was_cancelled": True}}}})
-    qc.accept(workspace=folder, dry_run=False)
-    assert set(published(folder, drafted)) <= {1}
+    assert "turns 2, 3" in qc.accept(workspace=folder).waiting[0].reason
+    assert set(published(folder, drafted)) == {1}
 
 
 def test_corrections_replace_imported_labels_but_an_import_cannot_be_undone(folder):

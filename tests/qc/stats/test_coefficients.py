@@ -100,7 +100,7 @@ def test_rows_are_items_and_a_table_that_looks_transposed_is_pointed_out():
     assert (found.items, found.raters, found.skew) == (4, 3, None)
     assert found.fleiss_kappa.value == near(0.744681)
     assert found.krippendorff_alpha_nominal.value == near(0.765957)
-    assert "4 raters but 3 items" in agreement(pd.DataFrame(rows).T).warnings[0].reason
+    assert "4 raters but 3 items" in agreement(pd.DataFrame(rows).T).warnings[-1].reason
 
 
 def test_the_declared_scale_counts_even_where_nobody_used_it():

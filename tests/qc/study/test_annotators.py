@@ -1,5 +1,6 @@
 import qc
-from tests.annotate.studio.study import ANA, BEN, CAI, add_dialogues
+from annotate.studio.planning.rounds import plan_round
+from tests.annotate.studio.study import ANA, BEN, CAI, add_dialogues, answer, tasks
 from tests.qc.work import blind, correct
 
 
@@ -23,6 +24,17 @@ def test_someone_who_stops_editing_half_way_is_drifting(folder):
     assert "edit rate fell by 100 points" in found[CAI].flags["drifting"]
     assert found[ANA].drift.edit_rate.value == 0
     assert found[ANA].flags == found[BEN].flags == {}
+
+
+def test_the_exam_is_reported_and_enters_the_methods(folder, drafted):
+    plan_round("exam", [ANA], workspace=folder)
+    for pair in tasks(folder, ANA, "exam"):
+        answer(folder, ANA, pair, pair[1].secret["answer"])
+    qc.grade(workspace=folder)
+    correct(folder, {ANA: {}})
+    report = qc.report(workspace=folder)
+    assert (report.annotators[0].exam, report.annotators[0].exam_passed) == (1, True)
+    assert "1 passed an exam with a pass mark of 90%" in report.methods
 
 
 def test_answers_faster_than_reading_are_rushing(folder):

@@ -40,6 +40,7 @@ def figures(result):
         LONG.replace("item,annotator,label", "Item ID,Rater,Rating").replace("3,ana", "3, Ana "),
         "\ufeffPilot ratings,,\nMade in May,by us,\n\n" + LONG + "\n,,\nThe end\n",
         LONG + LONG,
+        LONG.replace("1,ana,low", "\uff11,ana,Low."),
         WIDE.replace(",", "\t").replace("1\tlow", "1\tLOW "),
         WIDE.replace("5,low,", "5,low,N/A") + "Total,5,4\n",
         WIDE.replace("item,", ","),
@@ -100,6 +101,16 @@ def test_none_is_a_label_among_words_and_a_declared_marker_is_one_too(tmp_path):
     text = "item,a,b\n1,none,None\n2,some,NA\n"
     assert list(read(tmp_path, text).fields["label"].shares) == ["none", "some"]
     assert read(tmp_path, text, categories=["none", "some", "NA"]).fields["label"].ratings == 4
+
+
+def test_likely_misreadings_are_pointed_out(tmp_path):
+    assert "differ only" in read(tmp_path, WIDE.replace("3,mid", "3,**mid**")).warnings[0].reason
+    topics = read(tmp_path, "topic,a,b\nfood,x,y\nfood,x,x\ncars,y,y\n")
+    assert topics.warnings[0].record.endswith("column topic")
+
+
+def test_three_agreeing_items_settle_nothing():
+    assert "too early" in qc.report(pd.DataFrame({"a": [1, 2, 3], "b": [1, 2, 3]})).verdict[0]
 
 
 def test_raters_picks_the_columns(tmp_path):
