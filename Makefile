@@ -4,13 +4,16 @@ LLAMA := .venv/llama/bin/llama-server
 # The release that the tests are known to pass with. The `infer` extra admits others.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo test lint
+.PHONY: demo test lint check-wheel
 
 demo: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" bash examples/demo.sh $(FILES)
 
 test: lint $(LLAMA)
 	$(BIN)/pytest $(PYTEST)
+
+check-wheel:
+	PYTHON=$(PYTHON) bash tests/check_install.sh wheel
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

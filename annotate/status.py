@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from annotate.llm.spending import Spending
+from annotate.studio.progress import AnnotatorProgress, annotator_progress
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import schemes_present
 from annotate.workspace.labels import authors
@@ -44,6 +45,7 @@ class SchemeStatus:
 @dataclass(frozen=True)
 class Status:
     schemes: dict[str, SchemeStatus]
+    annotators: list[AnnotatorProgress]
     spending: dict[str, Spending]
     """By the name of a run or a summariser."""
     next: str
@@ -54,7 +56,10 @@ def workspace_status(*, workspace: str | Path = "workspace", scheme: str | None 
     """Counts for each scheme and run, and the command that moves the work on."""
     with open_workspace(workspace) as opened, opened.transaction(write=False):
         schemes = {s.name: _scheme(opened, s.name) for s in schemes_present(opened, scheme)}
-        return Status(schemes, spending_by_account(opened), *_next(opened, list(schemes.values())))
+        people = annotator_progress(opened, scheme)
+        return Status(
+            schemes, people, spending_by_account(opened), *_next(opened, list(schemes.values()))
+        )
 
 
 def _scheme(workspace: Workspace, scheme: str) -> SchemeStatus:
@@ -127,7 +132,9 @@ def _next_with_annotators(workspace: Workspace) -> tuple[str, str]:
 
     push = "annotate push {} --annotators EMAIL,EMAIL".format
     if not some("rounds"):
-        if os.environ.get("LABEL_STUDIO_URL"):
+        from annotate.studio.server.process import is_running
+
+        if os.environ.get("LABEL_STUDIO_URL") or is_running(workspace.folder):
             return push("exam"), "Every turn has a pre-tag. Annotators start with an exam."
         return "annotate studio start", "Every turn has a pre-tag, ready for people to correct."
     if not some("rounds WHERE kind != 'exam'"):

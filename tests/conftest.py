@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.llama_cpp", "tests.scripted_server"]
+pytest_plugins = ["tests.llama_cpp", "tests.scripted_server", "tests.studio_fixtures"]
 
 ROOT = Path(__file__).parent.parent
 

@@ -13,6 +13,7 @@ from annotate.cli.console import (
     say,
 )
 from annotate.cli.model_output import describe_spending
+from annotate.cli.rounds import print_progress
 
 if TYPE_CHECKING:
     from annotate.status import SchemeStatus, Status
@@ -29,6 +30,8 @@ def status(
     def render(found: "Status") -> None:
         for name, counts in found.schemes.items():
             _print_scheme(name, counts)
+        if found.annotators:
+            print_progress(found.annotators)
         for account, spent in found.spending.items():
             say(f"{account} used {describe_spending(spent)}.")
         say(found.why)

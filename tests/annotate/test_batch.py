@@ -95,6 +95,7 @@ def test_one_wave_for_each_step_gives_the_labels_of_a_direct_run(run, api, tmp_p
     assert result.spending.cost == pytest.approx(15 * 110 / 1e6)
     run(workspace=tmp_path / "direct", batch=False, out=tmp_path / "rows")
     assert read_lines(tmp_path / "batch") == read_lines(tmp_path / "rows")
+    api.script = lambda body: None
     assert summarize(workspace=tmp_path / "w", model="m", base_url=api.url, batch=True).turns == 3
     assert api.waves[4:] == [3]
 
