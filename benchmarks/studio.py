@@ -74,7 +74,9 @@ def measure(login: Login, scratch: Path, count: int) -> dict[str, float]:
     write_dialogues(scratch / "dialogues.csv", count // TURNS)
     pretag([scratch / "dialogues.csv"], workspace=workspace)
     screen, tasks = finished_tasks(shutil.copytree(workspace, scratch / "copy"), login.email)
-    sdk = LabelStudio(base_url=login.url, api_key=login.token, timeout=3600, max_retries=0)
+    sdk: Any = LabelStudio(  # type: ignore[no-untyped-call]
+        base_url=login.url, api_key=login.token, timeout=3600, max_retries=0
+    )
 
     with timed("sdk push"):
         bare = sdk.projects.create(title="bare", label_config=screen, model_version=MODEL_VERSION)

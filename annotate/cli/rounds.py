@@ -233,7 +233,7 @@ def print_progress(entries: Sequence["AnnotatorProgress"]) -> None:
         noted = {
             "skipped": entry.skipped,
             "not counted": entry.not_counted,
-            "opted out of": entry.opted_out,
+            "opted out": entry.opted_out,
         }
         notes = [f"{number} {what}" for what, number in noted.items() if number]
         notes += [] if entry.passed is None else ["passed" if entry.passed else "did not pass"]

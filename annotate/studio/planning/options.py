@@ -92,12 +92,13 @@ class RoundOptions:
 
     def check_against(self, kind: str, name: str, recorded: dict[str, Any]) -> None:
         """Refuse to change the design of a round that is under way."""
-        for option in (*_FIXED[kind], "seed"):
-            if getattr(self, option) not in (None, recorded[option]):
-                was = f"with {_flag(option)} {recorded[option]}"
+        for option, value in self.settings(kind).items():
+            implied = option == "overlap_share" and self.overlap
+            if (implied or getattr(self, option) is not None) and value != recorded[option]:
+                was = recorded[option]
+                made = f"with {_flag(option)} {was}" if was else f"without {_flag(option)}"
                 raise InputError(
-                    f"The round {name!r} was made {was if recorded[option] else 'without'}"
-                    f"{'' if recorded[option] else ' ' + _flag(option)}. Leave the option out, "
+                    f"The round {name!r} was made {made}. Push it with the options that it had, "
                     "or start another round with --round NAME."
                 )
 

@@ -28,7 +28,7 @@ class Annotation(BaseModel):
     @classmethod
     def _expand(cls, given: object) -> object:
         """Most exports give only the account's number."""
-        return {"id": given} if isinstance(given, int) else given
+        return given if given is None or isinstance(given, dict) else {"id": given}
 
     @property
     def when(self) -> str:

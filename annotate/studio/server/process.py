@@ -125,7 +125,7 @@ def start_studio(
             process = _launch(program, login, folder)
             _save(replace(login, pid=process.pid), workspace)
         say("Waiting for Label Studio. A first start takes a minute or two, later ones less")
-        _wait(process, login, folder)
+        _wait(process, login, folder, say)
     return Studio(login.link, running=True, changed=started, login_file=_login_file(workspace))
 
 
@@ -231,10 +231,12 @@ def _launch(program: Path, login: Login, folder: Path) -> psutil.Process:
         )
 
 
-def _wait(process: psutil.Process, login: Login, folder: Path) -> None:
-    deadline = time.monotonic() + _PATIENCE
+def _wait(process: psutil.Process, login: Login, folder: Path, say: Callable[[str], None]) -> None:
+    start, told = time.monotonic(), 0
     with httpx.Client(trust_env=False) as http:
-        while _alive(process) and time.monotonic() < deadline:
+        while _alive(process) and (waited := time.monotonic() - start) < _PATIENCE:
+            if waited > told + 20:
+                say(f"Still starting after {(told := told + 20)} s")
             with suppress(httpx.TransportError):
                 if http.get(f"{login.url}/health").is_success:
                     return

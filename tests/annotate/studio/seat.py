@@ -81,11 +81,8 @@ class Seat:
         line.get_by_label(button).click()
 
     def _overflow(self):
-        """Whatever would need scrolling. The form may, once "Write another" has opened a second."""
-        parts = "html, .lsf-main-view" + ("" if self._second_form() else ", .tk-form")
+        """Whatever would need scrolling."""
+        parts = "html, .lsf-main-content, .lsf-main-view, .tk-form"
         return self.page.eval_on_selector_all(
             parts, "all => all.filter(e => e.scrollHeight > e.clientHeight).map(e => e.className)"
         )
-
-    def _second_form(self):
-        return self.page.locator(".tk-other .tk-card:visible").count() > 0

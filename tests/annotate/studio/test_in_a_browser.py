@@ -165,6 +165,10 @@ def test_support_from_correction_to_rating_and_adjudication(seats, folder):
     send("rating", ana, folder)
     ((round_, task),) = tasks(folder, ANA, "rating")
     assert drafted["belief"] in ana.text("form")
+    ana.page.locator(".tk-criterion label > span > span:not(.ant-radio-inner)").first.hover()
+    ana.page.get_by_text(round_.settings["criteria"][0]["levels"][0]).filter(
+        visible=True
+    ).wait_for()
     ratings = {c["key"]: n % 3 + 1 for n, c in enumerate(round_.settings["criteria"])}
     for criterion in round_.settings["criteria"]:
         ana.score(criterion["question"], ratings[criterion["key"]])

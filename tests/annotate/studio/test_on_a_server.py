@@ -56,8 +56,7 @@ def accept(studio, email, task, **more):
 
 
 def annotate(*arguments):
-    script = "from annotate.cli import main; main()"
-    command = [sys.executable, "-c", script, *map(str, arguments)]
+    command = [sys.executable, "-c", "from annotate.cli import main; main()", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 

@@ -75,6 +75,8 @@ def test_planning_again_changes_nothing_even_after_a_newer_run(folder):
     assert len({name for e in TEAM for name in held(folder, e, mode="blind")}) == 3
     with pytest.raises(InputError, match=r"made with --blind 0\.3"):
         plan(folder, blind=0.5)
+    with pytest.raises(InputError, match=r"made with --overlap-share 0\.2"):
+        plan(folder, overlap=2)
 
 
 def test_a_round_without_overlap_warns(folder):
@@ -178,6 +180,25 @@ def test_uncertain_first_and_rated_below_choose_the_dialogues(folder):
         answer(folder, ANA, pair, dict.fromkeys(keys, 1 if pair[1].dialogue == names[0] else 3))
     plan(folder, [BEN], rated_below=2)
     assert held(folder, BEN) == [names[0]]
+
+
+def test_a_rating_round_samples_100_dialogues_for_everyone_who_joins(folder):
+    names = add_dialogues(folder, "support", [2] * 110)
+    plan(folder, [ANA], "rating")
+    add_drafts(folder, "support", "newer")
+    plan(folder, [BEN], "rating")
+    hers, his = ([task.label for _, task in tasks(folder, e, "rating")] for e in (ANA, BEN))
+    assert (len(hers), his) == (100, hers)
+    assert set(held(folder, ANA, "rating")) != set(names[:100])
+
+
+def test_the_newest_run_is_shown_unless_another_is_named(folder):
+    add_dialogues(folder, "persuasion", [1])
+    add_drafts(folder, "persuasion", "newer", make=lambda *turn: draft(*turn) | {"desire": 0})
+    plan(folder, [ANA])
+    plan(folder, [BEN], round_name="older", pretags="draft")
+    shown = tasks(folder, ANA) + tasks(folder, BEN, "older")
+    assert [task.shown["prefill"]["desire"] for _, task in shown] == [0, -1]
 
 
 def test_a_dispute_goes_once_to_someone_who_is_no_party_to_it(folder):

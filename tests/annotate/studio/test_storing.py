@@ -218,7 +218,7 @@ def test_a_value_survives_the_screen(last_turn, strategy, desire, positive, rais
 
 
 def test_a_file_that_numbers_its_accounts_is_read_without_a_server(folder, turns, tmp_path):
-    entries = [exported(ANA, turns[0], fields={"completed_by": 4, "updated_by": 4})]
+    entries = [exported(ANA, turns[0], fields={"completed_by": "4", "updated_by": 4.0})]
     entries.append({"id": 9, "data": {"text": "another project"}, "annotations": []})
     file = tmp_path / "export.json"
     file.write_text(json.dumps(entries), encoding="utf-8-sig")
