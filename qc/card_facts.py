@@ -43,7 +43,7 @@ def agreement_facts(workspace: Workspace, scheme: Scheme | str) -> list[Agreemen
     study = load_study(workspace, scheme, annotator_names(workspace, anonymous=True))
     simulated, facts = is_simulated(workspace), []
     for name, works in measure_fields(study).items():
-        found = headline_of(works).agreement
+        found, ratings = headline_of(works).agreement, headline_of(works).ratings
         if (value := found.coefficient().value) is not None:
             facts.append(
                 AgreementFact(
@@ -55,7 +55,7 @@ def agreement_facts(workspace: Workspace, scheme: Scheme | str) -> list[Agreemen
                     work=str(found.work),
                     turns=found.shared_items,
                     dialogues=found.shared_dialogues or 0,
-                    annotators=found.raters,
+                    annotators=len(set(ratings.rater[ratings.size[ratings.item] > 1].tolist())),
                     simulated=simulated,
                     method=_method(found, simulated),
                 )
@@ -68,6 +68,7 @@ def _method(found: Agreement, simulated: bool) -> str:
     how = "labelled blind" if found.work == "blind" else "corrected pre-tags, which can inflate it"
     interval = " The 95% interval is from the jackknife over dialogues."
     return (
-        f"{TITLES[found.headline]}, on {found.measured}. It is between {who} who {how}."
+        f"{TITLES[found.headline]}, on {found.measured.partition(';')[0]}. "
+        f"It is between {who} who {how}."
         f"{interval if found.coefficient().ci95 else ''}"
     )

@@ -128,6 +128,7 @@ def _workspace(
         if each.work == headlines[name].work and next(iter(part.shares.values())) < 1 and part.items
     ]
     note = "Labels that nobody gave are left out. For a rare label AC1 is always high; read alpha."
+    note += " A value without an interval rests on a single dialogue."
     columns = ("Field", "Work", "Label", "Given", "Items", "Agree", "AC1", "Alpha")
     yield Table("labels", "Agreement by label", columns, rows, [note], detail=True, plotted=7)
 

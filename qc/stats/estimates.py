@@ -6,7 +6,7 @@ level with few dialogues, where a percentile bootstrap is too narrow.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,6 +20,7 @@ MAX_GROUPS = 2_000
 """More dialogues than this are left out in groups, which keeps the cost linear."""
 ONE_DIALOGUE = "an interval needs at least two dialogues"
 _TINY = 1e-12
+_LEAST_ALIKE = 5
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,12 @@ class Estimate:
     se: float | None = None
     ci95: Interval | None = None
     why: str | None = None
+
+    def within(self, least: float, most: float) -> "Estimate":
+        """With its interval cut to the values that are possible."""
+        if self.ci95 is None:
+            return self
+        return replace(self, ci95=(max(self.ci95[0], least), min(self.ci95[1], most)))
 
     def surely_below(self, bound: float) -> bool:
         return self.ci95 is not None and self.ci95[1] < bound
@@ -149,4 +156,7 @@ def contrast(
 
     units = min(len({o.dialogue for o in used if o.treated == arm}) for arm in (True, False))
     flat = rows.reshape(len(used), 4 * len(strata))
-    return from_totals([o.dialogue for o in used], flat, of_totals, units=units)
+    found = from_totals([o.dialogue for o in used], flat, of_totals, units=units)
+    if found.se is not None and found.se <= _TINY and units < _LEAST_ALIKE:
+        return Estimate(found.value, why="a few dialogues that are all alike give no interval")
+    return found

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -62,7 +62,10 @@ def anchoring(study: Study) -> Anchoring | None:
         seen = observe(lambda j: compare(j.view, j.draft) if j.draft else None)
         sway = contrast(seen, lambda saw, blind: (saw - blind) / (1 - blind))
         return Effect(
-            _arm(seen, True), _arm(seen, False), _capped(contrast(seen), -1), _capped(sway)
+            _arm(seen, True),
+            _arm(seen, False),
+            contrast(seen).within(-1, 1),
+            sway.within(-math.inf, 1),
         )
 
     overall = effect(partial(overall_closeness, study.scheme))
@@ -85,12 +88,6 @@ def from_logs(logs: Estimate) -> Estimate:
         return Estimate(None if logs.value is None else math.exp(logs.value), why=logs.why)
     value, (low, high) = math.exp(logs.value), np.exp(np.clip(logs.ci95, -50, 50)).tolist()
     return Estimate(value, value * logs.se, (low, high))
-
-
-def _capped(estimate: Estimate, least: float = -math.inf) -> Estimate:
-    if estimate.ci95 is None:
-        return estimate
-    return replace(estimate, ci95=(max(estimate.ci95[0], least), min(estimate.ci95[1], 1)))
 
 
 def _arm(seen: Sequence[Observation], treated: bool, *, share: bool = True) -> Estimate:

@@ -117,7 +117,9 @@ def _describe(
         median_seconds=median(seconds for _, seconds in timed) if timed else None,
         too_fast=_mean([(j, s < max(LEAST_SECONDS, j.words / WORDS_PER_SECOND)) for j, s in timed]),
         drift=Drift(
-            change(close), change(edits), from_logs(change((j, math.log(s)) for j, s in timed))
+            change(close).within(-1, 1),
+            change(edits).within(-1, 1),
+            from_logs(change((j, math.log(s)) for j, s in timed)),
         ),
     )
 

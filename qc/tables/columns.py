@@ -9,14 +9,14 @@ ROLES = {
     "item": (
         *("item", "itemid", "unit", "unitid", "task", "taskid", "subject", "subjectid"),
         *("turn", "turnid", "utteranceid", "instance", "sample", "sampleid", "case", "id"),
-        *("index", "row", "no", "unnamed0"),
+        *("index", "row", "unnamed0"),
     ),
     "annotator": (
         *("annotator", "annotatorid", "rater", "raterid", "coder", "coderid"),
         *("worker", "workerid", "judge", "reviewer"),
     ),
     "label": ("label", "rating", "score", "answer", "value", "code", "annotation", "category"),
-    "field": ("field", "criterion", "dimension", "question"),
+    "field": ("field", "criterion", "dimension"),
     "dialogue": (
         *("dialogue", "dialogueid", "dialog", "dialogid", "conversation", "conversationid"),
     ),

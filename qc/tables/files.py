@@ -47,7 +47,9 @@ def _header(sheet: Sheet) -> int | None:
     long = [at for at in candidates if {"annotator", "label"} <= find_roles(rows[at]).keys()]
     # An index column often has no title.
     spanning = [at for at in candidates if filled[at] + (not rows[at][0]) >= usual]
-    named = [at for at in spanning[:5] if "item" in find_roles(rows[at])]
+    # A row of ratings can hold a word such as "task", but is no wider than the header above it.
+    widest = (at for at in spanning[:5] if filled[at] > max(filled[:at], default=0))
+    named = [at for at in widest if "item" in find_roles(rows[at])]
     found = long or named or spanning
     return found[0] if found and found[0] + 1 < len(sheet.rows) else None
 

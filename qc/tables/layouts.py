@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -131,7 +131,7 @@ def _rater_columns(
     raters: Sequence[str] | None,
     where: str,
 ) -> list[int]:
-    """A wide table's annotators. A column of ids under an unknown title becomes the item."""
+    """A wide table's annotators. A column of ids or texts under an unknown title is none."""
     if raters:
         used = _chosen(titles, raters, where)
         for role in [role for role, at in roles.items() if at in used]:
@@ -150,12 +150,7 @@ def _rater_columns(
     ]
     seen = {at: _labels(columns[at]) for at in used}
     used = [at for at in used if seen[at]]
-    for at in list(used):
-        rest: set[Key] = (
-            set().union(*(seen[o] for o in used if o != at)) if _ids(columns, at) else set()
-        )
-        if rest and len(seen[at] - rest) > max(2, len(seen[at]) / 2):
-            used.remove(at)
+    used = [at for at in used if not _holds_ids(columns[at], at, seen, "item" in roles)]
     if len(used) < 2:
         raise InputError(f"{where} has fewer than two columns of ratings. {_LAYOUTS}")
     if repeated := [t for n, t in enumerate(titles) if n in used and t in titles[:n]]:
@@ -187,9 +182,20 @@ def _labels(column: pd.Series) -> set[Key]:
     return set(map(key_of, _code(column).values)) - MISSING
 
 
-def _ids(columns: Sequence[pd.Series], at: int) -> bool:
-    """Whether a column's values are all different, like ids or texts."""
-    return bool(columns[at].iloc[:50].is_unique and columns[at].is_unique)
+def _holds_ids(column: pd.Series, at: int, seen: Mapping[int, set[Key]], keyed: bool) -> bool:
+    """Whether its values are all different, and mostly unlike those of the other columns.
+
+    Ratings on a fine scale are like that too, so numbers must come first and be whole and rising.
+    """
+    if not (column.iloc[:50].is_unique and column.is_unique):
+        return False
+    own = seen[at]
+    if all(isinstance(key, float) for key in own):
+        numbers = [key for key in map(key_of, column) if isinstance(key, float)]
+        if keyed or at or numbers != sorted(numbers) or any(n % 1 for n in numbers):
+            return False
+    rest: set[Key] = set().union(*(labels for other, labels in seen.items() if other != at))
+    return len(own - rest) > max(2, len(own) / 2) or (len(own) >= 10 and len(own) > len(rest))
 
 
 def _rated_rows(

@@ -24,6 +24,11 @@ def test_a_difference_between_rounds_does_not_pass_for_an_effect():
     assert contrast(seen).value == pytest.approx(0)
 
 
+def test_two_like_dialogues_in_each_arm_prove_no_difference():
+    found = contrast([Observation(f"d{n}", n % 2, n % 2 == 1) for n in range(4)])
+    assert (found.value, found.surely_above(0)) == (1, False)
+
+
 @pytest.mark.parametrize("design", [Design(60), Design(125, shared_turns=0.1)])
 def test_intervals_by_dialogue_cover_about_95_percent(design):
     found = coverage(design, studies=300, population=40_000)

@@ -113,6 +113,15 @@ def test_three_agreeing_items_settle_nothing():
     assert "too early" in qc.report(pd.DataFrame({"a": [1, 2, 3], "b": [1, 2, 3]})).verdict[0]
 
 
+def test_labels_that_look_like_titles_or_ids_are_still_labels(tmp_path):
+    words = read(tmp_path, "ana,ben\nyes,yes\nno,task\ntask,task\nyes,no\n").fields["label"]
+    assert (words.items, words.rater_names) == (4, ("ana", "ben"))
+    slider = "ana,ben,cai\n81,77,80\n12,15,9\n55,60,52\n33,41,30\n"
+    assert read(tmp_path, slider).fields["label"].raters == 3
+    numbered = "No.,ana,ben\n" + "".join(f"{n},{n % 7},{n % 7}\n" for n in range(1, 12))
+    assert read(tmp_path, numbered).fields["label"].rater_names == ("ana", "ben")
+
+
 def test_raters_picks_the_columns(tmp_path):
     text = "item,gold,a,b\n1,x,y,y\n2,y,x,x\n"
     assert read(tmp_path, text, raters=["A", "b"]).fields["label"].percent.value == 1
