@@ -1,6 +1,5 @@
 """`infer eval persuasion`: the paper's Tables V and IX, beside trivial baselines."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import combinations
@@ -8,13 +7,18 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from annotate.atomic import replacing
 from annotate.llm.connect import BUILTIN
 from annotate.llm.workers import run_blocking
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
 from infer.persuasion.belief_scores import BeliefScores, check_judge, score_beliefs
-from infer.persuasion.experiment import Experiment, check_out, load_experiment, write_rows
+from infer.persuasion.experiment import (
+    Experiment,
+    check_out,
+    load_experiment,
+    write_result,
+    write_rows,
+)
 from infer.persuasion.methods import METHODS, choose_methods
 from infer.persuasion.predictions import Prediction, Stopwatch
 from infer.persuasion.reasoner import Progress, Reasoner
@@ -23,7 +27,7 @@ from infer.persuasion.scoring import Score, Scorer
 from infer.persuasion.session import Usage, asking, temperature_for
 from infer.persuasion.settings import Settings
 from infer.persuasion.situations import Gold
-from infer.persuasion.tables import evaluation_tables, markdown
+from infer.persuasion.tables import evaluation_tables
 from schemas.errors import Notice
 
 Runs = list[list[Prediction]]
@@ -128,12 +132,7 @@ def evaluate_persuasion(
     folder = experiment.folder(access, "persuasion", [model, names, result.settings, judge], texts)
     result.folder = str(folder)
     write_rows(folder / "rows.jsonl", rows)
-    for name, text in {
-        "result.json": json.dumps(asdict(result), indent=2),
-        "tables.md": markdown(evaluation_tables(asdict(result))),
-    }.items():
-        with replacing(folder / name) as partial:
-            partial.write_text(text + "\n", encoding="utf-8")
+    write_result(folder, asdict(result), evaluation_tables(asdict(result)))
     if out:
         write_rows(Path(out), [row for row in rows if row["method"] in asked])
     return result

@@ -12,6 +12,7 @@ from infer.access import ModelAccess
 from infer.persuasion.base import Base, load_base
 from infer.persuasion.scoring import Scorer
 from infer.persuasion.situations import Gold, Situation, labelled_turns, read_source
+from infer.persuasion.tables import Table, markdown
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest
 from schemas.persuasion import PERSUASION
@@ -59,7 +60,11 @@ def load_experiment(
             f"{source.description} has no label to score against. Name an exported dataset, or "
             "use `infer predict persuasion` for dialogues without labels."
         )
-    cut = f", first {limit:,} dialogues" if len(examples) < len(source.examples) else ""
+    cut = (
+        f", the first {limit:,} of {len(source.examples):,} dialogues"
+        if len(examples) < len(source.examples)
+        else ""
+    )
     bare = [Notice(e.dialogue.id, "it has no label") for e in examples if not e.track]
     return Experiment(base, situations, golds, source.description + cut, source.skipped + bare)
 
@@ -72,3 +77,10 @@ def check_out(out: str | Path | None, source: str | Path) -> None:
 def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def write_result(folder: Path, result: Mapping[str, Any], tables: Iterable[Table]) -> None:
+    texts = {"result.json": json.dumps(result, indent=2), "tables.md": markdown(tables)}
+    for name, text in texts.items():
+        with replacing(folder / name) as partial:
+            partial.write_text(text + "\n", encoding="utf-8")

@@ -38,7 +38,10 @@ class Embedder:
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Unit vectors, one row for each text."""
         if new := [text for text in dict.fromkeys(texts) if text not in self._seen]:
-            made = self.model.encode(new, normalize_embeddings=True, show_progress_bar=False)
+            size = 8 if self.model.device.type == "cpu" else 128  # A CPU pays for padding.
+            made = self.model.encode(
+                new, batch_size=size, normalize_embeddings=True, show_progress_bar=False
+            )
             self._seen.update(zip(new, made, strict=True))
         return np.array([self._seen[text] for text in texts], np.float32)
 

@@ -1,19 +1,18 @@
 """`infer sweep`: TTBYS under other settings (the paper's Figures 5 and 6, Tables VI and VII)."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from annotate.atomic import replacing
 from annotate.llm.connect import BUILTIN
 from annotate.llm.workers import run_blocking
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
-from infer.persuasion.belief_scores import BeliefScores, check_judge, score_beliefs
+from infer.persuasion.belief_scores import BeliefScores, Pair, check_judge, score_beliefs
 from infer.persuasion.evaluation import Runs, scores_of
-from infer.persuasion.experiment import Experiment, load_experiment
+from infer.persuasion.experiment import Experiment, load_experiment, write_result
 from infer.persuasion.labels import blend, likeliest
 from infer.persuasion.methods import METHODS
 from infer.persuasion.reasoner import Progress, Reasoner
@@ -21,9 +20,7 @@ from infer.persuasion.retrieval import Embedder
 from infer.persuasion.scoring import Score, Scorer
 from infer.persuasion.session import Usage, asking, temperature_for
 from infer.persuasion.settings import Settings
-from infer.persuasion.situations import Situation
 from infer.persuasion.sweep_report import plot_sweeps, sweep_tables
-from infer.persuasion.tables import markdown
 from schemas.errors import InputError, Notice
 
 SWEEPS = ("alpha", "beta", "size", "summaries")
@@ -80,99 +77,112 @@ def sweep_persuasion(
     )
     wanted, heat = _choose(over, model != BUILTIN), temperature_for(runs, temperature)
     test = load_experiment(dataset, experience, split, limit)
-    base, name = test.base, "retrieval" if model == BUILTIN else "ttbys"
-    tuning = base.sample(settings.tuning)
-    held = Experiment(base, tuning.situations, tuning.golds, "", [])
-    whole = len(base.dialogue_ids)
-    sizes = sorted({max(1, round(whole * quarter / 4)) for quarter in range(1, 5)})
-    with_summaries = "base" if settings.summaries == "none" else settings.summaries
-    variants = dict.fromkeys(
-        [(whole, settings.summaries)]
-        + [(size, settings.summaries) for size in sizes if "size" in wanted]
-        + [(whole, kind) for kind in (with_summaries, "none") if "summaries" in wanted]
-    )
+    tuning, has_model = test.base.sample(settings.tuning), model != BUILTIN
+    made = _Runs(test, Experiment(test.base, tuning.situations, tuning.golds, "", []))
     used = asdict(settings) | {"runs": runs, "temperature": heat, "experience": str(experience)}
-    used["held_out_turns"] = len(held.situations)
-    result = Sweeps(name, None if model == BUILTIN else model, test.description, used)
-    embedder = Embedder(settings.embedder, access.run_dir)
-    tested: dict[tuple[int, str], Runs] = {}
-    held_out: dict[str, Runs] = {}
-    constant: Runs = []
+    used["held_out_turns"] = len(tuning.situations)
+    method = "ttbys" if has_model else "retrieval"
+    result = Sweeps(method, model if has_model else None, test.description, used)
+    embedder, usage = Embedder(settings.embedder, access.run_dir), result.usage
 
-    async def repeat(reasoner: Reasoner, turns: Sequence[Situation]) -> Runs:
-        made = []
-        for run in range(runs if reasoner.asker else 1):
-            reasoner.asker = reasoner.asker and replace(reasoner.asker, run=run)
-            made.append(await METHODS[name].predict(reasoner, turns))
-        return made
-
-    async def work() -> BeliefScores:
+    async def work() -> None:
         await check_judge(judge, judge_base_url, access)
-        async with asking(model, access, texts, result.usage, heat) as asker:
-            full = Reasoner(base, settings, embedder, asker, progress)
-            constant.append(await METHODS["majority"].predict(full, test.situations))
-            for size, kind in variants:
-                changed = replace(settings, summaries=kind)
-                reasoner = replace(full, base=base.sample(size), settings=changed)
-                tested[size, kind] = await repeat(reasoner, test.situations)
-                if size == whole and wanted != ["size"]:
-                    held_out[kind] = await repeat(reasoner, held.situations)
-        result.usage.notes += dict.fromkeys(full.notes)
-        scored = [constant, *tested.values()] if set(wanted) - set(BLENDS) else []
-        pairs = (
-            (gold.belief, one.belief)
-            for run in (run for made in scored for run in made)
-            for gold, one in zip(test.golds, run, strict=True)
-        )
-        if not scored:
-            return BeliefScores(None, None)
-        return await score_beliefs(
-            pairs, embedder, judge, judge_base_url, access, texts, result.usage, progress
-        )
+        async with asking(model, access, texts, usage, heat) as asker:
+            full = Reasoner(test.base, settings, embedder, asker, progress)
+            await made.predict(full, method, wanted, runs)
+        usage.notes += dict.fromkeys(full.notes)
+        if set(wanted) - BLENDS.keys():
+            made.beliefs = await score_beliefs(
+                made.belief_pairs(), embedder, judge, judge_base_url, access, texts, usage, progress
+            )
 
-    beliefs = run_blocking(work())
-    scorer, held_scorer = test.scorer(), held.scorer()
-
-    def on_test(made: Runs) -> dict[str, Any]:
-        scores = scores_of(scorer, made, test.golds, beliefs)
-        return {measure: _entry(scores[measure]) for measure in _SHOWN}
-
-    for setting in (setting for setting in wanted if setting in BLENDS):
-        curves = (
-            _curve(scorer, tested[whole, settings.summaries], BLENDS[setting]),
-            _curve(held_scorer, held_out[settings.summaries], BLENDS[setting]),
-        )
-        rows = zip(WEIGHTS, *curves, strict=True)
-        result.sweeps[setting] = [{"value": w, "test": t, "held_out": h} for w, t, h in rows]
-    if "size" in wanted:
-        result.sweeps["size"] = [
-            {"value": size, "experiences": len(base.sample(size).rows)}
-            | on_test(made := tested[size, settings.summaries])
-            | {s: _curve(scorer, made, step) for s, step in BLENDS.items() if model != BUILTIN}
-            for size in sizes
-        ]
-    if "summaries" in wanted:
-        result.sweeps["summaries"] = [
-            {"value": kind, "held_out": _entry(_both(held_scorer, held_out[kind]))}
-            | on_test(tested[whole, kind])
-            for kind in (with_summaries, "none")
-        ]
-    result.chosen = {
-        setting: max(rows, key=lambda row: row["held_out"]["value"] or 0)["value"]
-        for setting, rows in result.sweeps.items()
-        if setting != "size"
-    }
-    result.majority, result.skipped = on_test(constant), test.skipped
-    result.belief = {"measure": beliefs.measure, "by": beliefs.by}
-    result.failures = [
-        {"dialogue_id": one.situation.dialogue.id, "turn": one.situation.turn} | one.failure
-        for made in (*tested.values(), *held_out.values())
-        for one in (one for run in made for one in run)
-        if one.failure
-    ] + list(beliefs.failures.values())
+    run_blocking(work())
+    for setting in wanted:
+        result.sweeps[setting] = rows = made.rows(setting, settings.summaries, has_model)
+        if setting != "size":
+            best = max(rows, key=lambda row: row["held_out"]["value"] or 0)
+            result.chosen[setting] = best["value"]
+    result.majority, result.skipped = made.on_test(made.constant), test.skipped
+    result.belief = {"measure": made.beliefs.measure, "by": made.beliefs.by}
+    result.failures = made.failures()
     result.failed = len(result.failures)
     _save(result, test.folder(access, "sweep", [model, wanted, used, judge], texts))
     return result
+
+
+@dataclass
+class _Runs:
+    """The predictions behind the sweeps. A variant is a size of base and a kind of summary."""
+
+    test: Experiment
+    held: Experiment
+    """Turns of the base, each served without its own fold."""
+    tested: dict[tuple[int, str], Runs] = field(default_factory=dict)
+    held_out: dict[str, Runs] = field(default_factory=dict)
+    constant: Runs = field(default_factory=list)
+    beliefs: BeliefScores = field(default_factory=lambda: BeliefScores(None, None))
+
+    @property
+    def sizes(self) -> list[int]:
+        whole = len(self.test.base.dialogue_ids)
+        return sorted({max(1, round(whole * quarter / 4)) for quarter in range(1, 5)})
+
+    async def predict(self, full: Reasoner, method: str, wanted: list[str], runs: int) -> None:
+        whole, usual = self.sizes[-1], full.settings.summaries
+        variants = [(whole, usual)]
+        variants += [(size, usual) for size in self.sizes if "size" in wanted]
+        variants += [(whole, kind) for kind in _kinds(usual) if "summaries" in wanted]
+        self.constant.append(await METHODS["majority"].predict(full, self.test.situations))
+        for size, kind in dict.fromkeys(variants):
+            settings = replace(full.settings, summaries=kind)
+            reasoner = replace(full, base=full.base.sample(size), settings=settings)
+            for run in range(runs if full.asker else 1):
+                reasoner.asker = full.asker and replace(full.asker, run=run)
+                made = await METHODS[method].predict(reasoner, self.test.situations)
+                self.tested.setdefault((size, kind), []).append(made)
+                if size == whole and wanted != ["size"]:
+                    made = await METHODS[method].predict(reasoner, self.held.situations)
+                    self.held_out.setdefault(kind, []).append(made)
+
+    def belief_pairs(self) -> Iterator[Pair]:
+        for run in chain(self.constant, *self.tested.values()):
+            yield from ((g.belief, p.belief) for g, p in zip(self.test.golds, run, strict=True))
+
+    def failures(self) -> list[dict[str, Any]]:
+        return [
+            {"dialogue_id": one.situation.dialogue.id, "turn": one.situation.turn} | one.failure
+            for run in chain(*self.tested.values(), *self.held_out.values())
+            for one in run
+            if one.failure
+        ] + list(self.beliefs.failures.values())
+
+    def on_test(self, made: Runs) -> dict[str, Any]:
+        scores = scores_of(self.test.scorer(), made, self.test.golds, self.beliefs)
+        return {measure: _entry(scores[measure]) for measure in _SHOWN}
+
+    def rows(self, setting: str, usual: str, has_model: bool) -> list[dict[str, Any]]:
+        scorer, held, whole = self.test.scorer(), self.held.scorer(), self.sizes[-1]
+        if setting in BLENDS:
+            tested = _curve(scorer, self.tested[whole, usual], BLENDS[setting])
+            held_out = _curve(held, self.held_out[usual], BLENDS[setting])
+            rows = zip(WEIGHTS, tested, held_out, strict=True)
+            return [{"value": weight, "test": t, "held_out": h} for weight, t, h in rows]
+        if setting == "size":
+            return [
+                {"value": size, "experiences": len(self.test.base.sample(size).rows)}
+                | self.on_test(made := self.tested[size, usual])
+                | {name: _curve(scorer, made, step) for name, step in BLENDS.items() if has_model}
+                for size in self.sizes
+            ]
+        return [
+            {"value": kind, "held_out": _entry(_both(held, self.held_out[kind]))}
+            | self.on_test(self.tested[whole, kind])
+            for kind in _kinds(usual)
+        ]
+
+
+def _kinds(summaries: str) -> tuple[str, str]:
+    return "base" if summaries == "none" else summaries, "none"
 
 
 def _choose(over: str | Iterable[str], has_model: bool) -> list[str]:
@@ -215,9 +225,4 @@ def _entry(score: Score) -> dict[str, Any]:
 def _save(result: Sweeps, folder: Path) -> None:
     result.folder = str(folder)
     result.plots = [str(path) for path in plot_sweeps(asdict(result), folder)]
-    for name, text in {
-        "result.json": json.dumps(asdict(result), indent=2),
-        "tables.md": markdown(sweep_tables(asdict(result))),
-    }.items():
-        with replacing(folder / name) as partial:
-            partial.write_text(text + "\n", encoding="utf-8")
+    write_result(folder, asdict(result), sweep_tables(asdict(result)))

@@ -84,7 +84,7 @@ def _about(result: Mapping[str, Any]) -> str:
         "Brackets are 95% intervals, resampled by dialogue. A failed call counts as wrong.",
     ]
     if result["dialogues"] < 30:
-        lines.append(f"With only {result['dialogues']} dialogues, the intervals are too narrow.")
+        lines.append("With fewer than 30 dialogues, the intervals tend to be too narrow.")
     if settings["runs"] > 1 and result["model"]:
         lines.append(
             f"Means ± standard deviations of {settings['runs']} runs at temperature "
