@@ -82,6 +82,8 @@ def measure(login: Login, scratch: Path, count: int) -> dict[str, float]:
         bare = sdk.projects.create(title="bare", label_config=screen, model_version=MODEL_VERSION)
         for start in range(0, len(tasks), BATCH):
             sdk.projects.import_tasks(bare.id, request=tasks[start : start + BATCH])
+    expected = len(tasks)
+    del tasks  # Or the garbage collector would walk them in the other side's time.
     with timed("tomkit push"):
         pushed = push("correction", login.email, workspace=workspace, skip_exam=True)
     for project in (bare.id, pushed.projects[0].id):
@@ -96,8 +98,8 @@ def measure(login: Login, scratch: Path, count: int) -> dict[str, float]:
         parts = sdk.projects.exports.download(bare.id, snapshot.id, export_type="JSON")
         exported = json.loads(b"".join(parts))
     counts = {pushed.created, pulled.new, sum(len(task["annotations"]) for task in exported)}
-    if counts != {len(tasks)}:
-        sys.exit(f"Expected {len(tasks)} tasks and answers on each side, and found {counts}.")
+    if counts != {expected}:
+        sys.exit(f"Expected {expected} tasks and answers on each side, and found {counts}.")
     return seconds
 
 

@@ -1,9 +1,11 @@
 """`annotate push`: plan a round, then make each annotator's project match the plan."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -102,11 +104,9 @@ def send_projects(
         missing = [task for task in todo if task.key not in present]
         existing = len(due[project.id]) - len(missing)
         progress(done := done + existing, total)
-        for start in range(0, len(missing), BATCH):
-            batch = [payload(round_, t, dialogue_of(t)) for t in missing[start : start + BATCH]]
-            mark_sending(workspace, project.id, time.time())
-            server.import_tasks(remote_id, batch)
-            progress(done := done + len(batch), total)
+        payloads = (payload(round_, task, dialogue_of(task)) for task in missing)
+        for count in _import(workspace, server, project, remote_id, payloads):
+            progress(done := done + count, total)
         if missing and project.sending_since:
             tidy_project(workspace, server, project, remote_id)  # It may have landed after all.
         mark_sending(workspace, project.id, None)
@@ -128,6 +128,24 @@ def tidy_project(workspace: Workspace, server: Server, project: Project, remote:
             kept.add(key)
     server.delete_tasks(remote, spare)
     return kept
+
+
+def _import(
+    workspace: Workspace,
+    server: Server,
+    project: Project,
+    remote_id: int,
+    payloads: Iterator[dict[str, Any]],
+) -> Iterator[int]:
+    """Send one batch at a time, in order, and make the next while the server works on it."""
+    with ThreadPoolExecutor(1) as sender:
+        batch = list(islice(payloads, BATCH))
+        while batch:
+            mark_sending(workspace, project.id, time.time())
+            sending, count = sender.submit(server.import_tasks, remote_id, batch), len(batch)
+            batch = list(islice(payloads, BATCH))
+            sending.result()
+            yield count
 
 
 def _settled_keys(

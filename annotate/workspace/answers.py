@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from annotate.workspace.database import Workspace, now, to_json
@@ -38,7 +38,7 @@ def add_answer(workspace: Workspace, answer: Answer, raw: object) -> None:
         "INSERT INTO answers (task, remote_id, digest, status, reason, value, flags, comment, "
         "seconds, answered_at, pulled_at, raw) VALUES (:task, :remote_id, :digest, :status, "
         ":reason, :value, :flags, :comment, :seconds, :answered_at, :pulled_at, :raw)",
-        asdict(answer) | texts | {"pulled_at": now()},
+        vars(answer) | texts | {"pulled_at": now()},
     )
 
 

@@ -64,6 +64,11 @@ def find_task(workspace: Workspace, key: str) -> Task | None:
     return _task(row) if row else None
 
 
+def has_withdrawn(workspace: Workspace, project: int) -> bool:
+    query = "SELECT 1 FROM tasks WHERE project = ? AND withdrawn_at IS NOT NULL LIMIT 1"
+    return workspace.db.execute(query, [project]).fetchone() is not None
+
+
 def withdraw_unanswered(workspace: Workspace, tasks: Iterable[Task]) -> int:
     """Withdraw those of `tasks` that have no answer that counts, and say how many."""
     return workspace.db.executemany(

@@ -8,6 +8,7 @@ from annotate.studio.planning.checks import plan_checks
 from annotate.studio.planning.pool import Drafted, drafted_dialogues
 from annotate.studio.planning.request import NothingToSendError, Plan, Request
 from annotate.studio.planning.shown import for_correction
+from annotate.workspace.labels import track_of
 from annotate.workspace.runs import run_track
 from annotate.workspace.tasks import Content
 from schemas.errors import InputError
@@ -140,7 +141,10 @@ def _contents(request: Request, drafted: Drafted, *, blind: bool) -> list[Conten
     numbers = [turn.number for turn in scheme.turns(dialogue)]
     if blind:
         return [Content(dialogue.id, n, "blind", shown={"snapshot": True}) for n in numbers]
-    states = scheme.states(dialogue, run_track(request.workspace, dialogue.id, drafted.author))
+    track = track_of(drafted.labels.values())
+    if len(track) < len(numbers):
+        track = run_track(request.workspace, dialogue.id, drafted.author)
+    states = scheme.states(dialogue, track)
     return [
         Content(
             dialogue.id,

@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ class Annotation(BaseModel):
         """Most exports give only the account's number."""
         return given if given is None or isinstance(given, dict) else {"id": given}
 
-    @property
+    @cached_property
     def when(self) -> str:
         """In a form that sorts."""
         moment = self.updated_at.replace(tzinfo=self.updated_at.tzinfo or UTC)

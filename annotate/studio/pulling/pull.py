@@ -10,7 +10,7 @@ from annotate.studio.pushing import tidy_project
 from annotate.studio.server.client import Server, connect
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.rounds import Round, all_rounds, place_project, projects_of
-from annotate.workspace.tasks import tasks_of
+from annotate.workspace.tasks import has_withdrawn
 from schemas.errors import InputError, Notice
 from schemas.registry import get_scheme
 
@@ -70,7 +70,7 @@ def pull_rounds(
             workspace, project.id, server.url, remote_id, server.account_of(project.email)
         )
         stored = store_tasks(workspace, server.export(remote_id), None, server.accounts)
-        if any(task.withdrawn_at for task in tasks_of(workspace, project.id)):
+        if has_withdrawn(workspace, project.id):
             tidy_project(workspace, server, project, remote_id)
         pulled += stored
     return pulled

@@ -113,7 +113,7 @@ def reconcile(scheme: Scheme, answered: list[tuple[Task, Answer | None]]) -> Ite
             resolved=tuple(i for i in own if i and i in closed and own[i] not in again),
         )
         values = answer.value | {scheme.carried.name: change.value()}
-        state = advance(state, task.turn, change.value())
+        state = advance(state, task.turn, values[scheme.carried.name])
         doubt = ""
         if gap and listed - own.keys():
             doubt = f"turn {gap} has no answer, so concerns on this screen are not the annotator's"
@@ -131,10 +131,10 @@ def _stale_fields(
     scheme: Scheme, task: Task, values: Values, given: BeliefChange, state: BeliefState
 ) -> str:
     """The fields that follow from the beliefs, if they fit the screen and not the real state."""
-    listed = (Belief(c["text"], "negative", 0, c["id"]) for c in task.shown["open_concerns"])
-    on_screen = advance(BeliefState(tuple(listed)), task.turn, given.value())
-    if bool(on_screen.concerns) == bool(state.concerns):
+    listed = [Belief(c["text"], "negative", 0, c["id"]) for c in task.shown["open_concerns"]]
+    if bool(given.raised or {c.id for c in listed} - {*given.resolved}) == bool(state.concerns):
         return ""
+    on_screen = advance(BeliefState(tuple(listed)), task.turn, given.value())
     names = [f.name for f in scheme.fields if scheme.carried and scheme.carried.name in f.after]
     untouched = all(values[name] == task.shown.get("prefill", {}).get(name) for name in names)
     fits_screen, fits_state = (not any(scheme.rules(values, s)) for s in (on_screen, state))

@@ -35,6 +35,8 @@ def match_concerns(lines: Sequence[str], drafted: Sequence[Concern], turn: int) 
 
     Equal texts pair first, then the closest. A line that is close to none is a new concern.
     """
+    if list(lines) == [concern.text for concern in drafted]:
+        return list(drafted)
     pairs = [
         (_closeness(line, concern.text), at, concern.id)
         for at, line in enumerate(lines)
