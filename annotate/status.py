@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from annotate.llm.spending import Spending
@@ -14,6 +15,7 @@ from annotate.workspace.runs import current_run
 
 _OF_SCHEME = "JOIN dialogues d ON d.id = x.dialogue WHERE d.scheme = :scheme"
 _KIND = "x.author IN (SELECT id FROM authors WHERE kind = :kind)"
+_JUDGING = "annotate pull", "Judges still have tasks. `qc report` shows their work so far."
 
 
 @dataclass(frozen=True)
@@ -107,9 +109,15 @@ def _scheme(workspace: Workspace, scheme: str) -> SchemeStatus:
 
 
 def _next(workspace: Workspace, schemes: list[SchemeStatus]) -> tuple[str, str]:
+    if not schemes and _some(workspace, "rounds WHERE kind = 'comparison'"):
+        if _unanswered(workspace, "r.kind = 'comparison'"):
+            return _JUDGING
+        return "qc report", "No judge has a task left."
     if not schemes:
         return "annotate import FILE", "There are no dialogues yet."
     if all(s.accepted == s.turns for s in schemes):
+        if _unanswered(workspace, "r.kind = 'comparison'"):
+            return _JUDGING
         return "exports dataset dataset", "Every turn has an accepted label."
     if untouched := sum(s.untouched for s in schemes):
         current = [run for s in schemes for run in s.runs if run.current]
@@ -119,28 +127,33 @@ def _next(workspace: Workspace, schemes: list[SchemeStatus]) -> tuple[str, str]:
     return _next_with_annotators(workspace)
 
 
+def _some(workspace: Workspace, source: str) -> bool:
+    return bool(workspace.db.execute(f"SELECT 1 FROM {source} LIMIT 1").fetchone())
+
+
+def _unanswered(workspace: Workspace, condition: str) -> bool:
+    return _some(
+        workspace,
+        f"tasks t JOIN projects p ON p.id = t.project JOIN rounds r ON r.id = p.round "
+        f"WHERE {condition} AND r.closed_at IS NULL AND t.withdrawn_at IS NULL AND NOT EXISTS "
+        "(SELECT 1 FROM answers WHERE task = t.id AND status IN ('valid', 'opted_out'))",
+    )
+
+
 def _next_with_annotators(workspace: Workspace) -> tuple[str, str]:
-    def some(source: str) -> bool:
-        return bool(workspace.db.execute(f"SELECT 1 FROM {source} LIMIT 1").fetchone())
-
-    def unanswered(condition: str) -> bool:
-        return some(
-            f"tasks t JOIN projects p ON p.id = t.project JOIN rounds r ON r.id = p.round "
-            f"WHERE {condition} AND r.closed_at IS NULL AND t.withdrawn_at IS NULL AND NOT EXISTS "
-            "(SELECT 1 FROM answers WHERE task = t.id AND status IN ('valid', 'opted_out'))"
-        )
-
+    some, unanswered = partial(_some, workspace), partial(_unanswered, workspace)
     push = "annotate push {} --annotators EMAIL,EMAIL".format
-    if not some("rounds"):
+    if not some("rounds WHERE kind != 'comparison'"):
         from annotate.studio.server.process import is_running
 
         if os.environ.get("LABEL_STUDIO_URL") or is_running(workspace.folder):
             return push("exam"), "Every turn has a pre-tag. Annotators start with an exam."
         return "annotate studio start", "Every turn has a pre-tag, ready for people to correct."
-    if not some("rounds WHERE kind != 'exam'"):
+    if not some("rounds WHERE kind NOT IN ('exam', 'comparison')"):
         if some("grades WHERE passed"):
             return push("correction"), "There are annotators who passed the exam."
-        if not some("answers") and unanswered("r.kind = 'exam'"):
+        answered = some("answers a JOIN tasks t ON t.id = a.task WHERE t.mode = 'exam'")
+        if not answered and unanswered("r.kind = 'exam'"):
             return "annotate pull", "The exam is out."
         return "qc grade", "Nobody has passed the exam yet. Pull the newest answers first."
     if unanswered("r.kind != 'exam'"):

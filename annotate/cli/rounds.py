@@ -22,6 +22,7 @@ from annotate.cli.console import (
 )
 
 if TYPE_CHECKING:
+    from annotate.studio.planning.comparison import Compared
     from annotate.studio.progress import AnnotatorProgress
     from annotate.studio.pulling.storing import Pulled
     from annotate.studio.pushing import Pushed, SentProject
@@ -50,9 +51,16 @@ def _option(metavar: str, text: str, *names: str) -> Any:
 
 def push(
     kind: Annotated[
-        str, typer.Argument(metavar="KIND", help="exam, correction, rating or adjudication.")
+        str,
+        typer.Argument(
+            metavar="KIND", help="exam, correction, rating, adjudication or comparison."
+        ),
     ],
     annotators: Annotated[list[str], _option("EMAIL,EMAIL", "Who gets the work.")],
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE...]", help="For a comparison: two systems' transcripts."),
+    ] = None,
     round_name: Annotated[str | None, _option("NAME", "By default KIND.", "--round")] = None,
     limit: Annotated[int | None, _option("DIALOGUES", "The round's size; rating: 100.")] = None,
     pretags: Annotated[str | None, _option("RUN", "By default each dialogue's newest.")] = None,
@@ -83,6 +91,8 @@ def push(
     from annotate.studio import pushing
 
     def render(pushed: "Pushed") -> None:
+        if pushed.compared:
+            _print_compared(pushed.compared)
         say(f"Sent {counted(pushed.created, 'task')}; {pushed.existing:,} were there already.")
         _print_links(pushed.projects)
         say(f"Next: {command_for('annotate pull', workspace)}", "bold")
@@ -93,6 +103,7 @@ def push(
             annotators,
             workspace=workspace,
             scheme=scheme,
+            files=files or (),
             round_name=round_name,
             limit=limit,
             pretags=pretags,
@@ -109,6 +120,7 @@ def push(
             guidelines=guidelines,
             progress=progress,
         )
+    print_notices("Left out", pushed.skipped)
     print_notices("Warning", pushed.warnings)
     emit(pushed, as_json, render)
 
@@ -154,7 +166,11 @@ def rounds(
             state = f"closed {r.closed_at[:10]}" if r.closed_at else "open"
             say(f"{r.name} ({r.scheme} {r.kind}, {state})", "bold")
             say(f"  {r.done:,} of {counted(r.tasks, 'task')} done by {', '.join(r.annotators)}")
-            used = [f"{k.replace('_', ' ')} {v}" for k, v in r.settings.items() if v or k == "seed"]
+            used = [
+                f"{k.replace('_', ' ')} {' and '.join(v) if isinstance(v, list) else v}"
+                for k, v in r.settings.items()
+                if v or k == "seed"
+            ]
             say(f"  {', '.join(used)}", "dim")
 
     emit(list_rounds(workspace=workspace, scheme=scheme), as_json, render)
@@ -255,6 +271,18 @@ def _duration(hours: float | None) -> str:
     if not hours:
         return ""
     return f"{hours:.1f} h" if hours >= 1 else f"{max(hours * 60, 1):.0f} min"
+
+
+def _print_compared(compared: "Compared") -> None:
+    say(f"Comparing {' with '.join(compared.systems)}", "bold")
+    apart = compared.separate_turns
+    say(
+        f"Read {counted(compared.rows, 'row')}, and paired {counted(compared.turns, 'turn')} of "
+        f"{counted(compared.dialogues, 'dialogue')}"
+        + (f"; in {apart:,} of the turns each system has its own history." if apart else ".")
+    )
+    for reason, rows in compared.left_out.items():
+        say(f"  Left out {counted(rows, 'row')}: {reason}.")
 
 
 def _print_links(projects: Sequence["SentProject"]) -> None:

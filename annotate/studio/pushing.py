@@ -3,15 +3,16 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from annotate.studio.planning.comparison import Compared
 from annotate.studio.planning.options import RoundOptions, read_addresses
-from annotate.studio.planning.rounds import plan_round
-from annotate.studio.screens.layout import payload
+from annotate.studio.planning.rounds import plan_in
+from annotate.studio.screens.layout import comparison_payload, payload
 from annotate.studio.server.client import BATCH, Server, connect
 from annotate.workspace.answers import standing_answers
 from annotate.workspace.database import Workspace, open_workspace
@@ -45,6 +46,9 @@ class Pushed:
     existing: int
     projects: list[SentProject]
     warnings: list[Notice]
+    compared: Compared | None = None
+    skipped: list[Notice] = field(default_factory=list)
+    """The rows of a comparison's files that were left out."""
 
 
 def push(
@@ -59,14 +63,15 @@ def push(
 
     Pushing again, even after a crash, sends only what the server lacks.
     """
-    RoundOptions(**options).check(kind)
+    asked = RoundOptions(**options)
+    asked.check(kind)
     emails = read_addresses(annotators)
     with (
-        open_workspace(workspace) as opened,
+        open_workspace(workspace, create=bool(asked.transcripts)) as opened,
         opened.exclusive("push"),
         connect(workspace) as server,
     ):
-        planned = plan_round(kind, emails, workspace=workspace, **options)
+        planned = plan_in(opened, kind, emails, asked)
         projects = [
             (round_, project)
             for round_ in planned.rounds
@@ -75,7 +80,7 @@ def push(
         ]
         sent = send_projects(opened, server, projects, progress)
     created, existing = sum(p.created for p in sent), sum(p.existing for p in sent)
-    return Pushed(created, existing, sent, planned.warnings)
+    return Pushed(created, existing, sent, planned.warnings, planned.compared, planned.skipped)
 
 
 def send_projects(
@@ -86,9 +91,12 @@ def send_projects(
 ) -> list[SentProject]:
     dialogues = lru_cache(maxsize=8)(partial(get_dialogue, workspace))
 
-    def dialogue_of(task: Task) -> Dialogue:
+    def payload_of(round_: Round, task: Task) -> dict[str, Any]:
+        if task.mode == "comparison":
+            return comparison_payload(round_, task)
         own = task.shown.get("dialogue")
-        return Dialogue.model_validate(own) if own else dialogues(task.dialogue)
+        dialogue = Dialogue.model_validate(own) if own else dialogues(task.dialogue)
+        return payload(round_, task, dialogue)
 
     due = {p.id: [t for t in tasks_of(workspace, p.id) if not t.withdrawn_at] for _, p in projects}
     total, done, sent = sum(map(len, due.values())), 0, []
@@ -104,7 +112,7 @@ def send_projects(
         missing = [task for task in todo if task.key not in present]
         existing = len(due[project.id]) - len(missing)
         progress(done := done + existing, total)
-        payloads = (payload(round_, task, dialogue_of(task)) for task in missing)
+        payloads = (payload_of(round_, task) for task in missing)
         for count in _import(workspace, server, project, remote_id, payloads):
             progress(done := done + count, total)
         if missing and project.sending_since:

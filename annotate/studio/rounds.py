@@ -21,6 +21,8 @@ from annotate.workspace.tasks import tasks_of, withdraw_unanswered
 from schemas.errors import InputError, Notice
 from schemas.registry import get_scheme
 
+_UNLISTED = ("salt", "criteria", "dimensions", "compared", "cautions")
+
 
 @dataclass(frozen=True)
 class RoundSummary:
@@ -65,7 +67,7 @@ def list_rounds(*, workspace: str | Path = "workspace", scheme: str | None = Non
                 done=sum(share.done for share in shares),
                 created_at=r.created_at,
                 closed_at=r.closed_at,
-                settings={k: v for k, v in r.settings.items() if k not in ("salt", "criteria")},
+                settings={k: v for k, v in r.settings.items() if k not in _UNLISTED},
             )
             summaries.append(summary)
     return RoundList(summaries)

@@ -24,6 +24,13 @@ def get_dialogue(workspace: Workspace, dialogue_id: str) -> Dialogue:
     return dialogue
 
 
+def group_of(workspace: Workspace, dialogue_id: str) -> str:
+    """Its twin group. A transcript's dialogue that was never imported is a group by itself."""
+    query = "SELECT twin_group FROM dialogues WHERE id = ?"
+    row = workspace.db.execute(query, [dialogue_id]).fetchone()
+    return str(row[0]) if row else dialogue_id
+
+
 def dialogue_ids(workspace: Workspace, scheme: str | None = None) -> list[str]:
     """In import order."""
     rows = workspace.db.execute(

@@ -69,6 +69,14 @@ def add_round(
     return _round(row)
 
 
+def record_setting(workspace: Workspace, round_: Round, name: str, value: object) -> None:
+    """For what a later push may change. It is set in `round_` too."""
+    round_.settings[name] = value
+    workspace.db.execute(
+        "UPDATE rounds SET settings = ? WHERE id = ?", [to_json(round_.settings), round_.id]
+    )
+
+
 def mark_closed(workspace: Workspace, round_id: int) -> None:
     workspace.db.execute(
         "UPDATE rounds SET closed_at = coalesce(closed_at, ?) WHERE id = ?", [now(), round_id]

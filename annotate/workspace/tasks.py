@@ -80,7 +80,10 @@ def withdraw_unanswered(workspace: Workspace, tasks: Iterable[Task]) -> int:
 
 @dataclass(frozen=True)
 class Exposure:
-    """What an annotator has been sent in any round, as twin groups."""
+    """What an annotator has been sent in any round, as twin groups.
+
+    A dialogue that only an exam or a transcript holds is a group by itself.
+    """
 
     met: set[str]
     revealed: dict[str, str]
@@ -93,13 +96,14 @@ class Exposure:
 
 def exposure_of(workspace: Workspace, email: str) -> Exposure:
     rows = workspace.db.execute(
-        "SELECT d.twin_group, t.mode, min(t.created_at) AS since, "
+        "SELECT coalesce(d.twin_group, t.dialogue) AS twin_group, t.mode, "
+        "  min(t.created_at) AS since, "
         "  max(t.withdrawn_at IS NULL AND NOT EXISTS "
         "    (SELECT 1 FROM answers WHERE task = t.id AND status = 'valid')) AS pending, "
         "  max(EXISTS (SELECT 1 FROM answers WHERE task = t.id AND status = 'opted_out')) AS no "
         "FROM authors a JOIN projects p ON p.annotator = a.id JOIN tasks t ON t.project = p.id "
-        "JOIN dialogues d ON d.id = t.dialogue WHERE a.name = ? "
-        "GROUP BY d.twin_group, t.mode ORDER BY since DESC",
+        "LEFT JOIN dialogues d ON d.id = t.dialogue WHERE a.name = ? "
+        "GROUP BY 1, t.mode ORDER BY since DESC",
         [email],
     ).fetchall()
     return Exposure(

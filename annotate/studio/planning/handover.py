@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
+from annotate.studio.planning.comparison import pair_of, task_for
 from annotate.studio.planning.request import Plan, Request
 from annotate.workspace.answers import standing_answers
-from annotate.workspace.dialogues import get_dialogue
+from annotate.workspace.dialogues import group_of
 from annotate.workspace.rounds import Project, projects_of
 from annotate.workspace.tasks import Content, Task, withdraw_unanswered
 
@@ -29,7 +30,7 @@ def plan_handover(request: Request, leaver: str | None) -> Plan:
             withdraw_unanswered(request.workspace, tasks)
             if tasks[0].mode == "check" or (project.id, name) in handed:
                 continue
-            group, blind = get_dialogue(request.workspace, name).group, tasks[0].mode == "blind"
+            group, blind = group_of(request.workspace, name), tasks[0].mode == "blind"
             free = [
                 email
                 for email in request.annotators
@@ -37,13 +38,19 @@ def plan_handover(request: Request, leaver: str | None) -> Plan:
             ]
             for email in request.least_loaded(free, 1, name, len(tasks)):
                 holders[name].add(email)
-                secret = {"handed_from": project.id}
-                plan[email] += [
-                    Content(name, t.turn, t.mode, t.label, t.shown, secret) for t in tasks
-                ]
+                plan[email] += [_handed(request, email, task) for task in tasks]
             if not free:
                 request.warn("not handed on: the others have it or may not see it; add --to", name)
     return plan
+
+
+def _handed(request: Request, email: str, task: Task) -> Content:
+    if task.mode == "comparison":
+        content = task_for(request, email, pair_of(task))
+    else:
+        content = Content(task.dialogue, task.turn, task.mode, task.label, task.shown)
+    content.secret["handed_from"] = task.project
+    return content
 
 
 def _unfinished(request: Request, project: Project, *, everything: bool) -> dict[str, list[Task]]:

@@ -1,11 +1,13 @@
 """What a study lead can ask of a round."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from annotate.studio.transcripts.reading import Transcripts, read_transcripts
 from schemas.errors import InputError
 
 _FIXED: dict[str, dict[str, Any]] = {
@@ -21,6 +23,7 @@ _FIXED: dict[str, dict[str, Any]] = {
     },
     "rating": {},
     "adjudication": {"overlap": 1},
+    "comparison": {"overlap": None},
 }
 """For each kind, the options that hold for a round's whole life, with their defaults."""
 _FREE = {
@@ -28,6 +31,7 @@ _FREE = {
     "correction": ("pretags", "limit"),
     "rating": ("pretags", "limit"),
     "adjudication": ("limit",),
+    "comparison": ("limit",),
 }
 
 
@@ -59,10 +63,22 @@ class RoundOptions:
     """Also dialogues that are accepted or in another correction round."""
     form: str | None = None
     """The exam: a, b or accepted. By default the first that the candidate has not had."""
+    files: Sequence[str | Path] | str | Path = ()
+    """A comparison's transcripts, which together hold two systems."""
+
+    @cached_property
+    def transcripts(self) -> Transcripts | None:
+        files = [self.files] if isinstance(self.files, str | Path) else self.files
+        return read_transcripts(files, self.scheme) if files else None
 
     def check(self, kind: str) -> None:
         if kind not in _FIXED:
             raise InputError(f"There is no kind of round {kind!r}. Choose {', '.join(_FIXED)}.")
+        if self.files and kind != "comparison":
+            raise InputError(
+                f"Only a comparison takes files, and {kind} rounds do not. Join annotators with "
+                "commas, and bring in dialogues with `annotate import`."
+            )
         particular = {name for names in (*_FIXED.values(), *_FREE.values()) for name in names}
         for name in sorted(particular - {*_FIXED[kind], *_FREE[kind]}):
             if getattr(self, name) is not None:

@@ -8,13 +8,14 @@ from typing import Any
 
 from annotate.studio.planning.options import RoundOptions
 from annotate.workspace.database import Workspace
+from annotate.workspace.dialogues import group_of
 from annotate.workspace.labels import Author
 from annotate.workspace.rounds import Round, projects_of
 from annotate.workspace.runs import find_run
 from annotate.workspace.tasks import Content, Exposure, Task, exposure_of, tasks_of
 from guidelines.loader import Guidelines
 from schemas.errors import Notice
-from schemas.hashing import draw
+from schemas.hashing import digest, draw
 from schemas.registry import get_scheme
 from schemas.scheme import Scheme
 
@@ -33,6 +34,8 @@ class Request:
     annotators: list[str]
     options: RoundOptions = field(default_factory=RoundOptions)
     warnings: list[Notice] = field(default_factory=list)
+    skipped: list[Notice] = field(default_factory=list)
+    """The rows of a comparison's files that are left out."""
 
     @property
     def scheme(self) -> Scheme:
@@ -71,8 +74,15 @@ class Request:
         """A random number that depends only on the round's seed, its name and `purpose`."""
         return draw(self.settings["seed"], self.round.name, *purpose)
 
+    def alias(self, dialogue_id: str) -> str:
+        """What annotators know a dialogue by. Its own id could give away a check or a system."""
+        return f"Dialogue {digest([self.settings['salt'], dialogue_id], 5).upper()}"
+
     def warn(self, reason: str, record: str = "") -> None:
         self.warnings.append(Notice(record or f"{self.round.name} ({self.round.scheme})", reason))
+
+    def declined(self, email: str, dialogue_id: str) -> bool:
+        return group_of(self.workspace, dialogue_id) in self.exposure[email].declined
 
     def may_get(self, email: str, group: str, *, blind: bool = False) -> bool:
         """Whether sending this twin group respects opting out, and keeps blind work blind."""

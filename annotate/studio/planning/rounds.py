@@ -2,11 +2,12 @@
 
 import secrets
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from annotate.studio.planning.adjudication import plan_adjudication
+from annotate.studio.planning.comparison import Compared, plan_comparison
 from annotate.studio.planning.correction import plan_correction
 from annotate.studio.planning.exam import plan_exam
 from annotate.studio.planning.options import RoundOptions, read_addresses
@@ -19,11 +20,12 @@ from annotate.workspace.grades import qualified
 from annotate.workspace.rounds import Round, add_round, ensure_project, find_round
 from annotate.workspace.runs import find_run
 from annotate.workspace.tasks import add_tasks
+from guidelines.dimensions import load_dimensions
 from guidelines.loader import Guidelines
 from guidelines.rubric import load_rubric
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest
-from schemas.registry import get_scheme
+from schemas.registry import SCHEMES, get_scheme
 from schemas.scheme import Scheme
 
 _PLANNERS: dict[str, Callable[[Request], Plan]] = {
@@ -31,7 +33,10 @@ _PLANNERS: dict[str, Callable[[Request], Plan]] = {
     "correction": plan_correction,
     "rating": plan_rating,
     "adjudication": plan_adjudication,
+    "comparison": plan_comparison,
 }
+_WITHOUT_EXAM = ("exam", "comparison")
+"""The exam is on labelling, of which judging responses needs nothing."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,9 @@ class Planned:
     tasks: int
     """How many were added."""
     warnings: list[Notice]
+    compared: Compared | None = None
+    skipped: list[Notice] = field(default_factory=list)
+    """The rows of a comparison's files that were left out."""
 
 
 def plan_round(
@@ -58,12 +66,15 @@ def plan_round(
     asked = RoundOptions(**options)
     asked.check(kind)
     emails = read_addresses(annotators)
-    rounds, warnings, lacks, added = [], [], [], 0
-    with open_workspace(workspace) as opened, opened.transaction():
-        schemes = [get_scheme(asked.scheme)] if asked.scheme else schemes_present(opened)
-        if not schemes:
-            raise InputError(f"{workspace} has no dialogues. Import some, or name a --scheme.")
-        for scheme in schemes:
+    with open_workspace(workspace, create=bool(asked.transcripts)) as opened:
+        return plan_in(opened, kind, emails, asked)
+
+
+def plan_in(opened: Workspace, kind: str, emails: list[str], asked: RoundOptions) -> Planned:
+    """`plan_round` in an open workspace, with options that were checked."""
+    rounds, warnings, skipped, lacks, added = [], [], [], [], 0
+    with opened.transaction():
+        for scheme in _schemes(opened, kind, asked):
             opened.db.execute("SAVEPOINT scheme")
             try:
                 request = Request(opened, _round(opened, kind, scheme, asked), emails, asked)
@@ -78,17 +89,34 @@ def plan_round(
                     request.warn("gets no task: nothing in this round is left for them", email)
             rounds.append(request.round)
             warnings += request.warnings
+            skipped += request.skipped
         if not rounds:
             causes = " ".join(f"For {lack.record}, {lack.reason}." for lack in lacks)
             raise InputError(f"There is nothing to send. {causes}")
-    return Planned(rounds, emails, added, warnings + lacks)
+    compared = Compared(**rounds[0].settings["compared"]) if asked.transcripts else None
+    return Planned(rounds, emails, added, warnings + lacks, compared, skipped)
+
+
+def _schemes(workspace: Workspace, kind: str, asked: RoundOptions) -> list[Scheme]:
+    if asked.transcripts:
+        return [asked.transcripts.scheme]
+    if kind == "comparison":
+        wanted = [get_scheme(asked.scheme)] if asked.scheme else SCHEMES.values()
+        schemes = [s for s in wanted if find_round(workspace, asked.round_name or kind, s.name)]
+        lack = "A new comparison needs transcripts: `annotate push comparison FILE FILE`."
+    else:
+        schemes = [get_scheme(asked.scheme)] if asked.scheme else schemes_present(workspace)
+        lack = f"{workspace.folder} has no dialogues. Import some, or name a --scheme."
+    if not schemes:
+        raise InputError(lack)
+    return schemes
 
 
 def store_plan(request: Request, plan: Plan) -> int:
     """Give each task its key and title, store it, and say how many there were."""
     workspace, round_, salt = request.workspace, request.round, request.settings["salt"]
     plan = {email: contents for email, contents in plan.items() if contents}
-    if round_.kind != "exam" and not request.options.skip_exam:
+    if round_.kind not in _WITHOUT_EXAM and not request.options.skip_exam:
         newcomers = [email for email in plan if not request.held.get(email)]
         if lacking := [e for e in newcomers if e not in qualified(workspace, round_.scheme)]:
             raise InputError(
@@ -100,8 +128,7 @@ def store_plan(request: Request, plan: Plan) -> int:
     for email, contents in plan.items():
         tasks = {}
         for c in contents:
-            # The dialogue's own id would tell a check by its corpus.
-            name = f"Dialogue {digest([salt, c.dialogue], 5).upper()}"
+            name = request.alias(c.dialogue)
             title = c.shown.get("title") or f"{name}, turn {c.turn} of {lengths[c.dialogue]}"
             key = digest([salt, email, c.dialogue, c.turn, c.shown.get("candidates")], 24)
             tasks[key] = replace(c, shown=c.shown | {"title": title})
@@ -130,5 +157,9 @@ def _round(workspace: Workspace, kind: str, scheme: Scheme, asked: RoundOptions)
             raise NothingToSendError(
                 f"there are no rating criteria. Add {scheme.name}/rubric.toml to your guidelines"
             )
+    if asked.transcripts:
+        settings["systems"] = list(asked.transcripts.systems)
+        settings["dimensions"] = [d.model_dump() for d in load_dimensions(guidelines, scheme)]
+        settings["guideline_version"] = digest(settings["dimensions"])
     texts = screen(kind, scheme, settings, guidelines), instructions(kind, scheme, guidelines)
     return add_round(workspace, name, scheme.name, kind, settings, *texts)

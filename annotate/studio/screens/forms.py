@@ -8,7 +8,9 @@ from xml.etree.ElementTree import Element
 
 from annotate.studio.screens.controls import Shown, State, at_position, controls_for, one
 from annotate.studio.screens.markup import choice, choices, header, html, listed, view
+from annotate.studio.screens.sides import Preference
 from guidelines.definitions import Definition
+from guidelines.dimensions import Dimension
 from guidelines.rubric import Criterion
 from schemas.scheme import Scheme
 
@@ -30,6 +32,8 @@ class Form(Protocol):
 def form_for(kind: str, scheme: Scheme, settings: Mapping[str, Any]) -> Form:
     if kind == "rating":
         return _Rating([Criterion.model_validate(c) for c in settings["criteria"]])
+    if kind == "comparison":
+        return Preference([Dimension.model_validate(d) for d in settings["dimensions"]])
     if kind == "adjudication":
         return _Verdict(_Labelling(scheme))
     return _Labelling(scheme, multiple_choice=kind == "exam")

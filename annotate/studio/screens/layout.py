@@ -15,11 +15,13 @@ from annotate.studio.screens.markup import (
     choices,
     html,
     literal,
+    paragraph,
     tag,
     text_box,
     view,
 )
 from annotate.studio.screens.results import FLAGS, OPT_OUT, to_result
+from annotate.studio.screens.sides import side_by_side
 from annotate.workspace.rounds import Round
 from annotate.workspace.tasks import Task
 from guidelines.definitions import Definition
@@ -36,28 +38,33 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("i
 
 def screen(kind: str, scheme: Scheme, settings: Mapping[str, Any], guidelines: Guidelines) -> str:
     """The labelling configuration: the dialogue, the form and the definitions, side by side."""
-    definitions = guidelines.definitions(scheme)
+    comparing = kind == "comparison"
+    definitions = {} if comparing else guidelines.definitions(scheme)
     style = Element("Style")
     style.text = (_HERE / "screen.css").read_text(encoding="utf-8")
     flags = [choice(f.capitalize(), key, alias=f) for f, key in zip(FLAGS, "xz", strict=True)]
-    reference = [*_criteria(settings), *map(_definition, definitions.values())]
+    dialogue = [
+        view("tk-history", html("history", "$history")),
+        view("tk-exchange", html(TARGET, f"${TARGET}")),
+    ]
+    form = [
+        *form_for(kind, scheme, settings).markup(definitions),
+        view(
+            "tk-flags",
+            choices("flags", *flags, many=True, showInline="true"),
+            text_box("comment", "Why? Or any other comment", maxSubmissions="1"),
+        ),
+    ]
+    terms = [*_criteria(settings), *_dimensions(settings), *map(_definition, definitions.values())]
+    reference = view("tk-reference", html("definitions", literal("".join(terms))))
+    if comparing:  # Two responses need the width, so the definitions go below the form.
+        setting = view("tk-setting", html("setting", "$setting"))
+        parts = [view("tk-dialogue", setting, *dialogue), view("tk-form", *form, reference)]
+    else:
+        parts = [view("tk-dialogue", *dialogue), view("tk-form", *form), reference]
     columns = view(
-        "tk-columns",
-        view(
-            "tk-dialogue",
-            view("tk-history", html("history", "$history")),
-            view("tk-exchange", html(TARGET, f"${TARGET}")),
-        ),
-        view(
-            "tk-form",
-            *form_for(kind, scheme, settings).markup(definitions),
-            view(
-                "tk-flags",
-                choices("flags", *flags, many=True, showInline="true"),
-                text_box("comment", "Why? Or any other comment", maxSubmissions="1"),
-            ),
-        ),
-        view("tk-reference", html("definitions", literal("".join(reference)))),
+        "tk-columns tk-comparison" if comparing else "tk-columns",
+        *parts,
         # Opting out hides the dialogue at once, and a hidden control is no longer required.
         visibleWhen="choice-unselected",
         whenTagName=OPT_OUT,
@@ -79,7 +86,7 @@ def instructions(kind: str, scheme: Scheme, guidelines: Guidelines) -> str:
         found + warning,
         (_HERE / "instructions" / f"{kind}.md").read_text(encoding="utf-8"),
         (_HERE / "instructions" / "all.md").read_text(encoding="utf-8"),
-        before + heading + after,
+        "" if kind == "comparison" else before + heading + after,  # Judges label nothing.
     ]
     return str(_MARKDOWN.render("\n\n".join(parts)))
 
@@ -88,8 +95,8 @@ def payload(round_: Round, task: Task, dialogue: Dialogue) -> dict[str, Any]:
     """A task for the server. It is made from `shown` and the dialogue, never from `secret`."""
     turn = dialogue.turn(task.turn)
     form = form_for(round_.kind, get_scheme(round_.scheme), round_.settings)
-    background = _paragraph("tk-background", "Background", dialogue.background)
-    unsorted = _paragraph("tk-background", "Drafted beliefs", task.shown.get("unsorted", ""))
+    background = paragraph("tk-background", "Background", dialogue.background)
+    unsorted = paragraph("tk-background", "Drafted beliefs", task.shown.get("unsorted", ""))
     data = {
         "title": task.shown["title"],
         TARGET: _said(dialogue, [turn.opening, turn.reply]) + unsorted,
@@ -103,21 +110,21 @@ def payload(round_: Round, task: Task, dialogue: Dialogue) -> dict[str, Any]:
     return sent
 
 
+def comparison_payload(round_: Round, task: Task) -> dict[str, Any]:
+    """The same for a comparison, whose `shown` holds all its text and no system's name."""
+    texts = side_by_side(get_scheme(round_.scheme), task.shown)
+    return {"data": {"title": task.shown["title"], **texts, "key": task.key}}
+
+
 def _said(dialogue: Dialogue, utterances: Iterable[Utterance]) -> str:
     return "".join(
-        _paragraph(
+        paragraph(
             "tk-opening" if u.speaker == dialogue.opener else "tk-reply",
             u.speaker.capitalize() + (f" ({', '.join(u.strategy)})" if u.strategy else ""),
             u.text,
         )
         for u in utterances
     )
-
-
-def _paragraph(style: str, title: str, text: str) -> str:
-    if not text:
-        return ""
-    return f'<p class="{style}"><b>{escape(title)}:</b> {escape(text, quote=False)}</p>'
 
 
 def _definition(definition: Definition) -> str:
@@ -132,6 +139,11 @@ def _criteria(settings: Mapping[str, Any]) -> Iterator[str]:
     for criterion in settings.get("criteria", ()):
         levels = "".join(f"\n{n}. {text}" for n, text in enumerate(criterion["levels"], 1))
         yield _details(criterion["title"], f"{criterion['question']}\n{levels}")
+
+
+def _dimensions(settings: Mapping[str, Any]) -> Iterator[str]:
+    for dimension in settings.get("dimensions", ()):
+        yield _details(dimension["title"], dimension["guidance"] or dimension["question"])
 
 
 def _details(title: str, markdown: str) -> str:

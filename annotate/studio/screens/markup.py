@@ -1,6 +1,7 @@
 """The elements of a Label Studio labelling configuration."""
 
 from collections.abc import Iterable
+from html import escape
 from xml.etree.ElementTree import Element
 
 TARGET = "exchange"
@@ -30,6 +31,13 @@ def header(text: str) -> Element:
 
 def html(name: str, value: str) -> Element:
     return tag("HyperText", name=name, value=value, inline="true", selectionEnabled="false")
+
+
+def paragraph(style: str, title: str, text: str) -> str:
+    """HTML that shows the text as it was typed."""
+    if not text:
+        return ""
+    return f'<p class="{style}"><b>{escape(title)}:</b> {escape(text, quote=False)}</p>'
 
 
 def choice(text: str, key: str = NO_KEY, hint: str = "", alias: str | None = None) -> Element:

@@ -174,7 +174,9 @@ def _stream(remote_id: int) -> str:
 
 
 def _title(round_: Round, project: Project) -> str:
-    return f"{project.email.partition('@')[0][:16]}: {round_.name[:19]} ({round_.scheme})"[:50]
+    # A comparison is apt to be named after its systems.
+    name = f"comparison {round_.id}" if round_.kind == "comparison" else round_.name
+    return f"{project.email.partition('@')[0][:16]}: {name[:19]} ({round_.scheme})"[:50]
 
 
 def _mark(round_: Round, project: Project) -> str:

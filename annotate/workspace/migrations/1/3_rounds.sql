@@ -30,17 +30,19 @@ CREATE TABLE tasks (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL UNIQUE,   -- sent with the task; it gives nothing away
     project INTEGER NOT NULL REFERENCES projects (id),
-    dialogue TEXT NOT NULL,     -- a dialogue's id, or the id of a shipped exam item
+    dialogue TEXT NOT NULL,     -- a dialogue's id, a shipped exam item's or a transcript's
     turn INTEGER NOT NULL,
-    mode TEXT NOT NULL,         -- exam, prefilled, blind, unfilled, check, rating or adjudication
+    -- exam, prefilled, blind, unfilled, check, rating, adjudication or comparison
+    mode TEXT NOT NULL,
     label INTEGER REFERENCES labels (id),  -- the pre-tag shown, or the label to be rated
     -- JSON. prefill: the values filled in; open_concerns: [{id, text}]; options: field to
     -- sentences; candidates: label ids in screen order; dispute: its id; snapshot: true if all
     -- beliefs in force are asked for; cards: the labels as displayed; dialogue: an exam item's
-    -- text; title.
+    -- text; sides: a comparison's [{history, response}] in screen order; background; goal; title.
     shown TEXT NOT NULL,
     -- JSON that never reaches the server. answer: the known values of an exam or check;
     -- planted: the names of the fields that were filled in wrongly on purpose; why.
+    -- systems: whose the sides are; scenario; separate: true if the sides' histories differ.
     secret TEXT NOT NULL,
     withdrawn_at TEXT,          -- set if it was opted out of, handed on or left at the close
     created_at TEXT NOT NULL DEFAULT ''
@@ -58,6 +60,7 @@ CREATE TABLE answers (
     reason TEXT NOT NULL,       -- why it does not count
     -- JSON. Exam, correction and check: schemas.dialogue.Values. Rating: criterion to score.
     -- Adjudication: {choice: "candidate", label}, {choice: "other", values} or {choice: "discard"}.
+    -- Comparison: dimension to "a", "tie" or "b", where "a" is the first of the task's sides.
     -- Among a correction's resolved concerns, "unlisted" stands for all that its screen lacked.
     value TEXT,
     flags TEXT NOT NULL,        -- JSON list: ambiguous, inconsistent

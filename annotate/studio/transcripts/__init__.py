@@ -1,0 +1,1 @@
+"""Two systems' transcripts, as a comparison round takes them: read, then paired by turn."""
