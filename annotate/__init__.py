@@ -14,15 +14,11 @@ if TYPE_CHECKING:
     from annotate.status import workspace_status
     from annotate.studio.pulling.pull import pull
     from annotate.studio.pushing import push
-    from annotate.studio.rounds import close_round
-    from annotate.studio.rounds import list_rounds
-    from annotate.studio.rounds import reassign
-    from annotate.studio.server.process import start_studio
-    from annotate.studio.server.process import stop_studio
+    from annotate.studio.rounds import close_round, list_rounds, reassign
+    from annotate.studio.server.process import start_studio, stop_studio
     from annotate.summarizing import summarize
     from annotate.workspace.backup import backup
-    from schemas.errors import InputError
-    from schemas.errors import StoppedError
+    from schemas.errors import InputError, StoppedError
 
 __all__ = [
     "InputError",

@@ -79,7 +79,7 @@ def run_job(
             except CostCapError as cap:
                 result.stopped = str(cap)
         result.requests, result.cached = model.backend.requests, model.cached
-        result.spending = model.budget.spending
+        result.spending = model.spending
         result.notes += model.backend.notes
         if isinstance(model, DryModel):
             tried = sum(owed[name] for name in ids)

@@ -26,7 +26,8 @@ LATENCY = 0.2
 BARE = """
 import asyncio, json, sys, openai
 async def main(url, file, count):
-    client = openai.AsyncOpenAI(base_url=url, api_key="none", http_client=openai.DefaultAioHttpClient())
+    transport = openai.DefaultAioHttpClient()
+    client = openai.AsyncOpenAI(base_url=url, api_key="none", http_client=transport)
     bodies = map(json.loads, open(file))
     async def work():
         for body in bodies:
@@ -135,9 +136,8 @@ def main():
         server.bodies = []
         tomkit(256)
         prompts.write_bytes(b"\n".join(server.bodies))
-        print(
-            f"{len(server.bodies):,} requests of {prompts.stat().st_size // len(server.bodies):,} bytes"
-        )
+        count = len(server.bodies)
+        print(f"{count:,} requests of {prompts.stat().st_size // count:,} bytes")
         server.bodies = None
         clients = {
             "bare loop at 64": lambda: script(sys.executable, BARE, 64),

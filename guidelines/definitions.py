@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from schemas.errors import InputError
 from schemas.fields import Choice, Choices, Field, Scale
@@ -19,6 +20,13 @@ class Definition:
     example: str = ""
     near_miss: str = ""
     values: Mapping[str, "Definition"] = field(default_factory=dict)
+
+    @cached_property
+    def in_full(self) -> str:
+        """As a prompt gives it: with its example, its near miss and each of its values."""
+        given = {"": self.text, "Example: ": self.example, "Near miss: ": self.near_miss}
+        own = "\n".join(caption + text for caption, text in given.items() if text)
+        return "\n\n".join([own, *(f"{v.title}: {v.in_full}" for v in self.values.values())])
 
     def of(self, value: object) -> "Definition":
         """The definition of one value, in whichever letter case."""

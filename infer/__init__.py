@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from infer.access import ModelAccess as ModelAccess
+    from infer.dry_run import estimate_cost as estimate_cost
     from infer.metrics.scoring import score_responses as score_responses
     from infer.persuasion.chatting import Persuader as Persuader
     from infer.persuasion.chatting import chat_persuasion as chat_persuasion
@@ -30,6 +31,7 @@ _HOMES = {
     "TrainingSettings": "infer.support.training.settings",
     "chat_persuasion": "infer.persuasion.chatting",
     "chat_support": "infer.support.chatting",
+    "estimate_cost": "infer.dry_run",
     "evaluate_persuasion": "infer.persuasion.evaluation",
     "evaluate_support": "infer.support.evaluation",
     "judge_responses": "infer.support.judging",

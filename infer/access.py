@@ -2,21 +2,40 @@
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from annotate.llm.connect import BUILTIN, IN_PROCESS, ModelOptions, connect
+from annotate.llm.dry_run import DryModel
 from annotate.llm.model import Model
+from annotate.llm.spending import Budget
+from annotate.llm.workers import run_blocking
 from schemas.errors import InputError
 
 DEFAULT_RUN_DIR = Path("runs")
 REPLY_CACHE = "replies.sqlite"
 
 
+class DryRunOverError(Exception):
+    """Every request is counted. Whatever followed would be made of made-up replies."""
+
+
+@dataclass
+class Bill:
+    """What the models of one command share."""
+
+    budget: Budget
+    tried: list[DryModel] | None = None
+    """In a dry run, the stand-ins that were opened. Otherwise None."""
+
+
 @dataclass(frozen=True)
 class ModelAccess:
-    """How models are asked, whichever they are, and where their replies are kept."""
+    """How models are asked, whichever they are, and where their replies are kept.
+
+    `max_cost` caps all that is asked through this object, over every model and call.
+    """
 
     run_dir: Path = DEFAULT_RUN_DIR
     base_url: str | None = None
@@ -26,9 +45,27 @@ class ModelAccess:
     max_tokens: int | None = None
     timeout: float = 600.0
     extra_body: Mapping[str, Any] = field(default_factory=dict)
+    rpm: float | None = None
+    tpm: float | None = None
+    max_cost: float | None = None
+    price_input: float | None = None
+    """The prices are for the models at `base_url`, and for another that has no list price."""
+    price_output: float | None = None
+    price_cached: float | None = None
+    bill: Bill = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "run_dir", Path(self.run_dir))
+        object.__setattr__(self, "bill", Bill(Budget(self.max_cost)))
+
+    @property
+    def dry_run(self) -> bool:
+        return self.bill.tried is not None
+
+    def end_dry_run(self) -> None:
+        """A command calls this after its last request, and before it writes anything."""
+        if self.dry_run:
+            raise DryRunOverError
 
     def token_limit(self, model: str, enough: int) -> int:
         """The limit for a reply that needs `enough` tokens, unless the user set one.
@@ -46,17 +83,43 @@ class ModelAccess:
 
         `hf:ID` may name a LoRA adapter, which brings its base model.
         """
+        options = self._options(model, base_url)
+        self.run_dir.mkdir(parents=True, exist_ok=True)
+        async with connect(options, self.run_dir / REPLY_CACHE, budget=self.bill.budget) as opened:
+            if isinstance(opened, DryModel) and self.bill.tried is not None:
+                self.bill.tried.append(opened)
+            yield opened
+
+    def check(self, model: str, base_url: str | None = None) -> None:
+        """Meet a missing key, price or `hf:` name before the models ahead have cost anything."""
+
+        async def try_to_open() -> None:
+            async with self.open(model, base_url):
+                pass
+
+        run_blocking(try_to_open())
+
+    def _options(self, model: str, base_url: str | None) -> ModelOptions:
         if model == BUILTIN:
             raise InputError("This needs a language model. Name one with --model.")
         local = model.startswith(IN_PROCESS)
         options = ModelOptions(
             model,
             base_url or (None if local else self.base_url),
-            (256 if local else 8) if self.concurrency is None else self.concurrency,
+            self.concurrency,
             self.token_limit(model, 4096),
             self.timeout,
             {} if base_url else self.extra_body,  # Another server may reject these parameters.
+            rpm=self.rpm,
+            tpm=self.tpm,
+            dry_run=self.dry_run,
+            max_cost=self.max_cost,
         )
-        self.run_dir.mkdir(parents=True, exist_ok=True)
-        async with connect(options, self.run_dir / REPLY_CACHE) as opened:
-            yield opened
+        if local or (base_url and options.prices()):
+            return options
+        return replace(
+            options,
+            price_input=self.price_input,
+            price_output=self.price_output,
+            price_cached=self.price_cached,
+        )

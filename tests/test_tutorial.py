@@ -18,7 +18,7 @@ def annotate_everything(workspace):
     login = read_login(workspace)
     studio = LiveStudio(login.url, login.token, workspace)
     for project in studio.lead.get("/api/projects/").json()["results"]:
-        (email,) = re.findall(r"\w+@example\.org", project["title"] + project["description"])[:1]
+        email = project["title"].partition(":")[0] + "@example.org"
         tasks = studio.tasks(project["id"])
         drafts = {t["id"]: t["predictions"][0]["result"] for t in tasks if t["predictions"]}
         controls = [item for draft in drafts.values() for item in draft]

@@ -14,6 +14,7 @@ from typing import Annotated, TypeVar
 import typer
 from rich.console import Console
 
+from annotate.phrases import counted as counted
 from schemas.errors import InputError, Notice, StoppedError
 
 DEFAULT_WORKSPACE = Path("workspace")
@@ -52,10 +53,6 @@ def plain(text: str) -> str:
 def say(text: str, style: str = "", console: Console = out) -> None:
     """Print a line unwrapped, so that paths, links and commands can be copied."""
     console.print(plain(text), style=style, soft_wrap=True)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def command_for(command: str, workspace: Path, *arguments: object) -> str:

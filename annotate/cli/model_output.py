@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from annotate.cli.console import counted, err, say
+from annotate.phrases import describe_spending, dollars
 
 if TYPE_CHECKING:
     from annotate.llm.dry_run import Estimate
@@ -14,17 +15,9 @@ if TYPE_CHECKING:
 _UNKNOWN = "an unknown cost (give --price-input and --price-output)"
 
 
-def dollars(cost: float) -> str:
-    return f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"
-
-
-def describe_spending(spent: "Spending") -> str:
-    share = spent.cached_tokens / spent.input_tokens if spent.input_tokens else 0
-    return (
-        f"{spent.input_tokens:,} input tokens ({share:.0%} cached by the provider) and "
-        f"{spent.output_tokens:,} output tokens, for "
-        f"{'an unknown cost' if spent.cost is None else dollars(spent.cost)}"
-    )
+def print_spending(spent: "Spending") -> None:
+    if spent.replies:
+        say(f"Used {describe_spending(spent)}.")
 
 
 def print_estimate(estimate: "Estimate", sent: str) -> None:
@@ -59,8 +52,7 @@ def print_job(result: "JobResult", model: str) -> None:
     if model != "builtin":
         sent = counted(result.requests, "request")
         say(f"Sent {sent}; the reply cache answered {result.cached:,}.")
-    if result.spending.replies:
-        say(f"Used {describe_spending(result.spending)}.")
+    print_spending(result.spending)
     for note in result.notes:
         say(note, "dim")
     if result.failed:

@@ -12,8 +12,8 @@ from annotate.cli.console import (
     emit,
     say,
 )
-from annotate.cli.model_output import describe_spending
 from annotate.cli.rounds import print_progress
+from annotate.phrases import describe_spending
 
 if TYPE_CHECKING:
     from annotate.status import SchemeStatus, Status

@@ -1,7 +1,8 @@
 """Estimating a job by doing it with made-up replies, which are never stored."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from annotate.llm.cache import ReplyCache
@@ -10,10 +11,11 @@ from annotate.llm.prices import Prices
 from annotate.llm.protocol import CallFailedError, Reply, Request
 from annotate.llm.settings import ModelOptions
 from annotate.llm.spending import CHARACTERS_A_TOKEN, Budget, Spending, spending_of
+from schemas.hashing import digest
 
 SECONDS_TO_START = 1.0
 TOKENS_A_SECOND = 50
-_SENTENCE = "This made-up sentence stands in for a reply, and is about as long as a real one is."
+_SENTENCE = "This made-up sentence {} stands in for a reply, and is about as long as one is."
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,12 @@ class DryBackend:
     async def complete(self, request: Request) -> Reply:
         if request.options:
             return Reply("A", mass=dict.fromkeys(request.options, 1 / len(request.options)))
+        # Equal replies would make the requests that quote them equal, and those count once.
+        sentence = _SENTENCE.format(digest([self.identity, request.messages, request.sample], 8))
         if request.schema:
-            return Reply(json.dumps(_made_up(request.schema)))
-        return Reply(f"{_SENTENCE} {_SENTENCE}"[: request.max_tokens * CHARACTERS_A_TOKEN])
+            return Reply(json.dumps(_made_up(request.schema, sentence)))
+        text = request.usual_reply.replace("{}", sentence)
+        return Reply(text[-request.max_tokens * CHARACTERS_A_TOKEN :])
 
     async def close(self) -> None:
         """There is nothing to close."""
@@ -105,11 +110,22 @@ class DryModel(Model):
         """A dry run changes nothing in the cache."""
 
 
-def _made_up(schema: dict[str, Any]) -> Any:
+def together(stages: Sequence[Estimate]) -> Estimate:
+    """Of jobs for one model that run one after another."""
+
+    def total(name: str) -> Any:
+        values = [getattr(stage, name) for stage in stages]
+        return None if None in values else sum(values)
+
+    summed = ("requests", "input_tokens", "output_tokens", "cost", "seconds")
+    return replace(stages[0], **{name: total(name) for name in summed})
+
+
+def _made_up(schema: dict[str, Any], sentence: str) -> Any:
     if "enum" in schema:
         return schema["enum"][0]
     if schema.get("type") == "object":
-        return {key: _made_up(value) for key, value in schema["properties"].items()}
+        return {key: _made_up(value, sentence) for key, value in schema["properties"].items()}
     if schema.get("type") == "array":
-        return [_made_up(schema["items"])]
-    return _SENTENCE if schema.get("type") == "string" else schema.get("minimum", 0)
+        return [_made_up(schema["items"], sentence)]
+    return sentence if schema.get("type") == "string" else schema.get("minimum", 0)

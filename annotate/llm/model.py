@@ -13,7 +13,7 @@ from annotate.llm.cache import ReplyCache
 from annotate.llm.options import OptionProbabilities, option_in_text, renormalise
 from annotate.llm.prices import Prices
 from annotate.llm.protocol import Backend, CallFailedError, Reply, Request
-from annotate.llm.spending import Budget, spending_of, worst_cost
+from annotate.llm.spending import Budget, Spending, spending_of, worst_cost
 from annotate.llm.workers import work_through
 from schemas.hashing import digest
 
@@ -41,6 +41,7 @@ class Model:
         self.budget = budget or Budget()
         self.prices = prices
         self.cached = 0
+        self.spending = Spending()
         self._cache = cache
         self._slots = asyncio.Semaphore(concurrency)
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -112,6 +113,7 @@ class Model:
 
     def _key(self, request: Request) -> str:
         asked = {k: v for k, v in vars(request).items() if v or k not in _KEYED_IF_SET}
+        del asked["usual_reply"]
         return digest([self.backend.identity, asked], 64)
 
     async def _once(self, request: Request, read: Callable[[Reply], T]) -> T:
@@ -149,7 +151,7 @@ class Model:
         """Keep a reply, and give its cost as far as that is known."""
         spent = spending_of(request, reply, self.prices)
         self._cache.put(key, reply, spent)
-        self.budget.spending.add(spent)
+        self.spending.add(spent)
         return spent.cost or 0.0
 
     def _give_up(self, keys: list[str], failure: CallFailedError) -> None:

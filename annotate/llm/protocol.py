@@ -19,6 +19,8 @@ class Request:
     """Asks for the probability that the reply opens with each of these, and not for a reply."""
     keep_cut: bool = False
     """A reply that reaches `max_tokens` is used as far as it goes, and does not fail."""
+    usual_reply: str = "{} {}"
+    """What a dry run takes a free reply to be like, with `{}` for a sentence. It is never sent."""
 
 
 @dataclass(frozen=True)

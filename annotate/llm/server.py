@@ -1,5 +1,6 @@
 """The back end for any server that speaks OpenAI's chat completions."""
 
+import json
 import math
 import os
 import random
@@ -49,20 +50,20 @@ class ServerBackend:
         self.notes: list[str] = []
         self.dialect = Dialect.of(options.name) if options.host == OPENAI else Dialect()
         self._host = options.host
+        self._retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(TransientError),
+            stop=_enough,
+            wait=_pause,
+            reraise=True,
+        )
         self._pacer = Pacer(options.in_flight, options.rpm, options.tpm)
         self._reply_tokens = 200.0  # A running mean, which counts towards --tpm.
         self._failures_in_a_row = 0
         self._stopped: ModelUnavailableError | None = None
 
     async def complete(self, request: Request) -> Reply:
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(TransientError),
-            stop=_enough,
-            wait=_pause,
-            reraise=True,
-        )
         try:
-            reply: Reply = await retrying(self._send, request)
+            reply: Reply = await self._retrying.copy()(self._send, request)
         except CallFailedError as error:
             self._failures_in_a_row += error.cause not in ("content_filter", "prompt_too_long")
             if error.cause in FATAL or self._failures_in_a_row >= GIVE_UP_AFTER:
@@ -127,11 +128,13 @@ class ServerBackend:
         """The response's JSON, or None if the request must be sent in another dialect."""
         if self._stopped:
             raise self._stopped
-        dialect, body = self.dialect, self.body(request)
+        dialect, body = self.dialect, json.dumps(self.body(request)).encode()
         self.requests += 1
         try:
-            # A plain post costs far less CPU than the SDK's typed wrappers.
-            answer = await self.client.post("/chat/completions", body=body, cast_to=object)
+            # Bytes in and out cost far less CPU than the SDK's typed wrappers.
+            answer = json.loads(
+                await self.client.post("/chat/completions", content=body, cast_to=bytes)
+            )
         except openai.APIStatusError as error:
             try:
                 self.read_error(error.status_code, error.body, dialect, request)

@@ -72,7 +72,6 @@ class Budget:
 
     def __init__(self, cap: float | None = None) -> None:
         self.cap = cap
-        self.spending = Spending()
         self.committed = 0.0
         """What was spent, and the worst case of each request whose cost is not known."""
         self._in_flight = 0

@@ -1,50 +1,50 @@
 """The options that every `infer` command shares if it can ask a model."""
 
 import functools
-import inspect
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from annotate.cli import model_options as options
+from annotate.cli.console import counted, emit, say
+from annotate.cli.model_output import print_estimate
+from annotate.phrases import dollars
 from infer.access import DEFAULT_RUN_DIR, ModelAccess
+
+if TYPE_CHECKING:
+    from infer.dry_run import DryRun
 
 RunDirOption = Annotated[
     Path, typer.Option("--run-dir", metavar="DIR", help="Where the cache and the results are kept.")
 ]
 
 
-def _access(
-    base_url: options.BaseUrlOption = None,
-    concurrency: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Requests in flight. [default: 8, or 256 for hf:ID]"),
-    ] = None,
-    max_tokens: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="The limit for a reply, reasoning included."),
-    ] = None,
-    timeout: options.TimeoutOption = 600.0,
-    extra_body: options.ExtraBodyOption = "{}",
-    run_dir: RunDirOption = DEFAULT_RUN_DIR,
-) -> ModelAccess:
-    body = options.parse_extra_body(extra_body)
-    return ModelAccess(run_dir, base_url, concurrency, max_tokens, timeout, body)
-
-
-def asks_models(command: Callable[..., None]) -> Callable[..., None]:
+def asks_models(command: options.Command) -> options.Command:
     """Give a command the shared options, which it receives as its parameter `access`."""
-    shared = inspect.signature(_access).parameters
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "access"]
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
 
     @functools.wraps(command)
-    def with_access(**given: Any) -> None:
-        access = _access(**{name: given.pop(name) for name in shared})
-        command(access=access, **given)
+    def with_access(access: dict[str, Any], **given: Any) -> None:
+        from infer.dry_run import estimate_cost
 
-    with_access.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_access.__annotations__ = {p.name: p.annotation for p in parameters}
-    return with_access
+        if access.pop("dry_run"):
+            found = estimate_cost(lambda dry: command(access=dry, **given), ModelAccess(**access))
+            emit(found, given["as_json"], _print_dry_run)
+        else:
+            command(access=ModelAccess(**access), **given)
+
+    return options.with_options("access", options.asking, _kept_in)(with_access)
+
+
+def _kept_in(run_dir: RunDirOption = DEFAULT_RUN_DIR) -> dict[str, Any]:
+    return {"run_dir": run_dir}
+
+
+def _print_dry_run(found: "DryRun") -> None:
+    for estimate in found.estimates:
+        print_estimate(estimate, "The dialogues, with the labels and replies in the prompts,")
+    if not found.estimates:
+        say("This asks no language model, so it costs nothing and no text leaves this machine.")
+    elif len(found.estimates) > 1:
+        cost = "an unknown cost" if found.cost is None else f"about {dollars(found.cost)}"
+        say(f"In all: {counted(found.requests, 'request')}, for {cost}.", "bold")

@@ -9,6 +9,7 @@ from rich import box
 from rich.table import Table as RichTable
 
 from annotate.cli.console import counted, err, out, print_notices, say
+from annotate.cli.model_output import print_spending
 from infer.persuasion.tables import Table
 from schemas.persuasion import DESIRE
 
@@ -93,12 +94,8 @@ def _print_table(table: Table) -> None:
 
 def _print_account(usage: "Usage", failures: Sequence[Mapping[str, Any]]) -> None:
     if usage.requests or usage.cached:
-        say(
-            f"Made {counted(usage.requests, 'request')} for "
-            f"{usage.spending.input_tokens:,} input and "
-            f"{usage.spending.output_tokens:,} output tokens; "
-            f"{usage.cached:,} came from the cache."
-        )
+        say(f"Made {counted(usage.requests, 'request')}; {usage.cached:,} came from the cache.")
+    print_spending(usage.spending)
     for note in dict.fromkeys(usage.notes):
         say(note, "dim")
     if failures:

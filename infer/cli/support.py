@@ -19,6 +19,7 @@ from annotate.cli.console import (
     say,
 )
 from annotate.cli.model_options import LimitOption
+from annotate.cli.model_output import print_spending
 from infer.access import ModelAccess
 from infer.cli import support_output as shared
 from infer.cli.access import asks_models
@@ -204,6 +205,7 @@ def _render(result: "Generated") -> None:
     if errors := [row["error"] for row in result.rows if row["error"]]:
         say(f"{counted(len(errors), 'turn')} failed (first: {errors[0]}).", "red", err)
         say("Run the command again to retry those.", "red", err)
+    print_spending(result.spending)
     say(
         f"Wrote {counted(result.turns, 'turn')} of {counted(result.dialogues, 'dialogue')} to "
         f"{result.file} ({counted(result.requests, 'request')}, {result.cached:,} from the cache)."

@@ -8,6 +8,7 @@ import typer
 
 from annotate.cli.console import GuidelinesOption, JsonOption, counted, emit, print_notices, say
 from annotate.cli.model_options import LimitOption
+from annotate.cli.model_output import print_spending
 from infer.access import DEFAULT_RUN_DIR, ModelAccess
 from infer.cli import support_output as shared
 from infer.cli.access import asks_models
@@ -65,6 +66,7 @@ def judge(
         print_notices("Skipped", result.skipped)
         shared.print_tables(judge_tables(result, {}))
         shared.print_notes(result.notes)
+        print_spending(result.spending)
         say(
             f"\nEvery sample's rating is in {result.file} "
             f"({counted(result.requests, 'request')}, {result.cached:,} from the cache)."
@@ -123,6 +125,7 @@ def evaluate(
         say(report.heading(result))
         shared.print_tables(report.tables(result))
         say("\n" + "\n".join(report.closing_notes(result)))
+        print_spending(result.spending)
         say(f"\nThe report, its figures and the responses are in {result.folder}", "bold")
 
     judging = judge_base_url, judge_turns, judge_samples, seed

@@ -20,6 +20,7 @@ from schemas.persuasion import PERSUASION
 
 LINE_TOKENS = 64
 REASONING_TOKENS = 256
+_REASONING = "{} " * 7
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class Asker:
 
     async def reason_to_letter(self, request: Request, letters: Sequence[str]) -> tuple[str, str]:
         """The letter and the reasoning. One that names no letter is followed by asking for it."""
-        reasoning = await self.model.draw(request)
+        usual = f"{_REASONING} The answer is {letters[0]}."
+        reasoning = await self.model.draw(replace(request, usual_reply=usual))
         if letter := option_in_text(reasoning, letters):
             return letter, reasoning
         question = f"So which is it? Reply with one letter and nothing else: {', '.join(letters)}."
@@ -67,7 +69,8 @@ class Asker:
 
     async def reason_to_line(self, request: Request, label: str) -> tuple[str, str]:
         """The line that starts with `label`, and the reasoning before it."""
-        reasoning = await self.model.draw(request)
+        usual = f"{_REASONING}\n{label}: {{}}"
+        reasoning = await self.model.draw(replace(request, usual_reply=usual))
         if text := _labelled(reasoning, label):
             return text, reasoning
         question = f'Now give only the closing line, which starts with "{label}:".'

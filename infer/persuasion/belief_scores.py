@@ -53,10 +53,11 @@ async def score_beliefs(
 ) -> BeliefScores:
     wanted = [(gold, said) for gold, said in dict.fromkeys(pairs) if gold and said]
     if judge is None:
+        access.end_dry_run()
         return _by_embedding(wanted, embedder, usage)
     result, done = BeliefScores("judge", judge), count(1)
     async with asking(judge, access, guidelines, usage, base_url=judge_base_url) as asker:
-        assert asker is not None  # check_judge has refused `builtin`.
+        assert asker is not None  # ModelAccess.check has refused `builtin`.
 
         async def work(pair: tuple[str, str]) -> None:
             texts = {"reference": one_line(pair[0]), "predicted": one_line(pair[1])}
@@ -72,13 +73,6 @@ async def score_beliefs(
 
         await work_through(wanted, work, asker.model.concurrency)
     return result
-
-
-async def check_judge(judge: str | None, base_url: str | None, access: ModelAccess) -> None:
-    """Meet a missing key or an unknown `hf:` name before the methods have cost anything."""
-    if judge is not None:
-        async with access.open(judge, base_url):
-            pass
 
 
 def _verdict(reply: dict[str, Any]) -> float:

@@ -17,13 +17,13 @@ from annotate.llm.workers import run_blocking
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
 from infer.persuasion.agents import AGENTS, Agent, Cue
-from infer.persuasion.experiment import check_out, write_rows
 from infer.persuasion.predicting import base_apart_from
 from infer.persuasion.reasoner import Progress, Reasoner
 from infer.persuasion.retrieval import Embedder
 from infer.persuasion.session import Usage, asking
 from infer.persuasion.settings import Settings
 from infer.persuasion.situations import Situation, read_source
+from infer.results import check_out, write_rows
 from schemas.dialogue import Utterance
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest
@@ -94,6 +94,8 @@ def chat_persuasion(
     if not goal.strip():
         raise InputError("Say what the agent is to persuade of, with --goal.")
     access, name = access or ModelAccess(), f"chat/{uuid.uuid4().hex[:12]}"
+    if access.dry_run:
+        raise InputError("What a chat costs depends on what is said. Cap it with --max-cost.")
     path = Path(out or access.run_dir / "transcripts" / f"{name.replace('/', '-')}.jsonl")
     _saved_rows(path)
     result, said = Transcript(persuader.name, str(path)), list[Utterance]()
@@ -134,7 +136,8 @@ def replay_persuasion(
     Its own responses never enter a history, so two systems' rows pair by dialogue and turn.
     """
     access = access or ModelAccess()
-    check_out(out, source)
+    if out:
+        check_out(Path(out), source)
     cues, skipped = _cues(Path(source), goal, scenario, split, limit)
     turns = {(persuader.name, cue.situation.dialogue.id, cue.situation.turn + 1) for cue in cues}
     path = Path(out or access.run_dir / "transcripts" / f"replay-{digest(sorted(turns), 8)}.jsonl")
@@ -146,7 +149,9 @@ def replay_persuasion(
         async with _agent(persuader, cues, access, result.usage, progress) as agent:
             return await agent.speak(cues)
 
-    write_rows(path, [row for row in run_blocking(work()) if result.note(row)])
+    rows = run_blocking(work())
+    access.end_dry_run()
+    write_rows(path, [row for row in rows if result.note(row)])
     return result
 
 

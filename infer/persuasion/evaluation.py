@@ -11,14 +11,8 @@ from annotate.llm.connect import BUILTIN
 from annotate.llm.workers import run_blocking
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
-from infer.persuasion.belief_scores import BeliefScores, check_judge, score_beliefs
-from infer.persuasion.experiment import (
-    Experiment,
-    check_out,
-    load_experiment,
-    write_result,
-    write_rows,
-)
+from infer.persuasion.belief_scores import BeliefScores, score_beliefs
+from infer.persuasion.experiment import Experiment, load_experiment, write_result
 from infer.persuasion.methods import METHODS, choose_methods
 from infer.persuasion.predictions import Prediction, Stopwatch
 from infer.persuasion.reasoner import Progress, Reasoner
@@ -28,6 +22,7 @@ from infer.persuasion.session import Usage, asking, temperature_for
 from infer.persuasion.settings import Settings
 from infer.persuasion.situations import Gold
 from infer.persuasion.tables import evaluation_tables
+from infer.results import check_out, write_rows
 from schemas.errors import Notice
 
 Runs = list[list[Prediction]]
@@ -88,7 +83,8 @@ def evaluate_persuasion(
     names = list(dict.fromkeys([*asked, "majority"]))
     if not any(METHODS[name].uses_model for name in names) and settings.summaries != "model":
         model = BUILTIN
-    check_out(out, dataset)
+    if out:
+        check_out(Path(out), dataset, experience)
     experiment = load_experiment(dataset, experience, split, limit)
     result = Evaluation(
         names[0],
@@ -104,7 +100,6 @@ def evaluate_persuasion(
     watches = {name: Stopwatch() for name in names}
 
     async def work() -> BeliefScores:
-        await check_judge(judge, judge_base_url, access)
         async with asking(model, access, texts, result.usage, heat) as asker:
             alone = Reasoner(experiment.base, settings, embedder, None, progress)
             helped = replace(alone, asker=asker)
@@ -126,7 +121,10 @@ def evaluate_persuasion(
             pairs, embedder, judge, judge_base_url, access, texts, result.usage, progress
         )
 
+    if judge is not None:
+        access.check(judge, judge_base_url)
     beliefs = run_blocking(work())
+    access.end_dry_run()
     rows = _rows(made, experiment.golds, beliefs)
     _score(result, experiment, made, beliefs, watches, rows)
     folder = experiment.folder(access, "persuasion", [model, names, result.settings, judge], texts)

@@ -69,16 +69,6 @@ def load_experiment(
     return Experiment(base, situations, golds, source.description + cut, source.skipped + bare)
 
 
-def check_out(out: str | Path | None, source: str | Path) -> None:
-    if out and (Path(out).is_dir() or Path(out).resolve() == Path(source).resolve()):
-        raise InputError(f"--out {out} is a folder or the input itself. Name another file.")
-
-
-def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
-    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-
-
 def write_result(folder: Path, result: Mapping[str, Any], tables: Iterable[Table]) -> None:
     texts = {"result.json": json.dumps(result, indent=2), "tables.md": markdown(tables)}
     for name, text in texts.items():

@@ -10,13 +10,13 @@ from annotate.llm.workers import run_blocking
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
 from infer.persuasion.base import Base, load_base
-from infer.persuasion.experiment import check_out, write_rows
 from infer.persuasion.methods import METHODS, choose_methods
 from infer.persuasion.reasoner import Progress, Reasoner
 from infer.persuasion.retrieval import Embedder
 from infer.persuasion.session import Usage, asking
 from infer.persuasion.settings import Settings
 from infer.persuasion.situations import Situation, read_source
+from infer.results import check_out, write_rows
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError, Notice
 
@@ -60,7 +60,8 @@ def predict_persuasion(
         raise InputError("Name one --method. To compare several, use `infer eval persuasion`.")
     if not METHODS[name].uses_model and settings.summaries != "model":
         model = BUILTIN
-    check_out(out, source)
+    if out:
+        check_out(Path(out), source, experience)
     read = read_source(source, split)
     dialogues = [example.dialogue for example in read.first(limit)]
     situations = [
@@ -81,6 +82,7 @@ def predict_persuasion(
         result.failed = sum(bool(one.failure) for one in predictions)
 
     run_blocking(work())
+    access.end_dry_run()
     if out:
         write_rows(Path(out), result.rows)
     return result

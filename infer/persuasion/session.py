@@ -43,7 +43,7 @@ async def asking(
         yield Asker(opened, model, access, guidelines, temperature)
     usage.requests += opened.backend.requests
     usage.cached += opened.cached
-    usage.spending.add(opened.budget.spending)
+    usage.spending.add(opened.spending)
     usage.notes += opened.backend.notes
 
 

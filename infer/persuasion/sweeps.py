@@ -10,7 +10,7 @@ from annotate.llm.connect import BUILTIN
 from annotate.llm.workers import run_blocking
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
-from infer.persuasion.belief_scores import BeliefScores, Pair, check_judge, score_beliefs
+from infer.persuasion.belief_scores import BeliefScores, Pair, score_beliefs
 from infer.persuasion.evaluation import Runs, scores_of
 from infer.persuasion.experiment import Experiment, load_experiment, write_result
 from infer.persuasion.labels import blend, likeliest
@@ -86,7 +86,6 @@ def sweep_persuasion(
     embedder, usage = Embedder(settings.embedder, access.run_dir), result.usage
 
     async def work() -> None:
-        await check_judge(judge, judge_base_url, access)
         async with asking(model, access, texts, usage, heat) as asker:
             full = Reasoner(test.base, settings, embedder, asker, progress)
             await made.predict(full, method, wanted, runs)
@@ -96,7 +95,10 @@ def sweep_persuasion(
                 made.belief_pairs(), embedder, judge, judge_base_url, access, texts, usage, progress
             )
 
+    if judge is not None:
+        access.check(judge, judge_base_url)
     run_blocking(work())
+    access.end_dry_run()
     for setting in wanted:
         result.sweeps[setting] = rows = made.rows(setting, settings.summaries, has_model)
         if setting != "size":

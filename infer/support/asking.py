@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from annotate.llm.model import Model
 from annotate.llm.protocol import CallFailedError
+from annotate.llm.spending import Spending
 from annotate.llm.workers import run_blocking, work_through
 from infer.access import ModelAccess
 from infer.support.cases import Context
@@ -28,6 +29,7 @@ class Session:
     progress: Progress = no_progress
     requests: int = 0
     cached: int = 0
+    spending: Spending = field(default_factory=Spending)
     notes: list[str] = field(default_factory=list)
     weights: dict[str, str] = field(default_factory=dict)
     """For each model that was asked, its name with the version of its weights where known."""
@@ -61,6 +63,7 @@ class Session:
                 await work_through(range(len(items)), one, opened.concurrency)
                 self.requests += opened.backend.requests
                 self.cached += opened.cached
+                self.spending.add(opened.spending)
                 version = opened.backend.identity.get("weights")
                 self.weights[model] = f"{model}@{version}" if version else model
                 for text in opened.backend.notes:

@@ -13,13 +13,12 @@ from annotate.llm.protocol import CallFailedError
 from annotate.llm.workers import run_blocking
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
+from infer.results import check_out, write_rows
 from infer.support.asking import Session
 from infer.support.cases import Context
-from infer.support.knowledge import check_model
 from infer.support.methods import MENTOS
 from infer.support.reasoning import infer_kinds
 from infer.support.responding import ask_reply
-from infer.support.results import check_out, write_rows
 from infer.support.sentences import as_sentences
 from infer.support.training.record import check_reasoner
 from schemas.dialogue import Utterance
@@ -60,6 +59,8 @@ def chat_support(
     error, and does not enter the dialogue.
     """
     session, rules = Session(access or ModelAccess()), Guidelines(guidelines)
+    if session.access.dry_run:
+        raise InputError("What a chat costs depends on what is said. Cap it with --max-cost.")
     name = f"chat-{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid4().hex[:4]}"
     path = check_out(Path(out or session.access.run_dir / f"{name}.jsonl"))
     if path.exists():
@@ -67,8 +68,6 @@ def chat_support(
     if reasoner:
         session.notes += check_reasoner(reasoner, MENTOS.name, history)
     models = list(dict.fromkeys(filter(None, (model, reasoner))))
-    for one in models:
-        check_model(one)
     system = f"{model}, " + (f"{MENTOS.title} ({reasoner})" if reasoner else "No knowledge")
     rows: list[dict[str, Any]] = []
     seeker, supporter = SUPPORT.roles

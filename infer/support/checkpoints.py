@@ -8,6 +8,7 @@ from typing import Any
 
 from annotate.llm.cache import ReplyCache
 from annotate.llm.connect import IN_PROCESS
+from annotate.llm.local.extra import require_infer_extra
 from annotate.llm.local.weights import Weights, find_weights, pick_device
 from annotate.llm.protocol import ModelUnavailableError, Reply
 from infer.access import REPLY_CACHE
@@ -16,12 +17,19 @@ from infer.support.cases import Context
 from infer.support.published import Published
 from schemas.hashing import digest
 
+_MADE_UP = "would put a sentence of about this length here."
+
+
+def find_checkpoint(model: str) -> Weights:
+    require_infer_extra("torch", "transformers")
+    return find_weights(model.removeprefix(IN_PROCESS))
+
 
 def run_checkpoint(
     session: Session, method: Published, model: str, contexts: Sequence[Context]
 ) -> list[list[str]]:
     """Each turn's sentences. Outputs go to the reply cache, so a killed run resumes."""
-    weights = find_weights(model.removeprefix(IN_PROCESS))
+    weights = find_checkpoint(model)
     session.weights[model] = f"{model}@{weights.version}"
     tokenizer = _pretrained("AutoTokenizer", weights)
     asked = [_fitting(method, context, tokenizer) for context in contexts]
@@ -32,6 +40,8 @@ def run_checkpoint(
         stored = {prompt: cache.get(key) for prompt, key in keys.items()}
         outputs = {prompt: json.loads(reply.text) for prompt, reply in stored.items() if reply}
         waiting = sorted(keys.keys() - outputs.keys(), key=lambda prompt: (-len(prompt), prompt))
+        if waiting and session.access.dry_run:  # It costs nothing, but would take hours.
+            return [[f"{method.title} {_MADE_UP}"] * 4 for _ in contexts]
         session.cached += len(outputs)
         session.requests += len(waiting)
         for prompt, beams in _generate(method, weights, tokenizer, waiting) if waiting else ():

@@ -12,16 +12,16 @@ from infer.access import ModelAccess
 from infer.metrics.rows import Row
 from infer.metrics.scoring import CONSTANT, Scorer, with_constant
 from infer.metrics.sentences import SentenceCosine
+from infer.results import write_rows
 from infer.support.asking import Progress, Session, no_progress
 from infer.support.cases import PER_SCENARIO, Selection, opening_hash, select_cases
 from infer.support.generating import state_columns
 from infer.support.judging import JudgeSettings, rate
-from infer.support.knowledge import ABLATIONS, NONE, Knowledge, Source, check_model, parse_source
+from infer.support.knowledge import ABLATIONS, NONE, Knowledge, Source, parse_source
 from infer.support.methods import MENTOS
 from infer.support.patterns import count_phrases, count_top_emotions
 from infer.support.report import SupportEvaluation, SystemEntry, write_report
 from infer.support.responding import System, answer_all, turn_columns
-from infer.support.results import write_rows
 from infer.support.state_scores import StateScores, score_states
 from schemas.dialogue import Values
 from schemas.errors import InputError
@@ -69,8 +69,10 @@ def evaluate_support(
     known = Knowledge(session, chosen, history, rules)
     for source in sources:
         known.check(source, scored=True)
-    for model in (*generators, *([judge.model] if judge else [])):
-        check_model(model)
+    for model in generators:
+        session.access.check(model)
+    if judge:
+        session.access.check(judge.model, judge.base_url)
     scorer = Scorer(metrics, vectors)
 
     systems = [s for model in generators for s in answer_all(known, model, sources, keep_long)]
@@ -78,16 +80,17 @@ def evaluate_support(
     said = [[row["response"] for row in system.rows] for system in systems]
     how = [judge and vars(judge), metrics and list(metrics), str(vectors)]
     folder = session.access.run_dir / f"support-{digest([asked, said, how], 8)}"
-    entries = [_save(folder, number, system) for number, system in enumerate(systems, 1)]
     rows = with_constant({system.name: _rows(chosen, system) for system in systems})
-    progress("Scoring", 0, 1)
-    scores = scorer.score(rows, {system.name: _rival(system, systems) for system in systems})
-    reasoned = _reasoned(known, sources, Path(dataset), scorer, folder)
     judged = None
     if judge:
         whole = [system.name for system in systems if not system.source.without]
         shown = {name: rows[name] for name in (*whole, CONSTANT)}
         judged = rate(session, shown, judge, rules, folder / "ratings.jsonl")
+    session.access.end_dry_run()
+    entries = [_save(folder, number, system) for number, system in enumerate(systems, 1)]
+    progress("Scoring", 0, 1)
+    scores = scorer.score(rows, {system.name: _rival(system, systems) for system in systems})
+    reasoned = _reasoned(known, sources, Path(dataset), scorer, folder)
     result = SupportEvaluation(
         folder=folder,
         source=chosen.description,
@@ -106,6 +109,7 @@ def evaluate_support(
         + sum(system.failed for system in (judged.systems if judged else ())),
         requests=session.requests,
         cached=session.cached,
+        spending=session.spending,
         skipped=chosen.skipped,
         notes=session.notes + scores.notes,
     )

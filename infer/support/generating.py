@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from annotate.llm.protocol import CallFailedError
+from annotate.llm.spending import Spending
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
+from infer.results import check_out, write_rows
 from infer.support.asking import Progress, Session, no_progress
 from infer.support.cases import PER_SCENARIO, select_cases
-from infer.support.knowledge import FILE, NONE, Knowledge, Source, check_model, parse_source
+from infer.support.knowledge import FILE, NONE, Knowledge, Source, parse_source
 from infer.support.methods import MENTOS
 from infer.support.responding import answer_all, turn_columns
-from infer.support.results import check_out, write_rows
 from infer.support.sentences import as_sentences
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest
@@ -28,6 +29,7 @@ class Generated:
     failed: int
     requests: int
     cached: int
+    spending: Spending
     weights: list[str]
     skipped: list[Notice]
     notes: list[str]
@@ -95,7 +97,7 @@ def respond(
     session = Session(access or ModelAccess(), progress)
     known = Knowledge(session, chosen, history, Guidelines(guidelines))
     known.check(source, scored=False)
-    check_model(model)
+    session.access.check(model)
     inputs = [dialogues, *([source.origin] if source.kind == FILE else [])]
     path = _path(known, "responses", [model, knowledge, keep_long], out, *inputs)
     [system] = answer_all(known, model, [source], keep_long)
@@ -129,8 +131,9 @@ def _path(
 
 
 def _written(knowledge: Knowledge, path: Path, rows: list[dict[str, Any]]) -> Generated:
-    write_rows(path, rows)
     session, chosen = knowledge.session, knowledge.selection
+    session.access.end_dry_run()
+    write_rows(path, rows)
     return Generated(
         path,
         chosen.description,
@@ -139,6 +142,7 @@ def _written(knowledge: Knowledge, path: Path, rows: list[dict[str, Any]]) -> Ge
         sum(row["error"] is not None for row in rows),
         session.requests,
         session.cached,
+        session.spending,
         list(session.weights.values()),
         chosen.skipped,
         session.notes,

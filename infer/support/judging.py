@@ -10,14 +10,15 @@ from typing import Any
 
 from annotate.llm.model import Model
 from annotate.llm.protocol import CallFailedError, Request
+from annotate.llm.spending import Spending
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
 from infer.metrics.rows import Row, read_responses
 from infer.metrics.scoring import with_constant
+from infer.results import check_out, write_rows
 from infer.support.asking import Progress, Session, no_progress
 from infer.support.cases import Context
 from infer.support.methods import chat
-from infer.support.results import check_out, write_rows
 from qc.stats.estimates import Estimate, mean
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest, draw
@@ -71,6 +72,7 @@ class Judgement:
 class JudgeResult(Judgement):
     requests: int
     cached: int
+    spending: Spending
     skipped: list[Notice]
     notes: list[str]
 
@@ -96,6 +98,7 @@ def judge_responses(
         **vars(judged),
         requests=session.requests,
         cached=session.cached,
+        spending=session.spending,
         skipped=read.skipped,
         notes=session.notes,
     )
@@ -122,7 +125,8 @@ def rate(
         async def ask(shown: Context) -> int:
             about = {"said": shown.said, "response": row.response, "criterion": criterion}
             messages = chat(guidelines, "judge_response", **about)
-            return await opened.text(Request(messages, None, 1.0, limit, number), read_rating)
+            request = Request(messages, None, 1.0, limit, number, usual_reply="{} {}\nRating: 2")
+            return await opened.text(request, read_rating)
 
         return await session.fitting(Context(row.dialogue, 0, row.said), ask)
 
@@ -131,6 +135,7 @@ def rate(
     votes: dict[tuple[Row, str], list[int]] = {}
     errors: Counter[str] = Counter()
     outcomes = session.each("Judging", judge.model, asked, sample, judge.base_url)
+    session.access.end_dry_run()
     for (row, criterion, _), outcome in zip(asked, outcomes, strict=True):
         if isinstance(outcome, CallFailedError):
             errors[outcome.cause] += 1

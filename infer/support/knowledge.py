@@ -6,13 +6,11 @@ from pathlib import Path
 
 from annotate.corpora.files import as_text, decode, json_records, read_bytes
 from annotate.llm.connect import IN_PROCESS
-from annotate.llm.local.extra import require_infer_extra
-from annotate.llm.local.weights import find_weights
 from annotate.llm.protocol import CallFailedError
 from guidelines.loader import Guidelines
 from infer.support.asking import Session
 from infer.support.cases import Context, Selection
-from infer.support.checkpoints import run_checkpoint
+from infer.support.checkpoints import find_checkpoint, run_checkpoint
 from infer.support.methods import MENTOS, METHODS
 from infer.support.published import PUBLISHED
 from infer.support.reasoning import reason
@@ -58,13 +56,6 @@ def parse_source(text: str) -> Source:
     raise InputError(f"--knowledge takes {', '.join(choices)} or {FILE}=PATH, not {text!r}.")
 
 
-def check_model(model: str) -> None:
-    """Refuse a name that leads nowhere, before hours go into the models before it."""
-    if model.startswith(IN_PROCESS):
-        require_infer_extra("torch", "transformers", "peft", "llguidance")
-        find_weights(model.removeprefix(IN_PROCESS))
-
-
 @dataclass
 class Knowledge:
     """What the sources know of the selected turns. A model runs once, whatever needs it."""
@@ -88,7 +79,10 @@ class Knowledge:
             dialogues = self.selection.dialogues if scored else ()
             for note in check_reasoner(source.origin, source.kind, self.history, dialogues):
                 self.session.note(note)
-            check_model(source.origin)
+            if source.kind in PUBLISHED:
+                find_checkpoint(source.origin)
+            else:
+                self.session.access.check(source.origin)
 
     def states(self, source: Source) -> list[Values | CallFailedError]:
         if (key := (source.kind, source.origin)) not in self._inferred:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from annotate.llm.spending import Spending
+from annotate.phrases import counted
 from infer.metrics.scoring import CONSTANT, CONSTANT_REPLY, TITLES, SystemScores
+from infer.results import write_json
 from infer.support.judging import Judgement
 from infer.support.responding import MAX_WORDS
-from infer.support.results import write_json
 from infer.support.state_scores import StateScores
 from infer.support.tables import Table, judge_tables, metric_notes, score_tables, state_tables
 from schemas.errors import Notice
@@ -49,6 +51,7 @@ class SupportEvaluation:
     failed: int
     requests: int
     cached: int
+    spending: Spending
     skipped: list[Notice]
     notes: list[str]
 
@@ -70,7 +73,7 @@ class _Legend:
         }
 
     def notes(self, entries: Sequence[SystemEntry]) -> list[str]:
-        used = {weights for entry in entries for weights in (entry.generator, entry.reasoner)}
+        used = {entry.reasoner for entry in entries}
         generators = {e.generator for e in entries}
         return [
             *(f"Generator {m}: {w}" for w, m in self.generators.items() if w in generators),
@@ -81,7 +84,8 @@ class _Legend:
 def heading(result: SupportEvaluation) -> str:
     shown = "" if result.history is None else f" Earlier turns in a prompt: {result.history}."
     return (
-        f"{result.source}: {result.turns:,} turns in {result.dialogues:,} dialogues.{shown} "
+        f"{result.source}: {counted(result.turns, 'turn')} in "
+        f"{counted(result.dialogues, 'dialogue')}.{shown} "
         "Brackets hold 95% intervals, from a jackknife by dialogue."
     )
 

@@ -69,7 +69,8 @@ def state_tables(
         "Emotion exact is the share of scores that match, and error their mean absolute error.",
         "Cosines are of all-MiniLM-L6-v2 embeddings. The constants are fitted on the train split.",
         *(
-            f"{labels.get(s.reasoner, s.reasoner)}: {s.failed:,} turns failed, and score the worst."
+            f"{labels.get(s.reasoner, s.reasoner)}: {s.failed:,} of {s.turns:,} turns failed, "
+            "and get the worst score."
             for s in states
             if s.failed
         ),
@@ -94,8 +95,8 @@ def judge_tables(judged: Judgement, labels: Labels, notes: Sequence[str] = ()) -
     names = [labels.get(system.system, system.system) for system in judged.systems]
     said = [f"Judge: {judged.judge}. From 1 to 3, by the majority of {judged.samples} samples."]
     said += [
-        f"{name}: {s.failed:,} turns have no rating and are left out; "
-        f"{s.failed_samples:,} samples failed."
+        f"{name}: {s.failed:,} of {s.turns:,} turns are left out, having no rating. "
+        f"Failed samples: {s.failed_samples:,}."
         for name, s in zip(names, judged.systems, strict=True)
         if s.failed or s.failed_samples
     ]

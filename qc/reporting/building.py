@@ -16,6 +16,7 @@ from qc.stats.raters import ac1_with_others, pairs_of
 from qc.study.anchoring import anchoring
 from qc.study.annotators import Annotator, describe_annotators
 from qc.study.checks import load_checks
+from qc.study.comparison_rounds import comparison_rounds
 from qc.study.dataset import describe_dataset
 from qc.study.disagreements import common_mix_ups, worst_turns
 from qc.study.fields import Measured, headline_of, measure_fields
@@ -139,6 +140,7 @@ def _of_workspace(
         excluded=len(annotator_names(workspace)) - len(names),
         schemes=schemes,
         ratings=ratings,
+        comparisons=comparison_rounds(workspace, only, names),
         warnings=warnings,
     )
 
@@ -169,6 +171,8 @@ def _of_scheme(
 def _gate(made: Report, bar: float) -> Gate:
     """Sentences that were only written blind have no AC1 by their nature, and are let pass."""
     gated = {n: f.gwet_ac1.value for n, f in made.fields.items() if "word_overlap" not in f.wording}
+    if not made.fields and made.comparisons:
+        gated = {name: each.gwet_ac1.value for name, each in made.comparisons[-1].agreement.items()}
     fields = {name: value for name, value in gated.items() if value is None or value < bar}
     annotators: dict[str, dict[str, float]] = {}
     for name, each in made.with_others.items():

@@ -7,6 +7,7 @@ from qc.stats.estimates import Estimate
 from qc.stats.raters import Pair
 from qc.study.anchoring import Anchoring
 from qc.study.annotators import Annotator
+from qc.study.comparison_rounds import ComparisonRound
 from qc.study.dataset import Dataset
 from qc.study.disagreements import Disagreement, MixUp
 from qc.study.rating_rounds import RatingRound
@@ -79,6 +80,7 @@ class Report:
     excluded: int = 0
     schemes: dict[str, SchemeReport] = field(default_factory=dict)
     ratings: list[RatingRound] = field(default_factory=list)
+    comparisons: list[ComparisonRound] = field(default_factory=list)
     gate: Gate | None = None
     next_steps: list[str] = field(default_factory=list)
     methods: str = ""

@@ -1,9 +1,16 @@
-"""How the labels change through a dialogue, as in ToM-BPD's Figure 2."""
+"""The report's charts: TTBYS's Figure 2 for the labels, and its Figure 7 for a comparison."""
 
 import io
+from typing import TYPE_CHECKING
 
+from annotate.cli.console import plain
+from qc.study.comparison_rounds import ComparisonRound, Scenario
 from qc.study.dataset import PROGRESS, Dataset
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_SCENARIOS = 20
 _MOST_LINES = 9
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and two more.
 _COLOURS = (
@@ -23,7 +30,6 @@ def course_figure(data: Dataset, file_format: str, simulated: bool = False) -> b
     """One panel for each field that has numbers. None if no field has."""
     if not data.course:
         return None
-    import matplotlib
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(max(3.6 * len(data.course), 6), 3.9), layout="constrained")
@@ -47,6 +53,57 @@ def course_figure(data: Dataset, file_format: str, simulated: bool = False) -> b
         if len(labels) > 1:
             place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2)}
             axes.legend(ncols=2 + (len(data.course) == 1), fontsize=7, frameon=False, **place)
+    return _saved(figure, file_format)
+
+
+def comparison_figure(found: ComparisonRound, file_format: str) -> bytes | None:
+    """A panel for each dimension and a row for each scenario. None without a judgement.
+
+    The paper draws the same differences as a radar, which has no place for an interval.
+    """
+    if not found.dimensions:
+        return None
+    from matplotlib.figure import Figure
+
+    largest = sorted(found.scenarios, key=lambda scenario: -scenario.dialogues)[:_MOST_SCENARIOS]
+    rows = [Scenario("All", found.dialogues, found.turns, found.dimensions), *largest]
+    size = (max(2 + 1.7 * len(found.dimensions), 7), 1.3 + 0.32 * len(rows))
+    figure = Figure(figsize=size, layout="constrained")
+    (panels,) = figure.subplots(1, len(found.dimensions), sharey=True, squeeze=False)
+    for at, axes in enumerate(panels):
+        axes.axvline(0, color="#555555", linewidth=0.8)
+        for place, row in enumerate(rows):
+            lead, colour = row.dimensions[at].difference, _COLOURS[0] if place else "#000000"
+            if lead.ci95:
+                axes.plot([100 * end for end in lead.ci95], [place, place], color=colour)
+            filling = colour if lead.ci95 else "white"
+            axes.plot(100 * (lead.value or 0), place, "o", color=colour, mfc=filling, markersize=5)
+        axes.set_title(_label(found.dimensions[at].title, 22), fontsize=10)
+        axes.set(xlim=(-108, 108), xticks=range(-100, 101, 50), ylim=(len(rows) - 0.5, -0.5))
+        axes.tick_params(labelsize=8, left=False)
+        axes.spines[["top", "right", "left"]].set_visible(False)
+        axes.grid(axis="y", color="#e5e5e5")
+    panels[0].set_yticks(range(len(rows)), [f"{_label(r.name, 32)} ({r.dialogues})" for r in rows])
+    cut = f" The {_MOST_SCENARIOS} largest scenarios." * (len(found.scenarios) > _MOST_SCENARIOS)
+    first, second = (_label(system, 70) for system in found.systems)
+    figure.supxlabel(
+        f"Right of zero favours {first}; left of it, {second}.\nWins less losses in points, with "
+        f"95% intervals; a hollow dot has too few dialogues (in brackets) for one.{cut}",
+        fontsize=8,
+        wrap=True,
+    )
+    return _saved(figure, file_format)
+
+
+def _label(text: str, most: int) -> str:
+    """Users' text on one line, which Matplotlib does not read as a formula."""
+    line = " ".join(plain(text).split())
+    return (line if len(line) <= most else f"{line[: most - 1]}…").replace("$", r"\$")
+
+
+def _saved(figure: "Figure", file_format: str) -> bytes:
+    import matplotlib
+
     drawn = io.BytesIO()
     # Without a date and random ids, the same data gives the same bytes.
     with matplotlib.rc_context({"svg.hashsalt": "tomkit", "pdf.fonttype": 42}):

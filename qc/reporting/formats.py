@@ -8,7 +8,7 @@ from pathlib import Path
 
 from annotate.atomic import replacing
 from qc.reporting.contents import Report
-from qc.reporting.figures import course_figure
+from qc.reporting.figures import comparison_figure, course_figure
 from qc.reporting.study_tables import all_tables
 from qc.reporting.tables import Cell, Table, text_of
 from qc.stats.estimates import Estimate
@@ -24,6 +24,8 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "]": "{]}",
     "*": "{*}",
     "α": r"$\alpha$",
+    "†": r"$\dagger$",
+    "‡": r"$\ddagger$",
     "–": "--",
     "“": "``",
     "”": "''",
@@ -41,6 +43,9 @@ def write_tables(report: Report, folder: Path) -> list[Path]:
     for name, scheme in report.schemes.items():
         if scheme.dataset and (figure := course_figure(scheme.dataset, "pdf", report.simulated)):
             files[f"{name}-course.pdf"] = figure
+    for number, compared in enumerate(report.comparisons, 1):
+        if figure := comparison_figure(compared, "pdf"):
+            files[f"comparison-{number}-scenarios.pdf"] = figure
     for name, content in files.items():
         with replacing(folder / f"{prefix}{name}") as partial:
             partial.write_bytes(content)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from annotate.cli.console import counted
 from qc.consensus.voting import RULES
+from qc.reporting import comparison_words
 from qc.reporting.contents import Record, Report, SchemeReport
 from qc.reporting.phrases import listed, number, points, with_interval
 from qc.stats.agreement import ANALYTIC, Agreement
@@ -34,6 +35,8 @@ def methods_paragraph(report: Report) -> str:
         for title, value in (("AC1", rated.mean_ac1), ("Fleiss' kappa", rated.mean_kappa)):
             text += "" if value is None else f"; the mean {title} was {number(value)}"
         sentences.append(text + ".")
+    for compared in report.comparisons:
+        sentences += comparison_words.methods(compared)
     if report.excluded:
         sentences.append(f"These figures leave out the work of {counted(report.excluded, who)}.")
     ways = {each.intervals for each in report.fields.values() if each.coefficient().ci95}

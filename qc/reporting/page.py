@@ -7,7 +7,7 @@ import jinja2
 
 from annotate.atomic import replacing
 from qc.reporting.contents import Report
-from qc.reporting.figures import course_figure
+from qc.reporting.figures import comparison_figure, course_figure
 from qc.reporting.formats import numeric_columns
 from qc.reporting.study_tables import all_tables
 from qc.reporting.tables import Cell, text_of
@@ -29,10 +29,12 @@ def write_page(report: Report, path: Path) -> Path:
         for name, scheme in report.schemes.items()
         if scheme.dataset and (drawn := course_figure(scheme.dataset, "svg", report.simulated))
     }
+    charts = [b64encode(comparison_figure(c, "svg") or b"").decode() for c in report.comparisons]
     page = templates.get_template("report.html.j2").render(
         report=report,
         tables={table.key: table for table in all_tables(report)},
         figures=figures,
+        charts=charts,
         simulated=SIMULATED,
         works=WORK_TITLES,
         text_of=text_of,

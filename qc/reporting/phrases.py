@@ -19,6 +19,10 @@ def number(value: float, digits: int = 2) -> str:
     return f"{round(value, digits) + 0.0:.{digits}f}"
 
 
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else number(p, 3)
+
+
 def with_interval(estimate: Estimate) -> str:
     if estimate.value is None:
         return "undefined"

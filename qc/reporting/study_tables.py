@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from qc.reporting.comparison_tables import comparison_tables
 from qc.reporting.contents import Report, SchemeReport
 from qc.reporting.tables import Cell, Table, agreement_tables
 from qc.reporting.verdict import FLAG_TITLES
@@ -21,6 +22,8 @@ def all_tables(report: Report) -> list[Table]:
         tables += _annotators(report, name)
         tables += _pretags(name, scheme)
     tables += [_rating(number, rated) for number, rated in enumerate(report.ratings, 1)]
+    for number, compared in enumerate(report.comparisons, 1):
+        tables += comparison_tables(number, compared)
     for name, scheme in report.schemes.items():
         tables += _dataset(name, scheme.dataset) if scheme.dataset else ()
     return [table for table in tables if table.rows]

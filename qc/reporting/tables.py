@@ -18,6 +18,10 @@ _WORDING = {
 }
 
 
+class PValue(float):
+    """A number that is shown with three digits, and never as zero."""
+
+
 @dataclass(frozen=True)
 class Table:
     key: str
@@ -38,6 +42,8 @@ def text_of(cell: Cell) -> str:
             return ""
         case Estimate():
             return "–" if cell.value is None else phrases.with_interval(cell)
+        case PValue():
+            return phrases.p_value(cell)
         case float():
             return phrases.number(cell)
         case int():

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from annotate.cli.console import command_for, counted
-from qc.reporting import phrases
+from qc.reporting import comparison_words, phrases
 from qc.reporting.contents import Gate, Report, SchemeReport
 from qc.reporting.phrases import RELIABLE, UNMEASURED, UNRELIABLE, UNSETTLED, listed, number, points
 from qc.stats.agreement import Agreement
@@ -30,7 +30,7 @@ _LEAST_MIX_UPS = 3
 def verdict(report: Report) -> list[str]:
     """The first sentence sums up the others."""
     judged = _judged(report)
-    lines = [_summary(report, judged)]
+    lines = [_summary(report, judged)] if report.fields or not report.comparisons else []
     for level, lead in _LEADS.items():
         if own := [(n, f) for n, f in judged.items() if phrases.standing(f) == level]:
             shown = [f"{n} ({_figure(f)})" for n, f in own[:_NAMED]]
@@ -46,6 +46,8 @@ def verdict(report: Report) -> list[str]:
             f"The figures for {listed(seen)} come from pre-filled work, where annotators can "
             "agree just by leaving the same pre-tag alone."
         )
+    if not report.ratings and (written := [n for n, f in report.fields.items() if f.wording]):
+        lines.append(f"This says nothing of {listed(written)}: sentences need a rating round.")
     for rated in report.ratings:
         ac1 = "undefined" if rated.mean_ac1 is None else number(rated.mean_ac1)
         lines.append(
@@ -56,6 +58,8 @@ def verdict(report: Report) -> list[str]:
         evidence = "; ".join(f"{FLAG_TITLES[flag]} ({why})" for flag, why in person.flags.items())
         lines.append(f"{person.name} in {person.scheme}: {evidence}.")
     lines += [line for name, each in report.schemes.items() for line in _anchoring(name, each)]
+    for compared in reversed(report.comparisons):
+        lines += [comparison_words.summary(compared), *comparison_words.details(compared)]
     return [*lines, *([_gate(report.gate)] if report.gate else [])]
 
 
@@ -66,6 +70,12 @@ def next_steps(report: Report, folder: Path, exclude: Sequence[str], anonymous: 
     def command(words: str, *arguments: object) -> str:
         return f"`{command_for(words, folder, *arguments)}`"
 
+    judging = [
+        s for compared in report.comparisons for s in comparison_words.steps(compared, command)
+    ]
+    judging = list(dict.fromkeys(judging))
+    if report.comparisons and not report.fields:
+        return judging
     if not report.fields:
         return [
             f"Send out work: {command('annotate push correction --annotators A,B --blind 0.2')}."
@@ -98,7 +108,7 @@ def next_steps(report: Report, folder: Path, exclude: Sequence[str], anonymous: 
         steps.append(f"Settle {counted(disputes, 'open dispute')}: {send}.")
     elif any(each.record.accepted < each.record.turns for each in active):
         steps.append(f"Accept the labels: {command('qc accept', *leave_out)}.")
-    return steps or [f"Check the labels against the rules: {command('qc audit')}."]
+    return (steps or [f"Check the labels against the rules: {command('qc audit')}."]) + judging
 
 
 def _judged(report: Report) -> dict[str, Agreement]:

@@ -8,12 +8,21 @@ from typing import Any
 
 from pydantic import BaseModel, Field, field_validator
 
+from annotate.corpora.files import as_text
 from schemas.errors import InputError
+
+_LONGEST = 366 * 24 * 3600
+"""Seconds. No task stays open for longer."""
 
 
 class Account(BaseModel):
     id: int
     email: str | None = None
+
+    @field_validator("email")
+    @classmethod
+    def _storable(cls, email: str | None) -> str:
+        return as_text(email)
 
 
 class Annotation(BaseModel):
@@ -22,7 +31,7 @@ class Annotation(BaseModel):
     updated_by: Account | None = None
     result: Any = None
     was_cancelled: bool = False
-    lead_time: float | None = Field(None, allow_inf_nan=False)
+    lead_time: float | None = None
     updated_at: datetime
 
     @field_validator("completed_by", "updated_by", mode="before")
@@ -31,11 +40,24 @@ class Annotation(BaseModel):
         """Most exports give only the account's number."""
         return given if given is None or isinstance(given, dict) else {"id": given}
 
+    @field_validator("lead_time")
+    @classmethod
+    def _possible(cls, seconds: float | None) -> float | None:
+        """A time that cannot be is unknown, and the answer still counts."""
+        return seconds if seconds is not None and 0 <= seconds <= _LONGEST else None
+
+    @field_validator("updated_at")
+    @classmethod
+    def _in_utc(cls, moment: datetime) -> datetime:
+        try:
+            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        except OverflowError:
+            raise ValueError("the date is out of range") from None
+
     @cached_property
     def when(self) -> str:
         """In a form that sorts."""
-        moment = self.updated_at.replace(tzinfo=self.updated_at.tzinfo or UTC)
-        return moment.astimezone(UTC).isoformat(timespec="microseconds")
+        return self.updated_at.isoformat(timespec="microseconds")
 
 
 def read_export(path: Path) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from annotate.corpora.files import as_text
 from annotate.studio.pulling.exports import Account, Annotation
 from annotate.studio.pulling.reconcile import LABELLING, renew_labels
 from annotate.studio.screens.results import from_result
@@ -85,7 +86,7 @@ def _sort_out(
     found: dict[int, Found] = defaultdict(list)
     warnings = []
     for number, entry in enumerate(exported, 1):
-        record = f"task {entry.get('id', number)}"
+        record = f"task {as_text(entry.get('id')) or number}"
         key = str(entry["data"].get("key"))
         task = find_task(workspace, key) if key.isalnum() else None
         if task is None:

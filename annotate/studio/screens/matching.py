@@ -59,5 +59,6 @@ def _closeness(first: str, second: str) -> float:
         return 2.0
     ours, theirs = content_words(first), content_words(second)
     words = 2 * len(ours & theirs) / max(len(ours) + len(theirs), 1)
-    letters = SequenceMatcher(None, first[:_COMPARED], second[:_COMPARED], autojunk=False).ratio()
+    matcher = SequenceMatcher(None, first[:_COMPARED], second[:_COMPARED], autojunk=False)
+    letters = matcher.ratio() if matcher.quick_ratio() >= _TYPO else 0.0  # A cheap upper bound.
     return max(words, letters if letters >= _TYPO else 0.0)

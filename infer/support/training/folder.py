@@ -8,8 +8,8 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from infer.results import write_json
 from infer.support.cases import Case, opening_hash
-from infer.support.results import write_json
 from infer.support.training.record import RECORD, read_record
 from schemas.errors import InputError
 
@@ -40,7 +40,11 @@ class AdapterFolder:
         return self
 
     def __exit__(self, *error: object) -> None:
+        held = self._running.is_locked
         self._running.release()
+        if held and "result" in (read_record(self._path) or {}):  # The folder may be published.
+            for name in (_RUNNING, _TURN):
+                (self._path / name).unlink(missing_ok=True)
 
     def taking_turns(self) -> FileLock:
         """For the set-up, so that the first process pays the teacher and the rest find its work."""

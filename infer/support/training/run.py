@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 from annotate.llm.connect import IN_PROCESS
 from annotate.llm.local.extra import require_infer_extra
 from annotate.llm.local.weights import Weights, find_weights
+from annotate.phrases import describe_spending
 from exports.loading import load_dialogues
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
+from infer.results import write_json
 from infer.support.asking import Progress, Session, no_progress
 from infer.support.cases import Case, cases_of
 from infer.support.methods import METHODS, SIBYL, Method
-from infer.support.results import write_json
 from infer.support.training.card import write_card
 from infer.support.training.examples import Examples, make_examples
 from infer.support.training.folder import AdapterFolder
@@ -85,6 +86,10 @@ def train_reasoner(
     method, rules, session = METHODS[knowledge], Guidelines(guidelines), Session(access, progress)
     cases = _cases(Path(dataset), limit, validation_limit, session)
     weights = _base(model)
+    if access.dry_run:
+        for part in _PARTS if teacher else ():
+            draft_knowledge(session, str(teacher), cases[part], rules)
+        access.end_dry_run()
     folder = Path(out or access.run_dir / f"{knowledge}-{Path(weights.model).name}")
     tokenizer = _tokenizer(weights.model)
     first = cases["train"][0].context
@@ -219,5 +224,6 @@ def _labels(
         write_json(
             kept, {p: draft_knowledge(session, teacher, cases[p], guidelines) for p in _PARTS}
         )
+        session.note(f"The teacher used {describe_spending(session.spending)}.")
     drafts: dict[str, list[Values]] = json.loads(kept.read_bytes())
     return drafts

@@ -6,6 +6,7 @@ from annotate.studio.pulling.pull import pull
 from annotate.studio.pushing import push
 from annotate.workspace.database import open_workspace
 from annotate.workspace.dialogues import get_dialogue
+from qc import report
 from schemas.beliefs import Concern, raise_concern
 from schemas.persuasion import PERSUASION
 from tests.annotate.studio.seat import Seat
@@ -23,6 +24,7 @@ from tests.annotate.studio.study import (
     labels,
     tasks,
 )
+from tests.annotate.studio.transcripts import OURS, THEIRS, WORDING, chat, write
 
 ANA, BEN = "ana.browser@example.org", "ben.browser@example.org"
 AWKWARD = "It's $5 & <b>not bold</b> <img src=x> $title 🙂"
@@ -234,3 +236,29 @@ def test_a_listed_concern_shows_as_typed_and_an_added_one_can_be_resolved(seats,
     pull(workspace=folder)
     added = raise_concern(1, "Parking is hard")
     assert labels(folder, name, ANA)[2].values["beliefs"] == beliefs(resolved=[added.id])
+
+
+def test_a_comparison_of_two_live_chats(seats, folder, studio, tmp_path):
+    ana, goal = seats[0], f"Join the choir. {AWKWARD}"
+    files = [
+        write(tmp_path / f"{s}.jsonl", chat(s, f"{s}/1", 2, said=f"{AWKWARD} {s[0]}", goal=goal))
+        for s in (OURS, THEIRS)
+    ]
+    options = {"workspace": folder, "files": files, "round_name": OURS}
+    (project,) = push("comparison", ANA, **options).projects
+    assert push("comparison", ANA, **options).created == 0
+    held = studio.lead.get(f"/api/projects/{project.id}/").text + str(studio.tasks(project.id))
+    assert (OURS in held, THEIRS in held, WORDING[OURS] in held) == (False, False, True)
+
+    assert "comparing responses" in ana.open(project)
+    for flag in ("", "x"):
+        assert AWKWARD in ana.text("setting")
+        assert ana.text("history").count(AWKWARD) == (4 if flag else 0)
+        ours_first = WORDING[OURS] in ana.page.locator(".tk-response").first.inner_text()
+        ana.press(("1wd7i" if ours_first else "3wa9i") + flag)
+        ana.submit()
+
+    assert pull(workspace=folder).new == 2
+    (found,) = report(workspace=folder).comparisons
+    assert [d.difference.value for d in found.dimensions] == [1, 0, -1, 1, 0]
+    assert (found.separate_turns, found.flagged) == (1, 1)

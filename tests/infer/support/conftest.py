@@ -1,16 +1,11 @@
-"""A small exported dataset, a scripted server that plays every part, and a tiny random model."""
+"""A scripted server that plays every part, and a tiny random model."""
 
 import json
 
 import pytest
 
 from infer.access import ModelAccess
-from tests.infer.support.parts import SMOL, exported, play, support_rows
-
-
-@pytest.fixture(scope="session")
-def dataset(tmp_path_factory):
-    return exported(tmp_path_factory.mktemp("dataset"), support_rows())
+from tests.infer.support.parts import SMOL, play, support_rows
 
 
 @pytest.fixture

@@ -71,7 +71,7 @@ def test_a_judge_that_never_rates_is_retried_once_and_gives_no_score(access, ser
 
     assert done.exit_code == 1
     assert len(server.requests) == 2 * 3 * 2 * 2
-    assert "ours: 1 turns have no rating and are left out; 6 samples failed" in done.stdout
+    assert "ours: 1 of 1 turns are left out, having no rating. Failed samples: 6" in done.stdout
 
 
 @pytest.mark.parametrize(

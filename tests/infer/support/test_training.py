@@ -68,7 +68,7 @@ def test_the_result_is_an_ordinary_adapter_with_a_card_and_a_plot(trained, tiny)
     assert "For research only" in card
     assert "license: cc-by-nc-4.0" in card
     assert (trained.adapter / "loss.png").read_bytes().startswith(b"\x89PNG")
-    assert not (trained.adapter / "checkpoints").exists()
+    assert len(list(trained.adapter.iterdir())) == 5  # No checkpoint or lock is left.
 
 
 def test_the_best_epoch_is_kept_and_not_the_last(tiny, small_tokenizer, tmp_path):

@@ -117,7 +117,9 @@ def test_sentences_are_measured_by_how_much_was_edited(folder):
         return {"belief": task.shown["prefill"]["belief"].replace("Believes", "Fears")}
 
     correct(folder, {ANA: {}, BEN: reword})
-    fields = qc.report(workspace=folder).fields
+    report = qc.report(workspace=folder)
+    fields = report.fields
+    assert "This says nothing of belief and intent" in " ".join(report.verdict)
     assert fields["belief"].wording["edited"].value == 0.5
     assert fields["belief"].wording["words_changed"].value == pytest.approx(1 / 6)
     assert fields["intent"].wording["edited"].value == 0
