@@ -1,10 +1,8 @@
-"""Reading dialogues, drafting their labels and collecting corrections.
+"""Reading dialogues, drafting their labels and collecting corrections."""
 
-Each name is imported when it is first used, so that the command starts quickly.
-"""
+from typing import TYPE_CHECKING
 
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from annotate.lazy import importer
 
 if TYPE_CHECKING:
     from annotate.fetching import fetch_corpus
@@ -40,26 +38,21 @@ __all__ = [
 ]
 
 _HOMES = {
-    "InputError": "schemas.errors:InputError",
-    "StoppedError": "schemas.errors:StoppedError",
-    "backup": "annotate.workspace.backup:backup",
-    "close_round": "annotate.studio.rounds:close_round",
-    "fetch_corpus": "annotate.fetching:fetch_corpus",
-    "import_files": "annotate.importing:import_files",
-    "list_rounds": "annotate.studio.rounds:list_rounds",
+    "InputError": "schemas.errors",
+    "StoppedError": "schemas.errors",
+    "backup": "annotate.workspace.backup",
+    "close_round": "annotate.studio.rounds",
+    "fetch_corpus": "annotate.fetching",
+    "import_files": "annotate.importing",
+    "list_rounds": "annotate.studio.rounds",
     "pretag_dialogues": "annotate.pretagging:pretag",
-    "pull": "annotate.studio.pulling.pull:pull",
-    "push": "annotate.studio.pushing:push",
-    "reassign": "annotate.studio.rounds:reassign",
-    "show_dialogue": "annotate.showing:show_dialogue",
-    "start_studio": "annotate.studio.server.process:start_studio",
-    "stop_studio": "annotate.studio.server.process:stop_studio",
-    "summarize": "annotate.summarizing:summarize",
-    "workspace_status": "annotate.status:workspace_status",
+    "pull": "annotate.studio.pulling.pull",
+    "push": "annotate.studio.pushing",
+    "reassign": "annotate.studio.rounds",
+    "show_dialogue": "annotate.showing",
+    "start_studio": "annotate.studio.server.process",
+    "stop_studio": "annotate.studio.server.process",
+    "summarize": "annotate.summarizing",
+    "workspace_status": "annotate.status",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return resolve_name(_HOMES[name])
+__getattr__ = importer(__name__, _HOMES)

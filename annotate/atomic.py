@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from schemas.errors import InputError
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -16,3 +18,12 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_target(path: str | Path, *suffixes: str) -> None:
+    """Refuse to replace a file of another kind, such as a corpus or the workspace's database."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file that ends in {suffixes[0]}.")
+    if path.exists() and path.stat().st_size and path.suffix.casefold() not in suffixes:
+        raise InputError(f"{path} would be overwritten. Name a file that ends in {suffixes[0]}.")

@@ -12,7 +12,7 @@ from annotate.llm.settings import ModelOptions
 from annotate.llm.spending import CostCapError, Spending
 from annotate.llm.workers import run_blocking
 from annotate.workspace.database import Workspace
-from annotate.workspace.models import model_for
+from annotate.workspace.models import host_notes, model_for
 from schemas.hashing import digest, draw
 
 T = TypeVar("T")
@@ -87,3 +87,5 @@ def run_job(
 
     if owed or options.dry_run:
         run_blocking(job())
+    else:
+        result.notes += host_notes(workspace, options)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from annotate.atomic import replacing
+from annotate.atomic import check_target, replacing
 from annotate.importing import import_files
 from annotate.llm.model import Model
 from annotate.llm.settings import BUILTIN, ModelOptions
@@ -19,6 +19,7 @@ from annotate.workspace import runs
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.decisions import training_examples
 from annotate.workspace.dialogues import get_dialogue
+from annotate.workspace.intake import was_imported
 from annotate.workspace.labels import authors, ensure_author, labels_by
 from annotate.workspace.runs import Assignment
 from guidelines.loader import Guidelines
@@ -73,12 +74,16 @@ def pretag(
         raise InputError("--shots is for a language model. Name one with --model.")
     if out and Path(out).resolve() in {Path(file).resolve() for file in files}:
         raise InputError(f"--out would overwrite the input {out}. Name another file.")
+    if out:
+        check_target(out, ".jsonl", ".json")
     identity: dict[str, Any] = {"model": model, "rules": builtin.VERSION}
     if model != BUILTIN:
         identity = {"model": model, "prompt_hash": texts.prompt_hash(), "shots": shots}
         identity["extra_body"] = digest(options.extra_body)
     imported = import_files(files, workspace=workspace, scheme=scheme) if files else None
     with open_workspace(workspace) as opened, opened.exclusive("pretag"):
+        if out and was_imported(opened, Path(out)):
+            raise InputError(f"--out would overwrite {out}, which was imported. Name another file.")
         examples = list(training_examples(opened)) if shots or model == BUILTIN else []
         name, run = _run(opened, identity, examples, texts, options.dry_run)
         work = runs.assignments(opened, run, imported.ids if imported else None, scheme, limit)

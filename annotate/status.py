@@ -122,8 +122,12 @@ def _next(workspace: Workspace, schemes: list[SchemeStatus]) -> tuple[str, str]:
     if untouched := sum(s.untouched for s in schemes):
         current = [run for s in schemes for run in s.runs if run.current]
         model = next((run.model for run in current if run.name[:5] != "file-"), "builtin")
-        command = "annotate pretag" + ("" if model == "builtin" else f" --model {model}")
-        return command, f"{untouched:,} turns have no label yet."
+        why = f"{untouched:,} turns have no label yet."
+        if model == "builtin":
+            return "annotate pretag", why
+        # Without its --base-url, the command would send the dialogues to OpenAI.
+        again = "Repeat your last command, with its server and options."
+        return f"annotate pretag --model {model} ...", f"{why} {again}"
     return _next_with_annotators(workspace)
 
 

@@ -1,10 +1,8 @@
-"""Publishing: Hugging Face datasets, the experience base and the layouts of the papers.
+"""Publishing: Hugging Face datasets, the experience base and the layouts of the papers."""
 
-Each name is imported when it is first used, so that the command starts quickly.
-"""
+from typing import TYPE_CHECKING
 
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from annotate.lazy import importer
 
 if TYPE_CHECKING:
     from exports.chat import export_chat
@@ -22,15 +20,10 @@ __all__ = [
 ]
 
 _HOMES = {
-    "export_chat": "exports.chat:export_chat",
-    "export_dataset": "exports.dataset:export_dataset",
-    "export_experience": "exports.experience:export_experience",
-    "export_native": "exports.native:export_native",
-    "export_review": "exports.review:export_review",
+    "export_chat": "exports.chat",
+    "export_dataset": "exports.dataset",
+    "export_experience": "exports.experience",
+    "export_native": "exports.native",
+    "export_review": "exports.review",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return resolve_name(_HOMES[name])
+__getattr__ = importer(__name__, _HOMES)

@@ -12,7 +12,7 @@ import yaml
 
 from annotate.corpora.catalogue import CATALOGUE
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import accepted_labels, discarded_dialogues
+from annotate.workspace.decisions import discarded_dialogues
 from annotate.workspace.dialogues import get_dialogue
 from annotate.workspace.labels import Author, get_label
 from exports.credit import Credit
@@ -32,8 +32,7 @@ class Contents:
     dialogues: Counter[str] = field(default_factory=Counter)
     sources: Counter[tuple[str, str]] = field(default_factory=Counter)
     corpora: set[str] = field(default_factory=set)
-    annotated: list[str] = field(default_factory=list)
-    """The dialogues with a label that an annotator of this study gave."""
+    ids: set[str] = field(default_factory=set)
 
     def count(self, published: Published) -> None:
         dialogue = published.dialogue
@@ -41,8 +40,7 @@ class Contents:
         self.dialogues[dialogue.scheme] += 1
         self.sources.update((dialogue.scheme, source) for source in sources)
         self.corpora.add(dialogue.corpus)
-        if any(":annotator-" in source for source in sources):
-            self.annotated.append(dialogue.id)
+        self.ids.add(dialogue.id)
 
 
 def write_card(
@@ -63,7 +61,7 @@ def write_card(
         (scheme, source, credit.author_of(source), turns)
         for (scheme, source), turns in sorted(contents.sources.items())
     ]
-    study = _study(workspace, contents.annotated)
+    study = _study(workspace, contents.ids)
     runs = {author.id for _, _, author, _ in makers if author.kind == "run"} | study["runs"]
     licences = origins.licences(licence)
     head = {
@@ -121,25 +119,27 @@ def _config(name: str, files: dict[str, str]) -> dict[str, Any]:
     return {"config_name": name, "data_files": paths}
 
 
-def _study(workspace: Workspace, dialogues: list[str]) -> dict[str, Any]:
-    """How this study's annotators made the accepted labels."""
+def _study(workspace: Workspace, published: Collection[str]) -> dict[str, Any]:
+    """How this study's annotators made the accepted labels that went out."""
     modes: Counter[str] = Counter()
     runs, versions = set(), set()
-    for name in dialogues:
-        for label in accepted_labels(workspace, name).values():
+    rules: Counter[str] = Counter()
+    for name, label_id, rule in workspace.db.execute(
+        "SELECT dialogue, label, rule FROM accepted a JOIN decisions d ON d.id = a.decision "
+        "WHERE rule != 'import'"
+    ):
+        if name in published:
+            label = get_label(workspace, label_id)
+            rules[rule] += 1
             modes.update(filter(None, [label.context.get("mode")]))
             versions.add(label.context.get("guideline_version"))
             if label.saw:
                 runs.add(get_label(workspace, label.saw).author)
-    rules = workspace.db.execute(
-        "SELECT rule, count(*) FROM accepted a JOIN decisions d ON d.id = a.decision "
-        "WHERE rule != 'import' GROUP BY rule ORDER BY rule"
-    ).fetchall()
     return {
         "modes": modes,
         "runs": runs,
         "versions": sorted(filter(None, versions)),
-        "rules": rules,
+        "rules": sorted(rules.items()),
     }
 
 

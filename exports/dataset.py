@@ -13,6 +13,7 @@ from exports.folder import writing_export
 from exports.parquet import SplitWriter, row_columns
 from exports.result import ExportResult
 from exports.selection import Selection
+from schemas.errors import InputError
 from schemas.identity import SPLITS
 
 _ADDRESS = re.compile(r"\w@[\w-]+\.\w")
@@ -48,7 +49,8 @@ def export_dataset(
                 for published in selection.dialogues(declared):
                     writer.add(published.split, published.rows())
                     contents.count(published)
-                    if any(_ADDRESS.search(u.text) for u in published.dialogue.utterances):
+                    said = [utterance.text for utterance in published.dialogue.utterances]
+                    if any(map(_ADDRESS.search, [published.dialogue.background, *said])):
                         with_addresses.append(published.dialogue.id)
             result.rows += sum(writer.rows.values())
             _record(result, declared.name, writer.rows)
@@ -68,6 +70,11 @@ def export_dataset(
             f"The text of {len(with_addresses):,} dialogues, such as {with_addresses[0]}, seems to "
             "hold an e-mail address. Check it before you publish."
         )
+        if push_to_hub and public:
+            raise InputError(
+                f"{result.notes[-1]} The export in {folder} is whole, and nothing was uploaded. "
+                "Upload it without --public, and make it public on the Hub once you have looked."
+            )
     if push_to_hub:
         from exports.hub import upload
 

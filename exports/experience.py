@@ -22,6 +22,8 @@ from schemas.experience import Experience
 from schemas.identity import spell_split
 from schemas.persuasion import PERSUASION
 
+_FEW = 0.25
+"""If a larger share lacks a summary, the summariser was only tried out, or is not done."""
 _TYPES = {"turn": pa.int32(), "history": HISTORY, "desire": pa.int8(), "next_strategy": TEXTS}
 _COLUMNS = {name: _TYPES.get(name, pa.string()) for name in Experience.model_fields}
 
@@ -55,6 +57,12 @@ def export_experience(
                 found = _experiences(opened, published, chosen, selection.left_out)
                 writer.add(split, (experience.model_dump() for experience in found))
                 corpora.add(published.dialogue.corpus)
+        lacking = selection.left_out["no_summary"]
+        if not summariser and lacking > _FEW * (lacking + writer.rows.get(split, 0)):
+            raise InputError(
+                f"{lacking:,} turns have no summary by {chosen}, which wrote last. Finish "
+                "`annotate summarize`, or choose with --summariser: that name, or builtin."
+            )
         if not writer.rows:
             raise selection.nothing_to_export()
         result.rows, result.splits = writer.rows[split], {"default": writer.rows}

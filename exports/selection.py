@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import accepted_labels, discarded_dialogues
+from annotate.workspace.decisions import (
+    accepted_labels,
+    discarded_dialogues,
+    one_of_each_twin_group,
+)
 from annotate.workspace.dialogues import get_dialogue
 from annotate.workspace.labels import labels_by, track_of
 from annotate.workspace.runs import newest_run_for, run_track
@@ -58,29 +62,15 @@ class Selection:
     def dialogues(self, scheme: Scheme) -> Iterator[Published]:
         """In import order. Of twins, the one with the most accepted turns, then the longest."""
         discarded = discarded_dialogues(self._workspace)
+        chosen = one_of_each_twin_group(self._workspace, scheme.name)
         rows = self._workspace.db.execute(
-            "SELECT seq, id, twin_group, split, turns, "
-            "(SELECT count(*) FROM accepted WHERE dialogue = d.id) AS accepted, "
-            "EXISTS (SELECT 1 FROM labels WHERE dialogue = d.id) AS labelled "
-            "FROM dialogues d WHERE scheme = ? AND turns > 0 ORDER BY seq",
+            "SELECT id, split, turns FROM dialogues WHERE scheme = ? AND turns > 0 ORDER BY seq",
             [scheme.name],
         ).fetchall()
-        # A discarded dialogue must not come back as the pre-tags of its twin.
-        ranked = sorted(
-            rows,
-            key=lambda r: (
-                r["accepted"],
-                r["id"] in discarded,
-                r["labelled"],
-                r["turns"],
-                -r["seq"],
-            ),
-        )
-        chosen = {row["twin_group"]: row["id"] for row in ranked}
         for row in rows:
             if row["id"] in discarded:
                 self.left_out["discarded"] += row["turns"]
-            elif chosen[row["twin_group"]] != row["id"]:
+            elif row["id"] not in chosen:
                 self.left_out["twin"] += row["turns"]
             elif self._split not in (None, row["split"]):
                 self.left_out["other_split"] += row["turns"]

@@ -6,16 +6,14 @@ from typing import Any
 import numpy as np
 import pyarrow.parquet as pq
 
+from annotate.llm.local.extra import require_infer_extra
 from schemas.errors import InputError
 
 
 def load_embedder(name: str) -> Any:
-    try:
-        from sentence_transformers import SentenceTransformer
-    except ImportError:
-        raise InputError(
-            "Vectors need the infer extra. In tomkit's folder, run: pip install '.[infer]'"
-        ) from None
+    require_infer_extra("sentence_transformers")
+    from sentence_transformers import SentenceTransformer
+
     try:
         return SentenceTransformer(name)
     except (OSError, ValueError) as error:

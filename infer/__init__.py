@@ -1,7 +1,8 @@
-"""Theory-of-Mind reasoning with a dataset, and its evaluation. Names are imported on first use."""
+"""Theory-of-Mind reasoning with a dataset, and its evaluation."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from annotate.lazy import importer
 
 if TYPE_CHECKING:
     from infer.access import ModelAccess as ModelAccess
@@ -44,9 +45,4 @@ _HOMES = {
     "train_reasoner": "infer.support.training.run",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'infer' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+__getattr__ = importer(__name__, _HOMES)

@@ -1,5 +1,6 @@
 """The one way in which `infer` reaches a model."""
 
+import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,8 @@ from schemas.errors import InputError
 
 DEFAULT_RUN_DIR = Path("runs")
 REPLY_CACHE = "replies.sqlite"
+JUDGE_KEY = "JUDGE_API_KEY"
+"""The key for a judge on a server of its own, so that neither server gets the other's."""
 
 
 class DryRunOverError(Exception):
@@ -115,6 +118,8 @@ class ModelAccess:
             dry_run=self.dry_run,
             max_cost=self.max_cost,
         )
+        if base_url and os.environ.get(JUDGE_KEY):
+            options = replace(options, key_variable=JUDGE_KEY)
         if local or (base_url and options.prices()):
             return options
         return replace(

@@ -5,17 +5,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from annotate.atomic import replacing
+from annotate.atomic import check_target, replacing
 from schemas.errors import InputError
 
 
 def check_out(path: Path, *inputs: str | Path) -> Path:
     """The path, once it is known that writing there will work and destroys no input."""
-    if path.is_dir():
-        raise InputError(f"--out names the folder {path}. Name a file.")
     for given in inputs:
         if path.resolve().is_relative_to(Path(given).resolve()):
             raise InputError(f"--out would write over {given}, or into it. Name another file.")
+    check_target(path, ".jsonl", ".json")
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
 

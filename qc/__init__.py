@@ -1,10 +1,8 @@
-"""Quality control: agreement, audit, grading, consensus and the report.
+"""Quality control: agreement, audit, grading, consensus and the report."""
 
-Each name is imported when it is first used, so that the command starts quickly.
-"""
+from typing import TYPE_CHECKING
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from annotate.lazy import importer
 
 if TYPE_CHECKING:
     from qc.auditing import audit
@@ -39,9 +37,4 @@ _HOMES = {
     "simulate": "qc.simulation.study",
     "undo_accept": "qc.consensus.accepting",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'qc' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+__getattr__ = importer(__name__, _HOMES)

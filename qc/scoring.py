@@ -18,6 +18,7 @@ from qc.study.baselines import best_constant
 from qc.study.comparing import View, agree, closeness, describe_closeness, mix_ups, views_of
 from schemas.errors import InputError, Notice
 from schemas.fields import BeliefList, Choice, Choices, Field
+from schemas.identity import spell_split
 from schemas.scheme import Scheme
 
 _BINS = 5
@@ -71,6 +72,7 @@ class Scores:
 @dataclass(frozen=True)
 class _Turn:
     dialogue: str
+    twin_group: str
     gold: View
     draft: View
     confidence: dict[str, float]
@@ -94,7 +96,7 @@ def score(
     `against` names a second run. `uncorrected` keeps only the accepted labels that were not made
     by correcting either run.
     """
-    fields = {}
+    fields, split = {}, split and spell_split(split)
     warnings: list[Notice] = []
     with open_workspace(workspace) as opened, opened.transaction(write=False):
         named, rival = (find_run(opened, name) if name else None for name in (run, against))
@@ -105,6 +107,9 @@ def score(
             names = [author.name for author in (chosen, rival) if author]
             turns = list(_turns(opened, each, chosen, rival, split))
             turns = [t for t in turns if not (uncorrected and t.corrected in names)]
+            if twins := len(turns) - len(turns := _without_twins(turns)):
+                reason = f"{twins:,} turns are left out, because a twin of theirs is scored"
+                warnings.append(Notice(each.name, reason))
             warnings += _warnings(each, turns, names)
             for field in each.fields:
                 if usable := [t for t in turns if t.gold.has(field) and t.draft.has(field)]:
@@ -126,7 +131,7 @@ def _turns(
 ) -> Iterator[_Turn]:
     known = authors(workspace)
     for dialogue in iter_dialogues(workspace, scheme.name):
-        wanted = split is None or split.casefold() == dialogue.split
+        wanted = not split or split == dialogue.split
         accepted = accepted_labels(workspace, dialogue.id) if wanted else {}
         drafts = labels_by(workspace, dialogue.id, run.id) if accepted else {}
         if not drafts:
@@ -141,9 +146,16 @@ def _turns(
             if turn in drafts and author.kind != "run":
                 seen = known[get_label(workspace, label.saw).author].name if label.saw else None
                 yield _Turn(
-                    *(dialogue.id, gold[turn], ours[turn], drafts[turn].confidence),
+                    *(dialogue.id, dialogue.group, gold[turn], ours[turn], drafts[turn].confidence),
                     *(theirs.get(turn), seen, author.origin == "people"),
                 )
+
+
+def _without_twins(turns: Sequence[_Turn]) -> list[_Turn]:
+    """Of twins, the first of those with the most turns to score."""
+    sizes = Counter((turn.twin_group, turn.dialogue) for turn in turns)
+    kept = dict(pair for pair, _ in reversed(sizes.most_common()))
+    return [turn for turn in turns if kept[turn.twin_group] == turn.dialogue]
 
 
 def _warnings(scheme: Scheme, turns: Sequence[_Turn], runs: Sequence[str]) -> Iterator[Notice]:

@@ -5,10 +5,10 @@ concern cannot be lost by omission and a correction at an early turn reaches the
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from schemas.hashing import digest, normalise
 
@@ -31,6 +31,8 @@ class Stated(BaseModel):
 
     text: str
     polarity: Polarity | None = None
+    rewords: str | None = Field(default=None, exclude_if=lambda concern: concern is None)
+    """The id of the open concern that this says in other words."""
 
 
 class BeliefChange(BaseModel):
@@ -137,16 +139,20 @@ def fold(values: Mapping[int, Mapping[str, Any] | None], turns: int) -> dict[int
 
 
 def _restate(before: BeliefState, turn: int, snapshot: Iterable[Stated]) -> BeliefState:
-    """A concern that a snapshot repeats keeps its id and its age; one left out is closed."""
+    """A concern that is repeated or reworded keeps its id and age; one left out is closed."""
     earlier = {normalise(concern.text): concern for concern in before.concerns}
-    in_force: dict[Belief, None] = {}
+    by_id = {concern.id: concern for concern in before.concerns}
+    in_force: dict[str | Belief, Belief] = {}
     for stated in snapshot:
         belief = Belief(stated.text, stated.polarity, turn)
         if stated.polarity == "negative":
             new = Belief(stated.text, "negative", turn, raise_concern(turn, stated.text).id)
+            if stated.rewords in by_id:
+                new = replace(by_id[stated.rewords], text=stated.text)
             belief = earlier.setdefault(normalise(stated.text), new)
-        in_force[belief] = None
-    return BeliefState(tuple(in_force), tuple(c for c in before.concerns if c not in in_force))
+        in_force.setdefault(belief.id or belief, belief)
+    closed = tuple(concern for concern in before.concerns if concern.id not in in_force)
+    return BeliefState(tuple(in_force.values()), closed)
 
 
 def _distinct(texts: Iterable[str]) -> dict[str, str]:

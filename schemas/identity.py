@@ -84,4 +84,8 @@ def spell_split(name: str) -> str:
 
 def fold_of(dialogue: Dialogue) -> int:
     """The cross-fitting fold, which twins share."""
-    return int(draw("fold", dialogue.group) * FOLDS)
+    return fold_of_group(dialogue.group)
+
+
+def fold_of_group(twin_group: str) -> int:
+    return int(draw("fold", twin_group) * FOLDS)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
 from rich.console import Console
@@ -25,6 +25,8 @@ SchemeOption = Annotated[
     str | None,
     typer.Option("--scheme", metavar="NAME", help="Only this scheme: persuasion or support."),
 ]
+UnusedSchemeOption = Annotated[str | None, typer.Option("--scheme", hidden=True)]
+"""For commands that treat all schemes alike, so that a script can pass it to every command."""
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 GuidelinesOption = Annotated[
     Path | None,
@@ -59,6 +61,10 @@ def command_for(command: str, workspace: Path, *arguments: object) -> str:
     """A command to copy, which names the workspace unless that is the default."""
     where = () if workspace == DEFAULT_WORKSPACE else ("-w", workspace)
     return " ".join([command, *(shlex.quote(str(word)) for word in (*arguments, *where))])
+
+
+def option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text)
 
 
 def new_app(help_text: str) -> typer.Typer:
@@ -104,9 +110,11 @@ def run(app: typer.Typer) -> None:
         sys.stdout.reconfigure(errors="replace")  # For a terminal that is not set to UTF-8.
     try:
         app()
-    except (InputError, StoppedError, OSError, sqlite3.OperationalError) as error:
+    except (InputError, StoppedError, OSError, sqlite3.DatabaseError) as error:
         stopped = isinstance(error, StoppedError)
-        say(str(error) if stopped else f"Error: {error}", "red", err)
+        # Its subclasses are locks, full disks and faults of ours. The class itself is damage.
+        remedy = ". Restore the workspace from a backup." * (type(error) is sqlite3.DatabaseError)
+        say(str(error) if stopped else f"Error: {error}{remedy}", "red", err)
         if "--json" in sys.argv:
             print(json.dumps({"error": str(error)}))
         sys.exit(1 if stopped else 2)

@@ -54,9 +54,12 @@ def pretag(
         if model_options["dry_run"]:
             examples = ", and of accepted examples with their labels," * bool(shots)
             print_dry_run(result, f"The text of these dialogues{examples} and the guidelines")
+            if files:
+                say(f"The files are imported into {workspace}. No label was drafted.")
             return
         if not result.dialogues:
-            say("Every turn has an accepted label. To pre-tag dialogues anyway, name their file.")
+            some = "Every turn within --limit" if limit else "Every turn"
+            say(f"{some} has an accepted label. To pre-tag dialogues anyway, name their file.")
             return
         say(
             f"Run {result.run} has pre-tags for {counted(result.turns, 'turn')} in "

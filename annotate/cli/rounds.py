@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,10 +11,12 @@ from annotate.cli.console import (
     GuidelinesOption,
     JsonOption,
     SchemeOption,
+    UnusedSchemeOption,
     WorkspaceOption,
     command_for,
     counted,
     emit,
+    option,
     out,
     print_notices,
     progress_bar,
@@ -45,10 +47,6 @@ def register(app: typer.Typer) -> None:
     app.command()(backup)
 
 
-def _option(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
-
-
 def push(
     kind: Annotated[
         str,
@@ -56,31 +54,31 @@ def push(
             metavar="KIND", help="exam, correction, rating, adjudication or comparison."
         ),
     ],
-    annotators: Annotated[list[str], _option("EMAIL,EMAIL", "Who gets the work.")],
+    annotators: Annotated[list[str], option("EMAIL,EMAIL", "Who gets the work.")],
     files: Annotated[
         list[Path] | None,
         typer.Argument(metavar="[FILE...]", help="For a comparison: two systems' transcripts."),
     ] = None,
-    round_name: Annotated[str | None, _option("NAME", "By default KIND.", "--round")] = None,
-    limit: Annotated[int | None, _option("DIALOGUES", "The round's size; rating: 100.")] = None,
-    pretags: Annotated[str | None, _option("RUN", "By default each dialogue's newest.")] = None,
-    overlap: Annotated[int | None, _option("K", "Give each dialogue to K annotators.")] = None,
+    round_name: Annotated[str | None, option("NAME", "By default KIND.", "--round")] = None,
+    limit: Annotated[int | None, option("DIALOGUES", "The round's size; rating: 100.")] = None,
+    pretags: Annotated[str | None, option("RUN", "By default each dialogue's newest.")] = None,
+    overlap: Annotated[int | None, option("K", "Give each dialogue to K annotators.")] = None,
     overlap_share: Annotated[
-        float | None, _option("SHARE", "Overlap only these. By default a fifth go to two.")
+        float | None, option("SHARE", "Overlap only these. By default a fifth go to two.")
     ] = None,
-    blind: Annotated[float | None, _option("SHARE", "Send these without pre-tags.")] = None,
-    checks: Annotated[float | None, _option("SHARE", "Mix in known dialogues as checks.")] = None,
+    blind: Annotated[float | None, option("SHARE", "Send these without pre-tags.")] = None,
+    checks: Annotated[float | None, option("SHARE", "Mix in known dialogues as checks.")] = None,
     uncertain_first: Annotated[
         bool, typer.Option("--uncertain-first", help="The least confident pre-tags first.")
     ] = False,
     rated_below: Annotated[
-        float | None, _option("N", "Only dialogues with a turn whose mean rating is below N.")
+        float | None, option("N", "Only dialogues with a turn whose mean rating is below N.")
     ] = None,
     again: Annotated[
         bool, typer.Option("--again", help="Also dialogues that are accepted or in other rounds.")
     ] = False,
-    form: Annotated[str | None, _option("NAME", "The exam: a, b or accepted.")] = None,
-    seed: Annotated[int | None, _option("N", "For every random draw; by default 0.")] = None,
+    form: Annotated[str | None, option("NAME", "The exam: a, b or accepted.")] = None,
+    seed: Annotated[int | None, option("N", "For every random draw; by default 0.")] = None,
     skip_exam: _SkipExam = False,
     guidelines: GuidelinesOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
@@ -195,9 +193,9 @@ def close(
 def reassign(
     name: _Name,
     leaver: Annotated[
-        str | None, _option("EMAIL", "Who has left. Without it: skips and opt-outs.", "--from")
+        str | None, option("EMAIL", "Who has left. Without it: skips and opt-outs.", "--from")
     ] = None,
-    to: Annotated[str | None, _option("EMAIL,EMAIL", "By default the round's others.")] = None,
+    to: Annotated[str | None, option("EMAIL,EMAIL", "By default the round's others.")] = None,
     skip_exam: _SkipExam = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
@@ -224,6 +222,7 @@ def backup(
         typer.Argument(metavar="[DIR]", help="A new folder; by default one beside the workspace."),
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write a consistent copy of the workspace, even while it is in use."""

@@ -8,6 +8,7 @@ import typer
 from annotate.cli.console import (
     DEFAULT_WORKSPACE,
     JsonOption,
+    UnusedSchemeOption,
     WorkspaceOption,
     command_for,
     emit,
@@ -39,6 +40,7 @@ def start(
         str | None, typer.Option(metavar="URL", help="The address in annotators' links.")
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Install Label Studio if need be, and run it in the background at its last address."""
@@ -69,7 +71,11 @@ def start(
     emit(studio, as_json, render)
 
 
-def stop(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
+def stop(
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: UnusedSchemeOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """Stop Label Studio. Its projects and annotations are kept."""
     from annotate.studio.server.process import stop_studio
 

@@ -18,7 +18,13 @@ from annotate.llm.dialect import Dialect
 from annotate.llm.faults import TransientError
 from annotate.llm.model import Model
 from annotate.llm.prices import Prices
-from annotate.llm.protocol import CallFailedError, QueuedError, Reply, Request
+from annotate.llm.protocol import (
+    CallFailedError,
+    ModelUnavailableError,
+    QueuedError,
+    Reply,
+    Request,
+)
 from annotate.llm.server import ServerBackend
 from annotate.llm.settings import ModelOptions
 from annotate.llm.spending import Budget, CostCapError, worst_cost
@@ -120,15 +126,22 @@ class BatchModel(Model):
         files = BatchFile.waiting_in(self._folder)
         for file in files:
             await self._api.submit(file)
+        # All that was paid for is stored first, and no finished file is left to block a rerun.
+        stop: ModelUnavailableError | None = None
         for file in files:
             batch = await self._api.wait(file)
             async for result in self._api.results(batch):
-                self._take(result, Dialect(**file.dialect))
+                try:
+                    self._take(result, Dialect(**file.dialect))
+                except ModelUnavailableError as error:
+                    stop = error
             file.remove()
             if batch.status in ("failed", "cancelled"):
                 errors = (batch.errors.data or []) if batch.errors else []
                 said = "; ".join(str(error.message) for error in errors[:3])
-                raise self._server.stop("no_batches", f"{batch.status}: {self._server.safe(said)}")
+                stop = self._server.stop("no_batches", f"{batch.status}: {self._server.safe(said)}")
+        if stop:
+            raise stop
         for key in list(self._queued):
             self.budget.settle(self._queued.pop(key), 0.0)
             self._try_again(key, CallFailedError("expired", "the batch ended without its result"))

@@ -13,6 +13,7 @@ from openai.types import Batch
 from annotate.atomic import replacing
 from annotate.llm.faults import FATAL, cause_of
 from annotate.llm.server import ServerBackend
+from schemas.errors import InputError
 
 T = TypeVar("T")
 FIRST_POLL, LAST_POLL = 1.0, 60.0
@@ -64,7 +65,7 @@ class BatchApi:
     async def wait(self, file: BatchFile) -> Batch:
         pause = FIRST_POLL
         while True:
-            batch = await self._patiently(lambda: self._client.batches.retrieve(str(file.batch_id)))
+            batch = await self._patiently(lambda: self._retrieve(file))
             if batch.status in _ENDED:
                 return batch
             await asyncio.sleep(pause)
@@ -81,6 +82,16 @@ class BatchApi:
                     continue  # Its request is left without a result, and goes into the next wave.
                 if isinstance(result, dict):
                     yield result
+
+    async def _retrieve(self, file: BatchFile) -> Batch:
+        try:
+            return await self._client.batches.retrieve(str(file.batch_id))
+        except openai.NotFoundError:
+            # The record stays: another key may see the batch, which has been paid for.
+            raise InputError(
+                f"The provider does not know the batch {file.batch_id}. Use the key that sent it, "
+                f"or delete {file.path.with_suffix('.json')} to send its requests again."
+            ) from None
 
     async def _find_or_create(self, file_id: str) -> str:
         """An earlier try may have made the batch and lost the answer, so look first."""

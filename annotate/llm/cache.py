@@ -28,6 +28,7 @@ class ReplyCache:
                 CREATE TABLE IF NOT EXISTS replies (
                     key TEXT NOT NULL, reply TEXT NOT NULL, failed INTEGER NOT NULL DEFAULT 0);
                 CREATE INDEX IF NOT EXISTS replies_by_key ON replies (key);
+                CREATE TABLE IF NOT EXISTS hosts (model TEXT, host TEXT, UNIQUE (model, host));
                 CREATE TABLE IF NOT EXISTS spending (
                     session TEXT PRIMARY KEY, account TEXT NOT NULL, replies INTEGER NOT NULL,
                     input_tokens INTEGER NOT NULL, cached_tokens INTEGER NOT NULL,
@@ -59,6 +60,20 @@ class ReplyCache:
                 "INSERT OR REPLACE INTO spending VALUES (?, ?, ?, ?, ?, ?, ?)",
                 [self._session, self._account, *vars(self._spent).values()],
             )
+
+    def remember_host(self, model: str, host: str) -> None:
+        self._db.execute("INSERT OR IGNORE INTO hosts VALUES (?, ?)", [model, host])
+
+    def host_notes(self, model: str, host: str | None) -> list[str]:
+        """A warning if the name was used on another server. llama.cpp answers to any name."""
+        rows = self._db.execute(
+            "SELECT host FROM hosts WHERE model = ? AND host != ? ORDER BY host", [model, host]
+        )
+        return [
+            f"What {model} answered at {other} is reused. If {host} serves another model, "
+            "give that one another name."
+            for (other,) in rows
+        ]
 
     def sessions(self) -> list[tuple[Any, ...]]:
         """For each time it was opened: an id, the account, and the attributes of a Spending."""

@@ -52,9 +52,12 @@ async def connect(
             model = Model(cluster, replies, cluster.in_flight, budget, prices)
         else:
             model = Model(open_backend(options), replies, options.in_flight, budget, prices)
+        model.backend.notes += replies.host_notes(options.name, options.host)
         try:
             yield model
         finally:
+            if options.host and model.spending.replies and not options.dry_run:
+                replies.remember_host(options.name, options.host)
             await model.backend.close()
 
 

@@ -114,6 +114,8 @@ class Model:
     def _key(self, request: Request) -> str:
         asked = {k: v for k, v in vars(request).items() if v or k not in _KEYED_IF_SET}
         del asked["usual_reply"]
+        if not request.keep_cut:  # A reply that hit the limit has failed. The others still hold.
+            del asked["max_tokens"]
         return digest([self.backend.identity, asked], 64)
 
     async def _once(self, request: Request, read: Callable[[Reply], T]) -> T:

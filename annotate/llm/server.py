@@ -32,10 +32,10 @@ class ServerBackend:
     """Retries are made here and not by the SDK, which would also retry a spent quota."""
 
     def __init__(self, options: ModelOptions) -> None:
-        self._key = os.environ.get("OPENAI_API_KEY", "").strip()
+        self._key = os.environ.get(options.key_variable, "").strip()
         if options.host == OPENAI and not self._key:
             raise InputError(
-                f"To use {options.name}, set OPENAI_API_KEY, or name your own server with "
+                f"To use {options.name}, set {options.key_variable}, or name your own server with "
                 "--base-url."
             )
         self.client = openai.AsyncOpenAI(

@@ -20,7 +20,7 @@ OPENAI = "api.openai.com"
 
 @dataclass(frozen=True)
 class ModelOptions:
-    """Each attribute but `name` is the command-line option of that name."""
+    """Each attribute but `name` and `key_variable` is the command-line option of that name."""
 
     name: str
     base_url: str | None = None
@@ -38,6 +38,7 @@ class ModelOptions:
     batch: bool = False
     ray: str | None = None
     ray_workers: int | None = None
+    key_variable: str = "OPENAI_API_KEY"
 
     def __post_init__(self) -> None:
         for name in ("concurrency", "max_tokens", "timeout", "rpm", "tpm", "ray_workers"):

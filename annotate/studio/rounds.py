@@ -155,7 +155,20 @@ def _changing(
             yield opened, rounds, None, Pulled()
             return
         with connect(workspace) as server:
+            _check_server(opened, server, rounds)
             yield opened, rounds, server, pull_rounds(opened, server, rounds)
+
+
+def _check_server(workspace: Workspace, server: Server, rounds: list[Round]) -> None:
+    """Answers on another server cannot be pulled, and their tasks would be taken for undone."""
+    for round_ in rounds:
+        for project in projects_of(workspace, round_.id):
+            elsewhere = project.server not in (None, server.url)
+            if elsewhere and server.find_project(round_, project) is None:
+                raise InputError(
+                    f"The project of {project.email} is on {project.server}, not on {server.url}. "
+                    "Point LABEL_STUDIO_URL there, or push the round again if that one is gone."
+                )
 
 
 def _tidy(workspace: Workspace, server: Server | None, rounds: list[Round]) -> None:

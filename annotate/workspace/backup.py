@@ -1,5 +1,6 @@
 """`annotate backup`: a consistent copy of a workspace that may be in use."""
 
+import shutil
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from annotate.workspace.database import DATABASE, REPLY_CACHE, open_workspace
+from annotate.workspace.database import BATCHES, DATABASE, REPLY_CACHE, open_workspace
 from schemas.errors import InputError
 
 
@@ -19,7 +20,7 @@ class Backup:
 
 
 def backup(target: str | Path | None = None, *, workspace: str | Path = "workspace") -> Backup:
-    """Copy the workspace and its reply cache to a new folder, which is itself a workspace.
+    """Copy the workspace, its reply cache and its batches to a new folder, itself a workspace.
 
     Label Studio's own folder is left out, because it holds passwords and tokens.
     """
@@ -35,6 +36,9 @@ def backup(target: str | Path | None = None, *, workspace: str | Path = "workspa
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as scratch:
         copy = Path(scratch) / "copy"
         copy.mkdir()
+        # First, so that a wave which ends meanwhile has its record or its replies in the copy.
+        if (source / BATCHES).exists():
+            shutil.copytree(source / BATCHES, copy / BATCHES)
         for name in names:
             with (
                 closing(sqlite3.connect(source / name, timeout=120)) as original,

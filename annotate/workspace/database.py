@@ -15,6 +15,7 @@ from schemas.errors import InputError
 FORMAT = 1
 DATABASE = "workspace.sqlite"
 REPLY_CACHE = "replies.sqlite"
+BATCHES = "batches"
 _APPLICATION = 0x746F6D6B  # "tomk"
 _MIGRATIONS = Path(__file__).parent / "migrations"
 

@@ -25,6 +25,16 @@ def accept_labels(workspace: Workspace, decision: int, label_ids: Iterable[int])
     )
 
 
+def withdraw_labels(
+    workspace: Workspace, decision: int, dialogue_id: str, turns: Iterable[int]
+) -> None:
+    """The turns lose their accepted labels, or fall back on those that came in a file."""
+    workspace.db.executemany(
+        "INSERT INTO withdrawals (dialogue, turn, decision) VALUES (?, ?, ?)",
+        [(dialogue_id, turn, decision) for turn in turns],
+    )
+
+
 def accepted_labels(workspace: Workspace, dialogue_id: str) -> dict[int, Label]:
     """By turn. A discarded dialogue has none."""
     rows = workspace.db.execute(
@@ -39,6 +49,19 @@ def discarded_dialogues(workspace: Workspace) -> dict[str, str]:
     """Dialogue id to reason."""
     rows = workspace.db.execute("SELECT dialogue, reason FROM discarded ORDER BY decision")
     return {row["dialogue"]: row["reason"] for row in rows}
+
+
+def one_of_each_twin_group(workspace: Workspace, scheme: str) -> set[str]:
+    """The dialogues to publish and count: those with the most accepted turns, then the longest."""
+    # A discarded dialogue must not come back as the pre-tags of its twin.
+    rows = workspace.db.execute(
+        "SELECT id, twin_group FROM dialogues d WHERE scheme = ? AND turns > 0 "
+        "ORDER BY (SELECT count(*) FROM accepted WHERE dialogue = d.id), "
+        "id IN (SELECT dialogue FROM discarded), "
+        "EXISTS (SELECT 1 FROM labels WHERE dialogue = d.id), turns, seq DESC",
+        [scheme],
+    )
+    return set({row["twin_group"]: row["id"] for row in rows}.values())
 
 
 def training_examples(workspace: Workspace, scheme: str | None = None) -> Iterator[Example]:

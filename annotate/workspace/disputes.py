@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from annotate.workspace.database import Workspace, to_json
 
+HUNG = "the adjudicators have no majority either"
+"""The reason of a dispute that may go out once more, to other judges."""
+
 
 @dataclass(frozen=True)
 class Dispute:

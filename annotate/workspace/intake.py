@@ -1,5 +1,6 @@
 """Taking a corpus in: dialogues, their twins and splits, and the labels that came with them."""
 
+import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -16,6 +17,14 @@ from schemas.registry import get_scheme
 
 class ConflictError(Exception):
     """The id belongs to another dialogue, which labels may refer to."""
+
+
+def was_imported(workspace: Workspace, path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    return bool(workspace.db.execute("SELECT 1 FROM sources WHERE sha256 = ?", [sha256]).fetchone())
 
 
 def record_source(workspace: Workspace, corpus: Corpus) -> None:

@@ -28,6 +28,11 @@ async def model_for(
                 )
 
 
+def host_notes(workspace: Workspace, options: ModelOptions) -> list[str]:
+    with closing(ReplyCache(workspace.folder / REPLY_CACHE)) as cache:
+        return cache.host_notes(options.name, options.host)
+
+
 def spending_by_account(workspace: Workspace) -> dict[str, Spending]:
     """Up to the last stored reply, also of a command that is running or was killed."""
     booked = workspace.db.execute("SELECT * FROM spending").fetchall()

@@ -14,6 +14,8 @@ from schemas.dialogue import Dialogue, Values
 from schemas.errors import InputError
 from schemas.registry import get_scheme
 
+_IMPORTED = "acceptances JOIN decisions ON id = decision WHERE dialogue = ? AND rule = 'import'"
+
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
@@ -105,18 +107,21 @@ def assignments(
     """The run's work in the first `limit` dialogues, whether or not it has done some of it.
 
     That is every turn of the dialogues `ids`. Without them it is each turn that has no accepted
-    label, in the dialogues that were not discarded.
+    label, in the dialogues that were not discarded. A dialogue that is accepted or discarded later
+    keeps its place among the first; one whose labels all came in a file never had one.
     """
     discarded = discarded_dialogues(workspace)
     found: list[Assignment] = []
     shared: dict[frozenset[int], frozenset[int]] = {}
+    places = 0
     for name in dialogue_ids(workspace, scheme) if ids is None else ids:
-        if len(found) == limit:
+        if places == limit:
             break
         kind, count = workspace.db.execute(
             "SELECT scheme, turns FROM dialogues WHERE id = ?", [name]
         ).fetchone()
         turns = frozenset(range(first := get_scheme(kind).first_turn, first + count))
+        places += ids is not None or not count or bool(turns - _turns(workspace, _IMPORTED, name))
         if ids is None:
             turns -= _turns(workspace, "accepted WHERE dialogue = ?", name)
             if name in discarded or (count and not turns):

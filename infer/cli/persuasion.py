@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from annotate.cli.console import GuidelinesOption, JsonOption, emit, progress_bar
+from annotate.cli.console import GuidelinesOption, JsonOption, emit, option, progress_bar
 from annotate.cli.model_options import LimitOption
 from infer.access import ModelAccess
 from infer.cli import persuasion_output as output
@@ -16,29 +16,23 @@ from infer.persuasion.settings import Settings
 from infer.persuasion.tables import evaluation_tables
 from schemas.errors import InputError
 
-
-def _option(metavar: str, text: str, *names: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(*names, metavar=metavar, help=text)
-    return option
-
-
 _METHODS = "ttbys, fused, zero-shot, cot, hypothetical-minds, metamind, fitted, retrieval, majority"
 Dataset = Annotated[
     Path, typer.Argument(metavar="DATASET", help="From `exports dataset`, or a corpus file.")
 ]
-Experience = Annotated[Path, _option("DIR", "From `exports experience`.")]
-ModelName = Annotated[str, _option("NAME", "hf:ID, a server's model, or builtin for none.")]
-Split = Annotated[str | None, _option("NAME", "[default: test, where there are splits]")]
-Runs = Annotated[int, _option("N", "Repeat with new samples, and average.")]
-Temperature = Annotated[float | None, _option("T", "[default: 0, or 0.9 with --runs]")]
-Judge = Annotated[str | None, _option("NAME", "The model that judges beliefs.")]
-JudgeUrl = Annotated[str | None, _option("URL", "Its server, if not that of --base-url.")]
-Alpha = Annotated[float, _option("WEIGHT", "The model's weight for desire.")]
-Beta = Annotated[float, _option("WEIGHT", "The model's weight for the next strategy.")]
-Summaries = Annotated[str, _option("BY", "base (as the base's were made), model, rules or none.")]
-EmbedderName = Annotated[str, _option("ID", "The sentence-transformers model.")]
-Tuning = Annotated[int, _option("DIALOGUES", "How many of the base's to choose weights on.")]
-Out = Annotated[Path | None, _option("ROWS.jsonl", "Write one row for each turn.")]
+Experience = Annotated[Path, option("DIR", "From `exports experience`.")]
+ModelName = Annotated[str, option("NAME", "hf:ID, a server's model, or builtin for none.")]
+Split = Annotated[str | None, option("NAME", "[default: test, where there are splits]")]
+Runs = Annotated[int, option("N", "Repeat with new samples, and average.")]
+Temperature = Annotated[float | None, option("T", "[default: 0, or 0.9 with --runs]")]
+Judge = Annotated[str | None, option("NAME", "The model that judges beliefs.")]
+JudgeUrl = Annotated[str | None, option("URL", "Its server, if not that of --base-url.")]
+Alpha = Annotated[float, option("WEIGHT", "The model's weight for desire.")]
+Beta = Annotated[float, option("WEIGHT", "The model's weight for the next strategy.")]
+Summaries = Annotated[str, option("BY", "base (as the base's were made), model, rules or none.")]
+EmbedderName = Annotated[str, option("ID", "The sentence-transformers model.")]
+Tuning = Annotated[int, option("DIALOGUES", "How many of the base's to choose weights on.")]
+Out = Annotated[Path | None, option("ROWS.jsonl", "Write one row for each turn.")]
 
 
 def evaluate(
@@ -48,7 +42,7 @@ def evaluate(
     model: ModelName = "builtin",
     method: Annotated[
         list[str] | None,
-        _option("NAME,NAME", f"{_METHODS} or all. [default: ttbys, or fitted with no model]"),
+        option("NAME,NAME", f"{_METHODS} or all. [default: ttbys, or fitted with no model]"),
     ] = None,
     limit: LimitOption = None,
     out: Out = None,
@@ -95,7 +89,7 @@ def sweep(
     access: ModelAccess,
     experience: Experience,
     over: Annotated[
-        list[str] | None, _option("NAME,NAME", "alpha, beta, size, summaries. [default: each]")
+        list[str] | None, option("NAME,NAME", "alpha, beta, size, summaries. [default: each]")
     ] = None,
     model: ModelName = "builtin",
     limit: LimitOption = None,
@@ -145,7 +139,7 @@ def predict(
     experience: Experience,
     model: ModelName = "builtin",
     method: Annotated[
-        str | None, _option("NAME", f"{_METHODS}. [default: ttbys, or fused with no model]")
+        str | None, option("NAME", f"{_METHODS}. [default: ttbys, or fused with no model]")
     ] = None,
     every_turn: Annotated[
         bool, typer.Option("--every-turn", help="Not only after the last reply.")
@@ -185,20 +179,20 @@ def predict(
 
 def chat(
     access: ModelAccess,
-    model: Annotated[str, _option("NAME", "hf:ID, or a server's model.")],
-    goal: Annotated[str, _option("TEXT", "What the agent is to persuade of.")] = "",
-    background: Annotated[str, _option("TEXT", "What it knows of the situation.")] = "",
-    agent: Annotated[str, _option("NAME", "ttbys, plain or cot.")] = "ttbys",
-    experience: Annotated[Path | None, _option("DIR", "From `exports experience`.")] = None,
+    model: Annotated[str, option("NAME", "hf:ID, or a server's model.")],
+    goal: Annotated[str, option("TEXT", "What the agent is to persuade of.")] = "",
+    background: Annotated[str, option("TEXT", "What it knows of the situation.")] = "",
+    agent: Annotated[str, option("NAME", "ttbys, plain or cot.")] = "ttbys",
+    experience: Annotated[Path | None, option("DIR", "From `exports experience`.")] = None,
     replay: Annotated[
-        Path | None, _option("FILE", "Answer the histories of this transcript or dataset instead.")
+        Path | None, option("FILE", "Answer the histories of this transcript or dataset instead.")
     ] = None,
-    scenario: Annotated[str, _option("NAME", "What comparisons are grouped by.")] = "",
-    system: Annotated[str | None, _option("NAME", "The agent's name in the transcript.")] = None,
-    out: Annotated[Path | None, _option("ROWS.jsonl", "The transcript.")] = None,
+    scenario: Annotated[str, option("NAME", "What comparisons are grouped by.")] = "",
+    system: Annotated[str | None, option("NAME", "The agent's name in the transcript.")] = None,
+    out: Annotated[Path | None, option("ROWS.jsonl", "The transcript.")] = None,
     limit: LimitOption = None,
     split: Split = None,
-    temperature: Annotated[float, _option("T", "For all that the model writes.")] = 0.0,
+    temperature: Annotated[float, option("T", "For all that the model writes.")] = 0.0,
     alpha: Alpha = Settings.alpha,
     beta: Beta = Settings.beta,
     summaries: Summaries = Settings.summaries,

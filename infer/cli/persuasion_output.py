@@ -5,12 +5,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rich import box
-from rich.table import Table as RichTable
-
 from annotate.cli.console import counted, err, out, print_notices, say
 from annotate.cli.model_output import print_spending
-from infer.persuasion.tables import Table
+from infer.cli.tables import print_tables
+from infer.tables import Table
 from schemas.persuasion import DESIRE
 
 if TYPE_CHECKING:
@@ -23,10 +21,8 @@ if TYPE_CHECKING:
 
 def print_result(result: "Evaluation | Sweeps", tables: Sequence[Table]) -> None:
     print_notices("Skipped", result.skipped)
-    for table in (table for table in tables if table.rows):
-        say(table.title, "bold")
-        _print_table(table)
-        say(f"{table.caption}\n", "dim")
+    print_tables(tables)
+    out.print()
     _print_account(result.usage, result.failures)
     say(f"Saved in {result.folder}.")
 
@@ -75,21 +71,6 @@ def ask_persuadee(row: Mapping[str, Any], as_json: bool) -> str | None:
     if not (reply and sys.stdin.isatty()):
         say(reply, console=console)
     return reply or None
-
-
-def _print_table(table: Table) -> None:
-    """An interval goes under its figure where the table would not fit. No figure is ever cut."""
-    for stacked in (False, True):
-        rows = [[c.replace(" [", "\n[") if stacked else c for c in row] for row in table.rows]
-        header = [title.replace(" ", "\n", 1) if stacked else title for title in table.header]
-        columns = zip(header, *rows, strict=True)
-        widths = [max(len(line) for c in column for line in c.split("\n")) for column in columns]
-        if (width := sum(widths) + len(widths) - 1) <= out.width:
-            break
-    shown = RichTable(*header, box=box.SIMPLE_HEAD, show_edge=False, padding=0, width=width)
-    for row in rows:
-        shown.add_row(*row)
-    out.print(shown, crop=False)
 
 
 def _print_account(usage: "Usage", failures: Sequence[Mapping[str, Any]]) -> None:

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from annotate.cli.console import err, out, plain, progress_bar, say
+from annotate.cli.console import err, progress_bar, say
 
 if TYPE_CHECKING:
     from infer.support.asking import Progress
-    from infer.support.tables import Table
 
 DialoguesArgument = Annotated[
     Path,
@@ -81,33 +80,6 @@ def stages() -> Iterator["Progress"]:
             last = now
 
         yield progress
-
-
-def print_tables(tables: Iterable["Table"]) -> None:
-    from rich import box
-    from rich.table import Table as RichTable
-    from rich.text import Text
-
-    for table in tables:
-        shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
-        for at, name in enumerate(table.header):
-            shown.add_column(
-                name,
-                justify="right" if at else "left",
-                max_width=None if at else 28,
-                overflow="fold",
-            )
-        for label, *cells in table.rows:
-            parts = (text.partition("\n") for text in cells)
-            shown.add_row(
-                Text(plain(label)), *(Text.assemble(a + b, (c, "dim")) for a, b, c in parts)
-            )
-        say(f"\n{table.title}", "bold")
-        # At its own width: in a narrow window, rich would cut or fold the numbers.
-        shown.width = out.measure(shown, options=out.options.update_width(1_000)).maximum
-        out.print(shown, crop=False)
-        for note in table.notes:
-            say(note, "dim")
 
 
 def print_notes(notes: Iterable[str]) -> None:

@@ -12,6 +12,7 @@ from annotate.cli.model_output import print_spending
 from infer.access import DEFAULT_RUN_DIR, ModelAccess
 from infer.cli import support_output as shared
 from infer.cli.access import asks_models
+from infer.cli.tables import print_tables
 
 if TYPE_CHECKING:
     from infer.metrics.scoring import Scores
@@ -38,7 +39,7 @@ def score(
         print_notices("Skipped", result.skipped)
         first = result.systems[0]
         title = f"Scores on {counted(first.rows, 'row')}, times 100, with 95% intervals"
-        shared.print_tables(score_tables(title, result.systems, {}))
+        print_tables(score_tables(title, result.systems, {}))
         say("\n" + "\n".join(metric_notes(result.variants, {})), "dim")
         shared.print_notes([*metric_notes({}, result.missing), *result.notes])
 
@@ -64,7 +65,7 @@ def judge(
 
     def render(result: "JudgeResult") -> None:
         print_notices("Skipped", result.skipped)
-        shared.print_tables(judge_tables(result, {}))
+        print_tables(judge_tables(result, {}))
         shared.print_notes(result.notes)
         print_spending(result.spending)
         say(
@@ -123,7 +124,7 @@ def evaluate(
     def render(result: "SupportEvaluation") -> None:
         print_notices("Skipped", result.skipped)
         say(report.heading(result))
-        shared.print_tables(report.tables(result))
+        print_tables(report.tables(result))
         say("\n" + "\n".join(report.closing_notes(result)))
         print_spending(result.spending)
         say(f"\nThe report, its figures and the responses are in {result.folder}", "bold")

@@ -41,7 +41,7 @@ class SystemScores:
     rows: int
     dialogues: int
     failed: int
-    """Rows with no response. They are scored as empty, so failing never helps a system."""
+    """Rows with no response. They are scored as empty, which can help only Distinct-3."""
     scores: dict[str, Estimate]
     """Times 100."""
     against: str | None
@@ -121,6 +121,8 @@ class Scorer:
             elif other and _turns(rows) != _turns(systems[other]):
                 notes.append(f"{name} and {other} answer different turns, so they are not paired.")
                 other = None
+            if "distinct3" in measured[name] and any(row.response is None for row in rows):
+                notes.append(f"{name} lacks responses, and less text tends to raise Distinct-3.")
             own, theirs = measured[name], measured[other] if other else {}
             results.append(
                 SystemScores(

@@ -12,7 +12,7 @@ from schemas.dialogue import Dialogue, Utterance
 from schemas.errors import InputError
 from schemas.experience import Experience
 from schemas.hashing import draw
-from schemas.identity import FOLDS, fingerprint, twin_groups
+from schemas.identity import fingerprint, fold_of_group, twin_groups
 from schemas.persuasion import PERSUASION
 
 
@@ -99,7 +99,7 @@ def load_base(folder: str | Path) -> Base:
 
 
 def fold_of_experience(experience: Experience) -> int:
-    return int(draw("fold", experience.twin_group) * FOLDS)
+    return fold_of_group(experience.twin_group)
 
 
 def situation_of(experience: Experience) -> Situation:

@@ -12,7 +12,7 @@ from infer.access import ModelAccess
 from infer.persuasion.base import Base, load_base
 from infer.persuasion.scoring import Scorer
 from infer.persuasion.situations import Gold, Situation, labelled_turns, read_source
-from infer.persuasion.tables import Table, markdown
+from infer.tables import Table, markdown
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest
 from schemas.persuasion import PERSUASION
@@ -70,7 +70,10 @@ def load_experiment(
 
 
 def write_result(folder: Path, result: Mapping[str, Any], tables: Iterable[Table]) -> None:
-    texts = {"result.json": json.dumps(result, indent=2), "tables.md": markdown(tables)}
+    texts = {
+        "result.json": json.dumps(result, indent=2),
+        "tables.md": "\n\n".join(map(markdown, tables)),
+    }
     for name, text in texts.items():
         with replacing(folder / name) as partial:
             partial.write_text(text + "\n", encoding="utf-8")

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from annotate.atomic import replacing
-from infer.persuasion.tables import BELIEF_TITLES, Table, belief_note, cell
+from infer.persuasion.tables import BELIEF_TITLES, belief_note, cell
+from infer.tables import Table
 
 _STEPS = {"alpha": "desire", "beta": "strategy"}
 
@@ -38,7 +39,7 @@ def sweep_tables(result: Mapping[str, Any]) -> list[Table]:
                 f"Chosen on {result['settings']['held_out_turns']:,} held-out turns of the "
                 f"base{by}: --{setting} {result['chosen'][setting]}"
             )
-        tables.append(Table(title, header, cells, "\n".join(notes)))
+        tables.append(Table(title, header, cells, notes))
     return tables
 
 

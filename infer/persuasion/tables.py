@@ -1,8 +1,9 @@
 """Results as tables, for the terminal and for Markdown alike."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
+
+from infer.tables import Table
 
 MEASURES = {
     "desire_accuracy": "desire accuracy",
@@ -13,29 +14,12 @@ MEASURES = {
 BELIEF_TITLES = {"judge": "belief (judge)", "embedding_cosine": "belief cosine", None: "belief"}
 
 
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    caption: str = ""
-
-
-def markdown(tables: Iterable[Table]) -> str:
-    blocks = []
-    for table in tables:
-        rows = [table.header, ["---"] * len(table.header), *table.rows]
-        lines = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-        blocks += [f"## {table.title}", lines, table.caption]
-    return "\n\n".join(filter(None, blocks))
-
-
 def cell(value: float | None, ci95: Any = None, sd: float | None = None, sign: str = "") -> str:
     if value is None:
         return "n/a"
     spread = "" if sd is None else f" ±{sd:.3f}"
     ends = [f"{end:{sign}.3f}".replace("0.", ".") for end in ci95 or ()]  # To fit 80 columns.
-    interval = f" [{','.join(ends)}]" if ends else ""
+    interval = f"\n[{','.join(ends)}]" if ends else ""
     return f"{value:{sign}.3f}{spread}{interval}"
 
 
@@ -51,13 +35,13 @@ def evaluation_tables(result: Mapping[str, Any]) -> list[Table]:
                 for gap in result["differences"]
                 if gap["first"] == result["method"]
             ],
-            "The intervals are paired. One that holds 0 shows no difference.",
+            ["The intervals are paired. One that holds 0 shows no difference."],
         ),
         Table(
             "Seconds in each stage",
             ["method", "stage", "total", "model", "retrieval", "per turn", "cached"],
             _times(result),
-            "Replies from the cache take no time. To time them, use a new --run-dir.",
+            ["Replies from the cache take no time. To time them, use a new --run-dir."],
         ),
     ]
 
@@ -75,7 +59,7 @@ def _scores(result: Mapping[str, Any]) -> list[list[str]]:
     return rows
 
 
-def _about(result: Mapping[str, Any]) -> str:
+def _about(result: Mapping[str, Any]) -> list[str]:
     turns = {step: result[step]["turns"] for step in ("desire", "strategy", "belief")}
     settings = result["settings"]
     lines = [
@@ -101,7 +85,7 @@ def _about(result: Mapping[str, Any]) -> str:
             if name == "fused" and known["weights"]:
                 weights = ", ".join(f"{part} {w:g}" for part, w in known["weights"].items())
                 lines.append(f"fused: {step} weights, chosen on the base: {weights}.")
-    return "\n".join(lines)
+    return lines
 
 
 def belief_note(measure: str, by: str) -> str:

@@ -88,7 +88,7 @@ def select_cases(
         corpus = read_corpus(source)
         skipped = corpus.skipped
         dialogues = [d for d in corpus.dialogues if d.scheme == SUPPORT.name]
-        if split or any(d.split == wanted for d in dialogues):
+        if split or any(d.split for d in dialogues):
             dialogues = [d for d in dialogues if d.split == wanted]
             how.append(f"{wanted} split")
         examples = [Example(d, corpus.tracks.get(d.id, {})) for d in dialogues]

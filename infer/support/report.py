@@ -1,6 +1,5 @@
 """The result of `infer eval support`, as tables, figures and files."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,7 +11,8 @@ from infer.results import write_json
 from infer.support.judging import Judgement
 from infer.support.responding import MAX_WORDS
 from infer.support.state_scores import StateScores
-from infer.support.tables import Table, judge_tables, metric_notes, score_tables, state_tables
+from infer.support.tables import judge_tables, metric_notes, score_tables, state_tables
+from infer.tables import Table, escaped, markdown
 from schemas.errors import Notice
 
 REPORT = "report.md"
@@ -134,9 +134,9 @@ def closing_notes(result: SupportEvaluation) -> list[str]:
 
 def write_report(result: SupportEvaluation) -> None:
     write_json(result.folder / "results.json", asdict(result))
-    parts = ["# Support responses", _escaped(heading(result)), *map(_markdown, tables(result))]
+    parts = ["# Support responses", escaped(heading(result)), *map(markdown, tables(result))]
     parts += ["## Figures", *(f"![{title}]({file})" for title, file in _figures(result))]
-    parts += ["## Notes", "\n".join(f"- {_escaped(note)}" for note in closing_notes(result))]
+    parts += ["## Notes", "\n".join(f"- {escaped(note)}" for note in closing_notes(result))]
     (result.folder / REPORT).write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 
 
@@ -166,15 +166,3 @@ def _figures(result: SupportEvaluation) -> list[tuple[str, str]]:
 
 def _marks(letter: str, weights: Sequence[str]) -> dict[str, str]:
     return {one: f"{letter}{number}" for number, one in enumerate(dict.fromkeys(weights), 1)}
-
-
-def _markdown(table: Table) -> str:
-    rule = ["---", *["---:"] * (len(table.header) - 1)]
-    head, *body = ([_escaped(text) for text in row] for row in (table.header, *table.rows))
-    lines = "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))
-    notes = "\n".join(f"- {_escaped(note)}" for note in table.notes)
-    return f"## {_escaped(table.title)}\n\n{lines}\n\n{notes}".rstrip()
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*|<]|\](?=\()", r"\\\g<0>", " ".join(text.split()))

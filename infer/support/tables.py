@@ -1,25 +1,16 @@
 """Scores as tables, for the terminal and for a report."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from infer.metrics.scoring import TITLES, SystemScores
 from infer.support.judging import AVERAGE, CRITERIA, Judgement
 from infer.support.state_scores import STATE_TITLES, StateScores
+from infer.tables import Table
 from qc.stats.estimates import Estimate
 
 Labels = Mapping[str, str]
 """A system's name to the shorter one that its row shows."""
 _PAIRED = "A star marks an interval that leaves out zero, with no correction for many comparisons."
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    """A line break in a cell parts a value from its interval."""
-    notes: Sequence[str] = ()
 
 
 def cell(estimate: Estimate | None, digits: int = 2, difference: bool = False) -> str:

@@ -41,7 +41,8 @@ def accept(
         ),
     ] = None,
     revise: Annotated[
-        bool, typer.Option("--revise", help="Let newer labels change those already accepted.")
+        bool,
+        typer.Option("--revise", help="Let newer labels and exclusions change what is accepted."),
     ] = False,
     discard_disputed: Annotated[
         bool, typer.Option("--discard-disputed", help="Discard dialogues that have a dispute.")
@@ -120,6 +121,9 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
     say(f"Rule {result.rule}: {RULES[result.rule]}.")
     if result.excluded:
         say(f"Left out: {', '.join(result.excluded)}.")
+    if result.withdrawn:
+        taken = "Would take back" if dry_run else "Took back"
+        say(f"{taken} {counted(result.withdrawn, 'turn')} that had been accepted from them.")
     if result.disputes:
         held = f", holding back {result.held_back:,} more of their belief tracks" * bool(
             result.held_back

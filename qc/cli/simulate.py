@@ -1,14 +1,13 @@
 """`qc simulate`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from annotate.cli.console import (
-    DEFAULT_WORKSPACE,
     JsonOption,
     SchemeOption,
-    WorkspaceOption,
     command_for,
     counted,
     emit,
@@ -20,6 +19,12 @@ if TYPE_CHECKING:
 
 
 def simulate(
+    workspace: Annotated[
+        Path,
+        typer.Option(
+            "--workspace", "-w", metavar="DIR", help="A scratch workspace: this cannot be undone."
+        ),
+    ],
     limit: Annotated[
         int, typer.Option(metavar="DIALOGUES", help="At most this many of each scheme.")
     ] = 100,
@@ -30,7 +35,6 @@ def simulate(
         bool, typer.Option(help="Include a noisy annotator and a rubber-stamper.")
     ] = True,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed, the same study.")] = 0,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:

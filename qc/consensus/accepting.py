@@ -13,10 +13,19 @@ from annotate.workspace.decisions import (
     accepted_labels,
     add_decision,
     discarded_dialogues,
+    withdraw_labels,
 )
 from annotate.workspace.dialogues import get_dialogue, schemes_present
-from annotate.workspace.disputes import Dispute, add_dispute, open_disputes, settle_dispute
-from annotate.workspace.labels import add_label, authors, current_labels, ensure_author, track_of
+from annotate.workspace.disputes import HUNG, Dispute, add_dispute, open_disputes, settle_dispute
+from annotate.workspace.labels import (
+    Label,
+    add_label,
+    authors,
+    current_labels,
+    ensure_author,
+    get_label,
+    track_of,
+)
 from qc.consensus.verdicts import read_verdicts
 from qc.consensus.voting import RULES, Choice, Outcome, Vote, Votes, decide
 from qc.study.comparing import views_of
@@ -36,6 +45,8 @@ class AcceptResult:
     """Turns that this decision accepted."""
     replaced: int
     """Of those, the turns that had another accepted label before."""
+    withdrawn: int
+    """Turns whose accepted label was taken back, because it is an excluded annotator's."""
     disputes: int
     """Turns in dispute now, old and new."""
     held_back: int
@@ -73,7 +84,8 @@ def accept(
     at None, both are those of the last decision; at first, single and nobody.
 
     Annotators' labels replace those that came in a file; others that are accepted change only
-    with `revise`. `discard_disputed` discards the dialogues that still have a dispute.
+    with `revise`, which also takes back those of excluded annotators. `discard_disputed`
+    discards the dialogues that still have a dispute.
     """
     if rule is not None and rule not in RULES:
         raise InputError(f"There is no rule {rule!r}. Choose {', '.join(RULES)}.")
@@ -93,7 +105,13 @@ def accept(
         }
         opened.db.execute("SAVEPOINT decision")
         act = _Act(
-            opened, add_decision(opened, rule, details), rule, names, revise, discard_disputed
+            opened,
+            add_decision(opened, rule, details),
+            rule,
+            names,
+            excluded,
+            revise,
+            discard_disputed,
         )
         before = opened.db.total_changes
         for dispute in open_disputes(opened):
@@ -109,7 +127,8 @@ def accept(
             opened.db.execute("ROLLBACK TO decision")
     return AcceptResult(
         *(act.decision if recorded else None, rule, [everyone[a] for a in excluded]),
-        *(act.counts["accepted"], act.counts["replaced"], disputes, act.counts["held_back"]),
+        *(act.counts["accepted"], act.counts["replaced"], act.counts["withdrawn"]),
+        *(disputes, act.counts["held_back"]),
         *(act.notes[kind] for kind in ("discarded", "waiting", "changed", "warnings")),
     )
 
@@ -119,7 +138,10 @@ def undo_accept(*, workspace: str | Path = "workspace") -> UndoResult:
     with open_workspace(workspace) as opened, opened.transaction():
         row = _last_decision(opened)
         if row is None:
-            raise InputError("No decision of `qc accept` stands, so there is nothing to undo.")
+            raise InputError(
+                "No decision of `qc accept` stands, so there is nothing to undo. Labels that came "
+                "in a file are replaced by correcting them: `annotate import FILE --labels pretag`."
+            )
         opened.db.execute("UPDATE decisions SET undone_at = ? WHERE id = ?", [now(), row["id"]])
         return UndoResult(row["id"], row["rule"], row["turns"], row["discards"])
 
@@ -143,6 +165,7 @@ class _Act:
     decision: int
     rule: str
     names: Mapping[int, str]
+    excluded: Sequence[int]
     revise: bool
     discard_disputed: bool
     open: dict[str, list[Dispute]] = field(default_factory=lambda: defaultdict(list))
@@ -153,6 +176,12 @@ class _Act:
         def note(kind: str, reason: str) -> None:
             self.notes[kind].append(Notice(dialogue.id, reason))
 
+        if tainted := self._by_excluded(scheme, dialogue):
+            if self.revise:
+                withdraw_labels(self.workspace, self.decision, dialogue.id, tainted)
+                self.counts["withdrawn"] += len(tainted)
+            else:
+                note("changed", f"{_turns(tainted)}: accepted from an excluded annotator")
         if busy := self._still_working(dialogue):
             return note("waiting", f"{', '.join(busy)} has not finished it, and the round is open")
         tracks = self._tracks(scheme, dialogue)
@@ -167,10 +196,10 @@ class _Act:
         turns = [turn.number for turn in scheme.turns(dialogue)]
         outcome = decide(scheme, turns, tracks, verdicts.given, self.rule)
         for turn in verdicts.split & outcome.disputed.keys():
-            outcome.disputed[turn] = "the adjudicators have no majority either"
+            outcome.disputed[turn] = HUNG
         for turn in sorted(verdicts.outdated & outcome.disputed.keys()):
             note("warnings", f"a label of turn {turn} changed after its verdict; send it out again")
-        if changed := self._keep_accepted(scheme, dialogue, outcome):
+        if (changed := self._keep_accepted(scheme, dialogue, outcome)) and changed != tainted:
             note("changed", f"{_turns(changed)} would now be decided otherwise")
         if outcome.disputed and self.discard_disputed:
             turn, reason = min(outcome.disputed.items())
@@ -184,6 +213,28 @@ class _Act:
         accept_labels(self.workspace, self.decision, chosen)
         self.counts["accepted"] += len(chosen)
         return None
+
+    def _by_excluded(self, scheme: Scheme, dialogue: Dialogue) -> list[int]:
+        """The accepted turns with an excluded annotator's values, or on a track with one."""
+
+        def makers(label: Label) -> set[int]:
+            parts = label.context.get("from", {}).values()
+            return {label.author, *(get_label(self.workspace, part).author for part in parts)}
+
+        if not self.excluded:
+            return []
+        standing, decided = accepted_labels(self.workspace, dialogue.id), self._decided(dialogue)
+        found = {turn for turn in decided if makers(standing[turn]).intersection(self.excluded)}
+        return sorted(decided if found and scheme.carried else found)
+
+    def _decided(self, dialogue: Dialogue) -> set[int]:
+        """The turns that are accepted by a rule, and not by import."""
+        rows = self.workspace.db.execute(
+            "SELECT a.turn, d.rule FROM accepted a JOIN decisions d ON d.id = a.decision "
+            "WHERE a.dialogue = ?",
+            [dialogue.id],
+        )
+        return {row["turn"] for row in rows if row["rule"] in RULES}
 
     def _would_spoil(self, dialogue: Dialogue) -> bool:
         imported = self.workspace.db.execute(
@@ -214,16 +265,7 @@ class _Act:
 
     def _keep_accepted(self, scheme: Scheme, dialogue: Dialogue, outcome: Outcome) -> list[int]:
         """Take what is accepted already out of the outcome, and give the turns contradicted."""
-        standing = accepted_labels(self.workspace, dialogue.id)
-        decided = {
-            row["turn"]
-            for row in self.workspace.db.execute(
-                "SELECT a.turn, d.rule FROM accepted a JOIN decisions d ON d.id = a.decision "
-                "WHERE a.dialogue = ?",
-                [dialogue.id],
-            )
-            if row["rule"] in RULES
-        }
+        standing, decided = accepted_labels(self.workspace, dialogue.id), self._decided(dialogue)
         same = {
             t for t in decided & {*outcome.chosen} if outcome.chosen[t].values == standing[t].values
         }

@@ -39,7 +39,7 @@ def read_verdicts(
     asked: dict[int, dict[int, list[sqlite3.Row]]] = defaultdict(lambda: defaultdict(list))
     for row in workspace.db.execute(
         "SELECT t.id AS task, t.turn, p.annotator, r.name AS round, r.settings, a.id AS answer, "
-        "  a.value, a.comment, json_extract(d.details, '$.newest_label') AS newest "
+        "  a.value, json_extract(d.details, '$.newest_label') AS newest "
         "FROM tasks t JOIN projects p ON p.id = t.project JOIN rounds r ON r.id = p.round "
         "JOIN disputes x ON x.id = json_extract(t.shown, '$.dispute') "
         "JOIN decisions d ON d.id = x.decision LEFT JOIN counted_answers a ON a.task = t.id "
@@ -63,8 +63,8 @@ def read_verdicts(
         if 2 * values.count(best) <= len(values):
             verdicts.split.add(turn)
         elif best["choice"] == "discard":
-            comment = f": {row['comment']}" if row["comment"] else ""
-            verdicts.discard = f"no consensus at turn {turn}; the adjudicator discarded it{comment}"
+            # The reason is published in the card, so it leaves out the adjudicator's comment.
+            verdicts.discard = f"no consensus at turn {turn}; the adjudicator discarded it"
         else:
             chosen = best["choice"] == "candidate"
             label = (

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from annotate.studio.screens.matching import match_concerns
+from annotate.studio.screens.matching import link_snapshot, match_concerns
 from annotate.workspace.labels import Label
 from qc.study.comparing import View, agree
 from schemas.beliefs import BeliefChange, BeliefState, Concern, Stated, advance
@@ -191,8 +191,8 @@ def _corrected(value: Values | None, before: BeliefState, wanted: BeliefState, t
     """A value in the track's own form that leads from `before` to the wanted beliefs."""
     own = BeliefChange.model_validate(value or {})
     if own.snapshot is not None:
-        stated = (Stated(text=b.text, polarity=b.polarity) for b in wanted.in_force)
-        return BeliefChange(snapshot=tuple(stated)).value()
+        stated = [Stated(text=b.text, polarity=b.polarity) for b in wanted.in_force]
+        return link_snapshot(stated, before, turn).value()
     earlier = [Concern(id=str(concern.id), text=concern.text) for concern in before.concerns]
     held = match_concerns([c.text for c in wanted.concerns], [*earlier, *own.raised], turn)
     old, kept = {concern.id for concern in earlier}, {concern.id for concern in held}

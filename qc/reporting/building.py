@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from annotate.atomic import check_target
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import schemes_present
 from qc.reporting.contents import Gate, Report, SchemeReport
@@ -51,11 +52,11 @@ def report(
     """
     if not 0 <= epsilon <= 1 or not -1 <= (min_ac1 or 0) <= 1:
         raise InputError("Give --epsilon from 0 to 1, and --min-ac1 from -1 to 1, like 0.6.")
+    if html:
+        check_target(html, ".html", ".htm")
     if table is not None:
         if exclude:
             raise InputError("--exclude is for a workspace. For a table, use --raters.")
-        if html and isinstance(table, str | Path) and Path(html).resolve() == Path(table).resolve():
-            raise InputError(f"--html {html} would overwrite the ratings. Name another file.")
         made = _of_table(table, categories, raters, sheet, anonymous)
     elif categories or raters or sheet:
         raise InputError("--categories, --raters and --sheet are for a table. Name one.")

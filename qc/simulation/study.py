@@ -62,7 +62,7 @@ class Simulated:
 
 def simulate(
     *,
-    workspace: str | Path = "workspace",
+    workspace: str | Path,
     scheme: str | None = None,
     limit: int = 100,
     sway: float = 0.3,

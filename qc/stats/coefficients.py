@@ -59,7 +59,7 @@ class Fit:
     weight: Floats
     chance: chance.Chance
     kind: str = "gwet"
-    """Whose conventions the analytic error follows: gwet, alpha or cohen."""
+    """Whose conventions the analytic error follows: gwet, alpha, cohen or percent."""
 
     @property
     def observed(self) -> float:
@@ -109,7 +109,8 @@ def fit_all(ratings: Ratings, set_distances: Floats | None = None) -> dict[str, 
         "fleiss_kappa": chance.pooled_shares(ratings, tables["nominal"], 1 / size),
         "conger_kappa": chance.own_shares(ratings, tables["nominal"]),
     }.items():
-        fits[name] = Fit(ratings, gaps["nominal"], shared, expected)
+        kind = name if name == "percent" else "gwet"
+        fits[name] = Fit(ratings, gaps["nominal"], shared, expected, kind)
     if scale == 1:
         for name in ("gwet_ac1", "gwet_ac2_ordinal", "gwet_ac2_quadratic", "brennan_prediger"):
             fits[name] = "only one label occurs; declare the whole scale with --categories"
@@ -169,11 +170,13 @@ def _analytic(fit: Fit) -> Coefficient:
     effects = ((fit.weight * ratio * expected - fit.gaps) / total) / expected
     effects += ratio * fit.chance.influence() / expected
 
+    floor = 0.0 if fit.kind == "percent" else -1.0
+
     def error(effects: Floats, items: int, units: int) -> tuple[float, Interval]:
         divisor = items if fit.kind == "cohen" else items - 1
         se = float(np.sqrt((effects**2).sum() * items / divisor))
         half = t_quantile(units) * se
-        return se, (value - half, min(1.0, value + half))
+        return se, (min(value, max(floor, value - half)), min(1.0, value + half))
 
     if fit.kind == "alpha":
         return Coefficient(value, *error(effects, shared, rated))

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import accepted_labels, discarded_dialogues
+from annotate.workspace.decisions import (
+    accepted_labels,
+    discarded_dialogues,
+    one_of_each_twin_group,
+)
 from annotate.workspace.dialogues import iter_dialogues
 from annotate.workspace.labels import labels_by, track_of
 from annotate.workspace.runs import newest_run_for, run_track
@@ -53,7 +57,7 @@ class Dataset:
 
 
 def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
-    """None if the scheme has neither accepted labels nor pre-tags."""
+    """None if the scheme has neither accepted labels nor pre-tags. Twins count once."""
     accepted = bool(
         workspace.db.execute(
             "SELECT 1 FROM accepted a JOIN dialogues d ON d.id = a.dialogue WHERE d.scheme = ?",
@@ -100,8 +104,8 @@ def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
 def _labelled(
     workspace: Workspace, scheme: Scheme, accepted: bool
 ) -> Iterator[tuple[Dialogue, dict[int, View]]]:
-    discarded = discarded_dialogues(workspace)
-    for dialogue in (d for d in iter_dialogues(workspace, scheme.name) if d.id not in discarded):
+    counted = one_of_each_twin_group(workspace, scheme.name) - {*discarded_dialogues(workspace)}
+    for dialogue in (d for d in iter_dialogues(workspace, scheme.name) if d.id in counted):
         labels = accepted_labels(workspace, dialogue.id)
         track = track_of(labels.values())
         if not accepted and (run := newest_run_for(workspace, dialogue)):

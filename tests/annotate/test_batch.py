@@ -9,6 +9,7 @@ import pytest
 from annotate.llm import batch, batch_api
 from annotate.pretagging import pretag
 from annotate.summarizing import summarize
+from annotate.workspace.backup import backup
 from schemas.errors import InputError
 from tests.annotate.test_pretagging_with_a_model import asking, cost_story
 from tests.samples import EXAM, POOL, read_lines, table_rows, write_table
@@ -160,3 +161,21 @@ def test_the_cap_counts_a_whole_wave(run, api):
     result = run(max_cost=0.5, price_input=0, price_output=100)  # At worst $0.2048 a request.
     assert (result.turns, max(api.waves)) == (5, 2)
     assert run(model="other", max_cost=0.1, price_input=0, price_output=100).pending == 5
+
+
+def test_a_spent_quota_in_a_wave_loses_no_reply_and_blocks_no_rerun(run, api):
+    spent = error(429, "You exceeded your current quota", "insufficient_quota")
+    api.script = lambda body: spent if asking(body, "strategy", POOL[0]) else cost_story(body)
+    with pytest.raises(InputError, match="quota"):
+        run()
+    api.script = cost_story
+    assert (run().turns, sum(api.waves)) == (5, 15 + 1)
+
+
+def test_a_backup_can_collect_a_wave_that_is_out(run, api, tmp_path):
+    api.offline = True
+    with pytest.raises(InputError):
+        run()
+    backup(tmp_path / "copy", workspace=tmp_path / "w")
+    api.offline = False
+    assert (run(workspace=tmp_path / "copy").turns, api.waves) == (5, [6, 4, 4, 1])

@@ -4,10 +4,14 @@ import sys
 
 import pytest
 
+import qc
 from annotate.importing import import_files
 from annotate.pretagging import pretag
 from annotate.status import workspace_status
+from schemas.errors import InputError
 from tests import samples
+from tests.annotate.studio.study import ANA, add_dialogues
+from tests.qc.work import correct
 from tests.samples import lines, read_lines, run_command, tom_bpd_entry, write_json
 
 
@@ -87,3 +91,33 @@ def test_help_imports_no_heavy_library(command):
 def test_the_real_corpora_are_labelled_whole(corpora, tmp_path, file, turns):
     result = pretag([corpora / file], workspace=tmp_path)
     assert (result.turns, result.failed) == (turns, 0)
+
+
+def test_limit_keeps_its_dialogues_when_some_are_accepted_since(tmp_path):
+    folder = tmp_path / "w"
+    add_dialogues(folder, "persuasion", [3], corpus="labelled", accepted=True)
+    names = add_dialogues(folder, "persuasion", [3] * 3)
+    correct(folder, {ANA: {}}, limit=1)
+    qc.accept(workspace=folder)
+    pretag(workspace=folder, limit=2, out=tmp_path / "rows.jsonl")
+    assert {row["dialogue_id"] for row in read_lines(tmp_path / "rows.jsonl")} == {names[1]}
+
+
+@pytest.mark.parametrize("target", ["workspace.sqlite", "own.jsonl"])
+def test_out_overwrites_neither_the_workspace_nor_a_source(tmp_path, target):
+    rows = samples.mentos_rows("train_0", lines("rent"))
+    import_files([samples.write_lines(tmp_path / "own.jsonl", rows)], workspace=tmp_path)
+    before = (tmp_path / target).read_bytes()
+    with pytest.raises(InputError, match="overwrit"):
+        pretag(workspace=tmp_path, out=tmp_path / target)
+    assert (tmp_path / target).read_bytes() == before
+
+
+def test_a_damaged_workspace_is_named_without_a_traceback(examples, tmp_path):
+    import_files([examples / "support.csv"], workspace=tmp_path)
+    data = (tmp_path / "workspace.sqlite").read_bytes()
+    spoiled = data.replace(b"\x0d\x00\x00\x00", b"\xff\x00\x00\x00", -1)
+    (tmp_path / "workspace.sqlite").write_bytes(data[:4096] + spoiled[4096:])
+    done = run_command("annotate", "status", "-w", tmp_path)
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert "from a backup" in done.stderr

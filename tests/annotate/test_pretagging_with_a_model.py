@@ -12,6 +12,7 @@ from annotate.importing import import_files
 from annotate.llm import server as backend
 from annotate.pretagging import pretag
 from annotate.showing import show_dialogue
+from annotate.status import workspace_status
 from schemas.errors import InputError
 from tests import samples
 from tests.samples import EXAM, POOL, lines, read_lines, table_rows, write_table
@@ -343,3 +344,20 @@ def test_after_a_kill_only_the_requests_in_flight_are_paid_again(server, tmp_pat
     release.set()
     result = json.loads(samples.run_command("annotate", *line).stdout)
     assert (result["turns"], result["failed"], len(server.requests)) == (18, 0, 54 + 3)
+
+
+def test_a_name_that_another_server_answered_to_is_warned_of(run, server):
+    assert (run().notes, run().notes) == ([], [])
+    (note,) = run(base_url=server.url.replace("127.0.0.1", "localhost")).notes
+    assert f"at 127.0.0.1:{server.server_port} is reused" in note
+
+
+def test_another_token_limit_pays_for_no_finished_reply(run, tmp_path):
+    run()
+    (tmp_path / "w" / "workspace.sqlite").unlink()
+    assert (run(max_tokens=9000).requests, run().turns) == (0, 5)
+
+
+def test_status_does_not_offer_a_command_that_would_go_to_another_server(run, tmp_path):
+    run(limit=1)
+    assert workspace_status(workspace=tmp_path / "w").next == "annotate pretag --model m ..."

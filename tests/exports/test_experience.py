@@ -57,3 +57,10 @@ def test_vectors_are_stored_in_row_order(study, tmp_path):
     expected = SentenceTransformer(MINILM).encode(last.summary)
     assert np.allclose(load_vectors(tmp_path / "x", MINILM)["summary"][-1], expected, atol=1e-5)
     assert load_vectors(tmp_path / "x", "another") is None
+
+
+def test_a_trial_of_a_summariser_does_not_shrink_the_base(study, server, tmp_path):
+    summarize(workspace=study, model="m", base_url=server.url, limit=1)
+    with pytest.raises(InputError, match="3 turns have no summary by m-"):
+        export_experience(tmp_path / "x", workspace=study)
+    assert export_experience(tmp_path / "x", workspace=study, summariser="builtin").rows == 6

@@ -1,7 +1,9 @@
+import asyncio
 import json
 
 import pytest
 
+from annotate.llm.protocol import Request
 from infer import (
     JudgeSettings,
     ModelAccess,
@@ -72,7 +74,7 @@ def test_one_cap_holds_over_all_models_and_the_run_goes_on_later(dataset, server
     line = ["respond", dataset, "--model", "m", "--reasoner", "r", "--base-url", server.url]
     line += ["--run-dir", tmp_path, "--max-tokens", 100, "--price-input", 0, "--price-output", 1e4]
     # A reply costs $0.10, and could cost $1. The reasoner takes 12 requests, the generator 4.
-    with pytest.raises(StoppedError, match="--max-cost 2.35"):
+    with pytest.raises(StoppedError, match=r"--max-cost 2.35"):
         parts.command(*line, "--max-cost", 2.35)
     assert [body["model"] for body in server.requests] == ["r"] * 12 + ["m"] * 2
 
@@ -125,3 +127,18 @@ def test_a_chat_has_no_dry_run_but_has_a_cap(dataset, server, tmp_path):
     with pytest.raises(StoppedError):
         respond(dataset, "gpt-4o", access=capped)
     assert not server.requests
+
+
+def test_a_judges_key_goes_only_to_the_judges_server(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "for-the-model")
+    monkeypatch.setenv("JUDGE_API_KEY", "for-the-judge")
+    server.script, access = lambda body: completion("Yes."), ModelAccess(tmp_path, server.url)
+
+    async def ask(name, base_url):
+        async with access.open(name, base_url) as model:
+            await model.draw(Request(({"role": "user", "content": "Well?"},)))
+
+    asyncio.run(ask("model", None))
+    asyncio.run(ask("judge", server.url))
+    sent = [headers["Authorization"] for headers in server.headers]
+    assert sent == ["Bearer for-the-model", "Bearer for-the-judge"]

@@ -2,9 +2,14 @@ import pytest
 from sklearn.metrics import f1_score
 
 import qc
+from annotate.importing import import_files
+from annotate.workspace.database import open_workspace
+from qc.study.dataset import describe_dataset
 from schemas.errors import InputError
+from schemas.persuasion import PERSUASION
 from tests.annotate.studio.study import ANA, add_dialogues, add_drafts, draft
 from tests.qc.work import blind, correct
+from tests.samples import POOL, table_rows, write_table
 
 
 def hesitant_at_turn_2(scheme, turn, name):
@@ -53,3 +58,16 @@ def test_nothing_is_scored_against_a_pretag(folder, drafted):
     add_drafts(folder, "persuasion", "second")
     with pytest.raises(InputError, match="No turn has both"):
         qc.score(workspace=folder)
+
+
+def test_twins_count_once(folder):
+    for corpus, turns in (("short", 2), ("long", 3)):
+        rows = table_rows("pool", POOL[: 2 * turns])
+        import_files([write_table(folder.parent / f"{corpus}.csv", rows)], workspace=folder)
+        add_drafts(folder, "persuasion", "", corpus=corpus, accepted=True)
+    add_drafts(folder, "persuasion", "exact")
+    result = qc.score(workspace=folder)
+    assert result.fields["desire"].turns == 3
+    assert "2 turns are left out" in result.warnings[0].reason
+    with open_workspace(folder) as workspace:
+        assert describe_dataset(workspace, PERSUASION).turns == 3

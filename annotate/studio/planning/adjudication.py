@@ -8,6 +8,7 @@ from itertools import islice
 from annotate.studio.planning.request import NothingToSendError, Plan, Request
 from annotate.studio.planning.shown import card
 from annotate.workspace.dialogues import get_dialogue
+from annotate.workspace.disputes import HUNG
 from annotate.workspace.labels import Label, authors, current_labels, get_label, track_of
 from annotate.workspace.runs import run_track
 from annotate.workspace.tasks import Content
@@ -39,10 +40,12 @@ def plan_adjudication(request: Request) -> Plan:
             for row in waiting[name]
         }
         parties = [names[label.author] for _, labels in disputes.values() for label in labels]
+        hung = [row["turn"] for row in waiting[name] if row["reason"] == HUNG]
         free = [email for email in request.annotators if request.may_get(email, dialogue.group)]
+        free = [email for email in free if not _has_judged(request, email, name, hung)]
         judges = request.least_loaded(free, count, name, len(disputes), last=parties)
         if not judges:
-            request.warn("everyone named opted out of it or has yet to label it blind", name)
+            request.warn("everyone named opted out, has judged it or has yet to label it", name)
         for email in judges:
             if email in parties:
                 request.warn(f"{email} will judge their own answer; name someone else too", name)
@@ -53,16 +56,16 @@ def plan_adjudication(request: Request) -> Plan:
 
 
 def _waiting(request: Request) -> dict[str, list[sqlite3.Row]]:
-    """By dialogue, the open disputes that nobody has been given."""
-    db = request.workspace.db
-    out = {
-        (row["dialogue"], row["turn"], *sorted(json.loads(row["shown"])["candidates"]))
-        for row in db.execute(
-            "SELECT t.* FROM tasks t JOIN projects p ON p.id = t.project "
-            "WHERE t.mode = 'adjudication' AND (t.withdrawn_at IS NULL OR p.round = ?)",
-            [request.round.id],
-        )
-    }
+    """By dialogue, the open disputes that nobody has been given, or whose judges are split."""
+    db, out, sent = request.workspace.db, set(), set()
+    for row in db.execute(
+        "SELECT t.* FROM tasks t JOIN projects p ON p.id = t.project "
+        "WHERE t.mode = 'adjudication' AND (t.withdrawn_at IS NULL OR p.round = ?)",
+        [request.round.id],
+    ):
+        shown = json.loads(row["shown"])
+        out.add((row["dialogue"], row["turn"], *sorted(shown["candidates"])))
+        sent.add(shown["dispute"])
     waiting = defaultdict(list)
     for row in db.execute(
         "SELECT o.* FROM open_disputes o JOIN dialogues d ON d.id = o.dialogue WHERE d.scheme = ? "
@@ -70,10 +73,20 @@ def _waiting(request: Request) -> dict[str, list[sqlite3.Row]]:
         [request.scheme.name],
     ):
         question = (row["dialogue"], row["turn"], *sorted(json.loads(row["candidates"])))
-        if question not in out:
+        if question not in out or (row["reason"] == HUNG and row["id"] not in sent):
             out.add(question)
             waiting[row["dialogue"]].append(row)
     return waiting
+
+
+def _has_judged(request: Request, email: str, dialogue_id: str, turns: list[int]) -> bool:
+    rows = request.workspace.db.execute(
+        "SELECT t.turn FROM tasks t JOIN projects p ON p.id = t.project "
+        "JOIN authors a ON a.id = p.annotator JOIN counted_answers c ON c.task = t.id "
+        "WHERE t.dialogue = ? AND t.mode = 'adjudication' AND a.name = ?",
+        [dialogue_id, email],
+    )
+    return any(row["turn"] in turns for row in rows)
 
 
 def _content(

@@ -1,6 +1,7 @@
 """Which dialogues a correction round draws from, and whose labels it shows for each."""
 
 import json
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,7 +38,8 @@ def _pool(request: Request) -> dict[str, int | None]:
     """Dialogue id to the author whose labels to show, or None for the newest run."""
     run = request.run.id if request.run else None
     rows = request.workspace.db.execute(
-        "SELECT d.id, d.turns <= (SELECT count(*) FROM accepted WHERE dialogue = d.id) AS accepted,"
+        "SELECT d.id, d.twin_group, d.turns, "
+        "  d.turns <= (SELECT count(*) FROM accepted WHERE dialogue = d.id) AS accepted,"
         "  EXISTS (SELECT 1 FROM labels l JOIN authors a ON a.id = l.author WHERE l.dialogue = d.id"
         "    AND a.kind = 'run' AND a.id = coalesce(:run, a.id)) AS drafted, "
         "  EXISTS (SELECT 1 FROM tasks t WHERE t.dialogue = d.id "
@@ -48,6 +50,8 @@ def _pool(request: Request) -> dict[str, int | None]:
         {"run": run, "scheme": request.scheme.name},
     ).fetchall()
     held = {task.dialogue for tasks in request.held.values() for task in tasks}
+    covered = [row for row in rows if row["id"] in held or row["sent"]]
+    accepted = [row for row in rows if row["accepted"]]
     rows = [row for row in rows if row["id"] not in held]
     authors: dict[str, int | None]
     if (mark := request.settings["rated_below"]) is not None:
@@ -62,15 +66,30 @@ def _pool(request: Request) -> dict[str, int | None]:
         rows = [row for row in rows if row["drafted"]]
         authors = {row["id"]: run for row in rows}
         fresh = [row for row in rows if not row["sent"] and not row["accepted"]]
+        covered += accepted
         lack = f"no dialogue has pre-tags{' from that run' if run else ''}. Run `annotate pretag`"
     if not rows and not held:
         raise NothingToSendError(lack)
     if request.settings["again"]:
         return authors
+    fresh = _without_twins(request, fresh, covered)
     if not fresh and not held:
         request.warn("every dialogue is accepted or in another round, so these are second opinions")
         return authors
     return {row["id"]: authors[row["id"]] for row in fresh}
+
+
+def _without_twins(
+    request: Request, fresh: list[sqlite3.Row], covered: list[sqlite3.Row]
+) -> list[sqlite3.Row]:
+    """Only one of twins is exported, so only the longest is worth people's time."""
+    longest: dict[str, sqlite3.Row] = {}
+    for row in sorted([*covered, *fresh], key=lambda row: -row["turns"]):
+        longest.setdefault(row["twin_group"], row)
+    kept = [row for row in fresh if longest[row["twin_group"]] is row]
+    if left := len(fresh) - len(kept):
+        request.warn(f"{left} dialogues are left out for a twin that is sent or accepted")
+    return kept
 
 
 def _rated_below(request: Request, mark: float) -> dict[str, int]:

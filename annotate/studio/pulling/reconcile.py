@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotate.studio.screens.controls import UNLISTED
+from annotate.studio.screens.matching import link_snapshot
 from annotate.workspace.answers import Answer, counted_answer
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue
@@ -97,10 +98,15 @@ def reconcile(scheme: Scheme, answered: list[tuple[Task, Answer | None]]) -> Ite
         if answer is None or answer.value is None:
             gap = task.turn
             continue
-        if not scheme.carried or task.shown.get("snapshot"):
+        if not scheme.carried:
             yield Reconciled(task, answer, answer.value)
             continue
         given = BeliefChange.model_validate(answer.value[scheme.carried.name])
+        if task.shown.get("snapshot"):
+            linked = link_snapshot(given.snapshot or (), state, task.turn).value()
+            state = advance(state, task.turn, linked)
+            yield Reconciled(task, answer, answer.value | {scheme.carried.name: linked})
+            continue
         listed = {concern["id"] for concern in task.shown["open_concerns"]}
         own = {concern.id: normalise(concern.text) for concern in state.concerns}
         unlisted = own.keys() - listed

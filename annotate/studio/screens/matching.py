@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from schemas.beliefs import Concern, raise_concern
+from schemas.beliefs import BeliefChange, BeliefState, Concern, Stated, raise_concern
 from schemas.hashing import normalise
 
 _FILLERS = frozenset(
@@ -50,6 +50,23 @@ def match_concerns(lines: Sequence[str], drafted: Sequence[Concern], turn: int) 
         Concern(id=ids[at], text=line) if at in ids else raise_concern(turn, line)
         for at, line in enumerate(lines)
     ]
+
+
+def link_snapshot(snapshot: Sequence[Stated], before: BeliefState, turn: int) -> BeliefChange:
+    """The snapshot, with each concern that rewords an open one marked as that one."""
+    earlier = {str(concern.id): concern.text for concern in before.concerns}
+    lines = [stated.text for stated in snapshot if stated.polarity == "negative"]
+    matched = match_concerns(lines, [Concern(id=i, text=t) for i, t in earlier.items()], turn)
+    reworded = {
+        (concern.text, "negative"): concern.id
+        for concern in matched
+        if normalise(earlier.get(concern.id, concern.text)) != normalise(concern.text)
+    }
+    linked = (
+        Stated(text=s.text, polarity=s.polarity, rewords=reworded.get((s.text, str(s.polarity))))
+        for s in snapshot
+    )
+    return BeliefChange(snapshot=tuple(linked))
 
 
 def _closeness(first: str, second: str) -> float:

@@ -114,9 +114,10 @@ def train_reasoner(
 
         from infer.support.training.fitting import fit
 
-        rows = made["train"].rows, made["validation"].rows
+        train, validation = made["train"].rows, made["validation"].rows
         pace = micro_batch, save_memory, save_every, partial(progress, "Training"), say
-        if (fitted := fit(weights.model, *rows, settings, held.checkpoints, *pace)) is None:
+        fitted = fit(weights.model, train, validation, settings, held.checkpoints, *pace)
+        if fitted is None:
             return None
         result = _result(folder, run["base"], cases, made, fitted, session.notes)
         record |= {"result": asdict(result), "training_loss": fitted.training_loss}

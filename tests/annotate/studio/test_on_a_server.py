@@ -17,6 +17,7 @@ from annotate.studio.rounds import close_round, reassign
 from annotate.studio.server.client import Server
 from annotate.studio.server.environment import ensure_installed
 from annotate.studio.server.process import start_studio, stop_studio
+from annotate.workspace.database import open_workspace
 from schemas.errors import InputError
 from tests.annotate.studio.study import ANA, BEN, add_dialogues, dump, labels, tasks
 
@@ -212,3 +213,15 @@ def test_the_server_is_not_installed_among_other_files(tmp_path, monkeypatch):
     monkeypatch.setenv("TOMKIT_STUDIO_ENV", str(tmp_path / "env"))
     with pytest.raises(InputError, match="holds other files"):
         ensure_installed(print)
+
+
+def test_a_round_is_not_closed_from_a_server_that_does_not_hold_it(studio, folder):
+    add_dialogues(folder, "persuasion", [3])
+    (project,) = send(folder).projects
+    studio.lead.delete(f"/api/projects/{project.id}/").raise_for_status()
+    with open_workspace(folder) as workspace:
+        workspace.db.execute("UPDATE projects SET server = 'http://127.0.0.1:1'")
+    with pytest.raises(InputError, match="Point LABEL_STUDIO_URL there"):
+        close_round("correction", workspace=folder)
+    send(folder)
+    assert close_round("correction", workspace=folder).withdrawn == 3

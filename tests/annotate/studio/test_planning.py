@@ -26,6 +26,7 @@ from tests.annotate.studio.study import (
     labels,
     tasks,
 )
+from tests.samples import POOL, table_rows, write_table
 
 TEAM = [ANA, BEN, CAI]
 
@@ -268,3 +269,13 @@ def test_a_bad_request_says_why_and_stores_nothing(folder, options, message):
     with pytest.raises(InputError, match=message):
         plan(folder, **options)
     assert dump(folder) == before
+
+
+def test_of_twins_only_the_longest_goes_out(folder):
+    rows = table_rows("short", POOL[:4]) + table_rows("long", POOL) + table_rows("same", POOL)
+    import_files([write_table(folder.parent / "own.csv", rows)], workspace=folder)
+    add_drafts(folder, "persuasion", "draft")
+    for _ in range(2):
+        warnings = plan(folder, [ANA]).warnings
+        assert held(folder, ANA) == ["own/long"]
+        assert any("2 dialogues are left out for a twin" in w.reason for w in warnings)

@@ -270,3 +270,53 @@ def test_any_verdicts_end_in_whole_tracks_that_honour_them(folder, seed):
     assert (
         qc.audit(workspace=folder, labels="accepted", tagger=False).findings["unknown_concern"] == 0
     )
+
+
+def test_an_annotator_who_is_excluded_later_loses_their_accepted_labels_only_when_asked(
+    folder, drafted
+):
+    correct(folder, {ANA: {1: STORY}})
+    qc.accept(workspace=folder)
+    told = qc.accept(workspace=folder, exclude=[ANA])
+    assert told.changed[0].reason == "turns 1, 2, 3: accepted from an excluded annotator"
+    assert len(published(folder, drafted)) == 3
+    assert qc.accept(workspace=folder, exclude=[ANA], revise=True).withdrawn == 3
+    assert published(folder, drafted) == {}
+    correct(folder, {BEN: {}}, name="again", again=True)
+    assert qc.accept(workspace=folder).accepted == 3
+    assert {row["source"] for row in published(folder, drafted).values()} == {BEN}
+    for _ in range(2):
+        qc.undo_accept(workspace=folder)
+    assert {row["source"] for row in published(folder, drafted).values()} == {ANA}
+
+
+def test_a_withdrawn_correction_gives_way_to_the_imported_label(folder):
+    (name,) = add_dialogues(folder, "persuasion", [3], accepted=True)
+    add_drafts(folder, "persuasion", "draft")
+    correct(folder, {ANA: {1: STORY}})
+    qc.accept(workspace=folder)
+    qc.accept(workspace=folder, exclude=[ANA], revise=True)
+    assert published(folder, name)[1]["strategy"] == ["Logical Appeal"]
+
+
+def test_a_third_judge_breaks_the_tie_of_two(folder, drafted):
+    correct(folder, {ANA: {}, BEN: {2: {"desire": 0}}})
+    qc.accept(workspace=folder)
+    side_with(folder, send_out(folder, (JUDGE, CAI))[2], ANA)
+    side_with(folder, tasks(folder, CAI, "adjudication")[0], BEN, CAI)
+    qc.accept(workspace=folder)
+    third = "third@example.org"
+    plan_round("adjudication", [CAI, third], workspace=folder, skip_exam=True, round_name="tie")
+    assert tasks(folder, CAI, "tie") == []
+    side_with(folder, tasks(folder, third, "tie")[0], BEN, third)
+    assert qc.accept(workspace=folder).accepted == 3
+    assert published(folder, drafted)[2]["desire"] == 0
+
+
+def test_a_concern_that_a_blind_annotator_rewords_is_not_published_as_resolved(folder, drafted):
+    said = {1: ["The class costs too much.", "No time."], 2: ["The class still costs a lot."]}
+    correct(folder, {ANA: lambda task: blind(0, said.get(task.turn, said[2]))}, blind=1)
+    qc.accept(workspace=folder)
+    rows = published(folder, drafted)
+    assert [row["resolved"] for row in rows.values()] == [[], ["No time."], []]
+    assert rows[3]["beliefs"] == [{"text": said[2][0], "polarity": "negative", "since_turn": 1}]

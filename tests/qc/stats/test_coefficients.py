@@ -186,3 +186,8 @@ def test_a_few_agreeing_turns_are_not_certainty():
 def test_masi_gives_part_credit_for_subsets_and_overlaps():
     table = distances.masi([{"a", "b"}, {"a"}, {"b", "c"}, {"d"}])
     assert table[0] == near([0, 1 - 1 / 2 * 2 / 3, 1 - 1 / 3 * 1 / 3, 1])
+
+
+def test_an_analytic_interval_stays_within_the_coefficients_range():
+    found = measured([["x", "x"], ["y", "x"], ["x", "y"]])
+    assert (found.percent.ci95, found.cohen_kappa.ci95[0]) == ((0, 1), -1)

@@ -63,6 +63,14 @@ CREATE TABLE acceptances (
     PRIMARY KEY (dialogue, turn, decision)
 ) STRICT, WITHOUT ROWID;
 
+-- It voids the turn's earlier acceptances, except that of a label which came in a file.
+CREATE TABLE withdrawals (
+    dialogue TEXT NOT NULL REFERENCES dialogues (id),
+    turn INTEGER NOT NULL,
+    decision INTEGER NOT NULL REFERENCES decisions (id),
+    PRIMARY KEY (dialogue, turn, decision)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE discards (
     dialogue TEXT NOT NULL REFERENCES dialogues (id),
     decision INTEGER NOT NULL REFERENCES decisions (id),
@@ -80,4 +88,8 @@ CREATE VIEW accepted AS
     WHERE a.decision = (
         SELECT max(b.decision) FROM acceptances b JOIN decisions d ON d.id = b.decision
         WHERE b.dialogue = a.dialogue AND b.turn = a.turn AND d.undone_at IS NULL
+        AND (d.rule = 'import' OR NOT EXISTS (
+            SELECT 1 FROM withdrawals w JOIN decisions e ON e.id = w.decision
+            WHERE w.dialogue = b.dialogue AND w.turn = b.turn AND w.decision > b.decision
+            AND e.undone_at IS NULL))
     ) AND NOT EXISTS (SELECT 1 FROM discarded x WHERE x.dialogue = a.dialogue);
