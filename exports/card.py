@@ -11,6 +11,7 @@ import jinja2
 import yaml
 
 from annotate.corpora.catalogue import CATALOGUE
+from annotate.phrases import counted
 from annotate.workspace.database import Workspace
 from annotate.workspace.decisions import discarded_dialogues
 from annotate.workspace.dialogues import get_dialogue
@@ -164,7 +165,8 @@ def _write(folder: Path, template: str, head: dict[str, Any], **facts: object) -
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    body = templates.get_template(f"{template}.md.j2").render(reasons=REASONS, **facts)
+    page = templates.get_template(f"{template}.md.j2")
+    body = page.render(reasons=REASONS, counted=counted, **facts)
     text = f"---\n{yaml.safe_dump(head, sort_keys=False)}---\n\n{body.strip()}\n"
     (folder / "README.md").write_text(text, encoding="utf-8", newline="\n")
 

@@ -1,0 +1,73 @@
+"""What a released tomkit stored must open whole. The folders in formats/ are never regenerated.
+
+Each holds a workspace of the model-written examples after a simulated study, its exports, and
+what `annotate status --json` said of it.
+"""
+
+import json
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import datasets
+import pyarrow.parquet as pq
+import pytest
+
+import annotate
+import exports
+import qc
+from annotate.workspace.database import FORMAT
+from exports.loading import load_dialogues, load_experiences
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def stored(request, tmp_path):
+    return shutil.copytree(Path(__file__).parent / "formats" / str(request.param), tmp_path / "old")
+
+
+def holds(new, old):
+    """A later version may add keys, and nothing else."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+def rows(folder):
+    found = {str(p.relative_to(folder)): pq.read_table(p) for p in folder.rglob("*.parquet")}
+    assert found
+    return {name: table.to_pylist() for name, table in found.items()}
+
+
+def test_the_workspace_has_all_its_work(stored):
+    status = asdict(annotate.workspace_status(workspace=stored / "workspace"))
+    assert holds(status, json.loads((stored / "status.json").read_text()))
+
+
+def test_the_workspace_exports_the_same_rows(stored, tmp_path):
+    exports.export_dataset(tmp_path / "dataset", workspace=stored / "workspace")
+    exports.export_experience(tmp_path / "experience", workspace=stored / "workspace")
+    for name in ("dataset", "experience"):
+        assert holds(rows(tmp_path / name), rows(stored / name))
+
+
+def test_the_study_can_go_on(stored):
+    workspace = stored / "workspace"
+    desire = qc.report(workspace=workspace, scheme="persuasion").fields["desire"]
+    assert desire.gwet_ac1.value > 0
+    assert annotate.pretag_dialogues(workspace=workspace).run
+
+
+@pytest.mark.parametrize("scheme", ["persuasion", "support"])
+def test_the_dataset_opens(stored, scheme, tmp_path):
+    folder = stored / "dataset"
+    loaded = datasets.load_dataset(str(folder), scheme, cache_dir=tmp_path / "cache")
+    for split, table in loaded.items():
+        turns = sum(len(example.track) for example in load_dialogues(folder, scheme, split))
+        assert turns == len(table) > 0
+
+
+def test_the_experience_base_opens(stored):
+    summaries = [row["summary"] for row in rows(stored / "experience")["train.parquet"]]
+    assert [each.summary for each in load_experiences(stored / "experience")] == summaries
