@@ -87,9 +87,12 @@ def studio(studio_server, no_outside_services, monkeypatch):
     return studio_server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def chromium():
-    """A Playwright browser that can reach nothing but 127.0.0.1."""
+    """A Playwright browser that can reach nothing but 127.0.0.1.
+
+    It keeps an event loop running, which would break `asyncio.run` in other modules' tests.
+    """
     from playwright.sync_api import sync_playwright
 
     program = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)

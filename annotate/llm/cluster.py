@@ -58,6 +58,7 @@ class ClusterBackend:
         self.notes = [f"The dialogues were spread over {len(workers)} Ray workers."]
         self.in_flight = in_flight
         self._workers = workers
+        self._busy = [0] * len(workers)
         self._cleanup = cleanup
 
     @classmethod
@@ -95,8 +96,19 @@ class ClusterBackend:
         return backend
 
     async def complete(self, request: Request) -> Reply:
-        """One dialogue's requests go to one worker, where they share cached prefixes."""
-        reply: Reply = await self._ask(self._workers[LANE.get() % len(self._workers)], request)
+        """One dialogue's requests go to one worker, where they share cached prefixes.
+
+        If that one is full they go to the idlest, or one dialogue could keep the others idle.
+        """
+        count = len(self._workers)
+        at = LANE.get() % count
+        if self._busy[at] >= self.in_flight // count:
+            at = min(range(count), key=self._busy.__getitem__)
+        self._busy[at] += 1
+        try:
+            reply: Reply = await self._ask(self._workers[at], request)
+        finally:
+            self._busy[at] -= 1
         return reply
 
     async def close(self) -> None:

@@ -9,7 +9,6 @@ from annotate.cli.console import counted, err, out, print_notices, say
 from annotate.cli.model_output import print_spending
 from infer.cli.tables import print_tables
 from infer.tables import Table
-from schemas.persuasion import DESIRE
 
 if TYPE_CHECKING:
     from infer.persuasion.chatting import Transcript
@@ -28,6 +27,8 @@ def print_result(result: "Evaluation | Sweeps", tables: Sequence[Table]) -> None
 
 
 def print_predictions(result: "Predictions") -> None:
+    from schemas.persuasion import DESIRE
+
     print_notices("Skipped", result.skipped)
     for row in result.rows:
         say(f"{row['dialogue_id']}, after turn {row['turn']}", "bold")

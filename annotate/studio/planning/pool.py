@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
+from annotate.phrases import counted
 from annotate.studio.planning.request import NothingToSendError, Request
 from annotate.workspace.dialogues import get_dialogue
 from annotate.workspace.labels import Label, labels_by
@@ -72,24 +73,21 @@ def _pool(request: Request) -> dict[str, int | None]:
         raise NothingToSendError(lack)
     if request.settings["again"]:
         return authors
-    fresh = _without_twins(request, fresh, covered)
-    if not fresh and not held:
+    kept = _without_twins(fresh, covered)
+    if not kept and not held:
         request.warn("every dialogue is accepted or in another round, so these are second opinions")
-        return authors
-    return {row["id"]: authors[row["id"]] for row in fresh}
+        fresh, kept = rows, _without_twins(rows, [row for row in covered if row["id"] in authors])
+    if left := len(fresh) - len(kept):
+        request.warn(f"{counted(left, 'dialogue')} left out for a twin that is sent or accepted")
+    return {row["id"]: authors[row["id"]] for row in kept}
 
 
-def _without_twins(
-    request: Request, fresh: list[sqlite3.Row], covered: list[sqlite3.Row]
-) -> list[sqlite3.Row]:
+def _without_twins(fresh: list[sqlite3.Row], covered: list[sqlite3.Row]) -> list[sqlite3.Row]:
     """Only one of twins is exported, so only the longest is worth people's time."""
     longest: dict[str, sqlite3.Row] = {}
     for row in sorted([*covered, *fresh], key=lambda row: -row["turns"]):
         longest.setdefault(row["twin_group"], row)
-    kept = [row for row in fresh if longest[row["twin_group"]] is row]
-    if left := len(fresh) - len(kept):
-        request.warn(f"{left} dialogues are left out for a twin that is sent or accepted")
-    return kept
+    return [row for row in fresh if longest[row["twin_group"]] is row]
 
 
 def _rated_below(request: Request, mark: float) -> dict[str, int]:

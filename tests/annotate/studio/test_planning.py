@@ -112,12 +112,23 @@ def test_nobody_is_blind_to_the_twin_of_what_they_saw(folder):
     table = folder.parent / "made-support.csv"
     import_files([table], workspace=folder, corpus="twin")
     add_drafts(folder, "support", "draft", corpus="twin")
-    plan(folder, [ANA, BEN], round_name="blind", blind=1.0)
-    assert (held(folder, ANA, "blind"), held(folder, BEN, "blind")) == ([], ["twin/d0"])
+    plan(folder, [ANA, BEN], round_name="blind", blind=1.0, again=True)
+    both = ["made_support/d0", "twin/d0"]
+    assert (held(folder, ANA, "blind"), held(folder, BEN, "blind")) == ([], both)
     # Nor is blind work spoiled before it is done.
     planned = plan(folder, [BEN, CAI], "rating")
     assert (len(held(folder, BEN, "rating")), len(held(folder, CAI, "rating"))) == (0, 2)
     assert "still to be labelled blind" in planned.warnings[0].reason
+
+
+def test_a_second_opinion_is_asked_on_the_twin_that_has_a_first(folder):
+    add_dialogues(folder, "support", [3])
+    plan(folder, [ANA])
+    import_files([folder.parent / "made-support.csv"], workspace=folder, corpus="twin")
+    add_drafts(folder, "support", "draft", corpus="twin")
+    planned = plan(folder, [BEN], round_name="second")
+    assert held(folder, BEN, "second") == ["made_support/d0"]
+    assert any("1 dialogue left out for a twin" in each.reason for each in planned.warnings)
 
 
 @pytest.mark.parametrize("scheme", ["persuasion", "support"])
@@ -278,4 +289,4 @@ def test_of_twins_only_the_longest_goes_out(folder):
     for _ in range(2):
         warnings = plan(folder, [ANA]).warnings
         assert held(folder, ANA) == ["own/long"]
-        assert any("2 dialogues are left out for a twin" in w.reason for w in warnings)
+        assert any("2 dialogues left out for a twin" in w.reason for w in warnings)
