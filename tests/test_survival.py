@@ -32,7 +32,8 @@ STATE = [
     "SELECT id, split, twin_group, body FROM dialogues",
     f"SELECT {LABEL} FROM labels l {BY}",
     f"SELECT {LABEL} FROM accepted x JOIN labels l ON l.id = x.label {BY}",
-    f"SELECT a.name, t.dialogue, t.turn, t.mode, t.shown FROM {TASK}",
+    # A title holds a name for the dialogue that is drawn anew for each round.
+    f"SELECT a.name, t.dialogue, t.turn, t.mode, json_remove(t.shown, '$.title') FROM {TASK}",
     f"SELECT a.name, t.dialogue, t.turn, status, value FROM {TASK} JOIN answers ON task = t.id",
     "SELECT dialogue, turn, reason FROM open_disputes",
     "SELECT rule FROM decisions",

@@ -61,7 +61,7 @@ def test_a_replay_destroys_no_other_transcript(exported, access, tmp_path):
     saved = out.read_bytes()
     with pytest.raises(InputError, match="would be lost"):
         replay_persuasion(Persuader("m", "cot"), dataset, out=out, access=access)
-    with pytest.raises(InputError, match="input itself"):
+    with pytest.raises(InputError, match="would write over"):
         replay_persuasion(Persuader("m", "plain"), out, out=out, access=access)
     with pytest.raises(InputError, match="no transcript row"):
         chat_persuasion(Persuader("m", "plain"), "x", print, out=exported / "test.json")

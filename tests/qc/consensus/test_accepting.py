@@ -155,7 +155,7 @@ def test_a_discarded_dialogue_keeps_its_reason_and_its_labels(folder, drafted):
     (gone,) = qc.accept(workspace=folder).discarded
     assert gone.record == drafted
     assert "turn 2" in gone.reason
-    assert "It is cut off." in gone.reason
+    assert "It is cut off." not in gone.reason  # The card publishes the reason.
     listed = qc.disputes(workspace=folder)
     assert (listed.disputes, listed.discarded) == ([], [gone])
     assert qc.report(workspace=folder).fields["desire"].shared_items == 3
