@@ -10,7 +10,7 @@ cd "$work"
 "${PYTHON:-python3}" -m venv env
 
 if [[ $1 == git ]]; then
-  env/bin/pip install --quiet --no-compile "tomkit @ git+file://$root"
+  env/bin/pip install --quiet --no-compile "git+file://$root"
 else
   # From a copy of the tracked files, so that nothing ignored can make up for a missing one.
   mkdir source
