@@ -41,17 +41,14 @@ def index_of(experiences, embedder, size):
 
 
 def retrieve(index, embedder, queries, together):
-    embedder.forget()
-    if together:
-        for texts in zip(*queries, strict=True):
-            embedder.embed(texts)
-    for summary, belief in queries:
-        (key,) = embedder.embed([summary])
-        index.for_desire(key, 5)
-        index.for_belief(key, 0, 5)
-        index.for_strategy(key, embedder.embed([belief])[0], 10)
-        if not together:
-            embedder.forget()
+    """As the reasoner does it: a run takes each step for all turns, and a chat takes one turn."""
+    for turns in [queries] if together else [[query] for query in queries]:
+        embedder.forget()
+        (summaries, beliefs), folds = zip(*turns, strict=True), [None] * len(turns)
+        keys = embedder.embed(summaries)
+        index.for_desire(keys, 5, folds)
+        index.for_belief(keys, [0] * len(turns), 5, folds)
+        index.for_strategy(keys, embedder.embed(beliefs), 10, folds)
 
 
 def main(dataset, experience, turns=100):

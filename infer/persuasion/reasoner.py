@@ -80,17 +80,18 @@ class Reasoner:
         going = [prediction for prediction in predictions if not prediction.failure]
         with self.stopwatch.timing(step, "retrieval"):
             keys = self.embedder.embed([one.key for one in going])
-            if step == "strategy":
+            folds = [one.situation.fold for one in going]
+            if step == "desire":
+                results = index.for_desire(keys, wanted, folds)
+            elif step == "belief":
+                results = index.for_belief(keys, [one.desire or 0 for one in going], wanted, folds)
+            else:
                 beliefs = self.embedder.embed([one.belief or "" for one in going])
-            for at, one in enumerate(going):
-                fold = one.situation.fold
+                results = index.for_strategy(keys, beliefs, wanted, folds)
+            for one, found in zip(going, results, strict=True):
                 if step == "desire":
-                    found = index.for_desire(keys[at], wanted, fold)
                     one.parts[step]["experiences"] = votes(step, (e.desire for e, _ in found))
-                elif step == "belief":
-                    found = index.for_belief(keys[at], one.desire or 0, wanted, fold)
-                else:
-                    found = index.for_strategy(keys[at], beliefs[at], wanted, fold)
+                elif step == "strategy":
                     used = (name for e, _ in found for name in set(e.next_strategy))
                     one.parts[step]["experiences"] = votes(step, used)
                 one.found[step] = found

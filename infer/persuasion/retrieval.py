@@ -1,6 +1,6 @@
 """Finding the experiences that are most like a turn, by the cosine of sentence embeddings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,9 @@ from schemas.hashing import digest
 Vectors = NDArray[np.float32]
 Found = list[tuple[Experience, float]]
 """Experiences with their similarity, the closest first."""
+Folds = Sequence[int | None]
+"""For each query that is itself in the base, the fold to leave out."""
+_TOGETHER = 128
 
 
 class Embedder:
@@ -61,7 +64,7 @@ class Embedder:
 
 
 class Index:
-    """Exact search. `fold` leaves that fold out, for a query that is itself in the base."""
+    """Exact search, for a row of queries at a time."""
 
     def __init__(
         self,
@@ -77,24 +80,37 @@ class Index:
         self._has_strategy = np.array([bool(e.next_strategy) for e in experiences])
         self._last: tuple[bytes, Vectors] = (b"", keys[:0, 0])
 
-    def for_desire(self, key: Vectors, count: int, fold: int | None = None) -> Found:
-        return self._closest(self._likeness(key), ~np.isnan(self._desires), count, fold)
+    def for_desire(self, keys: Vectors, count: int, folds: Folds) -> list[Found]:
+        usable = ~np.isnan(self._desires)
+        return [
+            self._closest(likeness, usable, count, fold)
+            for likeness, fold in zip(self._likeness(keys), folds, strict=True)
+        ]
 
-    def for_belief(self, key: Vectors, desire: int, count: int, fold: int | None = None) -> Found:
-        usable = self._has_belief & (self._desires == desire)
-        return self._closest(self._likeness(key), usable, count, fold)
+    def for_belief(
+        self, keys: Vectors, desires: Sequence[int], count: int, folds: Folds
+    ) -> list[Found]:
+        return [
+            self._closest(likeness, self._has_belief & (self._desires == desire), count, fold)
+            for likeness, desire, fold in zip(self._likeness(keys), desires, folds, strict=True)
+        ]
 
     def for_strategy(
-        self, key: Vectors, belief: Vectors, count: int, fold: int | None = None
-    ) -> Found:
-        likeness = (self._likeness(key) + self._beliefs @ belief * self._has_belief) / 2
-        return self._closest(likeness, self._has_strategy, count, fold)
+        self, keys: Vectors, beliefs: Vectors, count: int, folds: Folds
+    ) -> list[Found]:
+        both = zip(self._likeness(keys), _products(beliefs, self._beliefs), folds, strict=True)
+        return [
+            self._closest((key + belief * self._has_belief) / 2, self._has_strategy, count, fold)
+            for key, belief, fold in both
+        ]
 
-    def _likeness(self, key: Vectors) -> Vectors:
+    def _likeness(self, keys: Vectors) -> Iterable[Vectors]:
         """A chat asks three times in a row with one key."""
-        if self._last[0] != key.tobytes():
-            self._last = key.tobytes(), self._keys @ key
-        return self._last[1]
+        if len(keys) != 1:
+            return _products(keys, self._keys)
+        if self._last[0] != keys.tobytes():
+            self._last = keys.tobytes(), self._keys @ keys[0]
+        return [self._last[1]]
 
     def _closest(
         self, likeness: NDArray[Any], usable: NDArray[np.bool_], count: int, fold: int | None
@@ -107,3 +123,9 @@ class Index:
             rows, scores = rows[close], scores[close]
         order = np.argsort(-scores, kind="stable")[:count]
         return [(self._experiences[rows[at]], round(float(scores[at]), 5)) for at in order]
+
+
+def _products(queries: Vectors, rows: Vectors) -> Iterator[Vectors]:
+    """Reading a large base takes longer than multiplying, so many queries share one reading."""
+    for start in range(0, len(queries), _TOGETHER):
+        yield from queries[start : start + _TOGETHER] @ rows.T

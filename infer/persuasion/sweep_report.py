@@ -97,7 +97,8 @@ def _finish(panel: Any, across: str, up: str, result: Mapping[str, Any], measure
     if (constant := result["majority"][measure]["value"]) is not None:
         panel.axhline(constant, color="grey", linestyle="--", label="majority, on test")
     panel.set(xlabel=across, ylabel=up)
-    panel.legend(fontsize=8)
+    below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16)}
+    panel.legend(fontsize=8, ncols=2, frameon=False, **below)
 
 
 def _series(entries: Sequence[Mapping[str, Any]]) -> tuple[list[float], ...]:

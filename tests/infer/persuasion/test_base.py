@@ -12,10 +12,15 @@ def test_the_search_agrees_with_sorting_and_leaves_the_fold_out(exported, seed):
     experiences = load_base(exported / "base").experiences
     folds = [fold_of_experience(experience) for experience in experiences]
     keys, beliefs = np.random.default_rng(seed).normal(size=(2, len(folds), 8)).astype("f4")
-    found = Index(experiences, folds, keys, beliefs).for_strategy(keys[0], beliefs[1], 10, folds[0])
-    order = np.argsort(-(keys @ keys[0] + beliefs @ beliefs[1]))
-    usable = [experiences[at] for at in order if folds[at] != folds[0]]
-    assert [e for e, _ in found] == [e for e in usable if e.next_strategy][:10]
+    index = Index(experiences, folds, keys, beliefs)
+    asked = np.arange(130) % (len(folds) - 1)  # More than are searched together.
+    results = index.for_strategy(keys[asked], beliefs[asked + 1], 10, [folds[n] for n in asked])
+    for n, found in zip(asked, results, strict=True):
+        order = np.argsort(-(keys @ keys[n] + beliefs @ beliefs[n + 1]))
+        usable = [experiences[at] for at in order if folds[at] != folds[n]]
+        (alone,) = index.for_strategy(keys[[n]], beliefs[[n + 1]], 10, [folds[n]])
+        for each in (found, alone):
+            assert [e for e, _ in each] == [e for e in usable if e.next_strategy][:10]
 
 
 def test_a_turn_of_the_base_is_classified_without_its_own_fold(exported):
