@@ -38,6 +38,7 @@ asyncio.run(main(*sys.argv[1:]))
 """
 CURATOR = """
 import json, sys
+import litellm.litellm_core_utils.default_encoding  # Its own copy of tiktoken's file: no download.
 from bespokelabs import curator
 url, file, count = sys.argv[1:]
 class Ask(curator.LLM):

@@ -109,7 +109,7 @@ class Index:
         if len(keys) != 1:
             return _products(keys, self._keys)
         if self._last[0] != keys.tobytes():
-            self._last = keys.tobytes(), self._keys @ keys[0]
+            self._last = keys.tobytes(), next(_products(keys, self._keys))
         return [self._last[1]]
 
     def _closest(
@@ -128,4 +128,6 @@ class Index:
 def _products(queries: Vectors, rows: Vectors) -> Iterator[Vectors]:
     """Reading a large base takes longer than multiplying, so many queries share one reading."""
     for start in range(0, len(queries), _TOGETHER):
-        yield from queries[start : start + _TOGETHER] @ rows.T
+        block = queries[start : start + _TOGETHER]
+        # einsum starts none of the BLAS threads, whose spinning would slow the next embedding.
+        yield from block @ rows.T if len(block) > 1 else [np.einsum("ij,j->i", rows, block[0])]
