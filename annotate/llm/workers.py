@@ -1,8 +1,10 @@
 """Working through many items with a model, from ordinary code."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+import gc
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -23,14 +25,27 @@ async def work_through(
             await work(item)
 
     try:
-        async with asyncio.TaskGroup() as group:
-            for number in range(count):
-                group.create_task(worker(number))
+        with _fewer_collections():
+            async with asyncio.TaskGroup() as group:
+                for number in range(count):
+                    group.create_task(worker(number))
     except ExceptionGroup as errors:
         first: Exception = errors
         while isinstance(first, ExceptionGroup):
             first = first.exceptions[0]
         raise first from None
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """A request's objects live just long enough to set off full collections, which stall all."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], 20_000), *before[1:])
+    try:
+        yield
+    finally:
+        if before[0] < 20_000:  # Otherwise a job beside this one, or the caller, has set it.
+            gc.set_threshold(*before)
 
 
 def run_blocking(work: Coroutine[Any, Any, T]) -> T:
