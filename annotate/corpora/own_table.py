@@ -119,7 +119,8 @@ def _read_rows(corpus: Corpus, rows: Sequence[Row], naming: Naming) -> None:
             corpus.tally("a row without a dialogue_id was given that of the row above")
         above = " ".join(row["dialogue_id"].removesuffix(suffix).split()) or above
         speaker = speaker_name(row["speaker"])
-        grouped.setdefault(above, []).append(row | {"speaker": roles.get(speaker, speaker)})
+        row["speaker"] = roles.get(speaker, speaker)
+        grouped.setdefault(above, []).append(row)
     corpus.each(
         ((f"{corpus.file}, dialogue {name}", name) for name in grouped),
         lambda record, name: _read_dialogue(corpus, record, name, grouped[name]),

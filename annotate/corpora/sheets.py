@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from xml.etree.ElementTree import ParseError
 
 from annotate.corpora.files import MAX_BYTES, as_text, decode, is_zip, open_zip
@@ -49,19 +50,21 @@ def read_sheets(data: bytes, name: str, expected: frozenset[str] = frozenset()) 
         raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8 or as .xlsx.")
     csv.field_size_limit(MAX_BYTES)
     separator = max(",\t;|", key=lambda candidate: _fit(text[:200_000], candidate, expected))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    # The reader is lenient, for the sake of typed quotes, and one that is never closed swallows the
+    # rest in silence. It then swallows this added row too.
+    lines = chain(io.StringIO(text, newline=""), ["\n", "end"])
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, line = [], 1
     for row in reader:
         if any(cells := [as_text(cell) for cell in row]):
             rows.append((line, cells))
         last, line = line, reader.line_num + 1
-    # The reader is lenient, for the sake of typed quotes, and would swallow the rest in silence.
-    if rows and _ends_inside_quotes(text, last, separator):
+    if row != ["end"]:
         raise InputError(
             f"{name}, line {last}: a quote is never closed, or the file is cut off. "
             "Close the quote, or save the file again."
         )
-    return [Sheet(name, rows)]
+    return [Sheet(name, rows[:-1])]
 
 
 def _fit(start: str, separator: str, expected: frozenset[str]) -> tuple[int, int]:
@@ -70,11 +73,6 @@ def _fit(start: str, separator: str, expected: frozenset[str]) -> tuple[int, int
     named = max((len(expected & set(map(column_key, row))) for row in rows), default=0)
     widths = [len(row) for row in rows if len(row) > 1]
     return named, max(map(widths.count, widths), default=0)
-
-
-def _ends_inside_quotes(text: str, last_row_line: int, separator: str) -> bool:
-    lines = [*io.StringIO(text, newline="").readlines()[last_row_line - 1 :], "\n", "end"]
-    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))[-1] != ["end"]
 
 
 def _workbook(data: bytes, name: str) -> Iterator[Sheet]:

@@ -4,6 +4,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotate.corpora.reading import read_corpus
+from annotate.corpora.sheets import read_sheets
 from schemas.errors import InputError
 from tests.samples import EXAM, POOL, table_rows, write_lines, write_table
 
@@ -95,3 +96,10 @@ def test_any_text_survives_any_separator(tmp_path, texts, separator):
     path = write_table(tmp_path / "own.csv", table_rows(1, texts), delimiter=separator)
     (dialogue,) = read_corpus(path).dialogues
     assert [u.text for u in dialogue.utterances] == [text.strip() for text in texts]
+
+
+@pytest.mark.parametrize("last", ["end", '"end"'])
+@pytest.mark.parametrize("ending", ["", "\n", "\r\n", "\r", "\n\n"])
+def test_the_last_row_is_kept_however_the_file_ends(last, ending):
+    (sheet,) = read_sheets(f"a,b\n{last}{ending}".encode(), "own.csv")
+    assert sheet.rows == [(1, ["a", "b"]), (2, ["end"])]
