@@ -21,7 +21,7 @@ from infer.support.knowledge import ABLATIONS, NONE, Knowledge, Source, parse_so
 from infer.support.methods import MENTOS
 from infer.support.patterns import count_phrases, count_top_emotions
 from infer.support.report import SupportEvaluation, SystemEntry, write_report
-from infer.support.responding import System, answer_all, turn_columns
+from infer.support.responding import System, answer_all, speaks_as_seeker, turn_columns
 from infer.support.state_scores import StateScores, score_states
 from schemas.dialogue import Values
 from schemas.errors import InputError
@@ -143,6 +143,7 @@ def _save(folder: Path, number: int, system: System) -> SystemEntry:
         system.rows[0]["reasoner"],
         path,
         sum(row["cut"] for row in system.rows),
+        sum(speaks_as_seeker(row["response"]) for row in system.rows),
         len(errors),
         errors[0] if errors else None,
     )

@@ -19,7 +19,7 @@ _COLOURS = [colormaps["tab20"](at) for at in (*range(0, 20, 2), *range(1, 20, 2)
 
 def plot_patterns(path: Path, emotions: Counts, phrases: Counts, turns: int, weights: str) -> None:
     panels = [
-        (emotions, "Strongest mixed emotion", f"Turns, of {turns:,}"),
+        (emotions, "Strongest mixed emotion (a tie counts for each)", f"Turns, of {turns:,}"),
         (phrases, "Stock phrases", f"Responses, of {turns:,}"),
     ]
     panels = [panel for panel in panels if panel[0]]

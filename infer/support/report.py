@@ -29,6 +29,8 @@ class SystemEntry:
     file: Path
     cut: int
     """Responses that were cut to 30 words."""
+    as_seeker: int
+    """Responses that open with the seeker's name."""
     failed: int
     first_error: str | None
 
@@ -119,10 +121,12 @@ def tables(result: SupportEvaluation) -> list[Table]:
 def closing_notes(result: SupportEvaluation) -> list[str]:
     labels = _Legend(result.systems).full_labels
     cut = [f"{labels[e.system]} {e.cut:,}" for e in result.systems if e.cut]
+    astray = [f"{labels[e.system]} {e.as_seeker:,}" for e in result.systems if e.as_seeker]
     return [
         *metric_notes(result.variants, result.missing),
         f'{CONSTANT}: "{CONSTANT_REPLY}"',
         *([f"Responses cut to {MAX_WORDS} words: {'; '.join(cut)}."] if cut else []),
+        *([f"Written as the seeker, and still scored: {'; '.join(astray)}."] if astray else []),
         *(
             f"{labels[e.system]}, first failure: {e.first_error}"
             for e in result.systems

@@ -12,12 +12,14 @@ from guidelines.loader import Guidelines
 from infer.support.asking import Session
 from infer.support.cases import Case, Context
 from infer.support.knowledge import Knowledge, Source
-from infer.support.methods import chat
+from infer.support.methods import Messages, chat
+from schemas.support import SUPPORT
 
 MAX_WORDS = 30
 _TOKENS, _TOKENS_IF_KEPT = 64, 100
 """Enough for more words than are kept, and the paper's limit."""
 _OWN_NAME = re.compile(r"^\W{0,3}(?:supporter|assistant)\W{0,2}:[\s*]*", re.IGNORECASE)
+_SEEKERS_NAME = re.compile(r"\W{0,3}(?:the )?seeker\W{0,2}:", re.IGNORECASE)
 _NEXT_SPEAKER = re.compile(r"\n\W{0,4}(?:seeker|supporter)\W{0,2}:", re.IGNORECASE)
 _QUOTED = re.compile(r'(?:[^"“”\n]{0,120}: *\n\s*)?["“]([^"“”\s][^"“”]*)["”]?')
 
@@ -54,6 +56,21 @@ def tidy(raw: str, keep_long: bool = False) -> Response:
     return Response(" ".join(words), raw, cut)
 
 
+def speaks_as_seeker(response: str | None) -> bool:
+    """Such a response is a copy or a continuation of the seeker's words, and no reply."""
+    return bool(response and _SEEKERS_NAME.match(response))
+
+
+def _messages(guidelines: Guidelines, context: Context, sentences: Sequence[str]) -> Messages:
+    seeker, supporter = SUPPORT.roles
+    *earlier, latest = context.said
+    opening = earlier.pop(0).text if earlier and earlier[0].speaker == supporter else ""
+    about = {"opening": opening, "latest": latest.text, "knowledge": sentences}
+    system, user = chat(guidelines, "respond", max_words=MAX_WORDS, **about)
+    roles = {seeker: "user", supporter: "assistant"}
+    return system, *({"role": roles[u.speaker], "content": u.text} for u in earlier), user
+
+
 async def ask_reply(
     session: Session,
     opened: Model,
@@ -66,8 +83,7 @@ async def ask_reply(
     limit = session.access.token_limit(generator, _TOKENS_IF_KEPT if keep_long else _TOKENS)
 
     async def ask(shown: Context) -> Response:
-        about = {"said": shown.said, "knowledge": sentences, "max_words": MAX_WORDS}
-        request = Request(chat(guidelines, "respond", **about), max_tokens=limit, keep_cut=True)
+        request = Request(_messages(guidelines, shown, sentences), max_tokens=limit, keep_cut=True)
         return await opened.text(request, lambda raw: tidy(raw, keep_long))
 
     return await session.fitting(context, ask)
@@ -88,7 +104,6 @@ def answer_all(
             session, opened, generator, contexts[at], known, knowledge.guidelines, keep_long
         )
 
-    # A turn's prompts are asked together, since they open with the same dialogue.
     asked = [(at, number) for at in range(len(cases)) for number in range(len(sources))]
     answers = session.each("Responding", generator, asked, answer)
     systems = []

@@ -102,3 +102,11 @@ def test_the_constants_on_the_mentos_test_split(corpora):
         for e in test
     ]
     assert scored(whole)[1] == pytest.approx([0.817, 0.214], abs=6e-4)
+
+
+def test_responses_written_as_the_seeker_are_counted(dataset, access, server):
+    server.script = lambda body: completion("The seeker: Hi." if "dog" in prompt(body) else "Hi.")
+    result = evaluate_support(dataset, ["generator"], metrics=["bleu4"], access=access)
+
+    assert [entry.as_seeker for entry in result.systems] == [2]
+    assert "Written as the seeker" in (result.folder / "report.md").read_text(encoding="utf-8")

@@ -190,3 +190,16 @@ def test_the_chat_warns_first_and_saves_its_transcript(access, tmp_path):
     first, second = read_lines(tmp_path / "chat.jsonl")
     assert [u["text"] for u in second["history"]][1:] == [first["response"], "She is old."]
     assert len(second["knowledge"]) == 3
+
+
+@pytest.mark.parametrize("opening", [[], [("supporter", "Welcome.")]])
+def test_the_generator_gets_the_dialogue_as_turns_of_a_chat(tmp_path, access, server, opening):
+    said = [*opening, *zip(["seeker", "supporter"] * 2, talk("dog"), strict=False)]
+    rows = [{"dialogue_id": "a", "speaker": speaker, "text": text} for speaker, text in said]
+
+    respond(write_lines(tmp_path / "own.jsonl", rows), "generator", access=access)
+
+    system, *turns = server.requests[-1]["messages"]
+    assert [turn["role"] for turn in turns] == ["user", "assistant", "user"]
+    assert [turn["content"] for turn in turns] == talk("dog")[:3]
+    assert ("Welcome." in system["content"]) == bool(opening)
