@@ -131,8 +131,9 @@ def test_rpm_spaces_the_requests(run):
 def test_tpm_holds_requests_back_once_its_burst_is_used(run):
     tokens = run(limit=2, dry_run=True).estimate.input_tokens
     start = time.monotonic()
-    run(limit=2, tpm=11 * tokens)  # The burst is the prompts, so the replies' share must wait.
-    assert time.monotonic() - start >= 1
+    # The burst is 60% of the prompts, and refills in 6 s: the rest waits 4 s, less any misestimate.
+    run(limit=2, tpm=11 * round(0.6 * tokens))
+    assert time.monotonic() - start >= 3
 
 
 def test_retry_after_holds_up_every_request(run, server):
