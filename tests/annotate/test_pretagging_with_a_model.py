@@ -361,3 +361,14 @@ def test_another_token_limit_pays_for_no_finished_reply(run, tmp_path):
 def test_status_does_not_offer_a_command_that_would_go_to_another_server(run, tmp_path):
     run(limit=1)
     assert workspace_status(workspace=tmp_path / "w").next == "annotate pretag --model m ..."
+
+
+def test_a_long_dialogue_does_not_hold_up_the_others(run, server, tmp_path):
+    rows = table_rows("a", lines("saga", 200), "support")
+    rows += [row for n in range(5) for row in table_rows(f"b{n}", lines(f"errand {n}"), "support")]
+
+    assert run([write_table(tmp_path / "long.csv", rows)], concurrency=4).requests == 297 + 30
+
+    short = [at for at, body in enumerate(server.requests) if "errand" in turn_text(body)]
+    assert len(short) == 30
+    assert short[-1] < 99  # Before the long one has had even one call for each of its turns.
