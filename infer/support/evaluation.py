@@ -143,9 +143,9 @@ def _save(folder: Path, number: int, system: System) -> SystemEntry:
         system.rows[0]["reasoner"],
         path,
         sum(row["cut"] for row in system.rows),
-        sum(speaks_as_seeker(row["response"]) for row in system.rows),
         len(errors),
         errors[0] if errors else None,
+        sum(speaks_as_seeker(row["response"]) for row in system.rows),
     )
 
 

@@ -29,10 +29,10 @@ class SystemEntry:
     file: Path
     cut: int
     """Responses that were cut to 30 words."""
-    as_seeker: int
-    """Responses that open with the seeker's name."""
     failed: int
     first_error: str | None
+    as_seeker: int = 0
+    """Responses that open with the seeker's name."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import Any
 
 from annotate.corpora.files import as_text
@@ -62,11 +63,12 @@ def speaks_as_seeker(response: str | None) -> bool:
 
 
 def _messages(guidelines: Guidelines, context: Context, sentences: Sequence[str]) -> Messages:
-    seeker, supporter = SUPPORT.roles
-    *earlier, latest = context.said
-    opening = earlier.pop(0).text if earlier and earlier[0].speaker == supporter else ""
-    about = {"opening": opening, "latest": latest.text, "knowledge": sentences}
-    system, user = chat(guidelines, "respond", max_words=MAX_WORDS, **about)
+    """The earlier messages become turns of the chat, unless the template words `user` itself."""
+    said, (seeker, supporter) = context.said, SUPPORT.roles
+    system, user = chat(guidelines, "respond", said=said, knowledge=sentences, max_words=MAX_WORDS)
+    if user["content"] != said[-1].text.strip():
+        return system, user
+    earlier = dropwhile(lambda u: u.speaker == supporter, said[:-1])
     roles = {seeker: "user", supporter: "assistant"}
     return system, *({"role": roles[u.speaker], "content": u.text} for u in earlier), user
 

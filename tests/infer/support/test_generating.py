@@ -203,3 +203,18 @@ def test_the_generator_gets_the_dialogue_as_turns_of_a_chat(tmp_path, access, se
     assert [turn["role"] for turn in turns] == ["user", "assistant", "user"]
     assert [turn["content"] for turn in turns] == talk("dog")[:3]
     assert ("Welcome." in system["content"]) == bool(opening)
+
+
+def test_a_users_template_that_writes_out_the_dialogue_gets_no_further_turns(
+    dataset, access, server, tmp_path
+):
+    own = tmp_path / "rules" / "support" / "prompts" / "respond.j2"
+    own.parent.mkdir(parents=True)
+    own.write_text(
+        '{% set system = "Help." %}{% set user = said | map(attribute="text") | join(" / ") %}'
+    )
+
+    respond(dataset, "generator", limit=1, guidelines=tmp_path / "rules", access=access)
+
+    asked = sorted([m["content"] for m in body["messages"]] for body in server.requests)
+    assert asked == [["Help.", " / ".join(talk("dog")[:end])] for end in (3, 5)]
