@@ -39,6 +39,12 @@ def support(dialogue, turn):
 DRAFTS = {"persuasion": persuasion, "support": support}
 
 
+def blind(desire=0, concerns=("Too dear.",), strategy=("Logical Appeal",)):
+    """A persuasion turn filled in from nothing, whose concerns hold from first to last."""
+    ledger = [(text, 1) for text in concerns]
+    return {"strategy": list(strategy), "concerns": ledger, "desire": desire}
+
+
 def cell(value):
     """A value as docs/input-formats.md has it written."""
     if isinstance(value, list):

@@ -4,7 +4,6 @@ import csv
 import json
 import shutil
 from dataclasses import dataclass, field, replace
-from itertools import count
 from pathlib import Path
 
 import pyarrow.parquet
@@ -36,6 +35,12 @@ class Task:
     def answered(self):
         return bool(self.held["annotations"])
 
+    @property
+    def blind(self):
+        """Whether the screen opens empty."""
+        values = [x["value"] for one in self.held.get("predictions", []) for x in one["result"]]
+        return all(value == {"text": [""]} for value in values)
+
     def screen(self):
         return Screen(self.config, self.held)
 
@@ -50,7 +55,6 @@ class Study:
         self.server = StandIn()
         self._projects = {}
         self._utterances = {}
-        self._tables = count(1)
 
     def run(self, command, *arguments, **options):
         """Call any public command on this workspace and server."""
@@ -83,27 +87,33 @@ class Study:
 
     # The lead
 
-    def add_dialogues(self, scheme, lengths, *, corpus="made", roles=None, draft=None, **options):
+    def add_dialogues(
+        self, scheme, lengths, *, corpus="made", roles=None, text="", draft=None, accepted=False
+    ):
         """Import dialogues with so many rounds of `roles` each, and give their ids.
 
-        `draft(dialogue, turn)` gives a turn's pre-tag. The built-in schemes have their own, and
-        False leaves it out. `options` are those of `import_files`.
+        `draft(dialogue, turn)` gives a turn's pre-tag, or with `accepted` its label in a finished
+        corpus. The built-in schemes have one by default, and False leaves the turns bare. `text`
+        is added to every message.
         """
         corpus_name = f"{corpus}_{scheme}"
         rows = [
             {
                 "dialogue_id": f"d{number}",
                 "speaker": role,
-                "text": f"Line {line} of {corpus} {number} by the {role}.",
+                "text": f"Line {line} of {corpus} {number} by the {role}. {text}".strip(),
             }
             for number, length in enumerate(lengths)
             for line in range(1, length + 1)
             for role in roles or ROLES[scheme]
         ]
-        self.import_rows(rows, corpus=corpus_name, scheme=scheme, **options)
+        self.import_rows(rows, corpus=corpus_name, scheme=scheme)
         names = [f"{corpus_name}/d{number}" for number in range(len(lengths))]
         self.get_to_know(names)
-        if draft := DRAFTS.get(scheme) if draft is None else draft:
+        draft = DRAFTS.get(scheme) if draft is None else draft
+        if accepted:
+            self.add_accepted(names, draft)
+        elif draft:
             self.add_drafts(names, draft)
         return names
 
@@ -113,11 +123,12 @@ class Study:
             self._utterances[name] = self.show(name).utterances
 
     def add_drafts(self, names, draft, run="draft"):
-        labels = {
-            name: {turn.turn: draft(name, turn.turn) for turn in self.show(name).turns}
-            for name in names
-        }
+        labels = self._at_every_turn(names, draft)
         return self.import_labels(labels, author=run, origin="model", labels="pretag")
+
+    def add_accepted(self, names, label):
+        """Import `label(dialogue, turn)` as a finished corpus, which is accepted at once."""
+        return self.import_labels(self._at_every_turn(names, label), origin="people")
 
     def import_labels(self, by_dialogue, **options):
         """Import {dialogue: {turn: {field: value}}} as a table. Beliefs are a cell's text."""
@@ -130,7 +141,7 @@ class Study:
         return self.import_rows(rows, **options)
 
     def import_rows(self, rows, **options):
-        table = self.files / f"table-{next(self._tables)}.csv"
+        table = self.files / f"table-{len(list(self.files.glob('table-*'))) + 1}.csv"
         with table.open("w", newline="", encoding="utf-8") as file:
             writer = csv.DictWriter(file, list(dict.fromkeys(key for row in rows for key in row)))
             writer.writeheader()
@@ -176,6 +187,19 @@ class Study:
         screen.tick("opt_out")
         self.server.submit(task.held, task.annotator, screen.result(), seconds)
 
+    def answer_by_turn(self, task, edits):
+        """Answer with `edits`, which are by turn, or a function of the task at a turn.
+
+        Beside fields, a turn may have the `concerns`, `comment` and `seconds` of `answer`.
+        """
+        by_turn, extras = {}, {}
+        for turn in task.turns:
+            given = edits(replace(task, turn=turn)) if callable(edits) else edits.get(turn)
+            by_turn[turn] = dict(given or {})
+            for key in by_turn[turn].keys() & {"concerns", "comment", "seconds"}:
+                extras[key] = by_turn[turn].pop(key)
+        self.answer(task, by_turn, **extras)
+
     def opt_out(self, task):
         screen = task.screen()
         screen.tick("opt_out", "opt_out")
@@ -202,23 +226,13 @@ class Study:
     # Whole rounds
 
     def correct(self, edits, round_name="correction", **options):
-        """Give everyone in `edits` every dialogue, have them answer, and pull.
-
-        A person's edits are by turn, or a function of the task at a turn. Beside fields, a turn
-        may have the `concerns`, `comment` and `seconds` of `answer`.
-        """
+        """Give everyone in `edits` every dialogue, have each `answer_by_turn`, and pull."""
         if "sample" not in options:
             options.setdefault("overlap", len(edits))
         self.push("correction", list(edits), round_name=round_name, **options)
         for annotator, own in edits.items():
             for task in self.tasks(annotator, round_name):
-                by_turn, extras = {}, {}
-                for turn in task.turns:
-                    given = own(replace(task, turn=turn)) if callable(own) else own.get(turn)
-                    by_turn[turn] = dict(given or {})
-                    for key in by_turn[turn].keys() & {"concerns", "comment", "seconds"}:
-                        extras[key] = by_turn[turn].pop(key)
-                self.answer(task, by_turn, **extras)
+                self.answer_by_turn(task, own)
         pulled = self.pull()
         assert pulled.invalid == 0, pulled
         return pulled
@@ -254,6 +268,12 @@ class Study:
     def accepted(self, dialogue):
         """A dialogue's accepted rows by turn, where `annotator` is a real name."""
         return accepted_rows(self.workspace, dialogue)
+
+    def _at_every_turn(self, names, label):
+        return {
+            name: {turn.turn: label(name, turn.turn) for turn in self.show(name).turns}
+            for name in names
+        }
 
     def _edited(self, task, edits, concerns, comment):
         screen, edits = task.screen(), edits or {}
