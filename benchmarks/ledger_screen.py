@@ -15,8 +15,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import annotate
+from tests.annotate.studio.planned import add_dialogues
 from tests.annotate.studio.seat import Seat
-from tests.annotate.studio.study import add_dialogues
 from tests.studio_fixtures import CHROMIUM_FLAGS, free_port
 
 

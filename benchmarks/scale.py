@@ -99,20 +99,19 @@ def pull(folder, _):
 
 
 def pull_seconds(folder, turns, scheme):
-    from annotate import import_files
+    from annotate import import_files, show_dialogue
     from annotate.rounds.planning import plan_round
     from annotate.studio.pulling.storing import store_tasks
     from annotate.studio.screens.results import to_result
     from annotate.workspace.database import open_workspace
-    from annotate.workspace.labels import current_labels, track_of
     from annotate.workspace.rounds import projects_of
     from annotate.workspace.tasks import WHOLE, tasks_of
 
     own, email = one_dialogue(folder.with_suffix(".csv"), turns, scheme), "a@example.org"
     (name,) = import_files(own, workspace=folder, labels="pretag").ids
     (round_,) = plan_round("correction", email, workspace=folder, skip_exam=True, blind=1).rounds
+    track = {turn.turn: turn.values for turn in show_dialogue(name, workspace=folder).turns}
     with open_workspace(folder) as opened:
-        track = track_of(current_labels(opened, name))
         tasks = tasks_of(opened, projects_of(opened, round_.id)[0].id)
     given = {"completed_by": {"id": 1, "email": email}, "updated_at": "2026-01-01T00:00:00Z"}
     export = []

@@ -13,7 +13,7 @@ import typer
 from annotate.studio.screens.results import to_result
 from guidelines.folder import read_folder
 from schemas.fields import BeliefList, Choice, Choices, Scale
-from tests.annotate.studio.study import tasks
+from tests.annotate.studio.planned import tasks
 from tests.command_reference import commands
 
 NAMES = ["plain", "Two words", "a/b", "≥3", "50%", "$5 & <b>", "{{x}}", "naïve", "问", "none", "=1"]

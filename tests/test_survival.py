@@ -18,6 +18,8 @@ from pathlib import Path
 
 import pytest
 
+import annotate
+import qc
 from tests import samples
 from tests.scripted_server import ScriptedServer
 from tests.survival_child import run_in_child
@@ -31,12 +33,9 @@ TASK = "tasks t JOIN projects p ON p.id = t.project JOIN authors a ON a.id = p.a
 STATE = [
     "SELECT id, split, twin_group, body FROM dialogues",
     f"SELECT {LABEL} FROM labels l {BY}",
-    f"SELECT {LABEL} FROM accepted x JOIN labels l ON l.id = x.label {BY}",
     # A title holds a name for the dialogue that is drawn anew for each round.
     f"SELECT a.name, t.dialogue, t.turn, t.mode, json_remove(t.shown, '$.title') FROM {TASK}",
     f"SELECT a.name, t.dialogue, t.turn, status, value FROM {TASK} JOIN answers ON task = t.id",
-    "SELECT dialogue, turn, reason FROM open_disputes",
-    "SELECT rule FROM decisions",
     "SELECT dialogue, turn FROM unfinished",
 ]
 
@@ -44,6 +43,17 @@ STATE = [
 def query(folder, sql):
     with closing(sqlite3.connect(folder / "w" / "workspace.sqlite")) as db:
         return sorted(db.execute(sql), key=repr)
+
+
+def accepted(folder):
+    return annotate.labels_frame(workspace=folder / "w", accepted=True).to_csv().splitlines()[1:]
+
+
+def decided(folder):
+    """The accepted labels, the open disputes, and what one more accept would do."""
+    disputes = qc.disputes(workspace=folder / "w").disputes
+    again = qc.accept(workspace=folder / "w", dry_run=True)
+    return accepted(folder), [(d.dialogue_id, d.turn, d.reason) for d in disputes], again
 
 
 def exported(folder):
@@ -121,6 +131,7 @@ class Study:
         expected = self.root / f"after-{step}"
         assert query(folder, "PRAGMA integrity_check") == [("ok",)]
         assert [query(folder, sql) for sql in STATE] == [query(expected, sql) for sql in STATE]
+        assert decided(folder) == decided(expected)
         assert exported(folder) == exported(expected)
         if step == "push":
             keys = sorted((task["data"]["key"],) for _, task in self.on_server(folder))
@@ -179,7 +190,7 @@ def test_a_full_disk_is_reported_and_a_rerun_gives_the_undisturbed_result(study,
 
 def test_no_token_or_address_reaches_a_cache_or_an_export(study):
     folder = study.root / "after-exports"
-    assert len(query(folder, "SELECT 1 FROM accepted")) > 60 * 3
+    assert len(accepted(folder)) > 60 * 3
     for path in filter(Path.is_file, folder.rglob("*")):
         content = path.read_bytes()
         if path.suffix == ".parquet":

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from annotate.studio.screens.results import to_result
 from annotate.studio.server.process import read_login, stop_studio
-from tests.annotate.studio.study import tasks
+from tests.annotate.studio.planned import tasks
 from tests.studio_fixtures import LiveStudio
 
 PAGE = Path(__file__).parent.parent / "docs" / "tutorial.md"

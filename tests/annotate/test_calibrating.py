@@ -13,7 +13,7 @@ from annotate.workspace.database import open_workspace
 from annotate.workspace.labels import labels_by
 from annotate.workspace.runs import find_run
 from schemas.errors import InputError
-from tests.annotate.studio.study import tasks
+from tests.annotate.studio.planned import tasks
 from tests.samples import read_lines, run_command, write_table
 from tests.scripted_server import completion, turn_text
 

@@ -6,13 +6,13 @@ import pytest
 
 from annotate.importing import import_files
 from annotate.workspace.database import open_workspace
-from annotate.workspace.decisions import accepted_labels
 from annotate.workspace.dialogues import iter_dialogues
 from annotate.workspace.publishing import training_examples
 from annotate.workspace.runs import runs_of
 from schemas.errors import InputError
 from tests import samples
 from tests.samples import POOL, dump, lines, table_rows, tom_bpd_entry, write_json, write_table
+from tests.study.driver import accepted_rows
 
 
 @pytest.fixture
@@ -75,8 +75,8 @@ def test_a_named_split_moves_a_hashed_twin_and_then_stands(tmp_path, w):
 def test_what_becomes_of_a_files_labels(tmp_path, w, use, accepted, runs):
     file = write_json(tmp_path / "a.json", [tom_bpd_entry()])
     (name,) = import_files([file], workspace=w, labels=use).ids
+    assert len(accepted_rows(w, name)) == accepted
     with open_workspace(w) as opened:
-        assert len(accepted_labels(opened, name)) == accepted
         assert len(runs_of(opened, "persuasion")) == runs
         assert len(list(training_examples(opened))) == bool(accepted)
 

@@ -10,9 +10,9 @@ from annotate.pretagging import pretag
 from annotate.status import workspace_status
 from schemas.errors import InputError
 from tests import samples
-from tests.annotate.studio.study import ANA, add_dialogues
-from tests.qc.work import correct
+from tests.annotate.studio.planned import add_dialogues, correct
 from tests.samples import lines, read_lines, run_command, tom_bpd_entry, write_json
+from tests.study import ANA
 
 
 def test_one_command_labels_both_schemes(examples, tmp_path):

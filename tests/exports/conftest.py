@@ -1,30 +1,24 @@
 import pytest
 
-from annotate.importing import import_files
-from annotate.workspace.database import open_workspace
-from annotate.workspace.decisions import accept_labels, add_decision
-from annotate.workspace.labels import add_label, ensure_author
-from annotate.workspace.records import LabelContext
-from schemas.beliefs import BeliefChange, raise_concern
+import qc
+from annotate import import_files
 from tests import samples
 from tests.samples import POOL, lines, table_rows, tom_bpd_entry
+from tests.study import Study
+
+ANA, BO = "ana@lab.example", "bo@lab.example"
+DEAR = "concern: Too dear, says Ana@Lab.example."
 
 
-def accept(opened, name, track, author="ana@lab.example", **context):
-    """One annotator's labels for a dialogue, accepted."""
-    who = ensure_author(opened, author, "annotator", "people")
-    ids = [
-        add_label(
-            opened, name, turn, who.id, values, round_name="main", context=LabelContext(**context)
-        )
-        for turn, values in track.items()
-    ]
-    accept_labels(opened, add_decision(opened, "single", {}), ids)
+def accept(workspace, labels):
+    """Import Ana's labels, which are by dialogue and turn, and accept them."""
+    Study(workspace).import_labels(labels, author=ANA)
+    qc.accept(workspace=workspace)
 
 
 @pytest.fixture
-def study(tmp_path):
-    """A workspace with labels from files in three splits, and one dialogue that two corrected.
+def labelled(tmp_path):
+    """A workspace with labels from files in three splits, and one dialogue on which two agree.
 
     `own/twin` repeats the start of `own/pool`, and `own/bare` has no label.
     """
@@ -40,30 +34,18 @@ def study(tmp_path):
     rows += table_rows("bare", ["=1+1", "@here <b>no</b> \x07"])
     own = samples.write_table(tmp_path / "own.csv", rows)
     import_files([own], workspace=workspace, split="train")
-    cost = raise_concern(1, "Too dear, says Ana@Lab.example.")
-    changes = [
-        BeliefChange(raised=[cost]),
-        BeliefChange(positive=["Warm."]),
-        BeliefChange(positive=["Fair."], resolved=[cost.id]),
-    ]
-    with open_workspace(workspace) as opened:
-        for address, strategy in (
-            ("bo@lab.example", "Task Inquiry"),
-            ("ana@lab.example", "Logical Appeal"),
-        ):
-            author = ensure_author(opened, address, "annotator", "people")
-            context = LabelContext(mode="blind", flags=["ambiguous"], comment="my private note")
-            ids = [
-                add_label(
-                    opened,
-                    "own/pool",
-                    turn,
-                    author.id,
-                    {"strategy": [strategy], "beliefs": change.value(), "desire": turn - 2},
-                    round_name=f"correction_{address[:3].title()}",
-                    context=context,
-                )
-                for turn, change in enumerate(changes, 1)
-            ]
-        accept_labels(opened, add_decision(opened, "single", {}), ids)
+    beliefs = [DEAR, f"positive: Warm.\n{DEAR}", "positive: Fair."]
+    track = {
+        turn: {"strategy": ["Logical Appeal"], "beliefs": held, "desire": turn - 2}
+        for turn, held in enumerate(beliefs, 1)
+    }
+    for address in (ANA, BO):
+        Study(workspace).import_labels({"own/pool": track}, author=address)
     return workspace
+
+
+@pytest.fixture
+def study(labelled):
+    """The same, once their labels are accepted."""
+    qc.accept(workspace=labelled)
+    return labelled

@@ -7,17 +7,13 @@ import pytest
 
 import exports
 from annotate import add_scheme
-from annotate.workspace.database import open_workspace
-from annotate.workspace.intake import store_dialogue
-from annotate.workspace.twins import settle_splits
 from exports.loading import load_dialogues, load_scheme
 from guidelines.folder import BUILT_IN
-from schemas.beliefs import BeliefChange, raise_concern
-from schemas.dialogue import Dialogue, Utterance
 from schemas.errors import InputError
 from tests import samples
 from tests.exports.conftest import accept
 from tests.exports.test_dataset import rows_in
+from tests.study import Study
 
 CLUB = """
 name = "club"
@@ -42,15 +38,14 @@ kind = "beliefs"
 speaker = "guest"
 """
 SAID = [("bot", ""), ("host", "Ida"), ("guest", "Jo"), ("guest", "Kim"), ("host", "Ida")]
-DOUBT = raise_concern(3, "The ending.")
 TRACK = {
     2: {"mode": "ask"},
     3: {
         "strategy": ["doubt"],
         "mood": {"at ease": 200, "host's friend": 100},
-        "doubts": BeliefChange(raised=[DOUBT]).value(),
+        "doubts": "concern: The ending.",
     },
-    4: {"strategy": [], "doubts": BeliefChange(resolved=[DOUBT.id]).value()},
+    4: {"strategy": [], "doubts": "none"},
 }
 
 
@@ -64,12 +59,12 @@ def declare(workspace, text):
 def club(study):
     """Beside the built-in schemes, one of messages that shares a field's name with them."""
     declare(study, CLUB)
-    said = [Utterance(speaker=s, name=n, text=f"Line {at}.") for at, (s, n) in enumerate(SAID, 1)]
-    chat = Dialogue(id="club/1", scheme="club", opener="host", unit="message", utterances=said)
-    with open_workspace(study) as opened:
-        store_dialogue(opened, chat)
-        settle_splits(opened.db, {chat.id: "train"})
-        accept(opened, chat.id, TRACK, mode="blind")
+    rows = [
+        {"dialogue_id": 1, "speaker": name or role, "role": role, "text": f"Line {at}."}
+        for at, (role, name) in enumerate(SAID, 1)
+    ]
+    Study(study).import_rows(rows, corpus="club", split="train")
+    accept(study, {"club/1": TRACK})
     return study
 
 
@@ -85,7 +80,7 @@ def test_a_scheme_of_messages_is_published_and_read_from_the_dataset_alone(club,
         ("Kim", None, [], ["The ending."]),
     ]
     own = rows_in(tmp_path / "d", "club_annotations")[0]
-    assert (own["mode"], own["annotation.mode"]) == ("ask", "blind")
+    assert (own["mode"], own["annotation.mode"]) == ("ask", None)  # A table has no mode.
     assert load_scheme(tmp_path / "d", "club").field("mood").levels == (100, 200)
     (example,) = load_dialogues(tmp_path / "d", "club", "train")
     assert [(one.speaker, one.name) for one in example.dialogue.utterances] == SAID[:4]
@@ -113,8 +108,7 @@ def test_mlcroissant_validates_the_description_and_loads_every_record(club, tmp_
 def test_a_label_that_came_later_is_unknown_for_earlier_rows(club, tmp_path):
     changed = CLUB.replace('"doubt"]', '"query", "praise"]\nrenamed = { doubt = "query" }')
     declare(club, changed + '[fields.aim]\nkind = "sentence"\nspeaker = "host"\n')
-    with open_workspace(club) as opened:
-        accept(opened, "club/1", {5: {"mode": "tell", "aim": "To close."}})
+    accept(club, {"club/1": {5: {"mode": "tell", "aim": "To close."}}})
     result = exports.export_dataset(tmp_path / "d", workspace=club, scheme="club")
     rows = rows_in(tmp_path / "d", "club")
     assert [(row["scheme_version"], row["strategy"], row["unknown_labels"]) for row in rows] == [

@@ -3,12 +3,8 @@
 import annotate
 import qc
 from exports import export_dataset
-from tests.annotate.studio.study import add_dialogues, tasks
-from tests.annotate.studio.study import answer as give
 from tests.exports.test_dataset import rows_in
-from tests.qc.work import correct, send_out, side_with
-
-ANA, BEN, CAI = (f"{name}@example.org" for name in ("ana", "ben", "cai"))
+from tests.study import ANA, BEN, CAI, JUDGE, Study
 
 
 def cells(folder, start):
@@ -23,8 +19,9 @@ def answer(task):
 
 def test_the_card_has_the_figures_of_qc_estimate_unless_it_is_of_a_part(tmp_path):
     folder, out = tmp_path / "w", tmp_path / "d"
-    names = add_dialogues(folder, "persuasion", [2, 3, 4] * 4)
-    correct(folder, {ANA: answer}, sample=6)
+    study = Study(folder)
+    names = study.add_dialogues("persuasion", [2, 3, 4] * 4)
+    study.correct({ANA: answer}, sample=6)
     export_dataset(out, workspace=folder, include_pretags=True)
     share = qc.estimate(workspace=folder).fields["desire"]["1"]
     figures = f"{100 * share.value:.1f}% ({100 * share.ci95[0]:.1f} to {100 * share.ci95[1]:.1f})"
@@ -36,10 +33,12 @@ def test_the_card_has_the_figures_of_qc_estimate_unless_it_is_of_a_part(tmp_path
 
 def test_an_export_warns_of_an_answer_that_was_taken_back(tmp_path):
     folder, out = tmp_path / "w", tmp_path / "d"
-    add_dialogues(folder, "persuasion", [3, 3])
-    correct(folder, {ANA: answer})
+    study = Study(folder)
+    study.add_dialogues("persuasion", [3, 3])
+    study.correct({ANA: answer})
     qc.accept(workspace=folder)
-    give(folder, ANA, tasks(folder, ANA)[0], opt_out=True)
+    study.opt_out(study.tasks(ANA)[0])
+    study.pull()
     assert "opted out of 1 dialogue" in str(export_dataset(out, workspace=folder).notes)
     qc.accept(workspace=folder, revise=True)
     assert "opted out" not in str(export_dataset(out, workspace=folder).notes)
@@ -47,10 +46,10 @@ def test_an_export_warns_of_an_answer_that_was_taken_back(tmp_path):
 
 def test_an_excluded_annotator_is_in_no_row_and_no_figure(tmp_path):
     folder, out = tmp_path / "w", tmp_path / "d"
-    add_dialogues(folder, "persuasion", [3, 3])
+    study = Study(folder)
+    study.add_dialogues("persuasion", [3, 3])
     odd = {"strategy": ["Personal Story"], "desire": -1}
-    correct(
-        folder,
+    study.correct(
         {ANA: lambda task: odd if task.turn == 1 else answer(task), BEN: answer, CAI: answer},
     )
     qc.accept(workspace=folder)
@@ -65,10 +64,13 @@ def test_an_excluded_annotator_is_in_no_row_and_no_figure(tmp_path):
 
 def test_a_verdict_is_not_called_a_vote_and_outlasts_a_round_trip(tmp_path):
     folder, new, out = tmp_path / "w", tmp_path / "new", tmp_path / "d"
-    add_dialogues(folder, "support", [4])
-    correct(folder, {ANA: {2: {"intent": "To stay."}}, BEN: {}})
+    study = Study(folder)
+    study.add_dialogues("support", [4])
+    study.correct({ANA: {2: {"intent": "To stay."}}, BEN: {}})
     qc.accept(workspace=folder)
-    side_with(folder, send_out(folder)[2], ANA)
+    (task,) = study.send_out([JUDGE])
+    study.side_with(task, ANA)
+    study.pull()
     qc.accept(workspace=folder)
     export_dataset(out, workspace=folder)
     annotate.import_files(out, workspace=new)

@@ -9,11 +9,10 @@ import pyarrow.parquet as pq
 import pytest
 from huggingface_hub import DatasetCard
 
+import annotate
+import qc
 from annotate.importing import import_files
 from annotate.pretagging import pretag
-from annotate.workspace.database import open_workspace
-from annotate.workspace.decisions import add_decision
-from annotate.workspace.labels import authors
 from exports import dataset as module
 from exports.dataset import export_dataset
 from exports.experience import export_experience
@@ -22,7 +21,8 @@ from exports.loading import load_dialogues, load_experiences
 from exports.parquet import HISTORY, SplitWriter, read_rows
 from schemas.errors import InputError
 from tests import samples
-from tests.exports.conftest import accept
+from tests.exports.conftest import ANA, BO
+from tests.study import Study
 
 LOAD = """
 import json, sys
@@ -68,8 +68,8 @@ def test_datasets_loads_it_with_the_columns_of_pretag_rows(study, tmp_path):
         "persuasion_annotations": {"train": 6},
     }
     last = found["persuasion"]["train"][-1]
-    assert (last["desire"], last["source"]) == (1, "people:annotator-2")
-    assert last["resolved"] == ["Too dear, says annotator-2."]
+    assert (last["desire"], last["source"]) == (1, "people:annotator-1")
+    assert last["resolved"] == ["Too dear, says annotator-1."]
     pretag([tmp_path / "test.json", tmp_path / "test.jsonl"], workspace=study, out=tmp_path / "r")
     drafted = samples.read_lines(tmp_path / "r")
     assert [list(drafted[0]), list(drafted[-1])] == [list(last), list(found["support"]["test"][0])]
@@ -91,35 +91,30 @@ def test_every_turn_goes_out_or_is_counted(study, tmp_path):
     ]
 
 
-def test_a_discarded_dialogue_does_not_return_as_its_twin(study, tmp_path):
+def test_a_discarded_dialogue_does_not_return_as_its_twin(labelled, tmp_path):
+    played, study = Study(labelled), labelled
     pretag(workspace=study)
-    with open_workspace(study) as opened:
-        decision = add_decision(opened, "adjudication", {})
-        opened.db.execute(
-            "INSERT INTO discards VALUES ('own/pool', ?, 'no | <i>consensus')", [decision]
-        )
+    played.import_labels({"own/pool": {3: {"desire": 0}}}, author=BO)
+    (gone,) = played.accept(discard_disputed=True).discarded
     result = export_dataset(tmp_path / "d", workspace=study, include_pretags=True)
     assert result.left_out == {"discarded": 3, "twin": 2}
     rows = rows_in(tmp_path / "d", "persuasion_annotations")
     assert [(row["discarded"], row["desire"]) for row in rows[:2]] == [(True, -1), (True, 0)]
     everything = str(rows) + (tmp_path / "d" / "record" / "persuasion.jsonl").read_text()
     assert not any(text in everything for text in samples.POOL)
-    assert r"no \| \<i\>consensus" in (tmp_path / "d" / "README.md").read_text()
+    assert gone.reason in (tmp_path / "d" / "README.md").read_text()
 
 
 @pytest.mark.parametrize(
-    ("number", "said"), [(1, "no published label is credited"), (2, "3 turns accepted earlier")]
+    ("number", "said"), [(2, "no published label is credited"), (1, "3 turns accepted earlier")]
 )
 def test_the_card_and_the_data_agree_on_an_excluded_annotator(study, tmp_path, number, said):
-    with open_workspace(study) as opened:
-        add_decision(
-            opened, "majority", {"excluded": [[*authors(opened, "annotator")][number - 1]]}
-        )
+    qc.accept(workspace=study, exclude=[(ANA, BO)[number - 1]])
     result = export_dataset(tmp_path / "d", workspace=study)
     rows = rows_in(tmp_path / "d", "persuasion_annotations")
     assert {row["annotator"] for row in rows} == {f"annotator-{3 - number}"}
     assert said in (tmp_path / "d" / "README.md").read_text()
-    assert any("--revise" in note for note in result.notes) == (number == 2)
+    assert any("--revise" in note for note in result.notes) == (number == 1)
 
 
 def test_other_labels_never_come_from_the_cache_of_datasets(study, tmp_path):
@@ -130,8 +125,7 @@ def test_other_labels_never_come_from_the_cache_of_datasets(study, tmp_path):
 
     folders = [tmp_path / name for name in ("json", "other/json", "v[1]", "a[2]/d", "d.py")]
     for desire in (-1, 0):
-        with open_workspace(study) as opened:
-            accept(opened, "own/pool", {3: {"desire": desire}})
+        annotate.set_label("own/pool", 3, {"desire": desire}, why="Misread.", workspace=study)
         assert {last_desire(folder) for folder in reversed(folders)} == {desire}
 
 
@@ -151,8 +145,9 @@ def test_the_card_says_who_saw_the_whole_dialogue_and_what_nobody_checked(study,
     card = (tmp_path / "d" / "README.md").read_text()
     assert ("saw the whole" in card, "Unchecked" in card) == (False, False)
     pretag(workspace=study)
-    with open_workspace(study) as opened:
-        accept(opened, "own/pool", {3: {"desire": 0}}, whole_dialogue=True)
+    played = Study(study)
+    played.correct({ANA: {}}, ids=played.add_dialogues("persuasion", [1]))
+    played.accept()
     result = export_dataset(tmp_path / "d", workspace=study, include_pretags=True)
     card = (tmp_path / "d" / "README.md").read_text()
     assert "For 1 accepted turn of persuasion, annotators saw the whole dialogue" in card
@@ -161,6 +156,10 @@ def test_the_card_says_who_saw_the_whole_dialogue_and_what_nobody_checked(study,
 
 
 def test_no_address_or_comment_leaves(study, tmp_path):
+    played = Study(study)
+    played.add_dialogues("persuasion", [1])
+    noted = {1: {"flags": ["ambiguous"], "comment": "my private note"}}
+    played.correct({ANA: noted}, "correction_Ana")
     result = export_dataset(tmp_path / "d", workspace=study)
     rows = [rows_in(tmp_path / "d", name) for name in ("persuasion", "persuasion_annotations")]
     everything = str(rows) + str(
@@ -186,7 +185,7 @@ def test_the_card_comes_from_the_record(study, tmp_path):
         "may not be used commercially",
         "Cite: Help Lines, a made-up corpus.",
         "| a model, in an imported file | 6 |",
-        "| persuasion | people:annotator-2 | an annotator | 3 |",
+        "| persuasion | people:annotator-1 | an annotator | 3 |",
         "Accepted by the rule single: 3 turns",
     ):
         assert words in card.text

@@ -93,8 +93,7 @@ def test_every_export_takes_ids_and_warns_of_personal_details(study, tmp_path, k
     texts = ["Ring me on +1 202 456 1111.", "Gladly \uffff."]
     table = samples.write_table(tmp_path / "more.csv", samples.table_rows("call", texts))
     import_files([table], workspace=study, split="train")
-    with open_workspace(study) as opened:
-        accept(opened, "more/call", {1: {"strategy": ["Task Inquiry"], "desire": 1}})
+    accept(study, {"more/call": {1: {"strategy": ["Task Inquiry"], "desire": 1}}})
     export = getattr(exports, f"export_{kind}")
     told = export(tmp_path / "a.xlsx", workspace=study, ids="call")
     quiet = export(tmp_path / "b.xlsx", workspace=study, ids="pool")

@@ -4,14 +4,14 @@ import os
 import pytest
 from huggingface_hub import DatasetCard
 
+import annotate
+import qc
 from annotate.pretagging import pretag
-from annotate.workspace.database import open_workspace
-from annotate.workspace.decisions import add_decision, withdraw_labels
 from exports import diff_datasets, export_dataset, export_native
 from schemas.errors import InputError
 from tests import samples
-from tests.exports.conftest import accept
 from tests.exports.test_dataset import contents, rows_in
+from tests.study import Study
 
 BIBTEX = '@misc{pool,\n  author = {M{\\"u}ller, A.}\n}'
 
@@ -20,13 +20,14 @@ def card(folder):
     return DatasetCard.load(folder / "README.md")
 
 
-def revise(study):
-    """One row comes, one goes, and one gets another desire."""
-    with open_workspace(study) as opened:
-        accept(opened, "own/bare", {1: {"desire": 0}})
-        withdraw_labels(opened, add_decision(opened, "single", {}), "own/pool", [3])
-        was = opened.db.execute("SELECT value FROM labels WHERE dialogue = 'own/pool' AND turn = 2")
-        accept(opened, "own/pool", {2: json.loads(was.fetchall()[-1][0]) | {"desire": 1}})
+def import_late(study, desires):
+    """A finished corpus of one dialogue, with a turn for each desire."""
+    rows = samples.table_rows("one", samples.lines("late", 2 * len(desires)))
+    cells = [cell for desire in desires for cell in ("", desire)]
+    rows = [[*row, cell] for row, cell in zip(rows, cells, strict=True)]
+    header = ("dialogue_id", "speaker", "text", "desire")
+    table = samples.write_table(study.parent / "late.csv", rows, header)
+    annotate.import_files(table, workspace=study, origin="people", split="train")
 
 
 def test_what_the_publisher_said_is_remembered_until_it_is_taken_back(study, tmp_path):
@@ -42,8 +43,11 @@ def test_what_the_publisher_said_is_remembered_until_it_is_taken_back(study, tmp
 
 
 def test_the_card_and_the_diff_agree_on_what_changed_since_the_last_release(study, tmp_path):
+    import_late(study, [0])
+    Study(study).import_labels({"own/bare": {1: {"desire": 0}}}, origin="people")
     export_dataset(tmp_path / "old", workspace=study, version="1.0")
-    revise(study)
+    qc.undo_accept(workspace=study)
+    import_late(study, [1, 1])
     trial = export_dataset(tmp_path / "new", workspace=study)
     assert any("Give --version" in note for note in trial.notes)
     assert "no release yet" in card(tmp_path / "new").text
@@ -55,9 +59,9 @@ def test_the_card_and_the_diff_agree_on_what_changed_since_the_last_release(stud
     done = samples.run_command("exports", "diff", tmp_path / "old", tmp_path / "new", "--json")
     rows = json.loads(done.stdout)["rows"]
     assert [(row["dialogue_id"], row["turn"], row["change"], row["columns"]) for row in rows] == [
-        ("own/bare", 1, "added", {}),
-        ("own/pool", 2, "changed", {"desire": {"old": 0, "new": 1}}),
-        ("own/pool", 3, "removed", {}),
+        ("late/one", 1, "changed", {"desire": {"old": 0, "new": 1}}),
+        ("late/one", 2, "added", {}),
+        ("own/bare", 1, "removed", {}),
     ]
     assert diff_datasets(tmp_path / "old", tmp_path / "new", scheme="support").unchanged == 6
 

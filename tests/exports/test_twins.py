@@ -24,9 +24,8 @@ def add(tmp_path, chats, split=None):
 
 
 def label(tmp_path, turns):
-    with open_workspace(tmp_path / "w") as opened, opened.transaction():
-        for name, count in turns.items():
-            accept(opened, f"own/{name}", dict.fromkeys(range(1, count + 1), LABEL))
+    labels = {f"own/{name}": dict.fromkeys(range(1, n + 1), LABEL) for name, n in turns.items()}
+    accept(tmp_path / "w", labels)
 
 
 def places(tmp_path):

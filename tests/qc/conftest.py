@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
+import annotate
 import qc
-from annotate.pretagging import pretag
-from tests.annotate.studio.study import add_dialogues
+from tests.study import Study
 
 
 @pytest.fixture
@@ -12,11 +12,18 @@ def folder(tmp_path):
     return tmp_path / "workspace"
 
 
+@pytest.fixture
+def study(folder):
+    return Study(folder)
+
+
 @pytest.fixture(scope="session")
 def demo_study(tmp_path_factory, examples):
     """The example dialogues after a simulated study. Copy it before changing it."""
     made = tmp_path_factory.mktemp("demo") / "workspace"
-    pretag([examples / "persuasion.csv", examples / "support.csv"], workspace=made)
+    annotate.pretag_dialogues(
+        [examples / "persuasion.csv", examples / "support.csv"], workspace=made
+    )
     qc.simulate(workspace=made)
     return made
 
@@ -27,6 +34,6 @@ def demo(demo_study, folder):
 
 
 @pytest.fixture
-def drafted(folder):
+def drafted(study):
     """One pre-tagged persuasion dialogue of three turns."""
-    return add_dialogues(folder, "persuasion", [3])[0]
+    return study.add_dialogues("persuasion", [3])[0]

@@ -1,8 +1,9 @@
 import qc
 from annotate.importing import import_files
-from tests.annotate.studio.study import ANA, add_dialogues, add_drafts, beliefs, dump, emotions
-from tests.qc.work import blind, correct
-from tests.samples import tom_bpd_entry, write_json
+from schemas.beliefs import BeliefChange
+from tests.runs import state_values
+from tests.samples import dump, tom_bpd_entry, write_json
+from tests.study import ANA, blind, emotions
 
 
 def places(result):
@@ -17,9 +18,9 @@ def test_mentos_has_the_findings_that_its_files_hold(folder, corpora):
     assert found == {"mixed_emotion": 12_149, "missing_emotion": 237, "too_long": 3}
 
 
-def test_each_turn_is_audited_on_its_best_labels_and_nothing_changes(folder, drafted):
+def test_each_turn_is_audited_on_its_best_labels_and_nothing_changes(study, folder, drafted):
     assert qc.audit(workspace=folder).cases == []
-    correct(folder, {ANA: {2: {"desire": 1}}})
+    study.correct({ANA: {2: {"desire": 1}}})
     before = dump(folder)
     (case,) = qc.audit(workspace=folder).cases
     assert (case.dialogue_id, case.turn, case.rule, case.labels) == (
@@ -33,23 +34,27 @@ def test_each_turn_is_audited_on_its_best_labels_and_nothing_changes(folder, dra
     assert dump(folder) == before
 
 
-def test_a_concern_that_drops_out_of_a_snapshot_has_vanished(folder):
-    add_dialogues(folder, "persuasion", [4])
-    held = {1: ["Cost.", "Time."], 2: ["Time."], 3: ["Cost.", "Time."], 4: ["Cost.", "The time."]}
-    correct(folder, {ANA: lambda task: blind(-1, held[task.turn])}, blind=1)
+def test_a_concern_that_drops_out_of_a_snapshot_has_vanished(study, folder):
+    study.add_dialogues("persuasion", [4])
+    ledger = [("Cost.", 1, 2), ("Time.", 1, 4), ("Cost.", 3), ("The time.", 4)]
+    study.correct({ANA: lambda task: blind(-1) | {"concerns": ledger}}, blind=1)
     assert places(qc.audit(workspace=folder)) == [(2, "vanished_concern")]
 
 
 def test_resolving_what_is_not_open_is_a_finding(folder, drafted):
-    values = {"strategy": ["Task Inquiry"], "beliefs": beliefs(resolved=["c9"]), "desire": 0}
-    add_drafts(folder, "persuasion", "second", make=lambda *_: values)
+    change = BeliefChange(resolved=["c9"]).value()
+    state_values(folder, "draft", {"strategy": ["Task Inquiry"], "beliefs": change, "desire": 0})
     assert qc.audit(workspace=folder).findings["unknown_concern"] == 3
 
 
-def test_the_rules_of_support_labels(folder):
-    add_dialogues(folder, "support", [4])
-    edits = {2: {"emotion": emotions(hope=1)}, 3: {"belief": "word " * 41}, 4: {"intent": "N/A"}}
-    correct(folder, {ANA: edits})
+def test_the_rules_of_support_labels(study, folder):
+    study.add_dialogues("support", [4])
+    edits = {
+        2: {"emotion": emotions(hope=1)},
+        3: {"belief": "word " * 40 + "word"},
+        4: {"intent": "N/A"},
+    }
+    study.correct({ANA: edits})
     assert places(qc.audit(workspace=folder)) == [
         (2, "mixed_emotion"),
         (3, "too_long"),

@@ -7,19 +7,20 @@ from annotate.workspace.database import open_workspace
 from guidelines.builtin import PERSUASION
 from qc.study.dataset import describe_dataset
 from schemas.errors import InputError
-from tests.annotate.studio.study import ANA, add_dialogues, add_drafts, draft
-from tests.qc.work import blind, correct
+from tests.runs import state_confidence
 from tests.samples import POOL, table_rows, write_table
+from tests.study import ANA, blind, drafts
 
 
-def hesitant_at_turn_2(scheme, turn, name):
-    return draft(scheme, turn, name) | ({"desire": 0} if turn == 2 else {})
+def hesitant_at_turn_2(name, turn):
+    return drafts.persuasion(name, turn) | ({"desire": 0} if turn == 2 else {})
 
 
-def test_a_run_is_scored_beside_a_constant_and_against_another_run(folder):
-    add_dialogues(folder, "persuasion", [4] * 5, accepted=True)
-    add_drafts(folder, "persuasion", "exact")
-    add_drafts(folder, "persuasion", "shaky", make=hesitant_at_turn_2)
+def test_a_run_is_scored_beside_a_constant_and_against_another_run(study, folder):
+    names = study.add_dialogues("persuasion", [4] * 5, accepted=True)
+    study.add_drafts(names, drafts.persuasion, "exact")
+    study.add_drafts(names, hesitant_at_turn_2, "shaky")
+    state_confidence(folder, "shaky", dict.fromkeys(names, 0.25))
     result = qc.score(workspace=folder, against="exact")
     desire = result.fields["desire"]
     assert (desire.run, desire.turns, desire.score.value, desire.baseline.value) == (
@@ -41,31 +42,31 @@ def test_a_run_is_scored_beside_a_constant_and_against_another_run(folder):
     assert result.warnings == []
 
 
-def test_it_warns_when_the_accepted_labels_came_from_correcting_that_run(folder):
-    add_dialogues(folder, "persuasion", [3] * 4)
-    correct(folder, {ANA: lambda task: blind(0) if task.mode == "blind" else {}}, blind=0.5)
+def test_it_warns_when_the_accepted_labels_came_from_correcting_that_run(study, folder):
+    names = study.add_dialogues("persuasion", [3] * 4)
+    study.correct({ANA: lambda task: blind(0) if task.blind else {}}, blind=0.5)
     qc.accept(workspace=folder)
     result = qc.score(workspace=folder)
     assert "6 of 12 accepted labels came from correcting this very run" in result.warnings[0].reason
     assert result.fields["desire"].score.value == 0.5
     fair = qc.score(workspace=folder, uncorrected=True)
     assert (fair.fields["desire"].score.value, fair.warnings) == (0, [])
-    add_drafts(folder, "persuasion", "later")
+    study.add_drafts(names, drafts.persuasion, "later")
     assert qc.score(workspace=folder, run="later").warnings == []
 
 
-def test_nothing_is_scored_against_a_pretag(folder, drafted):
-    add_drafts(folder, "persuasion", "second")
+def test_nothing_is_scored_against_a_pretag(study, folder, drafted):
+    study.add_drafts([drafted], drafts.persuasion, "second")
     with pytest.raises(InputError, match="No turn has both"):
         qc.score(workspace=folder)
 
 
-def test_twins_count_once(folder):
+def test_twins_count_once(study, folder):
     for corpus, turns in (("short", 2), ("long", 3)):
         rows = table_rows("pool", POOL[: 2 * turns])
         import_files([write_table(folder.parent / f"{corpus}.csv", rows)], workspace=folder)
-        add_drafts(folder, "persuasion", "", corpus=corpus, accepted=True)
-    add_drafts(folder, "persuasion", "exact")
+        study.add_accepted([f"{corpus}/pool"], drafts.persuasion)
+    study.add_drafts(["short/pool", "long/pool"], drafts.persuasion, "exact")
     result = qc.score(workspace=folder)
     assert result.fields["desire"].turns == 3
     assert "2 turns are left out" in result.warnings[0].reason

@@ -55,6 +55,7 @@ class Study:
         self.server = StandIn()
         self._projects = {}
         self._utterances = {}
+        self._turns = {}
 
     def run(self, command, *arguments, **options):
         """Call any public command on this workspace and server."""
@@ -120,7 +121,9 @@ class Study:
     def get_to_know(self, names):
         """Read these dialogues, so that their tasks are recognised. `add_dialogues` does."""
         for name in names:
-            self._utterances[name] = self.show(name).utterances
+            shown = self.show(name)
+            self._utterances[name] = shown.utterances
+            self._turns[name] = [turn.turn for turn in shown.turns]
 
     def add_drafts(self, names, draft, run="draft"):
         labels = self._at_every_turn(names, draft)
@@ -270,10 +273,8 @@ class Study:
         return accepted_rows(self.workspace, dialogue)
 
     def _at_every_turn(self, names, label):
-        return {
-            name: {turn.turn: label(name, turn.turn) for turn in self.show(name).turns}
-            for name in names
-        }
+        self.get_to_know(name for name in names if name not in self._turns)
+        return {name: {turn: label(name, turn) for turn in self._turns[name]} for name in names}
 
     def _edited(self, task, edits, concerns, comment):
         screen, edits = task.screen(), edits or {}
@@ -319,4 +320,5 @@ def accepted_rows(workspace, dialogue):
     """The same as `Study.accepted`, for any workspace."""
     scheme = annotate.show_dialogue(dialogue, workspace=workspace).scheme
     frame = annotate.labels_frame(workspace=workspace, scheme=scheme, accepted=True)
-    return {row["turn"]: row for row in frame.to_dict("records") if row["dialogue_id"] == dialogue}
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return {row["turn"]: row for row in rows if row["dialogue_id"] == dialogue}

@@ -10,7 +10,7 @@ from annotate.studio.screens.results import to_result
 from annotate.studio.server.process import read_login
 from tests import samples
 from tests.annotate.erasing.test_erasing import PHONE, PRIVATE, everything
-from tests.annotate.studio.study import entered, tasks
+from tests.annotate.studio.planned import entered, tasks
 from tests.studio_fixtures import LiveStudio, free_port
 
 ANA, BEN = "anastasia.erasing", "benedikt.erasing"

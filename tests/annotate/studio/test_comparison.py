@@ -10,16 +10,7 @@ from annotate.studio.screens.layout import instructions, payload, screen
 from exports import export_dataset
 from guidelines.loader import Guidelines
 from schemas.errors import InputError
-from tests.annotate.studio.study import (
-    ANA,
-    BEN,
-    CAI,
-    add_dialogues,
-    answer,
-    counted,
-    dump,
-    tasks,
-)
+from tests.annotate.studio.planned import add_dialogues, answer, counted, tasks
 from tests.annotate.studio.transcripts import (
     DIMENSIONS,
     OURS,
@@ -30,6 +21,8 @@ from tests.annotate.studio.transcripts import (
     replayed,
     write,
 )
+from tests.samples import dump
+from tests.study import ANA, BEN, CAI
 
 
 @pytest.fixture

@@ -14,8 +14,19 @@ import annotate
 import qc
 from annotate.rounds.planning import plan_round
 from annotate.workspace.tasks import WHOLE
-from tests.annotate.studio.study import ANA, BEN, COST, TIME, add_dialogues, dump, sent, tasks
-from tests.qc.work import concerns, published, send_out, side_with
+from tests.annotate.studio.planned import (
+    COST,
+    TIME,
+    add_dialogues,
+    add_drafts,
+    send_out,
+    sent,
+    side_with,
+    tasks,
+)
+from tests.samples import dump
+from tests.study import ANA, BEN
+from tests.study.driver import accepted_rows
 
 STORED = Path(__file__).parent / "format_1"
 EARLIER = ("reworded_accepted", "blind_accepted", "judged_accepted", "clean_accepted")
@@ -41,7 +52,7 @@ def disputed(folder):
 
 
 def test_its_answers_pull_and_only_the_unclear_ones_become_disputes(folder):
-    before = {corpus: published(folder, name(corpus)) for corpus in EARLIER}
+    before = {corpus: accepted_rows(folder, name(corpus)) for corpus in EARLIER}
     pulled = pull(folder)
     assert (pulled.new, pulled.updated, pulled.invalid) == (11, 0, 0)
     assert [doubt.record for doubt in pulled.doubts] == [f"{ANA}, {name('reworded')}, turn 3"]
@@ -52,14 +63,14 @@ def test_its_answers_pull_and_only_the_unclear_ones_become_disputes(folder):
     result = qc.accept(workspace=folder)
     assert disputed(folder) == {name("reworded"), name("blind_pulled")}
     assert {notice.record for notice in result.changed} == {name(corpus) for corpus in EARLIER[:3]}
-    assert {corpus: published(folder, name(corpus)) for corpus in EARLIER} == before
-    rows = published(folder, name("strategy"))
+    assert {corpus: accepted_rows(folder, name(corpus)) for corpus in EARLIER} == before
+    rows = accepted_rows(folder, name("strategy"))
     assert (rows[1]["strategy"], rows[3]["resolved"]) == (["Task Inquiry"], [TIME.text])
-    assert published(folder, name("judged"))[2]["desire"] == 0
+    assert accepted_rows(folder, name("judged"))[2]["desire"] == 0
     annotate.close_round("gap", workspace=folder)
     qc.accept(workspace=folder)
-    assert list(published(folder, name("gap"))) == [1]
-    row = published(folder, "feelings_support/d0")[2]
+    assert list(accepted_rows(folder, name("gap"))) == [1]
+    row = accepted_rows(folder, "feelings_support/d0")[2]
     assert (row["emotion"]["hope"], row["intent"]) == (3, "To listen.")
 
 
@@ -70,7 +81,7 @@ def test_a_judge_settles_an_unclear_answer_on_the_ledger(folder):
     assert "may be a new concern, or a rewording" in str(sent(folder, pair))
     side_with(folder, pair, ANA)
     qc.accept(workspace=folder)
-    row = published(folder, name("blind_pulled"))[2]
+    row = accepted_rows(folder, name("blind_pulled"))[2]
     assert (row["resolved"], row["beliefs"][0]["since_turn"]) == (["The plot is too expensive"], 2)
 
 
@@ -79,7 +90,8 @@ def test_the_audit_lists_accepted_beliefs_that_nobody_entered(folder):
         cases = qc.audit(workspace=folder, labels="accepted", tagger=False).cases
         return [(case.dialogue_id, case.turn) for case in cases if case.rule == "not_entered"]
 
-    assert concerns(published(folder, name("judged_accepted"))[3]) == [COST.text]
+    held = accepted_rows(folder, name("judged_accepted"))[3]["beliefs"]
+    assert [belief["text"] for belief in held if belief["polarity"] == "negative"] == [COST.text]
     assert listed() == [
         (name("reworded_accepted"), 3),
         *((name("blind_accepted"), turn) for turn in (2, 3)),
@@ -87,11 +99,12 @@ def test_the_audit_lists_accepted_beliefs_that_nobody_entered(folder):
     ]
     qc.accept(workspace=folder, revise=True)
     assert (listed(), disputed(folder) >= {name(corpus) for corpus in EARLIER[:3]}) == ([], True)
-    assert len(published(folder, name("clean_accepted"))) == 3
+    assert len(accepted_rows(folder, name("clean_accepted"))) == 3
 
 
 def test_such_a_round_takes_no_new_dialogue_and_can_be_handed_on(folder):
-    add_dialogues(folder, "persuasion", [2])
+    add_dialogues(folder, "persuasion", [2], draft=False)
+    add_drafts(folder, "persuasion", "later", corpus="made_persuasion")
     options = {"workspace": folder, "skip_exam": True, "scheme": "persuasion"}
     planned = plan_round("correction", ANA, round_name="untouched", **options)
     assert planned.tasks == 0

@@ -17,17 +17,17 @@ from annotate.studio.pulling.pull import pull
 from annotate.studio.screens.results import from_result
 from annotate.workspace.database import to_json
 from schemas.errors import InputError
-from tests.annotate.studio.study import (
-    ANA,
-    BEN,
-    CAI,
+from tests.annotate.studio.planned import (
+    COST,
+    TIME,
     add_dialogues,
     answer,
-    draft,
+    beliefs,
     exported,
     tasks,
 )
 from tests.annotate.studio.transcripts import replayed
+from tests.study import ANA, BEN, CAI, drafts
 
 pytestmark = pytest.mark.timeout(120)
 
@@ -83,11 +83,18 @@ def study(tmp_path_factory):
     return folder, seeds
 
 
+def draft(scheme, turn):
+    if scheme == "support":
+        return drafts.support("it", 2)
+    changes = {1: beliefs(raised=[COST, TIME]), 3: beliefs(["Fine."], resolved=[COST.id, TIME.id])}
+    return drafts.persuasion("it", turn) | {"beliefs": changes.get(turn, beliefs())}
+
+
 def valid(round_, task):
-    values = draft(round_.scheme, 1, "it")
+    values = draft(round_.scheme, 1)
     values |= {field: options[0] for field, options in task.shown.options.items()}
     if not task.turn:
-        values = {turn: draft(round_.scheme, turn, "it") for turn in task.turns}
+        values = {turn: draft(round_.scheme, turn) for turn in task.turns}
     return {
         "rating": {criterion.key: 2 for criterion in round_.settings.criteria},
         "comparison": {dimension.key: "a" for dimension in round_.settings.dimensions},

@@ -10,21 +10,21 @@ import annotate
 import exports
 import qc
 from schemas.beliefs import Concern, raise_concern
-from tests.annotate.studio.seat import Seat
-from tests.annotate.studio.study import (
+from tests.annotate.studio.planned import (
     COST,
     TIME,
     add_dialogues,
     add_drafts,
     beliefs,
+    correct,
     counted,
-    draft,
-    emotions,
-    labels,
+    place_of,
+    stored_labels,
     tasks,
 )
+from tests.annotate.studio.seat import Seat
 from tests.annotate.studio.transcripts import OURS, THEIRS, WORDING, chat, write
-from tests.qc.work import correct, place_of
+from tests.study import drafts, emotions
 
 ANA, BEN, CAI, DAN = "ana-browser", "ben@example.org", "cai@example.org", "dan@example.org"
 AWKWARD = "It's $5 & <b>not bold</b> <img src=x> $title {{i}} 🙂"
@@ -157,7 +157,7 @@ def test_verdicts_are_published_as_they_were_on_the_screen(ana, folder, studio):
     ana.submit()
     ana.press("o")
     ana.concern(1, "Begun, and then left.")
-    ana.click(f"Answer {'ABC'[place_of(folder, pairs[1][1], DAN)]}")
+    ana.click(f"Answer {'ABC'[place_of(folder, pairs[1], DAN)]}")
     ana.submit()
     ana.click("Discard the dialogue")
     ana.submit()
@@ -170,7 +170,7 @@ def test_verdicts_are_published_as_they_were_on_the_screen(ana, folder, studio):
     ana.page.goto(project.url.replace("labeling=1", f"task={studio.tasks(project.id)[2]['id']}"))
     ana.page.wait_for_selector(".tk-columns")
     assert ana.page.get_by_test_id("bottombar-skip-button").count() == 0
-    ana.click(f"Answer {'ABC'[place_of(folder, pairs[2][1], BEN)]}")
+    ana.click(f"Answer {'ABC'[place_of(folder, pairs[2], BEN)]}")
     ana.update()
     rows = dataset(folder, "persuasion", revise=True)
     assert concerns(rows[discarded, 1]) == [(COST.text, 1), (TIME.text, 1)]
@@ -206,7 +206,7 @@ def test_support_by_keyboard_from_correction_to_rating_and_adjudication(ana, fol
         "To listen.",
     )
     assert rows[name, 2]["emotion"] == emotions(sadness=3, hope=1)
-    context = labels(folder, name, ANA)[3].context
+    context = stored_labels(folder, name, ANA)[3].context
     assert (context.flags, context.comment, context.seconds > 0) == (
         ["ambiguous"],
         "Could be polite",
@@ -218,7 +218,7 @@ def test_support_by_keyboard_from_correction_to_rating_and_adjudication(ana, fol
     ana.write("Intent", "To stay.")
     ana.submit()
     row = dataset(folder, "support")[name, 3]
-    assert (row["belief"], row["intent"]) == (draft("support", 3, name)["belief"], "To stay.")
+    assert (row["belief"], row["intent"]) == (drafts.support(name, 3)["belief"], "To stay.")
 
     send("rating", ana, folder)
     pair = tasks(folder, ANA, "rating")[0]

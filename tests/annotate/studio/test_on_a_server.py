@@ -15,7 +15,9 @@ from annotate.studio.screens.results import to_result
 from annotate.studio.server.client import Server
 from annotate.workspace.database import open_workspace
 from schemas.errors import InputError
-from tests.annotate.studio.study import ANA, BEN, add_dialogues, dump, labels, tasks
+from tests.annotate.studio.planned import add_dialogues, labels, tasks
+from tests.samples import dump
+from tests.study import ANA, BEN
 
 KILLED_IN_MID_IMPORT = """
 import os, signal, sys, httpx

@@ -9,8 +9,18 @@ from annotate.rounds.planning import plan_round
 from annotate.workspace.tasks import WHOLE
 from schemas.beliefs import raise_concern
 from schemas.errors import InputError
-from tests.annotate.studio.study import ANA, BEN, answer, beliefs, labels, sent, tasks
-from tests.qc.work import correct, published, send_out, side_with
+from tests.annotate.studio.planned import (
+    answer,
+    beliefs,
+    correct,
+    send_out,
+    sent,
+    side_with,
+    stored_labels,
+    tasks,
+)
+from tests.study import ANA, BEN
+from tests.study.driver import accepted_rows
 
 SALES = """
 name = "sales"
@@ -75,7 +85,7 @@ def study(tmp_path, text, dialogues=1):
 
 
 def column(folder, field):
-    return {turn: row[field] for turn, row in published(folder, "own/d0").items()}
+    return {turn: row[field] for turn, row in accepted_rows(folder, "own/d0").items()}
 
 
 def test_each_message_is_asked_only_for_its_speakers_fields(tmp_path):
@@ -103,7 +113,7 @@ def test_an_open_round_keeps_its_version_and_outdated_turns_go_out_again(tmp_pat
     declare(folder, changed + more)
     for pair in tasks(folder, ANA):
         assert answer(folder, ANA, pair, GIVEN.get(pair[1].turn, GIVEN)).new == 1
-    assert {label.version for label in labels(folder, "own/d0", ANA).values()} == {1}
+    assert {label.version for label in stored_labels(folder, "own/d0", ANA).values()} == {1}
     qc.accept(workspace=folder)
     assert (column(folder, "move").get(1), column(folder, "move")[4]) == (None, "ask")
 
@@ -172,7 +182,7 @@ def test_an_answer_that_comes_late_from_an_open_round_goes_out_at_the_next_push(
     for pair in tasks(folder, BEN, "outdated-v2"):
         answer(folder, BEN, pair, {"part": "helps"} if pair[1].turn == 3 else mood)
     assert qc.accept(workspace=folder).accepted == 5
-    last = published(folder, "own/d0")[5]
+    last = accepted_rows(folder, "own/d0")[5]
     assert (last["title"], last["mood"]) == (["price"], mood["mood"])
 
 

@@ -10,23 +10,21 @@ from annotate.studio.closing import close_round, list_rounds, reassign
 from annotate.workspace.database import open_workspace
 from annotate.workspace.samples import draws_of
 from schemas.errors import InputError
-from tests.annotate.studio.study import (
-    ANA,
-    BEN,
-    CAI,
+from tests.annotate.studio.planned import (
     COST,
     TIME,
     add_dialogues,
     add_drafts,
     answer,
     beliefs,
-    draft,
-    dump,
     labels,
     sent,
+    stored_labels,
     tasks,
 )
-from tests.samples import POOL, table_rows, write_table
+from tests.runs import state_confidence
+from tests.samples import POOL, dump, table_rows, write_table
+from tests.study import ANA, BEN, CAI, Study, drafts
 
 TEAM = [ANA, BEN, CAI]
 
@@ -104,7 +102,7 @@ def test_blind_dialogues_are_blind_for_all_and_hold_nothing_of_the_model(folder)
 def test_nobody_is_blind_to_the_twin_of_what_they_saw(folder):
     add_dialogues(folder, "support", [3])
     plan(folder, [ANA])
-    table = folder.parent / "made-support.csv"
+    table = Study(folder).files / "table-1.csv"
     import_files([table], workspace=folder, corpus="twin")
     add_drafts(folder, "support", "draft", corpus="twin")
     plan(folder, [ANA, BEN], round_name="blind", blind=1.0, again=True)
@@ -119,7 +117,7 @@ def test_nobody_is_blind_to_the_twin_of_what_they_saw(folder):
 def test_a_second_opinion_is_asked_on_the_twin_that_has_a_first(folder):
     add_dialogues(folder, "support", [3])
     plan(folder, [ANA])
-    import_files([folder.parent / "made-support.csv"], workspace=folder, corpus="twin")
+    import_files([Study(folder).files / "table-1.csv"], workspace=folder, corpus="twin")
     add_drafts(folder, "support", "draft", corpus="twin")
     planned = plan(folder, [BEN], round_name="second")
     assert held(folder, BEN, "second") == ["made_support/d0"]
@@ -155,8 +153,8 @@ def test_a_check_whose_beliefs_have_no_polarity_shows_drafted_ones(folder):
     add_dialogues(folder, "persuasion", [2])
     add_dialogues(folder, "persuasion", [2], corpus="known", text="It costs too much.")
 
-    def unsorted(scheme, turn, name):
-        return draft(scheme, turn, name) | {"beliefs": {"snapshot": [{"text": "Torn."}]}}
+    def unsorted(name, turn):
+        return drafts.persuasion(name, turn) | {"beliefs": "Torn."}
 
     add_drafts(folder, "persuasion", "", corpus="known_persuasion", accepted=True, make=unsorted)
     plan(folder, [ANA], checks=1.0)
@@ -181,11 +179,15 @@ def test_an_unfinished_turn_is_sent_empty_and_its_concerns_carry_on(folder):
     (pair,) = tasks(folder, ANA)
     assert pair[1].shown.track[1] == {"beliefs": beliefs(raised=[COST])}
     answer(folder, ANA, pair, {1: {"strategy": [], "desire": 0}})
-    assert [x.context.mode for x in labels(folder, name, ANA).values()] == ["unfilled", "prefilled"]
+    assert [x.context.mode for x in stored_labels(folder, name, ANA).values()] == [
+        "unfilled",
+        "prefilled",
+    ]
 
 
 def test_uncertain_first_and_rated_below_choose_the_dialogues(folder):
     names = add_dialogues(folder, "support", [2, 5, 3])
+    state_confidence(folder, "draft", dict(zip(names, (1 / 2, 1 / 5, 1 / 3), strict=True)))
     plan(folder, [CAI], round_name="unsure", uncertain_first=True, limit=2)
     assert held(folder, CAI, "unsure") == [names[1], names[2]]
     plan(folder, [ANA, BEN], "rating")
@@ -209,7 +211,9 @@ def test_a_rating_round_samples_100_dialogues_for_everyone_who_joins(folder):
 
 def test_the_newest_run_is_shown_unless_another_is_named(folder):
     add_dialogues(folder, "persuasion", [1])
-    add_drafts(folder, "persuasion", "newer", make=lambda *turn: draft(*turn) | {"desire": 0})
+    add_drafts(
+        folder, "persuasion", "newer", make=lambda *turn: drafts.persuasion(*turn) | {"desire": 0}
+    )
     plan(folder, [ANA])
     plan(folder, [BEN], round_name="older", pretags="draft")
     shown = tasks(folder, ANA) + tasks(folder, BEN, "older")

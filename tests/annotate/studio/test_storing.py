@@ -18,20 +18,20 @@ from guidelines.builtin import STRATEGY
 from schemas.beliefs import Concern
 from schemas.errors import InputError
 from schemas.ledger import Entry, Ledger
-from tests.annotate.studio.study import (
-    ANA,
-    BEN,
+from tests.annotate.studio.planned import (
     COST,
     TIME,
     add_dialogues,
     answer,
-    dump,
     exported,
     labels,
     sent,
     store_export,
+    stored_labels,
     tasks,
 )
+from tests.samples import dump
+from tests.study import ANA, BEN
 
 NAME = "made_persuasion/d0"
 
@@ -67,7 +67,7 @@ def store(folder, *entries):
 def test_an_answer_becomes_labels_with_what_its_author_saw(folder, pair):
     entry = exported(ANA, pair, {2: {"desire": 0, "flags": ["inconsistent"]}}, comment="Odd")
     assert store(folder, entry) == Pulled(new=1)
-    first, label, _ = labels(folder, NAME, ANA).values()
+    first, label, _ = stored_labels(folder, NAME, ANA).values()
     assert (label.values["desire"], label.round) == (0, "correction")
     assert label.saw == pair[1].secret.saw[2]
     assert label.context == LabelContext(
@@ -181,7 +181,9 @@ def test_an_impossible_ledger_goes_back_to_its_author_as_they_left_it(
     assert (filled["desire_0"], "more_slots" in filled) == ({"choices": ["1"]}, False)
 
     assert answer(folder, ANA, new, fields={"lead_time": 6}) == Pulled(new=1)
-    assert [label.context.seconds for label in labels(folder, NAME, ANA).values()] == [12] * 3
+    assert [label.context.seconds for label in stored_labels(folder, NAME, ANA).values()] == [
+        12
+    ] * 3
     with open_workspace(folder) as workspace:
         (progress,) = annotator_progress(workspace)
     assert (progress.done, progress.tasks) == (1, 1)
@@ -200,7 +202,7 @@ def test_mending_the_first_task_withdraws_the_one_that_went_back(folder, pair):
 def test_a_slot_is_a_concerns_identity_whatever_its_words(folder, pair):
     again = {"on_2": ["on"], "concern_2": [COST.text], "raised_2": ["1"], "resolved_2": ["open"]}
     store(folder, changed(exported(ANA, pair), concern_0=[TIME.text], **again))
-    own = labels(folder, NAME, ANA)
+    own = stored_labels(folder, NAME, ANA)
     first, second, third = own[1].values["beliefs"]["raised"]
     assert (first, second) == (Concern(id=COST.id, text=TIME.text).model_dump(), TIME.model_dump())
     assert (third["text"], third["id"] in (COST.id, TIME.id)) == (COST.text, False)
@@ -213,9 +215,9 @@ def test_a_blind_answer_changed_after_seeing_labels_is_not_blind(folder):
     (pair,), value = tasks(folder, ANA), {"belief": "B.", "intent": "I."}
     answer(folder, ANA, pair, value)
     plan_round("rating", ANA, workspace=folder, skip_exam=True)
-    assert labels(folder, name, ANA)[2].context.mode == "blind"
+    assert stored_labels(folder, name, ANA)[2].context.mode == "blind"
     answer(folder, ANA, pair, value, fields={"updated_at": "2999-01-01T00:00:00Z"})
-    assert labels(folder, name, ANA)[2].context.mode == "unfilled"
+    assert stored_labels(folder, name, ANA)[2].context.mode == "unfilled"
 
 
 @pytest.fixture(scope="module")

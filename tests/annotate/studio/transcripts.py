@@ -3,7 +3,7 @@
 import json
 
 from guidelines.builtin import get_scheme
-from tests.annotate.studio.study import exported, store_export, tasks
+from tests.annotate.studio.planned import exported, store_export, tasks
 
 OURS, THEIRS = "alpha-agent", "omega-agent"
 DIMENSIONS = ["identification", "empathy", "persuasion", "fluency", "consistency"]

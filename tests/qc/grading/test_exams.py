@@ -8,17 +8,15 @@ from qc.grading.exams import grade
 from qc.grading.marks import mark
 from schemas.beliefs import raise_concern
 from schemas.errors import InputError
-from tests.annotate.studio.study import (
-    ANA,
-    BEN,
+from tests.annotate.studio.planned import (
     COST,
     add_dialogues,
     beliefs,
-    emotions,
     exported,
     store_export,
     tasks,
 )
+from tests.study import ANA, BEN, emotions
 
 
 @pytest.fixture

@@ -7,8 +7,9 @@ import pytest
 
 from annotate.rounds.planning import plan_round
 from qc import report
-from tests.annotate.studio.study import ANA, BEN, CAI, add_dialogues, answer, tasks
+from tests.annotate.studio.planned import add_dialogues, answer, tasks
 from tests.annotate.studio.transcripts import OURS, THEIRS, judge, replayed
+from tests.study import ANA, BEN, CAI
 
 AWKWARD = "=$5 <b>& $x^"
 

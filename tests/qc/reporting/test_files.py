@@ -11,9 +11,9 @@ import qc
 from annotate.rounds.planning import plan_round
 from annotate.studio.screens.results import to_result
 from schemas.errors import InputError
-from tests.annotate.studio.study import ANA, BEN, CAI, add_dialogues, answer, entered, tasks
+from tests.annotate.studio.planned import add_dialogues, answer, entered, tasks
 from tests.latex import faults_of
-from tests.qc.work import correct
+from tests.study import ANA, BEN, CAI, Study
 
 LABELS = ["≥3", "naïve_ß & co", "情感", *(f"a rather long label, number {n}" for n in range(20))]
 A4_TEXT = 688
@@ -49,13 +49,14 @@ def page(chromium):
 @pytest.fixture
 def study(folder):
     """Cai differs on one turn, breaks a rule there, and leaves comments."""
-    first, _ = add_dialogues(folder, "persuasion", [3, 3])
+    played = Study(folder)
+    first, _ = played.add_dialogues("persuasion", [3, 3])
 
     def edits(task):
         odd = {"desire": 1, "flags": ["ambiguous"], "comment": "Ben would say <b>no</b>"}
         return odd if (task.dialogue, task.turn) == (first, 2) else {}
 
-    correct(folder, {ANA: {}, BEN: {}, CAI: edits}, "for ana")
+    played.correct({ANA: {}, BEN: {}, CAI: edits}, "for ana")
     plan_round("exam", [BEN], workspace=folder)
     pair = tasks(folder, BEN, "exam")[0]
     answer(folder, BEN, pair, pair[1].secret.answer, comment="An unfair question")

@@ -4,9 +4,8 @@ import json
 import pytest
 
 import qc
-from tests.annotate.studio.study import ANA, BEN, add_dialogues, dump
-from tests.qc.work import correct
-from tests.samples import run_command
+from tests.samples import dump, run_command
+from tests.study import ANA, BEN
 
 HOSTILE = '<img src=x onerror="document.title=1"> [red]$5 & $6[/red] {{ 7*7 }}'
 
@@ -40,9 +39,9 @@ def test_the_gate_names_who_falls_short_and_exits_with_1(table):
     assert qc.report(table, raters=["ana", "ben"], min_ac1=0.4).gate.passed
 
 
-def test_a_gate_is_not_passed_by_measuring_nothing(folder, drafted):
+def test_a_gate_is_not_passed_by_measuring_nothing(study, folder, drafted):
     assert not qc.report(workspace=folder, min_ac1=0).gate.passed
-    correct(folder, {ANA: {}})
+    study.correct({ANA: {}})
     report = qc.report(workspace=folder, min_ac1=0)
     assert report.gate.fields == dict.fromkeys(("strategy", "beliefs", "desire"))
     assert "cannot be measured" in report.verdict[0]
@@ -94,11 +93,11 @@ def test_files_are_marked_simulated_and_anonymous_ones_name_nobody(demo, tmp_pat
     assert float(row["Value low"]) == report.fields["desire"].coefficient().ci95[0]
 
 
-def test_the_data_tables_and_the_methods_come_from_the_record(folder):
-    add_dialogues(folder, "persuasion", [3, 3])
+def test_the_data_tables_and_the_methods_come_from_the_record(study, folder):
+    study.add_dialogues("persuasion", [3, 3])
     assert qc.report(workspace=folder).schemes["persuasion"].dataset.source == "unchecked pre-tags"
     both = {3: {"strategy": ["Task Inquiry"]}}
-    correct(folder, {ANA: both, BEN: both})
+    study.correct({ANA: both, BEN: both})
     qc.accept(workspace=folder, rule="unanimous")
     report = qc.report(workspace=folder)
     data = report.schemes["persuasion"].dataset
@@ -118,9 +117,9 @@ def test_the_data_tables_and_the_methods_come_from_the_record(folder):
     assert "accepted for 6 turns (at least two annotators, who all agree)" in report.methods
 
 
-def test_the_page_loads_nothing_and_shows_users_text_as_typed(folder, tmp_path, chromium):
-    add_dialogues(folder, "persuasion", [3, 3], text=HOSTILE)
-    correct(folder, {ANA: {}, BEN: {2: {"desire": 0}}})
+def test_the_page_loads_nothing_and_shows_users_text_as_typed(study, folder, tmp_path, chromium):
+    study.add_dialogues("persuasion", [3, 3], text=HOSTILE)
+    study.correct({ANA: {}, BEN: {2: {"desire": 0}}})
     qc.report(workspace=folder, html=tmp_path / "page.html")
     page, requests = chromium.new_page(), []
     page.on("request", lambda request: requests.append(request.url))

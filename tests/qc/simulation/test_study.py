@@ -10,8 +10,7 @@ from annotate.studio.pushing import push
 from annotate.workspace.database import open_workspace
 from annotate.workspace.labels import authors
 from schemas.errors import InputError
-from tests.annotate.studio.study import ANA, add_dialogues, add_drafts
-from tests.qc.work import correct, published
+from tests.study import ANA, drafts
 
 
 def flags(report, scheme="persuasion"):
@@ -20,8 +19,8 @@ def flags(report, scheme="persuasion"):
 
 
 @pytest.mark.parametrize("scheme", ["persuasion", "support"])
-def test_the_report_singles_out_the_faulty_and_recovers_the_anchoring(folder, scheme):
-    add_dialogues(folder, scheme, [4] * 50)
+def test_the_report_singles_out_the_faulty_and_recovers_the_anchoring(study, folder, scheme):
+    study.add_dialogues(scheme, [4] * 50)
     planted = qc.simulate(workspace=folder, sway=0.4)
     report = qc.report(workspace=folder)
     assert flags(report, scheme) == {"noisy": {"noisy"}, "stamper": {"rubber_stamping", "rushing"}}
@@ -33,8 +32,8 @@ def test_the_report_singles_out_the_faulty_and_recovers_the_anchoring(folder, sc
     assert low < 0.5 < high
 
 
-def test_with_nothing_planted_it_finds_nothing(folder):
-    add_dialogues(folder, "persuasion", [4] * 50)
+def test_with_nothing_planted_it_finds_nothing(study, folder):
+    study.add_dialogues("persuasion", [4] * 50)
     assert qc.simulate(workspace=folder, sway=0, faulty=False).planted_anchoring == {
         "persuasion": 0
     }
@@ -45,8 +44,8 @@ def test_with_nothing_planted_it_finds_nothing(folder):
     assert any(line.startswith("No anchoring shows") for line in report.verdict)
 
 
-def test_the_same_study_through_a_real_label_studio(folder, studio, tmp_path):
-    add_dialogues(folder, "persuasion", [3] * 10)
+def test_the_same_study_through_a_real_label_studio(study, folder, studio, tmp_path):
+    study.add_dialogues("persuasion", [3] * 10)
     direct = shutil.copytree(folder, tmp_path / "direct")
     qc.simulate(workspace=direct, sway=0.5)
 
@@ -82,16 +81,16 @@ def test_the_demo_is_marked_as_simulated_and_credits_no_person(demo):
         assert {author.origin for author in authors(workspace).values()} == {"model"}
 
 
-def test_a_real_study_is_never_mixed_with_a_simulated_one(folder, drafted):
-    correct(folder, {ANA: {}})
+def test_a_real_study_is_never_mixed_with_a_simulated_one(study, folder, drafted):
+    study.correct({ANA: {}})
     with pytest.raises(InputError, match="has real annotators"):
         qc.simulate(workspace=folder)
 
 
-def test_simulated_labels_never_replace_those_of_a_file(folder):
-    (name,) = add_dialogues(folder, "persuasion", [3], accepted=True)
-    add_drafts(folder, "persuasion", "draft")
-    before = published(folder, name)
+def test_simulated_labels_never_replace_those_of_a_file(study, folder):
+    (name,) = study.add_dialogues("persuasion", [3], accepted=True)
+    study.add_drafts([name], drafts.persuasion)
+    before = study.accepted(name)
     qc.simulate(workspace=folder)
     assert "do not replace" in qc.accept(workspace=folder).warnings[0].reason
-    assert published(folder, name) == before
+    assert study.accepted(name) == before

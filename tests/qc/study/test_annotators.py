@@ -1,7 +1,6 @@
 import qc
-from annotate.rounds.planning import plan_round
-from tests.annotate.studio.study import ANA, BEN, CAI, add_dialogues, answer, tasks
-from tests.qc.work import blind, correct
+from tests.annotate.studio.planned import pass_exam
+from tests.study import ANA, BEN, CAI, COST, TIME, blind, drafts
 
 
 def number(task):
@@ -12,11 +11,10 @@ def people(folder, **options):
     return {person.name: person for person in qc.report(workspace=folder, **options).annotators}
 
 
-def test_someone_who_stops_editing_half_way_is_drifting(folder):
-    add_dialogues(folder, "persuasion", [3] * 20)
+def test_someone_who_stops_editing_half_way_is_drifting(study, folder):
+    study.add_dialogues("persuasion", [3] * 20)
     fix = {"strategy": ["Task Inquiry"]}
-    correct(
-        folder,
+    study.correct(
         {ANA: lambda _: fix, BEN: lambda _: fix, CAI: lambda t: fix if number(t) < 10 else {}},
     )
     found = people(folder)
@@ -26,35 +24,40 @@ def test_someone_who_stops_editing_half_way_is_drifting(folder):
     assert found[ANA].flags == found[BEN].flags == {}
 
 
-def test_the_exam_is_reported_and_enters_the_methods(folder, drafted):
-    plan_round("exam", [ANA], workspace=folder)
-    for pair in tasks(folder, ANA, "exam"):
-        answer(folder, ANA, pair, pair[1].secret.answer)
+def test_the_exam_is_reported_and_enters_the_methods(study, folder, drafted):
+    pass_exam(folder, ANA)
     qc.grade(workspace=folder)
-    correct(folder, {ANA: {}})
+    study.correct({ANA: {}})
     report = qc.report(workspace=folder)
     assert (report.annotators[0].exam, report.annotators[0].exam_passed) == (1, True)
     assert "1 passed an exam with a pass mark of 90%" in report.methods
 
 
-def test_answers_faster_than_reading_are_rushing(folder):
-    add_dialogues(folder, "persuasion", [3] * 8)
-    correct(folder, {ANA: {}, BEN: lambda _: {"fields": {"lead_time": 0.9}}})
+def test_answers_faster_than_reading_are_rushing(study, folder):
+    study.add_dialogues("persuasion", [3] * 8)
+    study.correct({ANA: {}, BEN: lambda _: {"seconds": 0.9}})
     found = people(folder)
     assert (found[BEN].too_fast.value, found[BEN].median_seconds) == (1, 0.3)
     assert (list(found[BEN].flags), found[ANA].flags) == (["rushing"], {})
 
 
-def test_two_annotators_who_differ_cannot_show_which_is_noisy(folder):
-    add_dialogues(folder, "persuasion", [3] * 10)
-    correct(folder, {ANA: lambda _: blind(0), BEN: lambda t: blind(number(t) % 3 - 1)}, blind=1)
+def test_two_annotators_who_differ_cannot_show_which_is_noisy(study, folder):
+    study.add_dialogues("persuasion", [3] * 10)
+    study.correct({ANA: lambda _: blind(0), BEN: lambda t: blind(number(t) % 3 - 1)}, blind=1)
     assert [person.flags for person in people(folder).values()] == [{}, {}]
 
 
-def test_hidden_checks_tell_a_reader_from_a_rubber_stamper_when_pretags_are_right(folder):
-    add_dialogues(folder, "persuasion", [3] * 6, corpus="known", accepted=True)
-    add_dialogues(folder, "persuasion", [3] * 6)
-    correct(folder, {ANA: lambda task: task.secret.track.get(task.turn), BEN: {}}, checks=1)
+def reader(task):
+    """Enters the known dialogues' labels, which are also the others' drafts."""
+    values = drafts.persuasion(task.dialogue, task.turn)
+    ledger = [(COST, 1, 3), (TIME, 1, 3)]
+    return {"strategy": values["strategy"], "desire": values["desire"], "concerns": ledger}
+
+
+def test_hidden_checks_tell_a_reader_from_a_rubber_stamper_when_pretags_are_right(study, folder):
+    study.add_dialogues("persuasion", [3] * 6, corpus="known", accepted=True)
+    study.add_dialogues("persuasion", [3] * 6)
+    study.correct({ANA: reader, BEN: {}}, checks=1)
     found = people(folder)
     assert (found[ANA].caught, found[ANA].planted, found[ANA].checks.value) == (6, 6, 1)
     assert found[ANA].edit_rate.value == found[BEN].edit_rate.value == 0
@@ -63,10 +66,10 @@ def test_hidden_checks_tell_a_reader_from_a_rubber_stamper_when_pretags_are_righ
     assert list(people(folder, exclude=[BEN])) == [ANA]
 
 
-def test_a_model_as_good_as_the_annotators_passes_and_a_constant_does_not(folder):
-    add_dialogues(folder, "persuasion", [4] * 12)
+def test_a_model_as_good_as_the_annotators_passes_and_a_constant_does_not(study, folder):
+    study.add_dialogues("persuasion", [4] * 12)
     right = dict.fromkeys((ANA, BEN, CAI), lambda task: blind(-1 if task.turn < 3 else 1))
-    correct(folder, right, blind=1)
+    study.correct(right, blind=1)
     found = qc.report(workspace=folder).schemes["persuasion"].replacement
     assert (found["desire"].test.passed, found["desire"].constant.passed) == (True, False)
     assert found["beliefs"].test.passed is False  # The drafts close a concern that all keep open.

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from dataclasses import asdict
 
 import pandas as pd
@@ -9,19 +10,8 @@ import pytest
 
 import annotate
 import qc
-from annotate.rounds.planning import plan_round
 from schemas.errors import InputError
-from tests.annotate.studio.study import (
-    ANA,
-    BEN,
-    CAI,
-    add_dialogues,
-    emotions,
-    exported,
-    store_export,
-    tasks,
-)
-from tests.qc.work import blind, correct
+from tests.study import ANA, BEN, CAI, blind, emotions
 
 SCHEME = """name = "{name}"
 unit = "message"
@@ -78,14 +68,14 @@ def bring(folder, dialogues, scheme="sales", topics=("price", "none", "time")):
     annotate.import_files(pd.DataFrame(rows, columns=columns), workspace=folder, scheme=scheme)
 
 
-def test_weak_prefilled_work_counts_against_good_blind_work(folder):
-    add_dialogues(folder, "persuasion", [3] * 30)
+def test_weak_prefilled_work_counts_against_good_blind_work(study, folder):
+    study.add_dialogues("persuasion", [3] * 30)
 
     def works(seed):
         guess = guessing(seed)
-        return lambda t: steady(t) if t.mode == "blind" else {"desire": guess(t)["desire"]}
+        return lambda t: steady(t) if t.blind else {"desire": guess(t)["desire"]}
 
-    correct(folder, {ANA: works(1), BEN: works(2)}, blind=0.4)
+    study.correct({ANA: works(1), BEN: works(2)}, blind=0.4)
     report = qc.report(workspace=folder)
     assert report.fields["desire"].coefficient().value == 1
     assert report.judged["desire"] == "unreliable"
@@ -94,20 +84,20 @@ def test_weak_prefilled_work_counts_against_good_blind_work(folder):
     assert "qc accept" not in said(report)
 
 
-def test_the_worst_ratings_count_against_labels_that_people_agree_on(folder):
-    add_dialogues(folder, "support", [4] * 12)
+def test_the_worst_ratings_count_against_labels_that_people_agree_on(study, folder):
+    study.add_dialogues("support", [4] * 12)
 
     def feels(task):
         scores = emotions(sadness=(number(task) + task.turn) % 4)
         return {"belief": "It is hard.", "emotion": scores, "intent": "To help."}
 
-    correct(folder, {ANA: feels, BEN: feels}, blind=1)
+    study.correct({ANA: feels, BEN: feels}, blind=1)
     assert qc.report(workspace=folder).verdict[0].endswith("trust the labels of emotion.")
-    plan_round("rating", [ANA, CAI], workspace=folder, skip_exam=True)
+    study.push("rating", [ANA, CAI])
     for name in (ANA, CAI):
-        pairs = tasks(folder, name, "rating")
-        worst = {criterion.key: 1 for criterion in pairs[0][0].settings.criteria}
-        store_export([exported(name, pair, worst) for pair in pairs], workspace=folder)
+        for task in study.tasks(name, "rating"):
+            study.answer(task, dict.fromkeys(re.findall(r'name="(rate_\w+)"', task.config), 1))
+    study.pull()
     report = qc.report(workspace=folder, tables=folder.parent / "out")
     assert set(report.judged.values()) == {"unreliable"}
     assert "raters score belief, emotion and intent low" in report.verdict[0]
@@ -123,21 +113,21 @@ def test_the_worst_ratings_count_against_labels_that_people_agree_on(folder):
         (None, "unsettled", "Every shared answer is “no change”"),
     ],
 )
-def test_beliefs_are_reliable_only_if_people_hold_the_same_ones(folder, theirs, judged, why):
-    add_dialogues(folder, "persuasion", [2] * 24)
+def test_beliefs_are_reliable_only_if_people_hold_the_same_ones(study, folder, theirs, judged, why):
+    study.add_dialogues("persuasion", [2] * 24)
 
     def holding(text):
-        return lambda t: blind(concerns=[text] * bool(theirs and t.turn > number(t) % 2))
+        return lambda t: blind() | {"concerns": [(text, number(t) % 2 + 1)] if theirs else []}
 
-    correct(folder, {ANA: holding("Too dear."), BEN: holding(theirs)}, blind=1)
+    study.correct({ANA: holding("Too dear."), BEN: holding(theirs)}, blind=1)
     report = qc.report(workspace=folder)
     assert (report.fields["beliefs"].percent.value, report.judged["beliefs"]) == (1, judged)
     assert why in said(report)
 
 
 @pytest.mark.parametrize(("levels", "least", "most"), [(None, -0.15, 0.15), ((2, 3), 0.85, 1)])
-def test_a_scale_is_0_at_chance_and_respects_its_order(folder, levels, least, most):
-    add_dialogues(folder, "support", [5] * 10)
+def test_a_scale_is_0_at_chance_and_respects_its_order(study, folder, levels, least, most):
+    study.add_dialogues("support", [5] * 10)
 
     def scorer(seed):
         chance, names = random.Random(seed), ["sadness", "fear", "joy", "trust"]
@@ -148,17 +138,17 @@ def test_a_scale_is_0_at_chance_and_respects_its_order(folder, levels, least, mo
 
         return scores
 
-    correct(folder, {ANA: scorer(1), BEN: scorer(2)})
+    study.correct({ANA: scorer(1), BEN: scorer(2)})
     report = qc.report(workspace=folder)
     assert least < report.fields["emotion"].coefficient().value < most
     assert (report.judged["emotion"] == "unreliable") == (levels is None)
 
 
-def test_rounds_stand_side_by_side_and_one_can_be_chosen(folder):
-    add_dialogues(folder, "persuasion", [3] * 10)
-    correct(folder, {ANA: guessing(1), BEN: guessing(2)}, "pilot", blind=1)
-    add_dialogues(folder, "persuasion", [3] * 14, corpus="more")
-    correct(folder, {ANA: steady, CAI: steady}, "main", blind=1)
+def test_rounds_stand_side_by_side_and_one_can_be_chosen(study, folder):
+    study.add_dialogues("persuasion", [3] * 10)
+    study.correct({ANA: guessing(1), BEN: guessing(2)}, "pilot", blind=1)
+    study.add_dialogues("persuasion", [3] * 14, corpus="more")
+    study.correct({ANA: steady, CAI: steady}, "main", blind=1)
     report, main = qc.report(workspace=folder), qc.report(workspace=folder, round_name="main")
     stages = {
         s.round: s.value.value for s in report.schemes["persuasion"].stages if s.field == "desire"
@@ -173,8 +163,8 @@ def test_rounds_stand_side_by_side_and_one_can_be_chosen(folder):
         qc.report(workspace=folder, round_name="mian")
 
 
-def test_labels_that_came_in_a_file_are_not_called_missing(folder):
-    add_dialogues(folder, "persuasion", [3, 3], accepted=True)
+def test_labels_that_came_in_a_file_are_not_called_missing(study, folder):
+    study.add_dialogues("persuasion", [3, 3], accepted=True)
     assert "6 turns came in a file" in qc.report(workspace=folder).verdict[0]
 
 

@@ -13,13 +13,12 @@ from annotate.studio.pulling.pull import pull
 from annotate.studio.pushing import push
 from annotate.studio.server.people import ask_consent, list_people
 from annotate.studio.server.process import start_studio, stop_studio
-from annotate.workspace.database import open_workspace
-from annotate.workspace.decisions import accepted_labels
+from tests.annotate.studio.planned import add_dialogues, counted, tasks
 from tests.annotate.studio.seat import Seat
 from tests.annotate.studio.server.proxy import nginx
-from tests.annotate.studio.study import add_dialogues, counted, tasks
 from tests.annotate.studio.transcripts import OURS, THEIRS, WORDING, chat, write
 from tests.studio_fixtures import free_port
+from tests.study.driver import accepted_rows
 
 RUBRIC = """\
 [[criterion]]
@@ -176,9 +175,10 @@ def test_from_the_link_to_the_accepted_labels(study, scheme, tmp_path):
         seat.click("Answer A" if re.search("too dear|to listen", str(first)) else "Answer B")
         seat.submit()
     qc.accept(workspace=folder, scheme=scheme)
-    with open_workspace(folder) as workspace:
-        (label,) = accepted_labels(workspace, dialogue).values()
-    assert re.search("The class is too dear|intends to listen", str(label.values))
+    (row,) = accepted_rows(folder, dialogue).values()
+    assert re.search(
+        "The class is too dear|intends to listen", str([row.get("beliefs"), row.get("intent")])
+    )
 
     for person in list_people(workspace=folder, scheme=scheme).people:
         assert (person.link, person.consent, person.done, person.tasks) == (

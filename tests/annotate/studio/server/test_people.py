@@ -16,8 +16,8 @@ from annotate.studio.server.people import ask_consent, list_people, renew_link, 
 from annotate.studio.server.process import FOLDER
 from annotate.workspace.database import open_workspace
 from schemas.errors import InputError
+from tests.annotate.studio.planned import add_dialogues
 from tests.annotate.studio.server.desks import add_project, new_name, next_task, refused
-from tests.annotate.studio.study import add_dialogues
 
 
 @pytest.fixture

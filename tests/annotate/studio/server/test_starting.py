@@ -23,8 +23,8 @@ from annotate.studio.server.process import (
     stop_studio,
 )
 from schemas.errors import InputError
+from tests.annotate.studio.planned import add_dialogues
 from tests.annotate.studio.server.desks import ANSWER, Desk, add_project, next_task, refused
-from tests.annotate.studio.study import add_dialogues
 from tests.studio_fixtures import PASSWORD, LiveStudio, stock_server
 
 
