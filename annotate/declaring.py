@@ -7,9 +7,10 @@ from pathlib import Path
 
 from annotate.pretag.builtin import RULEBOOKS
 from annotate.workspace.database import DATABASE, Workspace, open_workspace
-from annotate.workspace.decisions import accepted_labels
 from annotate.workspace.dialogues import dialogue_ids, get_dialogue, recount_turns
-from annotate.workspace.labels import current_labels, labels_in_versions
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.labels import authors, labels_in_versions, pretags_of
+from annotate.workspace.outcomes import accepted_labels, refresh_outcomes
 from annotate.workspace.rounds import all_rounds
 from guidelines.changes import Change, changes_between, check_change
 from guidelines.checking import check_folder
@@ -162,6 +163,7 @@ def add_scheme(
                 opened.schemes.keep(result.name)
             opened.schemes.add(new)
             recount_turns(opened, new.scheme)
+            refresh_outcomes(opened, result.name)
         return replace(result, added=True)
 
 
@@ -229,9 +231,12 @@ def _compare(
     defined, redefined = (Guidelines(schemes=[f]).definitions(f.scheme) for f in (old, new))
     changes = list(changes_between(old.scheme, new.scheme, defined, redefined))
     result.changes = [CountedChange(c.field, c.kind, c.what, c.asks_again) for c in changes]
+    reader, runs = EvidenceReader(workspace, result.name), authors(workspace, "run")
     for name in ids if changes else ():
-        current, accepted = current_labels(workspace, name), accepted_labels(workspace, name)
-        turn = get_dialogue(workspace, name).turn
+        dialogue, accepted = get_dialogue(workspace, name), accepted_labels(workspace, name)
+        current = reader.labels_by_round(dialogue) + reader.imported_labels(dialogue)
+        turn = dialogue.turn
+        current += [x for run in runs for x in pretags_of(workspace, name, run).values()]
         for change, count in zip(changes, result.changes, strict=True):
             count.labels += sum(change.touches(x.values, turn(x.turn)) for x in current)
             count.accepted += sum(change.touches(x.values, turn(x.turn)) for x in accepted.values())

@@ -4,11 +4,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from annotate.workspace.database import Workspace, open_workspace
-from annotate.workspace.decisions import accepted_labels
+from annotate.workspace.database import open_workspace
 from annotate.workspace.dialogues import iter_dialogues, schemes_present
-from annotate.workspace.labels import Author, Label, authors, current_labels, track_of
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.labels import Author, authors, pretags_of, track_of
+from annotate.workspace.outcomes import accepted_labels
 from schemas.dialogue import Dialogue
+from schemas.labels import Label
 from schemas.scheme import Scheme
 
 if TYPE_CHECKING:
@@ -33,8 +35,9 @@ def labels_frame(
     with open_workspace(workspace) as opened, opened.transaction(write=False):
         known = authors(opened)
         for declared in schemes_present(opened, scheme):
+            reader = EvidenceReader(opened, declared.name)
             for dialogue in iter_dialogues(opened, declared.name):
-                rows += _rows(opened, declared, dialogue, known, accepted)
+                rows += _rows(reader, declared, dialogue, known, accepted)
     columns = dict.fromkeys((*_FIRST, *(column for row in rows for column in row)))
     frame = pd.DataFrame(rows, columns=list(columns))
     # A gap would turn a column of whole numbers into floats.
@@ -42,18 +45,29 @@ def labels_frame(
 
 
 def _rows(
-    workspace: Workspace, scheme: Scheme, dialogue: Dialogue, known: dict[int, Author], only: bool
+    reader: EvidenceReader, scheme: Scheme, dialogue: Dialogue, known: dict[int, Author], only: bool
 ) -> list[dict[str, Any]]:
-    chosen = list(accepted_labels(workspace, dialogue.id).values())
+    chosen = list(accepted_labels(reader.workspace, dialogue.id).values())
     ids = {label.id for label in chosen}
     rows = _track_rows(scheme, dialogue, chosen, known, accepted=True)
-    others = [] if only else current_labels(workspace, dialogue.id)
+    others = [] if only else _other_labels(reader, dialogue)
     for _, group in groupby(others, lambda label: (label.author, label.round)):
         labels = list(group)
         shown = {label.turn for label in labels if label.id not in ids}
         own = _track_rows(scheme, dialogue, labels, known, accepted=False) if shown else []
         rows += [row for row in own if row["turn"] in shown]
     return sorted(rows, key=lambda row: row["turn"])
+
+
+def _other_labels(reader: EvidenceReader, dialogue: Dialogue) -> list[Label]:
+    """Return the standing answers, and each corpus's and run's newest labels, by author."""
+    evidence, workspace = reader.read(dialogue), reader.workspace
+    labels = evidence.labels_by_round(reader.policy)
+    for author in reader.authors.values():
+        if author.kind == "run":
+            labels += pretags_of(workspace, dialogue.id, author.id).values()
+    labels += reader.imported_labels(dialogue)
+    return sorted(labels, key=lambda label: (label.author, label.round or "", label.turn))
 
 
 def _track_rows(

@@ -34,6 +34,7 @@ def import_files(
     citation: str | None = None,
     licence: str | None = None,
     config: str | None = None,
+    judge: bool = False,
 ) -> ImportResult:
     """Import dialogues and labels. If a file cannot be read, raise InputError and change nothing.
 
@@ -45,9 +46,10 @@ def import_files(
     `labels` says what becomes of labels in the files: `accept`, `pretag` or `ignore`. Left out,
     they are accepted, but rows that say they are pre-tags stay so. Those of a person, named by
     `author` or in a column, wait for `qc accept`, unless `labels_frame` marks them as accepted.
-    `origin` is `people` or `model`.
+    `origin` is `people` or `model`. With `judge`, the labels are a judge's verdicts on the answers
+    that stand now: they settle disputes at the next `qc accept`, and never count as a rater's.
     """
-    attribution = Attribution(labels, author, origin)
+    attribution = Attribution(labels, author, origin, judge)
     credit = CorpusCredit(citation=as_text(citation) or None, licence=as_text(licence) or None)
     split = spell_split(split) if split else None
     exists = (Path(workspace) / DATABASE).exists()
@@ -57,7 +59,9 @@ def import_files(
     naming = Naming(speakers or {}, columns or {}, None if brought else scheme, schemes)
     person = None if origin == "model" else author
     readings = [
-        start_reading(one, naming, corpus, authored=bool(author), person=person, config=config)
+        start_reading(
+            one, naming, corpus, authored=bool(author) or judge, person=person, config=config
+        )
         for one in given
     ]
     if not exists and all(reading.labels for reading in readings) and readings:

@@ -8,7 +8,6 @@ from annotate.phrases import counted
 from annotate.rounds.outdated import has_outdated
 from annotate.workspace.counting import Counts
 from annotate.workspace.database import Workspace
-from annotate.workspace.disputes import open_disputes
 from annotate.workspace.erasures import is_unwiped
 from annotate.workspace.grades import qualified
 from annotate.workspace.runs import accepted_counts, current_run, dialogues_of
@@ -47,9 +46,15 @@ def _steps(workspace: Workspace, scheme: Scheme) -> Iterator[Step]:
         yield Step("grade", "qc grade", "There are finished exams to grade.")
     if not waiting - {"exam"} and counts.accept_has_work():
         yield Step("accept", "qc accept", "There are labels to accept. Read `qc report` first.")
-    if not waiting - {"exam"} and (disputes := len(open_disputes(workspace, scheme.name))):
+    if not waiting - {"exam"} and (disputes := counts.disputed()):
         why = f"`qc disputes` lists {counted(disputes, 'dispute')}, for `annotate set` or a judge."
         yield _push(workspace, scheme, "adjudication", why)
+    if not waiting - {"exam"} and (held := counts.waiting().get("flagged")):
+        why = (
+            f"The labels of {counted(held, 'turn')} rest on a flagged annotator alone. Read "
+            "`qc report`, then leave that person out with --exclude, or keep their work with --trust."
+        )
+        yield Step("accept", "qc accept --exclude NAME", why)
     yield from _pretag(workspace, scheme, counts)
     if waiting - {"exam"}:
         why = "Annotators still have tasks. `qc report` shows their work so far."

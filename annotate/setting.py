@@ -1,31 +1,27 @@
 """`annotate set`: the lead changes one label, and the reason goes on record."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, assert_never
 
-from annotate.rounds.opinions import opinions
 from annotate.workspace.choosing import chosen_ids
 from annotate.workspace.database import Workspace, open_workspace
-from annotate.workspace.decisions import (
-    SET,
-    accept_labels,
-    accepted_labels,
-    add_decision,
-    discarded_dialogues,
-    excluded_annotators,
-)
+from annotate.workspace.decisions import add_decision, add_edits
 from annotate.workspace.dialogues import get_dialogue
-from annotate.workspace.disputes import open_disputes
-from annotate.workspace.edits import add_edits
-from annotate.workspace.labels import Label, authors, ensure_author, track_of
-from annotate.workspace.records import LabelContext
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.labels import LEAD, ensure_author
+from annotate.workspace.outcomes import decide_now, discarded_dialogues
+from annotate.workspace.publishing import chosen_dialogues
+from annotate.workspace.twins import find_twins
 from schemas.beliefs import BeliefChange, Stated, raise_concern
-from schemas.dialogue import Dialogue, Values
+from schemas.consensus.edits import entered_parts
+from schemas.consensus.outcome import SET, Outcome
+from schemas.dialogue import Dialogue, Values, ValuesByTurn
 from schemas.errors import InputError
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.hashing import normalise
+from schemas.labels import LabelContext
 from schemas.ledger import Entry, Ledger, wording
 from schemas.results import short_repr
 from schemas.scheme import Scheme
@@ -38,7 +34,7 @@ class SetLabel:
     dialogue_id: str
     turn: int
     decision: int | None
-    """Its number, for undoing it. None if the label was so already."""
+    """Its number, for undoing it. None if the lead had set it so already."""
     before: Values
     after: Values
     turns: list[int]
@@ -57,11 +53,21 @@ def set_label(
     workspace: str | Path = "workspace",
     scheme: str | None = None,
 ) -> SetLabel:
-    """Change fields of a turn's accepted label. `qc accept` leaves it so, and `undo_accept` undoes.
+    """Set fields of one turn. The lead's value comes before anyone else's, until it is undone.
 
-    `values` has field names, or `FIELD.ITEM` for one item of a scale. Several choices are a list,
-    or a text with `;` between them. Carried beliefs take `FIELD.raise`, `.resolve`, `.reopen` and
-    `.drop` with a concern's text, `.reword` with "old => new", and `.positive`.
+    Only what is entered here is the lead's. The rest of the turn goes on following its annotators.
+    The dialogue is decided at once, and `qc.undo_accept` takes the edit back.
+
+    Args:
+        dialogue: The dialogue's id, or the part of it after the corpus.
+        turn: The turn's number, from 1.
+        values: New values by field name, or by `FIELD.ITEM` for one item of a scale. Several
+            choices are a list, or a text with `;` between them. Carried beliefs take
+            `FIELD.raise`, `.resolve`, `.reopen` and `.drop` with a concern's text, `.reword` with
+            "old => new", and `.positive`.
+        why: The reason, which is kept with the edit.
+        workspace: The workspace's folder.
+        scheme: The scheme, if dialogues of two have that id.
     """
     if not why.strip() or not values:
         raise InputError("Give FIELD=VALUE, and the reason with --why.")
@@ -73,71 +79,101 @@ def set_label(
             raise InputError(f"{found.id} has no turn {turn} to label. {span}")
         if found.id in discarded_dialogues(opened):
             raise InputError(f"{found.id} was discarded. Undo that first: `qc accept --undo`.")
-        accepted = accepted_labels(opened, found.id)
-        disputed = any(one.dialogue == found.id for one in open_disputes(opened, found.scheme))
-        agreed = (
-            _agreed(opened, declared, found, turn) if disputed and not accepted.get(turn) else {}
-        )
-        old = track_of(accepted.values())
-        start = track_of(agreed.values()) | old
-        new = {number: dict(start.get(number, {})) for number in sorted({turn, *start})}
-        for key, raw in values.items():
-            try:
-                _apply(declared, found, new, turn, key, raw)
-            except ValueError as error:
-                raise InputError(f"{found.id}, turn {turn}, {key}: {error}.") from None
-        changed = sorted(n for n in new if new[n] != (old if n == turn else start).get(n))
-        result = SetLabel(found.id, turn, None, old.get(turn, {}), new[turn], changed)
-        if others := [n for n in changed if n != turn and n not in old]:
-            raise InputError(f"That would change turn {others[0]}, which is not accepted yet.")
-        if not changed:
-            return result
-        lead = ensure_author(opened, "lead:set", "lead", "people")
-        decision = add_decision(opened, SET, {"scheme": declared.name, "why": why})
-        edited, context = {number: new[number] for number in changed}, LabelContext(why=why)
-        made = add_edits(opened, found, lead.id, agreed | accepted, edited, context)
-        accept_labels(opened, decision, made)
-    result.warnings.extend(
+        before = decide_now(opened, found)
+        edits = _edits(opened, found, before, turn, values)
+        old, after = before.values().get(turn, {}), before
+        decision: int | None = None
+        with opened.attempt() as take_back:
+            lead = ensure_author(opened, LEAD, "lead", "people")
+            number = add_decision(opened, SET, {"scheme": declared.name, "why": why})
+            add_edits(opened, number, found.id, lead.id, edits, LabelContext(why=why))
+            outcome = decide_now(opened, found)
+            if not edits or _is_repeat(before, outcome, edits):
+                take_back()
+            else:
+                decision, after = number, outcome
+        _refuse_unexported_twin(opened, found, turn)
+    track = after.values()
+    warnings = [
         f"turn {finding.turn}: {finding.detail}"
-        for finding in declared.findings(found, new)
-        if finding.turn in changed
-    )
-    if kept := [n for n, v in start.get(turn, {}).items() if agreed and new[turn][n] == v]:
-        result.warnings.append(f"It keeps what its annotators all agree on in {', '.join(kept)}.")
-    if disputed:
-        result.warnings.append("Run `qc accept`, to close the disputes that this settles.")
-    elif turn not in old:
-        result.warnings.append("The turn had no accepted label. `qc accept` will now leave it be.")
-    return replace(result, decision=decision)
-
-
-def _agreed(
-    workspace: Workspace, scheme: Scheme, dialogue: Dialogue, turn: int
-) -> dict[int, Label]:
-    """What no annotator disputes: at `turn`, and the beliefs that lead up to it."""
-    people = authors(workspace, "annotator").keys() - excluded_annotators(workspace)
-    given = [own for own in opinions(workspace, scheme, dialogue, people) if turn in own]
-    if not given:
-        return {}
-    first, carried = given[0], scheme.carried.name if scheme.carried else ""
-    values = {
-        name: value
-        for name, value in first[turn].values.items()
-        if value is not None and all(own[turn].values.get(name) == value for own in given)
-    }
-    for scale in (f for f in scheme.fields if isinstance(f, Scale) and f.name not in values):
-        scores = [own[turn].values.get(scale.name) or {} for own in given]
-        if same := {i: v for i, v in scores[0].items() if all(o.get(i) == v for o in scores)}:
-            values[scale.name] = scale.parse(same)
-    earlier = [
-        {n: x.values[carried] for n, x in own.items() if n < turn and x.values.get(carried)}
-        for own in given
+        for finding in declared.findings(found, track)
+        if finding.turn in edits and not finding.rule.startswith("missing_")
     ]
-    if any(beliefs != earlier[0] for beliefs in earlier):
-        values.pop(carried, None)
-        earlier[0] = {}
-    found = {n: replace(first[n], values={carried: beliefs}) for n, beliefs in earlier[0].items()}
-    return found | {turn: replace(first[turn], values=values)}
+    warnings += _still_open(declared, found, after, turn)
+    changed = sorted(edits) if decision else []
+    return SetLabel(found.id, turn, decision, old, track.get(turn, {}), changed, warnings)
+
+
+def _edits(
+    workspace: Workspace, dialogue: Dialogue, now: Outcome, turn: int, values: Mapping[str, Any]
+) -> dict[int, Values]:
+    """Return what the lead enters, by turn.
+
+    A concern is looked for in the accepted ledger. If none is accepted, each annotator's is tried.
+    """
+    scheme, accepted = workspace.scheme(dialogue.scheme), now.values()
+    name = scheme.carried.name if scheme.carried else ""
+    ledgers: list[ValuesByTurn] = [accepted]
+    if name and name not in accepted.get(turn, {}):
+        tracks = EvidenceReader(workspace, scheme.name).tracks(dialogue).values()
+        ledgers = [track.values for track in tracks if track.answers(turn, name)] or ledgers
+    errors = []
+    for ledger in ledgers:
+        # With the beliefs alone to start from, every other value that is given counts as entered.
+        before = {n: {name: own[name]} for n, own in ledger.items() if own.get(name) is not None}
+        after = {number: dict(before.get(number, {})) for number in sorted({turn, *before})}
+        try:
+            for key, raw in values.items():
+                _apply(scheme, dialogue, after, turn, key, raw)
+        except ValueError as error:
+            errors.append(InputError(f"{dialogue.id}, turn {turn}, {key}: {error}."))
+            continue
+        parts = {normalise(key.partition(".")[2]) for key in values if _field_name(key) == name}
+        words = {"", "positive", normalise(scheme.carried.positive or "") if scheme.carried else ""}
+        return entered_parts(
+            scheme, dialogue, before, after, [(turn, name)] if parts & words else []
+        )
+    raise errors[0]
+
+
+def _field_name(key: str) -> str:
+    return normalise(key.partition(".")[0])
+
+
+def _is_repeat(before: Outcome, after: Outcome, edits: Mapping[int, Values]) -> bool:
+    """Tell whether the lead had already set all of this."""
+    accepted = before.fields("accepted")
+    return before.values() == after.values() and all(
+        name in accepted.get(turn, {}) and accepted[turn][name].reason == SET
+        for turn, values in edits.items()
+        for name in values
+    )
+
+
+def _refuse_unexported_twin(workspace: Workspace, dialogue: Dialogue, turn: int) -> None:
+    """Of a duplicated dialogue only one copy is exported, so an edit of another would be lost."""
+    chosen = chosen_dialogues(workspace, dialogue.scheme)
+    if dialogue.id in chosen:
+        return
+    twins = find_twins(workspace.db, dialogue.scheme)
+    related = {dialogue.group, *twins.related(dialogue.id)}
+    copies = sorted(name for name in chosen if twins.groups[name] in related)
+    raise InputError(
+        f"{dialogue.id} is a copy of {' and '.join(copies[:3])}, which is exported in its place. "
+        f"Nothing was changed. Set the label there: `annotate set {copies[0]} --turn {turn} ...`."
+    )
+
+
+def _still_open(scheme: Scheme, dialogue: Dialogue, outcome: Outcome, turn: int) -> Iterator[str]:
+    """Say which fields of the turn are not published yet."""
+    for declared in scheme.fields_at(dialogue.turn(turn)):
+        found = outcome.turns.get(turn, {}).get(declared.name)
+        if found is None:
+            yield f"{declared.name} has no label at this turn."
+        elif found.state == "disputed":
+            yield f"{declared.name} is still disputed: {found.reason}."
+        elif found.state == "waiting":
+            yield f"{declared.name} is not accepted yet. `qc accept` says what it waits for."
 
 
 def _apply(

@@ -8,12 +8,15 @@ from annotate.pretag.builtin.tagger import is_given
 from annotate.workspace import runs
 from annotate.workspace.choosing import chosen_ids
 from annotate.workspace.database import Workspace, open_workspace
-from annotate.workspace.decisions import accepted_labels
 from annotate.workspace.dialogues import dialogue_ids, get_dialogue
-from annotate.workspace.labels import Label, authors, labels_by, track_of
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.labels import authors, pretags_of, track_of
+from annotate.workspace.outcomes import accepted_labels
 from schemas.beliefs import Belief
+from schemas.consensus.evidence import Policy
 from schemas.dialogue import Dialogue, Utterance
 from schemas.errors import InputError
+from schemas.labels import Label
 from schemas.results import short_repr
 
 
@@ -116,8 +119,15 @@ def _labels(
         author = run
     else:
         return None, {}, None
-    labels = labels_by(workspace, dialogue.id, author.id)
-    return author.name, labels, author.id if author.kind == "run" else None
+    if author.kind == "run":
+        return author.name, pretags_of(workspace, dialogue.id, author.id), author.id
+    # The lead may look at an excluded annotator's work too.
+    evidence = EvidenceReader(workspace, dialogue.scheme).read(dialogue)
+    if track := evidence.tracks(Policy()).get(author.id):
+        return author.name, track.whole_labels(), None
+    written = [label for verdict in evidence.verdicts for label in verdict.written]
+    given = [*evidence.corpus, *written, *accepted_labels(workspace, dialogue.id).values()]
+    return author.name, {x.turn: x for x in given if x.author == author.id}, None
 
 
 def _utterance(dialogue: Dialogue, at: int, utterance: Utterance) -> dict[str, Any]:

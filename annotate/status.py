@@ -9,9 +9,12 @@ from annotate.rounds.progress import AnnotatorProgress, annotator_progress
 from annotate.runs.advice import run_advice
 from annotate.workspace.counting import Counts
 from annotate.workspace.database import DATABASE, Workspace, check_intact, open_workspace
+from annotate.workspace.decisions import policy_of
 from annotate.workspace.dialogues import schemes_present
+from annotate.workspace.evidence import without_consent
 from annotate.workspace.labels import authors
 from annotate.workspace.models import spending_by_account
+from annotate.workspace.outcomes import changed_dialogues
 from annotate.workspace.runs import current_run
 from schemas.results import short_repr
 from schemas.scheme import Scheme
@@ -42,6 +45,13 @@ class SchemeStatus:
     accepted: int
     runs: list[RunStatus]
     version: int = 1
+    disputed: int = 0
+    waiting: dict[str, int] = field(default_factory=dict)
+    """Turns with a field that waits, by a key of `schemas.consensus.outcome.WAITING`."""
+    changed: list[str] = field(default_factory=list)
+    """The dialogues whose answers changed after they were accepted. They wait for `qc accept`."""
+    lost_in_upgrade: dict[str, list[int]] = field(default_factory=dict)
+    """By dialogue, the accepted turns of an earlier release whose author had taken them back."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,9 @@ class Status:
     why: str
     advice: list[str] = field(default_factory=list)
     """What to know before spending on a model."""
+    excluded: list[str] = field(default_factory=list)
+    without_consent: list[str] = field(default_factory=list)
+    """The labels of the annotators in these two lists do not count."""
 
     __repr__ = short_repr
 
@@ -65,13 +78,15 @@ def workspace_status(*, workspace: str | Path = "workspace", scheme: str | None 
     """
     with open_workspace(workspace) as opened, opened.transaction(write=False):
         check_intact(opened.db, opened.folder / DATABASE)
-        present = schemes_present(opened, scheme)
+        present, known = schemes_present(opened, scheme), authors(opened)
         return Status(
             {one.name: _scheme(opened, one) for one in present},
             annotator_progress(opened, scheme),
             spending_by_account(opened),
             *next_step(opened, present),
             run_advice(opened, scheme),
+            excluded=sorted(known[one].name for one in policy_of(opened).excluded),
+            without_consent=sorted(known[one].name for one in without_consent(opened)),
         )
 
 
@@ -99,4 +114,8 @@ def _scheme(workspace: Workspace, scheme: Scheme) -> SchemeStatus:
         accepted=counts.accepted(),
         runs=[run for run in runs if run.turns or run.failed or run.current],
         version=scheme.version,
+        disputed=counts.disputed(),
+        waiting=counts.waiting(),
+        changed=list(changed_dialogues(workspace, scheme.name)),
+        lost_in_upgrade=counts.lost_in_upgrade(),
     )

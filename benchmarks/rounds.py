@@ -15,9 +15,10 @@ from annotate.studio.pulling.storing import store_tasks
 from annotate.studio.screens.results import to_result
 from annotate.workspace.database import open_workspace
 from annotate.workspace.rounds import projects_of
-from annotate.workspace.tasks import WHOLE, tasks_of
+from annotate.workspace.tasks import tasks_of
 from benchmarks.measuring import command, measure, write_dialogues
 from qc.simulation.answers import complete
+from schemas.consensus.evidence import WHOLE
 from schemas.ledger import Entry, Ledger
 
 GROWTH, MEMORY = 15, 400

@@ -105,7 +105,8 @@ def pull_seconds(folder, turns, scheme):
     from annotate.studio.screens.results import to_result
     from annotate.workspace.database import open_workspace
     from annotate.workspace.rounds import projects_of
-    from annotate.workspace.tasks import WHOLE, tasks_of
+    from annotate.workspace.tasks import tasks_of
+    from schemas.consensus.evidence import WHOLE
 
     own, email = one_dialogue(folder.with_suffix(".csv"), turns, scheme), "a@example.org"
     (name,) = import_files(own, workspace=folder, labels="pretag").ids

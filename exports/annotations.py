@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
-from annotate.workspace.labels import Label
 from exports.credit import Credit
 from exports.parquet import TEXTS, Columns, Row, row_columns
 from exports.rows import label_rows
-from schemas.dialogue import Dialogue, Track
+from schemas.dialogue import Dialogue
+from schemas.labels import Label
 from schemas.scheme import Scheme
 from schemas.versions import Versions
 
@@ -38,28 +38,20 @@ def annotation_rows(
     versions: Versions,
     dialogue: Dialogue,
     labels: Iterable[Label],
-    accepted: Track,
     credit: Credit,
     discarded: bool,
 ) -> Iterator[Row]:
-    """By annotator and round. A message that no field describes has none.
-
-    A reviewer's edit builds on the `accepted` turns before it. Its beliefs are null without them.
-    """
+    """Give the rows by annotator and round. A message that no field describes has none."""
     tracks: dict[tuple[int, str | None], dict[int, Label]] = defaultdict(dict)
     for label in labels:
         tracks[label.author, label.round][label.turn] = label
-    names, carried = added_names(versions.newest), versions.newest.carried
+    names = added_names(versions.newest)
     for (author, round_name), own in tracks.items():
-        followed = {turn for label in own.values() for turn in label.context.follows}
-        track = {turn: accepted[turn] for turn in followed & accepted.keys()}
-        track |= {turn: credit.scrub(label.values) for turn, label in own.items()}
+        track = {turn: credit.scrub(label.values) for turn, label in own.items()}
         sources = dict.fromkeys(own, credit.source(author))
         for row in label_rows(versions, dialogue, track, own, sources):
             if row["source"]:
                 how = own[row["turn"]].context
-                if carried and not track.keys() >= {*how.follows}:
-                    row |= {carried.name: None, "resolved": None}
                 who = credit.name(author), credit.scrub(round_name)
                 added = *who, how.mode, how.flags, discarded, how.whole_dialogue
                 yield row | dict(zip(names, added, strict=True))

@@ -1,5 +1,7 @@
 """The dataset card, filled in from the workspace's record."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +10,12 @@ from typing import assert_never
 from annotate.workspace.database import Workspace
 from annotate.workspace.erasures import erased_counts
 from annotate.workspace.labels import Author
+from annotate.workspace.outcomes import MIXED_AUTHORS, SIMULATED_AUTHORS
 from exports.annotations import added_names
 from exports.contents import Contents
 from exports.details import STATEMENTS
 from exports.pages import configuration, write_page
+from exports.parquet import outcome_columns
 from exports.provenance import Provenance, labelled_by, provenance
 from exports.releases import History
 from exports.result import ExportResult
@@ -21,6 +25,7 @@ from qc.card_facts import AgreementFact, agreement_facts
 from qc.estimating.results import Estimates
 from qc.estimating.wording import describe_basis, entries, written
 from qc.estimating.workspaces import scheme_estimates
+from schemas.consensus.evidence import RULES
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.published import ReleaseDetails
 from schemas.scheme import Scheme
@@ -71,11 +76,7 @@ def gather_facts(
         result=result,
         contents=contents,
         origins=provenance(selection),
-        makers=[
-            LabelCredit(one.scheme.name, source, _who(selection, source, authors[author]), turns)
-            for one in contents
-            for (source, author), turns in sorted(one.sources.items())
-        ],
+        makers=[credit for one in contents for credit in _credits(selection, one)],
         runs=[authors[run] for run in sorted({run for one in contents for run in one.runs})],
         simulated=any(one.kind == "annotator" and one.origin == "model" for one in recorded),
         agreement=[
@@ -90,6 +91,16 @@ def gather_facts(
             for kind in ("remove", "redact")
         },
     )
+
+
+def _credits(selection: Selection, contents: Contents) -> list[LabelCredit]:
+    """Count turns by who made them. Annotators count together, since several make one label."""
+    turns: Counter[tuple[str, str]] = Counter()
+    for (source, number), count in sorted(contents.sources.items()):
+        author = selection.credit.authors[number]
+        shared = re.sub(r"\d+$", "N", source) if author.kind == "annotator" else source
+        turns[shared, _who(selection, source, author)] += count
+    return [LabelCredit(contents.scheme.name, *key, count) for key, count in turns.items()]
 
 
 def _follows(scheme: Scheme) -> str | None:
@@ -137,7 +148,9 @@ def write_card(folder: Path, facts: Facts) -> None:
         licence=facts.details.licence,
         statements=STATEMENTS,
         holds=holds,
+        rule_meanings=RULES,
         added_names=added_names,
+        outcome_columns=outcome_columns,
         follows=_follows,
         describe_basis=describe_basis,
         entries=entries,
@@ -178,11 +191,13 @@ def _listed(names: Iterable[str]) -> str:
 def _who(selection: Selection, source: str, author: Author) -> str:
     simulated = author.origin == "model"
     if author.kind == "annotator":
-        return "a simulated annotator, not a person" if simulated else "an annotator"
+        return "simulated annotators, not people" if simulated else "annotators"
     if author.kind == "lead":
         return "set by the study's lead"
-    if author.name in ("consensus", "simulated-consensus"):
+    if author.name in (MIXED_AUTHORS["people"], SIMULATED_AUTHORS):
         return f"put together, field by field, from {'simulated ' * simulated}annotators' answers"
+    if author.name in MIXED_AUTHORS.values():
+        return "put together, field by field, from people's answers and labels that people did not make"
     maker = (
         f"the model {Path(author.details['model']).name}"
         if "model" in author.details

@@ -1,25 +1,26 @@
 """Writing one scheme's configurations and record, and counting on the way what the card says."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from annotate.workspace.decisions import excluded_annotators
 from annotate.workspace.dialogues import get_dialogue, group_of
-from annotate.workspace.disputes import chosen_labels
-from annotate.workspace.labels import Label, current_labels, get_label
-from annotate.workspace.publishing import accepted_rules
+from annotate.workspace.evidence import EvidenceReader, unheard_people
+from annotate.workspace.labels import first_given, get_label, get_labels
+from annotate.workspace.outcomes import outcome_of
 from annotate.workspace.ratings import ratings_in
-from annotate.workspace.records import Mode
 from annotate.workspace.runs import runs_of
 from exports.annotations import annotation_columns, annotation_rows
-from exports.parquet import Columns, SplitWriter, row_columns
+from exports.parquet import Columns, SplitWriter, outcome_columns, row_columns
 from exports.predictions import predicted_labels, prediction_columns, prediction_rows
-from exports.record import first_given, record_line
+from exports.record import record_line
 from exports.selection import Published, Selection
 from exports.withholding import Withholding, withheld
+from schemas.consensus.evidence import Evidence
+from schemas.consensus.outcome import CHOSEN, IMPORTED, RUN, WRITTEN, Outcome
+from schemas.labels import Label, Mode
 from schemas.published import record_file
 from schemas.scheme import Scheme
 
@@ -54,8 +55,10 @@ class Contents:
     """Those in the record."""
     excluded: set[int] = field(default_factory=set)
     """The excluded annotators who had labelled any of it."""
-    by_excluded: int = 0
-    """Accepted turns that are still theirs."""
+    labelled_by: Counter[int] = field(default_factory=Counter)
+    """Accepted turns, by how many annotators labelled them."""
+    disputed_fields: Counter[str] = field(default_factory=Counter)
+    """By field, the rows in which it is null because of a dispute."""
     discards: Counter[str] = field(default_factory=Counter)
     """Dialogues by reason."""
     rounds: set[str] = field(default_factory=set)
@@ -66,11 +69,11 @@ class Contents:
 def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions: bool) -> Contents:
     workspace, credit = selection.workspace, selection.credit
     main, own, predicted = (scheme.name + end for end in ("", "_annotations", "_predictions"))
-    columns = {main: row_columns(scheme), own: annotation_columns(scheme)}
+    columns = {main: row_columns(scheme) | outcome_columns(scheme), own: annotation_columns(scheme)}
     contents = Contents(scheme, columns | {predicted: prediction_columns(scheme)})
-    versions, excluded = workspace.schemes.versions(scheme.name), excluded_annotators(workspace)
+    versions, excluded = workspace.schemes.versions(scheme.name), unheard_people(workspace)
     runs = sorted(runs_of(workspace, scheme.name), key=lambda run: run.id) if predictions else []
-    ignored = {credit.authors[author].name for author in excluded}
+    reader = EvidenceReader(workspace, scheme.name)
     unwanted = {group_of(workspace, name) for name in selection.discarded}
     path = folder / record_file(scheme.name)
     path.parent.mkdir(exist_ok=True)
@@ -83,53 +86,51 @@ def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions
         for name, published in selection.walk(scheme):
             if (reason := selection.discarded.get(name)) is not None:
                 contents.discards[credit.scrub(reason)] += 1
-            given = current_labels(workspace, name)
-            given = [label for label in given if credit.authors[label.author].kind == "annotator"]
-            contents.excluded |= {label.author for label in given} & excluded
-            given = [label for label in given if label.author not in excluded]
-            standing = {label.id for label in published.accepted.values()} if published else set()
-            given = [label for label in given if not label.context.copied or label.id in standing]
+            dialogue = published.dialogue if published else get_dialogue(workspace, name)
+            evidence, outcome = reader.read(dialogue), outcome_of(workspace, name)
+            contents.excluded |= {label.author for label in evidence.answers} & excluded
+            given = evidence.labels_by_round(reader.policy)
             if not published and not given:
                 continue
-            dialogue = published.dialogue if published else get_dialogue(workspace, name)
+            given += _judges_labels(evidence, outcome) + _reviewers_edits(reader, evidence)
+            # The record keeps the labels as they were stored, so that an import finds them again.
+            labels = [x for track in evidence.tracks_by_round(reader.policy) for x in track.labels]
             hidden = None
             if not published and dialogue.group in unwanted:
                 dialogue, hidden = withheld(dialogue), Withholding(versions)
-                given = list(map(hidden, given))
+                given, labels = list(map(hidden, given)), list(map(hidden, labels))
             if given:
                 selection.going_out(dialogue, given)
-            accepted, gone = published.track if published else {}, reason is not None
-            rows = {own: annotation_rows(versions, dialogue, given, accepted, credit, gone)}
-            labels, rules, chosen = list(given), {}, set()
+            rows = {own: annotation_rows(versions, dialogue, given, credit, reason is not None)}
+            accepted = published.accepted if published else {}
+            edits = [x for x in evidence.edits if published and x.author not in excluded]
             if published:
-                rows[main] = published.rows()
+                rows[main] = published.rows_with_votes()
                 drafts = predicted_labels(selection, name, runs)
                 rows[predicted] = (
                     prediction_rows(selection, published, drafts) if runs else iter(())
                 )
                 labels += [label for track in drafts.values() for label in track.values()]
                 contents.runs.update(run for run, track in drafts.items() if track)
-                labels += [*published.accepted.values(), *published.pretags.values()]
-                by_turn = accepted_rules(workspace, name)
-                rules = {label.id: by_turn[turn] for turn, label in published.accepted.items()}
-                chosen = chosen_labels(workspace, name, ignored) & rules.keys()
-                _count(contents, selection, published, rules, chosen, excluded)
+                labels += [*published.pretags.values(), *_judges_labels(evidence, outcome), *edits]
+                _count(contents, selection, published)
             for config, found in rows.items():
                 contents.dialogues[config] += bool(writers[config].add(str(dialogue.split), found))
             ratings = [one for one in ratings_in(workspace, name) if one.annotator not in excluded]
-            shown = {*(label.saw for label in labels), *(one.label for one in ratings)}
-            seen = [get_label(workspace, number) for number in shown if number]
-            seen = [label for label in seen if label.author not in excluded]
-            if seen := list(map(hidden, sorted(seen, key=lambda x: x.id))) if hidden else seen:
+            shown = {label.saw for label in (*labels, *accepted.values())}
+            shown |= {one.label for one in ratings}
+            seen = _may_go_out(selection, labels, accepted, shown)
+            if seen := list(map(hidden, seen)) if hidden else seen:
                 selection.going_out(dialogue, seen)
-            labels = [
-                replace(x, context=x.context.but(chosen=True)) if x.id in chosen else x
-                for x in (*labels, *seen)
-            ]
-            record.write(record_line(workspace, dialogue, labels, rules, ratings, reason, credit))
+            labels += seen
+            shared = outcome if published else Outcome(discarded=outcome.discarded)
+            ids = {label.id for label in edits}
+            record.write(
+                record_line(workspace, dialogue, labels, accepted, shared, ids, ratings, credit)
+            )
             contents.authors.update(one.annotator for one in ratings)
             contents.rounds.update(credit.scrub(one.round) for one in ratings)
-            contents.authors.update(label.author for label in labels)
+            contents.authors.update(label.author for label in (*labels, *accepted.values()))
             contents.rounds.update(credit.scrub(label.round) for label in labels if label.round)
             contents.source_columns.update(dialogue.meta)
     contents.rows = {config: writer.rows for config, writer in writers.items() if writer.rows}
@@ -138,14 +139,48 @@ def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions
     return contents
 
 
-def _count(
-    contents: Contents,
+def _judges_labels(evidence: Evidence, outcome: Outcome) -> list[Label]:
+    """Return the labels that a judge wrote, where they are behind an accepted value."""
+    accepted = outcome.fields("accepted").values()
+    ids = {one.label for fields in accepted for one in fields.values() if one.reason == WRITTEN}
+    judged = (x for x in evidence.every_label() if x.context.mode == Mode.ADJUDICATION)
+    return list({label.id: label for label in judged if label.id in ids}.values())
+
+
+def _reviewers_edits(reader: EvidenceReader, evidence: Evidence) -> list[Label]:
+    """Return the cells that named reviewers edited before format 3, which count as edits."""
+    carried = evidence.versions.newest.carried
+    return [
+        replace(x, values={n: v for n, v in x.values.items() if not carried or n != carried.name})
+        for x in evidence.edits
+        if reader.authors[x.author].kind == "annotator" and evidence.hears(x.author, reader.policy)
+    ]
+
+
+def _may_go_out(
     selection: Selection,
-    published: Published,
-    rules: dict[int, str],
-    chosen: set[int],
-    excluded: set[int],
-) -> None:
+    labels: Sequence[Label],
+    accepted: Mapping[int, Label],
+    shown: Collection[int | None],
+) -> list[Label]:
+    """Return those of the labels that people saw or rated which hold nothing that was taken back.
+
+    That is a run's or a corpus's label, or one whose values all come from `labels`.
+    """
+    standing = {label.id for label in (*labels, *accepted.values())}
+    found = get_labels(selection.workspace, filter(None, shown))
+    found = {number: label for number, label in sorted(found.items()) if number not in standing}
+
+    def stands(label: Label) -> bool:
+        if label.context.sources:
+            return all(map(stands, first_given(selection.workspace, label).values()))
+        kind = selection.credit.authors[label.author].kind
+        return label.id in standing or kind in ("run", "import")
+
+    return [label for label in found.values() if stands(label)]
+
+
+def _count(contents: Contents, selection: Selection, published: Published) -> None:
     for labels, sources in (
         (published.accepted, published.sources),
         (published.pretags, published.pretag_sources),
@@ -153,16 +188,18 @@ def _count(
         contents.sources.update((sources[turn], label.author) for turn, label in labels.items())
     contents.pretags += len(published.pretags)
     contents.runs.update(label.author for label in published.pretags.values())
-    for label in published.accepted.values():
-        if label.id in chosen or label.context.chosen:
+    for turn, reason in published.outcome.reasons().items():
+        label, fields = published.accepted[turn], published.outcome.turns[turn]
+        if reason == CHOSEN:
             contents.chosen += 1
-        elif label.context.mode == Mode.ADJUDICATION and rules[label.id] != "set":
+        elif reason == WRITTEN:
             contents.written += 1
-        elif rules[label.id] != "import":
-            contents.rules[rules[label.id]] += 1
-        makers = _makers(selection, label)
-        hows = [maker.context for maker in makers]
-        contents.by_excluded += any(maker.author in excluded for maker in makers)
+        elif reason not in (IMPORTED, RUN):
+            contents.rules[reason] += 1
+        if people := max(one.answered for one in fields.values()):
+            contents.labelled_by[people] += 1
+        contents.disputed_fields.update(n for n, one in fields.items() if one.state == "disputed")
+        hows = [maker.context for maker in _makers(selection, label)]
         contents.whole_dialogue += any(how.whole_dialogue for how in hows)
         if modes := sorted({str(how.mode) for how in hows if how.mode}):
             contents.modes[" and ".join(modes)] += 1

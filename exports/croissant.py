@@ -143,17 +143,24 @@ def _node(kind: str, name: str) -> dict[str, Any]:
 
 
 def _field(
-    parent: str, name: str, kind: Any, file: str, column: str, part: bool = False
+    parent: str, name: str, kind: Any, file: str, column: str, path: str | None = None
 ) -> dict[str, Any]:
     node = _node("cr:Field", f"{parent}/{quote(name, safe='')}") | {"name": name}
     if pa.types.is_list(kind):
         node, kind = node | {"isArray": True, "arrayShape": "-1"}, kind.value_type
     if pa.types.is_struct(kind):
-        parts = [_field(node["@id"], one.name, one.type, file, column, True) for one in kind]
+        parts = [
+            _field(node["@id"], one.name, one.type, file, column, _json_path(path, one.name))
+            for one in kind
+        ]
         return node | {"subField": parts}
     source: dict[str, Any] = {"fileObject": {"@id": file}, "extract": {"column": column}}
-    if part:
-        escaped = re.sub(r"['\\]", r"\\\g<0>", name)
-        source["transform"] = {"jsonPath": f"$['{escaped}']"}
+    if path:
+        source["transform"] = {"jsonPath": path}
     kinds = {"int": "sc:Integer", "dou": "sc:Float", "boo": "sc:Boolean", "str": "sc:Text"}
     return node | {"dataType": kinds[str(kind)[:3]], "source": source}
+
+
+def _json_path(parent: str | None, key: str) -> str:
+    escaped = re.sub(r"['\\]", r"\\\g<0>", key)
+    return f"{parent or '$'}['{escaped}']"

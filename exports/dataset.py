@@ -141,11 +141,6 @@ def _notes(selection: Selection, facts: Facts, predictions: bool) -> list[str]:
                 f"Nobody checked the pre-tags of {counted(one.pretags, f'{name} row')}. Do not "
                 "count labels over them: `qc estimate` gives shares that are corrected for errors."
             )
-        if one.by_excluded:
-            notes.append(
-                f"Excluded annotators made {counted(one.by_excluded, f'accepted {name} turn')}, "
-                "as the card says. `qc accept --exclude NAME --revise` takes those back."
-            )
         if one.guideline_versions - one.tutorials.keys():
             notes.append(
                 f"Annotators followed {name} guidelines that the workspace does not hold. If they "

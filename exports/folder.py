@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from annotate.atomic import checksum
 from schemas.errors import InputError
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "manifest.json"
 _LITTER = {".DS_Store", "Thumbs.db"}
 

@@ -33,6 +33,15 @@ def row_columns(scheme: Scheme) -> Columns:
     return columns | label_columns(scheme) | {"source": pa.string()} | version_columns(scheme)
 
 
+def outcome_columns(scheme: Scheme) -> Columns:
+    """Return the types of `votes` and `disputed`. A field of either name keeps it."""
+    names = [field.name for field in scheme.fields]
+    count = pa.struct({"gave": pa.int32(), "answered": pa.int32()})
+    kinds = {"votes": pa.struct(dict.fromkeys(names, count)), "disputed": TEXTS}
+    taken = row_columns(scheme)
+    return {f"outcome.{name}" if name in taken else name: kind for name, kind in kinds.items()}
+
+
 def label_columns(scheme: Scheme) -> Columns:
     return {name: kind for field in scheme.fields for name, kind in _columns(field).items()}
 

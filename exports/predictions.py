@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import pyarrow as pa
 
 from annotate.pretag.builtin.tagger import is_given
-from annotate.workspace.labels import Author, Label, labels_by
+from annotate.workspace.labels import Author, pretags_of
 from annotate.workspace.runs import run_track
 from exports.parquet import Columns, Row, label_columns, version_columns
 from exports.rows import label_rows
 from exports.selection import Published, Selection
+from schemas.labels import Label
 from schemas.scheme import Scheme
 
 
@@ -25,7 +26,7 @@ def predicted_labels(
     selection: Selection, dialogue_id: str, runs: Sequence[Author]
 ) -> dict[int, dict[int, Label]]:
     """By run and turn. A draft with no value is no prediction."""
-    found = {run.id: labels_by(selection.workspace, dialogue_id, run.id) for run in runs}
+    found = {run.id: pretags_of(selection.workspace, dialogue_id, run.id) for run in runs}
     return {
         run: {turn: x for turn, x in labels.items() if any(map(is_given, x.values.values()))}
         for run, labels in found.items()

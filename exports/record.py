@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache, partial
 from pathlib import Path
 
 from annotate.workspace.database import Workspace
-from annotate.workspace.labels import Author, Label, get_label
+from annotate.workspace.labels import Author, first_given
 from annotate.workspace.ratings import GivenRating
 from annotate.workspace.rounds import all_rounds
 from annotate.workspace.sources import labels_of
 from exports.credit import Credit
+from schemas.consensus.outcome import Outcome
 from schemas.dialogue import Dialogue
+from schemas.labels import UNSTORED, Label
 from schemas.published import (
     RecordedAuthor,
     RecordedDialogue,
@@ -23,21 +24,35 @@ from schemas.published import (
 from schemas.scheme import Scheme
 
 _DETAILS = ("corpus", "layout", "prompt_hash", "guideline_version", "learned_turns", "kept")
-_IMPERSONAL = {"mode", "flags", "whole_dialogue", "guideline_version", "older", "follows", "chosen"}
+_IMPERSONAL = {"mode", "flags", "whole_dialogue", "guideline_version", "older", "asked"}
 
 
 def record_line(
     workspace: Workspace,
     dialogue: Dialogue,
     labels: Iterable[Label],
-    rules: Mapping[int, str],
+    accepted: Mapping[int, Label],
+    outcome: Outcome,
+    edits: Collection[int],
     ratings: Sequence[GivenRating],
-    discarded: str | None,
     credit: Credit,
 ) -> str:
-    """`rules` has those that accepted a label, by the label's id."""
-    unique = dict(sorted({label.id: label for label in labels}.items()))
-    places: dict[int | None, int] = {number: at for at, number in enumerate(unique)}
+    """Return one dialogue's line of the record.
+
+    `accepted` has the label of each turn that `outcome` accepts. `labels` are the others that go
+    out, and `edits` the ids of the lead's among them.
+    """
+
+    def order(label: Label) -> tuple[bool, str, int]:
+        """Drafts come before the answers that saw them, and a person's newest answer last."""
+        is_draft = credit.authors[label.author].kind == "run"
+        return not is_draft, "" if is_draft else label.given_at, label.id
+
+    stored = {x.id: x for x in (*labels, *accepted.values()) if x.id != UNSTORED}
+    ordered = sorted(stored.values(), key=order)
+    places: dict[int | None, int] = {label.id: at for at, label in enumerate(ordered)}
+    ordered += [label for label in accepted.values() if label.id == UNSTORED]
+    reasons = outcome.reasons()
     versions, rated = workspace.schemes.versions(dialogue.scheme), defaultdict(list)
     for rating in ratings:
         name, rater = credit.scrub(rating.round), credit.recorded_name(rating.annotator)
@@ -58,29 +73,33 @@ def record_line(
                 for name, first in first_given(workspace, label).items()
                 if first.id in places
             },
-            accepted=rules.get(number),
+            accepted=reasons[label.turn] if _is_among(label, accepted) else None,
+            edit=label.id in edits,
             confidence={
                 descent.earlier.name: label.confidence[name]
                 for name, descent in versions.descents(label.version).items()
                 if name in label.confidence
             },
-            ratings=rated[number],
+            ratings=rated[label.id],
         )
-        for number, label in unique.items()
+        for label in ordered
     ]
     alone = dialogue.replace(twin_group=None, meta=credit.scrub(dialogue.meta))
-    whole = RecordedDialogue(dialogue=alone, labels=recorded, discarded=credit.scrub(discarded))
+    disputed = {
+        turn: {name: one.reason for name, one in fields.items()}
+        for turn, fields in outcome.fields("disputed").items()
+    }
+    whole = RecordedDialogue(
+        dialogue=alone,
+        labels=recorded,
+        discarded=credit.scrub(outcome.discarded) or None,
+        disputed=disputed,
+    )
     return whole.model_dump_json(exclude_defaults=True) + "\n"
 
 
-def first_given(workspace: Workspace, label: Label) -> dict[str, Label]:
-    """For each value that a label took over, the label of whoever entered it."""
-    found, read = {}, cache(partial(get_label, workspace))
-    for name, number in label.context.sources.items():
-        while earlier := read(number).context.sources.get(name):
-            number = earlier
-        found[name] = read(number)
-    return found
+def _is_among(label: Label, accepted: Mapping[int, Label]) -> bool:
+    return label.turn in accepted and accepted[label.turn].id == label.id
 
 
 def recorded_rating_rounds(

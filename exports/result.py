@@ -7,7 +7,9 @@ from schemas.results import short_repr
 
 REASONS = {
     "not_accepted": "with no accepted label",
-    "ungrounded": "whose edit builds on concerns of turns that are not accepted",
+    "changed": "of dialogues whose answers changed after `qc accept`",
+    "disputed": "in dispute",
+    "flagged": "that rest on a flagged annotator alone",
     "no_label": "with no label at all",
     "no_summary": "with no summary from that summariser",
     "discarded": "of discarded dialogues",

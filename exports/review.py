@@ -1,15 +1,14 @@
 """`exports review`: a spreadsheet to read labels in. No cell of it is a formula."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Alignment, Font
-from openpyxl.utils import get_column_letter
 
 from annotate.atomic import replacing
+from annotate.corpora.naming import ROW_MARK
+from annotate.corpora.review_sheet import checked_column, row_mark
+from annotate.spreadsheets import add_row, as_written, new_sheet, new_workbook
 from annotate.workspace.choosing import Ids
 from annotate.workspace.database import open_workspace
 from exports.parquet import row_columns
@@ -19,18 +18,7 @@ from schemas.errors import InputError
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale
 from schemas.scheme import Scheme
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_LONGEST_CELL = 32_767
 _MOST_ROWS = 1_048_575
-_WIDTHS = {
-    "dialogue_id": 24,
-    "turn": 6,
-    "split": 10,
-    "speaker": 14,
-    "source": 24,
-    "scheme_version": 16,
-}
-_WRAPPED, _BOLD = Alignment(wrap_text=True, vertical="top"), Font(bold=True)
 
 
 def export_review(
@@ -43,11 +31,7 @@ def export_review(
 ) -> ExportResult:
     """Write an xlsx file with a sheet for each scheme and a row for each turn."""
     result = ExportResult(Path(file))
-    if result.path.suffix.casefold() != ".xlsx":
-        raise InputError(f"{file} must end in .xlsx.")
-    if result.path.exists():
-        raise InputError(f"{file} exists, and may hold a reviewer's notes. Name another file.")
-    book = Workbook(write_only=True)
+    book = new_workbook(result.path)
     with open_workspace(workspace) as opened, opened.transaction(write=False):
         selection = Selection(opened, scheme=scheme, ids=ids, include_pretags=include_pretags)
         for declared in selection.schemes:
@@ -63,32 +47,24 @@ def _write_sheet(
     book: Workbook, selection: Selection, scheme: Scheme, result: ExportResult
 ) -> None:
     columns = ["split", *(name for name in row_columns(scheme) if name != "history")]
+    titles = [*columns, checked_column(scheme), ROW_MARK]
     fields, sheet = {field.name: field for field in scheme.fields}, None
-    for published in selection.dialogues(scheme):
-        sheet = sheet or _new_sheet(book, scheme, columns)
-        for at, row in enumerate(published.rows()):
-            row |= {"split": published.split, "background": "" if at else row["background"]}
-            sheet.append([_cell(sheet, _shown(fields.get(name), row[name])) for name in columns])
-            result.count(scheme.name, published.split, 1)
-        if sum(result.splits[scheme.name].values()) > _MOST_ROWS:
-            raise InputError("There are more turns than a sheet has rows. Export a dataset.")
-
-
-def _new_sheet(book: Workbook, scheme: Scheme, columns: list[str]) -> Any:
-    sheet = book.create_sheet(scheme.name)
-    widths = _WIDTHS | {
+    widths = {"scheme_version": 16} | {
         field.name: min(45, 4 + max(len(str(name)) for name in (field.name, *field.names)))
         for field in scheme.fields
         if isinstance(field, Choice | Choices)
     }
-    sheet.freeze_panes = "D2"
-    for number, name in enumerate(columns, 1):
-        sheet.column_dimensions[get_column_letter(number)].width = widths.get(name, 45)
-    header = [_cell(sheet, name) for name in columns]
-    for cell in header:
-        cell.font = _BOLD
-    sheet.append(header)
-    return sheet
+    for published in selection.dialogues(scheme):
+        sheet = sheet or new_sheet(book, scheme.name, titles, widths)
+        for at, row in enumerate(published.rows()):
+            row |= {"split": published.split, "background": "" if at else row["background"]}
+            cells = {name: as_written(_shown(fields.get(name), row[name])) for name in columns}
+            add_row(
+                sheet, [*cells.values(), None, row_mark({name: cells[name] for name in fields})]
+            )
+            result.count(scheme.name, published.split, 1)
+        if sum(result.splits[scheme.name].values()) > _MOST_ROWS:
+            raise InputError("There are more turns than a sheet has rows. Export a dataset.")
 
 
 def _shown(field: Field | None, value: Any) -> Any:
@@ -107,15 +83,3 @@ def _belief(field: Field | None, belief: dict[str, Any]) -> str:
     since = f"{words.concern} since turn {belief['since_turn']}"
     mark = {"positive": f"{positive}: ", "negative": f"{since}: "}
     return f"{mark.get(belief['polarity'], '')}{belief['text']}"
-
-
-def _cell(sheet: Any, value: Any) -> Any:
-    if isinstance(value, str):
-        value = _NOT_XML.sub("\ufffd", value)
-        value = value if len(value) <= _LONGEST_CELL else value[: _LONGEST_CELL - 6] + " [cut]"
-    cell = WriteOnlyCell(sheet, value)
-    cell.alignment = _WRAPPED
-    if isinstance(value, str):
-        cell.data_type = "s"
-        cell.quotePrefix = value.startswith(("=", "+", "-", "@"))  # Still text after an edit.
-    return cell

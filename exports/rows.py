@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import assert_never
 
-from annotate.workspace.labels import Label
-from annotate.workspace.unanswered import given_in, unanswered
 from exports.parquet import Row
 from schemas.beliefs import BeliefChange
-from schemas.dialogue import Dialogue, Track, Turn, Values
+from schemas.dialogue import Dialogue, Turn, Values, ValuesByTurn
 from schemas.fields import BeliefList, Choice, Choices, Scale, Sentence
+from schemas.labels import Label, given_in, unanswered
 from schemas.scheme import Scheme
 from schemas.versions import Versions
 
@@ -16,7 +15,7 @@ from schemas.versions import Versions
 def label_rows(
     versions: Versions,
     dialogue: Dialogue,
-    track: Track,
+    track: ValuesByTurn,
     labels: Mapping[int, Label],
     sources: Mapping[int, str],
 ) -> Iterator[Row]:
@@ -26,8 +25,16 @@ def label_rows(
             row |= {"scheme_version": None, "unknown_labels": None}
             if label := labels.get(row["turn"]):
                 unknown = unknown_labels(versions, label, dialogue.turn(label.turn))
-                row |= {"scheme_version": label.version, "unknown_labels": unknown}
+                row |= {"scheme_version": version_of(versions, label), "unknown_labels": unknown}
         yield row
+
+
+def version_of(versions: Versions, label: Label) -> int:
+    """Return the newest version of the scheme under which any of a label's values was given."""
+    if not label.context.sources:
+        return label.version
+    given = given_in(versions, label)
+    return max((given[name] for name in label.values), default=label.version)
 
 
 def unknown_labels(versions: Versions, label: Label, turn: Turn) -> list[str]:
@@ -41,8 +48,8 @@ def unknown_labels(versions: Versions, label: Label, turn: Turn) -> list[str]:
     open_, given, found = unanswered(versions, label, turn), given_in(versions, label), []
     for field in versions.newest.fields_at(turn):
         if label.values.get(field.name) is not None:
-            offered = versions.offered(field.name, given[field.name])
-            found += [f"{field.name}={name}" for name in field.names if name not in offered]
+            unknown = versions.unknown(field.name, given[field.name])
+            found += [f"{field.name}={name}" for name in unknown]
         elif field.name in open_:
             found.append(field.name)
     return found

@@ -9,23 +9,27 @@ from operator import itemgetter
 
 from annotate.personal import PersonalDetails
 from annotate.phrases import counted
-from annotate.workspace.answers import retracted_answers
 from annotate.workspace.choosing import Ids, chosen_ids
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import accepted_labels, discarded_dialogues
 from annotate.workspace.dialogues import get_dialogue, schemes_present
-from annotate.workspace.edits import grounded
-from annotate.workspace.labels import Label, labels_by
+from annotate.workspace.labels import pretags_of
+from annotate.workspace.outcomes import (
+    accepted_labels,
+    changed_dialogues,
+    discarded_dialogues,
+    outcome_of,
+)
 from annotate.workspace.publishing import chosen_dialogues, standings
 from annotate.workspace.runs import newest_run_for, run_track
 from exports.credit import Credit
-from exports.parquet import Row
-from exports.record import first_given
+from exports.parquet import Row, outcome_columns
 from exports.result import REASONS, ExportResult
-from exports.rows import label_rows, written_texts
-from schemas.dialogue import Dialogue, Track
+from exports.rows import label_rows, version_of, written_texts
+from schemas.consensus.outcome import Outcome
+from schemas.dialogue import Dialogue, ValuesByTurn
 from schemas.errors import InputError
 from schemas.identity import SPLITS
+from schemas.labels import Label
 from schemas.scheme import Scheme
 from schemas.versions import Versions
 
@@ -37,10 +41,11 @@ class Published:
     dialogue: Dialogue
     versions: Versions
     credit: Credit
+    outcome: Outcome
     accepted: Mapping[int, Label]
     pretags: Mapping[int, Label]
     """For the turns that have no accepted label, if they were asked for."""
-    drafted: Track
+    drafted: ValuesByTurn
     """All that their run drafted, since a pre-tag may resolve a concern of an earlier one."""
 
     @property
@@ -48,7 +53,7 @@ class Published:
         return str(self.dialogue.split)
 
     @cached_property
-    def track(self) -> Track:
+    def track(self) -> ValuesByTurn:
         """The accepted values."""
         return {turn: self.credit.scrub(label.values) for turn, label in self.accepted.items()}
 
@@ -67,6 +72,29 @@ class Published:
         drafts = label_rows(self.versions, self.dialogue, track, self.pretags, self.pretag_sources)
         drafts = (row for row in drafts if row["source"] or not self.accepted)
         return heapq.merge(checked, drafts, key=itemgetter("turn"))
+
+    def rows_with_votes(self) -> Iterator[Row]:
+        """Give the rows with their `votes` and `disputed`. A pre-tag has neither."""
+        scheme = self.versions.newest
+        votes_column, disputed_column = outcome_columns(scheme)
+        for row in self.rows():
+            turn = row["turn"]
+            found = self.outcome.turns.get(turn, {}) if turn in self.accepted else {}
+            votes = dict.fromkeys(one.name for one in scheme.fields) | {
+                one.name: {"gave": 0, "answered": 0}
+                for one in scheme.fields_at(self.dialogue.turn(turn))
+            }
+            votes |= {
+                name: {"gave": one.gave, "answered": one.answered} for name, one in found.items()
+            }
+            disputed = [
+                f.name
+                for f in scheme.fields
+                if f.name in found and found[f.name].state == "disputed"
+            ]
+            if outdated := [name for name, one in found.items() if one.reason == "outdated"]:
+                row["unknown_labels"] = [*row["unknown_labels"], *outdated]
+            yield row | {votes_column: votes, disputed_column: disputed}
 
 
 class Selection:
@@ -93,7 +121,12 @@ class Selection:
         self.personal = PersonalDetails()
         self.versions: dict[str, Counter[int]] = {}
         """For each scheme, the turns that went out, by the version of their labels."""
-        self._retracted: list[str] = []
+        self._changed = {
+            name: turns
+            for one in self.schemes
+            for name, turns in changed_dialogues(workspace, one.name).items()
+        }
+        self._changed_met: list[str] = []
         self._include_pretags = include_pretags
         self._split = split
 
@@ -133,11 +166,10 @@ class Selection:
         result.left_out = dict(sorted(self.left_out.items()))
         for config, rows in result.splits.items():
             result.splits[config] = {split: rows[split] for split in SPLITS if rows.get(split)}
-        if self._retracted:
+        if self._changed_met:
             result.notes.append(
-                f"An annotator has since opted out of {counted(len(self._retracted), 'dialogue')} "
-                f"whose accepted labels are theirs, such as {self._retracted[0]}. "
-                "`qc accept --revise` takes those back, unless you set them yourself."
+                f"The answers of {counted(len(self._changed_met), 'dialogue')} changed after "
+                f"`qc accept`, such as {self._changed_met[0]}. Run it again to publish them."
             )
         for name, turns in self.versions.items():
             if turns.keys() - {newest := self.workspace.scheme(name).version}:
@@ -159,28 +191,31 @@ class Selection:
         )
 
     def _publish(self, scheme: Scheme, dialogue: Dialogue) -> Published | None:
-        standing = accepted_labels(self.workspace, dialogue.id)
-        accepted = grounded(standing)
+        outcome = outcome_of(self.workspace, dialogue.id)
+        accepted = accepted_labels(self.workspace, dialogue.id)
         pretags: dict[int, Label] = {}
-        drafted: Track = {}
+        drafted: ValuesByTurn = {}
         if self._include_pretags and (run := newest_run_for(self.workspace, dialogue)):
-            found = labels_by(self.workspace, dialogue.id, run.id)
-            pretags = {turn: label for turn, label in found.items() if turn not in standing}
+            found = pretags_of(self.workspace, dialogue.id, run.id)
+            pretags = {turn: label for turn, label in found.items() if turn not in accepted}
             drafted = run_track(self.workspace, dialogue.id, run.id)
         labels = accepted | pretags
-        if waiting := len(standing) - len(accepted):
-            self.left_out["ungrounded"] += waiting
-        if lacking := sum(t.number not in labels for t in scheme.turns(dialogue)) - waiting:
-            self.left_out["no_label" if self._include_pretags else "not_accepted"] += lacking
+        if dialogue.id in self._changed:
+            self._changed_met.append(dialogue.id)
+        disputed, waiting = outcome.fields("disputed"), outcome.waiting()
+        for turn in (turn.number for turn in scheme.turns(dialogue) if turn.number not in labels):
+            reason = "no_label" if self._include_pretags else "not_accepted"
+            if dialogue.id in self._changed:
+                reason = "changed"
+            elif turn in disputed:
+                reason = "disputed"
+            elif waiting.get(turn) == "flagged":
+                reason = "flagged"
+            self.left_out[reason] += 1
         if not labels:
             return None
         self.going_out(dialogue, labels.values())
-        if retracted := retracted_answers(self.workspace, dialogue.id):
-            parts = (
-                x for one in accepted.values() for x in first_given(self.workspace, one).values()
-            )
-            if any(label.context.answer in retracted for label in (*accepted.values(), *parts)):
-                self._retracted.append(dialogue.id)
-        self.versions.setdefault(scheme.name, Counter()).update(x.version for x in labels.values())
         versions = self.workspace.schemes.versions(scheme.name)
-        return Published(dialogue, versions, self.credit, accepted, pretags, drafted)
+        given_under = (version_of(versions, label) for label in labels.values())
+        self.versions.setdefault(scheme.name, Counter()).update(given_under)
+        return Published(dialogue, versions, self.credit, outcome, accepted, pretags, drafted)

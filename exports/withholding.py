@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any, assert_never
 
-from annotate.workspace.labels import Label
 from schemas.beliefs import BeliefChange
 from schemas.dialogue import Dialogue, Utterance, Values
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.hashing import digest
+from schemas.labels import Label
 from schemas.ledger import wording
 from schemas.scheme import Scheme
 from schemas.versions import Versions

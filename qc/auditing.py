@@ -5,18 +5,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from annotate.rounds.labelling import format_1_projects
 from annotate.workspace.database import Workspace, open_workspace
-from annotate.workspace.decisions import accepted_labels, discarded_dialogues
 from annotate.workspace.dialogues import iter_dialogues, schemes_present
-from annotate.workspace.labels import authors, current_labels, labels_by, track_of
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.labels import authors, pretags_of
+from annotate.workspace.outcomes import (
+    accepted_values,
+    discarded_dialogues,
+    outcome_of,
+)
 from annotate.workspace.runs import learning_examples, newest_run_for, run_track
-from annotate.workspace.tasks import dialogues_of
 from qc.entered import not_entered
 from qc.study.comparing import View, closeness
-from qc.study.judgements import round_tracks
 from schemas.beliefs import BeliefChange
-from schemas.dialogue import Dialogue, Example, Track
+from schemas.dialogue import Dialogue, Example, ValuesByTurn
 from schemas.errors import InputError
 from schemas.fields import Choice, Choices
 from schemas.hashing import normalise
@@ -75,21 +77,30 @@ def audit(
         discarded = discarded_dialogues(opened)
         names = {key: author.name for key, author in authors(opened, "annotator").items()}
         for each in schemes_present(opened, scheme):
-            accepted, earlier = [], defaultdict(list)
-            for round_, project in format_1_projects(opened, each.name):
-                for name in dialogues_of(opened, project.id):
-                    earlier[name].append((round_, project))
+            accepted, reader = [], EvidenceReader(opened, each.name)
             doubtable = tagger and any(isinstance(f, Choice | Choices) for f in each.fields)
             for dialogue in iter_dialogues(opened, each.name):
                 if dialogue.id in discarded:
                     continue
-                tracks = list(_tracks(opened, dialogue, labels, names))
+                tracks = list(_tracks(reader, dialogue, labels, names))
+                # A field that is disputed or waits is not missing from anyone's label.
+                open_ = {
+                    (turn, f"missing_{name}")
+                    for turn, fields in outcome_of(opened, dialogue.id).turns.items()
+                    for name, one in fields.items()
+                    if one.state != "accepted"
+                }
                 turns += len({turn for _, _, wanted in tracks for turn in wanted})
                 for whose, track, wanted in tracks:
                     found = (*each.findings(dialogue, track), *_concerns(each, dialogue, track))
-                    cases += [Case(**asdict(f), labels=whose) for f in found if f.turn in wanted]
-                    if whose == "accepted" and dialogue.id in earlier:
-                        strays = not_entered(opened, each, dialogue, earlier[dialogue.id])
+                    cases += [
+                        Case(**asdict(f), labels=whose)
+                        for f in found
+                        if f.turn in wanted
+                        and (whose != "accepted" or (f.turn, f.rule) not in open_)
+                    ]
+                    if whose == "accepted":
+                        strays = not_entered(reader, dialogue)
                         cases += [Case(**asdict(finding), labels=whose) for finding in strays]
                     if doubtable and whose == "accepted":
                         accepted.append(Example(dialogue, track))
@@ -99,8 +110,9 @@ def audit(
                 notes.append(note)
     if any(case.rule == "not_entered" for case in cases):
         notes.append(
-            "not_entered: an earlier release matched concerns by their words. `qc accept --revise` "
-            "decides those dialogues again, and opens a dispute where the answers are unclear."
+            "not_entered: an earlier release matched concerns by their words. Correct them with "
+            "`annotate set`. Or take back what it accepted with `qc accept --undo --decision N`: the "
+            "next `qc accept` then opens a dispute where the answers are unclear."
         )
     places: dict[str, set[tuple[str, int]]] = defaultdict(set, {rule: set() for rule in RULES})
     for case in cases:
@@ -109,25 +121,25 @@ def audit(
 
 
 def _tracks(
-    workspace: Workspace, dialogue: Dialogue, labels: str, names: Mapping[int, str]
-) -> Iterator[tuple[str, Track, set[int]]]:
+    reader: EvidenceReader, dialogue: Dialogue, labels: str, names: Mapping[int, str]
+) -> Iterator[tuple[str, ValuesByTurn, set[int]]]:
     """Whose track, the track, and those of its turns that are to be looked at."""
-    covered: set[int] = set()
+    workspace, covered = reader.workspace, set[int]()
     if labels in ("best", "accepted"):
-        if track := track_of(accepted_labels(workspace, dialogue.id).values()):
+        if track := accepted_values(workspace, dialogue.id):
             yield "accepted", track, set(track)
         covered = set(track)
     if labels in ("best", "annotators"):
-        own = round_tracks(current_labels(workspace, dialogue.id), names) if names else []
-        for given in own:
-            yield names[given[0].author], track_of(given), {x.turn for x in given} - covered
-        covered = covered | {label.turn for given in own for label in given}
+        own = reader.tracks(dialogue)
+        for author, answer in own.items():
+            yield names[author], answer.values, answer.values.keys() - covered
+        covered = covered | {turn for answer in own.values() for turn in answer.values}
     if labels in ("best", "pretags") and (run := newest_run_for(workspace, dialogue)):
-        whole = labels_by(workspace, dialogue.id, run.id).keys() - covered
+        whole = pretags_of(workspace, dialogue.id, run.id).keys() - covered
         yield run.name, run_track(workspace, dialogue.id, run.id), whole
 
 
-def _concerns(scheme: Scheme, dialogue: Dialogue, track: Track) -> Iterator[Finding]:
+def _concerns(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> Iterator[Finding]:
     """A snapshot can lose a concern by leaving it out, and any track by closing it too early."""
     if not scheme.carried:
         return

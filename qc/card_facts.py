@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import excluded_annotators
 from qc.reporting.phrases import listed
 from qc.stats.agreement import Agreement
 from qc.stats.coefficients import TITLES
@@ -30,6 +29,9 @@ class AgreementFact:
     ci95: Interval | None
     percent: float | None
     """Plain agreement, from 0 to 1."""
+    gwet_ac1: float | None
+    fleiss_kappa: float | None
+    """These two are None where the field's kind has none, such as for sentences."""
     work: str
     """`blind`, `prefilled` or `imported`."""
     turns: int
@@ -51,10 +53,7 @@ def agreement_facts(
     do not count, and discarded dialogues do. `dialogues` narrows them.
     """
     scheme = workspace.scheme(scheme) if isinstance(scheme, str) else scheme
-    excluded, names = excluded_annotators(workspace), annotator_names(workspace, anonymous=True)
-    study = load_study(
-        workspace, scheme, {k: name for k, name in names.items() if k not in excluded}
-    )
+    study = load_study(workspace, scheme, annotator_names(workspace, anonymous=True))
     if dialogues is not None:
         wanted = set(dialogues)
         study = study.only(lambda j: j.dialogue in wanted)
@@ -71,6 +70,8 @@ def agreement_facts(
                     value=value,
                     ci95=found.coefficient().ci95,
                     percent=found.percent.value,
+                    gwet_ac1=found.gwet_ac1.value,
+                    fleiss_kappa=found.fleiss_kappa.value,
                     work=str(found.work),
                     turns=found.shared_items,
                     dialogues=found.shared_dialogues or 0,

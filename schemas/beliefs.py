@@ -115,6 +115,12 @@ def change_from(
     )
 
 
+def snapshot_of(beliefs: Iterable[Belief]) -> dict[str, Any]:
+    """Return the stored value which says that exactly these beliefs are in force."""
+    stated = (Stated(text=belief.text, polarity=belief.polarity) for belief in beliefs)
+    return BeliefChange(snapshot=tuple(stated)).value()
+
+
 def advance(before: BeliefState, turn: int, value: Mapping[str, Any] | None) -> BeliefState:
     """The state after one turn. Without a value, open concerns simply stay open."""
     change = BeliefChange.model_validate(value or {})

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 Values = dict[str, Any]
 """One author's values for one turn: field name to JSON value. An unusable value is None."""
 
-Track = Mapping[int, Values]
+ValuesByTurn = Mapping[int, Values]
 """Values through one dialogue, by turn number. Turns may be missing."""
 
 Unit = Literal["exchange", "message"]
@@ -111,4 +111,4 @@ class Example:
     """A dialogue with its accepted labels."""
 
     dialogue: Dialogue
-    track: Track
+    track: ValuesByTurn

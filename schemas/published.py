@@ -51,7 +51,9 @@ class RecordedLabel(BaseModel):
     sources: dict[str, int] = {}
     """By field, the label that its value was taken over from, by its place too."""
     accepted: str | None = None
-    """The rule by which it is accepted, if it is."""
+    """Why it is accepted, if it is: a rule of the vote, set, chosen, written, import or run."""
+    edit: bool = False
+    """It is an edit of the lead's, and holds only what they entered."""
     confidence: dict[str, float] = {}
     ratings: list[RecordedRating] = []
 
@@ -63,6 +65,8 @@ class RecordedDialogue(BaseModel):
     """Oldest first: accepted labels, annotators' own, those they saw or rated, drafts in rows."""
     discarded: str | None = None
     """The reason."""
+    disputed: dict[int, dict[str, str]] = {}
+    """By turn and field, why it has no accepted value."""
 
 
 class RecordedAuthor(BaseModel):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, assert_never
 
 from schemas.beliefs import BeliefChange, BeliefState, fold
-from schemas.dialogue import Dialogue, Track, Turn, Unit, Utterance, Values
+from schemas.dialogue import Dialogue, Turn, Unit, Utterance, Values, ValuesByTurn
 from schemas.fields import (
     BeliefList,
     Choice,
@@ -82,14 +82,14 @@ class Scheme:
         """The turns to label. A message that no field describes is not among them."""
         return tuple(filter(self.fields_at, dialogue.turns[self.first_turn - 1 :]))
 
-    def states(self, dialogue: Dialogue, track: Track) -> dict[int, BeliefState]:
+    def states(self, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, BeliefState]:
         """The beliefs in force after each turn, from turn 0. Empty if nothing carries over."""
         carried = self.carried
         changes = {n: values.get(carried.name) for n, values in track.items()} if carried else {}
         return fold(changes, len(dialogue.turns))
 
     def rows(
-        self, dialogue: Dialogue, track: Track, sources: Mapping[int, str]
+        self, dialogue: Dialogue, track: ValuesByTurn, sources: Mapping[int, str]
     ) -> Iterator[dict[str, Any]]:
         """One row for each turn in `sources`, which says who or what made that turn's label.
 
@@ -118,7 +118,7 @@ class Scheme:
                 row |= cells if field in described else dict.fromkeys(cells)
             yield row | {"source": sources.get(number)}
 
-    def findings(self, dialogue: Dialogue, track: Track) -> Iterator[Finding]:
+    def findings(self, dialogue: Dialogue, track: ValuesByTurn) -> Iterator[Finding]:
         """The guideline rules that a track breaks, at most once for each turn and rule."""
         states = self.states(dialogue, track)
         for number, values in sorted(track.items()):

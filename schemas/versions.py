@@ -20,6 +20,8 @@ class Descent:
     earlier: Field
     names: Mapping[Option, Option]
     """From each earlier option or item to the present one. Dropped and split ones are absent."""
+    parts: frozenset[Option]
+    """The present options that the split ones became."""
 
 
 class Versions:
@@ -36,12 +38,12 @@ class Versions:
             found: dict[str, Descent] = {}
             first, *later = _without_returns(self.all[version - 1 :])
             for earlier in first.fields:
-                present, names = _follow(earlier, later)
+                present, names, parts = _follow(earlier, later)
                 if present in self.newest.fields and (
                     not isinstance(present, Scale)
                     or (isinstance(earlier, Scale) and earlier.levels == present.levels)
                 ):
-                    found[present.name] = Descent(earlier, names)
+                    found[present.name] = Descent(earlier, names, parts)
             self._descents[version] = found
         return self._descents[version]
 
@@ -65,6 +67,16 @@ class Versions:
         """The present options or items that an author could choose then. Others are unknown."""
         descent = self.descents(version).get(field)
         return set(descent.names.values()) if descent else set()
+
+    def unknown(self, field: str, version: int) -> list[Option]:
+        """Return the present options or items of which a value from `version` says nothing.
+
+        The parts of an option that was split later are not among them: a value that is still
+        answered did not have that option, and so has none of its parts.
+        """
+        descent = self.descents(version).get(field)
+        known = self.offered(field, version) | (descent.parts if descent else set())
+        return [name for name in self.newest.field(field).names if name not in known]
 
     def outdated(self, stored: Values, version: int, turn: Turn) -> list[str]:
         """The fields that a change since `version` left unanswered at this turn."""
@@ -108,17 +120,25 @@ def _without_returns(schemes: Sequence[Scheme]) -> list[Scheme]:
     return path
 
 
-def _follow(earlier: Field, later: Sequence[Scheme]) -> tuple[Field, dict[Option, Option]]:
+def _follow(
+    earlier: Field, later: Sequence[Scheme]
+) -> tuple[Field, dict[Option, Option], frozenset[Option]]:
+    """Follow a field through later versions. Return its last form, and `Descent`'s two parts."""
     last, keys = earlier, {name: option_key(name) for name in earlier.names}
+    parts: set[str] = set()
     for scheme in later:
         field = next_field(last, scheme)
         if field is None or type(field) is not type(last):
             continue
         renamed, split = news(last, field)
+        divided = split & {*keys.values(), *parts}
+        parts = {option_key(renamed.get(key, key)) for key in parts - split}
+        parts |= {option_key(part) for key in divided for part in field.split[key]}
         keys = {n: option_key(renamed.get(k, k)) for n, k in keys.items() if k not in split}
         last = field
     present = {option_key(name): name for name in last.names}
-    return last, {name: present[key] for name, key in keys.items() if key in present}
+    names = {name: present[key] for name, key in keys.items() if key in present}
+    return last, names, frozenset(present[key] for key in parts if key in present)
 
 
 def _read(field: Field, descent: Descent, value: Any, partly: bool) -> Any:

@@ -17,12 +17,11 @@ import pytest
 import annotate
 import exports
 import qc
-from annotate.workspace.database import FORMAT
 from exports.loading import load_dialogues, load_experiences
 from schemas.errors import InputError
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=(1, 2))
 def stored(request, tmp_path):
     return shutil.copytree(Path(__file__).parent / "formats" / str(request.param), tmp_path / "old")
 

@@ -48,6 +48,9 @@ def import_(
     origin: Annotated[
         str | None, typer.Option(metavar="WHO", help="What made the labels: people or model.")
     ] = None,
+    judge: Annotated[
+        bool, typer.Option("--judge", help="The labels are a judge's verdicts on disputes.")
+    ] = False,
     citation: Annotated[
         str | None, typer.Option(metavar="TEXT", help="How to cite this corpus, for the exports.")
     ] = None,
@@ -82,10 +85,13 @@ def import_(
         if result.annotators:
             own = ", ".join(f"{name} ({turns:,})" for name, turns in result.annotators.items())
             say(f"People's own labels, in turns: {own}.")
+        if result.verdicts:
+            say(f"The judge's verdicts cover {counted(result.verdicts, 'turn')}.")
         for rule, turns in result.findings.items():
             say(f"Finding: {rule} in {counted(turns, 'turn')}.")
         step = "annotate status" if result.labels else "annotate pretag"
         step = "qc report" if result.annotators and not result.accepted else step
+        step = "qc accept" if result.verdicts else step
         say(f"Next: {command_for(step, workspace)}", "bold")
 
     result = import_files(
@@ -102,6 +108,7 @@ def import_(
         citation=citation,
         licence=licence,
         config=config,
+        judge=judge,
     )
     emit(result, as_json, render)
 

@@ -56,8 +56,6 @@ def remove(
         say(f"  {', '.join(counts) or 'Their name alone'}", "", console)
         if plan.annotator:
             say("  That includes tasks in which others rated or judged this work.", "", console)
-            lost = "  Labels set by hand stay, but lose what they had from this work alone"
-            _list(lost, plan.edits, console)
         else:
             say("  Their cached replies, and older ones that name no dialogue.", "", console)
         _list("  Files", plan.files, console)

@@ -33,6 +33,12 @@ def status(
                 say("")
             _print_scheme(name, counts)
         print_progress(found.annotators)
+        if found.excluded:
+            say(f"Excluded, so their labels do not count: {', '.join(found.excluded)}.")
+        if found.without_consent:
+            say(
+                f"Without consent, so their labels do not count: {', '.join(found.without_consent)}."
+            )
         if found.schemes:
             say("")
         for account, spent in found.spending.items():
@@ -46,6 +52,8 @@ def status(
 
 
 def _print_scheme(name: str, counts: "SchemeStatus") -> None:
+    from schemas.consensus.outcome import WAITING
+
     splits = [f"{dialogues:,} {split}" for split, dialogues in counts.splits.items()]
     discarded = f", {counts.discarded:,} of them discarded" if counts.discarded else ""
     name += f", version {counts.version}" * (counts.version > 1)
@@ -54,6 +62,19 @@ def _print_scheme(name: str, counts: "SchemeStatus") -> None:
         f"  {counted(counts.turns, 'turn')} to label: {counts.pretagged:,} pre-tagged, "
         f"{counts.corrected:,} corrected, {counts.accepted:,} accepted"
     )
+    if counts.disputed:
+        say(f"  In dispute: {counted(counts.disputed, 'turn')}")
+    for reason, turns in counts.waiting.items():
+        say(f"  Waiting: {counted(turns, 'turn')} {WAITING[reason]}")
+    if counts.changed:
+        more = f" and {len(counts.changed) - 5:,} more" if len(counts.changed) > 5 else ""
+        say(
+            f"  Changed since `qc accept`, and not accepted until it runs again: "
+            f"{', '.join(counts.changed[:5])}{more}",
+            "yellow",
+        )
+    for dialogue, lost in counts.lost_in_upgrade.items():
+        say(f"  Taken back by the upgrade: {dialogue}, turns {', '.join(map(str, lost))}", "yellow")
     for run in counts.runs:
         failed = f", {run.failed:,} failed" if run.failed else ""
         say(f"  run {run.name}: {counted(run.turns, 'turn')}{failed}{' (current)' * run.current}")

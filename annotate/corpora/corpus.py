@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from annotate.corpora.files import as_text
 from annotate.corpora.notices import ImportNotice, Kind
-from schemas.dialogue import Dialogue, Example, Track, Utterance, Values
+from schemas.dialogue import Dialogue, Example, Utterance, Values, ValuesByTurn
 from schemas.fields import Field, is_placeholder
 from schemas.hashing import digest, normalise
 from schemas.identity import SPLIT_SPELLINGS
@@ -63,6 +63,8 @@ class Work:
     """That of the scheme whose words they use, unless it is the newest."""
     accepted: set[int] | None = None
     """The turns whose labels were accepted, where the file says which."""
+    marks: dict[int, str] = field(default_factory=dict)
+    """By turn, the `row_mark` of a sheet that tomkit wrote."""
 
 
 @dataclass
@@ -90,7 +92,7 @@ class Corpus:
     personal: bool = False
     """It holds annotators' own work, so its name may tell who they are, and is not kept."""
     dialogues: list[Dialogue] = field(default_factory=list)
-    tracks: dict[str, Track] = field(default_factory=dict)
+    tracks: dict[str, ValuesByTurn] = field(default_factory=dict)
     skipped: list[ImportNotice] = field(default_factory=list)
     warnings: list[ImportNotice] = field(default_factory=list)
     _records: dict[str, str] = field(default_factory=dict)

@@ -16,9 +16,12 @@ COLUMNS = (
     *(*REQUIRED, "background", "strategy", "split"),
     *("annotator", "message_id", "turn", "role", "messages"),
 )
+ROW_MARK = "row_mark"
+"""The hidden column in which a sheet that tomkit wrote records what each row showed."""
 ROW_COLUMNS = (
     *("history", "source", "resolved", "round", "mode", "flags", "discarded"),
     *("scheme", "scheme_version", "unknown_labels", "accepted"),
+    *("votes", "disputed", "checked", "said", "answers", ROW_MARK),
 )
 """What else the rows that tomkit writes may have."""
 IGNORED = "(ignored)"

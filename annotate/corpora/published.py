@@ -14,14 +14,16 @@ from annotate.corpora.corpus import ReadDialogue, Work
 from annotate.corpora.sources import Record
 from guidelines.folder import SchemeFolder, read_folder
 from guidelines.rubric import Criterion
+from schemas.consensus.edits import BeliefEdit
 from schemas.dialogue import Values
 from schemas.errors import InputError
+from schemas.fields import BeliefList
 from schemas.published import DatasetManifest, RecordedDialogue, record_file, scheme_folder
 from schemas.scheme import Scheme
 from schemas.versions import Versions
 
 MANIFEST = "manifest.json"
-_NEWEST_FORMAT = 2
+_NEWEST_FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,11 @@ class PublishedDataset:
                     if not 0 <= (rating.scores.get(criterion.key) or 0) <= len(criterion.levels):
                         raise ValueError(f"turn {label.turn} has a rating beyond its scale")
             for field in versions[label.version - 1].fields:
-                if (value := label.values.get(field.name)) is not None:
+                if (value := label.values.get(field.name)) is None:
+                    continue
+                if label.edit and isinstance(field, BeliefList):
+                    BeliefEdit.model_validate(value)
+                else:
                     field.parse(value)
 
     def checked(self, name: str) -> Path:

@@ -1,86 +1,165 @@
 """Finding what a reviewer changed in a sheet that `exports review` wrote."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from annotate.corpora.cells import carry_beliefs, read_cells
-from annotate.corpora.naming import label_columns
+from annotate.corpora.corpus import Corpus
+from annotate.corpora.files import as_text
+from annotate.corpora.naming import ROW_MARK, label_columns
 from annotate.corpora.table import Row, TableReader
 from annotate.corpora.turn_rows import rows_by_turn
 from schemas.beliefs import BeliefState, Stated
-from schemas.dialogue import Dialogue, Track, Values
+from schemas.dialogue import Dialogue, Values, ValuesByTurn
+from schemas.hashing import digest, normalise
 from schemas.scheme import Scheme
 
+_TICKS = {"x", "yes", "y", "true", "1", "ok", "✓", "✔", "☑"}
+_NO_TICKS = {"", "no", "n", "false", "0", "☐"}
 
-def edits(
+
+@dataclass(frozen=True)
+class SheetRow:
+    """One row of a review sheet, as the reviewer left it."""
+
+    values: Values
+    """What its cells hold. Beliefs are a list of those in force."""
+    edited: set[str]
+    """The fields whose cells differ from what the sheet showed."""
+    checked: bool
+    is_draft: bool
+    mark: str
+    """Its `row_mark`. Sheets of earlier releases have none."""
+
+
+def row_mark(cells: Mapping[str, Any]) -> str:
+    """Return the record of what a row's label cells hold, by which an import finds the edits."""
+    return " ".join(f"{title}:{_cell_mark(cell)}" for title, cell in cells.items())
+
+
+def _cell_mark(cell: Any) -> str:
+    return digest(" ".join(as_text(cell).split()), 6)
+
+
+def checked_column(scheme: Scheme) -> str:
+    """Return the title of the column for ticks. A field of that name keeps it."""
+    return "row_checked" if any(one.name == "checked" for one in scheme.fields) else "checked"
+
+
+def read_rows(
     table: TableReader,
     record: str,
     scheme: Scheme,
     dialogue: Dialogue,
     rows: Sequence[Row],
-    accepted: Track,
-    earlier: Sequence[Track],
-    drafts: Sequence[Track],
+    accepted: ValuesByTurn,
+    earlier: Sequence[ValuesByTurn],
+    drafts: Sequence[ValuesByTurn],
     mask: Callable[[Values], Values],
-) -> dict[int, Values]:
-    """The new values of the turns that the sheet changes.
+) -> dict[int, SheetRow]:
+    """Read one dialogue's rows, and find what the reviewer changed in each.
 
-    A row is compared with the `accepted` label, and a pre-tag's row with the runs' `drafts`.
-    A cell that shows what was accepted `earlier` may be from an old sheet, and changes nothing.
-    `mask` redacts a row's values as the workspace was redacted.
+    A row's mark says what it showed. A row with no mark is compared with the `accepted` values,
+    with those that were accepted `earlier`, and with the runs' `drafts`. `mask` redacts a row's
+    values as the workspace was redacted.
     """
-    corpus, standing = table.corpus, _shown(scheme, dialogue, accepted)
-    old, drafted = ([_shown(scheme, dialogue, t) for t in tracks] for tracks in (earlier, drafts))
-    edited: dict[int, Values] = {}
-    states = scheme.states(dialogue, accepted) or defaultdict(BeliefState)
-    labelled = label_columns(scheme, table.titles)
+    corpus, standing = table.corpus, shown_values(scheme, dialogue, accepted)
+    old = [shown_values(scheme, dialogue, track) for track in earlier]
+    drafted = [shown_values(scheme, dialogue, track) for track in drafts]
+    states, labelled = scheme.states(dialogue, accepted), label_columns(scheme, table.titles)
+    found = {}
     for place, turn, row in rows_by_turn(table, record, scheme, dialogue, rows):
         number, described = turn.number, scheme.fields_at(turn)
         for column, said in zip(scheme.text_columns or ("text",), turn.said, strict=True):
-            if not _same(row.get(column, said.text), said.text):
+            if not same_cell(row.get(column, said.text), said.text):
                 corpus.warn(place, f"its {column} differs, and stored words never change", "text")
         columns = {c: held for c, held in labelled.items() if held[0] in described}
         if any(column in row and column not in columns for column in labelled):
             corpus.warn(place, "a cell of another speaker's field was ignored", "labels")
         closed = "\n".join(belief.text for belief in states[number].resolved)
-        if scheme.carried and accepted.get(number) and not _same(row.get("resolved", ""), closed):
+        if (
+            scheme.carried
+            and accepted.get(number)
+            and not same_cell(row.get("resolved", ""), closed)
+        ):
             reason = (
                 f"`resolved` is not read, since it follows from the {scheme.carried.name} cells"
             )
             corpus.warn(place, reason, "labels")
         values = mask(read_cells(corpus, place, columns, [row], "is unusable"))
+        tick = normalise(as_text(row.get(checked_column(scheme))))
         if None in values.values():
             corpus.skip(place, "one of its cells is unusable, so its label stays as it is", "row")
             continue
+        if tick not in _TICKS | _NO_TICKS:
+            corpus.warn(
+                place, f"{tick!r:.40} is no tick. Write x for a row that is right", "labels"
+            )
         values = {field.name: None for field, _ in columns.values()} | values
-        was_draft = row.get("source", "").startswith("pretag:")
-        if any(_matches(values, shown.get(number)) for shown in (standing, *drafted * was_draft)):
-            continue
-        now = standing.get(number, {})
-        new = {n: v for n, v in values.items() if not now or not _same(v, now.get(n))}
-        before = [shown.get(number) for shown in (*old, *drafted * was_draft)] if now else []
-        stale = [n for n, v in new.items() if any(_matches({n: v}, one) for one in before)]
-        if not now and any(_matches(values, shown.get(number)) for shown in old):
-            stale = list(new)
-        if stale:
-            reason = f"an earlier label's {' and '.join(stale)}, as in an old sheet, was left out"
-            corpus.warn(place, f"{reason}; to go back to it, use `annotate set`", "accepted")
-        if new := {n: v for n, v in new.items() if n not in stale}:
-            edited[number] = {field.name: None for field in described} | now | new
-    name = scheme.carried.name if scheme.carried else None
-    touched = {
-        n for n, v in edited.items() if name and v.get(name) != standing.get(n, {}).get(name)
-    }
+        is_draft, mark = row.get("source", "").startswith("pretag:"), as_text(row.get(ROW_MARK))
+        if mark:
+            showed = dict(pair.partition(":")[::2] for pair in mark.split())
+            edited = {
+                field.name
+                for column, (field, _) in columns.items()
+                if _cell_mark(row.get(column)) != showed.get(column, _cell_mark(None))
+            }
+        else:
+            likely = [track.get(number) for track in (drafted if is_draft else [standing])]
+            before = [track.get(number) for track in ([] if is_draft else old)]
+            edited = _unmarked_edits(corpus, place, values, likely, before)
+        if emptied := sorted(name for name in edited if values[name] is None):
+            reason = f"an empty cell is no answer, so {' and '.join(emptied)} stays as it is"
+            corpus.warn(place, reason, "labels")
+        found[number] = SheetRow(values, edited - {*emptied}, tick in _TICKS, is_draft, mark)
+    return found
+
+
+def _unmarked_edits(
+    corpus: Corpus,
+    place: str,
+    values: Values,
+    likely: Sequence[Values | None],
+    earlier: Sequence[Values | None],
+) -> set[str]:
+    """Return the fields that differ from the most similar of the labels that the row may show."""
+    differing = [
+        {name for name, value in values.items() if not same_cell(value, (shown or {}).get(name))}
+        for shown in likely or [None]
+    ]
+    edited = min(differing, key=len)
+    stale = {n for n in edited if any(_matches({n: values[n]}, shown) for shown in earlier)}
+    if stale:
+        reason = (
+            f"an earlier label's {' and '.join(sorted(stale))}, as in an old sheet, was left out"
+        )
+        corpus.warn(place, f"{reason}; to go back to it, use `annotate set`", "accepted")
+    return edited - stale
+
+
+def edited_track(
+    table: TableReader,
+    record: str,
+    scheme: Scheme,
+    dialogue: Dialogue,
+    accepted: ValuesByTurn,
+    entered: ValuesByTurn,
+) -> dict[int, Values]:
+    """Return the `accepted` values with the `entered` cells in their place."""
+    standing, name = (
+        shown_values(scheme, dialogue, accepted),
+        scheme.carried and scheme.carried.name,
+    )
+    cells = standing | {n: standing.get(n, {}) | values for n, values in entered.items()}
+    touched = {n for n, values in entered.items() if name in values}
     # What is on the sheet is published, so every later turn is told again from its own cell.
-    track = carry_beliefs(scheme, standing | edited)
-    if not touched or not _fit(table, record, states, scheme.states(dialogue, track), touched):
-        track = {
-            n: v | {f: accepted.get(n, {}).get(f) for f in v if f == name}
-            for n, v in edited.items()
-        }
-    return {number: values for number, values in track.items() if values != accepted.get(number)}
+    track = carry_beliefs(scheme, cells)
+    before, after = scheme.states(dialogue, accepted), scheme.states(dialogue, track)
+    if name and not (touched and _fit(table, record, before, after, touched)):
+        return {n: values | {name: accepted.get(n, {}).get(name)} for n, values in track.items()}
+    return track
 
 
 def _fit(
@@ -113,8 +192,8 @@ def _fit(
     return True
 
 
-def _shown(scheme: Scheme, dialogue: Dialogue, track: Track) -> dict[int, Values]:
-    """With the beliefs in force, as `read_cells` gives them."""
+def shown_values(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, Values]:
+    """Return the track with the beliefs in force at each turn, as `read_cells` gives them."""
     if not (carried := scheme.carried):
         return dict(track)
     states, shown = scheme.states(dialogue, track), dict(track)
@@ -127,10 +206,10 @@ def _shown(scheme: Scheme, dialogue: Dialogue, track: Track) -> dict[int, Values
 
 
 def _matches(values: Values, shown: Mapping[str, Any] | None) -> bool:
-    return shown is not None and all(_same(v, shown.get(name)) for name, v in values.items())
+    return shown is not None and all(same_cell(v, shown.get(name)) for name, v in values.items())
 
 
-def _same(cell: Any, value: Any) -> bool:
+def same_cell(cell: Any, value: Any) -> bool:
     """Whether they differ only in what a sheet loses: spacing, control characters, a long end."""
     if isinstance(cell, str) and isinstance(value, str):
         cell, value = (
@@ -138,7 +217,7 @@ def _same(cell: Any, value: Any) -> bool:
         )
         return bool(cell == value or (cell.endswith(" [cut]") and value.startswith(cell[:-6])))
     if isinstance(cell, list) and isinstance(value, list):
-        return _same(" ".join(map(_line, cell)), " ".join(map(_line, value)))
+        return same_cell(" ".join(map(_line, cell)), " ".join(map(_line, value)))
     # Sheets have shown "none of them" as an empty cell, and an unscored scale item by item.
     return bool(cell == value) or (_blank(cell) and _blank(value) and None in (cell, value))
 

@@ -14,7 +14,14 @@ from annotate.corpora.corpus import (
     speaker_name,
 )
 from annotate.corpora.files import as_text
-from annotate.corpora.naming import COLUMNS, ROW_COLUMNS, Naming, label_columns, roles_by_key
+from annotate.corpora.naming import (
+    COLUMNS,
+    ROW_COLUMNS,
+    ROW_MARK,
+    Naming,
+    label_columns,
+    roles_by_key,
+)
 from annotate.corpora.own_table import name_other_columns, one_value, owned, split_of
 from annotate.corpora.table import Row, TableReader
 from schemas.dialogue import Dialogue, Turn
@@ -65,6 +72,8 @@ def attach(
         if ours and "accepted" in row and "accepted" not in labelled:
             yes = option_key(row["accepted"]) in ("true", "1")
             work.accepted = (work.accepted or set()) | ({turn.number} if yes else set())
+        if ROW_MARK in row:
+            work.marks[turn.number] = as_text(row[ROW_MARK])
         values = {field.name: None for field, _ in columns.values()} | values
         if work.track.setdefault(turn.number, values) != values:
             corpus.warn(place, "it comes twice with different labels; the first counts", "labels")

@@ -1,6 +1,6 @@
 """`annotate remove`: erasing dialogues, or an annotator's work, for good."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,11 +14,11 @@ from annotate.workspace.dialogues import find_dialogue, get_dialogue
 from annotate.workspace.erasures import Erasures, add_erasure, is_unwiped, record_removed
 from annotate.workspace.labels import Author, authors
 from annotate.workspace.models import erase_replies
-from annotate.workspace.records import Mode
 from annotate.workspace.scrubbing import erasing, wipe
 from annotate.workspace.twins import find_twins
 from schemas.errors import InputError
 from schemas.identity import Twins, fingerprint
+from schemas.labels import Mode
 from schemas.results import short_repr
 
 
@@ -30,8 +30,6 @@ class Removal:
     annotator: str | None = None
     counts: dict[str, int] = field(default_factory=dict)
     """What goes from the workspace. It includes others' answers to tasks that showed the work."""
-    edits: list[str] = field(default_factory=list)
-    """What goes from labels that the lead or a reviewer set: values of the annotator's alone."""
     replies: int = 0
     """Erased from the reply cache. Known once it is done."""
     files: list[str] = field(default_factory=list)
@@ -78,7 +76,6 @@ def remove(
         result.counts = {what: n - after.counts[what] for what, n in before.counts.items()}
         tasks = {key: task for key, task in before.tasks.items() if key not in after.tasks}
         if author:
-            result.edits = list(_cut_edits(before, after, author))
             result.not_reached += reach.named_after(opened, author.name)
         corpora = {name.partition("/")[0] for name in result.dialogues}
         files = reach.files_to_delete(
@@ -111,21 +108,6 @@ def _annotator(workspace: Workspace, name: str, earlier: Erasures) -> Author | N
         known = ", ".join(one.name for one in people) or "none"
         raise InputError(f"There is no annotator {name!r}. Annotators: {known}.")
     return found
-
-
-def _cut_edits(
-    before: deleting.Holdings, after: deleting.Holdings, author: Author
-) -> Iterator[str]:
-    for (dialogue, turn), old in before.edits.items():
-        new = after.edits.get((dialogue, turn))
-        left = new.stored if new and new.id == old.id else {}
-        lost = [
-            name if left.get(name) is None else f"part of {name}"
-            for name, value in old.stored.items()
-            if value != left.get(name)
-        ]
-        if lost and old.author != author.id:
-            yield f"{dialogue}, turn {turn}: {', '.join(lost)}"
 
 
 def _with_twins(workspace: Workspace, ids: list[str], twins: Twins) -> Removal:

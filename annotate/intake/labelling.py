@@ -1,7 +1,7 @@
 """Storing the labels that came in files, one dialogue at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,29 +12,21 @@ from annotate.corpora.cells import carry_beliefs
 from annotate.corpora.corpus import Corpus, Work
 from annotate.intake.makers import ORIGINS, Maker
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import (
-    DecisionDetails,
-    accept_labels,
-    accepted_labels,
-    add_decision,
-)
+from annotate.workspace.decisions import DecisionDetails, add_decision, add_decision_labels
 from annotate.workspace.erasures import Erasures
-from annotate.workspace.intake import all_labels, imported_hashes
-from annotate.workspace.labels import (
-    Author,
-    Label,
-    add_label,
-    authors,
-    current_labels,
-    ensure_author,
-    get_label,
-    track_of,
-)
-from annotate.workspace.records import LabelContext
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.intake import imported_hashes
+from annotate.workspace.label_history import all_labels, last_stored
+from annotate.workspace.labels import Author, add_label, authors, ensure_author, get_label, track_of
+from annotate.workspace.outcomes import decide_and_store
 from annotate.workspace.runs import start_run
-from annotate.workspace.unanswered import left_as_given
-from schemas.dialogue import Dialogue, Track, Values
+from schemas.beliefs import snapshot_of
+from schemas.consensus.evidence import Policy
+from schemas.consensus.outcome import IMPORTED
+from schemas.dialogue import Dialogue, Turn, Values, ValuesByTurn
 from schemas.errors import InputError
+from schemas.labels import Label, LabelContext, given_in, unanswered
+from schemas.versions import Versions
 
 Given = tuple[Corpus, Maker, Work]
 
@@ -49,20 +41,21 @@ class ImportedLabels:
         self._started: set[tuple[int, str]] = set()
         self._families: dict[int, set[int]] = {}
         self._beside: dict[str, set[int]] = {}
+        self._readers: dict[str, EvidenceReader] = {}
         self._read_before = imported_hashes(workspace)
-        self.turns = self.accepted = 0
+        self.turns = self.accepted = self.verdicts = 0
         self.findings, self.annotators, self.runs = Counter[str](), Counter[str](), Counter[str]()
 
     def store(self, dialogue: Dialogue, given: Iterable[Given]) -> None:
         """Add what differs from each author's last labels, so that importing twice adds nothing."""
-        labels, tracks = current_labels(self._workspace, dialogue.id), []
+        tracks, offered = [], []
         self._beside.clear()
         for corpus, maker, work in _merged(dialogue, given):
             if maker.kind == "annotator" and self.erasures.refuses_annotator(maker.name):
                 corpus.tally("a removed annotator's labels for a dialogue were left out", "removed")
                 continue
             author = self.author(maker)
-            own = {x.turn: x for x in labels if (x.author, x.round) == (author.id, work.round)}
+            own = self._earlier_labels(corpus, dialogue, author, work.round)
             track, fresh = self._add(corpus, dialogue, author, work, own)
             tracks.append(track)
             if maker.kind == "annotator":
@@ -74,10 +67,23 @@ class ImportedLabels:
             chosen = unsaid if work.accepted is None else sorted(work.accepted & track.keys())
             if chosen and maker.kind != "run":
                 ids = {turn: fresh.get(turn) or own[turn].id for turn in chosen}
-                self._accept(corpus, dialogue, author, ids, fresh)
+                self._take_as_corpus(corpus, dialogue, author, ids)
+                offered.append((corpus, ids, bool(fresh)))
+        if offered:
+            self._decide(dialogue, offered)
         self.count(dialogue, tracks)
 
-    def count(self, dialogue: Dialogue, tracks: Sequence[Track]) -> None:
+    def was_read_before(self, corpus: Corpus) -> bool:
+        """Tell whether an earlier import read a file with the same bytes."""
+        return corpus.sha256 in self._read_before
+
+    def reader(self, scheme: str) -> EvidenceReader:
+        """Return a reader that knows the authors which this import has added so far."""
+        if scheme not in self._readers:
+            self._readers[scheme] = EvidenceReader(self._workspace, scheme)
+        return self._readers[scheme]
+
+    def count(self, dialogue: Dialogue, tracks: Sequence[ValuesByTurn]) -> None:
         scheme = self._workspace.scheme(dialogue.scheme)
         self.turns += len({turn for track in tracks for turn in track})
         found = {(f.turn, f.rule) for track in tracks for f in scheme.findings(dialogue, track)}
@@ -102,6 +108,7 @@ class ImportedLabels:
             self._authors[maker] = ensure_author(
                 self._workspace, name, maker.kind, maker.origin, maker.details
             )
+            self._readers.clear()
         return self._authors[maker]
 
     def start(self, run: Author, scheme: str, fresh: bool = True) -> None:
@@ -113,10 +120,27 @@ class ImportedLabels:
         """One for each file, so that each can be undone."""
         if (key := (corpus.file, rule)) not in self._decisions:
             details: DecisionDetails = {"corpus": corpus.name, "layout": corpus.layout}
-            # A published dataset's decisions by a rule of `qc accept` exclude nobody here.
-            nobody: DecisionDetails = {} if rule in ("import", "set") else {"excluded": []}
-            self._decisions[key] = add_decision(self._workspace, rule, details | nobody)
+            self._decisions[key] = add_decision(self._workspace, rule, details)
         return self._decisions[key]
+
+    def _earlier_labels(
+        self, corpus: Corpus, dialogue: Dialogue, author: Author, round_name: str | None
+    ) -> dict[int, Label]:
+        """Return what the author gave before. A file changes only what differs from it.
+
+        A person's new file is compared with their newest answers, wherever they gave them. One
+        that was imported before is compared with their files alone, so that running a script again
+        does not undo their later work in Label Studio.
+        """
+        if author.kind != "annotator":
+            return last_stored(self._workspace, dialogue.id, author.id, round_name)
+        evidence = self.reader(dialogue.scheme).read(dialogue)
+        if round_name or self.was_read_before(corpus):
+            labels = [x for x in evidence.answers if x.round == round_name]
+        else:
+            labels = replace(evidence, without_consent=frozenset()).standing_labels(Policy())
+        track = evidence.tracks_of(x for x in labels if x.author == author.id).get(author.id)
+        return track.whole_labels() if track else {}
 
     def _add(
         self,
@@ -125,11 +149,11 @@ class ImportedLabels:
         author: Author,
         work: Work,
         own: Mapping[int, Label],
-    ) -> tuple[Track, dict[int, int]]:
+    ) -> tuple[ValuesByTurn, dict[int, int]]:
         """The file's turns in the newest version, and the ids of the labels that were added."""
         versions = self._workspace.schemes.versions(dialogue.scheme)
         scheme, earlier = versions.newest, track_of(own.values())
-        track: Track = work.track
+        track: ValuesByTurn = work.track
         version = work.version or scheme.version
         if work.version is None:
             track = self._news(corpus, dialogue, author, track, earlier)
@@ -144,30 +168,48 @@ class ImportedLabels:
                 for turn, values in track.items()
             }
             track = {t: v for t, v in carry_beliefs(scheme, earlier | whole).items() if t in whole}
+        # Changes to beliefs build on the labels of the same round, so these go in as they are.
+        elsewhere = any(label.round != work.round for label in own.values())
         read, fresh = {}, {}
         for turn, values in sorted(track.items()):
             values = self.erasures.admit_values(values, dialogue.id)
             read[turn] = versions.read(values, version)
-            if turn not in earlier or _answers(read[turn]) != _answers(earlier[turn]):
-                context = context_of(work.contexts.get(turn, {}), dialogue, turn)
-                if work.version is None and "older" not in work.contexts.get(turn, {}):
-                    older = left_as_given(versions, own.get(turn), dialogue.turn(turn), given[turn])
-                    context = context.but(older=older)
-                fresh[turn] = add_label(
-                    *(self._workspace, dialogue.id, turn, author.id, values),
-                    round_name=work.round,
-                    context=context,
-                    version=version,
-                )
+            if turn in earlier and _answers(read[turn]) == _answers(earlier[turn]):
+                continue
+            context = context_of(work.contexts.get(turn, {}), dialogue, turn)
+            if work.version is None and author.kind == "annotator":
+                # A person's other fields stay where they gave them.
+                values = {name: v if name in given[turn] else None for name, v in values.items()}
+                if elsewhere and scheme.carried and values.get(name := scheme.carried.name):
+                    states = scheme.states(dialogue, {**earlier, **track})
+                    values[name] = snapshot_of(states[turn].in_force)
+            elif work.version is None and "older" not in work.contexts.get(turn, {}):
+                older = _left_as_given(versions, own.get(turn), dialogue.turn(turn), given[turn])
+                context = context.but(older=older)
+            fresh[turn] = add_label(
+                self._workspace,
+                dialogue.id,
+                turn,
+                author.id,
+                values,
+                round_name=work.round,
+                context=context,
+                version=version,
+            )
         return read, fresh
 
     def _news(
-        self, corpus: Corpus, dialogue: Dialogue, author: Author, track: Track, earlier: Track
-    ) -> Track:
+        self,
+        corpus: Corpus,
+        dialogue: Dialogue,
+        author: Author,
+        track: ValuesByTurn,
+        earlier: ValuesByTurn,
+    ) -> ValuesByTurn:
         """The file's values without those that must not replace what their author gave before."""
         versions = self._workspace.schemes.versions(dialogue.scheme)
         given_once: set[tuple[int, str]] = set()
-        if corpus.sha256 in self._read_before and len(versions.all) > 1:
+        if self.was_read_before(corpus) and len(versions.all) > 1:
             # The same bytes cannot answer what a later version of the scheme asks.
             own = [x for x in all_labels(self._workspace, dialogue.id) if x.author == author.id]
             if any(x.version < versions.newest.version for x in own):
@@ -201,25 +243,17 @@ class ImportedLabels:
             self._families[author.id] = {author.id, *(a.id for a in known if a.name in family)}
         return self._families[author.id]
 
-    def _accept(
-        self,
-        corpus: Corpus,
-        dialogue: Dialogue,
-        author: Author,
-        ids: Mapping[int, int],
-        fresh: Mapping[int, int],
+    def _take_as_corpus(
+        self, corpus: Corpus, dialogue: Dialogue, author: Author, ids: Mapping[int, int]
     ) -> None:
-        standing = accepted_labels(self._workspace, dialogue.id)
+        """Make the labels the dialogue's finished corpus, unless another corpus came first."""
+        standing = {x.turn: x for x in self.reader(dialogue.scheme).read(dialogue).corpus}
         # One file of tomkit's rows may give a dialogue's turns to several authors.
         beside = self._beside.setdefault(corpus.file, set())
         own = self._same_corpus(author)
         if any(
             x.author not in own and (x.id not in beside or t in ids) for t, x in standing.items()
         ):
-            if fresh:
-                reason = "its labels are stored, but those that were accepted earlier stand"
-                corpus.warn(dialogue.id, reason, "accepted")
-            self.accepted += sum(x.id == ids.get(turn) for turn, x in standing.items())
             return
         chosen = {t: i for t, i in ids.items() if t not in standing or standing[t].id != i}
         before = {t: standing[t].values for t in sorted(chosen.keys() & standing.keys())}
@@ -227,9 +261,40 @@ class ImportedLabels:
             reason = f"the file changes the accepted labels of turns {changed}"
             corpus.warn(dialogue.id, reason, "accepted")
         if chosen:
-            accept_labels(self._workspace, self.decision(corpus, "import"), chosen.values())
+            decision = self.decision(corpus, IMPORTED)
+            add_decision_labels(self._workspace, decision, "corpus", chosen.values())
         beside.update(ids.values())
-        self.accepted += len(ids)
+
+    def _decide(
+        self, dialogue: Dialogue, offered: Sequence[tuple[Corpus, Mapping[int, int], bool]]
+    ) -> None:
+        """Decide the dialogue at once. `offered` has each file's labels, and whether any is new."""
+        accepted = decide_and_store(self.reader(dialogue.scheme), dialogue).fields("accepted")
+        for corpus, ids, any_new in offered:
+            taken = sum(
+                any(one.label == label for one in accepted.get(turn, {}).values())
+                for turn, label in ids.items()
+            )
+            self.accepted += taken
+            if any_new and taken < len(ids):
+                reason = "its labels are stored, but those that were accepted earlier stand"
+                corpus.warn(dialogue.id, reason, "accepted")
+
+
+def _left_as_given(
+    versions: Versions, label: Label | None, turn: Turn, renewed: Collection[str]
+) -> dict[str, int]:
+    """Return `LabelContext.older` for a label that replaces `label`, and gives `renewed` anew."""
+    if label is None:
+        return {}
+    answered = [name for name, value in label.values.items() if value is not None]
+    given = given_in(versions, label)
+    return {
+        name: version
+        for name in (*answered, *unanswered(versions, label, turn))
+        if name not in renewed
+        and (version := given.get(name, label.version)) < versions.newest.version
+    }
 
 
 def context_of(given: Mapping[str, Any], dialogue: Dialogue, turn: int) -> LabelContext:

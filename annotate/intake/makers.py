@@ -32,8 +32,12 @@ class Attribution:
     use: str | None = None
     author: str | None = None
     origin: str | None = None
+    judge: bool = False
+    """They are a judge's verdicts on the annotators' answers."""
 
     def __post_init__(self) -> None:
+        if self.judge and (self.use or self.origin == "model"):
+            raise InputError("--judge takes a person's verdicts. Leave out --labels and --origin.")
         if self.use not in (None, *LABEL_USES):
             raise InputError(f"--labels takes {', '.join(LABEL_USES)}, not {self.use!r}.")
         if self.origin not in (None, *ORIGINS):

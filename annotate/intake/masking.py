@@ -10,7 +10,7 @@ from typing import Any, assert_never
 from annotate.corpora.corpus import Corpus
 from annotate.stand_ins import STAND_IN, stood_for, strings_in
 from annotate.workspace.database import Workspace
-from annotate.workspace.intake import all_labels
+from annotate.workspace.label_history import all_labels
 from schemas.beliefs import Stated
 from schemas.dialogue import Dialogue, Values
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence

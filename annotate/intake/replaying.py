@@ -7,16 +7,12 @@ from typing import cast
 from annotate.corpora.corpus import Corpus
 from annotate.corpora.published import PublishedDataset
 from annotate.intake.labelling import ImportedLabels, context_of
-from annotate.workspace import intake
+from annotate.workspace import decisions, intake
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import (
-    accept_labels,
-    accepted_labels,
-    discard,
-    discarded_dialogues,
-)
 from annotate.workspace.dialogues import recount_turns
 from annotate.workspace.erasures import Erasures, inherit_erasures
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.label_history import all_labels
 from annotate.workspace.labels import (
     Author,
     AuthorDetails,
@@ -25,14 +21,19 @@ from annotate.workspace.labels import (
     ensure_author,
     get_label,
 )
+from annotate.workspace.outcomes import decide_and_store, refresh_outcomes
 from annotate.workspace.ratings import add_rating, round_from_dataset
 from annotate.workspace.releases import release_details, remember_details
 from annotate.workspace.rounds import Round
+from annotate.workspace.whole_turns import inherited_reason, store_edit
 from guidelines.checking import check_folder
 from guidelines.folder import SchemeFolder, built_in_folder, built_in_names
 from guidelines.rubric import Criterion
+from schemas.consensus.evidence import Policy
+from schemas.consensus.outcome import IMPORTED, SET
 from schemas.dialogue import Dialogue, Values
 from schemas.errors import InputError
+from schemas.labels import Label
 from schemas.published import RecordedDialogue, RecordedLabel, RecordedRating, ReleaseDetails
 from schemas.scheme import Scheme
 
@@ -53,6 +54,7 @@ def adopt_scheme(workspace: Workspace, dataset: PublishedDataset, name: str) -> 
         check_folder(folder)
         workspace.schemes.add(folder)
         recount_turns(workspace, folder.scheme)
+        refresh_outcomes(workspace, name)
     return [folder.scheme for folder in folders]
 
 
@@ -70,6 +72,7 @@ class Replay:
         self._workspace, self._erasures, self._labelling = workspace, erasures, labelling
         self._corpus, self._manifest = corpus, dataset.manifest
         self._authors = {name: self._author(name) for name in dataset.manifest.authors}
+        self._readers: dict[str, EvidenceReader] = {}
         self._drafted: set[tuple[int, str]] = set()
         self._rounds: dict[tuple[str, str], Round | None] = {}
         for kind, counts in dataset.manifest.erased.items():
@@ -88,9 +91,8 @@ class Replay:
             reason = "the workspace has its own work on it, so the dataset's labels were left out"
             return self._corpus.warn(dialogue.id, reason, "accepted")
         versions = workspace.schemes.versions(dialogue.scheme)
-        standing = accepted_labels(workspace, dialogue.id)
         known: dict[tuple[int, str | None, int], list[tuple[int, Values, int]]] = {}
-        for x in intake.all_labels(workspace, dialogue.id):
+        for x in all_labels(workspace, dialogue.id):
             known.setdefault((x.author, x.round, x.turn), []).append((x.version, x.stored, x.id))
         newest = {(x.author, x.round, x.turn): x for x in recorded.labels}
         tracks: dict[tuple[str, str | None], dict[int, Values]] = {}
@@ -103,21 +105,65 @@ class Replay:
             same = same[-1:] if newest[label.author, label.round, label.turn] is label else same
             number = numbers[at] = self._add(dialogue, author, label, same, numbers)
             self._rate(dialogue.scheme, number, label.ratings)
+            if label.edit:
+                continue
             own = tracks.setdefault((label.author, label.round), {})
             if label.turn not in own and author.kind == "annotator":
                 labelling.annotators[author.name] += 1
             elif label.turn not in own and author.kind == "run":
                 labelling.runs[author.name] += 1
             own[label.turn] = versions.read(label.values, label.version)
-            if label.accepted:
-                labelling.accepted += 1
-                if label.turn not in standing or standing[label.turn].id != number:
-                    decision = labelling.decision(self._corpus, label.accepted)
-                    accept_labels(workspace, decision, [number])
-        if recorded.discarded and dialogue.id not in discarded_dialogues(workspace):
-            decision = labelling.decision(self._corpus, "import")
-            discard(workspace, decision, dialogue.id, recorded.discarded)
+        self._decide(dialogue, recorded, numbers)
         return labelling.count(dialogue, list(tracks.values()))
+
+    def _decide(
+        self, dialogue: Dialogue, recorded: RecordedDialogue, numbers: Mapping[int | None, int]
+    ) -> None:
+        """Keep what the dataset's study decided, without touching this workspace's policy."""
+        workspace, reader = self._workspace, self._reader(dialogue.scheme)
+        stored = [(x, numbers[at]) for at, x in enumerate(recorded.labels) if at in numbers]
+        accepted = {x.turn: (get_label(workspace, n), x.accepted) for x, n in stored if x.accepted}
+        evidence = reader.read(dialogue)
+        corpus = {label.id for label, rule in accepted.values() if rule == IMPORTED}
+        corpus -= {label.id for label in {x.turn: x for x in evidence.corpus}.values()}
+        edits = [n for x, n in stored if x.edit and n not in {edit.id for edit in evidence.edits}]
+        inheritance = decisions.StoredInheritance(disputes=recorded.disputed)
+        if any(rule != IMPORTED for _, rule in accepted.values()) or recorded.disputed:
+            answers = evidence.tracks(Policy()).values()
+            inheritance.answers = [label.id for track in answers for label in track.labels]
+            for turn, (label, rule) in accepted.items():
+                inheritance.labels[turn] = label.id
+                inheritance.reasons[turn] = inherited_reason(label, rule, chosen=False)
+        before = decisions.inheritance_of(workspace, dialogue.id) or decisions.StoredInheritance()
+        discarded = recorded.discarded if not evidence.discarded else None
+        self._labelling.accepted += len(accepted)
+        if not (corpus or edits or discarded or inheritance != before):
+            return
+        decision = self._labelling.decision(self._corpus, IMPORTED)
+        decisions.add_decision_labels(workspace, decision, "corpus", sorted(corpus))
+        decisions.add_decision_labels(workspace, decision, "edit", edits)
+        if self._manifest.tomkit_format < 3:
+            self._store_whole_edits(
+                dialogue, decision, [x for x, r in accepted.values() if r == SET]
+            )
+        if inheritance != before:
+            decisions.add_inheritance(workspace, decision, dialogue.id, inheritance)
+        if discarded:
+            decisions.add_discard(workspace, decision, dialogue.id, discarded)
+        decide_and_store(reader, dialogue)
+
+    def _store_whole_edits(self, dialogue: Dialogue, decision: int, labels: list[Label]) -> None:
+        """A dataset of format 2 has an edit as a whole turn, and says what it took over."""
+        carried = self._workspace.scheme(dialogue.scheme).carried
+        for label in labels:
+            kept = {*label.context.sources, carried.name if carried else ""}
+            entered = {label.turn: {n: v for n, v in label.values.items() if n not in kept}}
+            store_edit(self._workspace, decision, dialogue, label, {}, entered, {label.turn: label})
+
+    def _reader(self, scheme: str) -> EvidenceReader:
+        if scheme not in self._readers:
+            self._readers[scheme] = EvidenceReader(self._workspace, scheme)
+        return self._readers[scheme]
 
     def start_runs(self, scheme: str) -> None:
         """Oldest first, so that the newest is the scheme's current run."""

@@ -30,5 +30,7 @@ class ImportResult:
     """Turns by person."""
     runs: dict[str, int] = field(default_factory=dict)
     """Pre-tagged turns by run."""
+    verdicts: int = 0
+    """Turns that a judge's table decides."""
 
     __repr__ = short_repr

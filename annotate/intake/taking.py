@@ -13,12 +13,13 @@ from annotate.corpora.reading import REVIEW, OpenCorpus
 from annotate.corpora.recognising import corpus_of_words
 from annotate.corpora.spool import Spool
 from annotate.corpora.table import TableReader
+from annotate.intake.judging import store_verdict
 from annotate.intake.labelling import ImportedLabels
 from annotate.intake.makers import Attribution
 from annotate.intake.masking import masking
 from annotate.intake.replaying import Replay, adopt_scheme
 from annotate.intake.result import ImportResult
-from annotate.intake.reviewing import accept_edits
+from annotate.intake.reviewing import Review
 from annotate.workspace import intake
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue
@@ -56,6 +57,10 @@ class Taking:
     def take(self, reading: OpenCorpus) -> None:
         corpus = reading.corpus
         self._corpora.append(corpus)
+        if self.attribution.judge and (reading.dataset or corpus.layout == REVIEW):
+            raise InputError(
+                f"{corpus.file} is not a table of verdicts. Write one with `qc disputes --sheet`."
+            )
         if reading.labels:
             dialogues = self._take_labels(reading.labels)
         elif reading.dataset:
@@ -76,10 +81,13 @@ class Taking:
     def finish(self) -> ImportResult:
         for name, works in self._works.drain():
             given = [(self._corpora[at], work) for at, work in works]
-            self.labelling.store(
-                get_dialogue(self.workspace, name),
-                [(corpus, self.attribution.maker(corpus, work), work) for corpus, work in given],
-            )
+            dialogue, author = get_dialogue(self.workspace, name), self.attribution.author
+            if self.attribution.judge:
+                for corpus, work in given:
+                    store_verdict(self.workspace, self.labelling, corpus, dialogue, work, author)
+            else:
+                makers = [(corpus, self.attribution.maker(corpus, w), w) for corpus, w in given]
+                self.labelling.store(dialogue, makers)
         for corpus in self._corpora:
             corpus.finish()
         moves = settle_splits(self.workspace.db, self._wanted)
@@ -101,6 +109,7 @@ class Taking:
             accepted=labelling.accepted,
             annotators=dict(labelling.annotators),
             runs=dict(labelling.runs),
+            verdicts=labelling.verdicts,
         )
 
     def _take_entries(self, corpus: Corpus, entries: Iterable[ReadDialogue]) -> Iterator[Dialogue]:
@@ -138,7 +147,11 @@ class Taking:
     def _take_entry(self, corpus: Corpus, entry: ReadDialogue) -> Dialogue:
         dialogue = entry.dialogue
         self._check_scheme(dialogue)
-        if self.attribution.author or any(work.annotator for work in entry.works):
+        if (
+            self.attribution.author
+            or self.attribution.judge
+            or any(work.annotator for work in entry.works)
+        ):
             dialogue = self._as_stored(corpus, dialogue)
         if (admitted := self.erasures.admit(dialogue)) is None:
             raise UnusableError(_REMOVED, "removed")
@@ -178,10 +191,12 @@ class Taking:
                     for work in works:
                         work.track = {turn: mask(values) for turn, values in work.track.items()}
                 elif self.attribution.use != "ignore":
-                    accept_edits(
-                        *(self.workspace, self.labelling, table, record, dialogue, rows),
-                        self.attribution.author,
-                    )
+                    author = self.attribution.author
+                    review = Review(self.workspace, self.labelling, table, record, dialogue, rows)
+                    if author:
+                        review.store_answers(author)
+                    else:
+                        review.store_edits()
                 self._note(dialogue, works, self._split)
                 schemes[scheme.name] = scheme
                 yield dialogue

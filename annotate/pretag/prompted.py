@@ -12,7 +12,7 @@ from annotate.pretag.requests import derivation, field_request
 from annotate.pretag.shots import Shots
 from guidelines.loader import Guidelines
 from schemas.beliefs import BeliefState, advance
-from schemas.dialogue import Dialogue, Track
+from schemas.dialogue import Dialogue, ValuesByTurn
 from schemas.fields import Field
 from schemas.scheme import Scheme
 
@@ -43,7 +43,7 @@ class PromptedTagger:
         self,
         dialogue: Dialogue,
         turns: Collection[int],
-        known: Track,
+        known: ValuesByTurn,
         turn_done: Callable[[], None] | None = None,
     ) -> list[Draft]:
         """Drafts for `turns`, going on from the values that this run already has in `known`.

@@ -9,30 +9,47 @@ from itertools import islice
 
 from annotate.rounds.cards import card
 from annotate.rounds.filling import asked_at, filled_in
-from annotate.rounds.opinions import Opinion
 from annotate.rounds.request import NothingToSendError, Plan, PushRequest
 from annotate.workspace.answers import counted_answer
-from annotate.workspace.decisions import discarded_dialogues
 from annotate.workspace.dialogues import get_dialogue
-from annotate.workspace.disputes import HUNG, Dispute, open_disputes
-from annotate.workspace.labels import Label, authors, current_labels, get_label, track_of
-from annotate.workspace.records import Candidate, Card, Mode, Shown
-from annotate.workspace.tasks import WHOLE, Content, tasks_in_mode
+from annotate.workspace.evidence import EvidenceReader, unheard_people
+from annotate.workspace.labels import authors, track_of
+from annotate.workspace.outcomes import disputed_turns
+from annotate.workspace.records import Candidate, Card, Shown
+from annotate.workspace.tasks import Content, tasks_in_mode
+from schemas.consensus.evidence import WHOLE
+from schemas.consensus.outcome import HUNG
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
+from schemas.labels import Label, Mode
+from schemas.tracks import Track
 
 
 @dataclass(frozen=True)
 class _Question:
     """What one task is to ask."""
 
-    dispute: Dispute
     turn: int
-    answers: list[Opinion]
+    """The disputed turn, or WHOLE for a ledger."""
+    hung: bool
+    """Whether judges have looked at it before, and found no majority."""
+    answers: list[Track]
+    """In the order of the screen."""
+
+    def shown(self, answer: Track) -> dict[int, Label]:
+        """Return the labels of one answer that the task shows, by turn."""
+        return {n: x for n, x in answer.whole_labels().items() if self.turn in (WHOLE, n)}
 
     @property
-    def labels(self) -> list[int]:
-        return [label.id for answer in self.answers for label in answer.values()]
+    def candidates(self) -> list[int]:
+        return [label.id for answer in self.answers for label in self.shown(answer).values()]
+
+    @property
+    def judged(self) -> list[int]:
+        """The labels from which the answers can be built again, to tell later if they changed."""
+        return [
+            x.id for answer in self.answers for x in answer.labels if self.turn in (WHOLE, x.turn)
+        ]
 
 
 def plan_adjudication(request: PushRequest) -> Plan:
@@ -55,8 +72,8 @@ def plan_adjudication(request: PushRequest) -> Plan:
     for name, questions in (entry for entry in waiting.items() if entry[0] in going):
         dialogue = get_dialogue(workspace, name)
         contents = [_content(request, dialogue, question) for question in questions]
-        parties = {names[x.author] for q in questions for own in q.answers for x in own.values()}
-        hung = {question.turn for question in questions if question.dispute.reason == HUNG}
+        parties = {names[answer.author] for question in questions for answer in question.answers}
+        hung = {question.turn for question in questions if question.hung}
         judged = {
             judge
             for task, round_id, judge in tasks_in_mode(workspace, Mode.ADJUDICATION, name)
@@ -76,46 +93,45 @@ def plan_adjudication(request: PushRequest) -> Plan:
 
 
 def _waiting(request: PushRequest) -> dict[str, list[_Question]]:
-    """By dialogue, the open disputes that nobody has been given, or whose judges are split."""
-    workspace, whole = request.workspace, request.scheme.carried is not None
-    out, sent, by_turn = set(), set(), set()
-    for task, round_id, _ in tasks_in_mode(workspace, Mode.ADJUDICATION):
-        if not task.withdrawn_at or round_id == request.round.id:
-            out.add((task.dialogue, task.turn, *sorted(task.shown.candidates)))
-            sent.add(task.shown.dispute)
-        if task.turn != WHOLE and not task.withdrawn_at and not counted_answer(workspace, task.id):
-            by_turn.add(task.dialogue)
-    gone = discarded_dialogues(workspace).keys() | (by_turn if whole else set())
-    disputes: dict[tuple[str, int], Dispute] = {}
-    for dispute in open_disputes(workspace, request.scheme.name):
-        if dispute.dialogue not in gone and request.wants(dispute.dialogue):
-            disputes[dispute.dialogue, WHOLE if whole else dispute.turn] = dispute
+    """Return, by dialogue, the open disputes that nobody has been given, or whose judges split."""
+    workspace, scheme = request.workspace, request.scheme
+    reader, unheard = EvidenceReader(workspace, scheme.name), unheard_people(workspace)
+    ignored = {reader.authors[person].name for person in unheard}
+    sent, unanswered = set(), set()
+    for task, round_id, judge in tasks_in_mode(workspace, Mode.ADJUDICATION):
+        if judge not in ignored and (not task.withdrawn_at or round_id == request.round.id):
+            sent.add((task.dialogue, task.turn, *sorted(task.shown.candidates)))
+        if (
+            judge not in ignored
+            and not task.withdrawn_at
+            and not counted_answer(workspace, task.id)
+        ):
+            unanswered.add((task.dialogue, task.turn))
+    # Rounds of format 1 judged a ledger turn by turn.
+    by_turn = {name for name, turn in unanswered if turn != WHOLE and scheme.carried}
+    for name in filter(request.wants, disputed_turns(workspace, scheme.name, changed=True)):
+        request.warn("not sent: its answers have changed. Run `qc accept` first", name)
     waiting = defaultdict(list)
-    for (name, turn), dispute in disputes.items():
-        question = _Question(dispute, turn, _answers(request, dispute))
-        asked = (name, turn, *sorted(question.labels)) in out
-        if not asked or (dispute.reason == HUNG and dispute.id not in sent):
-            waiting[name].append(question)
+    for name, reasons in disputed_turns(workspace, scheme.name).items():
+        if name in by_turn or not request.wants(name):
+            continue
+        tracks = list(reader.tracks(get_dialogue(workspace, name)).values())
+        # An author keeps one letter through a dialogue.
+        tracks.sort(key=lambda track: request.draw("side", name, track.author))
+        for turn, why in (
+            {WHOLE: "; ".join(reasons.values())} if scheme.carried else reasons
+        ).items():
+            answers = [track for track in tracks if turn == WHOLE or turn in track.values]
+            question = _Question(turn, HUNG in why, answers)
+            asked = (name, turn, *sorted(question.candidates)) in sent
+            if not asked or (question.hung and (name, turn) not in unanswered):
+                waiting[name].append(question)
     return waiting
-
-
-def _answers(request: PushRequest, dispute: Dispute) -> list[Opinion]:
-    """In a random order, in which an author keeps one letter through a dialogue."""
-    labels = [get_label(request.workspace, candidate) for candidate in dispute.candidates]
-    labels.sort(key=lambda label: request.draw("side", dispute.dialogue, label.author))
-    if not request.scheme.carried:
-        return [{label.turn: label} for label in labels]
-    current = current_labels(request.workspace, dispute.dialogue)
-    tracks = (
-        {x.turn: x for x in current if (x.author, x.round) == (label.author, label.round)}
-        for label in labels
-    )
-    return [track for track in tracks if track]
 
 
 def _content(request: PushRequest, dialogue: Dialogue, question: _Question) -> Content:
     scheme = request.scheme
-    answers = [_candidate(request, dialogue, answer) for answer in question.answers]
+    answers = [_candidate(request, dialogue, question.shown(answer)) for answer in question.answers]
 
     def likeness(at: int) -> int:
         """The copy is of the answer that has most in common with the others."""
@@ -136,11 +152,11 @@ def _content(request: PushRequest, dialogue: Dialogue, question: _Question) -> C
             prefill=answers[copied].track[question.turn],
             cards=[answer.cards[question.turn] for answer in answers],
         )
-    shown = shown.but(dispute=question.dispute.id, candidates=question.labels, copied=copied)
+    shown = shown.but(judged=question.judged, candidates=question.candidates, copied=copied)
     return Content(dialogue.id, question.turn, Mode.ADJUDICATION, None, shown)
 
 
-def _candidate(request: PushRequest, dialogue: Dialogue, answer: Opinion) -> Candidate:
+def _candidate(request: PushRequest, dialogue: Dialogue, answer: dict[int, Label]) -> Candidate:
     scheme, track = request.scheme, track_of(answer.values())
     states = scheme.states(dialogue, track)
 

@@ -11,12 +11,14 @@ from annotate.rounds.filling import as_changes, asked_at, filled_in, has_polarit
 from annotate.rounds.known import is_whole, known_dialogues
 from annotate.rounds.request import PushRequest
 from annotate.workspace.dialogues import get_dialogue
-from annotate.workspace.records import Mode, Secret, Shown
+from annotate.workspace.records import Secret, Shown
 from annotate.workspace.runs import newest_run_for, run_track
-from annotate.workspace.tasks import WHOLE, Content
-from schemas.dialogue import Dialogue, Example, Track, Values
+from annotate.workspace.tasks import Content
+from schemas.consensus.evidence import WHOLE
+from schemas.dialogue import Dialogue, Example, Values, ValuesByTurn
 from schemas.errors import InputError
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.labels import Mode
 
 _PLANTED_SHARE = 1 / 3
 _DONORS = 50
@@ -105,7 +107,7 @@ def _check(request: PushRequest, example: Example, donors: Sequence[Example]) ->
     ]
 
 
-def _drafts(request: PushRequest, dialogue: Dialogue) -> Track:
+def _drafts(request: PushRequest, dialogue: Dialogue) -> ValuesByTurn:
     if run := newest_run_for(request.workspace, dialogue):
         return run_track(request.workspace, dialogue.id, run.id)
     return {
@@ -114,7 +116,7 @@ def _drafts(request: PushRequest, dialogue: Dialogue) -> Track:
     }
 
 
-def _fits_a_ledger(request: PushRequest, dialogue: Dialogue, track: Track) -> bool:
+def _fits_a_ledger(request: PushRequest, dialogue: Dialogue, track: ValuesByTurn) -> bool:
     scheme = request.scheme
     given = all(
         track.get(turn.number, {}).get(field.name) is not None

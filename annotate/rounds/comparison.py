@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from annotate.rounds.request import NothingToSendError, Plan, PushRequest
 from annotate.rounds.transcripts.pairing import Paired, ResponsePair, count_reasons, pair_turns
-from annotate.workspace.records import Compared, Mode, Secret, Shown
+from annotate.workspace.records import Compared, Secret, Shown
 from annotate.workspace.tasks import Content
 from schemas.errors import InputError, Notice
+from schemas.labels import Mode
 
 _ANOTHER = "Start another round with --round NAME."
 _SHORTEST_NAME = 4

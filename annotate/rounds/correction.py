@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import islice
 
 from annotate.rounds.checks import plan_checks
@@ -9,13 +10,13 @@ from annotate.rounds.filling import labelling_tasks
 from annotate.rounds.outdated import outdated_dialogues
 from annotate.rounds.pool import CORRECTING, Drafted, drafted, drafted_dialogues, worth_sending
 from annotate.rounds.request import NothingToSendError, Plan, PushRequest
-from annotate.workspace.decisions import last_rule
-from annotate.workspace.labels import Label
+from annotate.workspace.decisions import policy_of
+from annotate.workspace.outcomes import stored_label
 from annotate.workspace.pools import dialogue_statuses
-from annotate.workspace.records import Mode
 from annotate.workspace.samples import drawn_dialogues, record_draw
 from annotate.workspace.tasks import Content, labellers
 from schemas.errors import InputError
+from schemas.labels import Label, Mode
 
 
 def plan_correction(request: PushRequest) -> Plan:
@@ -49,9 +50,9 @@ def plan_correction(request: PushRequest) -> Plan:
     shared = _draw_shared(request, free, new, blind, wanted)
     if not shared and not was_shared and not settings.outdated:
         request.warn("no dialogue goes to two annotators, so agreement cannot be measured")
-    rule = last_rule(request.workspace)
-    if settings.outdated and rule and rule.rule != "single" and len(shared) < len(new):
-        request.warn(f"the rule {rule.rule} needs two answers a turn, which --overlap 2 gives")
+    rule = policy_of(request.workspace, request.scheme.name).rule
+    if settings.outdated and rule != "single" and len(shared) < len(new):
+        request.warn(f"the rule {rule} needs two answers a turn, which --overlap 2 gives")
 
     chosen: dict[str, list[str]] = {}
     # The biggest pieces first, so that the small ones can even out the loads.
@@ -193,4 +194,13 @@ def _contents(request: PushRequest, draft: Drafted, *, blind: bool) -> list[Cont
         return labelling_tasks(request.scheme, draft.dialogue, Mode.BLIND, {}, {})
     mode = Mode.OUTDATED if request.settings.outdated else Mode.PREFILLED
     labels = draft.labels if request.settings.outdated else _filled(draft)
-    return labelling_tasks(request.scheme, draft.dialogue, mode, draft.track, labels, draft.turns)
+    labels = {turn: stored_label(request.workspace, label) for turn, label in labels.items()}
+    tasks = labelling_tasks(request.scheme, draft.dialogue, mode, draft.track, labels, draft.turns)
+    if not draft.asked_again:
+        return tasks
+    return [
+        replace(
+            task, shown=task.shown.but(asked_again={n: draft.asked_again[n] for n in task.turns})
+        )
+        for task in tasks
+    ]

@@ -8,7 +8,7 @@ from itertools import islice
 from annotate.rounds.filling import as_changes, asked_at, has_polarity
 from annotate.rounds.known import is_whole, known_dialogues
 from annotate.rounds.request import NothingToSendError, Plan, PushRequest
-from annotate.workspace.records import Mode, Secret, Shown
+from annotate.workspace.records import Secret, Shown
 from annotate.workspace.rounds import all_rounds
 from annotate.workspace.tasks import Content, tasks_in_mode
 from guidelines.exams import FORMS, Question, load_exam
@@ -16,6 +16,7 @@ from schemas.beliefs import Concern
 from schemas.dialogue import Example, Values
 from schemas.errors import InputError
 from schemas.fields import Sentence
+from schemas.labels import Mode
 from schemas.scheme import Scheme
 
 QUESTIONS, FEWEST_QUESTIONS = 25, 10

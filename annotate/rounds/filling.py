@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 
-from annotate.workspace.labels import Label
-from annotate.workspace.records import Mode, Secret, Shown
-from annotate.workspace.tasks import WHOLE, Content
+from annotate.workspace.records import Secret, Shown
+from annotate.workspace.tasks import Content
 from schemas.beliefs import BeliefState
-from schemas.dialogue import Dialogue, Track, Turn, Values
+from schemas.consensus.evidence import WHOLE
+from schemas.dialogue import Dialogue, Turn, Values, ValuesByTurn
+from schemas.labels import Label, Mode
 from schemas.ledger import Ledger
 from schemas.scheme import Scheme
 
@@ -23,7 +24,7 @@ def asked_at(scheme: Scheme, turns: Iterable[Turn]) -> dict[int, list[str]]:
     return {turn.number: [field.name for field in scheme.fields_at(turn)] for turn in turns}
 
 
-def as_changes(scheme: Scheme, dialogue: Dialogue, track: Track) -> dict[int, Values]:
+def as_changes(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, Values]:
     """The track with its beliefs as changes, even where they were stored as snapshots."""
     if not scheme.carried:
         return dict(track)
@@ -35,7 +36,7 @@ def as_changes(scheme: Scheme, dialogue: Dialogue, track: Track) -> dict[int, Va
     }
 
 
-def filled_in(scheme: Scheme, dialogue: Dialogue, track: Track) -> Shown:
+def filled_in(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> Shown:
     """A whole dialogue with that track filled in, and spare slots in its ledger."""
     asked, states = asked_at(scheme, scheme.turns(dialogue)), scheme.states(dialogue, track)
     changes = as_changes(scheme, dialogue, track)
@@ -56,7 +57,7 @@ def labelling_tasks(
     scheme: Scheme,
     dialogue: Dialogue,
     mode: Mode,
-    track: Track,
+    track: ValuesByTurn,
     labels: Mapping[int, Label],
     turns: Iterable[Turn] | None = None,
 ) -> list[Content]:

@@ -7,9 +7,10 @@ from annotate.rounds.comparison import pair_of, task_for
 from annotate.rounds.request import Plan, PushRequest
 from annotate.workspace.answers import standing_answers
 from annotate.workspace.dialogues import group_of
-from annotate.workspace.records import Mode, Secret
+from annotate.workspace.records import Secret
 from annotate.workspace.rounds import Project, projects_of
 from annotate.workspace.tasks import Content, Task, tasks_of, withdraw_unanswered
+from schemas.labels import Mode
 
 
 def plan_handover(request: PushRequest, leaver: str | None) -> Plan:

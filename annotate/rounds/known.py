@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, assert_never
 
 from annotate.rounds.request import PushRequest
-from annotate.workspace.decisions import accepted_labels
 from annotate.workspace.dialogues import get_dialogue
-from annotate.workspace.labels import track_of
+from annotate.workspace.outcomes import accepted_values
 from annotate.workspace.pools import dialogue_statuses
 from annotate.workspace.publishing import without_twins
 from schemas.dialogue import Example, Values
@@ -24,7 +23,7 @@ def known_dialogues(request: PushRequest, purpose: str) -> Iterator[tuple[Exampl
     }
     chosen = without_twins(workspace, scheme, known)
     for name in sorted(chosen, key=lambda name: (not known[name][0], request.draw(purpose, name))):
-        track = track_of(accepted_labels(workspace, name).values())
+        track = accepted_values(workspace, name)
         yield Example(get_dialogue(workspace, name), track), known[name][0]
 
 

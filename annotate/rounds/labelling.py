@@ -1,18 +1,21 @@
 """From an annotator's answers on one dialogue to their labels."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from annotate.rounds.format_1 import join_turns
 from annotate.workspace.answers import Answer, answers_to, counted_answer
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue, group_of
-from annotate.workspace.labels import add_label, current_labels
-from annotate.workspace.records import LABELLING, LabelContext, Mode
+from annotate.workspace.label_history import last_stored
+from annotate.workspace.labels import add_label
+from annotate.workspace.records import LABELLING
 from annotate.workspace.rounds import Project, Round, all_rounds, projects_of
-from annotate.workspace.tasks import WHOLE, Task, dialogues_of, exposure_of, tasks_of
+from annotate.workspace.tasks import Task, dialogues_of, exposure_of, tasks_of
+from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Dialogue, Values
 from schemas.errors import Notice
+from schemas.labels import LabelContext, Mode
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Given:
     values: Values
     saw: int | None
     context: LabelContext
+    given_at: str
 
 
 def renew_labels(
@@ -33,11 +37,7 @@ def renew_labels(
     `revealed` is when the annotator was first sent labels of the dialogue. Returns what only a
     round of format 1 has: how many ticks were newly dropped, and the turns newly unclear.
     """
-    stored = {
-        label.turn: label
-        for label in current_labels(workspace, dialogue_id)
-        if (label.author, label.round) == (project.annotator, round_.name)
-    }
+    stored = last_stored(workspace, dialogue_id, project.annotator, round_.name)
     dropped, unclear = 0, []
     for new in given_turns(workspace, round_, project, dialogue_id, revealed):
         old, context = stored.get(new.turn), new.context
@@ -51,6 +51,7 @@ def renew_labels(
             saw=new.saw,
             context=context,
             version=round_.version,
+            given_at=new.given_at,
         )
         dropped += max(context.dropped - before.dropped, 0)
         if context.unclear and context.unclear != before.unclear:
@@ -98,7 +99,7 @@ def given_turns(
         return given
     joined = join_turns(round_.declared.carried.name, answered)
     return [
-        Given(g.turn, j.values, g.saw, g.context.but(unclear=j.unclear, dropped=j.dropped))
+        replace(g, values=j.values, context=g.context.but(unclear=j.unclear, dropped=j.dropped))
         for g, j in zip(given, joined, strict=True)
     ]
 
@@ -143,8 +144,9 @@ def _turns(
             answer=answer.id,
             seconds=seconds and round(seconds * words[turn] / total, 3),
             whole_dialogue=whole,
+            asked=task.shown.asked_again.get(turn),
             flags=flags[turn],
             comment=answer.comment if turn in commented else "",
             guideline_version=round_.settings.guideline_version,
         )
-        yield Given(turn, values, saw, context)
+        yield Given(turn, values, saw, context, answer.answered_at)

@@ -1,61 +1,90 @@
 """The turns that a change of the scheme left unanswered, with what still holds filled in."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from annotate.rounds.opinions import opinions
 from annotate.rounds.pool import Drafted
 from annotate.rounds.request import NothingToSendError, PushRequest
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import accepted_labels, excluded_annotators
 from annotate.workspace.dialogues import get_dialogue
-from annotate.workspace.labels import Label, authors
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.labels import first_given
+from annotate.workspace.outcomes import accepted_labels, outcome_of
 from annotate.workspace.pools import dialogue_statuses, dialogues_from_before
-from annotate.workspace.records import Mode
 from annotate.workspace.rounds import all_rounds
-from annotate.workspace.tasks import WHOLE, tasks_in_mode
-from annotate.workspace.unanswered import unanswered
+from annotate.workspace.tasks import tasks_in_mode
+from schemas.consensus.evidence import WHOLE
+from schemas.consensus.outcome import Outcome
 from schemas.dialogue import Dialogue, Turn, Values
+from schemas.labels import Label, Mode, unanswered
 from schemas.scheme import Scheme
+from schemas.versions import Versions
 
 _Given = dict[int, list[Label]]
 """By turn, its accepted label, or else the annotators' labels."""
 
 
 def outdated_dialogues(request: PushRequest) -> Iterator[Drafted]:
-    """With the turns that neither this round nor another for the same version holds yet."""
+    """Give the dialogues with unanswered turns that no round for this version holds yet."""
     workspace, scheme = request.workspace, request.scheme
     out = {(task.dialogue, task.turn) for tasks in request.held.values() for task in tasks}
     out |= _sent(workspace, scheme)
     earlier = dialogues_from_before(workspace, scheme.name, scheme.version)
-    people = authors(workspace, "annotator").keys() - excluded_annotators(workspace)
+    reader, versions = (
+        EvidenceReader(workspace, scheme.name),
+        workspace.schemes.versions(scheme.name),
+    )
     found = False
     for status in dialogue_statuses(workspace, scheme.name):
         if status.id in earlier and request.wants(status.id) and (status.id, WHOLE) not in out:
             dialogue = get_dialogue(workspace, status.id)
-            given = _given(workspace, scheme, dialogue, people)
+            given = _given(reader, dialogue)
             open_ = _unanswered(workspace, scheme, dialogue, given, earlier[status.id])
             if turns := tuple(turn for turn in open_ if (status.id, turn.number) not in out):
-                found = True
+                found, filled = True, _still_holds(workspace, scheme, given)
+                again = {
+                    n: asked_again(versions, turn, given.get(n, ()), filled.get(n, {}))
+                    for turn in scheme.turns(dialogue)
+                    for n in [turn.number]
+                }
                 labels = {number: own[0] for number, own in given.items()}
-                yield Drafted(dialogue, labels, _still_holds(workspace, scheme, given), turns)
+                yield Drafted(dialogue, labels, filled, turns, again)
     if not found and not request.held_dialogues:
         raise NothingToSendError("no change of the scheme has left a turn unanswered and unsent")
 
 
+def asked_again(
+    versions: Versions, turn: Turn, labels: Iterable[Label], filled: Values
+) -> list[str]:
+    """Return the fields that an outdated task asks at a turn: the unanswered and the empty ones.
+
+    `labels` are the turn's earlier labels, and `filled` is what the task fills in from them.
+    """
+    open_ = {name for label in labels for name in unanswered(versions, label, turn)}
+    names = (field.name for field in versions.newest.fields_at(turn))
+    return [name for name in names if name in open_ or filled.get(name) is None]
+
+
 def has_outdated(workspace: Workspace, scheme: Scheme) -> bool:
-    """Whether a change left a turn unanswered and unsent, in a dialogue with accepted labels."""
+    """Tell whether a change left a turn unanswered and unsent, in a dialogue that was decided."""
     earlier = dialogues_from_before(workspace, scheme.name, scheme.version)
-    people = authors(workspace, "annotator").keys() - excluded_annotators(workspace)
-    sent = _sent(workspace, scheme)
-    return any(
-        (name, turn.number) not in sent
-        for name, since in earlier.items()
-        if (name, WHOLE) not in sent and accepted_labels(workspace, name)
-        for dialogue in [get_dialogue(workspace, name)]
-        for given in [_given(workspace, scheme, dialogue, people)]
-        for turn in _unanswered(workspace, scheme, dialogue, given, since)
-    )
+    reader, sent = EvidenceReader(workspace, scheme.name), _sent(workspace, scheme)
+    for name, since in earlier.items():
+        outcome = outcome_of(workspace, name)
+        if (name, WHOLE) not in sent and (outcome.values() or _waiting_turns(outcome)):
+            dialogue = get_dialogue(workspace, name)
+            turns = _unanswered(workspace, scheme, dialogue, _given(reader, dialogue), since)
+            if any((name, turn.number) not in sent for turn in turns):
+                return True
+    return False
+
+
+def _waiting_turns(outcome: Outcome) -> set[int]:
+    """Return the turns whose vote cannot be counted, because one of its answers is outdated."""
+    waiting = outcome.fields("waiting")
+    return {
+        n for n, own in waiting.items() if any(one.reason == "outdated" for one in own.values())
+    }
 
 
 def _sent(workspace: Workspace, scheme: Scheme) -> set[tuple[str, int]]:
@@ -67,12 +96,13 @@ def _sent(workspace: Workspace, scheme: Scheme) -> set[tuple[str, int]]:
     }
 
 
-def _given(workspace: Workspace, scheme: Scheme, dialogue: Dialogue, people: set[int]) -> _Given:
+def _given(reader: EvidenceReader, dialogue: Dialogue) -> _Given:
     given: _Given = defaultdict(list)
-    for own in opinions(workspace, scheme, dialogue, people):
-        for turn, label in own.items():
+    for track in reader.tracks(dialogue).values():
+        for turn, label in track.whole_labels().items():
             given[turn].append(label)
-    return {**given, **{n: [x] for n, x in accepted_labels(workspace, dialogue.id).items()}}
+    accepted = accepted_labels(reader.workspace, dialogue.id)
+    return {**given, **{turn: [label] for turn, label in accepted.items()}}
 
 
 def _unanswered(
@@ -85,11 +115,15 @@ def _unanswered(
     """
     versions = workspace.schemes.versions(scheme.name)
     asked = {turn.number for turn in versions.all[since - 1].turns(dialogue)}
+    waiting = _waiting_turns(outcome_of(workspace, dialogue.id))
     return [
         turn
         for turn in scheme.turns(dialogue)
-        if all(unanswered(versions, x, turn) for x in given.get(turn.number, ()))
-        and (turn.number in given or (given and turn.number not in asked))
+        if turn.number in waiting
+        or (
+            all(unanswered(versions, x, turn) for x in given.get(turn.number, ()))
+            and (turn.number in given or (given and turn.number not in asked))
+        )
     ]
 
 
@@ -98,9 +132,20 @@ def _still_holds(workspace: Workspace, scheme: Scheme, given: _Given) -> dict[in
     versions = workspace.schemes.versions(scheme.name)
     track: dict[int, Values] = {}
     for number, labels in given.items():
-        first, *others = (versions.read(x.stored, x.version, partly=True) for x in labels)
+        first, *others = (_partly_read(workspace, versions, label) for label in labels)
         track[number] = {k: v for k, v in first.items() if all(o.get(k) == v for o in others)}
     name = scheme.carried.name if scheme.carried else ""
     if any(name in given[n][0].values and name not in values for n, values in track.items()):
         return {n: values | {name: None} for n, values in track.items()}  # No half of a ledger.
     return track
+
+
+def _partly_read(workspace: Workspace, versions: Versions, label: Label) -> Values:
+    """Return a label's values, with what is left of several choices of which one was split."""
+    parts = dict.fromkeys(label.values, label) | first_given(workspace, label)
+    return {
+        name: versions.read(parts[name].stored, parts[name].version, partly=True).get(name)
+        if value is None
+        else value
+        for name, value in label.values.items()
+    }

@@ -21,11 +21,12 @@ from annotate.workspace.grades import qualified
 from annotate.workspace.records import Compared, RoundSettings
 from annotate.workspace.rounds import Round, add_round, ensure_project, find_round
 from annotate.workspace.runs import find_run
-from annotate.workspace.tasks import WHOLE, Content, add_tasks
+from annotate.workspace.tasks import Content, add_tasks
 from guidelines.builtin import SCHEMES
 from guidelines.dimensions import load_dimensions
 from guidelines.loader import Guidelines
 from guidelines.rubric import load_rubric
+from schemas.consensus.evidence import WHOLE
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest
 from schemas.scheme import Scheme

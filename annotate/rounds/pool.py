@@ -1,20 +1,22 @@
 """Which dialogues a correction round draws from, and what is filled in for each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 
 from annotate.phrases import counted
 from annotate.rounds.request import NothingToSendError, PushRequest
 from annotate.workspace.answers import ratings_by_label
 from annotate.workspace.dialogues import get_dialogue
-from annotate.workspace.labels import Label, labels_by, track_of
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.labels import pretags_of, track_of
+from annotate.workspace.outcomes import accepted_labels
 from annotate.workspace.pools import DialogueStatus, dialogue_statuses
 from annotate.workspace.publishing import without_twins
-from annotate.workspace.records import Mode
 from annotate.workspace.runs import newest_run_for, run_track
 from annotate.workspace.tasks import labellers
-from schemas.dialogue import Dialogue, Track, Turn
+from schemas.dialogue import Dialogue, Turn, ValuesByTurn
+from schemas.labels import Label, Mode
 
 CORRECTING = (Mode.PREFILLED, Mode.BLIND, Mode.UNFILLED)
 
@@ -25,10 +27,12 @@ class Drafted:
 
     dialogue: Dialogue
     labels: dict[int, Label]
-    track: Track
+    track: ValuesByTurn
     """What is filled in."""
     turns: tuple[Turn, ...]
     """Those to send."""
+    asked_again: dict[int, list[str]] = field(default_factory=dict)
+    """After a change of the scheme: by turn, the fields whose answers will count."""
 
 
 def drafted_dialogues(request: PushRequest) -> Iterator[Drafted]:
@@ -43,18 +47,23 @@ def drafted_dialogues(request: PushRequest) -> Iterator[Drafted]:
 
 
 def drafted(request: PushRequest, dialogue_id: str, author: int | None) -> Drafted:
-    """With that author's labels, or else the newest run's."""
+    """Return a dialogue with that run's pre-tags, or else the newest run's.
+
+    Given any other author, it has the accepted labels, or else that author's own.
+    """
     workspace = request.workspace
     dialogue = get_dialogue(workspace, dialogue_id)
     if author is None:
         run = newest_run_for(workspace, dialogue)
         assert run is not None  # The pool holds only dialogues that some run has drafted.
         author = run.id
-    labels, turns = labels_by(workspace, dialogue_id, author), request.scheme.turns(dialogue)
-    track = track_of(labels.values())
-    if len(track) < len(turns):
-        track = run_track(workspace, dialogue_id, author)
-    return Drafted(dialogue, labels, track, turns)
+    turns = request.scheme.turns(dialogue)
+    if labels := pretags_of(workspace, dialogue_id, author):
+        return Drafted(dialogue, labels, run_track(workspace, dialogue_id, author), turns)
+    if not (labels := accepted_labels(workspace, dialogue_id)):
+        own = EvidenceReader(workspace, dialogue.scheme).tracks(dialogue).get(author)
+        labels = own.whole_labels() if own else {}
+    return Drafted(dialogue, labels, track_of(labels.values()), turns)
 
 
 def worth_sending(

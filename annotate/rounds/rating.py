@@ -4,12 +4,13 @@ from itertools import islice
 
 from annotate.rounds.cards import card
 from annotate.rounds.request import NothingToSendError, Plan, PushRequest
-from annotate.workspace.decisions import accepted_labels, discarded_dialogues
 from annotate.workspace.dialogues import dialogue_ids, get_dialogue
-from annotate.workspace.labels import labels_by, track_of
-from annotate.workspace.records import Mode, Shown
+from annotate.workspace.labels import pretags_of, track_of
+from annotate.workspace.outcomes import accepted_labels, discarded_dialogues, stored_label
+from annotate.workspace.records import Shown
 from annotate.workspace.runs import newest_run_for, run_track
 from annotate.workspace.tasks import Content
+from schemas.labels import Mode
 
 SAMPLE = 100
 
@@ -57,7 +58,7 @@ def _contents(request: PushRequest, dialogue_id: str) -> list[Content]:
     labels = {} if request.run else accepted_labels(workspace, dialogue_id)
     track = track_of(labels.values())
     if not labels and (run := request.run or newest_run_for(workspace, dialogue)):
-        labels = labels_by(workspace, dialogue_id, run.id)
+        labels = pretags_of(workspace, dialogue_id, run.id)
         track = run_track(workspace, dialogue_id, run.id)
     states = scheme.states(dialogue, track)
     rated, contents = {criterion.field for criterion in request.settings.criteria}, []
@@ -66,5 +67,6 @@ def _contents(request: PushRequest, dialogue_id: str) -> list[Content]:
         fields = [f for f in scheme.fields_at(turn) if values.get(f.name) is not None]
         if asked := [field.name for field in fields if field.name in rated]:
             shown = Shown(asked={number: asked}, cards=[card(scheme, values, states[number])])
-            contents.append(Content(dialogue_id, number, Mode.RATING, labels[number].id, shown))
+            rated_label = stored_label(workspace, labels[number])
+            contents.append(Content(dialogue_id, number, Mode.RATING, rated_label.id, shown))
     return contents

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from annotate.rounds.labelling import renew_labels
+from annotate.rounds.verdicts import record_verdict
 from annotate.workspace.answers import Answer, add_answer, answers_to
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import group_of
-from annotate.workspace.records import LABELLING, Mode, Returned
+from annotate.workspace.records import LABELLING, Returned
 from annotate.workspace.rounds import Project, Round
 from annotate.workspace.tasks import (
     Content,
@@ -21,6 +22,7 @@ from annotate.workspace.tasks import (
 )
 from schemas.errors import Notice
 from schemas.hashing import digest
+from schemas.labels import Mode
 from schemas.results import short_repr
 
 MORE_SLOTS = 12
@@ -80,7 +82,7 @@ def record_answers(
             continue
         if round_.closed_at and answer.status == "valid" and answer.answered_at > round_.closed_at:
             answer = replace(answer, status="invalid", reason="given after the round was closed")
-        add_answer(workspace, answer, one.raw)
+        answer = add_answer(workspace, answer, one.raw)
         stands = any(other.status == "valid" for other in earlier)
         newest = all(other.answered_at <= answer.answered_at for other in earlier)
         if newest and answer.status != "foreign":
@@ -88,6 +90,8 @@ def record_answers(
         if answer.status == "valid":
             counts["updated" if stands else "new"] += 1
             changed |= {task.dialogue: None} if task.mode in LABELLING else {}
+            if task.mode == Mode.ADJUDICATION:
+                record_verdict(workspace, round_, project, task, answer)
             if newest and (earlier or task.secret.returned_from):
                 withdraw_unanswered(workspace, _tries(workspace, task))
         elif answer.status in ("skipped", "opted_out"):

@@ -10,11 +10,11 @@ from annotate.pretag.builtin.tagger import BuiltinTagger, is_given
 from annotate.pretag.drafts import unknown_options
 from annotate.workspace import runs
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import accepted_labels
 from annotate.workspace.dialogues import get_dialogue, schemes_present
-from annotate.workspace.labels import Author, labels_by, track_of
+from annotate.workspace.labels import Author, pretags_of, track_of
+from annotate.workspace.outcomes import accepted_labels
 from annotate.workspace.publishing import without_twins
-from schemas.dialogue import Example, Track
+from schemas.dialogue import Example, ValuesByTurn
 from schemas.errors import Notice
 from schemas.hashing import draw
 from schemas.scheme import Scheme
@@ -87,7 +87,7 @@ def poor_results(workspace: Workspace, scheme: Scheme, checked: Sequence[Author]
         if r.details.get("model") != BUILTIN and "calibrated_from" not in r.details
     ]
     dialogues = {e.dialogue.id: e.dialogue for run in models for e in scored[run.name]}
-    tagged: dict[str, Track] = {}
+    tagged: dict[str, ValuesByTurn] = {}
     if dialogues:
         tagger = BuiltinTagger(_some(runs.learning_examples(workspace, scheme.name)), [scheme])
         drafted = tagger.tag(list(dialogues.values()), confidence=False)
@@ -97,7 +97,7 @@ def poor_results(workspace: Workspace, scheme: Scheme, checked: Sequence[Author]
     for run in checked:
         examples = scored[run.name]
         own = {
-            e.dialogue.id: track_of(labels_by(workspace, e.dialogue.id, run.id).values())
+            e.dialogue.id: track_of(pretags_of(workspace, e.dialogue.id, run.id).values())
             for e in examples
         }
         fields = [field for field in scheme.fields if isinstance(field, Fittable)]
@@ -136,10 +136,10 @@ def _some(examples: Sequence[Example]) -> Iterator[Example]:
 def _shortfalls(
     field: Fittable,
     examples: Sequence[Example],
-    own: Mapping[str, Track],
-    tagged: Mapping[str, Track],
+    own: Mapping[str, ValuesByTurn],
+    tagged: Mapping[str, ValuesByTurn],
 ) -> Iterator[str]:
-    def values(tracks: Mapping[str, Track]) -> list[Any]:
+    def values(tracks: Mapping[str, ValuesByTurn]) -> list[Any]:
         return [tracks.get(e.dialogue.id, {}).get(n, {}).get(field.name) for e, n in turns]
 
     turns = [

@@ -16,7 +16,6 @@ from annotate.runs.identity import check_name, learned
 from annotate.runs.rows import check_rows_file, write_rows
 from annotate.workspace import runs
 from annotate.workspace.database import Workspace, open_workspace
-from annotate.workspace.decisions import accepted_labels
 from annotate.workspace.dialogues import field_keys, get_dialogue, schemes_present
 from annotate.workspace.labels import (
     Author,
@@ -24,9 +23,10 @@ from annotate.workspace.labels import (
     authors,
     ensure_author,
     get_label,
-    labels_by,
+    pretags_of,
     track_of,
 )
+from annotate.workspace.outcomes import accepted_labels
 from annotate.workspace.publishing import without_twins
 from schemas.dialogue import Dialogue, Example
 from schemas.errors import InputError, Notice
@@ -176,7 +176,7 @@ def _pairs(
     workspace: Workspace, source: Author, example: Example, tagger: BuiltinTagger
 ) -> Iterator[tuple[str, CheckedDraft]]:
     dialogue = example.dialogue
-    drafts = track_of(labels_by(workspace, dialogue.id, source.id).values())
+    drafts = track_of(pretags_of(workspace, dialogue.id, source.id).values())
     for reading in tagger.read(dialogue):
         for name in reading.evidence:
             value, drafted = (t.get(reading.turn, {}).get(name) for t in (example.track, drafts))

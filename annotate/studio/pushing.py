@@ -16,7 +16,7 @@ from annotate.studio.server.client import BATCH, Server, connect
 from annotate.workspace.answers import standing_answers
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import get_dialogue, group_of
-from annotate.workspace.records import Compared, Mode
+from annotate.workspace.records import Compared
 from annotate.workspace.rounds import (
     Project,
     Round,
@@ -29,6 +29,7 @@ from annotate.workspace.rounds import (
 from annotate.workspace.tasks import Task, tasks_of
 from schemas.errors import Notice
 from schemas.hashing import digest
+from schemas.labels import Mode
 from schemas.results import short_repr
 
 Progress = Callable[[int, int], None]

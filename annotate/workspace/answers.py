@@ -4,11 +4,12 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from annotate.workspace.database import Workspace, now, to_json
-from annotate.workspace.tasks import WHOLE, to_task
+from annotate.workspace.tasks import to_task
+from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Values
 
 Status = Literal["valid", "skipped", "opted_out", "invalid", "foreign"]
@@ -61,15 +62,17 @@ class CheckedTurn:
     """The fields that were filled in wrongly on purpose."""
 
 
-def add_answer(workspace: Workspace, answer: Answer, raw: object) -> None:
+def add_answer(workspace: Workspace, answer: Answer, raw: object) -> Answer:
+    """Store one version of an answer, and return it with its id."""
     value = None if answer.value is None else to_json(answer.value)
     texts = {"value": value, "flags": to_json(answer.flags), "raw": to_json(raw)}
-    workspace.db.execute(
+    cursor = workspace.db.execute(
         "INSERT INTO answers (task, remote_id, digest, status, reason, value, flags, comment, "
         "seconds, answered_at, pulled_at, raw) VALUES (:task, :remote_id, :digest, :status, "
         ":reason, :value, :flags, :comment, :seconds, :answered_at, :pulled_at, :raw)",
         vars(answer) | texts | {"pulled_at": now()},
     )
+    return replace(answer, id=cursor.lastrowid)
 
 
 def answers_to(workspace: Workspace, task: int) -> list[Answer]:
@@ -97,16 +100,6 @@ def counted_answer(workspace: Workspace, task: int) -> Answer | None:
     return _answer(row) if row else None
 
 
-def retracted_answers(workspace: Workspace, dialogue_id: str) -> set[int]:
-    """The ids of those on a dialogue that their authors have since replaced by an opt-out."""
-    rows = workspace.db.execute(
-        "SELECT a.id FROM tasks t JOIN answers a ON a.task = t.id "
-        "WHERE t.dialogue = ? AND a.id IN (SELECT id FROM retracted_answers)",
-        [dialogue_id],
-    )
-    return {row[0] for row in rows}
-
-
 def checked_turns(workspace: Workspace, scheme: str) -> Iterator[CheckedTurn]:
     versions = workspace.schemes.versions(scheme)
     # An answer that went back to its author counts once, as it was mended.
@@ -131,18 +124,6 @@ def checked_turns(workspace: Workspace, scheme: str) -> Iterator[CheckedTurn]:
             yield CheckedTurn(
                 row["annotator"], task.dialogue, turn, read[0], read[1], read[2], kept
             )
-
-
-def adjudicated_turns(workspace: Workspace, scheme: str) -> int:
-    """How many disputed turns have a verdict. One on a whole dialogue covers its disputes."""
-    row = workspace.db.execute(
-        "SELECT count(DISTINCT x.dialogue || ' ' || x.turn) FROM tasks t "
-        "JOIN counted_answers a ON a.task = t.id JOIN dialogues d ON d.id = t.dialogue "
-        f"JOIN disputes x ON x.dialogue = t.dialogue AND t.turn IN (x.turn, {WHOLE}) "
-        "WHERE t.mode = 'adjudication' AND d.scheme = ?",
-        [scheme],
-    ).fetchone()
-    return int(row[0])
 
 
 def ratings_by_label(workspace: Workspace) -> dict[tuple[str, int, int], list[int]]:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 from annotate.workspace.database import Workspace, to_json
-from annotate.workspace.decisions import VOTED, Rule, last_rule
-from annotate.workspace.labels import STANDS
 
 _FINAL = ("content_filter", "refusal", "prompt_too_long", "waiting")
 """Causes of failure that the same call would meet again."""
@@ -42,13 +40,14 @@ class Counts:
 
     def untouched(self) -> int:
         kept = self._one(f"SELECT sum(turns) FROM dialogues d WHERE scheme = :scheme AND {_KEPT}")
-        return kept - self._turns(f"{_BY_KIND} AND {_KEPT}", f"accepted x {_HERE}", kind="run")
+        decided = f"turn_outcomes x {_HERE} AND x.accepted IS NOT NULL"
+        return kept - self._turns(f"{_BY_KIND} AND {_KEPT}", decided, kind="run")
 
     def labelled_by(self, kind: str) -> int:
         return self._turns(f"{_BY_KIND} AND {_SAYS}", kind=kind)
 
     def accepted(self) -> int:
-        return self._turns(f"accepted x {_HERE}")
+        return self._one(f"SELECT count(*) FROM accepted x {_HERE}")
 
     def pretagged_by(self, run: int) -> int:
         return self._turns(f"labels x {_HERE} AND x.author = :run AND {_SAYS}", run=run)
@@ -85,62 +84,44 @@ class Counts:
         )
 
     def accept_has_work(self) -> bool:
-        """Whether there are labels or verdicts that `qc accept` has not seen and could use."""
-        query = "SELECT state FROM considered WHERE scheme = ?"
-        seen = self.workspace.db.execute(query, [self.scheme]).fetchone()
-        if seen and seen[0] == self._state():
-            return False
-        rule = last_rule(self.workspace) or Rule()
-        settled = (
-            "SELECT 1 FROM accepted a JOIN decisions e ON e.id = a.decision "
-            "JOIN labels l ON l.id = a.label WHERE a.dialogue = x.dialogue AND a.turn = x.turn "
-            "AND (e.rule = 'set' OR e.rule IN (SELECT value FROM json_each(:voted)) "
-            "AND (l.version >= x.version "
-            "OR coalesce(json_extract(x.context, '$.mode'), 'outdated') != 'outdated'))"
-        )
-        disputed = (
-            "SELECT 1 FROM open_disputes o JOIN decisions e ON e.id = o.decision "
-            "WHERE o.dialogue = x.dialogue AND e.made_at > x.created_at"
-        )
-        votes = self._one(
-            f"SELECT 1 FROM {_BY_KIND} AND {_KEPT} AND {STANDS} "
-            "AND x.author NOT IN (SELECT value FROM json_each(:excluded)) "
-            f"AND NOT EXISTS ({settled}) AND NOT EXISTS ({disputed}) "
-            "GROUP BY x.dialogue, x.turn HAVING count(DISTINCT x.author) >= :needed LIMIT 1",
-            kind="annotator",
-            voted=to_json(VOTED),
-            excluded=to_json(rule.excluded),
-            needed=1 if rule.rule == "single" else 2,
-        )
-        verdicts = (
-            f"SELECT 1 FROM {_TASKS} AND r.kind = 'adjudication' "
-            "AND t.dialogue IN (SELECT dialogue FROM open_disputes) "
-            "AND EXISTS (SELECT 1 FROM counted_answers WHERE task = t.id) LIMIT 1"
-        )
-        overruled = (
-            f"SELECT 1 FROM open_disputes x {_HERE} AND EXISTS (SELECT 1 FROM accepted a "
-            "JOIN decisions e ON e.id = a.decision WHERE e.rule = 'set' AND e.id > x.decision "
-            "AND a.dialogue = x.dialogue AND a.turn = x.turn)"
-        )
-        return bool(votes or self._one(verdicts) or self._one(overruled))
+        """Tell whether there is evidence that `qc accept` has not seen."""
+        return bool(self._one(f"SELECT 1 FROM outcomes x {_HERE} AND (x.changed OR x.due) LIMIT 1"))
 
-    def note_considered(self) -> None:
+    def waiting(self) -> dict[str, int]:
+        """Return how many turns have a field that waits, by reason."""
+        rows = self.workspace.db.execute(
+            f"SELECT waiting, count(*) FROM current_turn_outcomes x {_HERE} "
+            "AND waiting IS NOT NULL GROUP BY 1 ORDER BY 1",
+            {"scheme": self.scheme},
+        )
+        return dict(map(tuple, rows))
+
+    def disputed(self) -> int:
+        return self._one(
+            f"SELECT count(*) FROM current_turn_outcomes x {_HERE} AND disputed IS NOT NULL"
+        )
+
+    def accepted_by_reason(self) -> dict[str, int]:
+        rows = self.workspace.db.execute(
+            f"SELECT reason, count(*) FROM accepted x {_HERE} GROUP BY 1", {"scheme": self.scheme}
+        )
+        return dict(map(tuple, rows))
+
+    def lost_in_upgrade(self) -> dict[str, list[int]]:
+        """Return, by dialogue, the accepted turns that the upgrade to format 3 took back."""
+        found: dict[str, list[int]] = {}
+        query = f"SELECT x.dialogue, x.turn FROM upgrade_losses x {_HERE} ORDER BY d.seq, x.turn"
+        for name, turn in self.workspace.db.execute(query, {"scheme": self.scheme}):
+            found.setdefault(name, []).append(turn)
+        return found
+
+    def note_accept(self) -> None:
+        """Record that `qc accept` has seen the scheme as it is now."""
+        here = "dialogue IN (SELECT id FROM dialogues WHERE scheme = ?)"
         self.workspace.db.execute(
-            "INSERT OR REPLACE INTO considered VALUES (?, ?)", [self.scheme, self._state()]
+            f"UPDATE outcomes SET due = 0 WHERE due AND {here}", [self.scheme]
         )
-
-    def _state(self) -> str:
-        """It changes with everything that a decision rests on."""
-        parts = (
-            f"SELECT count(*) FROM {_BY_KIND}",
-            f"SELECT count(*) FROM answers a, {_TASKS} AND a.task = t.id",
-            f"SELECT count(*) FROM {_TASKS} AND coalesce(t.withdrawn_at, r.closed_at) != ''",
-            "SELECT count(undone_at) FROM decisions",
-            "SELECT count(*) FROM decisions WHERE rule = 'set'",
-            "SELECT count(*) FROM erasures",
-            "SELECT count(*) FROM schemes WHERE name = :scheme",
-        )
-        return to_json([self._one(part, kind="annotator") for part in parts])
+        self.workspace.db.execute(f"DELETE FROM upgrade_losses WHERE {here}", [self.scheme])
 
     def _one(self, query: str, **arguments: object) -> int:
         row = self.workspace.db.execute(query, {"scheme": self.scheme, **arguments}).fetchone()

@@ -4,11 +4,13 @@ import json
 import os
 import shutil
 import sqlite3
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -20,7 +22,7 @@ from guidelines.loader import Guidelines
 from schemas.errors import InputError
 from schemas.scheme import Scheme
 
-FORMAT = 2
+FORMAT = 3
 DATABASE = "workspace.sqlite"
 REPLY_CACHE = "replies.sqlite"
 BATCHES = "batches"
@@ -31,6 +33,13 @@ _MIGRATIONS = Path(__file__).parent / "migrations"
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def utc_time(text: str | None = None) -> str:
+    """Return an ISO time, or else the present, in the one spelling that compares as text."""
+    time = datetime.fromisoformat(text) if text else datetime.now(UTC)
+    time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    return time.isoformat(timespec="microseconds")
 
 
 def to_json(value: object) -> str:
@@ -217,8 +226,20 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
 
 def _migrate(db: sqlite3.Connection, path: Path, *, new: bool = False) -> None:
     """In one transaction, and with foreign keys off so that a table can be built anew."""
-    with Workspace(path.parent, db).transaction():
-        _run_migrations(db, 0 if new else _version(db, path))  # Another may have come first.
+    workspace, lost = Workspace(path.parent, db), 0
+    with workspace.transaction():
+        version = 0 if new else _version(db, path)  # Another command may have come first.
+        _run_migrations(db, version)
+        if 0 < version < 3:
+            # It stores and reads with today's code, so it runs after every script.
+            lost = import_module("annotate.upgrading").convert_acceptances(workspace)
+    if lost:
+        print(
+            f"{path.parent} was upgraded. {lost:,} accepted turns went, wholly or in part, because "
+            "their author has changed them, opted out, withdrawn consent or been excluded. "
+            "`annotate status` lists them, and `qc accept` decides them again.",
+            file=sys.stderr,
+        )
 
 
 def _run_migrations(db: sqlite3.Connection, version: int) -> None:

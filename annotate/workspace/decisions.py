@@ -1,16 +1,19 @@
-"""Accepting labels and discarding dialogues: a record of its own, which can be undone."""
+"""The lead's choices, each of which can be undone: policies, edits and imports."""
 
-import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import TypedDict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, TypedDict
+
+from pydantic import BaseModel, TypeAdapter
 
 from annotate.workspace.database import Workspace, now, to_json
-from annotate.workspace.labels import Label, to_label
+from annotate.workspace.labels import add_label
+from schemas.consensus.evidence import Policy
+from schemas.dialogue import Values
+from schemas.labels import LabelContext
 
-IMPORTED, SET = "import", "set"
-"""The rules of decisions that no vote made: a file's labels, and the lead's own."""
-VOTED = ("single", "majority", "unanimous")
+_POLICY = TypeAdapter(Policy)
+_POLICIES = "SELECT policy FROM policies p JOIN standing_decisions d ON d.id = p.decision"
 
 
 class DecisionDetails(TypedDict, total=False):
@@ -18,55 +21,39 @@ class DecisionDetails(TypedDict, total=False):
     why: str
     corpus: str
     layout: str
-    excluded: Sequence[int]
-    any_wording: bool
-    revise: bool
-    discard_disputed: bool
-
-
-@dataclass(frozen=True)
-class Rule:
-    """How `qc accept` decided."""
-
-    rule: str = "single"
-    excluded: tuple[int, ...] = ()
-    """Author ids."""
-    any_wording: bool = False
 
 
 @dataclass(frozen=True)
 class Decision:
     id: int
     rule: str
-    turns: int
-    """How many it accepted."""
-    discards: int
+    """`set` for an edit, `import` for an import, and the rule of the vote for a policy."""
 
 
-def last_rule(workspace: Workspace) -> Rule | None:
-    """That of the newest decision of `qc accept` that stands."""
+class StoredInheritance(BaseModel):
+    """A `schemas.consensus.evidence.Inheritance`, with ids in place of its labels."""
+
+    answers: list[int] = []
+    labels: dict[int, int] = {}
+    reasons: dict[int, str] = {}
+    disputes: dict[int, dict[str, str]] = {}
+    rule: tuple[str, bool] | None = None
+    discarded: str = ""
+
+
+def add_decision(workspace: Workspace, rule: str, details: DecisionDetails) -> int:
+    """Record a choice of the lead's, and return its number."""
     row = workspace.db.execute(
-        "SELECT rule, details FROM decisions WHERE undone_at IS NULL "
-        "AND rule IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT 1",
-        [to_json(VOTED)],
+        "INSERT INTO decisions (rule, details, made_at) VALUES (?, ?, ?) RETURNING id",
+        [rule, to_json(details), now()],
     ).fetchone()
-    if row is None:
-        return None
-    details: DecisionDetails = json.loads(row["details"])
-    return Rule(row["rule"], (*details.get("excluded", ()),), details.get("any_wording", False))
-
-
-def excluded_annotators(workspace: Workspace) -> set[int]:
-    """The author ids of those whose labels do not count, as of the last decision."""
-    return set((last_rule(workspace) or Rule()).excluded)
+    return int(row["id"])
 
 
 def standing_decision(workspace: Workspace, number: int | None = None) -> Decision | None:
-    """That one, or else the newest, unless it was undone."""
+    """Return the decision of that number, or else the newest, unless it was undone."""
     row = workspace.db.execute(
-        "SELECT id, rule, (SELECT count(*) FROM acceptances WHERE decision = d.id) AS turns, "
-        "(SELECT count(*) FROM discards WHERE decision = d.id) AS discards FROM decisions d "
-        "WHERE undone_at IS NULL AND id = coalesce(?, id) ORDER BY id DESC LIMIT 1",
+        "SELECT id, rule FROM standing_decisions WHERE id = coalesce(?, id) ORDER BY id DESC",
         [number],
     ).fetchone()
     return Decision(**row) if row else None
@@ -76,66 +63,117 @@ def undo_decision(workspace: Workspace, decision: int) -> None:
     workspace.db.execute("UPDATE decisions SET undone_at = ? WHERE id = ?", [now(), decision])
 
 
-def add_decision(workspace: Workspace, rule: str, details: DecisionDetails) -> int:
-    row = workspace.db.execute(
-        "INSERT INTO decisions (rule, details, made_at) VALUES (?, ?, ?) RETURNING id",
-        [rule, to_json(details), now()],
+def dialogues_reached(workspace: Workspace, decision: int) -> list[str]:
+    """Return the dialogues to which a decision added evidence."""
+    tables = ("decision_labels", "discards", "inheritances", "verdicts")
+    query = " UNION ".join(f"SELECT dialogue FROM {name} WHERE decision = ?1" for name in tables)
+    return [row[0] for row in workspace.db.execute(query, [decision])]
+
+
+def policy_of(workspace: Workspace, scheme: str | None = None) -> Policy:
+    """Return the policy in force for a scheme.
+
+    Exclusions and trust are about people, so the newest choice holds in every scheme. A scheme
+    that was never accepted takes the newest rule too.
+    """
+    newest = workspace.db.execute(f"{_POLICIES} ORDER BY d.id DESC").fetchone()
+    own = workspace.db.execute(
+        f"{_POLICIES} WHERE scheme = ? ORDER BY d.id DESC", [scheme]
     ).fetchone()
-    return int(row["id"])
+    last = _POLICY.validate_json(newest[0]) if newest else Policy()
+    policy = _POLICY.validate_json(own[0]) if own else Policy(last.rule, last.any_wording)
+    return replace(policy, excluded=last.excluded, trusted=last.trusted)
 
 
-def accept_labels(workspace: Workspace, decision: int, label_ids: Iterable[int]) -> None:
-    workspace.db.executemany(
-        "INSERT INTO acceptances (dialogue, turn, decision, label) "
-        "SELECT dialogue, turn, ?, id FROM labels WHERE id = ?",
-        [(decision, label_id) for label_id in label_ids],
-    )
+def has_policy(workspace: Workspace, scheme: str) -> bool:
+    """Tell whether `qc accept` has been run on the scheme, and not undone."""
+    return bool(workspace.db.execute(f"{_POLICIES} WHERE scheme = ?", [scheme]).fetchone())
 
 
-def withdraw_labels(
-    workspace: Workspace, decision: int, dialogue_id: str, turns: Iterable[int]
-) -> None:
-    """The turns lose their accepted labels, or fall back on those that came in a file."""
-    workspace.db.executemany(
-        "INSERT INTO withdrawals (dialogue, turn, decision) VALUES (?, ?, ?)",
-        [(dialogue_id, turn, decision) for turn in turns],
-    )
-
-
-def accepted_labels(workspace: Workspace, dialogue_id: str) -> dict[int, Label]:
-    """By turn. A discarded dialogue has none."""
-    rows = workspace.db.execute(
-        "SELECT l.* FROM accepted a JOIN labels l ON l.id = a.label "
-        "WHERE a.dialogue = ? ORDER BY a.turn",
-        [dialogue_id],
-    )
-    return {row["turn"]: to_label(workspace, row) for row in rows}
-
-
-def accepting_decisions(workspace: Workspace, dialogue_id: str) -> dict[int, tuple[int, str]]:
-    """By turn, the number and the rule of the decision that accepted its label."""
-    rows = workspace.db.execute(
-        "SELECT a.turn, d.id, d.rule FROM accepted a JOIN decisions d ON d.id = a.decision "
-        "WHERE a.dialogue = ?",
-        [dialogue_id],
-    )
-    return {row["turn"]: (row["id"], row["rule"]) for row in rows}
-
-
-def discard(workspace: Workspace, decision: int, dialogue_id: str, reason: str) -> None:
+def add_policy(workspace: Workspace, decision: int, scheme: str, policy: Policy) -> None:
     workspace.db.execute(
-        "INSERT INTO discards (dialogue, decision, reason) VALUES (?, ?, ?)",
-        [dialogue_id, decision, reason],
+        "INSERT INTO policies VALUES (?, ?, ?)",
+        [decision, scheme, _POLICY.dump_json(policy).decode()],
     )
 
 
-def reinstate(workspace: Workspace, decision: int, dialogue_id: str) -> None:
-    """Take back a dialogue's discard."""
-    query = "INSERT INTO reinstatements (dialogue, decision) VALUES (?, ?)"
-    workspace.db.execute(query, [dialogue_id, decision])
+def add_decision_labels(
+    workspace: Workspace, decision: int, role: Literal["edit", "corpus"], label_ids: Iterable[int]
+) -> None:
+    """Make stored labels count, as edits or as a finished corpus, until the decision is undone."""
+    workspace.db.executemany(
+        "INSERT OR IGNORE INTO decision_labels SELECT dialogue, ?, id, ? FROM labels WHERE id = ?",
+        [(decision, role, label_id) for label_id in label_ids],
+    )
 
 
-def discarded_dialogues(workspace: Workspace) -> dict[str, str]:
-    """Dialogue id to reason."""
-    rows = workspace.db.execute("SELECT dialogue, reason FROM discarded ORDER BY decision")
-    return {row["dialogue"]: row["reason"] for row in rows}
+def add_edits(
+    workspace: Workspace,
+    decision: int,
+    dialogue_id: str,
+    author: int,
+    edits: Mapping[int, Values],
+    context: LabelContext,
+) -> None:
+    """Store edits by turn, in the form that `schemas.consensus.edits` describes."""
+    added = [
+        add_label(workspace, dialogue_id, turn, author, values, context=context)
+        for turn, values in edits.items()
+    ]
+    add_decision_labels(workspace, decision, "edit", added)
+
+
+def add_discard(workspace: Workspace, decision: int, dialogue_id: str, reason: str = "") -> None:
+    """Discard a dialogue for that reason. With none, it is discarded while it has a dispute."""
+    workspace.db.execute(
+        "INSERT OR REPLACE INTO discards VALUES (?, ?, ?)", [dialogue_id, decision, reason]
+    )
+
+
+def add_inheritance(
+    workspace: Workspace, decision: int, dialogue_id: str, inheritance: StoredInheritance
+) -> None:
+    workspace.db.execute(
+        "INSERT OR REPLACE INTO inheritances VALUES (?, ?, ?)",
+        [dialogue_id, decision, inheritance.model_dump_json(exclude_defaults=True)],
+    )
+
+
+def inheritance_of(workspace: Workspace, dialogue_id: str) -> StoredInheritance | None:
+    row = workspace.db.execute(
+        "SELECT inheritance FROM inheritances i JOIN standing_decisions d ON d.id = i.decision "
+        "WHERE dialogue = ? ORDER BY d.id DESC",
+        [dialogue_id],
+    ).fetchone()
+    return StoredInheritance.model_validate_json(row[0]) if row else None
+
+
+def add_verdict(
+    workspace: Workspace,
+    dialogue_id: str,
+    turn: int,
+    judge: int,
+    given_at: str,
+    *,
+    judged: Iterable[int],
+    chosen: int | None = None,
+    written: Iterable[int] = (),
+    answer: int | None = None,
+    decision: int | None = None,
+) -> None:
+    """Store a `Verdict`. It comes from a pulled `answer`, or from the `decision` to import it."""
+    workspace.db.execute(
+        "INSERT INTO verdicts (dialogue, turn, judge, given_at, judged, chosen, written, answer, "
+        "decision) VALUES (:dialogue, :turn, :judge, :at, :judged, :chosen, :written, :answer, :by)",
+        {
+            "dialogue": dialogue_id,
+            "turn": turn,
+            "judge": judge,
+            "at": given_at,
+            "judged": to_json(sorted(judged)),
+            "chosen": chosen,
+            "written": to_json(list(written)),
+            "answer": answer,
+            "by": decision,
+        },
+    )

@@ -12,14 +12,14 @@ from typing import Any
 from annotate.person_names import NameMasker
 from annotate.stand_ins import strings_in
 from annotate.workspace.database import Workspace, to_json
-from annotate.workspace.decisions import SET, excluded_annotators
+from annotate.workspace.decisions import StoredInheritance, add_inheritance
 from annotate.workspace.dialogues import get_dialogue
-from annotate.workspace.intake import all_labels
-from annotate.workspace.labels import Author, Label, authors, to_label
+from annotate.workspace.label_history import all_labels
+from annotate.workspace.labels import Author
+from annotate.workspace.outcomes import dialogues_labelled_by, mark_changed
 from annotate.workspace.people import delete_consents
 from annotate.workspace.records import Secret, Shown
 from annotate.workspace.scrubbing import in_json, tables
-from annotate.workspace.sparing import spared
 from annotate.workspace.twins import regroup
 from schemas.hashing import digest
 
@@ -46,21 +46,13 @@ class Holdings:
     counts: dict[str, int]
     tasks: dict[str, tuple[int, str]]
     """By key, each task's project and mode."""
-    edits: dict[tuple[str, int], Label]
-    """By dialogue and turn, the accepted labels that the lead or a reviewer set."""
 
 
 def holdings(workspace: Workspace) -> Holdings:
     db = workspace.db
-    edits = db.execute(
-        "SELECT l.* FROM accepted a JOIN decisions d ON d.id = a.decision JOIN labels l "
-        "ON l.id = a.label WHERE d.rule = ? ORDER BY a.dialogue, a.turn",
-        [SET],
-    ).fetchall()
     return Holdings(
         {w: db.execute(f"SELECT count(*) FROM {t}").fetchone()[0] for w, t in _COUNTED.items()},
         {key: (p, mode) for key, p, mode in db.execute("SELECT key, project, mode FROM tasks")},
-        {(row["dialogue"], row["turn"]): to_label(workspace, row) for row in edits},
     )
 
 
@@ -94,34 +86,25 @@ def delete_dialogues(workspace: Workspace, ids: Collection[str]) -> None:
 
 
 def delete_work(workspace: Workspace, author: Author) -> None:
-    """Their labels and answers, the labels that were put together from theirs, and the tasks in
-    which others saw any of those. The author stays, nameless, so that no pseudonym shifts.
+    """Delete an annotator's labels and answers, and everything that holds or rests on them.
 
-    A label that the lead or a reviewer made of theirs loses only what was theirs alone.
+    That is the labels that were put together from theirs, the verdicts on their answers, and the
+    tasks in which others saw any of those. The lead's edits hold only what the lead entered, and
+    stay. The author stays too, without a name, so that no pseudonym shifts.
     """
-    db = workspace.db
-    labels, edits, cut = _labels_from(workspace, author.id)
+    db, dialogues = workspace.db, dialogues_labelled_by(workspace, [author.id])
+    labels = {number for name in dialogues for number in _labels_from(workspace, name, author.id)}
     among = [to_json(sorted(labels))]
-    for task in list(_tasks_showing(db, labels | cut, _own_words(db, labels | cut))):
+    for task in list(_tasks_showing(db, labels, _own_words(db, labels))):
         db.execute("DELETE FROM tasks WHERE id = ?", [task])
-    db.executemany(
-        "UPDATE labels SET value = ?, context = ? WHERE id = ?",
-        [(to_json(edit.stored), edit.context.stored(), edit.id) for edit in edits],
-    )
-    # One author's later turns may resolve the concerns of another's earlier ones, and part of a
-    # ledger is nobody's answer. So what was accepted together with their labels is asked again.
-    for row in db.execute(
-        "SELECT DISTINCT a.dialogue, a.decision, d.scheme FROM acceptances a JOIN dialogues d "
-        "ON d.id = a.dialogue WHERE a.label IN (SELECT value FROM json_each(?))",
-        among,
-    ).fetchall():
-        if workspace.scheme(row["scheme"]).carried:
-            db.execute("DELETE FROM acceptances WHERE dialogue = ? AND decision = ?", row[:2])
     db.execute(
-        "DELETE FROM disputes WHERE EXISTS (SELECT 1 FROM json_each(candidates) "
-        "WHERE value IN (SELECT value FROM json_each(?)))",
-        among,
+        "DELETE FROM verdicts WHERE judge = ?2 OR EXISTS (SELECT 1 FROM json_each(judged) "
+        "WHERE value IN (SELECT value FROM json_each(?1)))",
+        [*among, author.id],
     )
+    for name in dialogues:
+        _cut_inheritances(workspace, name, labels)
+    mark_changed(workspace, dialogues)
     db.execute("DELETE FROM labels WHERE id IN (SELECT value FROM json_each(?))", among)
     db.execute("DELETE FROM projects WHERE annotator = ?", [author.id])
     db.execute("DELETE FROM grades WHERE annotator = ?", [author.id])
@@ -130,50 +113,37 @@ def delete_work(workspace: Workspace, author: Author) -> None:
     _forget_name(db, author)
 
 
-def _labels_from(workspace: Workspace, author: int) -> tuple[set[int], list[Label], set[int]]:
-    """The labels that go; the edits that stay, as they will be; and those that lose a value."""
-    db, known = workspace.db, authors(workspace)
-    unheard = excluded_annotators(workspace) | {a.id for a in known.values() if a.kind == "run"}
-    gone, edits, cut = set[int](), list[Label](), set[int]()
-    query = "SELECT DISTINCT dialogue FROM labels WHERE author = ?"
-    for (name,) in db.execute(query, [author]).fetchall():
-        versions = workspace.schemes.versions(get_dialogue(workspace, name).scheme)
-        labels = {label.id: label for label in all_labels(workspace, name)}
-        replaced, staying = _replaced_by_edits(db, name), dict[int, Label]()
-        for label in labels.values():
-            sources = {*label.context.sources.values()}
-            if label.author == author or (label.id not in replaced and sources & gone):
-                gone.add(label.id)
-            elif label.id not in replaced:
-                staying[label.id] = label
-        for number in sorted(replaced.keys() - gone):
-            label, before = labels[number], replaced[number]
-            sources = {*label.context.sources.values()}
-            if any(one in gone or one in cut for one in (*sources, before)):
-                others = [
-                    other
-                    for other in staying.values()
-                    if other.turn == label.turn
-                    and (other.author not in unheard or other.id in sources)
-                ]
-                beneath = labels[before] if before in gone or before in cut else None
-                edits.append(label := spared(versions, label, beneath, others))
-                cut.update([number] if label.stored != labels[number].stored else [])
-            staying[number] = label
-    return gone, edits, cut
+def _labels_from(workspace: Workspace, dialogue_id: str, author: int) -> set[int]:
+    """Return the ids of an author's labels of a dialogue, and of those that may copy from them."""
+    query = "SELECT label FROM decision_labels WHERE dialogue = ? AND role = 'edit'"
+    edits = {row[0] for row in workspace.db.execute(query, [dialogue_id])}
+    carried = workspace.scheme(get_dialogue(workspace, dialogue_id).scheme).carried
+    gone: set[int] = set()
+    for label in all_labels(workspace, dialogue_id):
+        sources = {*label.context.sources.values()}
+        # Earlier formats stored an edit as a whole turn. A ledger's words reach every turn.
+        may_copy = (label.context.why and label.id not in edits) or (sources and carried)
+        if label.author == author or sources & gone or may_copy:
+            gone.add(label.id)
+    return gone
 
 
-def _replaced_by_edits(db: sqlite3.Connection, dialogue: str) -> dict[int, int]:
-    """For each label that was set by hand, the one that was accepted until then, or else 0."""
-    rows = db.execute(
-        "SELECT a.label, coalesce((SELECT b.label FROM acceptances b JOIN decisions e "
-        "  ON e.id = b.decision WHERE b.dialogue = a.dialogue AND b.turn = a.turn AND e.id < d.id "
-        "  AND (e.undone_at IS NULL OR e.undone_at > d.made_at) ORDER BY e.id DESC LIMIT 1), 0) "
-        "FROM acceptances a JOIN decisions d ON d.id = a.decision "
-        "WHERE a.dialogue = ? AND d.rule = ?",
-        [dialogue, SET],
+def _cut_inheritances(workspace: Workspace, dialogue_id: str, gone: set[int]) -> None:
+    """Take out the turns that were decided from labels that go. A ledger goes whole."""
+    db = workspace.db
+    carried = workspace.scheme(get_dialogue(workspace, dialogue_id).scheme).carried
+    turn_of = dict(
+        db.execute("SELECT id, turn FROM labels WHERE dialogue = ?", [dialogue_id]).fetchall()
     )
-    return dict(map(tuple, rows))
+    query = "SELECT decision, inheritance FROM inheritances WHERE dialogue = ?"
+    for decision, stored in db.execute(query, [dialogue_id]).fetchall():
+        one = StoredInheritance.model_validate_json(stored)
+        lost = {turn_of[number] for number in gone & {*one.answers, *one.labels.values()}}
+        one.labels = {
+            n: x for n, x in one.labels.items() if n not in lost and not (lost and carried)
+        }
+        one.answers = [number for number in one.answers if number not in gone]
+        add_inheritance(workspace, decision, dialogue_id, one)
 
 
 def _own_words(db: sqlite3.Connection, labels: set[int]) -> dict[str, set[str]]:
@@ -193,7 +163,7 @@ def _tasks_showing(
         if row["dialogue"] not in words:
             continue
         shown = Shown.model_validate_json(row["shown"])
-        seen = {row["label"], *shown.candidates}
+        seen = {row["label"], *shown.candidates, *shown.judged}
         seen.update(Secret.model_validate_json(row["secret"]).saw.values())
         seen.update(label for answer in shown.answers for label in answer.labels.values())
         texts = strings_in([json.loads(row["shown"]), json.loads(row["secret"])])

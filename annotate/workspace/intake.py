@@ -5,7 +5,6 @@ from pathlib import Path
 
 from annotate.atomic import checksum
 from annotate.workspace.database import Workspace
-from annotate.workspace.labels import Label, to_label
 from schemas.dialogue import Dialogue
 from schemas.identity import fingerprint
 
@@ -88,40 +87,17 @@ def stored_copy(workspace: Workspace, dialogue: Dialogue, corpora: Iterable[str]
     return None
 
 
-def all_labels(workspace: Workspace, dialogue_id: str) -> list[Label]:
-    """Superseded ones too, oldest first."""
-    rows = workspace.db.execute(
-        "SELECT * FROM labels WHERE dialogue = ? ORDER BY id", [dialogue_id]
-    )
-    return [to_label(workspace, row) for row in rows]
-
-
 def has_own_work(workspace: Workspace, dialogue_id: str, layout: str) -> bool:
     """Whether a label was given or accepted other than by importing a dataset of that layout."""
     row = workspace.db.execute(
         "SELECT EXISTS (SELECT 1 FROM labels l JOIN authors a ON a.id = l.author"
         "  WHERE l.dialogue = ?1 AND a.kind = 'annotator'"
         "  AND json_extract(a.details, '$.dataset') IS NULL) "
-        "OR EXISTS (SELECT 1 FROM accepted a JOIN decisions d ON d.id = a.decision"
-        "  WHERE a.dialogue = ?1 AND json_extract(d.details, '$.layout') IS NOT ?2)",
+        "OR EXISTS (SELECT 1 FROM decision_labels x JOIN standing_decisions d ON d.id = x.decision"
+        "  WHERE x.dialogue = ?1 AND json_extract(d.details, '$.layout') IS NOT ?2)",
         [dialogue_id, layout],
     ).fetchone()
     return bool(row[0])
-
-
-def once_accepted(workspace: Workspace, dialogue_id: str) -> list[dict[int, Label]]:
-    """What was accepted after each decision on a dialogue, the undone ones too, oldest first."""
-    rows = workspace.db.execute(
-        "SELECT a.decision, l.* FROM acceptances a JOIN labels l ON l.id = a.label "
-        "WHERE a.dialogue = ? ORDER BY a.decision",
-        [dialogue_id],
-    )
-    after: dict[int, dict[int, Label]] = {}
-    standing: dict[int, Label] = {}
-    for row in rows:
-        standing = after.setdefault(row["decision"], dict(standing))
-        standing[row["turn"]] = to_label(workspace, row)
-    return list(after.values())
 
 
 def _body(dialogue: Dialogue) -> str:

@@ -3,19 +3,20 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Literal, TypedDict
 
-from annotate.workspace.database import Workspace, now, to_json
-from annotate.workspace.records import LabelContext
+from annotate.workspace.database import Workspace, now, to_json, utc_time
 from schemas.dialogue import Values
 from schemas.errors import InputError
+from schemas.labels import Label, LabelContext
 from schemas.versions import Versions
 
 Kind = Literal["run", "annotator", "import", "lead"]
 Origin = Literal["people", "model", "unknown"]
-STANDS = "coalesce(json_extract(context, '$.answer'), 0) NOT IN (SELECT id FROM retracted_answers)"
-"""True of a row of labels unless its author has since opted out of that task."""
+LEAD = "lead:set"
+"""The name of the author of the lead's edits."""
 
 
 class AuthorDetails(TypedDict, total=False):
@@ -50,28 +51,6 @@ class Author:
     kind: Kind
     origin: Origin
     details: AuthorDetails
-
-
-@dataclass(frozen=True)
-class Label:
-    """One author's values for one turn."""
-
-    id: int
-    dialogue: str
-    turn: int
-    author: int
-    round: str | None
-    values: Values
-    """In the scheme's newest version. What a change left unanswered is None or absent."""
-    confidence: dict[str, float]
-    saw: int | None
-    """The pre-tag that the author had on the screen."""
-    context: LabelContext
-    created_at: str
-    version: int = 1
-    """The version of the scheme under which it was given."""
-    stored: Values = field(default_factory=dict, compare=False, repr=False)
-    """The values as they were given, in that version."""
 
 
 def ensure_author(
@@ -113,10 +92,12 @@ def add_label(
     saw: int | None = None,
     context: LabelContext | None = None,
     version: int | None = None,
+    given_at: str | None = None,
 ) -> int:
     """Store a label and return its id. It supersedes the author's last one in that round.
 
     `values` are in the words of the scheme's `version`, which is the newest unless given.
+    `given_at` is when its author gave it, if that was before now.
     """
     if version is None:
         version = (
@@ -124,16 +105,19 @@ def add_label(
         )
     row = workspace.db.execute(
         "INSERT INTO labels (dialogue, turn, author, round, value, confidence, saw, context, "
-        "created_at, version) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        "created_at, given_at, version) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
         [
-            *(dialogue_id, turn, author, round_name, to_json(values)),
-            *(
-                to_json(confidence or {}),
-                saw,
-                (context or LabelContext()).stored(),
-                now(),
-                version,
-            ),
+            dialogue_id,
+            turn,
+            author,
+            round_name,
+            to_json(values),
+            to_json(confidence or {}),
+            saw,
+            (context or LabelContext()).stored(),
+            now(),
+            utc_time(given_at),
+            version,
         ],
     ).fetchone()
     return int(row["id"])
@@ -144,22 +128,31 @@ def get_label(workspace: Workspace, label_id: int) -> Label:
     return to_label(workspace, row)
 
 
-def current_labels(workspace: Workspace, dialogue_id: str) -> list[Label]:
-    """A dialogue's labels: the newest for each author, round and turn."""
+def get_labels(workspace: Workspace, label_ids: Iterable[int]) -> dict[int, Label]:
+    """Return the labels with those ids, by id."""
     rows = workspace.db.execute(
-        "SELECT * FROM labels WHERE id IN "
-        "(SELECT max(id) FROM labels WHERE dialogue = ? GROUP BY author, turn, round) "
-        f"AND {STANDS} ORDER BY author, round, turn",
-        [dialogue_id],
+        "SELECT * FROM labels WHERE id IN (SELECT value FROM json_each(?))",
+        [to_json(list(label_ids))],
     )
-    return [to_label(workspace, row) for row in rows]
+    return {row["id"]: to_label(workspace, row) for row in rows}
 
 
-def labels_by(workspace: Workspace, dialogue_id: str, author: int) -> dict[int, Label]:
-    """One author's newest label for each turn of a dialogue, in whichever round."""
+def first_given(workspace: Workspace, label: Label) -> dict[str, Label]:
+    """Return, for each value that a label took over, the label of whoever entered it."""
+    found, read = {}, cache(partial(get_label, workspace))
+    for name, number in label.context.sources.items():
+        while earlier := read(number).context.sources.get(name):
+            number = earlier
+        found[name] = read(number)
+    return found
+
+
+def pretags_of(workspace: Workspace, dialogue_id: str, run: int) -> dict[int, Label]:
+    """Return a run's newest pre-tag for each turn. Any other kind of author has none."""
     rows = workspace.db.execute(
-        f"SELECT * FROM labels WHERE dialogue = ? AND author = ? AND {STANDS} ORDER BY turn, id",
-        [dialogue_id, author],
+        "SELECT l.* FROM labels l JOIN authors a ON a.id = l.author AND a.kind = 'run' "
+        "WHERE dialogue = ? AND author = ? ORDER BY turn, l.id",
+        [dialogue_id, run],
     )
     return {row["turn"]: to_label(workspace, row) for row in rows}
 
@@ -201,7 +194,7 @@ def to_label(workspace: Workspace, row: sqlite3.Row) -> Label:
         confidence=confidence,
         saw=row["saw"],
         context=LabelContext.model_validate_json(row["context"]),
-        created_at=row["created_at"],
+        given_at=row["given_at"],
         version=row["version"],
         stored=stored,
     )

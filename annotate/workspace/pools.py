@@ -15,7 +15,7 @@ class DialogueStatus:
     turns: int
     """How many are to be labelled."""
     accepted: bool
-    """All of them are."""
+    """All of them are accepted, and no field is disputed or waits."""
     by_people: bool
     """People made all its accepted labels."""
     drafted: bool
@@ -27,9 +27,10 @@ def dialogue_statuses(
     """Those with turns that are not discarded, in import order. `run` narrows `drafted`."""
     rows = workspace.db.execute(
         "SELECT d.id, d.twin_group, d.turns, "
-        "  d.turns <= (SELECT count(*) FROM accepted WHERE dialogue = d.id), "
-        "  NOT EXISTS (SELECT 1 FROM accepted x JOIN labels l ON l.id = x.label JOIN authors a "
-        "    ON a.id = l.author WHERE x.dialogue = d.id AND a.origin != 'people'), "
+        "  d.turns <= (SELECT count(*) FROM current_turn_outcomes WHERE dialogue = d.id "
+        "    AND accepted IS NOT NULL AND disputed IS NULL AND waiting IS NULL), "
+        "  NOT EXISTS (SELECT 1 FROM accepted x JOIN authors a ON a.id = x.author "
+        "    WHERE x.dialogue = d.id AND a.origin != 'people'), "
         "  EXISTS (SELECT 1 FROM labels l JOIN authors a ON a.id = l.author WHERE l.dialogue = d.id"
         "    AND a.kind = 'run' AND a.id = coalesce(:run, a.id)) "
         "FROM dialogues d WHERE d.scheme = :scheme AND d.turns > 0 "
@@ -58,7 +59,7 @@ def dialogues_from_before(workspace: Workspace, scheme: str, version: int) -> di
     rows = workspace.db.execute(
         "SELECT d.id, min(l.version) FROM dialogues d JOIN labels l ON l.dialogue = d.id "
         "JOIN authors a ON a.id = l.author WHERE d.scheme = ? AND l.version < ? AND "
-        "(a.kind != 'run' OR l.id IN (SELECT label FROM accepted WHERE dialogue = d.id)) "
+        "(a.kind != 'run' OR a.id IN (SELECT author FROM accepted WHERE dialogue = d.id)) "
         "AND d.id NOT IN (SELECT dialogue FROM discarded) GROUP BY d.id",
         [scheme, version],
     )

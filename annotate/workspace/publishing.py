@@ -5,16 +5,15 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import accepted_labels
 from annotate.workspace.dialogues import get_dialogue, schemes_present
-from annotate.workspace.labels import track_of
+from annotate.workspace.outcomes import accepted_values
 from annotate.workspace.twins import find_twins
 from schemas.dialogue import Example
 from schemas.identity import SPLITS, Twins
 
 
 class TwinRank(NamedTuple):
-    """Of twins, the greatest is chosen."""
+    """Ranks the copies of a duplicated dialogue. The one with most accepted turns is exported."""
 
     accepted: int
     discarded: bool
@@ -81,18 +80,7 @@ def training_examples(workspace: Workspace, scheme: str | None = None) -> Iterat
             twins = find_twins(workspace.db, one.name)
             chosen += [n for g, n in _best(twins, merits).items() if g not in twins.openings]
     for name in sorted(chosen):
-        track = track_of(accepted_labels(workspace, name).values())
-        yield Example(get_dialogue(workspace, name), track)
-
-
-def accepted_rules(workspace: Workspace, dialogue_id: str) -> dict[int, str]:
-    """By turn, the rule by which its label was accepted."""
-    rows = workspace.db.execute(
-        "SELECT turn, rule FROM accepted a JOIN decisions d ON d.id = a.decision "
-        "WHERE dialogue = ?",
-        [dialogue_id],
-    )
-    return dict(map(tuple, rows))
+        yield Example(get_dialogue(workspace, name), accepted_values(workspace, name))
 
 
 def imported_files(workspace: Workspace) -> list[tuple[str, str, str]]:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from annotate.workspace.answers import Answer, add_answer, counted_answer
 from annotate.workspace.database import Workspace, now
-from annotate.workspace.labels import Author, Label
-from annotate.workspace.records import Mode, RoundSettings
+from annotate.workspace.labels import Author
+from annotate.workspace.records import RoundSettings
 from annotate.workspace.rounds import Round, add_round, ensure_project, find_round, mark_closed
 from annotate.workspace.tasks import Content, add_tasks, find_task
 from guidelines.rubric import Criterion
 from schemas.hashing import digest
+from schemas.labels import Label, Mode
 
 _FROM_A_DATASET = "dataset"
 """In place of the salt of a round that this workspace sent out itself."""

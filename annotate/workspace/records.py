@@ -4,34 +4,15 @@ Each reads what every earlier format stored. Only what differs from a default is
 """
 
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 from guidelines.dimensions import Dimension
 from guidelines.rubric import Criterion
 from schemas.beliefs import Concern
 from schemas.dialogue import Dialogue, Values
-
-
-class Mode(StrEnum):
-    """How a task was put to a person, and so how a label was made."""
-
-    PREFILLED = "prefilled"
-    """A pre-tag was filled in."""
-    BLIND = "blind"
-    """Without seeing any label of the dialogue."""
-    UNFILLED = "unfilled"
-    """Nothing was filled in, but other labels of the dialogue were seen."""
-    OUTDATED = "outdated"
-    """A label was filled in, and what a change of the scheme had left unanswered was asked."""
-    CHECK = "check"
-    EXAM = "exam"
-    RATING = "rating"
-    ADJUDICATION = "adjudication"
-    COMPARISON = "comparison"
-
+from schemas.labels import Mode
 
 LABELLING = (Mode.PREFILLED, Mode.BLIND, Mode.UNFILLED, Mode.OUTDATED)
 """The modes whose answers become labels when they are pulled."""
@@ -48,43 +29,6 @@ class _Record(BaseModel):
     def but(self, **changes: object) -> Self:
         """A copy with those changes."""
         return self.model_copy(update=changes)
-
-
-class LabelContext(_Record):
-    """How a label was made. Other keys are kept as they were stored."""
-
-    model_config = ConfigDict(extra="allow", validate_by_name=True)
-
-    mode: Mode | None = None
-    """None if nobody knows what its author saw, as for a label that came in a file."""
-    task: int | None = None
-    answer: int | None = None
-    seconds: float | None = None
-    """For this turn. A whole dialogue's time is shared among its turns by their words."""
-    whole_dialogue: bool = False
-    """Its author had all of the dialogue on the screen, the later turns too."""
-    flags: list[str] = []
-    comment: str = ""
-    guideline_version: str | None = None
-    unclear: str = ""
-    """Why a format 1 answer does not say which concern is meant."""
-    dropped: int = 0
-    """Format 1: ticks on concerns that its author no longer held open."""
-    sources: dict[str, int] = Field(default={}, validation_alias="from", serialization_alias="from")
-    """For a label that was put together: by field, the label that its value comes from."""
-    chosen: bool = False
-    """An adjudicator chose it. Set only in a dataset's record, which has no task to show that."""
-    copied: bool = False
-    """An excluded annotator's answer that a judge chose. It is the judge's only while accepted."""
-    why: str = ""
-    """The reason that the lead gave for setting it."""
-    older: dict[str, int] = {}
-    """For an edit of an earlier label: the version of the scheme that an untouched field is of."""
-    follows: list[int] = []
-    """For an edit: the earlier turns that raised or resolved the concerns which it builds on."""
-
-    def stored(self) -> str:
-        return self.model_dump_json(exclude_defaults=True, by_alias=True)
 
 
 Card = dict[str, list[str]]
@@ -121,6 +65,8 @@ class Shown(_Record):
     title: str = ""
     asked: dict[int, list[str]] = {}
     """By turn, the fields to label. Format 1 has none, and asks for all."""
+    asked_again: dict[int, list[str]] = {}
+    """For an outdated task: by turn, the fields whose answers count."""
     prefill: Values = {}
     """The values that are filled in, on the screen of one turn."""
     track: dict[int, Values] = {}
@@ -140,7 +86,8 @@ class Shown(_Record):
 
     cards: list[Card] = []
     """The label to rate, or one turn's competing answers."""
-    dispute: int | None = None
+    judged: list[int] = []
+    """The ids of all the labels behind the competing answers, if `candidates` lacks some."""
     candidates: list[int] = []
     """The ids of the competing labels; for one turn, in the order of the screen."""
     answers: list[Candidate] = []

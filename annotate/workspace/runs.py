@@ -6,14 +6,17 @@ from dataclasses import asdict, dataclass
 
 from annotate.pretag.drafts import Draft, Failure, OlderExample
 from annotate.workspace.database import Workspace, now, to_json
-from annotate.workspace.decisions import accepted_labels, discarded_dialogues
 from annotate.workspace.dialogues import get_dialogue
-from annotate.workspace.labels import Author, add_label, authors, labels_by, track_of
+from annotate.workspace.labels import Author, add_label, authors, pretags_of, track_of
+from annotate.workspace.outcomes import accepted_labels, discarded_dialogues
 from annotate.workspace.publishing import training_examples, without_twins
 from schemas.dialogue import Dialogue, Example, Values
 from schemas.errors import InputError
+from schemas.labels import given_in
 
-_IMPORTED = "acceptances JOIN decisions ON id = decision WHERE dialogue = ? AND rule = 'import'"
+_IMPORTED = (
+    "decision_labels x JOIN labels l ON l.id = x.label WHERE x.dialogue = ? AND role = 'corpus'"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +100,7 @@ def run_track(workspace: Workspace, dialogue_id: str, run: int) -> dict[int, Val
     have raised a concern.
     """
     partial = {draft.turn: draft.values for draft in unfinished(workspace, dialogue_id, run)}
-    return partial | track_of(labels_by(workspace, dialogue_id, run).values())
+    return partial | track_of(pretags_of(workspace, dialogue_id, run).values())
 
 
 def unfinished(workspace: Workspace, dialogue_id: str, run: int) -> list[Draft]:
@@ -224,11 +227,13 @@ def with_unknown(workspace: Workspace, example: Example) -> Example:
     """A dialogue's accepted labels, as an OlderExample if any was given before an option came."""
     versions = workspace.schemes.versions(example.dialogue.scheme)
     labels = accepted_labels(workspace, example.dialogue.id) if len(versions.all) > 1 else {}
+    given = {turn: given_in(versions, label) for turn, label in labels.items()}
     unknown = {
         (turn, field.name): later
         for turn, label in labels.items()
         for field in versions.newest.fields
-        if (later := frozenset(field.names) - versions.offered(field.name, label.version))
+        for version in [given[turn].get(field.name, label.version)]
+        if (later := frozenset(field.names) - versions.offered(field.name, version))
     }
     return OlderExample(example.dialogue, example.track, unknown) if unknown else example
 

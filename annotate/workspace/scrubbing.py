@@ -11,6 +11,7 @@ from annotate.stand_ins import StandIns
 from annotate.workspace.database import Workspace, to_json
 from annotate.workspace.dialogues import iter_dialogues
 from annotate.workspace.erasures import mark_wiped
+from annotate.workspace.outcomes import refresh_outcomes
 from annotate.workspace.twins import regroup
 from schemas.errors import StoppedError
 from schemas.identity import fingerprint
@@ -25,7 +26,6 @@ JSON_WITH_WORDS = {
 WORDS = {
     "answers": ("reason", "comment"),
     "discards": ("reason",),
-    "disputes": ("reason",),
     "summaries": ("text",),
     "reasonings": ("text",),
     "erasures": ("why",),
@@ -108,6 +108,7 @@ def redact_stored(workspace: Workspace, stand_ins: StandIns) -> dict[str, int]:
         changed[table] = count
     for table, count in _rewrite(db, WORDS, stand_ins.text).items():
         changed[table] = max(count, changed.get(table, 0))
+    refresh_outcomes(workspace)
     return {table: count for table, count in changed.items() if count}
 
 

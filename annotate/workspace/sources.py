@@ -8,7 +8,8 @@ from annotate.corpora.corpus import Corpus
 from annotate.corpora.recognising import corpus_of_labels
 from annotate.workspace.database import Workspace, now, to_json
 from annotate.workspace.dialogues import get_dialogue
-from annotate.workspace.labels import Author, labels_by
+from annotate.workspace.label_history import last_stored
+from annotate.workspace.labels import Author
 from schemas.dialogue import Example
 from schemas.published import RecordedCorpus
 
@@ -57,7 +58,7 @@ def labels_of(workspace: Workspace, author: Author) -> str | None:
     examples = [
         Example(
             get_dialogue(workspace, name),
-            {turn: x.stored for turn, x in labels_by(workspace, name, author.id).items()},
+            {turn: x.stored for turn, x in last_stored(workspace, name, author.id, None).items()},
         )
         for (name,) in rows
     ]

@@ -18,16 +18,6 @@ class GradedExam:
 
 
 @dataclass(frozen=True)
-class Accepting:
-    """A decision whose labels still stand."""
-
-    rule: str
-    excluded: list[int]
-    any_wording: bool
-    turns: int
-
-
-@dataclass(frozen=True)
 class RoundTask:
     """A task of one turn, with the answer that counts if it has one."""
 
@@ -68,10 +58,6 @@ def round_names(workspace: Workspace, scheme: str | None) -> list[str]:
     return [row[0] for row in rows]
 
 
-def answer_times(workspace: Workspace) -> dict[int, str]:
-    return dict(workspace.db.execute("SELECT id, answered_at FROM answers").fetchall())
-
-
 def label_authors(workspace: Workspace, dialogue_id: str) -> dict[int, int]:
     """By label id, superseded labels too."""
     query = "SELECT id, author FROM labels WHERE dialogue = ?"
@@ -99,20 +85,6 @@ def standing_grades(workspace: Workspace, scheme: str) -> list[GradedExam]:
         [scheme],
     )
     return [GradedExam(who, score, bool(passed), mark) for who, score, passed, mark in rows]
-
-
-def accepting(workspace: Workspace, scheme: str) -> list[Accepting]:
-    rows = workspace.db.execute(
-        "SELECT x.rule, x.details, count(*) FROM accepted a "
-        "JOIN decisions x ON x.id = a.decision JOIN dialogues d ON d.id = a.dialogue "
-        "WHERE d.scheme = ? GROUP BY x.id",
-        [scheme],
-    )
-    return [
-        Accepting(rule, details.get("excluded", []), details.get("any_wording", False), turns)
-        for rule, stored, turns in rows
-        for details in [json.loads(stored)]
-    ]
 
 
 def checks_in(workspace: Workspace, round_name: str) -> set[tuple[int, str]]:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from annotate.workspace.database import Workspace, now, to_json
-from annotate.workspace.records import LABELLING, REVEALING, Mode, Secret, Shown
+from annotate.workspace.records import REVEALING, Secret, Shown
+from schemas.consensus.evidence import WHOLE
+from schemas.labels import Mode
 
-WHOLE = 0
-"""The `turn` of a task that holds a whole dialogue."""
 _OWNED = "tasks t JOIN projects p ON p.id = t.project JOIN authors a ON a.id = p.annotator"
 _ANSWERED = "EXISTS (SELECT 1 FROM counted_answers WHERE task = t.id)"
 
@@ -116,17 +116,6 @@ def withdraw_twins(workspace: Workspace, annotator: int, dialogue_id: str) -> No
         f"  (SELECT twin_group FROM dialogues WHERE id = :dialogue)) AND NOT {_ANSWERED}",
         {"now": now(), "annotator": annotator, "dialogue": dialogue_id},
     )
-
-
-def still_labelling(workspace: Workspace, dialogue_id: str) -> set[int]:
-    """The annotators who have a task on the dialogue that they have not touched."""
-    rows = workspace.db.execute(
-        f"SELECT DISTINCT p.annotator FROM {_OWNED} WHERE t.dialogue = ? "
-        "AND t.mode IN (SELECT value FROM json_each(?)) AND t.withdrawn_at IS NULL "
-        "AND NOT EXISTS (SELECT 1 FROM answers WHERE task = t.id)",
-        [dialogue_id, to_json(LABELLING)],
-    )
-    return {row[0] for row in rows}
 
 
 def labellers(workspace: Workspace, modes: Iterable[Mode]) -> dict[str, dict[str, int]]:

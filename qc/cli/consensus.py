@@ -47,10 +47,14 @@ def accept(
             help="Whether beliefs over the same turns agree in any words. By default as last time.",
         ),
     ] = None,
-    revise: Annotated[
-        bool,
-        typer.Option("--revise", help="Let newer labels and exclusions change what is accepted."),
-    ] = False,
+    trust: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME,NAME",
+            help="Accept these annotators' work although the report flags them. "
+            "By default those trusted last; '' is nobody.",
+        ),
+    ] = None,
     discard_disputed: Annotated[
         bool, typer.Option("--discard-disputed", help="Discard dialogues that have a dispute.")
     ] = False,
@@ -65,11 +69,11 @@ def accept(
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Accept the labels that annotators agree on. Ties and flags become disputes."""
+    """Decide every dialogue from its present answers. Ties and flagged turns become disputes."""
     from qc.consensus import accepting
 
     if undo:
-        if dry_run or revise or discard_disputed or exclude or scheme or rule or any_wording:
+        if dry_run or trust or discard_disputed or exclude or scheme or rule or any_wording:
             raise InputError("--undo takes back one whole decision. Give it no other option.")
         emit(accepting.undo_accept(workspace=workspace, decision=decision), as_json, _render_undo)
         return
@@ -81,7 +85,7 @@ def accept(
         rule=rule,
         exclude=None if exclude is None else split_list(exclude),
         any_wording=any_wording,
-        revise=revise,
+        trust=None if trust is None else split_list(trust),
         discard_disputed=discard_disputed,
         dry_run=dry_run,
     )
@@ -90,6 +94,10 @@ def accept(
 
 def disputes(
     show: Annotated[int, typer.Option(metavar="N", min=0, help="How many to list.")] = 10,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.xlsx", help="Write a sheet in which a judge can settle them."),
+    ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
@@ -114,7 +122,11 @@ def disputes(
             say("\nLedgers that part are listed at that turn only. The judge sees every turn.")
         print_notices("Discarded", result.discarded)
         states = {turn.state for turn in result.disputes}
-        if "answered" in states:
+        if result.sheet:
+            say(f"Wrote {result.sheet}. The judge fills in the fields of each disputed row.")
+            command = command_for("annotate import --judge --author NAME", workspace, result.sheet)
+            say(f"Then: {command}", "bold")
+        elif states & {"answered", "changed"}:
             say(f"Next: {command_for('qc accept', workspace)}", "bold")
         elif "open" in states:
             say(
@@ -122,19 +134,24 @@ def disputes(
                 "bold",
             )
 
-    emit(listing.disputes(workspace=workspace, scheme=scheme), as_json, render)
+    emit(listing.disputes(workspace=workspace, scheme=scheme, sheet=sheet), as_json, render)
 
 
 def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
-    from qc.consensus.voting import RULES
+    from schemas.consensus.evidence import RULES
+    from schemas.consensus.outcome import WAITING
 
     print_notices("Warning", result.warnings)
-    print_notices("Waiting", result.waiting)
+    print_notices("Changed", result.changed)
     print_notices("Discarded", result.discarded)
-    print_notices("Kept as accepted", result.changed)
+    print_notices("Waiting", result.waiting_dialogues)
     replaced = f", replacing {result.replaced:,} accepted earlier" if result.replaced else ""
     done = "Would accept" if dry_run else "Accepted"
-    say(f"{done} {counted(result.accepted, 'turn')}{replaced}.", "bold")
+    total = f" That makes {result.total:,} in all." if result.total != result.accepted else ""
+    say(f"{done} {counted(result.accepted, 'turn')}{replaced}.{total}", "bold")
+    if result.withdrawn:
+        taken = "Would take back" if dry_run else "Took back"
+        say(f"{taken} {counted(result.withdrawn, 'turn')} that can no longer be accepted.")
     say(f"Rule {result.rule}: {RULES[result.rule]}.")
     if result.any_wording:
         say("Beliefs over the same turns agree in any wording, and one author's words are taken.")
@@ -142,24 +159,32 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
         say(f"No longer discarded: {counted(result.restored, 'dialogue')}.")
     if result.excluded:
         say(f"Left out: {', '.join(result.excluded)}.")
-    if result.withdrawn:
-        taken = "Would take back" if dry_run else "Took back"
-        say(f"{taken} {counted(result.withdrawn, 'turn')} that would not be accepted now.")
+    if result.trusted:
+        say(f"Trusted: {', '.join(result.trusted)}.")
     if result.disputes:
-        held = f", holding back {result.held_back:,} more of their dialogues" * bool(
-            result.held_back
+        held = (
+            f", holding back the beliefs of {result.held_back:,} more" if result.held_back else ""
         )
         say(f"In dispute: {counted(result.disputes, 'turn')}{held}.")
-    if result.changed:
-        say("Accepted labels and discards change only with --revise.")
+    for reason, turns in result.waiting.items():
+        say(f"Waiting: {counted(turns, 'turn')} {WAITING[reason]}.")
+    if result.flagged:
+        names = ",".join(result.flagged)
+        say(
+            f"`qc report` flags {', '.join(result.flagged)}, so what rests on them alone waits. "
+            f"Decide with --exclude {names} or --trust {names}.",
+            "yellow",
+        )
+    if "outdated" in result.waiting:
+        say("`annotate push correction --outdated` sends the turns that need a new answer.")
+    if result.waiting.keys() & {"taken_back", "too_few"}:
+        say("`annotate push correction --round NAME --ids ID` sends a dialogue to someone else.")
     if result.decision:
         undo = command_for("qc accept --undo", workspace)
         say(f"This was decision {result.decision}. To take it back: {undo}")
     if not dry_run and (result.disputes or result.accepted):
-        say(
-            f"Next: {command_for('qc disputes' if result.disputes else 'qc audit', workspace)}",
-            "bold",
-        )
+        step = "qc disputes" if result.disputes else "qc audit"
+        say(f"Next: {command_for(step, workspace)}", "bold")
 
 
 def _render_undo(result: "UndoResult") -> None:

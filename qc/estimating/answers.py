@@ -5,9 +5,9 @@ from typing import Any, assert_never
 
 import numpy as np
 
-from annotate.workspace.labels import Label
 from qc.estimating.evidence import Quantity
 from schemas.fields import Choice, Choices, Option, Scale
+from schemas.labels import Label
 from schemas.versions import Versions
 
 Countable = Choice | Choices | Scale

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from annotate.workspace.database import Workspace, open_workspace
-from annotate.workspace.decisions import excluded_annotators
 from annotate.workspace.dialogues import schemes_present
 from annotate.workspace.labels import authors
 from annotate.workspace.runs import find_run, runs_of
@@ -85,7 +84,6 @@ def _of_workspace(
     by: str | None,
 ) -> dict[str, CorpusEvidence | Estimates]:
     unwanted = authors(workspace, "annotator").keys() - annotator_names(workspace, exclude).keys()
-    unwanted |= excluded_annotators(workspace)
     schemes, named = schemes_present(workspace, only), find_run(workspace, run) if run else None
     if named and not (schemes := [s for s in schemes if named in runs_of(workspace, s.name)]):
         raise InputError(f"The run {named.name} has no pre-tags{f' for {only}' if only else ''}.")

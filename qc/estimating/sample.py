@@ -7,21 +7,22 @@ from dataclasses import dataclass, field
 from annotate.phrases import counted
 from annotate.workspace import samples
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import discarded_dialogues
-from annotate.workspace.labels import Label, authors, current_labels
+from annotate.workspace.dialogues import get_dialogue
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.outcomes import discarded_dialogues
 from annotate.workspace.publishing import chosen_dialogues
-from annotate.workspace.records import Mode
 from annotate.workspace.rounds import all_rounds
 from qc.stats.sampling import overall_chances
 from qc.study.sharing import SharedValues
 from schemas.errors import Notice
+from schemas.labels import Label, Mode
 from schemas.scheme import Scheme
 
 MOST_UNDRAWABLE = 0.1
 """The share of a corpus that may be unlabelled and yet have had no chance of being drawn."""
 _FINISHED = 0.8
 _OWN_WORK = (Mode.BLIND, Mode.PREFILLED, Mode.UNFILLED, None)
-"""What can be vouched for. Disputed or outdated turns are picked by their labels."""
+"""The modes in which a random sample can be labelled. Outdated turns are never a random draw."""
 
 Work = dict[str, dict[str, list[Label]]]
 """By round, or outside any round by author; then by dialogue."""
@@ -42,14 +43,15 @@ class WorkspaceSample:
 
 
 def work_of(workspace: Workspace, scheme: Scheme, excluded: Collection[int]) -> Work:
-    everyone, shared = authors(workspace), SharedValues()
+    """Return the labels that could be a sample: annotators' own, and those of imported corpora."""
+    reader, shared = EvidenceReader(workspace, scheme.name), SharedValues()
     work: Work = defaultdict(lambda: defaultdict(list))
     for name in samples.labelled_outside_runs(workspace, scheme.name):
-        for label in current_labels(workspace, name):
-            author = everyone[label.author]
-            own = label.context.mode in _OWN_WORK and not label.context.sources
-            if own and author.kind in ("annotator", "import") and author.id not in excluded:
-                work[label.round or author.name][name].append(shared.label(label))
+        dialogue = get_dialogue(workspace, name)
+        for label in (*reader.labels_by_round(dialogue), *reader.imported_labels(dialogue)):
+            if label.context.mode in _OWN_WORK and label.author not in excluded:
+                source = label.round or reader.authors[label.author].name
+                work[source][name].append(shared.label(label))
     return work
 
 
@@ -142,7 +144,7 @@ def _blind(labels: Sequence[Label]) -> list[Label]:
 
 def _newest(labels: Sequence[Label]) -> list[Label]:
     """Whoever labelled a turn in two rounds counts once."""
-    ordered = sorted(labels, key=lambda label: label.id)
+    ordered = sorted(labels, key=lambda label: (label.given_at, label.id))
     return list({(label.author, label.turn): label for label in ordered}.values())
 
 

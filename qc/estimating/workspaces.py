@@ -10,10 +10,8 @@ import numpy as np
 from annotate.corpora.sheets import column_key
 from annotate.phrases import counted
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import excluded_annotators
 from annotate.workspace.dialogues import field_keys, get_dialogue
-from annotate.workspace.labels import Author, Label, authors, labels_by
-from annotate.workspace.records import Mode
+from annotate.workspace.labels import Author, authors, pretags_of
 from annotate.workspace.rounds import all_rounds
 from annotate.workspace.runs import find_run, runs_of
 from annotate.workspace.samples import draws_of, pretagged_turns
@@ -28,6 +26,7 @@ from schemas.dialogue import Dialogue
 from schemas.errors import InputError, Notice
 from schemas.fields import BeliefList, Choice, Choices, Scale, Sentence
 from schemas.hashing import normalise
+from schemas.labels import Label, Mode
 from schemas.scheme import Scheme
 
 _NEARLY_AS_MANY = 0.9
@@ -42,7 +41,7 @@ def scheme_estimates(
     """
     if not draws_of(workspace, scheme.name):
         return Estimates(why=no_sample(scheme))
-    work = work_of(workspace, scheme, {*excluded, *excluded_annotators(workspace)})
+    work = work_of(workspace, scheme, excluded)
     found = scheme_evidence(workspace, scheme, work)
     made = found if isinstance(found, Estimates) else estimates_of([found])
     if made.fields and not any(each.ci95 for _, _, each in entries(made)):
@@ -90,7 +89,7 @@ def scheme_evidence(
     for code, name in enumerate(sample.corpus):
         dialogue = get_dialogue(workspace, name)
         columns += [_columns(dialogue)] if by else []
-        drafts = labels_by(workspace, name, run.id) if run else {}
+        drafts = pretags_of(workspace, name, run.id) if run else {}
         given: dict[int, list[Label]] = defaultdict(list)
         for label in sample.labels.get(name, ()):
             given[label.turn].append(label)

@@ -46,6 +46,7 @@ def report(
     `html` names a page to write, `tables` a folder for CSV, Markdown and LaTeX, and
     `disagreements` a CSV file with every answer on which annotators differ.
     """
+    exclude = [exclude] if isinstance(exclude, str) else exclude
     if not 0 <= epsilon <= 1 or not -1 <= (min_ac1 or 0) <= 1:
         raise InputError("Give --epsilon from 0 to 1, and --min-ac1 from -1 to 1, like 0.6.")
     outputs = Outputs(*(Path(path) if path else None for path in (html, tables, disagreements)))

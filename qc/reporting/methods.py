@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from annotate.phrases import counted
 from annotate.tables import number, with_interval
-from qc.consensus.voting import RULES
 from qc.reporting import comparison_words
 from qc.reporting.contents import Record, Report, SchemeReport
 from qc.reporting.phrases import listed, points
 from qc.stats.agreement import ANALYTIC, Agreement
 from qc.verdict.evidence import WORK_TITLES
+from schemas.consensus.evidence import RULES
 
 _NAMES = {
     "krippendorff_alpha_nominal": "Krippendorff's nominal alpha",

@@ -16,17 +16,17 @@ from qc.reporting.phrases import listed
 from qc.reporting.record import read_record
 from qc.reporting.study_listing import StudyListing
 from qc.study.anchoring import anchoring
-from qc.study.annotators import Annotator, describe_annotators
-from qc.study.checks import load_checks
+from qc.study.annotators import Annotator
 from qc.study.comparison_rounds import comparison_rounds
 from qc.study.dataset import describe_dataset
 from qc.study.disagreements import common_mix_ups, worst_turns
 from qc.study.fields import Works, headline_of, measure_fields
-from qc.study.flags import FLAGS, STAMPING, flag_annotators
+from qc.study.flags import FLAGS, STAMPING
 from qc.study.judgements import Study, annotator_names, is_simulated, lapsed, load_study
 from qc.study.meetings import closeness_to_others
 from qc.study.rating_rounds import RatingFigures, rating_rounds
 from qc.study.replacement import replacement
+from qc.study.screening import rounds_of, screen_annotators
 from qc.study.stages import Stage, measure_stages
 from qc.verdict.evidence import BLIND, IMPORTED, PREFILLED, Evidence, Measured, Rated, weigh
 from schemas.errors import InputError, Notice
@@ -85,7 +85,7 @@ def of_workspace(
             for each in found.schemes.values()
             for pair in each.mix_ups
         ],
-        excluded=len(annotator_names(workspace)) - len(names),
+        excluded=len(authors(workspace, "annotator")) - len(names),
         schemes=found.schemes,
         ratings=[replace(r.summary, name=unnamed(r.summary.name)) for r in found.ratings],
         comparisons=[replace(each, name=unnamed(each.name)) for each in compared],
@@ -117,9 +117,8 @@ def _add_scheme(
         for name, works in measure_fields(study).items()
     }
     stages = [replace(stage, title=unnamed(stage.title)) for stage in measure_stages(study)]
-    close, checks = closeness_to_others(study), load_checks(workspace, scheme, names, chosen.round)
-    people = describe_annotators(workspace, study, checks, close)
-    people, at_odds = flag_annotators(people, checks, _for_flags(fields, stages, keys))
+    close = closeness_to_others(study)
+    people, at_odds = screen_annotators(workspace, study, fields, stages, close, chosen.round)
     stampers = {person.name for person in people if STAMPING in person.flags}
     # Poor annotators are easy for a model to beat, and their slips say nothing of a definition.
     poor = {person.name for person in people if any(FLAGS[kind].poor for kind in person.flags)}
@@ -196,34 +195,13 @@ def _add_scheme(
     )
 
 
-def _for_flags(
-    fields: Mapping[str, Works], stages: Sequence[Stage], keys: Mapping[str, str]
-) -> list[tuple[str, Measured]]:
-    """Round by round where people met in several: a hard round is not its annotators' fault."""
-    found = []
-    for name, works in fields.items():
-        for work, whole in works.items():
-            rounds = _rounds_of(name, work, stages).values()
-            met = [own for own in rounds if own.agreement.shared_items]
-            found += [(keys[name], own) for own in (met if len(met) > 1 else [whole])]
-    return found
-
-
-def _rounds_of(name: str, work: str | None, stages: Sequence[Stage]) -> dict[str, Measured]:
-    return {
-        stage.title: own
-        for stage in stages
-        if not stage.whole_version and (own := stage.fields.get(name, {}).get(str(work)))
-    }
-
-
 def _evidence(
     key: str, name: str, works: Works, stages: Sequence[Stage], poor: set[str]
 ) -> Evidence:
     if not works:
         return Evidence()
     head = headline_of(works)
-    rounds = _rounds_of(name, head.agreement.work, stages) if head.level else {}
+    rounds = rounds_of(name, head.agreement.work, stages) if head.level else {}
     return replace(
         weigh(key, head, poor),
         other_work=tuple(own.agreement for own in works.values() if own is not head and own.level),

@@ -7,9 +7,9 @@ from annotate.pretag.builtin.tagger import is_given
 from annotate.pretag.drafts import unknown_options
 from annotate.workspace import runs
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import accepted_labels
 from annotate.workspace.dialogues import get_dialogue
-from annotate.workspace.labels import Author, authors, get_label, labels_by, track_of
+from annotate.workspace.labels import Author, authors, get_label, pretags_of, track_of
+from annotate.workspace.outcomes import accepted_labels
 from qc.study.comparing import View, views_of
 from schemas.dialogue import Example
 from schemas.fields import Choice, Choices, Field, Option
@@ -74,7 +74,7 @@ def labelled_turns(
         for run in scored:
             views = views_of(scheme, dialogue, runs.run_track(workspace, name, run.id))
             reasoning = runs.reasoning_of(workspace, name, sources[run.id].id)
-            for number, label in labels_by(workspace, name, run.id).items():
+            for number, label in pretags_of(workspace, name, run.id).items():
                 own = {f.name: reasoning.get((number, f.name), "") for f in scheme.fields}
                 one = ScoredDraft(views[number], label.confidence, own)
                 drafts.setdefault(number, {})[run.name] = one

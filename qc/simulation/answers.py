@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, assert_never
 
 from schemas.beliefs import BeliefChange, BeliefState, advance, raise_concern
-from schemas.dialogue import Track, Values
+from schemas.dialogue import Values, ValuesByTurn
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.scheme import Scheme
 
@@ -32,7 +32,7 @@ class Persona:
 
 
 def complete(
-    scheme: Scheme, asked: Mapping[int, Sequence[str]], drafts: Track, *seed: object
+    scheme: Scheme, asked: Mapping[int, Sequence[str]], drafts: ValuesByTurn, *seed: object
 ) -> dict[int, Values]:
     """The drafts, with a made-up value wherever they lack one that is asked for."""
     return {
@@ -42,7 +42,7 @@ def complete(
     }
 
 
-def spoil(scheme: Scheme, track: Track, share: float, *seed: object) -> dict[int, Values]:
+def spoil(scheme: Scheme, track: ValuesByTurn, share: float, *seed: object) -> dict[int, Values]:
     """The track with about `share` of its fields changed."""
     spoiled = {}
     for turn, values in track.items():
@@ -55,7 +55,9 @@ def spoil(scheme: Scheme, track: Track, share: float, *seed: object) -> dict[int
     return spoiled
 
 
-def swayed(own: Track, drafts: Track, sway: float, *seed: object) -> dict[int, Values]:
+def swayed(
+    own: ValuesByTurn, drafts: ValuesByTurn, sway: float, *seed: object
+) -> dict[int, Values]:
     chance = random.Random(repr(seed))
     return {
         turn: {
@@ -67,7 +69,7 @@ def swayed(own: Track, drafts: Track, sway: float, *seed: object) -> dict[int, V
     }
 
 
-def settled(scheme: Scheme, track: Track) -> dict[int, Values]:
+def settled(scheme: Scheme, track: ValuesByTurn) -> dict[int, Values]:
     """The track with beliefs that resolve only what is open."""
     name, state, result = scheme.carried and scheme.carried.name, BeliefState(), dict(track)
     for turn, values in sorted(track.items()):

@@ -19,16 +19,17 @@ from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import get_dialogue, schemes_present
 from annotate.workspace.labels import authors, ensure_author
 from annotate.workspace.pools import dialogue_statuses
-from annotate.workspace.records import Mode
 from annotate.workspace.rounds import Round, projects_of
 from annotate.workspace.runs import newest_run_for, run_track, runs_of
-from annotate.workspace.tasks import WHOLE, Task, dialogues_of, tasks_of
+from annotate.workspace.tasks import Task, dialogues_of, tasks_of
 from guidelines.rubric import load_rubric
 from qc.consensus.accepting import accept
 from qc.simulation.answers import MODEL_ERRORS, Persona, complete, settled, spoil, swayed
 from qc.study.comparing import overall_closeness, views_of
+from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Dialogue, Values
 from schemas.errors import InputError
+from schemas.labels import Mode
 from schemas.results import short_repr
 from schemas.scheme import Scheme
 

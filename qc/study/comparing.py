@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import assert_never
 
 from schemas.beliefs import BeliefState
-from schemas.dialogue import Dialogue, Track, Values
+from schemas.dialogue import Dialogue, Values, ValuesByTurn
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.hashing import normalise
 from schemas.ledger import Entry, Ledger, same_texts, wording
@@ -49,7 +49,7 @@ class View:
         return tuple(sorted(wording(entry.text) for entry in self.raised))
 
 
-def views_of(scheme: Scheme, dialogue: Dialogue, track: Track) -> dict[int, View]:
+def views_of(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, View]:
     if not scheme.carried:
         return {turn: View(values) for turn, values in track.items()}
     states = scheme.states(dialogue, track)

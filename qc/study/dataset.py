@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import assert_never
 
+from annotate.workspace.counting import Counts
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import accepted_labels, discarded_dialogues
 from annotate.workspace.dialogues import iter_dialogues
-from annotate.workspace.labels import Label, labels_by, track_of
+from annotate.workspace.labels import pretags_of, track_of
+from annotate.workspace.outcomes import accepted_labels, discarded_dialogues
 from annotate.workspace.publishing import chosen_dialogues
 from annotate.workspace.runs import newest_run_for, run_track
-from annotate.workspace.studies import accepting
 from qc.study.comparing import View, views_of
 from qc.study.judgements import unknown_options
 from schemas.dialogue import Dialogue
 from schemas.fields import BeliefList, Choice, Choices, Field, Option, Scale, Sentence
+from schemas.labels import Label
 from schemas.scheme import Scheme
 
 PROGRESS = (0, 20, 40, 60, 80, 100)
@@ -54,7 +55,10 @@ class Dataset:
 
 def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
     """None if the scheme has neither accepted labels nor pre-tags. Twins count once."""
-    accepted, unknown = bool(accepting(workspace, scheme.name)), unknown_options(workspace, scheme)
+    accepted, unknown = (
+        bool(Counts(workspace, scheme.name).accepted()),
+        unknown_options(workspace, scheme),
+    )
     totals: Counter[str] = Counter()
     means: dict[str, list[float]] = defaultdict(list)
     uses: Counter[tuple[str, str]] = Counter()
@@ -104,7 +108,7 @@ def _labelled(
         labels = accepted_labels(workspace, dialogue.id)
         track = track_of(labels.values())
         if not accepted and (run := newest_run_for(workspace, dialogue)):
-            labels = labels_by(workspace, dialogue.id, run.id)
+            labels = pretags_of(workspace, dialogue.id, run.id)
             track = run_track(workspace, dialogue.id, run.id)
         if labels:
             views = views_of(scheme, dialogue, track)

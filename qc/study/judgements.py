@@ -8,23 +8,24 @@ from functools import cache, cached_property
 from annotate.phrases import counted
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue
-from annotate.workspace.labels import Author, Label, authors, current_labels, track_of
+from annotate.workspace.evidence import EvidenceReader, unheard_people
+from annotate.workspace.labels import Author, authors, get_label, pretags_of, track_of
 from annotate.workspace.pools import annotated_dialogues
 from annotate.workspace.pseudonyms import Pseudonyms
-from annotate.workspace.records import Mode
 from annotate.workspace.rounds import all_rounds
 from annotate.workspace.runs import newest_run_for, run_track
 from annotate.workspace.studies import (
-    answer_times,
     authors_shown,
     label_authors,
 )
 from qc.study.comparing import View, views_of
 from qc.study.sharing import LabelFacts, SharedValues
 from qc.verdict.evidence import BLIND, IMPORTED, PREFILLED
+from schemas.consensus.evidence import Policy
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
 from schemas.fields import Field, Option
+from schemas.labels import Label, Mode
 from schemas.scheme import Scheme
 from schemas.versions import Versions
 
@@ -72,7 +73,7 @@ class Judgement:
 class Study:
     scheme: Scheme
     given: list[Judgement]
-    """In every round, and for each turn the oldest round first."""
+    """In every round, and for each turn and person the newest answer last."""
     names: Mapping[int, str]
     """By author id, what to call each annotator who counts."""
 
@@ -110,16 +111,25 @@ def rivals(judgements: Iterable[Judgement], field: Field) -> list[list[Judgement
 def annotator_names(
     workspace: Workspace, exclude: Sequence[str] = (), *, anonymous: bool = False
 ) -> dict[int, str]:
-    """By author id, everyone but those in `exclude`: their name, or a number if `anonymous`."""
+    """Return, by author id, the name of each annotator whose labels count, or their number.
+
+    That is everyone but those in `exclude`, those whom `qc accept` excluded, and those who have
+    withdrawn their consent.
+    """
     everyone = authors(workspace, "annotator").values()
     known = {author.name.casefold(): author.name for author in everyone}
-    unwanted = {name.strip().casefold() for name in exclude}
+    unwanted = {
+        name.strip().casefold() for name in ([exclude] if isinstance(exclude, str) else exclude)
+    }
     if unknown := sorted(unwanted - known.keys()):
         listed = ", ".join(known.values())
         raise InputError(f"There is no annotator {unknown[0]}. Annotators: {listed}.")
     numbers = Pseudonyms(everyone).by_name if anonymous else {}
+    unheard = unheard_people(workspace)
     return {
-        a.id: numbers.get(a.name, a.name) for a in everyone if a.name.casefold() not in unwanted
+        a.id: numbers.get(a.name, a.name)
+        for a in everyone
+        if a.name.casefold() not in unwanted and a.id not in unheard
     }
 
 
@@ -130,11 +140,11 @@ def is_simulated(workspace: Workspace) -> bool:
 def round_tracks(labels: Iterable[Label], wanted: Collection[int]) -> list[list[Label]]:
     """The labels of each wanted author and round, oldest track first.
 
-    A verdict, or the completion of an accepted label, is no opinion of their own and has no track.
+    An answer to an outdated task only completes somebody else's label, and has no track.
     """
     tracks = defaultdict(list)
     for label in labels:
-        if label.author in wanted and label.context.mode not in (Mode.ADJUDICATION, Mode.OUTDATED):
+        if label.author in wanted and label.context.mode != Mode.OUTDATED:
             tracks[label.author, label.round].append(label)
     return sorted(tracks.values(), key=lambda track: min(label.id for label in track))
 
@@ -154,7 +164,8 @@ def unknown_options(workspace: Workspace, scheme: Scheme) -> Callable[[int], Unk
 
 def load_study(workspace: Workspace, scheme: Scheme, names: Mapping[int, str]) -> Study:
     """Discarded dialogues count too: leaving out the hard ones would flatter agreement."""
-    everyone, times = authors(workspace), answer_times(workspace)
+    # `names` already says who counts.
+    everyone, reader = authors(workspace), EvidenceReader(workspace, scheme.name, Policy())
     usual, unknown = (
         _usual_drafters(workspace, scheme, everyone),
         unknown_options(workspace, scheme),
@@ -165,7 +176,7 @@ def load_study(workspace: Workspace, scheme: Scheme, names: Mapping[int, str]) -
         dialogue, own = get_dialogue(workspace, dialogue_id), []
         words = {t.number: sum(len(u.text.split()) for u in t.said) for t in dialogue.turns}
         for label, view, draft, drafter in _beside_drafts(
-            workspace, scheme, dialogue, names, usual, shared
+            reader, scheme, dialogue, names, usual, shared
         ):
             mode = label.context.mode
             judgement = Judgement(
@@ -176,11 +187,11 @@ def load_study(workspace: Workspace, scheme: Scheme, names: Mapping[int, str]) -
                 draft=draft,
                 drafter=_drafter_name(everyone[drafter]) if draft and drafter else None,
                 words=words[label.turn],
-                answered_at=times.get(label.context.answer or 0, label.created_at),
+                answered_at=label.given_at,
                 unknown=unknown(label.version),
             )
             own.append(judgement)
-        given += sorted(own, key=lambda j: (j.turn, j.work, j.annotator))
+        given += sorted(own, key=lambda j: (j.turn, j.work, j.annotator, j.answered_at))
     return Study(scheme, given, names)
 
 
@@ -201,32 +212,44 @@ def lapsed(study: Study, versions: Versions, field: str) -> str:
 
 
 def _beside_drafts(
-    workspace: Workspace,
+    reader: EvidenceReader,
     scheme: Scheme,
     dialogue: Dialogue,
     names: Mapping[int, str],
     usual: Mapping[str | None, list[int]],
     shared: SharedValues,
 ) -> Iterator[tuple[Label, View, View | None, int | None]]:
-    labels = [*map(shared.label, current_labels(workspace, dialogue.id))]
-    present, author_of = {label.author for label in labels}, label_authors(workspace, dialogue.id)
+    workspace, author_of = reader.workspace, label_authors(reader.workspace, dialogue.id)
+    labels = [*map(shared.label, reader.labels_by_round(dialogue))]
+    runs = {one for one in author_of.values() if reader.authors[one].kind == "run"}
     drafts: dict[int | None, dict[int, View]] = {None: {}}
     newest = cache(lambda: newest_run_for(workspace, dialogue))
     for track in round_tracks(labels, names):
-        seen = [author_of[label.saw] for label in track if label.saw]
-        drafter = next((a for a in (*seen, *usual.get(track[0].round, ())) if a in present), None)
+        seen = {
+            x.turn: get_label(workspace, x.saw)
+            for x in track
+            if x.saw and author_of[x.saw] not in runs
+        }
+        shown = [author_of[label.saw] for label in track if label.saw]
+        usual_runs = [one for one in usual.get(track[0].round, ()) if one in runs]
+        drafter = next(iter(shown or usual_runs), None)
         if drafter is None and (run := newest()):
             drafter = run.id
-        if drafter is not None and drafter not in drafts:
+        if seen:
+            # They corrected people's labels, as after a low rating, and not a run's.
+            drafted = views_of(scheme, dialogue, track_of(seen.values()))
+        elif drafter is not None and drafter not in drafts:
             pretags = run_track(workspace, dialogue.id, drafter)
-            drafted = views_of(scheme, dialogue, {n: shared.values(v) for n, v in pretags.items()})
-            whole = {label.turn for label in labels if label.author == drafter}
-            drafts[drafter] = {turn: drafted[turn] for turn in whole}
+            every = views_of(scheme, dialogue, {n: shared.values(v) for n, v in pretags.items()})
+            drafted = drafts[drafter] = {
+                n: every[n] for n in pretags_of(workspace, dialogue.id, drafter)
+            }
+        else:
+            drafted = drafts[drafter]
         views = views_of(scheme, dialogue, track_of(track))
         for label in track:
             compared = label.context.mode is Mode.BLIND or label.saw
-            draft = drafts[drafter].get(label.turn) if compared else None
-            yield label, views[label.turn], draft, drafter
+            yield label, views[label.turn], drafted.get(label.turn) if compared else None, drafter
 
 
 def _usual_drafters(

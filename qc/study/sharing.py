@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from sys import intern
 from typing import Any
 
-from annotate.workspace.labels import Label
 from schemas.dialogue import Values
+from schemas.labels import Label
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ import qc
 from annotate.rounds.planning import plan_round
 from annotate.runs.advice import run_advice
 from annotate.workspace.database import open_workspace
-from annotate.workspace.labels import labels_by
+from annotate.workspace.labels import pretags_of
 from annotate.workspace.runs import find_run
 from schemas.errors import InputError
 from tests.annotate.studio.planned import tasks
@@ -98,7 +98,7 @@ def test_a_dialogue_owes_nothing_to_its_own_labels(tmp_path):
     def drafts(workspace):
         result, rows = calibrated(workspace)
         with open_workspace(workspace) as opened:
-            labels = labels_by(opened, rows[0]["dialogue_id"], find_run(opened, result.run).id)
+            labels = pretags_of(opened, rows[0]["dialogue_id"], find_run(opened, result.run).id)
         assert rows[0]["dialogue_id"].endswith("/d0")
         return [(label.values, label.confidence) for label in labels.values()]
 

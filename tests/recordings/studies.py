@@ -137,8 +137,8 @@ def persuasion(study):
     reworded = {"beliefs.reword": f"{COST} => It is dear."}
     study.run(annotate.set_label, names[-2], 1, reworded, why="Shorter.")
     study.run(annotate.set_label, names[-2], 2, {"desire": 1}, why="Misread.")
-    review(study, "persuasion", names[-1], "desire", 1, author="rita")
     review(study, "persuasion", names[-1], "strategy", "Giving Examples")
+    review(study, "persuasion", names[-1], "desire", 1, author="rita")
     yield "set-and-reviewed"
     yield from second_thoughts(study, names, {"strategy": ["Giving Examples"]})
 

@@ -14,7 +14,7 @@ from annotate.pretag.builtin.rulebook import Clues, Lesson, Passage, Reading
 from annotate.pretag.builtin.stance import PERSISTENCE, Clause, read_reply
 from annotate.pretag.drafts import Draft
 from schemas.beliefs import Belief, BeliefChange
-from schemas.dialogue import Dialogue, Example, Track
+from schemas.dialogue import Dialogue, Example, ValuesByTurn
 from schemas.fields import Choices
 from schemas.identity import fold_of
 from schemas.scheme import Scheme
@@ -96,7 +96,7 @@ def redraft(
             values |= {field: rule(states[turn]) for field, rule in derives.items()}
 
 
-def _questions(dialogue: Dialogue, track: Track, name: str) -> Iterator[tuple[str, Reading]]:
+def _questions(dialogue: Dialogue, track: ValuesByTurn, name: str) -> Iterator[tuple[str, Reading]]:
     """Each drafted concern's id, with its reading at each later turn."""
     said = {number: _words(dialogue, number) for number in track}
     for raised, values in track.items():

@@ -43,7 +43,7 @@ from annotate.studio.screens.markup import (
 from annotate.workspace.records import Shown
 from guidelines.definitions import Definition
 from schemas.beliefs import BeliefChange, raise_concern
-from schemas.dialogue import Dialogue, Track
+from schemas.dialogue import Dialogue, ValuesByTurn
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.ledger import Entry, Ledger
 from schemas.scheme import Scheme
@@ -244,7 +244,7 @@ class WholeDialogue(Form):
                 faults.append(f"{title} {entry.fault}")
         return tuple(entries)
 
-    def _ledger_of(self, track: Track, shown: Shown) -> tuple[Entry, ...]:
+    def _ledger_of(self, track: ValuesByTurn, shown: Shown) -> tuple[Entry, ...]:
         changes = {number: values.get(self._field.name) for number, values in track.items()}
         return Ledger.of_track(changes, max(shown.asked)).entries
 

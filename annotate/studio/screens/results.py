@@ -11,7 +11,8 @@ from annotate.studio.screens.sides import Preference
 from annotate.studio.screens.verdicts import Verdict, WholeVerdict
 from annotate.workspace.records import Returned
 from annotate.workspace.rounds import Round
-from annotate.workspace.tasks import WHOLE, Content
+from annotate.workspace.tasks import Content
+from schemas.consensus.evidence import WHOLE
 
 OPT_OUT = "opt_out"
 _TYPES = {"choices": "choices", "text": "textarea"}

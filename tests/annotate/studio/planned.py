@@ -14,10 +14,12 @@ from annotate.studio.pushing import payloads
 from annotate.studio.screens.results import to_result
 from annotate.workspace.database import open_workspace
 from annotate.workspace.dialogues import iter_dialogues
-from annotate.workspace.labels import ensure_author, labels_by
+from annotate.workspace.label_history import all_labels
+from annotate.workspace.labels import ensure_author
 from annotate.workspace.rounds import all_rounds, projects_of
-from annotate.workspace.tasks import WHOLE, tasks_of
+from annotate.workspace.tasks import tasks_of
 from schemas.beliefs import BeliefChange, raise_concern
+from schemas.consensus.evidence import WHOLE
 from tests.study import JUDGE, Study, drafts, judging
 from tests.study.screen import Screen
 
@@ -105,7 +107,7 @@ def stored_labels(folder, dialogue, email):
     """The same as they are stored, with the version and context that no command prints."""
     with open_workspace(folder) as workspace:
         author = ensure_author(workspace, email, "annotator", "people")
-        return labels_by(workspace, dialogue, author.id)
+        return {x.turn: x for x in all_labels(workspace, dialogue) if x.author == author.id}
 
 
 def counted(folder, pair):

@@ -13,7 +13,7 @@ import pytest
 import annotate
 import qc
 from annotate.rounds.planning import plan_round
-from annotate.workspace.tasks import WHOLE
+from schemas.consensus.evidence import WHOLE
 from tests.annotate.studio.planned import (
     COST,
     TIME,

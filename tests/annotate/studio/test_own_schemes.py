@@ -6,8 +6,8 @@ import annotate
 import exports
 import qc
 from annotate.rounds.planning import plan_round
-from annotate.workspace.tasks import WHOLE
 from schemas.beliefs import raise_concern
+from schemas.consensus.evidence import WHOLE
 from schemas.errors import InputError
 from tests.annotate.studio.planned import (
     answer,

@@ -13,10 +13,10 @@ from annotate.studio.pulling.pull import pull
 from annotate.studio.screens.results import from_result, to_result
 from annotate.studio.server.people import list_people
 from annotate.workspace.database import open_workspace
-from annotate.workspace.records import LabelContext
 from guidelines.builtin import STRATEGY
 from schemas.beliefs import Concern
 from schemas.errors import InputError
+from schemas.labels import LabelContext
 from schemas.ledger import Entry, Ledger
 from tests.annotate.studio.planned import (
     COST,

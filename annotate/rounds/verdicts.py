@@ -1,0 +1,78 @@
+"""From a judge's answer to the verdict that the workspace keeps."""
+
+from annotate.workspace.answers import Answer
+from annotate.workspace.database import Workspace, utc_time
+from annotate.workspace.decisions import add_verdict
+from annotate.workspace.label_history import all_labels, last_stored
+from annotate.workspace.labels import add_label, get_label
+from annotate.workspace.rounds import Project, Round
+from annotate.workspace.tasks import Task
+from schemas.consensus.evidence import WHOLE
+from schemas.labels import LabelContext, Mode
+
+
+def record_verdict(
+    workspace: Workspace, round_: Round, project: Project, task: Task, answer: Answer
+) -> None:
+    """Store a valid answer to an adjudication task as a verdict, with any labels that it wrote."""
+    value, chosen, written = answer.value or {}, None, []
+    if value["choice"] == "other":
+        written = _written_labels(workspace, round_, project, task, answer)
+    elif value["choice"] == "candidate" and task.turn == WHOLE:
+        first, *_ = task.shown.answers[value["answer"]].labels.values()
+        chosen = get_label(workspace, first).author
+    elif value["choice"] == "candidate":
+        chosen = get_label(workspace, value["label"]).author
+    add_verdict(
+        workspace,
+        task.dialogue,
+        task.turn,
+        project.annotator,
+        utc_time(answer.answered_at),
+        judged=_judged_labels(workspace, round_, task),
+        chosen=chosen,
+        written=written,
+        answer=answer.id,
+    )
+
+
+def _judged_labels(workspace: Workspace, round_: Round, task: Task) -> set[int]:
+    judged = {*task.shown.candidates, *task.shown.judged}
+    if round_.declared.carried and task.turn != WHOLE:
+        # A format 1 screen of one turn showed the concerns that each author had raised before it.
+        for label in (get_label(workspace, number) for number in task.shown.candidates):
+            own = last_stored(workspace, task.dialogue, label.author, label.round)
+            judged.update(earlier.id for turn, earlier in own.items() if turn < label.turn)
+    return judged
+
+
+def _written_labels(
+    workspace: Workspace, round_: Round, project: Project, task: Task, answer: Answer
+) -> list[int]:
+    """Store what the judge wrote as their labels, unless an earlier release already has."""
+    known = [x.id for x in all_labels(workspace, task.dialogue) if x.context.answer == answer.id]
+    if known:
+        return known
+    value = answer.value or {}
+    track = answer.track(WHOLE) if task.turn == WHOLE else {task.turn: value["values"]}
+    context = LabelContext(
+        mode=Mode.ADJUDICATION,
+        task=task.id,
+        answer=answer.id,
+        whole_dialogue=task.turn == WHOLE,
+        guideline_version=round_.settings.guideline_version,
+    )
+    return [
+        add_label(
+            workspace,
+            task.dialogue,
+            turn,
+            project.annotator,
+            values,
+            round_name=round_.name,
+            context=context,
+            version=round_.version,
+            given_at=answer.answered_at,
+        )
+        for turn, values in track.items()
+    ]

@@ -1,0 +1,338 @@
+"""`decide`: asking each source of labels in turn. The first one that speaks decides a field."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from schemas.consensus.edits import LeadEdits
+from schemas.consensus.evidence import WHOLE, Evidence, Policy
+from schemas.consensus.one_ledger import follow_one_ledger, up_to_first_gap, with_concerns_of
+from schemas.consensus.outcome import (
+    CHOSEN,
+    DISCARDED_BY_JUDGE,
+    HELD_BACK,
+    HUNG,
+    IMPORTED,
+    RUN,
+    SET,
+    WRITTEN,
+    FieldOutcome,
+    Outcome,
+)
+from schemas.consensus.verdicts import Judges, changed_places, raised_doubts, weigh_verdicts
+from schemas.consensus.votes import Proposal, count_votes, tied_groups, votes_needed
+from schemas.fields import Field
+from schemas.labels import Label
+from schemas.tracks import Place, Track
+
+Groups = Sequence[Sequence[Field]]
+Source = Callable[[int, Groups], Iterator[Proposal]]
+"""Given a turn and its groups of undecided fields, says what it can about them."""
+
+
+def decide(evidence: Evidence, policy: Policy) -> Outcome:
+    """Work out what is accepted, disputed and waiting in one dialogue.
+
+    Each field of each turn goes to the first of these sources that speaks:
+
+    1. the lead's edit;
+    2. a verdict, while the answers that it judged stand;
+    3. what was decided elsewhere from the same answers (see `Inheritance`);
+    4. the annotators' vote;
+    5. labels that were imported as a finished corpus;
+    6. a run that the lead accepted, where no annotator answered.
+
+    A source speaks when it accepts or disputes the field, so a dispute is never filled from a
+    later one. Fields that are tied by `after` go together, and all concerns come from one ledger.
+
+    Args:
+        evidence: Everything that people said about the dialogue.
+        policy: The lead's choices about whose labels count.
+    """
+    if evidence.discarded:
+        return Outcome(discarded=evidence.discarded)
+    sources = _Sources(evidence, policy)
+    outcome = sources.outcome()
+    reason = ""
+    if evidence.inheritance and not sources.screened:
+        reason = evidence.inheritance.discarded
+    elif (turn := sources.judges.discarded_at) is not None:
+        reason = f"no consensus{'' if turn == WHOLE else f' at turn {turn}'}; {DISCARDED_BY_JUDGE}"
+    elif evidence.discard_if_disputed and (disputes := outcome.disputes()):
+        reason = f"no consensus at turn {min(disputes)}: {disputes[min(disputes)]}"
+    if reason and sources.edits.turns:
+        warning = f"not discarded, since the lead set a label: {reason}"
+        return replace(outcome, warnings=(*outcome.warnings, warning))
+    return Outcome(discarded=reason) if reason else outcome
+
+
+class _Sources:
+    """The sources of one dialogue's labels, each as tracks with the lead's edits laid over them."""
+
+    def __init__(self, evidence: Evidence, policy: Policy) -> None:
+        self._evidence, self._policy = evidence, policy
+        self._scheme, self._warnings = evidence.versions.newest, list[str]()
+        self._answers = evidence.tracks(policy)
+        self.screened = self._answers.keys() <= policy.screened
+        own_edits = [label for label in evidence.edits if evidence.hears(label.author, policy)]
+        self.edits = LeadEdits(self._track(own_edits), own_edits)
+        corpus, inherited = self._corpus_track(), self._inherited_track()
+        counted = self._answers.values() if self.screened else ()
+        self._renewed = self._renewed_places([*counted, corpus, self.edits.whole])
+
+        self._lead = self._without_renewed(self.edits.whole)
+        self._inherited, self._corpus = self._prepared(inherited), self._prepared(corpus)
+        self._runs = [
+            self._prepared(self._track([x for x in evidence.drafts if x.author == run]))
+            for run in policy.runs
+        ]
+        self._voters = self._voting_tracks()
+        weighed = weigh_verdicts(evidence, policy, self._answers) if self.screened else []
+        self._lapsed = {place for one in weighed for place in one.lapsed}
+        self._lapsed -= {place for one in weighed for place in one.places}
+        weighed = [replace(one, track=one.track and self._prepared(one.track)) for one in weighed]
+        self.judges = Judges(evidence, policy, weighed)
+        self._edits_alone = self.edits.alone()
+        self._proposals: dict[Place, Proposal] = {}
+        self._ledgers_parted = False
+
+    def outcome(self) -> Outcome:
+        sources: list[Source] = [
+            self._ask_lead,
+            self.judges.proposals,
+            self._ask_inheritance,
+            self._ask_annotators,
+            self._ask_corpus,
+            self._ask_runs,
+            self._ask_partial_edits,
+        ]
+        for turn in self._scheme.turns(self._evidence.dialogue):
+            groups: Groups = tied_groups(self._scheme.fields_at(turn))
+            for source in sources:
+                for proposal in source(turn.number, groups):
+                    self._note(turn.number, proposal)
+                undecided = ([f for f in g if self._is_open(turn.number, f)] for g in groups)
+                if not (groups := [group for group in undecided if group]):
+                    break
+        leader = self._choose_ledger()
+        turns: dict[int, dict[str, FieldOutcome]] = {}
+        for (number, name), proposal in self._proposals.items():
+            turns.setdefault(number, {})[name] = self._take(number, name, proposal, leader)
+        self._warn_of_what_lapsed()
+        return Outcome(self._with_votes(turns), warnings=tuple(self._warnings))
+
+    # The sources, in their order.
+
+    def _ask_lead(self, turn: int, groups: Groups) -> Iterator[Proposal]:
+        return _say(self._lead, SET, turn, [[one] for group in groups for one in group])
+
+    def _ask_inheritance(self, turn: int, groups: Groups) -> Iterator[Proposal]:
+        if not (inheritance := self._evidence.inheritance):
+            return
+        if turn in inheritance.reasons:
+            yield from _say(self._inherited, inheritance.reasons[turn], turn, groups)
+        disputes = {} if self.screened else inheritance.disputes.get(turn, {})
+        for one in (one for group in groups for one in group if one.name in disputes):
+            if any(track.answers(turn, one.name) for track in self._voters):
+                yield Proposal((one,), "disputed", disputes[one.name])
+
+    def _ask_annotators(self, turn: int, groups: Groups) -> Iterator[Proposal]:
+        evidence, policy = self._evidence, self._policy
+        if not evidence.answers:
+            return
+        busy = any(evidence.hears(person, policy) for person in evidence.still_labelling)
+        # A flag asks for someone to look at the turn, and the lead or a judge may have done so.
+        earlier = (self._proposals.get((turn, one.name)) for one in self._scheme.fields)
+        judged = any(one and one.reason in (CHOSEN, WRITTEN) for one in earlier)
+        looked_at = judged or turn in self.edits.turns
+        doubts = "" if looked_at else raised_doubts(self._voters, turn)
+        doubted = policy.flagged - policy.trusted
+        for proposal in count_votes(turn, groups, self._voters, policy):
+            fields = proposal.fields
+            if not self.screened or busy:
+                yield Proposal(fields, "waiting", "unfinished" if busy else "new")
+            elif doubts or proposal.state == "disputed":
+                yield Proposal(fields, "disputed", self._why_disputed(turn, proposal, doubts))
+            elif proposal.backers and all(track.author in doubted for track in proposal.backers):
+                yield Proposal(fields, "waiting", "flagged")
+            else:
+                yield proposal
+        for one in (one for group in groups for one in group):
+            if (turn, one.name) not in self._proposals and (turn, one.name) in self._once_answered:
+                cut_off = any(track.answers(turn, one.name) for track in self._answers.values())
+                yield Proposal((one,), "waiting", "ledger" if cut_off else "taken_back")
+
+    def _ask_corpus(self, turn: int, groups: Groups) -> Iterator[Proposal]:
+        return _say(self._corpus, IMPORTED, turn, groups)
+
+    def _ask_runs(self, turn: int, groups: Groups) -> Iterator[Proposal]:
+        unlabelled = [
+            group
+            for group in groups
+            if not any(t.answers(turn, one.name) for t in self._answers.values() for one in group)
+        ]
+        for run in self._runs:
+            yield from _say(run, RUN, turn, unlabelled)
+
+    def _ask_partial_edits(self, turn: int, groups: Groups) -> Iterator[Proposal]:
+        unlabelled = [
+            [one]
+            for group in groups
+            for one in group
+            if not any(track.answers(turn, one.name) for track in self._answers.values())
+        ]
+        return _say(self._edits_alone, SET, turn, unlabelled)
+
+    # Preparing the tracks.
+
+    def _track(self, labels: Sequence[Label]) -> Track:
+        return Track.of(self._evidence.versions, self._evidence.dialogue, labels)
+
+    def _prepared(self, track: Track) -> Track:
+        return self.edits.lay_over(self._without_renewed(track))
+
+    def _corpus_track(self) -> Track:
+        """A file may also mark an annotator's label as accepted. That lasts while it is theirs."""
+        answers = {label.id for label in self._evidence.answers}
+        standing = {label.id for track in self._answers.values() for label in track.labels}
+        newest = {label.turn: label for label in self._evidence.corpus}
+        return self._track([x for x in newest.values() if x.id in standing or x.id not in answers])
+
+    def _inherited_track(self) -> Track:
+        evidence, policy, inheritance = self._evidence, self._policy, self._evidence.inheritance
+        if not inheritance or inheritance.rule not in (None, (policy.rule, policy.any_wording)):
+            return self._track([])
+        # These labels were accepted whole, whatever their tasks had asked.
+        labels = inheritance.labels.values()
+        track = self._track([replace(x, context=x.context.but(asked=None)) for x in labels])
+        then, now = evidence.tracks_of(inheritance.answers), self._answers
+        turns = [turn.number for turn in self._scheme.turns(evidence.dialogue)]
+        lapsed = changed_places(evidence, then, now, turns)
+        lapsed |= changed_places(evidence, now, then, turns)
+        judged, still_judged = (
+            {turn for one in verdicts for turn in turns if one.turn in (turn, WHOLE)}
+            for verdicts in (evidence.verdicts, evidence.standing_verdicts(policy))
+        )
+        for (turn, name), label in track.sources.items():
+            by_judge = inheritance.reasons[turn] in (CHOSEN, WRITTEN)
+            taken_back = by_judge and turn in judged - still_judged
+            if taken_back or not evidence.hears(label.author, policy):
+                lapsed.add((turn, name))
+        return track.without(lapsed)
+
+    def _renewed_places(self, tracks: Sequence[Track]) -> dict[Place, int]:
+        """Return, for each place, the newest version of the scheme under which it has a value."""
+        renewed: dict[Place, int] = {}
+        for track in tracks if len(self._evidence.versions.all) > 1 else ():
+            for place in (place for place in track.sources if not track.is_outdated(place)):
+                renewed[place] = max(renewed.get(place, 0), track.version_of(place))
+        return renewed
+
+    def _replaced_places(self, track: Track) -> set[Place]:
+        """Return the places where an outdated value has a successor under a later version."""
+        return {
+            place
+            for place in track.sources.keys() & self._renewed.keys()
+            if track.is_outdated(place) and track.version_of(place) < self._renewed[place]
+        }
+
+    def _without_renewed(self, track: Track) -> Track:
+        return track.without(self._replaced_places(track))
+
+    def _voting_tracks(self) -> list[Track]:
+        tracks = list(self._answers.values())
+        if self._corpus.sources and self._answers.keys() & self._evidence.simulated:
+            self._warnings.append("simulated labels do not replace those that came in a file")
+            tracks = [track for track in tracks if track.author not in self._evidence.simulated]
+        # Where a question was asked again, the old minority must not vote against the new answer.
+        again = {place for track in tracks for place in self._replaced_places(track)}
+        voters = []
+        for track in tracks:
+            old = {
+                p for p in again & track.sources.keys() if track.version_of(p) < self._renewed[p]
+            }
+            voters.append(self.edits.lay_over(up_to_first_gap(track.without(old))))
+        return voters
+
+    # Keeping and reading the proposals.
+
+    def _note(self, turn: int, proposal: Proposal) -> None:
+        for one in proposal.fields:
+            if self._is_open(turn, one):
+                self._proposals[turn, one.name] = proposal
+
+    def _is_open(self, turn: int, declared: Field) -> bool:
+        known = self._proposals.get((turn, declared.name))
+        return known is None or known.state == "waiting"
+
+    @cached_property
+    def _once_answered(self) -> set[Place]:
+        return set(self._track(self._evidence.answers).sources)
+
+    def _why_disputed(self, turn: int, proposal: Proposal, doubts: str) -> str:
+        carried, parted_before = self._scheme.carried, self._ledgers_parted
+        if carried in proposal.fields and carried:
+            voters = [track for track in self._voters if track.answers(turn, carried.name)]
+            support = max(
+                sum(ours.same_concerns(theirs, turn, self._policy.any_wording) for theirs in voters)
+                for ours in voters
+            )
+            apart = support < votes_needed(len(voters), self._policy)
+            self._ledgers_parted |= apart
+            # Ledgers that have parted stay apart. That is one dispute, not one for each turn.
+            if apart and parted_before and not doubts:
+                return HELD_BACK
+        hung = any((turn, one.name) in self.judges.hung for one in proposal.fields)
+        return HUNG if hung else doubts or proposal.reason
+
+    def _choose_ledger(self) -> Track | None:
+        if not (carried := self._scheme.carried):
+            return None
+        found = {n: one for (n, name), one in self._proposals.items() if name == carried.name}
+        leader, replaced = follow_one_ledger(self._evidence, self._policy, found)
+        for turn, proposal in replaced.items():
+            self._proposals |= {(turn, one.name): proposal for one in proposal.fields}
+        return leader
+
+    def _take(self, turn: int, name: str, proposal: Proposal, leader: Track | None) -> FieldOutcome:
+        """Take a value from the ledger's author where they back it, so that few are mixed."""
+        if proposal.state != "accepted":
+            return FieldOutcome(proposal.state, proposal.reason)
+        track = leader if leader and leader in proposal.backers else proposal.backers[0]
+        value, label = track.value(turn, name), track.sources[turn, name]
+        if leader and track is not leader and self._scheme.field(name) is self._scheme.carried:
+            value = with_concerns_of(leader, track, turn)
+        if edit := self.edits.parts.get((turn, name)):
+            return FieldOutcome("accepted", SET, value, edit.id)
+        return FieldOutcome("accepted", proposal.reason, value, label.id)
+
+    def _with_votes(
+        self, turns: dict[int, dict[str, FieldOutcome]]
+    ) -> dict[int, dict[str, FieldOutcome]]:
+        if not self._answers:
+            return turns
+        published = replace(self._track([]), values=Outcome(turns).values())
+        for turn, own in turns.items():
+            for name, found in own.items():
+                voters = [track for track in self._answers.values() if track.answers(turn, name)]
+                gave = found.value is not None and sum(
+                    published.agrees(t, turn, self._scheme.field(name), self._policy.any_wording)
+                    for t in voters
+                )
+                own[name] = replace(found, gave=int(gave), answered=len(voters))
+        return turns
+
+    def _warn_of_what_lapsed(self) -> None:
+        if self._lapsed:
+            self._warnings.append("a label changed after its verdict, so the verdict has lapsed")
+        for turn in self.edits.unused_turns():
+            self._warnings.append(
+                f"the lead's edit at turn {turn} is about a concern that no answer has any more"
+            )
+
+
+def _say(track: Track, reason: str, turn: int, groups: Groups) -> Iterator[Proposal]:
+    """Propose the values of a source that has one track and no vote."""
+    for group in groups if turn in track.values else ():
+        if fields := tuple(one for one in group if track.answers(turn, one.name)):
+            yield Proposal(fields, "accepted", reason, (track,))
