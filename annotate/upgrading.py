@@ -202,6 +202,8 @@ class _Conversion:
             rule=None if decision in self._imported else (policy.rule, policy.any_wording),
             discarded=discards[-1]["reason"] if discards else "",
         )
+        made = self._workspace.db.execute("SELECT made_at FROM decisions WHERE id = ?", [decision])
+        inheritance.decided_at = utc_time(made.fetchone()[0])
         for turn, label in labels.items():
             taken_back = self._taken_back(evidence, label)
             # With these as the answers, the function finds that they have changed since.

@@ -11,7 +11,7 @@ from annotate.corpora.review_sheet import checked_column, row_mark
 from annotate.spreadsheets import add_row, as_written, new_sheet, new_workbook
 from annotate.workspace.choosing import Ids
 from annotate.workspace.database import open_workspace
-from exports.parquet import row_columns
+from exports.parquet import label_columns, row_columns
 from exports.result import ExportResult
 from exports.selection import Selection
 from schemas.errors import InputError
@@ -60,7 +60,12 @@ def _write_sheet(
             row |= {"split": published.split, "background": "" if at else row["background"]}
             cells = {name: as_written(_shown(fields.get(name), row[name])) for name in columns}
             add_row(
-                sheet, [*cells.values(), None, row_mark({name: cells[name] for name in fields})]
+                sheet,
+                [
+                    *cells.values(),
+                    None,
+                    row_mark({name: cells[name] for name in label_columns(scheme)}),
+                ],
             )
             result.count(scheme.name, published.split, 1)
         if sum(result.splits[scheme.name].values()) > _MOST_ROWS:

@@ -69,7 +69,7 @@ def remove(
         else:
             say("Erased. An import cannot bring it back.")
             if result.annotator:
-                say("Run `qc accept --revise` to decide again without them.")
+                say("Run `qc accept` to decide again without them.")
         _list("Not reached", result.not_reached, out)
 
     result = removing.remove(

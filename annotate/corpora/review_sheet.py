@@ -78,12 +78,12 @@ def read_rows(
         columns = {c: held for c, held in labelled.items() if held[0] in described}
         if any(column in row and column not in columns for column in labelled):
             corpus.warn(place, "a cell of another speaker's field was ignored", "labels")
+        mark = as_text(row.get(ROW_MARK))
+        showed = dict(pair.partition(":")[::2] for pair in mark.split())
         closed = "\n".join(belief.text for belief in states[number].resolved)
-        if (
-            scheme.carried
-            and accepted.get(number)
-            and not same_cell(row.get("resolved", ""), closed)
-        ):
+        as_shown = showed.get("resolved") == _cell_mark(row.get("resolved"))
+        unchanged = as_shown or same_cell(row.get("resolved", ""), closed)
+        if scheme.carried and accepted.get(number) and not unchanged:
             reason = (
                 f"`resolved` is not read, since it follows from the {scheme.carried.name} cells"
             )
@@ -98,9 +98,8 @@ def read_rows(
                 place, f"{tick!r:.40} is no tick. Write x for a row that is right", "labels"
             )
         values = {field.name: None for field, _ in columns.values()} | values
-        is_draft, mark = row.get("source", "").startswith("pretag:"), as_text(row.get(ROW_MARK))
+        is_draft = row.get("source", "").startswith("pretag:")
         if mark:
-            showed = dict(pair.partition(":")[::2] for pair in mark.split())
             edited = {
                 field.name
                 for column, (field, _) in columns.items()

@@ -39,6 +39,7 @@ class StoredInheritance(BaseModel):
     disputes: dict[int, dict[str, str]] = {}
     rule: tuple[str, bool] | None = None
     discarded: str = ""
+    decided_at: str = ""
 
 
 def add_decision(workspace: Workspace, rule: str, details: DecisionDetails) -> int:

@@ -132,6 +132,7 @@ class EvidenceReader:
             disputes=stored.disputes,
             rule=stored.rule,
             discarded=stored.discarded,
+            decided_at=stored.decided_at,
         )
 
     def _tasks(self, dialogue_id: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import authors
 from qc.study.screening import flagged_annotators
 from schemas.consensus.evidence import RULES, Policy
-from schemas.consensus.outcome import Outcome
+from schemas.consensus.outcome import IMPORTED, Outcome
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError, Notice
 from schemas.results import short_repr
@@ -33,7 +33,7 @@ class AcceptResult:
     flagged: list[str] = field(default_factory=list)
     """The annotators whom the report flags, and who are neither excluded nor trusted."""
     accepted: int = 0
-    """Turns whose accepted values are new, or differ from last time."""
+    """Turns that are newly accepted, have other values, or no longer rest on an imported corpus."""
     replaced: int = 0
     """Of those, the turns that had other accepted values last time."""
     withdrawn: int = 0
@@ -186,7 +186,8 @@ class _Run:
 
     def _note_changes(self, name: str, old: Outcome, new: Outcome) -> None:
         result, before, after = self._result, old.values(), new.values()
-        fresh = [turn for turn, values in after.items() if values != before.get(turn)]
+        then, now = old.reasons(), new.reasons()
+        fresh = [n for n in after if after[n] != before.get(n) or (then[n] == IMPORTED != now[n])]
         # A turn that only gains a field replaces nothing.
         replaced = [n for n in fresh if n in before and not before[n].items() <= after[n].items()]
         withdrawn = sorted(before.keys() - after.keys())

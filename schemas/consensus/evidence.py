@@ -84,6 +84,8 @@ class Inheritance:
     discarded: str
     rule: tuple[str, bool] | None
     """If set, it holds only under this rule and this choice of `any_wording`."""
+    decided_at: str = ""
+    """The verdicts that were given up to then are already part of it."""
 
 
 @dataclass(frozen=True)

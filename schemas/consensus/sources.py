@@ -19,7 +19,13 @@ from schemas.consensus.outcome import (
     FieldOutcome,
     Outcome,
 )
-from schemas.consensus.verdicts import Judges, changed_places, raised_doubts, weigh_verdicts
+from schemas.consensus.verdicts import (
+    Judgement,
+    Judges,
+    changed_places,
+    raised_doubts,
+    weigh_verdicts,
+)
 from schemas.consensus.votes import Proposal, count_votes, tied_groups, votes_needed
 from schemas.fields import Field
 from schemas.labels import Label
@@ -90,8 +96,7 @@ class _Sources:
         weighed = weigh_verdicts(evidence, policy, self._answers) if self.screened else []
         self._lapsed = {place for one in weighed for place in one.lapsed}
         self._lapsed -= {place for one in weighed for place in one.places}
-        weighed = [replace(one, track=one.track and self._prepared(one.track)) for one in weighed]
-        self.judges = Judges(evidence, policy, weighed)
+        self.judges = Judges(evidence, policy, list(map(self._prepared_verdict, weighed)))
         self._edits_alone = self.edits.alone()
         self._proposals: dict[Place, Proposal] = {}
         self._ledgers_parted = False
@@ -190,6 +195,13 @@ class _Sources:
 
     def _prepared(self, track: Track) -> Track:
         return self.edits.lay_over(self._without_renewed(track))
+
+    def _prepared_verdict(self, judgement: Judgement) -> Judgement:
+        inheritance, places = self._evidence.inheritance, judgement.places
+        if inheritance and judgement.verdict.given_at < inheritance.decided_at:
+            places -= self._inherited.sources.keys()
+        track = judgement.track and self._prepared(judgement.track)
+        return replace(judgement, places=frozenset(places), track=track)
 
     def _corpus_track(self) -> Track:
         """A file may also mark an annotator's label as accepted. That lasts while it is theirs."""

@@ -40,7 +40,7 @@ def test_an_export_warns_of_an_answer_that_was_taken_back(tmp_path):
     study.opt_out(study.tasks(ANA)[0])
     study.pull()
     assert "opted out of 1 dialogue" in str(export_dataset(out, workspace=folder).notes)
-    qc.accept(workspace=folder, revise=True)
+    qc.accept(workspace=folder)
     assert "opted out" not in str(export_dataset(out, workspace=folder).notes)
 
 
@@ -53,7 +53,7 @@ def test_an_excluded_annotator_is_in_no_row_and_no_figure(tmp_path):
         {ANA: lambda task: odd if task.turn == 1 else answer(task), BEN: answer, CAI: answer},
     )
     qc.accept(workspace=folder)
-    qc.accept(workspace=folder, exclude=[ANA], revise=True)
+    qc.accept(workspace=folder, exclude=[ANA])
     export_dataset(out, workspace=folder)
     rows = rows_in(out, "persuasion") + rows_in(out, "persuasion_annotations")
     assert {row["source"] for row in rows} == {"people:annotator-2", "people:annotator-3"}
@@ -74,14 +74,14 @@ def test_a_verdict_is_not_called_a_vote_and_outlasts_a_round_trip(tmp_path):
     qc.accept(workspace=folder)
     export_dataset(out, workspace=folder)
     annotate.import_files(out, workspace=new)
-    assert qc.accept(workspace=new, revise=True).withdrawn == 0
+    assert qc.accept(workspace=new).withdrawn == 0
     for workspace in (folder, new):
         export_dataset(out, workspace=workspace)
         card = (out / "README.md").read_text()
         assert "Accepted by the rule single: 2 turns" in card
         assert "settled by an adjudicator: 1 turn. For 1 of them" in card
 
-    qc.accept(workspace=folder, exclude=[ANA], revise=True)
+    qc.accept(workspace=folder, exclude=[ANA])
     export_dataset(out, workspace=folder)
     assert rows_in(out, "support")[0]["intent"] == "To stay."
     assert "chose or edited stays" in (out / "README.md").read_text()

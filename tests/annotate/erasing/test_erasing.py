@@ -101,7 +101,7 @@ def test_a_removed_annotator_leaves_no_name_and_the_others_keep_their_labels(stu
     leaver, before = min(counts()), counts()
     annotate.remove(annotator=leaver.upper(), why="left", yes=True, workspace=study)
     assert counts() == {name: n for name, n in before.items() if name != leaver}
-    qc.accept(workspace=study, revise=True)
+    qc.accept(workspace=study)
     assert leaver.encode() not in everything(study)
     assert qc.report(workspace=study).fields["desire"].items
 

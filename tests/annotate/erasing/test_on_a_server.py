@@ -55,7 +55,7 @@ def test_no_byte_is_left_on_the_workspaces_own_server(own):
     removal = annotate.remove(["private"], why="withdrawn", yes=True, workspace=workspace)
     assert b"quilt" not in everything(workspace)
     assert len(removal.not_reached) == 1
-    assert qc.accept(workspace=workspace, rule="single", revise=True).disputes == 0
+    assert qc.accept(workspace=workspace, rule="single").disputes == 0
     assert annotate.workspace_status(workspace=workspace).schemes["persuasion"].accepted == 3
 
 

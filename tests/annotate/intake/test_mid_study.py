@@ -115,7 +115,7 @@ def test_a_table_answers_what_a_change_left_open_and_erases_nothing(
     qc.accept(workspace=w)
     assert published("act") == ["greet", "offer", "ask", "ask"]
     assert published("feel")[0] == {"anger": 1, "fear": 0, "hope": None}
-    assert published("unknown_labels")[:2] == [["feel=hope"], ["act=greet", "act=other"]]
+    assert published("unknown_labels")[:2] == [["feel=hope"], []]
     assert qc.accept(workspace=w).accepted == 0
 
 
@@ -140,7 +140,8 @@ def test_setting_one_field_leaves_the_others_as_unknown_as_they_were(study, decl
 def test_an_old_sheet_changes_only_the_cells_that_were_edited(study, sheet, published, w):
     send = sheet()
     annotate.set_label("d", 2, {"heat": 2}, why="Louder.", workspace=w)
-    assert "an earlier label's heat" in send((2, "act", "ask"), (4, "resolved", "Something else"))
+    said = send((2, "act", "ask"), (4, "resolved", "Something else"))
+    assert said == "`resolved` is not read, since it follows from the gripes cells"
     assert (published("act")[1], published("heat")[1]) == ("ask", 2)
 
 
@@ -156,14 +157,12 @@ def test_a_concern_reworded_in_every_row_is_published(study, sheet, published):
     assert published("resolved") == [[], [], [], ["The door jams"]]
 
 
-def test_an_edit_waits_while_the_turn_that_raised_its_concern_is_disputed(
-    study, take, published, tmp_path, w
-):
+def test_a_dispute_on_one_field_leaves_the_ledger_and_an_edit_published(study, take, published, w):
     annotate.set_label("d", 3, {"heat": 1}, why="Calmer.", workspace=w)
     take(table("ben", turns=[TURNS[0].replace("other", "ask")]), "ben.csv")
-    assert qc.accept(workspace=w, revise=True).disputes == 1
-    with pytest.raises(annotate.InputError, match="1 whose edit builds on concerns"):
-        exports.export_dataset(tmp_path / "none", workspace=w)
+    assert qc.accept(workspace=w).disputes == 1
+    assert (published("act")[0], published("heat")[2]) == (None, 1)
+    assert [len(beliefs) for beliefs in published("gripes")] == [1, 1, 1, 0]
     annotate.set_label("d", 1, {"act": "ask"}, why="A question.", workspace=w)
     qc.accept(workspace=w)
     assert [len(beliefs) for beliefs in published("gripes")] == [1, 1, 1, 0]
@@ -171,11 +170,9 @@ def test_an_edit_waits_while_the_turn_that_raised_its_concern_is_disputed(
 
 def test_the_lead_settles_a_dispute_and_what_all_agreed_on_stays(study, take, published, w):
     take(table("ben", turns=[*TURNS[:2], TURNS[2].replace("ask", "bid")]), "ben.csv")
-    assert qc.accept(workspace=w, revise=True).disputes == 1
+    assert qc.accept(workspace=w).disputes == 1
     done = annotate.set_label("d", 3, {"act": "bid"}, why="It names a price.", workspace=w)
-    assert "all agree on in heat, feel, gripes" in " ".join(done.warnings)
-    assert annotate.workspace_status(workspace=w).next == "qc accept"
-    assert qc.accept(workspace=w).disputes == 0
+    assert (done.warnings, qc.disputes(workspace=w).disputes) == ([], [])
     assert (published("act")[2], published("heat")) == ("bid", [0, 1, 2, 0])
     assert published("resolved") == [[], [], [], ["The door sticks"]]
     assert annotate.workspace_status(workspace=w).next.startswith("exports dataset")
@@ -188,7 +185,7 @@ def test_set_takes_the_words_of_the_scheme(study, published, w):
 
 def test_the_scores_that_all_agreed_on_stay_beside_one_that_is_set(study, take, published, w):
     take(table("ben", turns=[TURNS[0].replace("anger 1", "anger 1; fear 1")]), "ben.csv")
-    qc.accept(workspace=w, revise=True)
+    qc.accept(workspace=w)
     annotate.set_label("d", 1, {"feel.fear": 1}, why="He is afraid.", workspace=w)
     assert published("feel")[0] == {"anger": 1, "fear": 1}
 

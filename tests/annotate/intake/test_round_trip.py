@@ -93,7 +93,7 @@ def test_a_dataset_gives_the_same_rows_and_agreement(tmp_path, w, scheme):
 
 def test_so_does_a_study_with_rounds_verdicts_and_discards(tmp_path, w):
     shutil.copytree(ROOT / "tests" / "formats" / "1" / "workspace", w)
-    qc.accept(workspace=w, rule="unanimous", revise=True, discard_disputed=True)
+    qc.accept(workspace=w, rule="unanimous", discard_disputed=True)
     first, second, new = tmp_path / "first", tmp_path / "second", tmp_path / "new"
     exports.export_dataset(first, workspace=w, include_pretags=True)
     assert import_files(first, workspace=new).skipped == []
@@ -113,6 +113,7 @@ def test_a_dataset_published_again_says_the_same_of_itself(tmp_path, w):
     exports.export_review(sheet := tmp_path / "r.xlsx", workspace=w)
     TestReviewSheet().edit(sheet, 1, strategy="Personal Story")
     import_files(sheet, workspace=w, author="Rae")
+    qc.accept(workspace=w)
     remove([list(dialogues(w))[-1]], why="withdrew", yes=True, workspace=w)
     redact(texts=["bike"], yes=True, workspace=w)
     first, second, new = tmp_path / "first", tmp_path / "second", tmp_path / "new"
@@ -270,7 +271,7 @@ class TestReviewSheet:
         result = import_files(file, workspace=w)
         assert "unusable" in reasons(result.skipped)
         qc.accept(workspace=w)
-        assert "an earlier label" in reasons(import_files(old, workspace=w).warnings)
+        assert import_files(old, workspace=w).labels == 0
         assert import_files(file, workspace=w).labels == 0
         after = labels(w, *columns, accepted=True)
         noise = [{"text": "the noise", "polarity": "negative", "since_turn": 1}]
@@ -290,6 +291,7 @@ class TestReviewSheet:
         exports.export_review(file := tmp_path / "r.xlsx", workspace=w)
         self.edit(file, 2, desire=1)
         import_files(file, workspace=w, author="Rae")
+        qc.accept(workspace=w)
         exports.export_dataset(tmp_path / "d", workspace=w)
         ((own,),) = (some for name, some in rows(tmp_path / "d").items() if "_annot" in name)
         assert own["beliefs"] == [{"text": "fee", "polarity": "negative", "since_turn": 1}]
@@ -298,9 +300,9 @@ class TestReviewSheet:
         pretag_dialogues([ROOT / "examples" / "persuasion.csv"], workspace=w)
         exports.export_review(file := tmp_path / "r.xlsx", workspace=w, include_pretags=True)
         self.edit(file, 2, strategy="Personal Story\nTask Inquiry")
-        import_files(file, workspace=w, author="Rae")
+        import_files(file, workspace=w)
         ((*row, beliefs),) = labels(w, "turn", "strategy", "source", "beliefs", accepted=True)
-        assert row == [2, ["Personal Story", "Task Inquiry"], "people:rae"]
+        assert row == [2, ["Personal Story", "Task Inquiry"], "people:lead:set"]
         assert [b["text"] for b in beliefs] == [b["text"] for b in labels(w, "beliefs")[2][0]] != []
 
 
@@ -328,6 +330,7 @@ class TestErasures:
         take(self.TEXT)
         by_turn = "dialogue_id,turn,belief\n1,3,concern: Mail to zoe@mail.test bounces\n"
         take(by_turn, "l.csv", author="mia")
+        qc.accept(workspace=w)
         exports.export_review(sheet := tmp_path / "r.xlsx", workspace=w)
         redact(yes=True, workspace=w)
         take(by_turn, "l.csv", author="mia")

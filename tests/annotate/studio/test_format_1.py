@@ -62,7 +62,7 @@ def test_its_answers_pull_and_only_the_unclear_ones_become_disputes(folder):
 
     result = qc.accept(workspace=folder)
     assert disputed(folder) == {name("reworded"), name("blind_pulled")}
-    assert {notice.record for notice in result.changed} == {name(corpus) for corpus in EARLIER[:3]}
+    assert result.changed == []
     assert {corpus: accepted_rows(folder, name(corpus)) for corpus in EARLIER} == before
     rows = accepted_rows(folder, name("strategy"))
     assert (rows[1]["strategy"], rows[3]["resolved"]) == (["Task Inquiry"], [TIME.text])
@@ -97,7 +97,11 @@ def test_the_audit_lists_accepted_beliefs_that_nobody_entered(folder):
         *((name("blind_accepted"), turn) for turn in (2, 3)),
         (name("judged_accepted"), 3),
     ]
-    qc.accept(workspace=folder, revise=True)
+    qc.accept(workspace=folder)
+    assert len(listed()) == 4
+    while qc.audit(workspace=folder, labels="accepted", tagger=False).findings["not_entered"]:
+        qc.undo_accept(workspace=folder)
+    qc.accept(workspace=folder)
     assert (listed(), disputed(folder) >= {name(corpus) for corpus in EARLIER[:3]}) == ([], True)
     assert len(accepted_rows(folder, name("clean_accepted"))) == 3
 

@@ -134,9 +134,9 @@ def test_corrections_and_blind_work_on_the_ledger(ana, folder):
     # Two others replace the concern that she kept.
     cold = replacing("The hall is cold.")
     correct(folder, {BEN: cold, CAI: cold}, "second", ids=[untouched])
-    row = dataset(folder, "persuasion", revise=True)[untouched, 2]
+    row = dataset(folder, "persuasion")[untouched, 2]
     assert concerns(row) == [("The hall is cold.", 1), (TIME.text, 1)]
-    qc.accept(workspace=folder, rule="unanimous", revise=True)
+    qc.accept(workspace=folder, rule="unanimous")
     assert {dispute.dialogue_id for dispute in qc.disputes(workspace=folder).disputes} == {
         untouched
     }
@@ -172,7 +172,7 @@ def test_verdicts_are_published_as_they_were_on_the_screen(ana, folder, studio):
     assert ana.page.get_by_test_id("bottombar-skip-button").count() == 0
     ana.click(f"Answer {'ABC'[place_of(folder, pairs[2], BEN)]}")
     ana.update()
-    rows = dataset(folder, "persuasion", revise=True)
+    rows = dataset(folder, "persuasion")
     assert concerns(rows[discarded, 1]) == [(COST.text, 1), (TIME.text, 1)]
 
 

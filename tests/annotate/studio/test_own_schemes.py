@@ -145,7 +145,7 @@ def test_an_open_round_keeps_its_version_and_outdated_turns_go_out_again(tmp_pat
     assert column(folder, "move")[1] == "counter"
     if more:
         assert column(folder, "promises")[4][0]["text"] == "Free delivery."
-    assert qc.accept(workspace=folder, revise=True).decision is None
+    assert qc.accept(workspace=folder).decision is None
 
     declare(folder, changed + more + MOOD + PART)
     annotate.pretag_dialogues(workspace=folder)

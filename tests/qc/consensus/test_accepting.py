@@ -32,9 +32,8 @@ def test_one_annotator_is_enough_only_under_the_rule_single(study, drafted):
     study.correct({ANA: {2: {"desire": 0}}})
     for rule in ("majority", "unanimous"):
         result = study.accept(rule=rule)
-        assert (result.accepted, result.decision) == (0, None)
-        assert "too few labels" in result.waiting[0].reason
-    assert study.accept().accepted == 3
+        assert (result.accepted, result.waiting) == (0, {"too_few": 3})
+    assert study.accept(rule="single").accepted == 3
     assert [row["desire"] for row in study.accepted(drafted).values()] == [-1, 0, 1]
 
 
@@ -60,10 +59,8 @@ def test_other_words_are_a_dispute_unless_any_wording_is_asked_for(study, folder
         return lambda t: blind(0, [f"{email} worries."], strategy.get(t.turn, ["Logical Appeal"]))
 
     study.correct({e: own_words(e, n) for n, e in enumerate((ANA, BEN, CAI), 1)}, blind=1)
-    assert (study.accept().accepted, len(qc.disputes(workspace=folder).disputes)) == (
-        0,
-        1,
-    )
+    assert study.accept().disputes == 1
+    assert [row["disputed"] for row in study.rows("persuasion")] == [["beliefs", "desire"]] * 3
     assert study.accept(any_wording=True).accepted == 3
     assert study.accept().any_wording
     rows = study.accepted(drafted).values()
@@ -77,7 +74,8 @@ def test_two_who_replace_a_drafted_concern_outvote_one_who_keeps_it(study, folde
         return {1: {"concerns": [Concern(text, 1, 3), Concern(TIME, 1, 3)]}}
 
     study.correct({ANA: {}, BEN: replaced("The hall is cold."), CAI: replaced("the hall is COLD")})
-    assert study.accept(rule="unanimous").accepted == 0
+    assert study.accept(rule="unanimous").disputes == 1
+    assert [row["beliefs"] for row in study.rows("persuasion")] == [None] * 3
     assert qc.disputes(workspace=folder).disputes[0].reason == "not unanimous on beliefs"
     assert study.accept(rule="majority").accepted == 3
     assert study.accepted(drafted)[3]["resolved"] == ["The hall is cold.", TIME]
@@ -86,7 +84,9 @@ def test_two_who_replace_a_drafted_concern_outvote_one_who_keeps_it(study, folde
 def test_a_tie_holds_back_the_whole_belief_track_until_it_is_judged(study, folder, drafted):
     study.correct({ANA: {}, BEN: {2: {"desire": 0}}})
     result = study.accept()
-    assert (result.accepted, result.disputes, result.held_back) == (0, 1, 2)
+    assert (result.accepted, result.disputes, result.held_back) == (3, 1, 2)
+    published = [(r["strategy"], r["beliefs"], r["desire"]) for r in study.rows("persuasion")]
+    assert published == [(["Logical Appeal"], None, None)] * 3
     (dispute,) = qc.disputes(workspace=folder).disputes
     assert (dispute.turn, dispute.reason, dispute.state) == (2, "no majority on desire", "open")
     assert dispute.answers[BEN]["desire"] == ["0 (hesitant)"]
@@ -103,7 +103,7 @@ def test_a_tie_holds_back_the_whole_belief_track_until_it_is_judged(study, folde
 
     assert qc.undo_accept(workspace=folder).turns == 3
     assert study.accepted(drafted) == {}
-    assert len(qc.disputes(workspace=folder).disputes) == 1
+    assert annotate.workspace_status(workspace=folder).next == "qc accept"
 
 
 def test_a_flag_is_a_dispute_even_with_one_annotator(study, folder, drafted):
@@ -124,24 +124,23 @@ def test_an_adjudicators_copy_is_published_as_it_is(study, folder, drafted):
     rows = study.accepted(drafted).values()
     assert [concerns(row) for row in rows] == [[], ["The class is ugly."], ["The class is ugly."]]
     assert {credited(row) for row in rows} == {JUDGE}
-    assert study.accept(revise=True).decision is None
+    assert study.accept().decision is None
     assert qc.audit(workspace=folder, labels="accepted", tagger=False).cases == []
 
 
-def test_a_discard_that_the_judge_takes_back_is_undone_by_revise(study, folder, drafted):
+def test_a_discard_that_the_judge_takes_back_is_undone(study, folder, drafted):
     study.correct({ANA: {}, BEN: {2: {"desire": 0}}})
     study.accept()
     task = send_out(study)
     study.discard(task)
     study.pull()
     study.accept()
-    assert study.accept(revise=True).decision is None
+    assert study.accept().decision is None
     side_with(study, task, BEN)
-    assert "would not be now" in study.accept().changed[0].reason
-    result = study.accept(revise=True)
+    result = study.accept()
     assert (result.restored, result.accepted, qc.disputes(workspace=folder).discarded) == (1, 3, [])
     qc.undo_accept(workspace=folder)
-    assert (study.accepted(drafted), len(qc.disputes(workspace=folder).discarded)) == ({}, 1)
+    assert (study.accepted(drafted), study.accept().accepted) == ({}, 3)
 
 
 @pytest.mark.parametrize("scheme", ["persuasion", "support"])
@@ -155,23 +154,21 @@ def test_nothing_stays_credited_to_an_excluded_annotator(study, scheme):
     study.accept()
     before = {name: study.accepted(name) for name in (agreed, judged)}
     assert {credited(row) for rows in before.values() for row in rows.values()} == {ANA}
-    study.accept(exclude=[ANA], revise=True)
-    for name, source in ((agreed, BEN), (judged, JUDGE)):
-        for turn, row in (after := study.accepted(name)).items():
-            credit = {"source": f"people:{source}", "annotator": source, "round": row["round"]}
-            assert row == before[name][turn] | credit
-        assert after.keys() == before[name].keys()
-    study.accept(exclude=[ANA, JUDGE], revise=True)
-    assert {credited(row) for row in study.accepted(judged).values()} == {BEN}
+    result = study.accept(exclude=[ANA])
+    rows = [row for name in (agreed, judged) for row in study.accepted(name).values()]
+    assert (len(rows), {credited(row) for row in rows}) == (sum(map(len, before.values())), {BEN})
+    (lapsed,) = result.warnings
+    assert (lapsed.record, "lapsed" in lapsed.reason) == (judged, True)
 
 
-def test_an_answer_that_was_opted_out_of_is_taken_back_by_revise(study, drafted):
+def test_an_answer_that_was_opted_out_of_is_taken_back(study, drafted):
     study.correct({ANA: {}})
     study.accept()
     study.opt_out(study.tasks(ANA)[0])
     study.pull()
-    assert "decided otherwise" in study.accept().changed[0].reason
-    assert study.accept(revise=True).withdrawn == 3
+    assert study.accepted(drafted) == {}
+    result = study.accept()
+    assert (result.withdrawn, result.waiting) == (3, {"taken_back": 3})
 
 
 def test_what_the_lead_set_is_not_overruled_and_can_be_undone(study, folder, drafted):
@@ -180,7 +177,7 @@ def test_what_the_lead_set_is_not_overruled_and_can_be_undone(study, folder, dra
     annotate.set_label(drafted, 2, {"desire": 1}, why="Misread.", workspace=folder)
     study.answer(study.tasks(ANA)[0], {1: STORY, 2: STORY})
     study.pull()
-    study.accept(revise=True)
+    study.accept()
     first, second, _ = study.accepted(drafted).values()
     assert (first["strategy"], second["strategy"]) == (["Personal Story"], ["Logical Appeal"])
     assert (second["desire"], qc.undo_accept(workspace=folder, decision=2).rule) == (1, "set")
@@ -196,7 +193,7 @@ def test_the_lead_can_settle_a_disputed_turn_and_reword_a_concern(study, folder,
     annotate.set_label(
         drafted, 1, {"beliefs.reword": f"{COST} => Dear."}, why="Long.", workspace=folder
     )
-    assert study.accept(revise=True).decision is None
+    assert study.accept().decision is None
     assert study.accepted(drafted)[3]["resolved"] == ["Dear.", TIME]
 
 
@@ -213,7 +210,7 @@ def test_peoples_own_labels_from_a_table_are_voted_on_and_judged(study, folder, 
     study.get_to_know(annotate.import_files([table], workspace=folder).ids)
     assert study.accept().disputes == 1
     side_with(study, send_out(study), "ana")
-    assert study.accept().accepted == 3
+    assert study.accept().total == 3
     assert [row["desire"] for row in study.accepted("own/d").values()] == [1, 0, 1]
 
 
@@ -271,18 +268,17 @@ def test_a_verdict_on_labels_that_have_since_changed_does_not_count(study, draft
     assert "changed after its verdict" in result.warnings[0].reason
 
 
-def test_a_later_pull_changes_an_accepted_label_only_when_asked(study, folder, drafted):
+def test_a_later_pull_takes_a_label_back_until_the_next_accept(study, folder, drafted):
     study.correct({ANA: {}})
     study.accept()
     study.answer(study.tasks(ANA)[0], {2: {"desire": 0}})
     study.pull()
-    (notice,) = study.accept().changed
-    assert "turn 2" in notice.reason
-    assert study.accepted(drafted)[2]["desire"] == -1
-    assert study.accept(revise=True).replaced == 1
+    assert study.accepted(drafted) == {}
+    result = study.accept()
+    assert (result.replaced, result.changed[0].reason) == (1, "turn 2: other values")
     assert study.accepted(drafted)[2]["desire"] == 0
     qc.undo_accept(workspace=folder)
-    assert study.accepted(drafted)[2]["desire"] == -1
+    assert study.accepted(drafted) == {}
 
 
 def test_a_dialogue_waits_for_everyone_who_has_it_unless_they_are_excluded(study, drafted):
@@ -290,7 +286,7 @@ def test_a_dialogue_waits_for_everyone_who_has_it_unless_they_are_excluded(study
     for task in study.tasks(ANA):
         study.answer(task)
     study.pull()
-    assert BEN in study.accept().waiting[0].reason
+    assert BEN in study.accept().waiting_dialogues[0].reason
     assert study.accept(exclude=[BEN.upper()]).accepted == 3
     with pytest.raises(InputError, match="no annotator typo@"):
         study.accept(exclude=["typo@example.org"])
@@ -313,7 +309,8 @@ def test_corrections_replace_imported_labels_and_both_can_be_undone(study, folde
     (name,) = study.add_dialogues("persuasion", [3], accepted=True)
     study.add_drafts([name], drafts.persuasion)
     study.correct({ANA: {1: STORY}})
-    assert study.accept().replaced == 3
+    result = study.accept()
+    assert (result.accepted, result.replaced) == (3, 1)
     qc.undo_accept(workspace=folder)
     assert study.accepted(name)[1]["strategy"] == ["Logical Appeal"]
     assert qc.undo_accept(workspace=folder).rule == "import"
@@ -322,22 +319,19 @@ def test_corrections_replace_imported_labels_and_both_can_be_undone(study, folde
         qc.undo_accept(workspace=folder)
 
 
-def test_an_annotator_who_is_excluded_later_loses_their_accepted_labels_only_when_asked(
-    study, folder, drafted
-):
+def test_an_annotator_who_is_excluded_later_loses_their_accepted_labels(study, folder, drafted):
     study.correct({ANA: {1: STORY}})
     study.accept()
     told = study.accept(exclude=[ANA])
-    assert told.changed[0].reason == "turns 1, 2, 3: accepted from an excluded annotator"
-    assert len(study.accepted(drafted)) == 3
-    assert study.accept(exclude=[ANA], revise=True).withdrawn == 3
+    assert (told.withdrawn, told.changed[0].reason) == (3, "turns 1, 2, 3: no longer accepted")
     assert study.accepted(drafted) == {}
     study.correct({BEN: {}}, round_name="again", again=True)
     assert study.accept().accepted == 3
     assert {credited(row) for row in study.accepted(drafted).values()} == {BEN}
     for _ in range(2):
         qc.undo_accept(workspace=folder)
-    assert {credited(row) for row in study.accepted(drafted).values()} == {ANA}
+    assert study.accept().excluded == []
+    assert [row["disputed"] for row in study.rows("persuasion")] == [["strategy"], [], []]
 
 
 def test_a_withdrawn_correction_gives_way_to_the_imported_label(study):
@@ -345,7 +339,7 @@ def test_a_withdrawn_correction_gives_way_to_the_imported_label(study):
     study.add_drafts([name], drafts.persuasion)
     study.correct({ANA: {1: STORY}})
     study.accept()
-    study.accept(exclude=[ANA], revise=True)
+    study.accept(exclude=[ANA])
     assert study.accepted(name)[1]["strategy"] == ["Logical Appeal"]
 
 

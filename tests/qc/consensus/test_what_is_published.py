@@ -133,7 +133,7 @@ def test_beliefs_are_one_persons_and_a_verdict_is_unchanged(study, folder, rule,
         verdicts[name] = person
     study.pull()
     assert qc.accept(workspace=folder).disputes == 0
-    assert qc.accept(workspace=folder, revise=True).decision is None
+    assert qc.accept(workspace=folder).decision is None
     assert 3 < len(verdicts) < len(names) - 3
 
     for name in names:
