@@ -52,7 +52,7 @@ def _steps(workspace: Workspace, scheme: Scheme) -> Iterator[Step]:
     if not waiting - {"exam"} and (held := counts.waiting().get("flagged")):
         why = (
             f"The labels of {counted(held, 'turn')} rest on a flagged annotator alone. Read "
-            "`qc report`, then leave that person out with --exclude, or keep their work with --trust."
+            "`qc report`, then leave them out with --exclude, or keep their work with --trust."
         )
         yield Step("accept", "qc accept --exclude NAME", why)
     yield from _pretag(workspace, scheme, counts)

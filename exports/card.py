@@ -197,7 +197,7 @@ def _who(selection: Selection, source: str, author: Author) -> str:
     if author.name in (MIXED_AUTHORS["people"], SIMULATED_AUTHORS):
         return f"put together, field by field, from {'simulated ' * simulated}annotators' answers"
     if author.name in MIXED_AUTHORS.values():
-        return "put together, field by field, from people's answers and labels that people did not make"
+        return "put together, field by field, from labels of which people made only some"
     maker = (
         f"the model {Path(author.details['model']).name}"
         if "model" in author.details

@@ -111,8 +111,8 @@ def audit(
     if any(case.rule == "not_entered" for case in cases):
         notes.append(
             "not_entered: an earlier release matched concerns by their words. Correct them with "
-            "`annotate set`. Or take back what it accepted with `qc accept --undo --decision N`: the "
-            "next `qc accept` then opens a dispute where the answers are unclear."
+            "`annotate set`. Or take back what it accepted with `qc accept --undo --decision N`: "
+            "the next `qc accept` then opens a dispute where the answers are unclear."
         )
     places: dict[str, set[tuple[str, int]]] = defaultdict(set, {rule: set() for rule in RULES})
     for case in cases:

@@ -36,9 +36,7 @@ def status(
         if found.excluded:
             say(f"Excluded, so their labels do not count: {', '.join(found.excluded)}.")
         if found.without_consent:
-            say(
-                f"Without consent, so their labels do not count: {', '.join(found.without_consent)}."
-            )
+            say(f"No consent, so their labels do not count: {', '.join(found.without_consent)}.")
         if found.schemes:
             say("")
         for account, spent in found.spending.items():

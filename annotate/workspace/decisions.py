@@ -165,7 +165,8 @@ def add_verdict(
     """Store a `Verdict`. It comes from a pulled `answer`, or from the `decision` to import it."""
     workspace.db.execute(
         "INSERT INTO verdicts (dialogue, turn, judge, given_at, judged, chosen, written, answer, "
-        "decision) VALUES (:dialogue, :turn, :judge, :at, :judged, :chosen, :written, :answer, :by)",
+        "decision) "
+        "VALUES (:dialogue, :turn, :judge, :at, :judged, :chosen, :written, :answer, :by)",
         {
             "dialogue": dialogue_id,
             "turn": turn,

@@ -29,7 +29,7 @@ def unheard_people(workspace: Workspace) -> frozenset[int]:
 
 
 class EvidenceReader:
-    """Reads the evidence of one scheme's dialogues. It knows the authors that exist when it is made."""
+    """Reads the evidence of one scheme's dialogues. It does not see authors added later."""
 
     def __init__(self, workspace: Workspace, scheme: str, policy: Policy | None = None) -> None:
         """`policy` takes the place of the one in force."""

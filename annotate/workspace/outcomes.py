@@ -210,7 +210,8 @@ def disputed_turns(
     """
     found: dict[str, dict[int, str]] = {}
     for name, turn, reason in workspace.db.execute(
-        "SELECT d.id, t.turn, t.disputed FROM turn_outcomes t JOIN dialogues d ON d.id = t.dialogue "
+        "SELECT d.id, t.turn, t.disputed FROM turn_outcomes t "
+        "JOIN dialogues d ON d.id = t.dialogue "
         "JOIN outcomes o ON o.dialogue = d.id WHERE t.disputed IS NOT NULL AND d.scheme = ? "
         "AND o.changed = ? ORDER BY d.seq, t.turn",
         [scheme, changed],

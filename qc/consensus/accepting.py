@@ -208,7 +208,8 @@ class _Run:
         waiting = outcome.waiting()
         for reason, count in Counter(waiting.values()).items():
             self._result.waiting[reason] = self._result.waiting.get(reason, 0) + count
-            text = f"{_turns([n for n in waiting if waiting[n] == reason])}: {reason.replace('_', ' ')}"
+            turns = [turn for turn in waiting if waiting[turn] == reason]
+            text = f"{_turns(turns)}: {reason.replace('_', ' ')}"
             if reason == "unfinished":
                 busy = reader.read(dialogue).still_labelling - reader.policy.excluded
                 names = ", ".join(sorted(reader.authors[one].name for one in busy))
