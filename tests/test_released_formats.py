@@ -43,7 +43,9 @@ def rows(folder):
 
 def test_the_workspace_has_all_its_work(stored):
     status = asdict(annotate.workspace_status(workspace=stored / "workspace"))
-    assert holds(status, json.loads((stored / "status.json").read_text()))
+    then = json.loads((stored / "status.json").read_text())
+    # The advice may differ: `qc accept` can now take the undisputed fields of a disputed turn.
+    assert holds(status, {key: value for key, value in then.items() if key not in ("next", "why")})
 
 
 def test_the_workspace_exports_the_same_rows(stored, tmp_path):

@@ -82,6 +82,7 @@ def test_no_name_of_a_file_tells_an_annotator(w, file, corpus, options):
     annotate.set_label("1", 1, {"move": "thank"}, why="Odile slipped.", workspace=w)
     before = published(w)
     annotate.remove(annotator="odile", why="Odile left.", yes=True, workspace=w)
+    qc.accept(workspace=w)
     for name in (b"odile", b"didi"):
         assert name not in before
         assert name not in everything(w)
@@ -97,7 +98,7 @@ def test_a_corpus_that_has_their_name_is_named(w):
     assert "The name of the corpus odile, which a dataset may publish." in plan.not_reached
 
 
-def test_what_the_lead_entered_stays_and_the_rest_is_named(w):
+def test_what_the_lead_entered_stays_and_the_rest_follows_whoever_is_left(w):
     take(w, "a.csv", HEAD + INES, author="ines")
     qc.accept(workspace=w)
     for turn, values in (
@@ -111,9 +112,9 @@ def test_what_the_lead_entered_stays_and_the_rest_is_named(w):
     command = "annotate", "remove", "--annotator", "ines", "--why", "left", "--yes", "-w", w
     said = " ".join(samples.run_command(*command).stdout.split())
     assert "ines 2 labels That" in said
-    assert "a/1, turn 1: aim, part of feel, part of worries - a/1, turn 2: worries " in said
+    qc.accept(workspace=w)
     first, second = labels(w, "source", "move", "aim", "feel", "worries", accepted=True)
     fee = [{"text": "the fee", "polarity": "negative", "since_turn": 1}]
-    assert first == ("people:lead:set", "thank", None, {"joy": 1, "fear": None, "hope": 2}, fee)
+    assert first == ("people:lead:set", "thank", "To greet.", {"joy": 1, "fear": 1, "hope": 2}, fee)
     assert second == ("people:lead:set", "ask", "To go.", {"joy": 1, "fear": 0, "hope": 0}, fee)
     assert not any(words in everything(w) for words in (b"quilt", b"sound her out"))

@@ -167,9 +167,12 @@ def test_a_kill_at_any_step_ends_as_an_undisturbed_run(study, tmp_path, function
 
 NO_DIALOGUE_TEXT = {
     *("authors", "consents", "dialogues", "draws", "draw_candidates", "grades", "grade_overrides"),
-    *("acceptances", "projects", "redacted", "removed", "rounds", "run_starts", "schemes"),
-    *("sources", "spending", "withdrawals", "releases", "release_details", "release_rows"),
-    *("corpora", "reinstatements", "considered"),
+    *("projects", "redacted", "removed", "rounds", "run_starts", "schemes"),
+    *("sources", "spending", "releases", "release_details", "release_rows"),
+    *("corpora", "accepted_before_format_3", "decision_labels", "inheritances", "policies"),
+    *("upgrade_losses", "verdicts"),
+    # These two are decided again from the redacted labels.
+    *("outcomes", "turn_outcomes"),
 }
 
 

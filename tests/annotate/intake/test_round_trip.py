@@ -125,7 +125,7 @@ def test_a_dataset_published_again_says_the_same_of_itself(tmp_path, w):
         was, now = ((d / "README.md").read_text().split("| Imported")[0] for d in (first, second))
         assert now == was
     assert any(name.startswith("persuasion_predictions") for name in rows(second))
-    for words in ("for good: 1 dialogue", "by stand-ins", "mode adjudication: 1 accepted turn"):
+    for words in ("for good: 1 dialogue", "by stand-ins", "mode prefilled: 1 accepted turn"):
         assert words in now
     assert "settled by an adjudicator" not in now
 
@@ -289,11 +289,12 @@ class TestReviewSheet:
         ]
         take("\n".join(["dialogue_id,speaker,text,beliefs", *lines]), origin="people")
         exports.export_review(file := tmp_path / "r.xlsx", workspace=w)
+        self.edit(file, 1, checked="x")
         self.edit(file, 2, desire=1)
         import_files(file, workspace=w, author="Rae")
         qc.accept(workspace=w)
         exports.export_dataset(tmp_path / "d", workspace=w)
-        ((own,),) = (some for name, some in rows(tmp_path / "d").items() if "_annot" in name)
+        ((_, own),) = (some for name, some in rows(tmp_path / "d").items() if "_annot" in name)
         assert own["beliefs"] == [{"text": "fee", "polarity": "negative", "since_turn": 1}]
 
     def test_only_an_edited_pretag_is_accepted(self, tmp_path, w):

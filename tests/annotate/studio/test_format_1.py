@@ -69,7 +69,8 @@ def test_its_answers_pull_and_only_the_unclear_ones_become_disputes(folder):
     assert accepted_rows(folder, name("judged"))[2]["desire"] == 0
     annotate.close_round("gap", workspace=folder)
     qc.accept(workspace=folder)
-    assert list(accepted_rows(folder, name("gap"))) == [1]
+    rows = accepted_rows(folder, name("gap"))
+    assert (list(rows), [turn for turn in rows if rows[turn]["beliefs"]]) == ([1, 3], [1])
     row = accepted_rows(folder, "feelings_support/d0")[2]
     assert (row["emotion"]["hope"], row["intent"]) == (3, "To listen.")
 

@@ -179,7 +179,7 @@ def test_what_the_lead_set_is_not_overruled_and_can_be_undone(study, folder, dra
     study.pull()
     study.accept()
     first, second, _ = study.accepted(drafted).values()
-    assert (first["strategy"], second["strategy"]) == (["Personal Story"], ["Logical Appeal"])
+    assert (first["strategy"], second["strategy"]) == (["Personal Story"], ["Personal Story"])
     assert (second["desire"], qc.undo_accept(workspace=folder, decision=2).rule) == (1, "set")
     assert study.accepted(drafted)[2]["desire"] == -1
 
