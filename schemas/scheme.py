@@ -114,7 +114,10 @@ class Scheme:
             if self.context_strategy:
                 row["strategy"] = list(turn.reply.strategy)
             for field in self.fields:
-                cells = _cells(field, track.get(number, {}).get(field.name), states[number])
+                values = track.get(number, {})
+                # Earlier turns' concerns are not shown at a turn whose beliefs are undecided.
+                state = states[number] if field.name in values else BeliefState()
+                cells = _cells(field, values.get(field.name), state)
                 row |= cells if field in described else dict.fromkeys(cells)
             yield row | {"source": sources.get(number)}
 

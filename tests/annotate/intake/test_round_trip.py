@@ -125,7 +125,7 @@ def test_a_dataset_published_again_says_the_same_of_itself(tmp_path, w):
         was, now = ((d / "README.md").read_text().split("| Imported")[0] for d in (first, second))
         assert now == was
     assert any(name.startswith("persuasion_predictions") for name in rows(second))
-    for words in ("for good: 1 dialogue", "by stand-ins", "mode prefilled: 1 accepted turn"):
+    for words in ("for good: 1 dialogue", "by stand-ins", "4 annotators each: 1 accepted turn"):
         assert words in now
     assert "settled by an adjudicator" not in now
 
