@@ -41,34 +41,38 @@ def store_verdict(
     track = carry_beliefs(evidence.versions.newest, _usable_rows(corpus, dialogue, work, answers))
     labelling.count(dialogue, [track])
     labelling.verdicts += len(track)
-    earlier = [
-        one
-        for one in weigh_verdicts(evidence, reader.policy, answers)
-        if one.verdict.judge == judge.id
-    ]
-    if earlier and {x.turn: x.values for x in earlier[-1].verdict.written} == track:
-        if not earlier[-1].lapsed:
-            return
-        if labelling.was_read_before(corpus):
-            labelling.verdicts -= len(track)
-            corpus.skip(f"{corpus.file}, {dialogue.id}", _CHANGED, "row")
-            return
+    weighed = weigh_verdicts(evidence, reader.policy, answers)
+    # A verdict for each turn, as on the screen, so that removing an annotator takes no other along.
+    has_ledger = evidence.versions.newest.carried is not None
+    parts = {WHOLE: track} if has_ledger else {turn: {turn: own} for turn, own in track.items()}
     context = LabelContext(mode=Mode.ADJUDICATION)
-    written = [
-        add_label(workspace, dialogue.id, turn, judge.id, values, context=context)
-        for turn, values in track.items()
-    ]
-    if written:
-        add_verdict(
-            workspace,
-            dialogue.id,
-            WHOLE,
-            judge.id,
-            utc_time(),
-            judged=[label.id for answer in answers.values() for label in answer.labels],
-            written=written,
-            decision=labelling.decision(corpus, IMPORTED),
-        )
+    for at, rows in parts.items():
+        earlier = [x for x in weighed if (x.verdict.judge, x.verdict.turn) == (judge.id, at)]
+        if earlier and {x.turn: x.values for x in earlier[-1].verdict.written} == rows:
+            if not earlier[-1].lapsed:
+                continue
+            if labelling.was_read_before(corpus):
+                labelling.verdicts -= len(rows)
+                place = dialogue.id if at == WHOLE else f"{dialogue.id}, turn {at}"
+                corpus.skip(f"{corpus.file}, {place}", _CHANGED, "row")
+                continue
+        written = [
+            add_label(workspace, dialogue.id, turn, judge.id, values, context=context)
+            for turn, values in rows.items()
+        ]
+        if written:
+            add_verdict(
+                workspace,
+                dialogue.id,
+                at,
+                judge.id,
+                utc_time(),
+                judged=[
+                    x.id for one in answers.values() for x in one.labels if at in (WHOLE, x.turn)
+                ],
+                written=written,
+                decision=labelling.decision(corpus, IMPORTED),
+            )
 
 
 def _usable_rows(
