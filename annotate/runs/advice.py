@@ -12,8 +12,9 @@ from annotate.workspace import runs
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue, schemes_present
 from annotate.workspace.labels import Author, pretags_of, track_of
-from annotate.workspace.outcomes import accepted_labels
-from annotate.workspace.publishing import without_twins
+from annotate.workspace.outcomes import accepted_labels, accepted_values
+from annotate.workspace.publishing import standings, without_twins
+from annotate.workspace.twins import find_twins
 from schemas.dialogue import Example, ValuesByTurn
 from schemas.errors import Notice
 from schemas.hashing import draw
@@ -89,7 +90,7 @@ def poor_results(workspace: Workspace, scheme: Scheme, checked: Sequence[Author]
     dialogues = {e.dialogue.id: e.dialogue for run in models for e in scored[run.name]}
     tagged: dict[str, ValuesByTurn] = {}
     if dialogues:
-        tagger = BuiltinTagger(_some(runs.learning_examples(workspace, scheme.name)), [scheme])
+        tagger = BuiltinTagger(_some_examples(workspace, scheme, labelled), [scheme])
         drafted = tagger.tag(list(dialogues.values()), confidence=False)
         for name, drafts in zip(dialogues, drafted, strict=True):
             tagged[name] = {draft.turn: draft.values for draft in drafts}
@@ -125,12 +126,23 @@ def _scored(
     return [runs.with_unknown(workspace, example) for example in examples]
 
 
-def _some(examples: Sequence[Example]) -> Iterator[Example]:
-    turns = 0
-    for example in sorted(examples, key=lambda example: draw("advice", example.dialogue.id)):
-        if turns < _MOST_TURNS_LEARNED:
-            turns += len(example.track)
-            yield example
+def _some_examples(
+    workspace: Workspace, scheme: Scheme, labelled: Mapping[str, int]
+) -> Iterator[Example]:
+    """Read a sample of the training examples, and none of the others."""
+    known, twins = standings(workspace, scheme.name), find_twins(workspace.db, scheme.name)
+    merits = {
+        name: labelled[name]
+        for name in sorted(labelled)
+        if known[name].split != "test" and twins.groups[name] not in twins.openings
+    }
+    names, turns = without_twins(workspace, scheme.name, merits), 0
+    for name in sorted(names, key=lambda name: draw("advice", name)):
+        if turns >= _MOST_TURNS_LEARNED:
+            return
+        turns += labelled[name]
+        example = Example(get_dialogue(workspace, name), accepted_values(workspace, name))
+        yield runs.with_unknown(workspace, example)
 
 
 def _shortfalls(
