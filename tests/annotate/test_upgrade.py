@@ -2,13 +2,14 @@
 
 import os
 import random
+import re
 import shutil
 import tarfile
 from pathlib import Path
 
 import annotate
 import qc
-from tests.annotate.test_migration import state
+from tests.annotate import test_migration
 from tests.killing import run_until
 from tests.study import ANA, JUDGE, Study
 from tests.study.driver import read_dataset
@@ -25,29 +26,30 @@ def resume(name, folder):
     return study, read_dataset(folder / "saved" / "dataset")
 
 
+def state(folder):
+    version, lines = test_migration.state(folder)
+    return version, [re.sub(r"\.\d{6}\+00:00", "", line) for line in lines]
+
+
 def by_turn(rows, columns):
     return {(row["dialogue_id"], row["turn"]): {key: row[key] for key in columns} for row in rows}
 
 
 def test_what_was_taken_back_goes_and_the_rest_keeps_its_credit(tmp_path):
     study, released = resume("second_thoughts", tmp_path)
-    lost = study.run(annotate.workspace_status).schemes["sales"].lost_in_upgrade
-    # Cai edited the first turn of d8, and opted out of the first of d9.
-    assert lost == {"made_sales/d8": [1], "made_sales/d9": [1]}
-    columns = ["move", "quote", "signals", "mood", "source"]
-    before, after = by_turn(released["sales"], columns), by_turn(study.rows("sales"), columns)
-    edited, opted_out = ("made_sales/d8", 1), ("made_sales/d9", 1)
-    assert before.pop(edited)["move"] != "question"
-    assert before.pop(opted_out)["move"]
-    assert after.get(edited, {}).get("move") is None
-    assert after.get(opted_out, {}).get("move") is None
-    labelled = {turn: row for turn, row in before.items() if row["source"]}
-    assert {turn: after.get(turn) for turn in labelled} == labelled
+    edited, opted_out = ("made_support/d8", 2), ("made_support/d9", 2)
+    lost = study.run(annotate.workspace_status).schemes["support"].lost_in_upgrade
+    assert lost == {name: [turn] for name, turn in (edited, opted_out)}
+    columns = ["belief", "emotion", "intent", "source"]
+    kept = by_turn(released["support"], columns)
+    assert kept.pop(edited)["intent"] != "To ask."
+    del kept[opted_out]
+    assert by_turn(study.rows("support"), columns) == kept
     study.accept()
-    after = by_turn(study.rows("sales"), columns)
-    assert after[edited]["move"] == "question"
-    assert after.get(opted_out, {}).get("move") is None
-    assert {turn: after.get(turn) for turn in labelled} == labelled
+    after = by_turn(study.rows("support"), columns)
+    assert after[edited]["intent"] == "To ask."
+    assert opted_out not in after
+    assert {turn: after.get(turn) for turn in kept} == kept
 
 
 def test_open_disputes_can_be_sent_to_a_judge(tmp_path):

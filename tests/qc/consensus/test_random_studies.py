@@ -112,7 +112,7 @@ class Play:
 
     def label_on_screen(self):
         person, name = self.one_of(TEAM), self.chance.choice(self.names)
-        round_name, tasks = self.push("correction", person, ids=[name])
+        round_name, tasks = self.push("correction", person, ids=[name], again=True)
         if tasks:
             self.rounds.append((person, round_name, self.version))
         if len(tasks) > 1 and self.chance.random() < 0.1:
@@ -243,7 +243,9 @@ class Choices(Play):
     def label_in_table(self):
         person, name = self.one_of(TEAM), self.chance.choice(self.names)
         labels = {number: self.values(self.version, share=0.8) for number in (1, 2)}
-        self.import_labels({name: labels}, author=person)
+        # A file with the bytes of an earlier one would be taken for that file, imported again.
+        remark = {"comment": f"Step {len(self.log)}."}
+        self.import_labels({name: {n: own | remark for n, own in labels.items()}}, author=person)
         self.known.add(person)
         for number, values in labels.items():
             self.reference.said[name, number].append((person, dict(values)))

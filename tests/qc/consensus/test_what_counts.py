@@ -1,6 +1,7 @@
 """Whose labels reach the dataset, the card and the report. Each test is one way to get it wrong."""
 
 import random
+from xml.etree import ElementTree
 
 import openpyxl
 import pytest
@@ -133,7 +134,7 @@ def test_the_card_and_the_report_leave_out_the_same_people(study):
 def test_an_edit_in_the_first_of_two_rounds_is_the_newest_answer(study):
     add_talk(study)
     study.correct({name: {2: {"act": "give"}} for name in (ANA, BEN)})
-    study.correct({ANA: lambda task: {"act": "other"}}, "second", ids=[FIRST])
+    study.correct({ANA: lambda task: {"act": "other"}}, "second", again=True)
     for task in study.tasks(ANA):
         study.answer(task, {"quote": "Second thoughts."})
     study.pull()
@@ -164,7 +165,9 @@ def test_a_sheet_of_disputes_settles_them_and_leaves_agreement_alone(study):
     assert study.accept().disputes == 1
     before, sheet = alpha(study), study.files / "disputes.xlsx"
     study.run(qc.disputes, sheet=sheet)
-    study.run(annotate.import_files, [fill_in(sheet, {1: {"act": "ask"}})], judge=True, author=JUDGE)
+    study.run(
+        annotate.import_files, [fill_in(sheet, {1: {"act": "ask"}})], judge=True, author=JUDGE
+    )
     assert study.accept().disputes == 0
     assert acts(study) == ["ask", "ask", "give", "give"]
     assert alpha(study) == before
@@ -230,11 +233,46 @@ def test_an_outdated_answer_changes_only_what_was_asked_again(study):
 
 
 def test_setting_a_label_on_the_unexported_twin_is_not_silent(study):
-    add_talk(study)
+    add_talk(study, [3])
     said = [{"dialogue_id": "twin"} | one for one in study.show(FIRST).utterances]
     columns = ("dialogue_id", "speaker", "text")
-    study.import_rows([{key: x[key] for key in columns} for x in said], corpus="copy", scheme="talk")
+    study.import_rows(
+        [{key: x[key] for key in columns} for x in said], corpus="copy", scheme="talk"
+    )
     label(study, ANA, "ask", "ask")
     study.accept()
     with pytest.raises(annotate.InputError, match=FIRST):
         study.run(annotate.set_label, "copy/twin", 1, {"act": "give"}, why="Misread.")
+
+
+def test_removing_an_annotator_keeps_a_tables_verdicts_on_other_turns(study):
+    add_talk(study)
+    label(study, ANA, "ask", "ask")
+    label(study, BEN, "give", "give")
+    study.import_labels({FIRST: {2: {"act": "other"}}}, author=CAI)
+    label(study, JUDGE, "give", "give", judge=True)
+    study.run(annotate.remove, annotator=CAI, why="Left.", yes=True)
+    study.accept()
+    assert acts(study) == ["give"]
+
+
+def test_a_table_that_is_edited_back_gives_the_earlier_value(study):
+    add_talk(study)
+    for act in ("ask", "give", "ask"):
+        label(study, ANA, act)
+    study.accept()
+    assert acts(study) == ["ask"]
+
+
+def test_the_report_reads_a_correction_of_an_annotators_poorly_rated_labels(study):
+    study.add_dialogues("support", [2, 2])
+    study.correct({ANA: lambda task: {"intent": "To lecture."}})
+    study.accept()
+    study.push("rating", [BEN])
+    for task in study.tasks(BEN, "rating"):
+        controls = ElementTree.fromstring(task.config).iter("Choices")
+        scores = {one.get("name"): 1 for one in controls if one.find("*[@alias='1']") is not None}
+        study.answer(task, scores)
+    assert study.pull().new == 2
+    study.correct({CAI: lambda task: {"intent": "To listen."}}, "poor", rated_below=2)
+    assert CAI in str(study.run(qc.report).annotators)
