@@ -64,7 +64,7 @@ class Reference:
         return {values[field] for values in sources if field in values}
 
     def was_split(self, turn, field):
-        """Tell whether anyone gave the option that was split. Those turns have a test of their own."""
+        """Tell whether anyone gave the option that was split, which this does not decide."""
         return OUTDATED in self.upheld(turn, field)
 
     def outcome(self, turn):
