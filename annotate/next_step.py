@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from annotate.phrases import counted
-from annotate.rounds.outdated import has_outdated
 from annotate.workspace.counting import Counts
 from annotate.workspace.database import Workspace
 from annotate.workspace.erasures import is_unwiped
@@ -59,7 +58,7 @@ def _steps(workspace: Workspace, scheme: Scheme) -> Iterator[Step]:
     if waiting - {"exam"}:
         why = "Annotators still have tasks. `qc report` shows their work so far."
         yield Step("pull", "annotate pull", why)
-    if has_outdated(workspace, scheme):
+    if scheme.version > 1 and _has_outdated(workspace, scheme):
         why = "A change of the scheme left turns unanswered. Import a table of them, or push."
         yield _push(workspace, scheme, "correction --outdated", why)
     if accepted >= counts.turns():
@@ -82,6 +81,12 @@ def _steps(workspace: Workspace, scheme: Scheme) -> Iterator[Step]:
     if "exam" not in kinds and "exam_a.jsonl" in exams:
         yield _push(workspace, scheme, "exam", "The pre-tags are ready. People start with an exam.")
     yield _push(workspace, scheme, "correction", "The turns are ready for people to label.")
+
+
+def _has_outdated(workspace: Workspace, scheme: Scheme) -> bool:
+    from annotate.rounds.outdated import has_outdated  # Late, to keep `annotate status` quick.
+
+    return has_outdated(workspace, scheme)
 
 
 def _pretag(workspace: Workspace, scheme: Scheme, counts: Counts) -> Iterator[Step]:

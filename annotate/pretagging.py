@@ -17,8 +17,9 @@ from annotate.pretag.builtin import BuiltinTagger
 from annotate.pretag.builtin.tagger import is_given
 from annotate.pretag.prompted import PromptedTagger
 from annotate.pretag.shots import Shots
-from annotate.runs.advice import pilot_advice, poor_results
+from annotate.runs.advice import pilot_advice
 from annotate.runs.identity import Recipe, check_name, choose_runs
+from annotate.runs.poor_results import poor_results
 from annotate.runs.rows import check_rows_file, write_rows
 from annotate.workspace import runs
 from annotate.workspace.choosing import Ids, chosen_ids

@@ -9,7 +9,10 @@ _FINAL = ("content_filter", "refusal", "prompt_too_long", "waiting")
 _HERE = "JOIN dialogues d ON d.id = x.dialogue WHERE d.scheme = :scheme"
 _KEPT = "d.id NOT IN (SELECT dialogue FROM discarded)"
 _BY_KIND = f"labels x {_HERE} AND x.author IN (SELECT id FROM authors WHERE kind = :kind)"
-_SAYS = "EXISTS (SELECT 1 FROM json_tree(x.value) WHERE type NOT IN ('null', 'object'))"
+_SAYS = (
+    "(x.value LIKE '%\":\"%' "  # Any text value settles it, and saves parsing the JSON.
+    "OR EXISTS (SELECT 1 FROM json_tree(x.value) WHERE type NOT IN ('null', 'object')))"
+)
 """False of a label that holds no value, as the built-in tagger's may."""
 _TASKS = (
     "tasks t JOIN projects p ON p.id = t.project JOIN rounds r ON r.id = p.round "

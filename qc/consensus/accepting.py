@@ -188,8 +188,12 @@ class _Run:
         result, before, after = self._result, old.values(), new.values()
         then, now = old.reasons(), new.reasons()
         fresh = [n for n in after if after[n] != before.get(n) or (then[n] == IMPORTED != now[n])]
-        # A turn that only gains a field replaces nothing.
-        replaced = [n for n in fresh if n in before and not before[n].items() <= after[n].items()]
+        # A turn that only gains a value replaces nothing.
+        replaced = [
+            turn
+            for turn in fresh
+            if any(v not in (None, after[turn].get(k)) for k, v in before.get(turn, {}).items())
+        ]
         withdrawn = sorted(before.keys() - after.keys())
         result.accepted += len(fresh)
         result.replaced += len(replaced)

@@ -41,7 +41,11 @@ def read_record(workspace: Workspace, study: Study, unnamed: Callable[[str], str
         blind_dialogues=len({j.dialogue for j in study.of(BLIND)}),
         shared_dialogues=len(shared),
         drafters=sorted(
-            {unnamed(models[j.drafter]) for j in given if j.drafter and j.work != BLIND}
+            {
+                unnamed(models.get(j.drafter, j.drafter))
+                for j in given
+                if j.drafter and j.work != BLIND
+            }
         ),
         guideline_versions=sorted(filter(None, {j.label.guideline_version for j in given})),
         examined=len({grade.annotator for grade in grades}),

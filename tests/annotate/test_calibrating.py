@@ -1,5 +1,6 @@
 import json
 import random
+from dataclasses import astuple
 from pathlib import Path
 
 import pytest
@@ -9,9 +10,11 @@ import exports
 import qc
 from annotate.rounds.planning import plan_round
 from annotate.runs.advice import run_advice
+from annotate.runs.poor_results import poor_results
 from annotate.workspace.database import open_workspace
+from annotate.workspace.dialogues import schemes_present
 from annotate.workspace.labels import pretags_of
-from annotate.workspace.runs import find_run
+from annotate.workspace.runs import find_run, runs_of
 from schemas.errors import InputError
 from tests.annotate.studio.planned import tasks
 from tests.samples import read_lines, run_command, write_table
@@ -116,7 +119,8 @@ def test_nothing_is_learned_from_the_test_split(tmp_path):
 def test_advice_warns_of_a_poor_run_until_it_is_calibrated(tmp_path):
     workspace = study(tmp_path, useless)
     with open_workspace(workspace) as opened:
-        (warning,) = run_advice(opened)
+        (scheme,) = schemes_present(opened)
+        ((_, warning),) = map(astuple, poor_results(opened, scheme, runs_of(opened, scheme.name)))
     assert "worse than a constant" in warning
     assert "the built-in tagger" in warning
     calibrated(workspace)

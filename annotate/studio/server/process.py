@@ -11,7 +11,6 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-import httpx
 import psutil
 
 from annotate.atomic import replacing
@@ -223,6 +222,8 @@ def _launch(program: Path, login: Login, folder: Path) -> psutil.Process:
 
 def _wait(process: psutil.Process, login: Login, folder: Path, say: Callable[[str], None]) -> None:
     start, told = time.monotonic(), 0
+    import httpx  # Late, because `annotate status` imports this module and must be quick.
+
     with httpx.Client(trust_env=False) as http:
         while _alive(process) and (waited := time.monotonic() - start) < _PATIENCE:
             if waited > told + 20:
