@@ -14,7 +14,7 @@ test: lint programs $(LLAMA)
 	$(MAKE) --jobs=2 --keep-going pytest $(if $(PYTEST),,check-wheel)
 
 pytest: .venv/installed-for-tests
-	PATH="$$PATH:/usr/sbin" OMP_NUM_THREADS=1 $(BIN)/pytest $(or $(PYTEST),-n 2 --dist loadfile)
+	PATH="$$PATH:/usr/sbin" OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest $(or $(PYTEST),-n 2 --dist loadfile)
 
 check-wheel:
 	PYTHON=$(PYTHON) bash tests/check_install.sh wheel
