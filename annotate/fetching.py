@@ -12,6 +12,7 @@ from annotate.corpora.catalogue import CATALOGUE
 from annotate.corpora.files import MAX_BYTES
 from annotate.corpora.reading import read_corpus
 from annotate.corpora.recognising import blob_id
+from annotate.privacy.remote import is_remote
 from schemas.errors import InputError
 from schemas.results import short_repr
 
@@ -64,7 +65,9 @@ def fetch_corpus(
 
 def _download(url: str, path: Path) -> None:
     try:
-        with httpx.stream("GET", url, follow_redirects=True, timeout=60) as response:
+        with httpx.stream(
+            "GET", url, follow_redirects=True, timeout=60, trust_env=is_remote(url)
+        ) as response:
             if response.is_error:
                 raise InputError(f"{url} answered HTTP {response.status_code}. Try again later.")
             with path.open("wb") as file:

@@ -2,11 +2,13 @@
 
 import re
 import tempfile
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
+
+from pydantic_core import to_jsonable_python
 
 from annotate.llm.checking import ServerCheck, features_of, small_request
 from annotate.llm.connect import connect
@@ -17,8 +19,13 @@ from annotate.llm.protocol import CallFailedError
 from annotate.llm.settings import ModelOptions
 from annotate.llm.spending import Budget, CostCapError, Spending
 from annotate.llm.workers import ABOUT, run_blocking
+from annotate.privacy.gate import Gate, PersonalDetailsError, redact_commands
+from annotate.stand_ins import strings_in
 from annotate.workspace.database import DATABASE, REPLY_CACHE, Workspace, open_workspace
-from annotate.workspace.models import host_notes, model_for, spending_by_account
+from annotate.workspace.dialogues import get_dialogue
+from annotate.workspace.models import check_host, model_for, spending_by_account
+from annotate.workspace.privacy import privacy_choices
+from schemas.dialogue import Example
 from schemas.errors import InputError
 from schemas.hashing import digest, draw
 
@@ -67,6 +74,34 @@ def run_name(identity: Mapping[str, Any]) -> str:
     return f"{short}-{digest(identity, 8)}"
 
 
+def clear_to_ask(
+    workspace: Workspace, options: ModelOptions, ids: Iterable[str], shown: Iterable[Example] = ()
+) -> list[str]:
+    """Make the checks that come before a job's first request, and return notes for the user.
+
+    It raises InputError if the model's name was used at another server, or if personal details
+    would leave this machine. `ids` are the dialogues to work on, and `shown` the labelled ones
+    that prompts may quote. A dry run sends nothing, so it notes the details and goes on.
+    """
+    if options.host:
+        check_host(workspace, options)
+    if not options.destination:
+        return []
+    gate = Gate(privacy_choices(workspace))
+    for name in ids:
+        gate.add(get_dialogue(workspace, name))
+    for example in shown:
+        gate.add(example.dialogue, strings_in(to_jsonable_python(example.track)))
+    outcome = "A real run would send nothing" if options.dry_run else "Nothing was sent"
+    try:
+        gate.check(f"{outcome} to {options.destination}", redact_commands(workspace.folder))
+    except PersonalDetailsError as stop:
+        if not options.dry_run:
+            raise
+        return [str(stop), *gate.notes()]
+    return gate.notes()
+
+
 def run_job(
     workspace: Workspace,
     options: ModelOptions,
@@ -76,7 +111,7 @@ def run_job(
     result: JobResult,
     budget: Budget | None = None,
 ) -> None:
-    """Do `work` on each dialogue of `turns_to_do`."""
+    """Do `work` on each dialogue of `turns_to_do`. Call `clear_to_ask` first."""
     ids: Sequence[str] = list(turns_to_do)
     if options.dry_run and len(ids) > ESTIMATED_FROM:
         ids = sorted(ids, key=lambda name: draw("dry run", name))[:ESTIMATED_FROM]
@@ -109,8 +144,6 @@ def run_job(
 
     if turns_to_do or options.dry_run:
         run_blocking(job())
-    else:
-        result.notes += host_notes(workspace, options)
 
 
 def check_model(
@@ -146,7 +179,7 @@ def check_model(
 
     if exists:
         with open_workspace(workspace) as opened:
-            run_blocking(ask(model_for(opened, options, f"{model} (check)")))
+            run_blocking(ask(model_for(opened, options, f"{model} (check)", trial=True)))
     else:
         with tempfile.TemporaryDirectory() as folder:
             run_blocking(ask(connect(options, Path(folder) / REPLY_CACHE)))

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from annotate.atomic import checksum, replacing
+from annotate.privacy.permissions import OWNER_ONLY
 from schemas.errors import InputError
 
 RECORD = ".tomkit-outputs"
@@ -38,11 +39,18 @@ def check_output(path: str | Path, unrecorded: Recogniser | None = None) -> None
 
 
 @contextmanager
-def writing(path: str | Path, unrecorded: Recogniser | None = None) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` if the block ends well."""
+def writing(
+    path: str | Path, unrecorded: Recogniser | None = None, *, private: bool = False
+) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` if the block ends well.
+
+    A `private` file can be read by its owner alone.
+    """
     path = Path(path)
     check_output(path, unrecorded)
     with replacing(path) as partial:
+        if private:
+            partial.touch(OWNER_ONLY)
         yield partial
         check_output(path, unrecorded)
         # Both are listed first, so that whichever a crash leaves in place is known as ours.

@@ -11,8 +11,7 @@ from annotate.llm.dry_run import together
 from annotate.llm.model import Model
 from annotate.llm.settings import BUILTIN, ModelOptions
 from annotate.llm.spending import Budget
-from annotate.model_jobs import FailedCall, JobResult, Progress, run_job
-from annotate.personal import PersonalDetails
+from annotate.model_jobs import FailedCall, JobResult, Progress, clear_to_ask, run_job
 from annotate.pretag.builtin import BuiltinTagger
 from annotate.pretag.builtin.tagger import is_given
 from annotate.pretag.prompted import PromptedTagger
@@ -119,10 +118,13 @@ def pretag(
             chosen = choose_runs(opened, recipe, present or opened.schemes.names, name)
             for one in () if options.dry_run else worked:
                 runs.start_run(opened, chosen[one], one)
+            # Within the transaction, so that a run which is stopped here leaves no trace.
+            cautions = _clear_to_draft(opened, recipe, chosen, work)
         newest = max(chosen.values(), key=lambda run: (not run.id, run.id))
         result = PretagResult(newest.name, runs={one: run.name for one, run in chosen.items()})
         if imported:
             result.skipped, result.warnings = [*imported.skipped], [*imported.warnings]
+        result.warnings += [Notice(str(options.destination), text) for text in cautions]
         job = _Job(opened, recipe, chosen, work, result, progress)
         if model != BUILTIN:
             _warn(job, worked, accepted and limit is not None)
@@ -153,6 +155,22 @@ def _work(
     return runs.assignments(workspace, ids, limit, whole=accepted or named is not None)
 
 
+def _clear_to_draft(
+    workspace: Workspace, recipe: Recipe, chosen: Mapping[str, Author], work: Sequence[Assignment]
+) -> list[str]:
+    """`clear_to_ask` for the dialogues with turns left to draft, and the examples for those."""
+    if recipe.options.name == BUILTIN:
+        return []
+    left = [
+        one
+        for one in work
+        if not one.turns <= runs.drafted_turns(workspace, one.dialogue, chosen[one.scheme].id)
+    ]
+    schemes = sorted({one.scheme for one in left})
+    shown = (example for scheme in schemes for example in recipe.examples.get(scheme, ()))
+    return clear_to_ask(workspace, recipe.options, (one.dialogue for one in left), shown)
+
+
 def _warn(job: _Job, schemes: Sequence[str], is_pilot: bool) -> None:
     texts, options = job.recipe.guidelines, job.recipe.options
     for scheme in schemes:
@@ -164,12 +182,6 @@ def _warn(job: _Job, schemes: Sequence[str], is_pilot: bool) -> None:
         )
         if not is_pilot and (tip := pilot_advice(job.workspace, declared, [run], turns)):
             job.result.notes.append(tip)
-    if options.dry_run and options.host:
-        details = PersonalDetails(get_dialogue(job.workspace, name) for name in job.to_do)
-        for example in (e for scheme in schemes for e in job.recipe.examples.get(scheme, ())):
-            details.add(example.dialogue)
-        if warning := details.warning():
-            job.result.warnings.append(Notice(options.host, warning))
 
 
 def _draft_built_in(job: _Job, schemes: Sequence[str]) -> None:

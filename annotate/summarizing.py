@@ -8,7 +8,7 @@ from typing import Any
 from annotate.llm.model import Model
 from annotate.llm.protocol import CallFailedError, QueuedError
 from annotate.llm.settings import BUILTIN, ModelOptions
-from annotate.model_jobs import FailedCall, JobResult, Progress, run_job, run_name
+from annotate.model_jobs import FailedCall, JobResult, Progress, clear_to_ask, run_job, run_name
 from annotate.pretag.summaries import summarize_by_rule, summarize_with, summary_template
 from annotate.workspace.database import open_workspace
 from annotate.workspace.dialogues import dialogue_ids, get_dialogue, schemes_present
@@ -96,6 +96,7 @@ def summarize(
                     group.create_task(ask(asked, dialogue, turn))
 
         if model != BUILTIN:
+            result.notes += clear_to_ask(opened, options, to_do)
             sizes = {name: len(turns) for name, turns in to_do.items()}
             run_job(opened, options, result.summariser, sizes, work, result)
         else:

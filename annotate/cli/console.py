@@ -130,9 +130,11 @@ def run(app: typer.Typer) -> None:
     except (InputError, StoppedError, OSError, sqlite3.DatabaseError) as error:
         stopped = isinstance(error, StoppedError)
         # Its subclasses are locks, full disks and faults of ours. The class itself is damage.
-        remedy = ". Bring back a backup with `annotate restore BACKUP`." * (
-            type(error) is sqlite3.DatabaseError
-        )
+        remedy = ""
+        if type(error) is sqlite3.DatabaseError:
+            remedy = ". Bring back a backup with `annotate restore BACKUP`."
+        elif getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            remedy = ". The disk is full or over its quota. Free some space, and run this again."
         say(str(error) if stopped else f"Error: {error}{remedy}", "red", err)
         if "--json" in sys.argv:
             print(json.dumps({"error": str(error)}))

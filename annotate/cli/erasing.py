@@ -86,11 +86,20 @@ def remove(
 
 def redact(
     texts: Annotated[list[str] | None, option("TEXT", "Also replace this.", "--text")] = None,
-    keep: Annotated[list[str] | None, option("TEXT", "Leave this find or kind.", "--keep")] = None,
+    keep: Annotated[
+        list[str] | None,
+        option("TEXT", "Keep this find, this kind or `all`. It is remembered.", "--keep"),
+    ] = None,
     names: Annotated[bool, typer.Option("--names", help="Find names with a model.")] = False,
     name_model: Annotated[str, option("ID", "That model.", "--name-model")] = "dslim/bert-base-NER",
     regions: Annotated[
-        list[str] | None, option("CODE", "Whose local numbers. [default: US, GB]", "--region")
+        list[str] | None,
+        option(
+            "CODE",
+            "Whose local numbers to find. It is remembered. [default: US, GB]",
+            "--country",
+            "--region",
+        ),
     ] = None,
     yes: YesOption = False,
     dry_run: DryRun = False,
@@ -101,7 +110,6 @@ def redact(
 ) -> None:
     """Find personal details, and replace them everywhere."""
     from annotate.erasing import redacting
-    from annotate.personal import REGIONS
 
     console = err if as_json else out
 
@@ -117,8 +125,10 @@ def redact(
     def render(result: "Redaction") -> None:
         for warning in result.warnings:
             say(f"Warning: {warning}", "yellow", err)
+        if result.kept:
+            say(f"{'To be kept' if dry_run else 'Kept'}: {counted(result.kept, 'detail')}.")
         if not result.finds:
-            say("Nothing was found.")
+            say("Nothing else was found." if result.kept else "Nothing was found.")
         elif result.done:
             changed = (f"{where} {n:,}" for where, n in result.changed.items() if n)
             say(f"Replaced {counted(len(result.finds), 'find')}. Changed: {', '.join(changed)}.")
@@ -133,7 +143,8 @@ def redact(
         keep=keep or (),
         names=names,
         name_model=name_model,
-        regions=regions or REGIONS,
+        regions=regions or (),
+        dry_run=dry_run,
         yes=confirm,
         skip_server=skip_server,
         workspace=workspace,

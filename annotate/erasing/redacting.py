@@ -7,7 +7,8 @@ from pathlib import Path
 
 from annotate.erasing import reach
 from annotate.erasing.names import MODEL, names_in
-from annotate.personal import REGIONS, Detail, details_in, texts_of
+from annotate.privacy.detect import Detail, checked_regions, details_in, texts_of
+from annotate.privacy.gate import KEEP_ALL
 from annotate.stand_ins import STAND_IN, StandIns, label_words, strings_in
 from annotate.studio.pulling.pull import pull_rounds
 from annotate.studio.server.client import Server
@@ -18,6 +19,7 @@ from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import dialogue_ids, iter_dialogues
 from annotate.workspace.erasures import add_erasure, erased_counts, is_unwiped
 from annotate.workspace.models import redact_replies
+from annotate.workspace.privacy import keep_details, privacy_choices, set_regions
 from annotate.workspace.rounds import all_rounds
 from annotate.workspace.scrubbing import (
     erasing,
@@ -45,6 +47,8 @@ class Find:
 @dataclass
 class Redaction:
     finds: list[Find] = field(default_factory=list)
+    kept: int = 0
+    """How many details stay because the lead chose so, now or earlier."""
     changed: dict[str, int] = field(default_factory=dict)
     """How many records changed, by where they are."""
     files: list[str] = field(default_factory=list)
@@ -62,23 +66,36 @@ def redact(
     keep: Sequence[str] = (),
     names: bool = False,
     name_model: str = MODEL,
-    regions: Sequence[str] = REGIONS,
+    regions: Sequence[str] = (),
     yes: bool | Callable[[Redaction], bool] = False,
+    dry_run: bool = False,
     skip_server: bool = False,
     workspace: str | Path = "workspace",
 ) -> Redaction:
     """Find personal details, and `texts`, and replace each by a stand-in such as [NAME 2].
 
-    `keep` has finds, or kinds of find, to leave alone. Without `yes` it only lists the finds.
-    `yes` may be a function, which is shown them and decides. Ids and choices never change. After
+    `keep` has finds, kinds of find or "all". Those stay, and no longer stop an export or a remote
+    model. `regions` are the countries whose local telephone numbers to find. The workspace
+    remembers both choices.
+
+    Without `yes`, or with `dry_run`, it only lists the finds. `yes` may be a function, which is
+    shown them and decides whether they are replaced. Ids and labels' options never change. After
     an interruption, call it again.
     """
     texts, keep = ([one] if isinstance(one, str) else list(one) for one in (texts, keep))
-    regions = _checked(regions, texts)
+    regions = checked_regions(regions)
+    if short := [text for text in texts if len(text.strip()) < 2]:
+        raise InputError(f"--text {short[0]!r} is too short to replace safely. Give more of it.")
     with open_workspace(workspace) as opened, opened.exclusive("push"), opened.exclusive("pretag"):
         if is_unwiped(opened):
             wipe(opened)
-        result = Redaction(_finds(opened, texts, keep, name_model if names else None, regions))
+        searched = regions or privacy_choices(opened).regions
+        finds, kept = _finds(opened, texts, keep, name_model if names else None, searched)
+        result = Redaction(finds, kept=len({mark for _, mark in kept}))
+        if yes and not dry_run:
+            keep_details(opened, kept)
+            if regions:
+                set_regions(opened, regions)
         found = {spelling for find in result.finds if find.dialogues for spelling in find.spellings}
         result.warnings = [f"{text!r} stands in no dialogue or label." for text in {*texts} - found]
         result.finds = [find for find in result.finds if find.dialogues]
@@ -92,7 +109,7 @@ def redact(
         result.files, result.not_reached = list(map(str, files)), reach.beyond_reach(opened, files)
         if telling := [name for name in dialogue_ids(opened) if stand_ins.text(name) != name]:
             result.not_reached.append(f"Ids never change, and some hold a find: {telling[0]}.")
-        if not (yes(result) if callable(yes) else yes):
+        if not (yes(result) if callable(yes) else yes) or dry_run:
             return result
         with reach.server_for(opened, skip_server) as server:
             result.not_reached += reach.elsewhere(opened, server)
@@ -107,16 +124,6 @@ def redact(
         result.changed |= {"cached replies": replies, "on the server": sent}
         result.done = True
         return result
-
-
-def _checked(regions: Sequence[str], texts: Sequence[str]) -> list[str]:
-    from phonenumbers import SUPPORTED_REGIONS
-
-    if unknown := [region for region in regions if region.upper() not in SUPPORTED_REGIONS]:
-        raise InputError(f"There is no region {unknown[0]!r}. Give two letters, such as DE.")
-    if short := [text for text in texts if len(text.strip()) < 2]:
-        raise InputError(f"--text {short[0]!r} is too short to replace safely. Give more of it.")
-    return [region.upper() for region in regions]
 
 
 def _texts(workspace: Workspace) -> Iterator[tuple[str, str]]:
@@ -134,15 +141,21 @@ def _finds(
     keep: Sequence[str],
     name_model: str | None,
     regions: Sequence[str],
-) -> list[Find]:
-    """In the order in which they are met, so that a rerun gives the same stand-ins."""
+) -> tuple[list[Find], set[tuple[str, str]]]:
+    """What is to be replaced, and the dialogue and mark of each detail that is kept.
+
+    Finds are in the order in which they are met, so that a rerun gives the same stand-ins.
+    """
     people: dict[str, list[str]] = {}
     if name_model:
         bare = (STAND_IN.sub("", text) for _, text in _texts(workspace))
         for text, name in names_in(bare, name_model):
             people.setdefault(text, []).append(name)
     searches = {text: StandIns({text: "[FOUND 1]"}) for text in named}
-    kept, numbers = set(map(normalise, keep)), erased_counts(workspace, "redact")
+    wanted, numbers = set(map(normalise, keep)), erased_counts(workspace, "redact")
+    kept_marks = set(privacy_choices(workspace).kept)
+    kept_marks.update(detail.mark for text in keep for detail in details_in(text, regions))
+    kept: set[tuple[str, str]] = set()
     finds: dict[tuple[str, str], Find] = {}
     places: dict[tuple[str, str], dict[str, None]] = {}
     for dialogue, text in _texts(workspace):
@@ -155,7 +168,10 @@ def _finds(
             key = _NAMED if (_NAMED, normalise(detail.text)) in finds else detail.kind, detail.same
             if key[0] == _NAMED:
                 key = _NAMED, normalise(detail.text)
-            elif kept & {normalise(detail.kind), normalise(detail.text)}:
+            elif detail.mark in kept_marks or not wanted.isdisjoint(
+                {KEEP_ALL, normalise(detail.kind), normalise(detail.text)}
+            ):
+                kept.add((dialogue, detail.mark))
                 continue
             if key not in finds:
                 numbers[key[0]] += 1
@@ -165,7 +181,7 @@ def _finds(
             places.setdefault(key, {})[dialogue] = None
     for key, find in finds.items():
         find.dialogues = list(places[key])
-    return list(finds.values())
+    return list(finds.values()), kept
 
 
 def _label_words(workspace: Workspace) -> set[str]:

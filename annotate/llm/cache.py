@@ -17,6 +17,7 @@ from typing import Any
 
 from annotate.llm.protocol import Reply
 from annotate.llm.spending import Spending
+from annotate.privacy.permissions import create_private
 from schemas.errors import InputError
 
 REMEMBERED_FOR = 7 * 24 * 3600
@@ -53,6 +54,10 @@ class ReplyCache:
     def __init__(self, path: Path, account: str = "") -> None:
         """What is spent while it is open is put down to `account`, such as a run's name."""
         self._path, self._account, self._session = path, account, uuid.uuid4().hex
+        self.origin: tuple[str, str] | None = None
+        """The model and the server whose replies are being stored, which `put` records."""
+        if os.access(path.parent, os.W_OK):
+            create_private(path)
         # In a folder that cannot be written, SQLite reads a WAL file only as immutable.
         frozen = path.exists() and not all(os.access(p, os.W_OK) for p in (path, path.parent))
         address = path.absolute().as_uri() + "?immutable=1" * frozen
@@ -78,6 +83,8 @@ class ReplyCache:
                 "INSERT INTO replies (key, reply) VALUES (?, ?)", [key, json.dumps(vars(reply))]
             )
             self.link(key, about)
+            if self.origin:
+                self.remember_host(*self.origin)
             if total:
                 self.book(total)
 
@@ -105,14 +112,9 @@ class ReplyCache:
     def remember_host(self, model: str, host: str) -> None:
         self._rows("INSERT OR IGNORE INTO hosts VALUES (?, ?)", model, host)
 
-    def host_notes(self, model: str, host: str | None) -> list[str]:
-        """A warning if the name was used on another server. llama.cpp answers to any name."""
-        query = "SELECT host FROM hosts WHERE model = ? AND host != ? ORDER BY host"
-        return [
-            f"What {model} answered at {other} is reused. If {host} serves another model, "
-            "give that one another name."
-            for (other,) in self._rows(query, model, host)
-        ]
+    def hosts(self) -> list[tuple[str, str]]:
+        """Each model's name with each server at which it has answered."""
+        return self._rows("SELECT model, host FROM hosts ORDER BY model, host")
 
     def remember_server(self, key: str, learnt: str) -> None:
         self._rows("INSERT OR REPLACE INTO servers VALUES (?, ?, ?)", key, learnt, time.time())

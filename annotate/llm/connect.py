@@ -13,14 +13,22 @@ from annotate.llm.settings import BUILTIN, IN_PROCESS, ModelOptions
 from annotate.llm.spending import Budget
 from schemas.errors import InputError
 
-__all__ = ["BUILTIN", "IN_PROCESS", "ModelOptions", "connect", "open_backend"]
+__all__ = ["BUILTIN", "IN_PROCESS", "ModelOptions", "check_server", "connect", "open_backend"]
 
 
 @asynccontextmanager
 async def connect(
-    options: ModelOptions, cache: Path, *, budget: Budget | None = None, account: str = ""
+    options: ModelOptions,
+    cache: Path,
+    *,
+    budget: Budget | None = None,
+    account: str = "",
+    trial: bool = False,
 ) -> AsyncIterator[Model]:
-    """The model behind the reply cache at `cache`. Models that share a `budget` share its cap."""
+    """The model behind the reply cache at `cache`. Models that share a `budget` share its cap.
+
+    A `trial` only tries the server out, so it need not be the one that the model was asked at.
+    """
     budget, prices = budget or Budget(options.max_cost), options.prices()
     if budget.cap is not None and prices is None and not options.dry_run:
         raise InputError(
@@ -28,6 +36,10 @@ async def connect(
             "Give it with --price-input and --price-output."
         )
     with closing(ReplyCache(cache, account or options.name)) as replies:
+        if options.host and not trial:
+            check_server(options, replies)
+            if not options.dry_run:
+                replies.origin = options.full_name, options.host
         model: Model
         batches = cache.with_name("batches")
         if not (options.batch or options.dry_run) and any(
@@ -54,7 +66,6 @@ async def connect(
         else:
             backend = open_backend(options, replies)
             model = Model(backend, replies, options.in_flight, budget, prices)
-        model.backend.notes += replies.host_notes(options.name, options.host)
         try:
             yield model
         finally:
@@ -62,8 +73,25 @@ async def connect(
             model.backend.notes += model.meter.notes()
             if not options.dry_run:
                 model.book()
-                if options.host and model.spending.replies:
-                    replies.remember_host(options.name, options.host)
+
+
+def check_server(options: ModelOptions, cache: ReplyCache) -> None:
+    """Raise InputError if a model of this name has answered at other servers, and not at this.
+
+    A name does not identify a model: llama.cpp answers to any. The user's word that it is the
+    same one is remembered.
+    """
+    known = [host for model, host in cache.hosts() if model == options.full_name]
+    if not options.host or not known or options.host in known:
+        return
+    if not options.same_model:
+        raise InputError(
+            f"{options.full_name} has so far answered at {', '.join(known)}. Is it the same model "
+            f"at {options.host}? If so, add --same-model, and the earlier work is reused. If not, "
+            "add --variant NAME, and its work is kept apart."
+        )
+    if not options.dry_run:
+        cache.remember_host(options.full_name, options.host)
 
 
 def open_backend(options: ModelOptions, cache: ReplyCache | None = None) -> Backend:

@@ -1,6 +1,8 @@
 """What a model's tokens cost: from the user's flags, or from the genai-prices list."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
 _MILLION = 1_000_000
 
@@ -28,26 +30,34 @@ class Prices:
 
 
 def listed_prices(model: str, url: str) -> Prices | None:
-    """From the installed list, which is never updated over the network. None if it has no entry."""
+    """From the installed list, which is never updated over the network. None if it has no entry.
+
+    Where a price varies by the hour, it is the dearest of the coming day, so that a cap holds.
+    """
     import genai_prices
 
     for server in (url, None):
-
-        def rate(server: str | None = server, **tokens: int) -> float:
-            usage = genai_prices.Usage(**tokens)
-            found = genai_prices.calc_price(usage, model, provider_api_url=server)
-            return float(found.total_price) * _MILLION / 1000
-
         try:
             found = genai_prices.calc_price(genai_prices.Usage(), model, provider_api_url=server)
         except LookupError:
             continue
+        now, varies = datetime.now(UTC), isinstance(found.model.prices, list)
+        moments = [now + timedelta(minutes=30 * step) for step in range(48 if varies else 1)]
+        listed = [found.model.get_prices(moment) for moment in moments]
+
+        def dearest(listed: list[Any] = listed, **tokens: int) -> float:
+            usage = genai_prices.Usage(**tokens)
+            total = max(prices.calc_price(usage)["total_price"] for prices in listed)
+            return float(total) * _MILLION / 1000
+
         source = f"{found.provider.name}'s list price in genai-prices {genai_prices.__version__}"
+        if any(prices != listed[0] for prices in listed):
+            source += ", at its dearest hour"
         return Prices(
-            input=rate(input_tokens=1000),
-            output=rate(output_tokens=1000),
-            cached_input=rate(input_tokens=1000, cache_read_tokens=1000),
-            cache_write=rate(input_tokens=1000, cache_write_tokens=1000),
+            input=dearest(input_tokens=1000),
+            output=dearest(output_tokens=1000),
+            cached_input=dearest(input_tokens=1000, cache_read_tokens=1000),
+            cache_write=dearest(input_tokens=1000, cache_write_tokens=1000),
             source=source if server else f"{source}; this server may charge otherwise",
         )
     return None

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from annotate.llm.local.extra import require_infer_extra
 from annotate.llm.prices import Prices, listed_prices
+from annotate.privacy.remote import is_remote
 from schemas.errors import InputError
 from schemas.hashing import digest
 
@@ -53,6 +54,13 @@ class Asking:
     )
     price_cached: float | None = field(
         default=None, metadata=_flag("USD", "That of a million cached input tokens.")
+    )
+    same_model: bool = field(
+        default=False,
+        metadata=_flag(None, "This server has the same model as the last one of that name."),
+    )
+    variant: str | None = field(
+        default=None, metadata=_flag("NAME", "Tells this model from another of the same name.")
     )
 
     def shared(self) -> dict[str, Any]:
@@ -131,8 +139,21 @@ class ModelOptions(Asking, _Named):
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
     @property
+    def destination(self) -> str | None:
+        """The other machine that the text would go to. None if it stays on this one."""
+        if self.host and is_remote(self.url):
+            return self.host
+        return f"the Ray cluster {self.ray}" if self.ray not in (None, "local") else None
+
+    @property
+    def full_name(self) -> str:
+        """The model's name, with its variant if it has one."""
+        return f"{self.name} ({self.variant})" if self.variant else self.name
+
+    @property
     def server_identity(self) -> dict[str, Any]:
-        return {"model": self.name, **self.extra_body}
+        variant = {"variant": self.variant} if self.variant else {}
+        return {"model": self.name, **variant, **self.extra_body}
 
     def batch_folder(self, root: Path) -> Path:
         return root / digest([self.server_identity, self.host])

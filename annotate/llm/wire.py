@@ -18,6 +18,7 @@ from annotate.llm.faults import TransientError
 from annotate.llm.habits import habits_of
 from annotate.llm.protocol import CallFailedError
 from annotate.llm.settings import ModelOptions
+from annotate.privacy.remote import is_remote
 from schemas.errors import InputError
 
 MAX_RESPONSE = 8_000_000
@@ -51,7 +52,7 @@ class Wire:
             raise InputError(f"{options.key_variable} holds characters that no key has.")
         address = urlsplit(options.url)
         self._timeout = options.timeout
-        self._http = openai.DefaultAioHttpClient()
+        self._http = openai.DefaultAioHttpClient(trust_env=is_remote(options.url))
         self._limits = httpx2.Timeout(None, connect=min(options.timeout / 2, 30))
         self.client = openai.AsyncOpenAI(
             api_key=self._key or "none",

@@ -16,6 +16,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from annotate.atomic import replacing
+from annotate.privacy.permissions import create_private, tighten
 from annotate.workspace.schemes import StoredSchemes, keep_format_1_schemes
 from annotate.workspace.twins import regroup
 from guidelines.loader import Guidelines
@@ -27,6 +28,8 @@ DATABASE = "workspace.sqlite"
 REPLY_CACHE = "replies.sqlite"
 BATCHES = "batches"
 RESTORE = "Bring back a backup with `annotate restore BACKUP`."
+_PRIVATE_SINCE = 3
+"""Workspaces of earlier formats were made readable by every account."""
 _APPLICATION = 0x746F6D6B  # "tomk"
 _MIGRATIONS = Path(__file__).parent / "migrations"
 
@@ -141,6 +144,8 @@ def open_workspace(
     read_only = untouched or not (os.access(folder, os.W_OK) and os.access(path, os.W_OK))
     with _reading(path) if read_only else closing(_connect(path)) as db:
         if not read_only:
+            if _version(db, path) < _PRIVATE_SINCE:
+                tighten(folder)
             _bring_up_to_date(db, path)
         db.execute("PRAGMA foreign_keys = ON")
         yield Workspace(folder, db, read_only)
@@ -153,22 +158,43 @@ def check_intact(db: sqlite3.Connection, path: Path, *, thoroughly: bool = False
             f"PRAGMA {'integrity' if thoroughly else 'quick'}_check(1)"
         ).fetchone()[0]
     except sqlite3.DatabaseError as error:
+        _raise_if_refused(error, path)
         verdict = str(error)
     if verdict != "ok":
         raise InputError(f"{path} is damaged ({verdict.splitlines()[-1]:.100}). {RESTORE}")
 
 
+def _raise_if_refused(error: sqlite3.DatabaseError, path: Path) -> None:
+    """Raise InputError if the disk or a lock is at fault, which restoring would not mend."""
+    code = getattr(error, "sqlite_errorname", "")
+    if not code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_BUSY")):
+        return
+    if code == "SQLITE_FULL" or shutil.disk_usage(path.parent).free < 2**20:
+        cause = "The disk is full. Free some space"
+    elif code.startswith("SQLITE_BUSY"):
+        cause = "Another command holds it. Let that end"
+    else:
+        cause = "The disk is full, over its quota or not reachable. Mend that"
+    raise InputError(
+        f"{path} cannot be used now ({error}). {cause}, and run the command again. This is no "
+        "sign of damage."
+    ) from None
+
+
 def _create(path: Path) -> None:
     """It takes its place whole, so an empty database is always a sign of damage."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(path.with_name("create.lock")):
         if path.exists():
             return
         if Path(f"{path}-wal").exists():
             raise InputError(f"{path} is gone, though its -wal file is there. {RESTORE}")
-        with replacing(path) as partial, closing(_connect(partial)) as db:
-            _migrate(db, partial, new=True)
-            db.execute("PRAGMA journal_mode = WAL")
+        tighten(path.parent)
+        with replacing(path) as partial:
+            create_private(partial)
+            with closing(_connect(partial)) as db:
+                _migrate(db, partial, new=True)
+                db.execute("PRAGMA journal_mode = WAL")
 
 
 @contextmanager
@@ -212,6 +238,7 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
             "FROM pragma_application_id, pragma_user_version"
         ).fetchone()
     except sqlite3.DatabaseError as error:
+        _raise_if_refused(error, path)
         raise InputError(f"{path} cannot be read: {error}. {RESTORE}") from None
     if not tables:
         raise InputError(f"{path} is empty. {RESTORE} If it never held any work, delete it.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from annotate.llm.batch_files import BatchFile, erase_requests
 from annotate.llm.cache import ReplyCache
-from annotate.llm.connect import ModelOptions, connect
+from annotate.llm.connect import ModelOptions, check_server, connect
 from annotate.llm.model import Model
 from annotate.llm.spending import Budget, Spending
 from annotate.workspace.database import BATCHES, REPLY_CACHE, Workspace
@@ -14,12 +14,17 @@ from annotate.workspace.database import BATCHES, REPLY_CACHE, Workspace
 
 @asynccontextmanager
 async def model_for(
-    workspace: Workspace, options: ModelOptions, account: str, budget: Budget | None = None
+    workspace: Workspace,
+    options: ModelOptions,
+    account: str,
+    budget: Budget | None = None,
+    *,
+    trial: bool = False,
 ) -> AsyncIterator[Model]:
     """The model behind the workspace's reply cache. Its cost is put down to `account`."""
     try:
         async with connect(
-            options, workspace.folder / REPLY_CACHE, budget=budget, account=account
+            options, workspace.folder / REPLY_CACHE, budget=budget, account=account, trial=trial
         ) as model:
             yield model
     finally:
@@ -29,11 +34,22 @@ async def model_for(
                     "INSERT OR REPLACE INTO spending VALUES (?, ?, ?, ?, ?, ?, ?)",
                     _unbooked(workspace),
                 )
+                _keep_hosts(workspace)
 
 
-def host_notes(workspace: Workspace, options: ModelOptions) -> list[str]:
+def check_host(workspace: Workspace, options: ModelOptions) -> None:
+    """Raise InputError if the model's name was used at another server. See `check_server`."""
     with closing(ReplyCache(workspace.folder / REPLY_CACHE)) as cache:
-        return cache.host_notes(options.name, options.host)
+        for model, host in workspace.db.execute("SELECT model, host FROM model_hosts").fetchall():
+            cache.remember_host(model, host)
+        check_server(options, cache)
+    if not options.dry_run:
+        _keep_hosts(workspace)
+
+
+def _keep_hosts(workspace: Workspace) -> None:
+    with closing(ReplyCache(workspace.folder / REPLY_CACHE)) as cache, workspace.transaction():
+        workspace.db.executemany("INSERT OR IGNORE INTO model_hosts VALUES (?, ?)", cache.hosts())
 
 
 def spending_by_account(workspace: Workspace) -> dict[str, Spending]:

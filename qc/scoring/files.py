@@ -15,7 +15,7 @@ _MOST_ON_A_PAGE = 200
 
 
 def write_wrong_turns(result: ScoreResult, path: Path) -> Path:
-    with writing(path) as partial:
+    with writing(path, private=True) as partial:
         partial.write_bytes(to_csv(wrong_table(result)).encode("utf-8-sig"))
     return path
 
@@ -42,6 +42,6 @@ def write_page(result: ScoreResult, path: Path) -> Path:
         text_of=text_of,
         numeric_columns=numeric_columns,
     )
-    with writing(path) as partial:
+    with writing(path, private=True) as partial:
         partial.write_text(page, encoding="utf-8")
     return path

@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 import httpx
 
+from annotate.privacy.remote import is_remote
 from annotate.studio.screens.layout import MODEL_VERSION
 from annotate.studio.server.guard.names import LEAD, address_of, annotator_of, dedication
 from annotate.studio.server.process import is_running, read_login
@@ -61,8 +62,8 @@ def connect(workspace: str | Path) -> Iterator["Server"]:
     from label_studio_sdk.core.api_error import ApiError
 
     again = "Nothing is lost; run the command again"
-    # A proxy that is meant for the internet cannot reach the workspace's own server.
-    proxied = bool(os.environ.get("LABEL_STUDIO_URL"))
+    # No proxy carries a request for this machine, whatever address its own server listens on.
+    proxied = bool(os.environ.get("LABEL_STUDIO_URL")) and is_remote(url)
     try:
         with httpx.Client(timeout=_TIMEOUT, follow_redirects=True, trust_env=proxied) as http:
             # The SDK would send an import again after a timeout, and the server never deduplicates.

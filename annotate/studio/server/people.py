@@ -216,7 +216,10 @@ def _write_csv(people: list[Person], path: str | Path) -> None:
         """A spreadsheet would run a name that starts like a formula."""
         return f"'{cell}" if str(cell).startswith(("=", "+", "-", "@")) else cell
 
-    with writing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
+    with (
+        writing(path, private=True) as partial,
+        partial.open("w", encoding="utf-8-sig", newline="") as file,
+    ):
         table = csv.writer(file)
         table.writerow(field.name for field in fields(Person))
         for person in people:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotate.personal import details_in
+from annotate.privacy.detect import details_in
 from annotate.stand_ins import StandIns, stood_for
 
 

@@ -1,0 +1,122 @@
+"""The stop for personal details, which everything outgoing passes.
+
+Show a gate all that is about to go out, and check it before anything is written or sent:
+
+    gate = Gate(privacy_choices(workspace))
+    for dialogue in dialogues:
+        gate.add(dialogue, more=label_sentences)
+    gate.check("Nothing was exported", redact_commands(workspace.folder))
+    notes += gate.notes()
+"""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from annotate.corpora.recognising import corpus_of_words
+from annotate.phrases import counted
+from annotate.privacy.detect import REGIONS, STOPPING_KINDS, Detail, details_in, spoken_texts
+from schemas.dialogue import Dialogue
+from schemas.errors import InputError
+
+KEEP_ALL = "all"
+"""The value of `annotate redact --keep` that keeps every present find."""
+_LISTED = 10
+
+
+class PersonalDetailsError(InputError):
+    """Personal details would go out, and the lead has neither replaced nor kept them."""
+
+
+@dataclass(frozen=True)
+class PrivacyChoices:
+    """What the lead has decided about personal details."""
+
+    regions: tuple[str, ...] = REGIONS
+    """The countries whose local telephone numbers are looked for."""
+    kept: frozenset[str] = frozenset()
+    """The `Detail.mark` of each detail that may go out."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    detail: Detail
+    dialogue: str
+    """The id of the first dialogue in which, or in whose labels, it stands."""
+
+
+class Gate:
+    """Collects the personal details in what is about to go out."""
+
+    def __init__(self, choices: PrivacyChoices) -> None:
+        self._regions = choices.regions
+        self._allowed = set(choices.kept)
+        self._seen: dict[str, Sighting] = {}
+
+    def add(self, dialogue: Dialogue, more: Iterable[str] = ()) -> None:
+        """Look at a dialogue's background, speakers and messages, and at the texts in `more`.
+
+        `more` is whatever goes out with it, such as label sentences and published columns. If
+        the dialogue is from a public corpus, the details in its own words are public already and
+        stop nothing, even where a label quotes them.
+        """
+        own = [d for text in spoken_texts(dialogue) for d in details_in(text, self._regions)]
+        if own and corpus_of_words(dialogue):
+            self._allowed.update(detail.mark for detail in own)
+        self._note(dialogue.id, own)
+        self.add_texts(dialogue.id, more)
+
+    def add_texts(self, dialogue_id: str, texts: Iterable[str]) -> None:
+        """Look at texts that go out without their dialogue."""
+        self._note(dialogue_id, (d for text in texts for d in details_in(text, self._regions)))
+
+    @property
+    def stopping(self) -> list[Sighting]:
+        """The details that make `check` raise, in the order in which they were met."""
+        return [one for one in self._undecided() if one.detail.kind in STOPPING_KINDS]
+
+    def check(self, outcome: str, remedy: str) -> None:
+        """Raise PersonalDetailsError, with a list of the details, if any must not go out.
+
+        `outcome` says what did not happen, such as "Nothing was exported". `remedy` says how to
+        go on; for a workspace it is `redact_commands`.
+        """
+        if not (found := self.stopping):
+            return
+        lines = [f"{outcome}, because of {counted(len(found), 'personal detail')}:"]
+        lines += [
+            f"  {one.detail.kind} {one.detail.text}, in {one.dialogue}" for one in found[:_LISTED]
+        ]
+        if len(found) > _LISTED:
+            lines.append(f"  and {len(found) - _LISTED:,} more")
+        raise PersonalDetailsError("\n".join([*lines, remedy]))
+
+    def notes(self) -> list[str]:
+        """At most one line, on what is only reported, such as web addresses. It quotes none."""
+        found = [one for one in self._undecided() if one.detail.kind not in STOPPING_KINDS]
+        if not found:
+            return []
+        kinds = Counter(one.detail.kind for one in found)
+        listed = ", ".join(f"{kind} ({count:,})" for kind, count in sorted(kinds.items()))
+        return [
+            f"These go out as they are, for example in {found[0].dialogue}: {listed}. "
+            "`annotate redact` shows and replaces them."
+        ]
+
+    def _note(self, dialogue_id: str, details: Iterable[Detail]) -> None:
+        for detail in details:
+            self._seen.setdefault(detail.mark, Sighting(detail, dialogue_id))
+
+    def _undecided(self) -> list[Sighting]:
+        return [one for mark, one in self._seen.items() if mark not in self._allowed]
+
+
+def redact_commands(workspace: Path) -> str:
+    """The two ways past the gate, as commands to copy."""
+    where = "" if workspace == Path("workspace") else f" -w {shlex.quote(str(workspace))}"
+    return (
+        f"To replace them: annotate redact{where}\n"
+        f"To keep them: annotate redact --keep {KEEP_ALL}{where}"
+    )
