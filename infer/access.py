@@ -1,7 +1,7 @@
 """The one way in which `infer` reaches a model."""
 
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +13,8 @@ from annotate.llm.model import Model
 from annotate.llm.settings import Asking
 from annotate.llm.spending import Budget
 from annotate.llm.workers import run_blocking
+from infer.outgoing import Outgoing
+from schemas.dialogue import Dialogue
 from schemas.errors import InputError
 
 DEFAULT_RUN_DIR = Path("runs")
@@ -32,6 +34,7 @@ class Bill:
     budget: Budget
     tried: list[DryModel] | None = None
     """In a dry run, the stand-ins that were opened. Otherwise None."""
+    outgoing: Outgoing = field(default_factory=Outgoing)
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,14 @@ class ModelAccess(Asking, _KeptIn):
     `base_url` is the server of every model that is not `hf:ID`. The prices are for the models
     there, and for another that has no list price. `max_cost` caps all that is asked through this
     object, over every model and call.
+
+    Personal details in the dialogues stop a model on another machine, unless `keep_details` is
+    set or was set before with this `run_dir`. `country` names those whose local telephone numbers
+    are looked for, such as "DE,AT".
     """
 
+    keep_details: bool = False
+    country: str | None = None
     bill: Bill = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -57,6 +66,16 @@ class ModelAccess(Asking, _KeptIn):
     @property
     def dry_run(self) -> bool:
         return self.bill.tried is not None
+
+    def will_send(
+        self, dialogues: Iterable[Dialogue] = (), texts: Iterable[tuple[str, str]] = ()
+    ) -> None:
+        """Declare what prompts may quote, before the model that gets them is opened.
+
+        `texts` are pairs of a dialogue's id and a text about it.
+        """
+        self.bill.outgoing.dialogues += dialogues
+        self.bill.outgoing.texts += texts
 
     def end_dry_run(self) -> None:
         """A command calls this after its last request, and before it writes anything."""
@@ -81,7 +100,19 @@ class ModelAccess(Asking, _KeptIn):
         """
         options = self._options(model, base_url)
         self.run_dir.mkdir(parents=True, exist_ok=True)
+        notes = []
+        if options.destination:
+            notes = self.bill.outgoing.check(
+                options.destination,
+                self.run_dir,
+                countries=self.country,
+                keep=self.keep_details,
+                dry_run=self.dry_run,
+            )
+            if not self.dry_run:
+                self.bill.outgoing = Outgoing()  # What has passed need not be searched again.
         async with connect(options, self.run_dir / REPLY_CACHE, budget=self.bill.budget) as opened:
+            opened.backend.notes += notes
             if isinstance(opened, DryModel) and self.bill.tried is not None:
                 self.bill.tried.append(opened)
             yield opened
@@ -103,6 +134,7 @@ class ModelAccess(Asking, _KeptIn):
             "base_url": base_url or (None if local else self.base_url),
             "max_tokens": self.token_limit(model, 4096),
             "extra_body": {} if base_url else self.extra_body,  # Another server may reject them.
+            "variant": None if base_url else self.variant,
         }
         prices = {name: value for name, value in self.shared().items() if "price" in name}
         given: dict[str, Any] = self.shared() | own | dict.fromkeys(prices)

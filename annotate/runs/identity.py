@@ -41,7 +41,9 @@ class Recipe:
         model = self.options.name
         if model == BUILTIN:
             return {"model": model, "rules": builtin.VERSION}
-        return {"model": model, "shots": self.shots, "extra_body": digest(self.options.extra_body)}
+        variant = {"variant": self.options.variant} if self.options.variant else {}
+        asked_with = digest({**variant, **self.options.extra_body})
+        return {"model": model, "shots": self.shots, "extra_body": asked_with}
 
     @cached_property
     def hashes(self) -> dict[str, str]:

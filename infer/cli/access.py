@@ -4,6 +4,8 @@ import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import typer
+
 from annotate.cli import model_options as options
 from annotate.cli.console import counted, emit, option, say
 from annotate.cli.model_output import print_estimate
@@ -31,11 +33,23 @@ def asks_models(command: options.Command) -> options.Command:
         else:
             command(access=ModelAccess(**access), **given)
 
-    return options.with_options("access", options.asking, _kept_in)(with_access)
+    return options.with_options("access", options.asking, _kept_in, _details)(with_access)
 
 
 def _kept_in(run_dir: RunDirOption = DEFAULT_RUN_DIR) -> dict[str, Any]:
     return {"run_dir": run_dir}
+
+
+def _details(
+    keep_details: Annotated[
+        bool, typer.Option("--keep-details", help="Send personal details to a remote model.")
+    ] = False,
+    country: Annotated[
+        str | None,
+        option("CODE,CODE", "Whose local numbers to find. [default: US,GB]", "--country"),
+    ] = None,
+) -> dict[str, Any]:
+    return {"keep_details": keep_details, "country": country}
 
 
 def _print_dry_run(found: "CommandEstimate") -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from exports.folder import read_manifest
 from exports.loading import load_experiences
 from guidelines.builtin import PERSUASION
+from infer.access import ModelAccess
 from infer.persuasion.situations import Gold, Situation
 from schemas.dialogue import Dialogue, Utterance
 from schemas.errors import InputError
@@ -46,6 +47,14 @@ class Base:
     @cached_property
     def dialogue_ids(self) -> list[str]:
         return list(dict.fromkeys(e.dialogue_id for e in self.experiences))
+
+    def declare(self, access: ModelAccess) -> None:
+        """Tell `access` that prompts may quote any of these experiences."""
+        last = {e.dialogue_id: e for e in sorted(self.experiences, key=lambda e: e.turn)}
+        access.will_send(
+            (situation_of(e).dialogue for e in last.values()),
+            ((e.dialogue_id, text) for e in self.experiences for text in (e.summary, e.belief)),
+        )
 
     def sample(self, dialogues: int) -> "Base":
         """A seeded, uniform sample. A smaller one lies within a larger one."""

@@ -174,11 +174,15 @@ async def _agent(
     progress: Progress = no_progress,
 ) -> AsyncIterator[Agent]:
     settings, texts, reasoner = persuader.settings, Guidelines(persuader.guidelines), None
+    longest = {cue.situation.dialogue.id: cue.situation.dialogue for cue in cues}
+    access.will_send(longest.values(), ((cue.situation.dialogue.id, cue.goal) for cue in cues))
+    base = None
+    if persuader.agent == "ttbys" and persuader.experience:
+        base = base_apart_from(longest.values(), persuader.experience, usage)
+        base.declare(access)
     async with asking(persuader.model, access, texts, usage, persuader.temperature) as asker:
         assert asker is not None  # Persuader has refused `builtin`.
-        if persuader.agent == "ttbys" and persuader.experience:
-            longest = {cue.situation.dialogue.id: cue.situation.dialogue for cue in cues}
-            base = base_apart_from(longest.values(), persuader.experience, usage)
+        if base:
             embedder = Embedder(settings.embedder, access.run_dir)
             reasoner = Reasoner(base, settings, embedder, asker, progress, notes=usage.notes)
         yield Agent(persuader.agent, persuader.name, asker, reasoner)

@@ -88,6 +88,7 @@ def evaluate_persuasion(
     if out:
         check_out(Path(out), dataset, experience)
     experiment = load_experiment(read_source(dataset, **choice), experience)
+    experiment.declare(access)
     result = Evaluation(
         names[0],
         None if model == BUILTIN else model,

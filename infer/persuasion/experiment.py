@@ -28,6 +28,13 @@ class Experiment:
     def dialogues(self) -> int:
         return len({situation.dialogue.id for situation in self.situations})
 
+    def declare(self, access: ModelAccess) -> None:
+        """Tell `access` what prompts may quote: the dialogues, their beliefs and the base."""
+        self.base.declare(access)
+        longest = {one.dialogue.id: one.dialogue for one in self.situations}
+        pairs = zip(self.situations, self.golds, strict=True)
+        access.will_send(longest.values(), ((s.dialogue.id, g.belief or "") for s, g in pairs))
+
     def scorer(self) -> TurnScorer:
         return TurnScorer([situation.dialogue.id for situation in self.situations], self.golds)
 

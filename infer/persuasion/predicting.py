@@ -72,6 +72,8 @@ def predict_persuasion(
     ]
     result = Predictions(name, None if model == BUILTIN else model, skipped=read.skipped)
     base = base_apart_from(dialogues, experience, result.usage)
+    base.declare(access)
+    access.will_send(dialogues)
 
     async def work() -> None:
         async with asking(model, access, texts, result.usage) as asker:

@@ -81,6 +81,7 @@ def sweep_persuasion(
     texts = Guidelines(guidelines)
     wanted, heat = _choose(over, model != BUILTIN), temperature_for(runs, temperature)
     test = load_experiment(read_source(dataset, **choice), experience)
+    test.declare(access)
     tuning, has_model = test.base.sample(settings.tuning), model != BUILTIN
     made = _Runs(test, Experiment(test.base, tuning.situations, tuning.golds, "", []))
     used = asdict(settings) | {"runs": runs, "temperature": heat, "experience": str(experience)}

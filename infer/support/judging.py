@@ -10,6 +10,7 @@ from typing import Any
 
 from annotate.llm.model import Model
 from annotate.llm.protocol import CallFailedError, Request
+from guidelines.builtin import SUPPORT
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
 from infer.metrics.rows import ResponseRow, read_responses
@@ -18,6 +19,7 @@ from infer.row_files import check_out, write_rows
 from infer.session import Session, StageProgress, Usage, no_progress
 from infer.support.cases import Context
 from infer.support.methods import chat
+from schemas.dialogue import Dialogue
 from schemas.errors import InputError, Notice
 from schemas.estimates import Estimate, mean
 from schemas.hashing import digest, draw
@@ -91,6 +93,22 @@ def judge_responses(
     session, read = Session(access or ModelAccess(), progress), read_responses(files, "history")
     name = digest([[str(file) for file in files], vars(judge)], 8)
     path = check_out(Path(out or session.access.run_dir / f"ratings-{name}.jsonl"), *files)
+    rows = [row for own in read.systems.values() for row in own]
+    longest = {row.dialogue: row for row in sorted(rows, key=lambda row: len(row.said))}
+    session.access.will_send(
+        (
+            Dialogue(
+                id=name, scheme=SUPPORT.name, opener=SUPPORT.roles[0], utterances=list(row.said)
+            )
+            for name, row in longest.items()
+            if row.said
+        ),
+        (
+            (row.dialogue, text)
+            for row in rows
+            for text in (row.response or "", *(one.text for one in row.said))
+        ),
+    )
     judged = rate(session, with_constant(read.systems), judge, Guidelines(guidelines), path)
     return JudgeResult(**vars(judged), skipped=read.skipped, **session.usage())
 

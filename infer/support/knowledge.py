@@ -67,6 +67,9 @@ class Knowledge:
     _inferred: dict[tuple[str, str], list[Values | CallFailedError]] = field(default_factory=dict)
     _written: dict[KnowledgeSource, list[list[str]]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self.session.access.will_send(self.selection.dialogues)
+
     @property
     def contexts(self) -> list[Context]:
         return [context.recent(self.history) for context in self.selection.contexts]
@@ -74,7 +77,15 @@ class Knowledge:
     def check(self, source: KnowledgeSource, scored: bool) -> None:
         """Raise InputError for all that can be known to be wrong before a model runs."""
         if source.kind == FILE:
-            self.sentences(source)
+            known = zip(self.selection.contexts, self.sentences(source), strict=True)
+            self.session.access.will_send(
+                texts=(
+                    (c.dialogue_id, text)
+                    for c, own in known
+                    if isinstance(own, list)
+                    for text in own
+                )
+            )
         elif source.kind != NONE:
             dialogues = self.selection.dialogues if scored else ()
             for note in check_reasoner(source.origin, source.kind, self.history, dialogues):

@@ -225,6 +225,8 @@ def _labels(
     # Kept, because a retried failure would give a resumed run, or another process, other examples.
     kept = checkpoints / "drafts.json"
     if not kept.exists():
+        sent = {case.dialogue.id: case.dialogue for part in _PARTS for case in cases[part]}
+        session.access.will_send(sent.values())
         write_json(
             kept, {p: draft_knowledge(session, teacher, cases[p], guidelines) for p in _PARTS}
         )

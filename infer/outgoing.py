@@ -1,0 +1,67 @@
+"""The stop for personal details, for commands that have files and no workspace."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from annotate.atomic import replacing
+from annotate.privacy.detect import REGIONS, checked_regions
+from annotate.privacy.gate import Gate, PersonalDetailsError, PrivacyChoices
+from schemas.dialogue import Dialogue
+from schemas.errors import InputError
+
+KEPT_FILE = "kept-details.json"
+"""In the run folder: hashes of the details that the user chose to send."""
+_REMEDY = (
+    "To replace them: `annotate import` the dialogues, run `annotate redact`, and export them.\n"
+    "To keep them: add --keep-details, which this --run-dir remembers."
+)
+
+
+@dataclass
+class Outgoing:
+    """What a command has read and may put into prompts. It is searched only if it is to leave."""
+
+    dialogues: list[Dialogue] = field(default_factory=list)
+    texts: list[tuple[str, str]] = field(default_factory=list)
+    """Labels, summaries and responses, each after its dialogue's id."""
+
+    def check(
+        self, destination: str, run_dir: Path, *, countries: str | None, keep: bool, dry_run: bool
+    ) -> list[str]:
+        """Raise PersonalDetailsError unless every detail is kept. Returns notes for the user.
+
+        `keep` keeps all that are found. A dry run sends nothing, so it notes them and goes on.
+        """
+        path = run_dir / KEPT_FILE
+        kept = _read_kept(path)
+        regions = checked_regions(countries.split(",")) if countries else REGIONS
+        gate = Gate(PrivacyChoices(regions, kept))
+        for dialogue in self.dialogues:
+            gate.add(dialogue)
+        for name, text in dict.fromkeys(self.texts):
+            gate.add_texts(name, [text])
+        if keep:
+            if gate.stopping and not dry_run:
+                _write_kept(path, kept | {one.detail.mark for one in gate.stopping})
+            return gate.notes()
+        try:
+            gate.check(f"Nothing can be sent to {destination}", _REMEDY)
+        except PersonalDetailsError as stop:
+            if not dry_run:
+                raise
+            return [str(stop), *gate.notes()]
+        return gate.notes()
+
+
+def _read_kept(path: Path) -> frozenset[str]:
+    try:
+        return frozenset(json.loads(path.read_bytes()) if path.exists() else ())
+    except (ValueError, TypeError):
+        raise InputError(f"{path} cannot be read. Delete it, and choose again.") from None
+
+
+def _write_kept(path: Path, marks: Iterable[str]) -> None:
+    with replacing(path) as partial:
+        partial.write_text(json.dumps(sorted(marks)), encoding="ascii")
