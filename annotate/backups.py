@@ -1,7 +1,6 @@
 """`annotate backup` and `annotate restore`: checked copies of a workspace that may be in use."""
 
 import shutil
-import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,11 +9,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from annotate.llm.cache import DamagedCacheError
+from annotate.privacy.permissions import is_shared_with_group, share_like, tighten
+from annotate.restoring import carry_over
 from annotate.studio.server.keeping import copy_server_data
 from annotate.studio.server.process import FOLDER, is_running
 from annotate.workspace.copying import copy_cache, copy_database
 from annotate.workspace.database import BATCHES, DATABASE, REPLY_CACHE, open_workspace
-from annotate.workspace.erasures import erased_counts
 from schemas.errors import InputError
 from schemas.results import short_repr
 
@@ -65,7 +65,8 @@ def restore(
     """Make `workspace` a checked copy of the backup `source`, with its server's data if it has any.
 
     With `replace`, a folder that is there already is moved aside whole. So nothing is lost, and
-    no stale -wal file can meet the restored database.
+    no stale -wal file can meet the restored database. What was removed, redacted or revoked in that
+    folder stays so, and so does withdrawn consent.
     """
     source, target = Path(source), Path(workspace).resolve()
     if not (source / DATABASE).exists():
@@ -83,16 +84,23 @@ def restore(
         raise InputError(f"The Label Studio of {target} is running. Run `annotate studio stop`.")
     aside = _beside(target, "before-restore") if taken else None
     with _copy_of(source, target, server=True, untouched=True) as (copy, files, warnings):
+        if aside:
+            warnings += carry_over(target, copy)
+            files = [name for name in files if (copy / name).exists()]
+        elif (copy / FOLDER).exists():
+            warnings.append(
+                "There is no workspace here to say what was removed, redacted or revoked after "
+                "this backup. If anything was, do that again."
+            )
         if (copy / FOLDER).exists():
             warnings.append(
-                "Run `annotate studio start`. Links work at the same address as before, even "
-                "those that were revoked after the backup."
+                "Run `annotate studio start`. Links work at the same address as before."
             )
         if aside:
-            warnings += _undone_erasures(target, copy)
-            if (target / FOLDER).exists() and not (copy / FOLDER).exists():
-                shutil.copytree(target / FOLDER, copy / FOLDER)  # It may hold unpulled answers.
+            if is_shared_with_group(target):
+                share_like(copy, target)
             target.replace(aside)
+            tighten(aside)
         copy.replace(target)
     return Restored(target, files, aside, warnings)
 
@@ -105,7 +113,7 @@ def _copy_of(
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".copy-") as scratch:
         copy, files, warnings = Path(scratch) / "copy", [DATABASE], []
-        copy.mkdir()
+        copy.mkdir(mode=0o700)
         # First, so that a wave which ends meanwhile has its record or its replies in the copy.
         if (source / BATCHES).exists():
             shutil.copytree(source / BATCHES, copy / BATCHES, copy_function=shutil.copyfile)
@@ -118,20 +126,9 @@ def _copy_of(
             warnings.append(f"{error} It was left out.")
         if server:
             files += copy_server_data(source, copy)
+        tighten(copy)
         yield copy, files, warnings
 
 
 def _beside(folder: Path, word: str) -> Path:
     return folder.with_name(f"{folder.name}-{word}-{datetime.now(UTC):%Y%m%d-%H%M%S}")
-
-
-def _undone_erasures(present: Path, restored: Path) -> list[str]:
-    def erased(folder: Path) -> int:
-        with open_workspace(folder, untouched=True) as opened:
-            return erased_counts(opened, "remove").total() + erased_counts(opened, "redact").total()
-
-    try:
-        undone = erased(present) > erased(restored)
-    except (InputError, sqlite3.DatabaseError):
-        return ["If anything was removed or redacted after this backup, do that again."]
-    return ["This backup holds what was removed or redacted later. Do that again."] * undone

@@ -45,3 +45,12 @@ def tighten(folder: Path) -> None:
             found = path.stat()
             if found.st_uid == os.geteuid() and not found.st_mode & stat.S_ISVTX:
                 path.chmod(found.st_mode & stat.S_IRWXU)
+
+
+def share_like(folder: Path, shared: Path) -> None:
+    """Give the group that shares one workspace the same access to the one that replaces it."""
+    model = shared.stat()
+    for path in (folder, *folder.glob("*.sqlite*")):
+        with suppress(PermissionError):  # The user need not be in that group.
+            os.chown(path, -1, model.st_gid)
+            path.chmod(stat.S_IMODE(model.st_mode) if path == folder else _OWNER_AND_GROUP)

@@ -24,7 +24,10 @@ def check_rows_file(out: str | Path | None, workspace: Workspace | None = None) 
 def write_rows(
     workspace: Workspace, out: str | Path, work: Iterable[tuple[Author, Assignment]]
 ) -> None:
-    with writing(out, _holds_pretags) as partial, partial.open("w", encoding="utf-8") as lines:
+    with (
+        writing(out, _holds_pretags, private=True) as partial,
+        partial.open("w", encoding="utf-8") as lines,
+    ):
         for run, assignment in work:
             dialogue = get_dialogue(workspace, assignment.dialogue)
             labelled = drafted_turns(workspace, dialogue.id, run.id) & assignment.turns

@@ -34,6 +34,10 @@ _APPLICATION = 0x746F6D6B  # "tomk"
 _MIGRATIONS = Path(__file__).parent / "migrations"
 
 
+class DiskError(InputError):
+    """The disk or a lock refused. The workspace itself may be sound."""
+
+
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
@@ -165,7 +169,7 @@ def check_intact(db: sqlite3.Connection, path: Path, *, thoroughly: bool = False
 
 
 def _raise_if_refused(error: sqlite3.DatabaseError, path: Path) -> None:
-    """Raise InputError if the disk or a lock is at fault, which restoring would not mend."""
+    """Raise DiskError if the disk or a lock is at fault, which restoring would not mend."""
     code = getattr(error, "sqlite_errorname", "")
     if not code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_BUSY")):
         return
@@ -175,7 +179,7 @@ def _raise_if_refused(error: sqlite3.DatabaseError, path: Path) -> None:
         cause = "Another command holds it. Let that end"
     else:
         cause = "The disk is full, over its quota or not reachable. Mend that"
-    raise InputError(
+    raise DiskError(
         f"{path} cannot be used now ({error}). {cause}, and run the command again. This is no "
         "sign of damage."
     ) from None

@@ -28,10 +28,15 @@ def add_consents(workspace: Workspace, consents: Iterable[Consent]) -> None:
         )
 
 
+def all_consents(workspace: Workspace) -> list[Consent]:
+    """Every answer to a consent text, the oldest first."""
+    rows = workspace.db.execute("SELECT * FROM consents ORDER BY answered_at")
+    return [Consent(**{**row, "agreed": bool(row["agreed"])}) for row in rows]
+
+
 def standing_consents(workspace: Workspace) -> dict[str, Consent]:
     """Each annotator's newest answer."""
-    rows = workspace.db.execute("SELECT * FROM consents ORDER BY answered_at")
-    return {row["annotator"]: Consent(**{**row, "agreed": bool(row["agreed"])}) for row in rows}
+    return {consent.annotator: consent for consent in all_consents(workspace)}
 
 
 def delete_consents(workspace: Workspace, annotator: str) -> None:
