@@ -1,9 +1,9 @@
 """Annotators' numbers, the same in a report and in a dataset."""
 
-import re
 from collections.abc import Collection
 
 from annotate.person_names import NameMasker
+from annotate.privacy.pseudonyms import annotator_numbers
 from annotate.workspace.labels import Author
 
 
@@ -14,12 +14,7 @@ class Pseudonyms:
     """
 
     def __init__(self, people: Collection[Author]) -> None:
-        numbers: dict[int, str] = {}
-        for author in people:
-            had = re.fullmatch(r"annotator-(\d{1,9})", author.name)
-            free = had and int(had[1]) not in numbers
-            numbers[int(had[1]) if had and free else max(numbers, default=0) + 1] = author.name
-        self.by_name = {name: f"annotator-{number}" for number, name in numbers.items()}
+        self.by_name = annotator_numbers(people)
         real = (author.name for author in people if author.origin != "model")
         self._masker = NameMasker({name: self.by_name[name] for name in real})
 

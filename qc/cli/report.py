@@ -52,11 +52,11 @@ def report(
         str | None, typer.Option("--round", metavar="NAME", help="Only this round's work.")
     ] = None,
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the full report as one page.")
+        Path | None, typer.Option(metavar="FILE", help="Write the full report as one private page.")
     ] = None,
     tables: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Write CSV, Markdown, LaTeX and a methods paragraph."),
+        typer.Option(metavar="DIR", help="Write tables and methods that can be shared."),
     ] = None,
     disagreements: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write every disagreement as CSV.")
@@ -69,7 +69,7 @@ def report(
         str, typer.Option(metavar="NAME,NAME", help="Leave out these annotators' work.")
     ] = "",
     anonymous: Annotated[
-        bool, typer.Option("--anonymous", help="Number the annotators, and name nobody.")
+        bool, typer.Option("--anonymous", help="Hold only what may be shared.")
     ] = False,
     epsilon: Annotated[
         float, typer.Option(help="The model's head start in the alternative annotator test.")

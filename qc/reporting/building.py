@@ -2,20 +2,23 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from annotate.cli.console import command_for
+from annotate.cli.console import DEFAULT_WORKSPACE, command_for
 from annotate.workspace.database import open_workspace
-from annotate.workspace.labels import authors
-from annotate.workspace.pseudonyms import Pseudonyms
 from qc.reporting.advice import table_steps, workspace_steps
+from qc.reporting.anonymity import shared_turns
 from qc.reporting.contents import Gate, Report, ReportBasis
 from qc.reporting.files import Outputs
+from qc.reporting.listing import ListedTurn
 from qc.reporting.methods import methods_paragraph
 from qc.reporting.verdict import verdict
 from schemas.errors import InputError
+
+_Made = tuple[Report, Callable[[], list[ListedTurn]]]
+"""A report, and a function that lists its turns."""
 
 
 def report(
@@ -42,9 +45,12 @@ def report(
 
     `table` is a path or a DataFrame, read as `agreement` reads it. For a workspace, `round_name`
     narrows the report to one round, and `epsilon` is the head start that the model gets in the
-    alternative annotator test. `exclude` leaves annotators out, and `anonymous` numbers them.
+    alternative annotator test. `exclude` leaves annotators out.
     `html` names a page to write, `tables` a folder for CSV, Markdown and LaTeX, and
     `disagreements` a CSV file with every answer on which annotators differ.
+
+    The tables hold only what may be shared: figures, label names and numbered annotators. With
+    `anonymous`, so do the result and the other files. Without it they are private.
     """
     exclude = [exclude] if isinstance(exclude, str) else exclude
     if not 0 <= epsilon <= 1 or not -1 <= (min_ac1 or 0) <= 1:
@@ -57,12 +63,24 @@ def report(
         from qc.reporting.of_table import of_table
         from qc.tables.frames import read_ratings
 
-        options = categories, raters, sheet, layout, columns, sets
-        read = read_ratings(table, *options, exclude=exclude, anonymous=anonymous)
-        source = Path(table).name if isinstance(table, str | Path) else "a DataFrame"
-        basis = of_table("a table" if anonymous else source, read, len({*exclude}))
-        steps = partial(table_steps, exclude=exclude, anonymous=anonymous)
-        return _finish(basis, min_ac1, steps, outputs)
+        def read_table(anonymous: bool) -> _Made:
+            read = read_ratings(
+                table,
+                categories,
+                raters,
+                sheet,
+                layout,
+                columns,
+                sets,
+                exclude=exclude,
+                anonymous=anonymous,
+            )
+            source = Path(table).name if isinstance(table, str | Path) else "a DataFrame"
+            basis = of_table("a table" if anonymous else source, read, len({*exclude}))
+            steps = partial(table_steps, exclude=exclude, anonymous=anonymous)
+            return _finish(basis, min_ac1, steps, anonymous)
+
+        return _written(read_table, anonymous, outputs)
     if categories or raters or sheet or layout or columns or sets:
         raise InputError(
             "--categories, --raters, --sheet, --layout, --column and --sets are for a table. "
@@ -71,24 +89,39 @@ def report(
     from qc.reporting.of_workspace import Choosing, of_workspace
 
     with open_workspace(workspace) as opened, opened.transaction(write=False):
-        unnamed = Pseudonyms(authors(opened, "annotator").values() if anonymous else ()).unnamed
 
-        def command(words: str, *arguments: object) -> str:
-            return f"`{command_for(words, Path(unnamed(str(workspace))), *arguments)}`"
+        def read_workspace(anonymous: bool) -> _Made:
+            folder = DEFAULT_WORKSPACE if anonymous else Path(workspace)
 
-        chosen = Choosing(scheme, round_name, exclude, anonymous, epsilon)
-        steps = partial(workspace_steps, command=command, exclude=exclude, anonymous=anonymous)
-        return _finish(of_workspace(opened, chosen, unnamed), min_ac1, steps, outputs)
+            def command(words: str, *arguments: object) -> str:
+                return f"`{command_for(words, folder, *arguments)}`"
+
+            chosen = Choosing(scheme, round_name, exclude, anonymous, epsilon)
+            steps = partial(workspace_steps, command=command, exclude=exclude, anonymous=anonymous)
+            return _finish(of_workspace(opened, chosen), min_ac1, steps, anonymous)
+
+        return _written(read_workspace, anonymous, outputs)
+
+
+def _written(read: Callable[[bool], _Made], anonymous: bool, outputs: Outputs) -> Report:
+    """Write the report that was asked for. Its tables always come from an anonymous one."""
+    made, turns = read(anonymous)
+    contents = outputs.page_files(made, turns)
+    if outputs.tables:
+        shared, shared_listing = (made, turns) if anonymous else read(True)
+        contents |= outputs.table_files(shared, shared_listing)
+    return replace(outputs.write(made, contents), verdict=[*map(str, made.verdict)])
 
 
 def _finish(
     basis: ReportBasis,
     min_ac1: float | None,
     steps: Callable[[ReportBasis], list[str]],
-    outputs: Outputs,
-) -> Report:
+    anonymous: bool,
+) -> _Made:
     made = replace(
         basis.report,
+        private=not anonymous,
         judged={name: reason.judged for name, reason in basis.reasons.items()},
         flagged=list(dict.fromkeys(flag.annotator for flag in basis.report.flags)),
         gate=None if min_ac1 is None else _gate(basis, min_ac1),
@@ -96,7 +129,14 @@ def _finish(
     basis = replace(basis, report=made)
     lines = verdict(basis)
     made = replace(made, verdict=lines, next_steps=steps(basis), methods=methods_paragraph(made))
-    return replace(outputs.write(made, basis.turns), verdict=[*map(str, lines)])
+
+    @cache
+    def turns() -> list[ListedTurn]:
+        if anonymous:
+            return list(shared_turns(basis.turns(), of_table=made.layout != "workspace"))
+        return list(basis.turns())
+
+    return made, turns
 
 
 def _gate(basis: ReportBasis, bar: float) -> Gate:

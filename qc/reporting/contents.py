@@ -129,6 +129,8 @@ class Report:
     """`workspace`, or a table's, such as `long` or `wide`."""
     round: str | None = None
     simulated: bool = False
+    private: bool = True
+    """False if it holds only what may be shared."""
     verdict: list[str] = field(default_factory=list)
     judged: dict[str, str] = field(default_factory=dict)
     """Each field as `reliable`, `unreliable` or `unsettled`."""

@@ -1,6 +1,6 @@
 """The files that a report writes. None replaces a file that tomkit did not write."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -32,22 +32,34 @@ class Outputs:
         if self.tables and self.tables.exists() and not self.tables.is_dir():
             raise InputError(f"{self.tables} is a file. Give --tables a folder.")
 
-    def write(self, report: Report, listed: Callable[[], Iterable[ListedTurn]]) -> Report:
-        """The report, with the files that were written. None is, if any file is in the way."""
-        if not (self.html or self.tables or self.disagreements):
-            return report
-        turns, contents = list(listed()), {}
+    def page_files(
+        self, report: Report, turns: Callable[[], list[ListedTurn]]
+    ) -> dict[Path, bytes]:
+        """The contents of the page and of the file of disagreements, if they were asked for."""
+        contents = {}
         if self.html:
             from qc.reporting.page import page_of
 
-            contents[self.html] = page_of(report, turns).encode(errors="replace")
+            contents[self.html] = page_of(report, turns()).encode(errors="replace")
         if self.disagreements:
-            contents[self.disagreements] = to_csv(disagreement_table(turns)).encode("utf-8-sig")
+            table = disagreement_table(turns(), quoting=report.private)
+            contents[self.disagreements] = to_csv(table).encode("utf-8-sig")
+        return contents
+
+    def table_files(
+        self, shared: Report, turns: Callable[[], list[ListedTurn]]
+    ) -> dict[Path, bytes]:
+        """The contents of the tables' folder, from an anonymous report."""
+        if not self.tables:
+            return {}
+        files = _table_files(shared, turns())
+        files[INDEX] = "".join(f"{name}\n" for name in files).encode()
+        return {self.tables / name: content for name, content in files.items()}
+
+    def write(self, report: Report, contents: dict[Path, bytes]) -> Report:
+        """The report, with the files that were written. None is, if any file is in the way."""
         stale, earlier = [], []
         if self.tables:
-            files = _table_files(report, turns)
-            files[INDEX] = "".join(f"{name}\n" for name in files).encode()
-            contents |= {self.tables / name: content for name, content in files.items()}
             stale = [path for path in _written_before(self.tables) if path not in contents]
             earlier = earlier_tables(self.tables)
         # A file that is already what it is to be is no loss, whoever wrote it.
@@ -62,7 +74,8 @@ class Outputs:
         for path in stale:
             path.unlink()
         for path, content in contents.items():
-            with writing(path, replaceable) as partial:
+            private = report.private and path in (self.html, self.disagreements)
+            with writing(path, replaceable, private=private) as partial:
                 partial.write_bytes(content)
         return replace(report, files=[*map(str, contents)], warnings=[*report.warnings, *moved])
 
@@ -78,7 +91,7 @@ def _table_files(report: Report, turns: Sequence[ListedTurn]) -> dict[str, bytes
         files[f"{table.key}.csv"] = to_csv(table).encode("utf-8-sig")
         files[f"{table.key}.md"] = to_markdown(marked).encode()
         files[f"{table.key}.tex"] = to_latex(marked).encode()
-    for table in (disagreement_table(turns), *note_tables(turns)):
+    for table in (disagreement_table(turns, quoting=False), *note_tables(turns)):
         files[f"{table.key}.csv"] = to_csv(table).encode("utf-8-sig")
     for name, scheme in report.schemes.items():
         if scheme.dataset and (figure := course_figure(scheme.dataset, "pdf", report.simulated)):

@@ -85,8 +85,11 @@ def table_turns(table: "RatingsTable") -> Iterator[ListedTurn]:
             yield ListedTurn(dialogue, own.items[item], answers, [(name, "")] * (close < 1), close)
 
 
-def disagreement_table(turns: Sequence[ListedTurn]) -> Table:
-    """A row for each answer to each field of a turn on which annotators differ."""
+def disagreement_table(turns: Sequence[ListedTurn], *, quoting: bool = True) -> Table:
+    """A row for each answer to each field of a turn on which annotators differ.
+
+    Without `quoting`, it has no columns for comments and the dialogue's text.
+    """
     whole = {turn.dialogue: turn.notes for turn in turns if not turn.turn}
 
     def comments(turn: ListedTurn, author: str) -> str:
@@ -106,4 +109,5 @@ def disagreement_table(turns: Sequence[ListedTurn]) -> Table:
         if answer.work == work and name in answer.fields
     ]
     columns = "dialogue", "item", "field", "annotator", "label", "work", "round", "comment", "text"
-    return Table("disagreements", "Disagreements", columns, rows)
+    width = len(columns) if quoting else columns.index("comment")
+    return Table("disagreements", "Disagreements", columns[:width], [row[:width] for row in rows])

@@ -1,15 +1,17 @@
 """The evidence in a workspace."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
+from annotate.privacy.pseudonyms import SharedNames
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import field_keys, schemes_present
 from annotate.workspace.labels import authors
 from annotate.workspace.studies import round_names
 from qc.estimating.workspaces import scheme_estimates
+from qc.reporting.anonymity import shared_estimates, shared_study
 from qc.reporting.contents import Flag, ReportBasis, SchemeReport, StageReport, with_fields
 from qc.reporting.listing import ListedTurn
 from qc.reporting.phrases import listed
@@ -57,22 +59,22 @@ class _Gathered:
     listings: list[StudyListing] = field(default_factory=list)
 
 
-def of_workspace(
-    workspace: Workspace, chosen: Choosing, unnamed: Callable[[str], str]
-) -> ReportBasis:
-    """`unnamed` is applied to what people typed. List the turns while the workspace is open."""
+def of_workspace(workspace: Workspace, chosen: Choosing) -> ReportBasis:
+    """Measure the chosen work. List its turns while the workspace is still open."""
     if chosen.round and chosen.round not in (known := round_names(workspace, chosen.scheme)):
         raise InputError(f"There is no round {chosen.round}. Rounds: {', '.join(known) or 'none'}.")
     names = annotator_names(workspace, chosen.exclude, anonymous=chosen.anonymous)
-    found = _Gathered()
+    found, shared = _Gathered(), SharedNames(workspace) if chosen.anonymous else None
     for scheme in schemes_present(workspace, chosen.scheme):
-        _add_scheme(found, workspace, scheme, names, chosen, unnamed)
+        _add_scheme(found, workspace, scheme, names, chosen, shared)
     compared = comparison_rounds(workspace, chosen.scheme, names, chosen.round)
+    if shared:
+        compared = [replace(each, name=shared.round(each.name)) for each in compared]
     report = with_fields(
         found.headlines,
-        source=unnamed(workspace.folder.resolve().name),
+        source="a workspace" if shared else workspace.folder.resolve().name,
         layout="workspace",
-        round=chosen.round and unnamed(chosen.round),
+        round=shared.round(chosen.round) if shared and chosen.round else chosen.round,
         simulated=is_simulated(workspace),
         annotators=found.annotators,
         flags=[
@@ -87,8 +89,8 @@ def of_workspace(
         ],
         excluded=len(authors(workspace, "annotator")) - len(names),
         schemes=found.schemes,
-        ratings=[replace(r.summary, name=unnamed(r.summary.name)) for r in found.ratings],
-        comparisons=[replace(each, name=unnamed(each.name)) for each in compared],
+        ratings=[rating.summary for rating in found.ratings],
+        comparisons=compared,
         warnings=found.warnings,
     )
 
@@ -104,31 +106,42 @@ def _add_scheme(
     scheme: Scheme,
     names: Mapping[int, str],
     chosen: Choosing,
-    unnamed: Callable[[str], str],
+    shared: SharedNames | None,
 ) -> None:
+    """With `shared`, names are replaced as the work is loaded, before anything is measured."""
     # First, so that the labels which it reads are not in memory beside the study's.
     left_out = authors(workspace, "annotator").keys() - names.keys()
     estimates = scheme_estimates(workspace, scheme, left_out)
     keys, study = field_keys(workspace, scheme), load_study(workspace, scheme, names)
     if chosen.round:
         study = study.only(lambda j: j.label.round == chosen.round)
+    ratings = rating_rounds(workspace, scheme, names, chosen.round)
+    if shared:
+        study = shared_study(study, shared)
+        estimates = shared_estimates(estimates, scheme.name, shared)
+        ratings = [
+            replace(r, summary=replace(r.summary, name=shared.round(r.summary.name)))
+            for r in ratings
+        ]
     fields = {
         name: {work: own.confirmed() for work, own in works.items()}
         for name, works in measure_fields(study).items()
     }
-    stages = [replace(stage, title=unnamed(stage.title)) for stage in measure_stages(study)]
-    close = closeness_to_others(study)
+    stages, close = measure_stages(study), closeness_to_others(study)
     people, at_odds = screen_annotators(workspace, study, fields, stages, close, chosen.round)
     stampers = {person.name for person in people if STAMPING in person.flags}
     # Poor annotators are easy for a model to beat, and their slips say nothing of a definition.
     poor = {person.name for person in people if any(FLAGS[kind].poor for kind in person.flags)}
-    sound, ratings = study.without(poor), rating_rounds(workspace, scheme, names, chosen.round)
+    sound = study.without(poor)
+    tested = replacement(sound, chosen.epsilon)
+    if shared:
+        tested = {n: replace(t, run=t.run and shared.run(t.run)) for n, t in tested.items()}
 
     def in_work(work: str) -> dict[str, Any]:
         return {name: works[work].agreement for name, works in fields.items() if work in works}
 
-    record = read_record(workspace, study, unnamed)
-    apart = [report for stage in stages for report in _stage_reports(stage, unnamed)]
+    record = read_record(workspace, study, shared.model if shared else str)
+    apart = [report for stage in stages for report in _stage_reports(stage)]
     if doubted := sorted(poor & {j.annotator for j in study.of(BLIND)}):
         reason = f"{listed(doubted)}, flagged above, may be in the sample: see --exclude"
         estimates.warnings.append(Notice(scheme.name, reason))
@@ -141,27 +154,11 @@ def _add_scheme(
         stages=apart if len({r.title for r in apart}) > 1 or len(record.versions) > 1 else [],
         anchoring=anchoring(study),
         anchoring_without_flagged=anchoring(study.without(stampers)) if stampers else None,
-        replacement=replacement(sound, chosen.epsilon, unnamed),
+        replacement=tested,
         mix_ups=common_mix_ups(sound) or common_mix_ups(study),
-        disagreements=[
-            replace(each, dialogue_id=unnamed(each.dialogue_id))
-            for each in worst_turns(workspace, study, close)
-        ],
+        disagreements=[] if shared else worst_turns(workspace, study, close),
         dataset=describe_dataset(workspace, scheme),
-        estimates=replace(
-            estimates,
-            bases=[
-                replace(
-                    b,
-                    run=b.run and unnamed(b.run),
-                    passed_over=b.passed_over and unnamed(b.passed_over),
-                    rounds=[*map(unnamed, b.rounds)],
-                )
-                for b in estimates.bases
-            ],
-            left_out=[Notice(unnamed(n.record), n.reason) for n in estimates.left_out],
-            warnings=[Notice(unnamed(n.record), unnamed(n.reason)) for n in estimates.warnings],
-        ),
+        estimates=estimates,
     )
     found.annotators += people
     found.at_odds += at_odds
@@ -190,9 +187,7 @@ def _add_scheme(
         for c in rating.summary.criteria:
             key = f"{scheme.name} rating {c.key}" if c.key in {*found.headlines, *taken} else c.key
             found.headlines[key] = Measured(c.agreement, rating.ratings[c.key])
-    found.listings.append(
-        StudyListing(study, keys, close, ratings, chosen.round, chosen.anonymous, unnamed)
-    )
+    found.listings.append(StudyListing(study, keys, close, ratings, chosen.round))
 
 
 def _evidence(
@@ -209,14 +204,20 @@ def _evidence(
     )
 
 
-def _stage_reports(stage: Stage, unnamed: Callable[[str], str]) -> Iterator[StageReport]:
+def _stage_reports(stage: Stage) -> Iterator[StageReport]:
     for name, works in stage.fields.items():
         for work, own in works.items():
             if own.level and own.agreement.shared_items:
                 found = own.agreement
                 yield StageReport(
-                    *(stage.title, stage.round and unnamed(stage.round), stage.version, name, work),
-                    *(found.shared_items, found.headline, found.coefficient()),
+                    stage.title,
+                    stage.round,
+                    stage.version,
+                    name,
+                    work,
+                    found.shared_items,
+                    found.headline,
+                    found.coefficient(),
                 )
 
 

@@ -39,8 +39,6 @@ class StudyListing:
     close: Mapping[Judgement, float]
     ratings: Sequence[RatingFigures]
     round: str | None
-    anonymous: bool
-    unnamed: Callable[[str], str]
 
     def turns(self, workspace: Workspace) -> Iterator[ListedTurn]:
         turns: Turns = {}
@@ -58,7 +56,7 @@ class StudyListing:
                 if dialogue and 0 < number <= len(dialogue.turns):
                     turn = dialogue.turn(number)
                     span = len(turn.history), len(turn.history) + len(turn.said)
-                listed = ListedTurn(self.unnamed(name), str(number or ""), said=said, span=span)
+                listed = ListedTurn(name, str(number or ""), said=said, span=span)
                 turns[name, number] = listed
             return turns[name, number]
 
@@ -76,7 +74,7 @@ class StudyListing:
         names = {author.name: self.study.names.get(key) for key, author in people.items()}
         found = audit(workspace=workspace.folder, scheme=self.study.scheme.name, tagger=False)
         for case in found.cases:
-            if whose := names.get(case.labels, self.unnamed(case.labels)):
+            if whose := names.get(case.labels, case.labels):
                 yield case.dialogue_id, case.turn, Note(case.rule, whose, case.detail)
 
     def _add_labels(self, at: Callable[[str, int], ListedTurn]) -> None:
@@ -90,7 +88,7 @@ class StudyListing:
             for j in group:
                 holds = {"unchanged": is_edited(study, j) is False, "fast": is_too_fast(j)}
                 marks = tuple(name for name, so in (holds | {"late": j in late}).items() if so)
-                round_name = self.unnamed(j.label.round or "")
+                round_name = j.label.round or ""
                 turn.answers.append(
                     ListedAnswer(j.annotator, j.work, self._given(j.view, once), round_name, marks)
                 )
@@ -98,7 +96,7 @@ class StudyListing:
                     Note("flag", j.annotator, flag, round_name) for flag in j.label.flags
                 ]
                 if j.label.comment and j.label.task is None:
-                    turn.notes.append(Note("comment", j.annotator, self.unnamed(j.label.comment)))
+                    turn.notes.append(Note("comment", j.annotator, j.label.comment))
             if shown := next((j.draft for j in group if j.draft and j.work == PREFILLED), None):
                 turn.answers.append(ListedAnswer("pre-tag", DRAFT, self._given(shown, once)))
             turn.closeness = fmean([self.close[j] for j in group if j in self.close] or [1])
@@ -120,7 +118,7 @@ class StudyListing:
 
     def _add_ratings(self, at: Callable[[str, int], ListedTurn]) -> None:
         for rating in self.ratings:
-            name = self.unnamed(rating.summary.name)
+            name = rating.summary.name
             work = f"{RATING} {name}"
             keys = {c.key: criterion_key(rating.summary.scheme, c) for c in rating.summary.criteria}
             for task in rating.answered:
@@ -138,18 +136,14 @@ class StudyListing:
                 )
 
     def _add_remarks(self, workspace: Workspace, at: Callable[[str, int], ListedTurn]) -> None:
-        """Why someone opted out is for the lead, and stays out of a report that is to be shared."""
         labelled = {(j.annotator, j.dialogue) for j in self.study.judgements}
         for remark in remarks(workspace, self.study.scheme.name):
             name = self.study.names.get(remark.annotator)
-            private = self.anonymous and remark.status == "opted_out"
-            if not name or private or self.round not in (None, remark.round):
+            if not name or self.round not in (None, remark.round):
                 continue
             status = "" if remark.status == "valid" else f", {remark.status.replace('_', ' ')}"
-            place = self.unnamed(remark.round) + status
-            notes = [Note("comment", name, self.unnamed(remark.comment), place)] * bool(
-                remark.comment
-            )
+            place = remark.round + status
+            notes = [Note("comment", name, remark.comment, place)] if remark.comment else []
             # A whole dialogue's flags are on its labels already, each at its turn.
             if remark.turn or (name, remark.dialogue) not in labelled:
                 notes += [Note("flag", name, flag, place) for flag in remark.flags]

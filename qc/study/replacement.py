@@ -21,9 +21,7 @@ class Replacement:
     """The same test of one label given at every turn. If that passes, passing means little."""
 
 
-def replacement(
-    study: Study, epsilon: float, unnamed: Callable[[str], str]
-) -> dict[str, Replacement]:
+def replacement(study: Study, epsilon: float) -> dict[str, Replacement]:
     """By closed field, for the run that drafted the most blind turns."""
     drafters = Counter(j.drafter for j in study.of(BLIND) if j.drafter)
     run = max(drafters, key=drafters.__getitem__, default=None)
@@ -31,7 +29,7 @@ def replacement(
     for field in closed_fields(study.scheme):
         given = [j for j in study.of(BLIND) if j.drafter == run and j.draft and j.draft.has(field)]
         given = [j for j in given if j.view.has(field)]
-        found[field.name] = _tests(field, given, run and unnamed(run), epsilon)
+        found[field.name] = _tests(field, given, run, epsilon)
     return found
 
 

@@ -1,0 +1,55 @@
+"""Numbers that stand for annotators, rounds and runs in whatever is made to be shared.
+
+Nothing here searches a text for names. A name is looked up, and one that is unknown gets a
+neutral word, so no typed name can slip through.
+"""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePath
+
+from annotate.workspace.database import Workspace
+from annotate.workspace.labels import Author, authors
+from annotate.workspace.rounds import all_rounds
+
+
+def annotator_numbers(people: Iterable[Author]) -> dict[str, str]:
+    """By name, such as `annotator-3`. A report and a dataset give a person the same number.
+
+    People are numbered in the order in which they joined, so pass all of a workspace's. One who
+    came in a published dataset keeps the number that they have there.
+    """
+    numbers: dict[int, str] = {}
+    for author in people:
+        had = re.fullmatch(r"annotator-(\d{1,9})", author.name)
+        free = had and int(had[1]) not in numbers
+        numbers[int(had[1]) if had and free else max(numbers, default=0) + 1] = author.name
+    return {name: f"annotator-{number}" for number, name in numbers.items()}
+
+
+class SharedNames:
+    """What a workspace's rounds, runs and models are called in a shared file."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        in_order = sorted(all_rounds(workspace), key=lambda one: one.id)
+        imported = workspace.db.execute(
+            "SELECT round FROM labels WHERE round IS NOT NULL GROUP BY round ORDER BY min(id)"
+        )
+        rounds = dict.fromkeys([*(one.name for one in in_order), *(row[0] for row in imported)])
+        self._rounds = {name: f"round-{number}" for number, name in enumerate(rounds, 1)}
+        runs = [author for author in authors(workspace).values() if author.kind != "annotator"]
+        drafters = [author for author in runs if author.origin != "people"]
+        self._runs = {run.name: f"run-{number}" for number, run in enumerate(drafters, 1)}
+        # Only a run that was made here has a model's name. An import's may be its file's.
+        made_here = (run for run in runs if "learned_from" in run.details)
+        self._models = {str(run.details.get("model")) for run in made_here}
+
+    def round(self, name: str) -> str:
+        return self._rounds.get(name, "imported labels")
+
+    def run(self, name: str) -> str:
+        return self._runs.get(name, "another run")
+
+    def model(self, name: str) -> str:
+        """A model's own name, without the folder or account that it was loaded from."""
+        return PurePath(name).name if name in self._models else "an imported model"
