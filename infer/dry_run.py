@@ -16,6 +16,8 @@ class CommandEstimate:
     requests: int
     cost: float | None
     """US dollars. None if the price of a model that has requests is unknown."""
+    notes: list[str]
+    """Such as the personal details that would stop a real run."""
 
     __repr__ = short_repr
 
@@ -37,10 +39,12 @@ def estimate_cost(
         stages.setdefault((stage.model, stage.host), []).append(stage)
     estimates = [together(own) for own in stages.values()]
     costs = [estimate.cost for estimate in estimates if estimate.requests]
+    notes = [note for model in dry.bill.tried for note in model.backend.notes]
     return CommandEstimate(
         estimates,
         sum(estimate.requests for estimate in estimates),
         None if None in costs else sum(cost or 0.0 for cost in costs),
+        list(dict.fromkeys(notes)),
     )
 
 

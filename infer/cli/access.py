@@ -55,6 +55,8 @@ def _details(
 def _print_dry_run(found: "CommandEstimate") -> None:
     for estimate in found.estimates:
         print_estimate(estimate, "The dialogues, with the labels and replies in the prompts,")
+    for note in found.notes:
+        say(note, "yellow")
     if not found.estimates:
         say("This asks no language model, so it costs nothing and no text leaves this machine.")
     elif len(found.estimates) > 1:

@@ -53,7 +53,11 @@ class Base:
         last = {e.dialogue_id: e for e in sorted(self.experiences, key=lambda e: e.turn)}
         access.will_send(
             (situation_of(e).dialogue for e in last.values()),
-            ((e.dialogue_id, text) for e in self.experiences for text in (e.summary, e.belief)),
+            (
+                (e.dialogue_id, text)
+                for e in self.experiences
+                for text in (e.summary, e.belief or "")
+            ),
         )
 
     def sample(self, dialogues: int) -> "Base":

@@ -97,9 +97,7 @@ def judge_responses(
     longest = {row.dialogue: row for row in sorted(rows, key=lambda row: len(row.said))}
     session.access.will_send(
         (
-            Dialogue(
-                id=name, scheme=SUPPORT.name, opener=SUPPORT.roles[0], utterances=list(row.said)
-            )
+            Dialogue(id=name, scheme=SUPPORT.name, opener=SUPPORT.roles[0], utterances=row.said)
             for name, row in longest.items()
             if row.said
         ),

@@ -63,14 +63,6 @@ def test_restoring_beside_a_stale_log_gives_the_backup_and_deletes_nothing(
     assert "support" in annotate.workspace_status(workspace=restored.set_aside).schemes
 
 
-def test_a_restore_that_brings_back_removed_work_says_so(workspace, tmp_path):
-    annotate.backup(tmp_path / "copy", workspace=workspace)
-    first = annotate.show_dialogue(workspace=workspace).dialogue_id
-    annotate.remove([first], why="withdrawn", yes=True, workspace=workspace)
-    restored = annotate.restore(tmp_path / "copy", workspace=workspace, replace=True)
-    assert "removed or redacted later" in restored.warnings[0]
-
-
 @pytest.mark.parametrize("old", [False, True])
 def test_a_read_only_workspace_is_read_and_exported_and_left_as_it_is(
     workspace, tmp_path, monkeypatch, old

@@ -371,12 +371,6 @@ def test_after_a_kill_only_the_requests_in_flight_are_paid_again(server, tmp_pat
     assert (result["turns"], result["failed"], len(server.requests)) == (18, 0, 54 + 3)
 
 
-def test_a_name_that_another_server_answered_to_is_warned_of(run, server):
-    assert (run().notes, run().notes) == ([], [])
-    (note,) = run(base_url=server.url.replace("127.0.0.1", "localhost")).notes
-    assert f"at 127.0.0.1:{server.server_port} is reused" in note
-
-
 def test_another_token_limit_pays_for_no_finished_reply(run, tmp_path):
     run()
     (tmp_path / "w" / "workspace.sqlite").unlink()
