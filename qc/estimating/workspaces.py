@@ -172,9 +172,9 @@ def _about_run(
 ) -> Iterator[Notice]:
     if run is None:
         reason = "there are no pre-tags, so the figures rest on the sample alone"
-        if others := runs_of(workspace, scheme.name):
+        if runs_of(workspace, scheme.name):
             reason = (
-                f"the figures rest on the sample alone, since {others[0].name} came in a file and "
+                "the figures rest on the sample alone, since the newest run came in a file and "
                 "may have learned from it. If it did not, name it with --run"
             )
         yield Notice(scheme.name, reason)
