@@ -203,7 +203,7 @@ def test_a_name_stays_with_its_run(both):
 def test_a_run_of_format_1_goes_on_without_paying_again(server, tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "formats" / "1" / "workspace", tmp_path / "w")
     options = {"workspace": tmp_path / "w", "model": "scripted", "base_url": server.url}
-    result = pretag(**options)
+    result = pretag(**options, same_model=True)  # Its server had another port.
     assert result.runs == dict.fromkeys(result.runs, "scripted-06c1982c")
     assert result.requests == 3 * result.new
 

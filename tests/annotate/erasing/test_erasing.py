@@ -173,6 +173,7 @@ NO_DIALOGUE_TEXT = {
     *("upgrade_losses", "verdicts"),
     # These two are decided again from the redacted labels.
     *("outcomes", "turn_outcomes"),
+    *("kept_details", "telephone_regions", "model_hosts"),
 }
 
 
