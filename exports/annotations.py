@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
-from exports.credit import Credit
+from annotate.privacy.outgoing import Outgoing
 from exports.parquet import TEXTS, Columns, Row, row_columns
 from exports.rows import label_rows
 from schemas.dialogue import Dialogue
@@ -38,7 +38,7 @@ def annotation_rows(
     versions: Versions,
     dialogue: Dialogue,
     labels: Iterable[Label],
-    credit: Credit,
+    outgoing: Outgoing,
     discarded: bool,
 ) -> Iterator[Row]:
     """Give the rows by annotator and round. A message that no field describes has none."""
@@ -47,11 +47,11 @@ def annotation_rows(
         tracks[label.author, label.round][label.turn] = label
     names = added_names(versions.newest)
     for (author, round_name), own in tracks.items():
-        track = {turn: credit.scrub(label.values) for turn, label in own.items()}
-        sources = dict.fromkeys(own, credit.source(author))
+        track = {turn: label.values for turn, label in own.items()}
+        sources = dict.fromkeys(own, outgoing.source(author))
         for row in label_rows(versions, dialogue, track, own, sources):
             if row["source"]:
                 how = own[row["turn"]].context
-                who = credit.name(author), credit.scrub(round_name)
+                who = outgoing.name(author), round_name and outgoing.round(round_name)
                 added = *who, how.mode, how.flags, discarded, how.whole_dialogue
                 yield row | dict(zip(names, added, strict=True))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import assert_never
 
@@ -67,7 +67,7 @@ def gather_facts(
     details: ReleaseDetails,
     history: History,
 ) -> Facts:
-    workspace, authors = selection.workspace, selection.credit.authors
+    workspace, authors = selection.workspace, selection.outgoing.authors
     recorded = [authors[author] for one in contents for author in one.authors]
     return Facts(
         title=details.title or _untitled(contents),
@@ -77,7 +77,10 @@ def gather_facts(
         contents=contents,
         origins=provenance(selection),
         makers=[credit for one in contents for credit in _credits(selection, one)],
-        runs=[authors[run] for run in sorted({run for one in contents for run in one.runs})],
+        runs=[
+            replace(authors[run], name=selection.outgoing.name(run))
+            for run in sorted({run for one in contents for run in one.runs})
+        ],
         simulated=any(one.kind == "annotator" and one.origin == "model" for one in recorded),
         agreement=[
             (one.scheme.name, fact)
@@ -97,7 +100,7 @@ def _credits(selection: Selection, contents: Contents) -> list[LabelCredit]:
     """Count turns by who made them. Annotators count together, since several make one label."""
     turns: Counter[tuple[str, str]] = Counter()
     for (source, number), count in sorted(contents.sources.items()):
-        author = selection.credit.authors[number]
+        author = selection.outgoing.authors[number]
         shared = re.sub(r"\d+$", "N", source) if author.kind == "annotator" else source
         turns[shared, _who(selection, source, author)] += count
     return [LabelCredit(contents.scheme.name, *key, count) for key, count in turns.items()]

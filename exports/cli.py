@@ -45,6 +45,11 @@ def dataset(
     predictions: Annotated[
         bool, typer.Option("--predictions", help="Add each run's drafts beside the labels.")
     ] = False,
+    publish: Annotated[
+        list[str] | None,
+        option("COLUMN", "Put this column of your table, or `speaker`, in the rows from now on."),
+    ] = None,
+    unpublish: Annotated[list[str] | None, option("COLUMN", "Leave it out again.")] = None,
     title: Annotated[str | None, option("TEXT", "The dataset's title.")] = None,
     version: Annotated[str | None, option("NAME", "Make this release: 1.1.0, say.")] = None,
     replace: Annotated[
@@ -90,6 +95,8 @@ def dataset(
         include_pretags=include_pretags,
         predictions=predictions,
         guidelines=guidelines,
+        publish=publish or (),
+        unpublish=unpublish or (),
         title=title,
         version=version,
         authors=authors,
@@ -221,6 +228,8 @@ def _render(result: ExportResult) -> None:
     say(f"Wrote {counted(result.rows, 'row')} to {result.path}.")
     for config, splits in result.splits.items():
         say(f"  {config}: {', '.join(f'{rows:,} {split}' for split, rows in splits.items())}")
+    for line in result.holds:
+        say(line)
     for reason, turns in result.left_out.items():
         say(f"Left out {counted(turns, 'turn')} {REASONS[reason]}.")
     for note in result.notes:

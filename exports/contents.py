@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import pyarrow as pa
+
 from annotate.workspace.dialogues import get_dialogue, group_of
 from annotate.workspace.evidence import EvidenceReader, unheard_people
 from annotate.workspace.labels import first_given, get_label, get_labels
@@ -13,7 +15,8 @@ from annotate.workspace.outcomes import outcome_of
 from annotate.workspace.ratings import ratings_in
 from annotate.workspace.runs import runs_of
 from exports.annotations import annotation_columns, annotation_rows
-from exports.parquet import Columns, SplitWriter, outcome_columns, row_columns
+from exports.columns import row_titles
+from exports.parquet import Columns, Row, SplitWriter, outcome_columns, row_columns
 from exports.predictions import predicted_labels, prediction_columns, prediction_rows
 from exports.record import record_line
 from exports.selection import Published, Selection
@@ -59,18 +62,22 @@ class Contents:
     """Accepted turns, by how many annotators labelled them."""
     disputed_fields: Counter[str] = field(default_factory=Counter)
     """By field, the rows in which it is null because of a dispute."""
-    discards: Counter[str] = field(default_factory=Counter)
-    """Dialogues by reason."""
+    discarded: int = 0
+    """How many dialogues were."""
     rounds: set[str] = field(default_factory=set)
-    source_columns: set[str] = field(default_factory=set)
-    """The columns that came with the dialogues, and are in the record."""
+    """The rating rounds in the record, by their names in the workspace."""
+    source_columns: dict[str, str] = field(default_factory=dict)
+    """The published columns that came with the dialogues, with their titles in the rows."""
 
 
 def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions: bool) -> Contents:
-    workspace, credit = selection.workspace, selection.credit
+    workspace, outgoing = selection.workspace, selection.outgoing
     main, own, predicted = (scheme.name + end for end in ("", "_annotations", "_predictions"))
     columns = {main: row_columns(scheme) | outcome_columns(scheme), own: annotation_columns(scheme)}
-    contents = Contents(scheme, columns | {predicted: prediction_columns(scheme)})
+    titles = row_titles(workspace, scheme, outgoing.columns)
+    columns[main] |= dict.fromkeys(titles.values(), pa.string())
+    columns[predicted] = prediction_columns(scheme)
+    contents = Contents(scheme, columns, source_columns=titles)
     versions, excluded = workspace.schemes.versions(scheme.name), unheard_people(workspace)
     runs = sorted(runs_of(workspace, scheme.name), key=lambda run: run.id) if predictions else []
     reader = EvidenceReader(workspace, scheme.name)
@@ -84,10 +91,10 @@ def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions
             for config, kinds in contents.columns.items()
         }
         for name, published in selection.walk(scheme):
-            if (reason := selection.discarded.get(name)) is not None:
-                contents.discards[credit.scrub(reason)] += 1
-            dialogue = published.dialogue if published else get_dialogue(workspace, name)
-            evidence, outcome = reader.read(dialogue), outcome_of(workspace, name)
+            discarded = name in selection.discarded
+            contents.discarded += discarded
+            stored = published.stored if published else get_dialogue(workspace, name)
+            evidence, outcome = reader.read(stored), outcome_of(workspace, name)
             contents.excluded |= {label.author for label in evidence.answers} & excluded
             given = evidence.labels_by_round(reader.policy)
             if not published and not given:
@@ -95,17 +102,17 @@ def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions
             given += _judges_labels(evidence, outcome) + _reviewers_edits(reader, evidence)
             # The record keeps the labels as they were stored, so that an import finds them again.
             labels = [x for track in evidence.tracks_by_round(reader.policy) for x in track.labels]
-            hidden = None
-            if not published and dialogue.group in unwanted:
+            hidden, dialogue = None, published.dialogue if published else outgoing.dialogue(stored)
+            if not published and stored.group in unwanted:
                 dialogue, hidden = withheld(dialogue), Withholding(versions)
                 given, labels = list(map(hidden, given)), list(map(hidden, labels))
             if given:
-                selection.going_out(dialogue, given)
-            rows = {own: annotation_rows(versions, dialogue, given, credit, reason is not None)}
+                selection.going_out(stored.corpus, dialogue, given)
+            rows = {own: annotation_rows(versions, dialogue, given, outgoing, discarded)}
             accepted = published.accepted if published else {}
             edits = [x for x in evidence.edits if published and x.author not in excluded]
             if published:
-                rows[main] = published.rows_with_votes()
+                rows[main] = _main_rows(published, titles)
                 drafts = predicted_labels(selection, name, runs)
                 rows[predicted] = (
                     prediction_rows(selection, published, drafts) if runs else iter(())
@@ -121,22 +128,25 @@ def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions
             shown |= {one.label for one in ratings}
             seen = _may_go_out(selection, labels, accepted, shown)
             if seen := list(map(hidden, seen)) if hidden else seen:
-                selection.going_out(dialogue, seen)
+                selection.going_out(stored.corpus, dialogue, seen)
             labels += seen
             shared = outcome if published else Outcome(discarded=outcome.discarded)
             ids = {label.id for label in edits}
             record.write(
-                record_line(workspace, dialogue, labels, accepted, shared, ids, ratings, credit)
+                record_line(workspace, dialogue, labels, accepted, shared, ids, ratings, outgoing)
             )
             contents.authors.update(one.annotator for one in ratings)
-            contents.rounds.update(credit.scrub(one.round) for one in ratings)
+            contents.rounds.update(one.round for one in ratings)
             contents.authors.update(label.author for label in (*labels, *accepted.values()))
-            contents.rounds.update(credit.scrub(label.round) for label in labels if label.round)
-            contents.source_columns.update(dialogue.meta)
     contents.rows = {config: writer.rows for config, writer in writers.items() if writer.rows}
     if not contents.rows:
         path.unlink()
     return contents
+
+
+def _main_rows(published: Published, titles: Mapping[str, str]) -> Iterator[Row]:
+    cells = {title: published.dialogue.meta.get(column) for column, title in titles.items()}
+    return (row | cells for row in published.rows_with_votes())
 
 
 def _judges_labels(evidence: Evidence, outcome: Outcome) -> list[Label]:
@@ -174,7 +184,7 @@ def _may_go_out(
     def stands(label: Label) -> bool:
         if label.context.sources:
             return all(map(stands, first_given(selection.workspace, label).values()))
-        kind = selection.credit.authors[label.author].kind
+        kind = selection.outgoing.authors[label.author].kind
         return label.id in standing or kind in ("run", "import")
 
     return [label for label in found.values() if stands(label)]
@@ -212,7 +222,7 @@ def _runs_behind(selection: Selection, label: Label) -> Iterator[int]:
     while label.saw:
         label = get_label(selection.workspace, label.saw)
         drafted = any(value is not None for value in label.values.values())
-        if drafted and selection.credit.authors[label.author].kind == "run":
+        if drafted and selection.outgoing.authors[label.author].kind == "run":
             yield label.author
 
 

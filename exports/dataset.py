@@ -7,8 +7,10 @@ from typing import Any
 from annotate.phrases import counted
 from annotate.workspace.choosing import Ids
 from annotate.workspace.database import open_workspace
+from annotate.workspace.privacy import published_columns, set_published_columns
 from annotate.workspace.releases import release_details, remember_details
 from exports.card import Facts, gather_facts, write_card
+from exports.columns import chosen_columns
 from exports.contents import write_scheme
 from exports.croissant import write_croissant
 from exports.details import missing, updated
@@ -30,6 +32,8 @@ def export_dataset(
     include_pretags: bool = False,
     predictions: bool = False,
     guidelines: str | Path | None = None,
+    publish: str | Sequence[str] = (),
+    unpublish: str | Sequence[str] = (),
     title: str | None = None,
     version: str | None = None,
     authors: str | Sequence[str] | None = None,
@@ -42,6 +46,9 @@ def export_dataset(
     replace: bool = False,
 ) -> ExportResult:
     """Write the accepted labels, one configuration for each scheme. The same input, the same bytes.
+
+    `publish` names columns of the imported tables to put in the rows, or `speaker` to keep the
+    speakers' names. That is remembered until `unpublish` names the column.
 
     The workspace remembers all from `title` to `statements`, and an empty text makes it forget.
     Naming a `version` makes a release, with which later exports are compared; only `replace` gives
@@ -56,10 +63,11 @@ def export_dataset(
     with open_workspace(workspace) as opened:
         remembered = release_details(opened)
         details = updated(remembered, texts | {"licence": licence}, authors, statements)
+        columns = chosen_columns(opened, publish, unpublish)
         with writing_export(result.path, "dataset", manifest) as new:
             with opened.transaction(write=False):
                 selection = Selection(
-                    opened, scheme=scheme, ids=ids, include_pretags=include_pretags
+                    opened, scheme=scheme, ids=ids, include_pretags=include_pretags, columns=columns
                 )
                 written = (write_scheme(new, selection, s, predictions) for s in selection.schemes)
                 contents = {one.scheme.name: one for one in written if one.rows}
@@ -80,23 +88,24 @@ def export_dataset(
             write_croissant(new, facts)
             manifest |= _manifest(selection, facts)
             result.notes += _notes(selection, facts, predictions)
-            if (history.is_new or details != remembered) and opened.read_only:
-                result.notes.append("The workspace is read-only, and cannot remember this release.")
-            elif history.is_new or details != remembered:
+            chose = columns != published_columns(opened)
+            if opened.read_only and (history.is_new or chose):
+                raise InputError(
+                    f"{opened.folder} is read-only, so it could not remember this "
+                    f"{'release' if history.is_new else 'choice of columns'}, and nothing was "
+                    "exported. Make it writable, or leave out --version, --publish and --unpublish."
+                )
+            if opened.read_only and details != remembered:
+                result.notes.append("The workspace is read-only, so give these details each time.")
+            elif history.is_new or chose or details != remembered:
                 with opened.transaction():
                     remember_details(opened, details)
+                    set_published_columns(opened, columns)
                     if history.is_new and history.day:
                         snapshot.store(opened, details.version, history.day)
     result.missing = missing(details)
     config = next(name for name in result.splits if name in contents)
     result.load_with = loading_line(result.path, config, result.splits[config])
-    if warning := selection.personal.warning():
-        result.notes.append(warning)
-        if push_to_hub and public:
-            raise InputError(
-                f"{warning} The export in {folder} is whole, and nothing was uploaded. "
-                "Upload it without --public, and make it public on the Hub once you have looked."
-            )
     if push_to_hub:
         from exports.hub import upload
 
@@ -107,21 +116,22 @@ def export_dataset(
 
 def _manifest(selection: Selection, facts: Facts) -> dict[str, Any]:
     """The keys of `schemas.published.DatasetManifest`."""
-    workspace, credit = selection.workspace, selection.credit
+    workspace, outgoing = selection.workspace, selection.outgoing
     return {
         "splits": facts.result.splits,
         "left_out": facts.result.left_out,
         "schemes": {one.scheme.name: one.scheme.version for one in facts.contents},
         "authors": {
-            credit.recorded_name(a): recorded_author(workspace, credit.authors[a]).model_dump()
+            outgoing.recorded_name(a): recorded_author(workspace, outgoing.authors[a]).model_dump()
             for a in sorted({author for one in facts.contents for author in one.authors})
         },
         "corpora": {name: one.model_dump() for name, one in facts.origins.corpora.items()},
+        "published_columns": sorted(outgoing.columns_out),
         "release": facts.details.model_dump(),
         "rating_rounds": {
             one.scheme.name: {name: round_.model_dump() for name, round_ in rounds.items()}
             for one in facts.contents
-            if (rounds := recorded_rating_rounds(workspace, one.scheme.name, one.rounds, credit))
+            if (rounds := recorded_rating_rounds(workspace, one.scheme.name, one.rounds, outgoing))
         },
         "erased": facts.erased,
     }
@@ -129,11 +139,6 @@ def _manifest(selection: Selection, facts: Facts) -> dict[str, Any]:
 
 def _notes(selection: Selection, facts: Facts, predictions: bool) -> list[str]:
     notes = facts.origins.notes(facts.details.licence)
-    if named := [c for c in facts.origins.corpora if selection.credit.unnamed(c) != c]:
-        notes.append(
-            "The dialogues' ids begin with the names of corpora, and these may give away who an "
-            f"annotator is: {', '.join(named)}."
-        )
     for one in facts.contents:
         name = one.scheme.name
         if one.pretags:
@@ -146,14 +151,6 @@ def _notes(selection: Selection, facts: Facts, predictions: bool) -> list[str]:
                 f"Annotators followed {name} guidelines that the workspace does not hold. If they "
                 "came from a folder of yours, name it with --guidelines to publish them."
             )
-        if named := sorted(r for r in one.rounds if selection.credit.unnamed(r) != r):
-            notes.append(
-                f"The {name} labels go out with names of rounds, and these may give away who an "
-                f"annotator is: {', '.join(named)}."
-            )
-        if one.source_columns:
-            columns = ", ".join(sorted(one.source_columns))
-            notes.append(f"record/{name}.jsonl has these columns of the source: {columns}.")
         if predictions and f"{name}_predictions" not in one.rows:
             notes.append(
                 f"No run has drafted the published {name} dialogues, so there are no "

@@ -1,21 +1,20 @@
 """`exports experience`: the base from which TTBYS retrieves."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
 
 from annotate.pretag.summaries import summarize_by_rule
+from annotate.privacy.speakers import number_names_in
 from annotate.summarizing import BUILT_IN_SUMMARISER
 from annotate.workspace.choosing import Ids
-from annotate.workspace.database import Workspace
 from annotate.workspace.summaries import summaries_by, summarisers
 from exports.exporting import exporting
 from exports.papers import fitting
 from exports.parquet import HISTORY, TEXTS, Row, SplitWriter
 from exports.result import ExportResult
-from exports.selection import Published
+from exports.selection import Published, Selection
 from exports.vectors import load_embedder, public_name, write_vectors
 from guidelines.builtin import PERSUASION
 from schemas.errors import InputError
@@ -51,7 +50,7 @@ def export_experience(
         chosen = _choose(summarisers(opened), summariser)
         with SplitWriter(export.folder, _COLUMNS) as writer:
             for published in (p for declared, _ in pairs for p in selection.dialogues(declared)):
-                writer.add(split, _experiences(opened, published, chosen, selection.left_out))
+                writer.add(split, _experiences(selection, published, chosen))
         lacking = selection.left_out["no_summary"]
         if not summariser and lacking > _FEW * (lacking + writer.rows.get(split, 0)):
             raise InputError(
@@ -75,20 +74,20 @@ def _choose(stored: Sequence[str], wanted: str | None) -> str:
     return chosen
 
 
-def _experiences(
-    workspace: Workspace, published: Published, summariser: str, left_out: Counter[str]
-) -> Iterator[Row]:
+def _experiences(selection: Selection, published: Published, summariser: str) -> Iterator[Row]:
     dialogue, track = published.dialogue, published.track
-    summaries = summaries_by(workspace, dialogue.id, summariser)
+    summaries = summaries_by(selection.workspace, published.stored.id, summariser)
     if summariser == BUILT_IN_SUMMARISER and track.keys() - summaries.keys():
         summaries = summarize_by_rule(dialogue)
     states = PERSUASION.states(dialogue, track)
     said = [{"speaker": one.speaker, "text": one.text} for one in dialogue.utterances]
     for number, values in sorted(track.items()):
         if number not in summaries:
-            left_out["no_summary"] += 1
+            selection.left_out["no_summary"] += 1
             continue
         turn = dialogue.turn(number)
+        summary = number_names_in(summaries[number], published.stored)
+        selection.gate.add_texts(dialogue.id, [summary])
         experience = Experience(
             id=f"{dialogue.id}#{number}",
             dialogue_id=dialogue.id,
@@ -99,7 +98,7 @@ def _experiences(
             history=(),
             persuader=turn.opening.text,
             persuadee=turn.reply.text,
-            summary=summaries[number],
+            summary=summary,
             desire=values.get("desire"),
             belief=None if values.get("beliefs") is None else states[number].text,
             next_strategy=tuple(track.get(number + 1, {}).get("strategy") or ()),

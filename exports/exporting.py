@@ -50,4 +50,3 @@ def exporting(
         if files := {path.stem: path.name for path in new.glob("*.parquet")}:
             head["configs"] = [configuration(new, "default", files)]
         write_page(new, "short", head, kind=kind, result=result, origins=origins, licence="")
-    result.notes += filter(None, [selection.personal.warning()])

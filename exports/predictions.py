@@ -44,14 +44,15 @@ def prediction_rows(
         for row in scheme.rows(dialogue, published.track, published.sources)
     }
     for author, labels in drafts.items():
-        run = selection.credit.authors[author]
-        selection.going_out(dialogue, labels.values())
-        track, sources = run_track(workspace, dialogue.id, run.id), dict.fromkeys(labels, run.name)
+        run = selection.outgoing.name(author)
+        selection.going_out(published.stored.corpus, dialogue, labels.values())
+        track = run_track(workspace, published.stored.id, author)
+        sources = dict.fromkeys(labels, run)
         for row in label_rows(versions, dialogue, track, labels, sources):
             if label := labels.get(turn := row["turn"]):
                 yield (
                     {name: row[name] for name in ("dialogue_id", "turn", *version_columns(scheme))}
-                    | {"run": run.name, "source": published.sources.get(turn)}
+                    | {"run": run, "source": published.sources.get(turn)}
                     | {f"predicted_{name}": row[name] for name in names}
                     | {f"confidence_{name}": share for name, share in label.confidence.items()}
                     | checked.get(turn, {})

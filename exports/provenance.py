@@ -32,8 +32,8 @@ class Provenance:
     corpora: dict[str, RecordedCorpus]
     sources: list[CreditedSource]
     """The public corpora behind the dialogues with those that they build on, then the others."""
-    files: list[tuple[str, str]]
-    """Name and SHA-256 of each imported file. A name that may tell an annotator is empty."""
+    files: list[str]
+    """The SHA-256 of each imported file. Their names stay behind."""
 
     def licences(self, own: str) -> list[str]:
         """The Hub's ids of all the licences that apply."""
@@ -53,7 +53,8 @@ def provenance(selection: Selection) -> Provenance:
     """A public corpus is credited where its content was recognised, never for a layout."""
     workspace, names = selection.workspace, selection.corpora
     known = corpus_credits(workspace)
-    corpora = {name: known.get(name, RecordedCorpus()) for name in sorted(names)}
+    shown = {selection.outgoing.corpus(name): name for name in names}
+    corpora = {name: known.get(shown[name], RecordedCorpus()) for name in sorted(shown)}
     keys = {
         k for one in corpora.values() for key in one.public for k in (key, CATALOGUE[key].builds_on)
     }
@@ -69,12 +70,8 @@ def provenance(selection: Selection) -> Provenance:
         for name, one in corpora.items()
         if one.licence or one.citation or not one.public
     ]
-    files = (
-        (file if selection.credit.unnamed(file) == file else "", sha)
-        for corpus, file, sha in imported_files(workspace)
-        if corpus in names
-    )
-    return Provenance(corpora, sources, sorted(set(files)))
+    files = {sha for corpus, _, sha in imported_files(workspace) if corpus in names}
+    return Provenance(corpora, sources, sorted(files))
 
 
 def labelled_by(workspace: Workspace, author: Author) -> str:

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from annotate.privacy.outgoing import Outgoing
 from annotate.workspace.database import Workspace
 from annotate.workspace.labels import Author, first_given
 from annotate.workspace.ratings import GivenRating
 from annotate.workspace.rounds import all_rounds
 from annotate.workspace.sources import labels_of
-from exports.credit import Credit
 from schemas.consensus.outcome import Outcome
 from schemas.dialogue import Dialogue
 from schemas.labels import UNSTORED, Label
@@ -23,7 +23,9 @@ from schemas.published import (
 )
 from schemas.scheme import Scheme
 
-_DETAILS = ("corpus", "layout", "prompt_hash", "guideline_version", "learned_turns", "kept")
+_DETAILS = ("layout", "prompt_hash", "guideline_version", "learned_turns", "kept")
+_DISCARDED = "discarded by the study that published it"
+"""It stands for the reason, which someone may have typed."""
 _IMPERSONAL = {"mode", "flags", "whole_dialogue", "guideline_version", "older", "asked"}
 
 
@@ -35,7 +37,7 @@ def record_line(
     outcome: Outcome,
     edits: Collection[int],
     ratings: Sequence[GivenRating],
-    credit: Credit,
+    outgoing: Outgoing,
 ) -> str:
     """Return one dialogue's line of the record.
 
@@ -45,7 +47,7 @@ def record_line(
 
     def order(label: Label) -> tuple[bool, str, int]:
         """Drafts come before the answers that saw them, and a person's newest answer last."""
-        is_draft = credit.authors[label.author].kind == "run"
+        is_draft = outgoing.authors[label.author].kind == "run"
         return not is_draft, "" if is_draft else label.given_at, label.id
 
     stored = {x.id: x for x in (*labels, *accepted.values()) if x.id != UNSTORED}
@@ -55,15 +57,15 @@ def record_line(
     reasons = outcome.reasons()
     versions, rated = workspace.schemes.versions(dialogue.scheme), defaultdict(list)
     for rating in ratings:
-        name, rater = credit.scrub(rating.round), credit.recorded_name(rating.annotator)
+        name, rater = outgoing.round(rating.round), outgoing.recorded_name(rating.annotator)
         rated[rating.label].append(RecordedRating(round=name, author=rater, scores=rating.scores))
     recorded = [
         RecordedLabel(
             turn=label.turn,
-            author=credit.recorded_name(label.author),
-            values=credit.scrub(label.stored),
+            author=outgoing.recorded_name(label.author),
+            values=label.stored,
             version=label.version,
-            round=credit.scrub(label.round),
+            round=label.round and outgoing.round(label.round),
             context=label.context.model_dump(
                 mode="json", include=_IMPERSONAL, exclude_defaults=True
             ),
@@ -84,7 +86,7 @@ def record_line(
         )
         for label in ordered
     ]
-    alone = dialogue.replace(twin_group=None, meta=credit.scrub(dialogue.meta))
+    alone = dialogue.replace(twin_group=None)
     disputed = {
         turn: {name: one.reason for name, one in fields.items()}
         for turn, fields in outcome.fields("disputed").items()
@@ -92,7 +94,7 @@ def record_line(
     whole = RecordedDialogue(
         dialogue=alone,
         labels=recorded,
-        discarded=credit.scrub(outcome.discarded) or None,
+        discarded=_DISCARDED if outcome.discarded else None,
         disputed=disputed,
     )
     return whole.model_dump_json(exclude_defaults=True) + "\n"
@@ -103,20 +105,20 @@ def _is_among(label: Label, accepted: Mapping[int, Label]) -> bool:
 
 
 def recorded_rating_rounds(
-    workspace: Workspace, scheme: str, names: Collection[str], credit: Credit
+    workspace: Workspace, scheme: str, names: Collection[str], outgoing: Outgoing
 ) -> dict[str, RecordedRatingRound]:
     return {
-        credit.scrub(round_.name): RecordedRatingRound(
+        outgoing.round(round_.name): RecordedRatingRound(
             version=round_.version,
             criteria=[one.model_dump(mode="json") for one in round_.settings.criteria],
         )
         for round_ in all_rounds(workspace, scheme)
-        if round_.kind == "rating" and credit.scrub(round_.name) in names
+        if round_.kind == "rating" and round_.name in names
     }
 
 
 def recorded_author(workspace: Workspace, author: Author) -> RecordedAuthor:
-    """Without a model's folder or server, or anything that is known of a person."""
+    """Without a file's name, a model's folder or server, or anything that is known of a person."""
     details = {key: author.details.get(key) for key in _DETAILS if key in author.details}
     if "model" in author.details:
         details["model"] = Path(author.details["model"]).name

@@ -28,6 +28,8 @@ class ExportResult:
     """For each configuration or file: rows by split."""
     left_out: dict[str, int] = field(default_factory=dict)
     """Turns that did not go out, by reason."""
+    holds: list[str] = field(default_factory=list)
+    """A line on what it holds, and one on the columns that stayed behind, if any did."""
     notes: list[str] = field(default_factory=list)
     url: str | None = None
     load_with: str | None = None

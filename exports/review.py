@@ -37,7 +37,6 @@ def export_review(
         for declared in selection.schemes:
             _write_sheet(book, selection, declared, result)
         selection.conclude(result)
-    result.notes += filter(None, [selection.personal.warning()])
     with replacing(result.path) as partial:
         book.save(partial)
     return result

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
 
-from annotate.personal import PersonalDetails
 from annotate.phrases import counted
+from annotate.privacy.gate import Gate, redact_commands
+from annotate.privacy.outgoing import Outgoing
 from annotate.workspace.choosing import Ids, chosen_ids
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue, schemes_present
@@ -19,9 +20,10 @@ from annotate.workspace.outcomes import (
     discarded_dialogues,
     outcome_of,
 )
+from annotate.workspace.privacy import PublishedColumns, privacy_choices
 from annotate.workspace.publishing import chosen_dialogues, standings
 from annotate.workspace.runs import newest_run_for, run_track
-from exports.credit import Credit
+from exports.columns import describe_contents
 from exports.parquet import Row, outcome_columns
 from exports.result import REASONS, ExportResult
 from exports.rows import label_rows, version_of, written_texts
@@ -39,8 +41,11 @@ class Published:
     """A dialogue that goes out, with its labels by turn."""
 
     dialogue: Dialogue
+    """In the form in which it goes out."""
+    stored: Dialogue
+    """As the workspace has it, for looking things up. Nothing of it is written."""
     versions: Versions
-    credit: Credit
+    outgoing: Outgoing
     outcome: Outcome
     accepted: Mapping[int, Label]
     pretags: Mapping[int, Label]
@@ -55,15 +60,15 @@ class Published:
     @cached_property
     def track(self) -> ValuesByTurn:
         """The accepted values."""
-        return {turn: self.credit.scrub(label.values) for turn, label in self.accepted.items()}
+        return {turn: label.values for turn, label in self.accepted.items()}
 
     @cached_property
     def sources(self) -> dict[int, str]:
-        return {turn: self.credit.source(label.author) for turn, label in self.accepted.items()}
+        return {turn: self.outgoing.source(label.author) for turn, label in self.accepted.items()}
 
     @cached_property
     def pretag_sources(self) -> dict[int, str]:
-        return {n: f"pretag:{self.credit.name(one.author)}" for n, one in self.pretags.items()}
+        return {n: f"pretag:{self.outgoing.name(one.author)}" for n, one in self.pretags.items()}
 
     def rows(self) -> Iterator[Row]:
         """A pre-tag builds on the accepted turns before it, and never shapes an accepted one."""
@@ -108,17 +113,21 @@ class Selection:
         ids: Ids | None = None,
         include_pretags: bool = False,
         split: str | None = None,
+        columns: PublishedColumns | None = None,
     ) -> None:
+        """Only a dataset gives `columns`, since no other export has a place for them."""
         self.workspace = workspace
         self.schemes = schemes_present(workspace, scheme)
         named = chosen_ids(workspace, ids, scheme)
         self.named = None if named is None else set(named)
-        self.credit = Credit(workspace)
+        self.outgoing = Outgoing(workspace, columns)
         self.discarded = discarded_dialogues(workspace)
         self.left_out: Counter[str] = Counter()
         """Turns, by reason."""
         self.corpora: set[str] = set()
-        self.personal = PersonalDetails()
+        """By their names in the workspace."""
+        self.gate = Gate(privacy_choices(workspace))
+        self._with_columns = columns is not None
         self.versions: dict[str, Counter[int]] = {}
         """For each scheme, the turns that went out, by the version of their labels."""
         self._changed = {
@@ -152,17 +161,24 @@ class Selection:
                 published = self._publish(scheme, get_dialogue(self.workspace, name))
             yield name, published
 
-    def going_out(self, dialogue: Dialogue, labels: Iterable[Label]) -> None:
-        """Note whose terms apply, and any personal details."""
+    def going_out(self, corpus: str, dialogue: Dialogue, labels: Iterable[Label]) -> None:
+        """Note whose terms apply, and show the gate the dialogue and its labels' texts."""
         scheme = self.workspace.scheme(dialogue.scheme)
-        texts = (t for label in labels for t in written_texts(scheme, label.values))
-        self.personal.add(dialogue, map(self.credit.scrub, texts))
-        self.corpora.add(dialogue.corpus)
+        texts = [text for label in labels for text in written_texts(scheme, label.values)]
+        self.gate.add(dialogue, [*texts, *(dialogue.meta.values() if self._with_columns else ())])
+        self.corpora.add(corpus)
 
     def conclude(self, result: ExportResult) -> None:
-        """Refuse an empty export, and put what all exports report into the result."""
+        """Refuse an empty export or one with personal details, and fill in the result.
+
+        Every export calls this before its files take their place.
+        """
         if not result.rows:
             raise self._nothing_to_export()
+        self.gate.check("Nothing was exported", redact_commands(self.workspace.folder))
+        corpora = sorted(map(self.outgoing.corpus, self.corpora))
+        result.holds = describe_contents(self.outgoing, corpora, self._with_columns)
+        result.notes += self.gate.notes()
         result.left_out = dict(sorted(self.left_out.items()))
         for config, rows in result.splits.items():
             result.splits[config] = {split: rows[split] for split in SPLITS if rows.get(split)}
@@ -201,7 +217,7 @@ class Selection:
             drafted = run_track(self.workspace, dialogue.id, run.id)
         labels = accepted | pretags
         if dialogue.id in self._changed:
-            self._changed_met.append(dialogue.id)
+            self._changed_met.append(self.outgoing.dialogue_id(dialogue.id))
         disputed, waiting = outcome.fields("disputed"), outcome.waiting()
         for turn in (turn.number for turn in scheme.turns(dialogue) if turn.number not in labels):
             reason = "no_label" if self._include_pretags else "not_accepted"
@@ -214,8 +230,11 @@ class Selection:
             self.left_out[reason] += 1
         if not labels:
             return None
-        self.going_out(dialogue, labels.values())
+        shown = self.outgoing.dialogue(dialogue)
+        self.going_out(dialogue.corpus, shown, labels.values())
         versions = self.workspace.schemes.versions(scheme.name)
         given_under = (version_of(versions, label) for label in labels.values())
         self.versions.setdefault(scheme.name, Counter()).update(given_under)
-        return Published(dialogue, versions, self.credit, outcome, accepted, pretags, drafted)
+        return Published(
+            shown, dialogue, versions, self.outgoing, outcome, accepted, pretags, drafted
+        )

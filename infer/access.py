@@ -99,7 +99,7 @@ class ModelAccess(Asking, _KeptIn):
         `hf:ID` may name a LoRA adapter, which brings its base model.
         """
         options = self._options(model, base_url)
-        self.run_dir.mkdir(parents=True, exist_ok=True)
+        self.run_dir.mkdir(0o700, parents=True, exist_ok=True)
         notes = []
         if options.destination:
             notes = self.bill.outgoing.check(

@@ -7,6 +7,7 @@ from typing import Any
 
 from annotate.atomic import replacing
 from annotate.outputs import check_output, writing
+from annotate.privacy.permissions import create_private
 from annotate.tables import Table, to_markdown
 from schemas.errors import InputError
 
@@ -25,7 +26,7 @@ def check_out(path: Path, *inputs: str | Path) -> Path:
 
 def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     with (
-        writing(path, _has_our_rows) as partial,
+        writing(path, _has_our_rows, private=True) as partial,
         partial.open("w", encoding="utf-8", newline="\n") as file,
     ):
         file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
@@ -34,6 +35,7 @@ def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
 def write_result(folder: Path, result: Mapping[str, Any], tables: Iterable[Table]) -> None:
     write_json(folder / "result.json", result)
     with replacing(folder / "tables.md") as partial:
+        create_private(partial)
         partial.write_text("\n".join(to_markdown(t) for t in tables if t.rows), encoding="utf-8")
 
 
@@ -48,4 +50,5 @@ def _has_our_rows(path: Path) -> bool:
 
 def write_json(path: Path, value: object) -> None:
     with replacing(path) as partial:
+        create_private(partial)
         partial.write_text(json.dumps(value, indent=1, default=str) + "\n", encoding="utf-8")

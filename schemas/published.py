@@ -60,11 +60,11 @@ class RecordedLabel(BaseModel):
 
 class RecordedDialogue(BaseModel):
     dialogue: Dialogue
-    """Whole, with its split. A discarded one has stand-ins for its words."""
+    """Whole, with its split and published columns. A discarded one has stand-ins for its words."""
     labels: list[RecordedLabel]
     """Oldest first: accepted labels, annotators' own, those they saw or rated, drafts in rows."""
     discarded: str | None = None
-    """The reason."""
+    """Set if it was discarded. Up to format 2 it is the reason, which now stays behind."""
     disputed: dict[int, dict[str, str]] = {}
     """By turn and field, why it has no accepted value."""
 
@@ -108,6 +108,8 @@ class DatasetManifest(BaseModel):
     authors: dict[str, RecordedAuthor] = {}
     """By their names in a workspace, oldest first. Annotators have their pseudonyms."""
     corpora: dict[str, RecordedCorpus] = {}
+    published_columns: list[str] = []
+    """The source's columns that its publisher named, and `speaker` if speakers have their names."""
     release: ReleaseDetails = ReleaseDetails()
     rating_rounds: dict[str, dict[str, RecordedRatingRound]] = {}
     """By scheme and name."""

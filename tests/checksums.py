@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from annotate.corpora.reading import read_corpus
-from annotate.corpora.recognising import CHECKSUMS, labels_checksum, opening_checksum
+from annotate.corpora.recognising import CHECKSUMS, labels_checksum, opening_checksum, text_checksum
+from annotate.privacy.detect import may_hold_details, spoken_texts
 
 WORDS = {
     "persuasivetom": ["behavior_qa.json", "desire_ee.json", "ToM_BPD.json"],
@@ -28,6 +29,16 @@ if __name__ == "__main__":
     table = {
         "dialogues": {
             key: joined(opening_checksum(d) for name in names for d in read[name].dialogues)
+            for key, names in WORDS.items()
+        },
+        "texts": {
+            key: joined(
+                text_checksum(d, text)
+                for name in names
+                for d in read[name].dialogues
+                for text in spoken_texts(d)
+                if may_hold_details(text)
+            )
             for key, names in WORDS.items()
         },
         "labels": {

@@ -243,6 +243,11 @@ class Corpus:
         return spelled
 
 
+def unnamed(corpus: str) -> str:
+    """Return the code that stands for a corpus whose name may be a person's."""
+    return f"corpus-{digest(corpus, 6)}"
+
+
 def speaker_name(value: object) -> str:
     """`Persuader:` and `persuader` are one speaker."""
     return _speaker_key(as_text(value))

@@ -19,6 +19,7 @@ from annotate.corpora.naming import COLUMNS, LabelColumns, label_columns, roles_
 from annotate.corpora.notices import Kind
 from annotate.corpora.repeats import Said, gather_messages
 from annotate.corpora.table import Row, TableReader
+from annotate.privacy.speakers import SPEAKER
 from schemas.dialogue import Dialogue, Values
 from schemas.hashing import normalise
 from schemas.identity import SPLIT_SPELLINGS
@@ -46,7 +47,7 @@ def read(table: TableReader) -> Iterator[ReadDialogue]:
             if "role" in rows[0] and roles[0] == naming.role_of(rows[0]["role"]):
                 used.add("role")
             columns = by_scheme[scheme.name]
-            messages = _messages(corpus, scheme, said, roles, "strategy" in columns)
+            messages, in_texts = _messages(corpus, scheme, said, roles, "strategy" in columns)
             meta = _meta(rows, used | table.varying)
             dialogue = corpus.build(
                 record,
@@ -54,7 +55,7 @@ def read(table: TableReader) -> Iterator[ReadDialogue]:
                 messages,
                 source_id=name,
                 background=one_value(corpus, record, rows, "background"),
-                meta=meta,
+                meta=meta | {SPEAKER: "\n".join(in_texts)},
                 split=split_of(corpus, record, rows),
             )
             kept |= meta.keys()
@@ -85,7 +86,7 @@ def name_other_columns(table: TableReader, used: set[str], kept: set[str]) -> No
     if facts := [column for column in table.filled if column in kept]:
         reason = (
             f"these columns are no labels: {', '.join(facts):.500}; they are kept with each "
-            "dialogue for `qc estimate --by`, and published with it, unless --column YOURS=ignore"
+            "dialogue for `qc estimate --by`, and stay out of exports unless you --publish them"
         )
         corpus.warn(corpus.file, reason, "columns")
 
@@ -116,7 +117,8 @@ def _label_columns(table: TableReader, scheme: Scheme) -> LabelColumns:
 
 def _messages(
     corpus: Corpus, scheme: Scheme, said: Sequence[Said], roles: Sequence[str], labelled: bool
-) -> list[Message]:
+) -> tuple[list[Message], list[str]]:
+    """Return the messages, and the speakers' names that were written into their texts."""
     spelled = roles_by_key(scheme)
     roles = [spelled.get(role, scheme.roles[0]) for role in roles]
     speakers = [" ".join(rows[0]["speaker"].split()).rstrip(":") for rows in said]
@@ -124,11 +126,16 @@ def _messages(
     people = {speaker_name(name): name for name in reversed(speakers)}
     sharing = Counter(role for role, _ in {*zip(roles, map(speaker_name, speakers), strict=True)})
     messages = []
+    in_texts: dict[str, None] = {}
     for rows, role, speaker in zip(said, roles, speakers, strict=True):
         name, text = people[speaker_name(speaker)], rows[0].get("text", "")
         if scheme.unit == "exchange":
             # One side's messages become one text, so that is where the names must stand.
-            name, text = "", f"{name}: {text}" if text and sharing[role] > 1 else text
+            if text and sharing[role] > 1:
+                text = f"{name}: {text}"
+                if speaker_name(name) != speaker_name(role):
+                    in_texts[name] = None
+            name = ""
         elif speaker_name(name) == speaker_name(role) or (
             name.isdigit() and sharing[role] == 1 < len(spelled)
         ):
@@ -146,7 +153,7 @@ def _messages(
             + "; --author NAME makes it that person's labels" * (scheme.rulebook is not None),
             "columns",
         )
-    return messages
+    return messages, list(in_texts)
 
 
 def _meta(rows: Sequence[Row], left_out: set[str]) -> dict[str, str]:

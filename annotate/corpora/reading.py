@@ -18,14 +18,13 @@ from annotate.corpora import (
     turn_rows,
 )
 from annotate.corpora.catalogue import CATALOGUE
-from annotate.corpora.corpus import EXTRA_KEY, Corpus, ReadDialogue, Records, Work, inner
+from annotate.corpora.corpus import EXTRA_KEY, Corpus, ReadDialogue, Records, Work, inner, unnamed
 from annotate.corpora.naming import REQUIRED, Naming
 from annotate.corpora.notices import gravest_first
 from annotate.corpora.opening import Recorded, Threads, open_source
 from annotate.corpora.published import PublishedDataset
 from annotate.corpora.recognising import corpus_of_blob, corpus_of_labels, corpus_of_words
 from annotate.corpora.table import TableReader
-from annotate.person_names import NameMasker
 from schemas.errors import InputError
 
 
@@ -81,8 +80,9 @@ def read_corpus(
     """Read the dialogues and labels in a file, folder or frame, or raise InputError.
 
     The corpus is named after its layout, and a user's own table after its file, unless `name`
-    says otherwise. `speakers` and `columns` map a table's own names to ours; `naming` does that
-    in their place, and also holds the schemes to choose from.
+    says otherwise. A table of one person's labels gets a code instead. `speakers` and `columns`
+    map a table's own names to ours; `naming` does that in their place, and also holds the schemes
+    to choose from.
     """
     reading = start_reading(file, naming or Naming(speakers or {}, columns or {}), name)
     corpus = reading.corpus
@@ -137,18 +137,16 @@ def start_reading(
                 table.read_records(chats.rows(corpus, records, naming))
             else:
                 table.read_records(records)
-        corpus.sha256, stem = source.sha256, source.stem
+        corpus.sha256 = source.sha256
     people = sorted({*table.annotators, *filter(None, [person])})
     corpus.personal = bool(people)
     if corpus.layout == TABLE:
         corpus.layout = _table_layout(table)
     if corpus.layout in (LABELS, REVIEW) and table.filled:
         return OpenCorpus(corpus, labels=table)
-    if not name and table.titles and (masker := NameMasker(dict.fromkeys(people, ""))).finds(stem):
-        # Every published id begins with the corpus's name.
-        corpus.name = _slug(masker.mask(stem).strip("_-. "))
-        reason = f"it is named after an annotator, so its corpus is called {corpus.name}"
-        corpus.warn(corpus.file, f"{reason}; --corpus NAME gives another", "repair")
+    if not name and table.titles and len(people) == 1:
+        # Every published id begins with the corpus's name, and people name files after themselves.
+        corpus.name = unnamed(corpus.name)
     entries = _entries(table)
     if entry := next(entries, None):
         return OpenCorpus(corpus, chain([entry], entries), scheme=entry.dialogue.scheme)

@@ -1,8 +1,8 @@
 """Knowing a public corpus by its content. Anyone's file can have its layout.
 
 checksums.json has a checksum of each public dialogue's opening, and of each one's labels. So a
-part of a corpus is known too, and its dialogues in another layout. `python -m tests.checksums`
-writes it.
+part of a corpus is known too, and its dialogues in another layout. It also has one of each public
+text that may hold a personal detail. `python -m tests.checksums` writes it.
 """
 
 import hashlib
@@ -39,6 +39,14 @@ def corpus_of_words(dialogue: Dialogue) -> str | None:
     return _known("dialogues").get(opening_checksum(dialogue) or "")
 
 
+def is_public_text(dialogue: Dialogue, text: str) -> bool:
+    """Tell whether a public corpus has this very message or background in this dialogue.
+
+    Only texts that may hold a personal detail are known.
+    """
+    return text_checksum(dialogue, text) in _known("texts")
+
+
 def corpus_of_labels(examples: Sequence[Example], share: float = 1) -> str | None:
     """The corpus that has exactly these labels for at least that share of the dialogues."""
     found = [_known("labels").get(labels_checksum(example)) for example in examples]
@@ -53,6 +61,10 @@ def opening_checksum(dialogue: Dialogue) -> str | None:
         if len(texts) >= _UTTERANCES and sum(map(len, texts)) >= _CHARACTERS:
             break
     return digest(texts) if sum(map(len, texts)) >= _CHARACTERS else None
+
+
+def text_checksum(dialogue: Dialogue, text: str) -> str:
+    return digest([opening_checksum(dialogue), normalise(text)])
 
 
 def labels_checksum(example: Example) -> str:

@@ -11,6 +11,7 @@ from annotate.corpora.files import as_text
 from annotate.corpora.naming import ROW_MARK, label_columns
 from annotate.corpora.table import Row, TableReader
 from annotate.corpora.turn_rows import rows_by_turn
+from annotate.privacy.speakers import number_names_in
 from schemas.beliefs import BeliefState, Stated
 from schemas.dialogue import Dialogue, Values, ValuesByTurn
 from schemas.hashing import digest, normalise
@@ -73,7 +74,8 @@ def read_rows(
     for place, turn, row in rows_by_turn(table, record, scheme, dialogue, rows):
         number, described = turn.number, scheme.fields_at(turn)
         for column, said in zip(scheme.text_columns or ("text",), turn.said, strict=True):
-            if not same_cell(row.get(column, said.text), said.text):
+            forms = (said.text, number_names_in(said.text, dialogue))
+            if not any(same_cell(row.get(column, text), text) for text in forms):
                 corpus.warn(place, f"its {column} differs, and stored words never change", "text")
         columns = {c: held for c, held in labelled.items() if held[0] in described}
         if any(column in row and column not in columns for column in labelled):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from typing import cast
 
 from annotate.corpora.corpus import Corpus
@@ -22,6 +23,7 @@ from annotate.workspace.labels import (
     get_label,
 )
 from annotate.workspace.outcomes import decide_and_store, refresh_outcomes
+from annotate.workspace.privacy import PublishedColumns, published_columns, set_published_columns
 from annotate.workspace.ratings import add_rating, round_from_dataset
 from annotate.workspace.releases import release_details, remember_details
 from annotate.workspace.rounds import Round
@@ -77,6 +79,12 @@ class Replay:
         self._rounds: dict[tuple[str, str], Round | None] = {}
         for kind, counts in dataset.manifest.erased.items():
             inherit_erasures(workspace, kind, counts)
+        # Its columns stay published for the corpora that it brings, and for no other.
+        new = self._manifest.corpora.keys() - intake.corpus_names(workspace)
+        pairs = product(self._manifest.published_columns, new)
+        set_published_columns(
+            workspace, PublishedColumns(published_columns(workspace).pairs.union(pairs))
+        )
         if release_details(workspace) == ReleaseDetails() != dataset.manifest.release:
             remember_details(workspace, dataset.manifest.release)
             reason = (

@@ -20,14 +20,17 @@ from annotate.intake.masking import masking
 from annotate.intake.replaying import Replay, adopt_scheme
 from annotate.intake.result import ImportResult
 from annotate.intake.reviewing import Review
+from annotate.privacy.outgoing import Outgoing
+from annotate.privacy.speakers import SPEAKER, with_numbered_speakers
 from annotate.workspace import intake
 from annotate.workspace.database import Workspace
-from annotate.workspace.dialogues import get_dialogue
+from annotate.workspace.dialogues import find_dialogue, get_dialogue
 from annotate.workspace.erasures import Erasures
 from annotate.workspace.sources import CorpusCredit, add_credit, record_source
 from annotate.workspace.twins import settle_splits
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
+from schemas.identity import fingerprint
 
 _REMOVED = "it was removed for good, and does not come back"
 
@@ -47,6 +50,7 @@ class Taking:
         self._only, self._split, self._credit = only, split, credit
         self.erasures = Erasures(workspace)
         self.labelling = ImportedLabels(workspace, self.erasures)
+        self._outgoing = Outgoing(workspace)
         self._corpora: list[Corpus] = []
         self._names = dict.fromkeys(intake.corpus_names(workspace))
         self._works: Spool[tuple[int, Work]] = Spool()
@@ -145,7 +149,7 @@ class Taking:
                 replay.start_runs(name)
 
     def _take_entry(self, corpus: Corpus, entry: ReadDialogue) -> Dialogue:
-        dialogue = entry.dialogue
+        dialogue = self._before_export(entry.dialogue)
         self._check_scheme(dialogue)
         if (
             self.attribution.author
@@ -164,6 +168,19 @@ class Taking:
             self._outcomes[admitted.id] = outcome
         self._note(admitted, entry.works, self._split or admitted.split)
         return admitted
+
+    def _before_export(self, dialogue: Dialogue) -> Dialogue:
+        """Return the stored dialogue, if this is that one with the id or names of an export."""
+        stored = find_dialogue(self.workspace, self._outgoing.stored_id(dialogue.id))
+        if stored is None:
+            return dialogue
+        forms = [with_numbered_speakers(stored)] if SPEAKER in stored.meta else []
+        if stored.id != dialogue.id:
+            forms.append(stored)
+        words = fingerprint(dialogue).utterance_hashes
+        if words and any(fingerprint(one).utterance_hashes.startswith(words) for one in forms):
+            return stored.replace(split=dialogue.split)
+        return dialogue
 
     def _as_stored(self, corpus: Corpus, dialogue: Dialogue) -> Dialogue:
         """People each save their own copy of one table, under a name of their own."""
@@ -209,7 +226,7 @@ class Taking:
 
     def _find(self, table: TableReader, name: str) -> Dialogue:
         """By its whole id, or by its id in the file that it came from."""
-        corpus = table.corpus
+        corpus, name = table.corpus, self._outgoing.stored_id(name)
         within = self._names if corpus.keeps_ids else [corpus.name]
         ids = [f"{other}/{name}" for other in within]
         found = intake.stored_ids(self.workspace, [name]) or intake.stored_ids(self.workspace, ids)

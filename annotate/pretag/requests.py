@@ -9,6 +9,7 @@ from typing import Any
 from annotate.llm.protocol import Request
 from annotate.pretag.replies import reply_schema
 from annotate.pretag.shots import Shot, visible
+from annotate.privacy.speakers import with_numbered_speakers
 from guidelines.definitions import Definition
 from guidelines.loader import Guidelines
 from schemas.beliefs import BeliefState
@@ -27,6 +28,7 @@ def field_request(
     shots: Sequence[Shot] = (),
 ) -> Request:
     """Its template gets only what the call may see: no later turn, and no unrelated value."""
+    dialogue = with_numbered_speakers(dialogue)
     scheme, turn = guidelines.schemes[dialogue.scheme], dialogue.turn(number)
     carried = scheme.carried.name if scheme.carried else None
     before = states[number - 1] if field.name == carried else BeliefState()
@@ -89,7 +91,7 @@ def one_line(text: str) -> str:
 
 
 def lines(utterances: Iterable[Utterance], *, named: bool = False) -> list[dict[str, Any]]:
-    """`named` puts a speaker's own name before the role, which several may share."""
+    """`named` puts a speaker's number before the role, which several may share."""
     return [
         {
             "speaker": f"{one_line(u.name)} ({u.speaker})" if named and u.name else u.speaker,

@@ -6,6 +6,7 @@ from typing import Any
 
 from annotate.pretag.builtin.english import UNSPACED
 from annotate.pretag.drafts import unknown_options
+from annotate.privacy.speakers import with_numbered_speakers
 from schemas.beliefs import BeliefState
 from schemas.dialogue import Dialogue, Example, Turn, Utterance
 from schemas.fields import BeliefList, Field
@@ -62,7 +63,8 @@ class Shots:
         return found
 
     def _add(self, example: Example, scheme: Scheme) -> None:
-        dialogue, states = example.dialogue, scheme.states(example.dialogue, example.track)
+        dialogue = with_numbered_speakers(example.dialogue)
+        states = scheme.states(example.dialogue, example.track)
         for number, values in example.track.items():
             turn = dialogue.turn(number)
             for field in scheme.fields_at(turn):

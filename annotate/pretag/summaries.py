@@ -4,6 +4,7 @@ from annotate.llm.model import Model
 from annotate.llm.protocol import Request
 from annotate.pretag.builtin import BuiltinTagger
 from annotate.pretag.requests import lines, messages, one_line
+from annotate.privacy.speakers import with_numbered_speakers
 from guidelines.builtin import PERSUASION
 from guidelines.folder import built_in_folder
 from guidelines.loader import Guidelines
@@ -54,7 +55,7 @@ def summary_template(guidelines: Guidelines, scheme: str) -> str:
 def summary_request(
     guidelines: Guidelines, dialogue: Dialogue, number: int, max_tokens: int
 ) -> Request:
-    turn = dialogue.turn(number)
+    turn = with_numbered_speakers(dialogue).turn(number)
     system, user = guidelines.prompt(
         guidelines.schemes[summary_template(guidelines, dialogue.scheme).partition("/")[0]],
         "summary",

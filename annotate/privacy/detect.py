@@ -19,7 +19,7 @@ STOPPING_KINDS = frozenset(
 )
 """The kinds that stop an export or a remote model's run. The others are only reported."""
 
-_CLUE = re.compile(r"[@:]|www\.|\d(?:\D{0,3}\d){3}", re.IGNORECASE)
+_CLUE = re.compile(r"@|://|www\.|\d(?:\D{0,3}\d){3}", re.IGNORECASE)
 """Every detail has one, so most messages need no closer look."""
 _ADDRESS = re.compile(r"(?<![\w.+'-])[\w.+'-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}\b")
 _LINK = re.compile(r"\b(?:https?://|www\.)[^\s<>\"]{1,2000}[\w/]", re.IGNORECASE)
@@ -53,9 +53,14 @@ class Detail:
         return digest([self.kind, self.same], 24)
 
 
+def may_hold_details(text: str) -> bool:
+    """A quick look, which is true of every text that holds a detail in any country's form."""
+    return bool(_CLUE.search(text))
+
+
 def details_in(text: str, regions: Iterable[str] = REGIONS) -> list[Detail]:
     """In the order of the text. Names are not among them: `annotate redact --names` finds those."""
-    if not _CLUE.search(text):
+    if not may_hold_details(text):
         return []
     taken = bytearray(len(text))
     found: dict[int, Detail] = {}

@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from annotate.corpora.recognising import corpus_of_words
+from annotate.corpora.recognising import is_public_text
 from annotate.phrases import counted
 from annotate.privacy.detect import REGIONS, STOPPING_KINDS, Detail, details_in, spoken_texts
 from schemas.dialogue import Dialogue
@@ -58,14 +58,15 @@ class Gate:
     def add(self, dialogue: Dialogue, more: Iterable[str] = ()) -> None:
         """Look at a dialogue's background, speakers and messages, and at the texts in `more`.
 
-        `more` is whatever goes out with it, such as label sentences and published columns. If
-        the dialogue is from a public corpus, the details in its own words are public already and
-        stop nothing, even where a label quotes them.
+        `more` is whatever goes out with it, such as label sentences and published columns. The
+        details in a message of a public corpus are public already and stop nothing, even where a
+        label quotes them. A message that was changed or added is not the corpus's.
         """
-        own = [d for text in spoken_texts(dialogue) for d in details_in(text, self._regions)]
-        if own and corpus_of_words(dialogue):
-            self._allowed.update(detail.mark for detail in own)
-        self._note(dialogue.id, own)
+        for text in spoken_texts(dialogue):
+            details = details_in(text, self._regions)
+            if details and is_public_text(dialogue, text):
+                self._allowed.update(detail.mark for detail in details)
+            self._note(dialogue.id, details)
         self.add_texts(dialogue.id, more)
 
     def add_texts(self, dialogue_id: str, texts: Iterable[str]) -> None:

@@ -19,12 +19,18 @@ def annotator_numbers(people: Iterable[Author]) -> dict[str, str]:
     People are numbered in the order in which they joined, so pass all of a workspace's. One who
     came in a published dataset keeps the number that they have there.
     """
+    return numbered((author.name for author in people), "annotator")
+
+
+def numbered(names: Iterable[str], word: str) -> dict[str, str]:
+    """Give each name `WORD-N`, in order. One that has that form already keeps it, if it is free."""
     numbers: dict[int, str] = {}
-    for author in people:
-        had = re.fullmatch(r"annotator-(\d{1,9})", author.name)
-        free = had and int(had[1]) not in numbers
-        numbers[int(had[1]) if had and free else max(numbers, default=0) + 1] = author.name
-    return {name: f"annotator-{number}" for number, name in numbers.items()}
+    highest = 0
+    for name in names:
+        had = re.fullmatch(rf"{word}-(\d{{1,9}})", name)
+        number = int(had[1]) if had and int(had[1]) not in numbers else highest + 1
+        numbers[number], highest = name, max(highest, number)
+    return {name: f"{word}-{number}" for number, name in numbers.items()}
 
 
 class SharedNames:
@@ -36,7 +42,7 @@ class SharedNames:
             "SELECT round FROM labels WHERE round IS NOT NULL GROUP BY round ORDER BY min(id)"
         )
         rounds = dict.fromkeys([*(one.name for one in in_order), *(row[0] for row in imported)])
-        self._rounds = {name: f"round-{number}" for number, name in enumerate(rounds, 1)}
+        self._rounds = numbered(rounds, "round")
         runs = [author for author in authors(workspace).values() if author.kind != "annotator"]
         drafters = [author for author in runs if author.origin != "people"]
         self._runs = {run.name: f"run-{number}" for number, run in enumerate(drafters, 1)}

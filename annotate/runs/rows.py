@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from annotate.outputs import check_output, writing
+from annotate.privacy.outgoing import Outgoing
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue
 from annotate.workspace.intake import was_imported
@@ -24,6 +25,7 @@ def check_rows_file(out: str | Path | None, workspace: Workspace | None = None) 
 def write_rows(
     workspace: Workspace, out: str | Path, work: Iterable[tuple[Author, Assignment]]
 ) -> None:
+    outgoing = Outgoing(workspace)
     with (
         writing(out, _holds_pretags, private=True) as partial,
         partial.open("w", encoding="utf-8") as lines,
@@ -32,9 +34,9 @@ def write_rows(
             dialogue = get_dialogue(workspace, assignment.dialogue)
             labelled = drafted_turns(workspace, dialogue.id, run.id) & assignment.turns
             rows = workspace.scheme(dialogue.scheme).rows(
-                dialogue,
+                outgoing.dialogue(dialogue),
                 run_track(workspace, dialogue.id, run.id),
-                dict.fromkeys(labelled, f"pretag:{run.name}"),
+                dict.fromkeys(labelled, f"pretag:{outgoing.name(run.id)}"),
             )
             lines.writelines(json.dumps(row) + "\n" for row in rows)
 

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from annotate.corpora.files import decode, is_json, is_parquet, is_zip, json_records, read_bytes
 from annotate.llm.connect import BUILTIN
 from annotate.llm.workers import run_blocking
+from annotate.privacy.permissions import create_private
 from guidelines.builtin import PERSUASION
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
@@ -257,6 +258,7 @@ def _saved_rows(path: Path) -> list[_Row]:
 
 def _append(path: Path, row: dict[str, Any]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
+    create_private(path)
     unended = path.exists() and path.read_bytes()[-1:] not in (b"", b"\n")
     with path.open("a", encoding="utf-8") as file:
         file.write("\n" * unended + json.dumps(row) + "\n")

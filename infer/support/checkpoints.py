@@ -35,7 +35,7 @@ def run_checkpoint(
     asked = [_fitting(method, context, tokenizer) for context in contexts]
     identity = [session.weights[model], method.beams, method.new_tokens, method.most_tokens]
     keys = {prompt: digest([identity, prompt], 64) for prompts in asked for prompt in prompts}
-    session.access.run_dir.mkdir(parents=True, exist_ok=True)
+    session.access.run_dir.mkdir(0o700, parents=True, exist_ok=True)
     with closing(ReplyCache(session.access.run_dir / REPLY_CACHE)) as cache:
         stored = {prompt: cache.get(key) for prompt, key in keys.items()}
         outputs = {prompt: json.loads(reply.text) for prompt, reply in stored.items() if reply}

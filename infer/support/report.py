@@ -6,12 +6,19 @@ from pathlib import Path
 
 from annotate.phrases import counted
 from annotate.tables import Table, markdown_text, to_markdown
+from annotate.privacy.permissions import create_private
 from infer.metrics.scoring import CONSTANT, CONSTANT_REPLY, TITLES, SystemScores
+from annotate.privacy.permissions import create_private
 from infer.row_files import write_json
+from annotate.privacy.permissions import create_private
 from infer.session import Usage
+from annotate.privacy.permissions import create_private
 from infer.support.judging import JudgeRatings
+from annotate.privacy.permissions import create_private
 from infer.support.responding import MAX_WORDS
+from annotate.privacy.permissions import create_private
 from infer.support.score_tables import judge_tables, metric_notes, score_tables, state_tables
+from annotate.privacy.permissions import create_private
 from infer.support.state_scores import StateScores
 from schemas.errors import Notice
 from schemas.results import short_repr
@@ -144,11 +151,13 @@ def write_report(result: SupportEvaluation) -> None:
     ]
     parts += ["## Figures", *(f"![{title}]({file})" for title, file in _figures(result))]
     parts += ["## Notes", "\n".join(f"- {markdown_text(note)}" for note in closing_notes(result))]
+    create_private(result.folder / REPORT)
     (result.folder / REPORT).write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 
 
 def _figures(result: SupportEvaluation) -> list[tuple[str, str]]:
-    from infer.support.figures import plot_patterns, plot_radars
+    from annotate.privacy.permissions import create_private
+from infer.support.figures import plot_patterns, plot_radars
 
     legend, scores = _Legend(result.systems), {s.system: s.scores for s in result.scores}
     weights = "\n".join(legend.notes(result.systems))

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from annotate.phrases import counted
+from annotate.privacy.pseudonyms import annotator_numbers
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue
 from annotate.workspace.evidence import EvidenceReader, unheard_people
 from annotate.workspace.labels import Author, authors, get_label, pretags_of, track_of
 from annotate.workspace.pools import annotated_dialogues
-from annotate.workspace.pseudonyms import Pseudonyms
 from annotate.workspace.rounds import all_rounds
 from annotate.workspace.runs import newest_run_for, run_track
 from annotate.workspace.studies import (
@@ -124,7 +124,7 @@ def annotator_names(
     if unknown := sorted(unwanted - known.keys()):
         listed = ", ".join(known.values())
         raise InputError(f"There is no annotator {unknown[0]}. Annotators: {listed}.")
-    numbers = Pseudonyms(everyone).by_name if anonymous else {}
+    numbers = annotator_numbers(everyone) if anonymous else {}
     unheard = unheard_people(workspace)
     return {
         a.id: numbers.get(a.name, a.name)

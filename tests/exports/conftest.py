@@ -7,7 +7,7 @@ from tests.samples import POOL, lines, table_rows, tom_bpd_entry
 from tests.study import Study
 
 ANA, BO = "ana@lab.example", "bo@lab.example"
-DEAR = "concern: Too dear, says Ana@Lab.example."
+DEAR = "concern: Too dear."
 
 
 def accept(workspace, labels):

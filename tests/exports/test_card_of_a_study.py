@@ -1,5 +1,7 @@
 """The card's figures, from rounds that went through the real planner."""
 
+import re
+
 import annotate
 import qc
 from exports import export_dataset
@@ -31,7 +33,7 @@ def test_the_card_has_the_figures_of_qc_estimate_unless_it_is_of_a_part(tmp_path
     assert "stimates" not in (out / "README.md").read_text()
 
 
-def test_an_export_warns_of_an_answer_that_was_taken_back(tmp_path):
+def test_an_export_leaves_out_an_answer_that_was_taken_back(tmp_path):
     folder, out = tmp_path / "w", tmp_path / "d"
     study = Study(folder)
     study.add_dialogues("persuasion", [3, 3])
@@ -39,9 +41,11 @@ def test_an_export_warns_of_an_answer_that_was_taken_back(tmp_path):
     qc.accept(workspace=folder)
     study.opt_out(study.tasks(ANA)[0])
     study.pull()
-    assert "opted out of 1 dialogue" in str(export_dataset(out, workspace=folder).notes)
+    result = export_dataset(out, workspace=folder)
+    assert (result.rows, result.left_out) == (3, {"changed": 3})
+    assert "1 dialogue changed after" in str(result.notes)
     qc.accept(workspace=folder)
-    assert "opted out" not in str(export_dataset(out, workspace=folder).notes)
+    assert export_dataset(out, workspace=folder).left_out == {"not_accepted": 3}
 
 
 def test_an_excluded_annotator_is_in_no_row_and_no_figure(tmp_path):
@@ -58,7 +62,7 @@ def test_an_excluded_annotator_is_in_no_row_and_no_figure(tmp_path):
     rows = rows_in(out, "persuasion") + rows_in(out, "persuasion_annotations")
     assert {row["source"] for row in rows} == {"people:annotator-2", "people:annotator-3"}
     assert "annotator-1" not in (out / "record" / "persuasion.jsonl").read_text()
-    _, value, _, plain, turns, annotators, *_ = cells(out, "| persuasion desire")
+    _, value, _, plain, _, _, turns, annotators, *_ = cells(out, "| persuasion desire")
     assert (value, plain, turns, annotators) == ("1.00", "1.00", "6", "2")
 
 
@@ -78,13 +82,13 @@ def test_a_verdict_is_not_called_a_vote_and_outlasts_a_round_trip(tmp_path):
     for workspace in (folder, new):
         export_dataset(out, workspace=workspace)
         card = (out / "README.md").read_text()
-        assert "Accepted by the rule single: 2 turns" in card
+        assert re.search(r"Accepted by the rule single \(.*\): 2 turns", card)
         assert "settled by an adjudicator: 1 turn. For 1 of them" in card
 
     qc.accept(workspace=folder, exclude=[ANA])
     export_dataset(out, workspace=folder)
-    assert rows_in(out, "support")[0]["intent"] == "To stay."
-    assert "chose or edited stays" in (out / "README.md").read_text()
+    assert rows_in(out, "support")[0]["intent"] != "To stay."
+    assert "settled by an adjudicator" not in (out / "README.md").read_text()
     qc.undo_accept(workspace=folder)
     export_dataset(out, workspace=folder)
     assert len(rows_in(out, "support_annotations")) == 6

@@ -69,10 +69,11 @@ def test_datasets_loads_it_with_the_columns_of_pretag_rows(study, tmp_path):
     }
     last = found["persuasion"]["train"][-1]
     assert (last["desire"], last["source"]) == (1, "people:annotator-1")
-    assert last["resolved"] == ["Too dear, says annotator-1."]
+    assert last["resolved"] == ["Too dear."]
     pretag([tmp_path / "test.json", tmp_path / "test.jsonl"], workspace=study, out=tmp_path / "r")
     drafted = samples.read_lines(tmp_path / "r")
-    assert [list(drafted[0]), list(drafted[-1])] == [list(last), list(found["support"]["test"][0])]
+    for draft, row in ((drafted[0], last), (drafted[-1], found["support"]["test"][0])):
+        assert [*draft, "votes", "disputed"] == list(row)
 
 
 def test_every_turn_goes_out_or_is_counted(study, tmp_path):
@@ -102,19 +103,19 @@ def test_a_discarded_dialogue_does_not_return_as_its_twin(labelled, tmp_path):
     assert [(row["discarded"], row["desire"]) for row in rows[:2]] == [(True, -1), (True, 0)]
     everything = str(rows) + (tmp_path / "d" / "record" / "persuasion.jsonl").read_text()
     assert not any(text in everything for text in samples.POOL)
-    assert gone.reason in (tmp_path / "d" / "README.md").read_text()
+    card = (tmp_path / "d" / "README.md").read_text()
+    assert "Discarded: 1 persuasion dialogue." in card
+    assert gone.reason not in card + everything
 
 
-@pytest.mark.parametrize(
-    ("number", "said"), [(2, "no published label is credited"), (1, "3 turns accepted earlier")]
-)
-def test_the_card_and_the_data_agree_on_an_excluded_annotator(study, tmp_path, number, said):
+@pytest.mark.parametrize("number", [1, 2])
+def test_the_card_and_the_data_agree_on_an_excluded_annotator(study, tmp_path, number):
     qc.accept(workspace=study, exclude=[(ANA, BO)[number - 1]])
-    result = export_dataset(tmp_path / "d", workspace=study)
+    export_dataset(tmp_path / "d", workspace=study)
     rows = rows_in(tmp_path / "d", "persuasion_annotations")
     assert {row["annotator"] for row in rows} == {f"annotator-{3 - number}"}
-    assert said in (tmp_path / "d" / "README.md").read_text()
-    assert any("--revise" in note for note in result.notes) == (number == 1)
+    assert "no published label is credited" in (tmp_path / "d" / "README.md").read_text()
+    assert rows_in(tmp_path / "d", "persuasion")[-4]["source"] == f"people:annotator-{3 - number}"
 
 
 def test_other_labels_never_come_from_the_cache_of_datasets(study, tmp_path):
@@ -160,7 +161,7 @@ def test_no_address_or_comment_leaves(study, tmp_path):
     played.add_dialogues("persuasion", [1])
     noted = {1: {"flags": ["ambiguous"], "comment": "my private note"}}
     played.correct({ANA: noted}, "correction_Ana")
-    result = export_dataset(tmp_path / "d", workspace=study)
+    export_dataset(tmp_path / "d", workspace=study)
     rows = [rows_in(tmp_path / "d", name) for name in ("persuasion", "persuasion_annotations")]
     everything = str(rows) + str(
         [
@@ -170,9 +171,10 @@ def test_no_address_or_comment_leaves(study, tmp_path):
         ]
     )
     assert {row["annotator"] for row in rows[1]} == {"annotator-1", "annotator-2"}
-    assert any("who an annotator is: correction_Ana" in note for note in result.notes)
+    assert {row["round"] for row in rows[1]} == {None, "round-1"}
     assert not any(
-        words in everything.casefold() for words in ("lab.example", "private", str(tmp_path))
+        words in everything.casefold()
+        for words in ("lab.example", "_ana", "private", str(tmp_path))
     )
 
 
@@ -185,8 +187,8 @@ def test_the_card_comes_from_the_record(study, tmp_path):
         "may not be used commercially",
         "Cite: Help Lines, a made-up corpus.",
         "| a model, in an imported file | 6 |",
-        "| persuasion | people:annotator-1 | an annotator | 3 |",
-        "Accepted by the rule single: 3 turns",
+        "| persuasion | people:annotator-N | annotators | 3 |",
+        "Labelled by 2 annotators each: 3 accepted turns",
     ):
         assert words in card.text
 
@@ -197,7 +199,7 @@ def test_the_same_workspace_gives_the_same_bytes(study, tmp_path):
         samples.run_command("exports", "dataset", tmp_path / name, "-w", study, env=environment)
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
     manifest = json.loads((tmp_path / "a" / "manifest.json").read_text())
-    assert (manifest["tomkit_format"], "croissant.json" in manifest["files"]) == (2, True)
+    assert (manifest["tomkit_format"], "croissant.json" in manifest["files"]) == (3, True)
 
 
 def test_an_interrupted_export_leaves_the_previous_one_whole(study, tmp_path, monkeypatch):

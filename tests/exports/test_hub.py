@@ -108,8 +108,8 @@ def test_a_wrong_token_is_reported_and_not_printed(hub, tmp_path):
     assert (tmp_path / "d" / "manifest.json").exists()
 
 
-def test_an_address_in_a_dialogue_is_not_made_public_unseen(hub, study, tmp_path):
+def test_an_address_in_a_dialogue_is_not_uploaded(hub, study, tmp_path):
     entry = samples.tom_bpd_entry(samples.lines("a note to kim@home.example"))
     import_files([samples.write_json(tmp_path / "note.json", [entry])], workspace=study)
-    done = hub.push("--public")
+    done = hub.push()
     assert (done.returncode, "e-mail address" in done.stderr, hub.files) == (2, True, {})

@@ -28,7 +28,7 @@ def test_no_label_gives_away_the_words_of_a_discarded_dialogue(tmp_path, example
     assert "[withheld 1]" in published
 
 
-def test_an_annotators_address_in_another_column_becomes_their_pseudonym(tmp_path):
+def test_an_annotators_address_in_another_column_stays_behind(tmp_path):
     (file := tmp_path / "own.csv").write_text(
         "dialogue_id,speaker,text,desire,annotator,checker\n"
         "d,persuader,Join us.,,ana@uni.example,ana@uni.example\n"
@@ -37,5 +37,5 @@ def test_an_annotators_address_in_another_column_becomes_their_pseudonym(tmp_pat
     annotate.import_files(file, workspace=tmp_path / "w")
     qc.accept(workspace=tmp_path / "w")
     exports.export_dataset(tmp_path / "out", workspace=tmp_path / "w")
-    assert '"checker":"annotator-1"' in everything(tmp_path / "out")
+    assert "checker" not in everything(tmp_path / "out")
     assert "uni.example" not in everything(tmp_path / "out")

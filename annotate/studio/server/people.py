@@ -114,7 +114,10 @@ def list_people(
             people = _people(opened, shares, roster)
     if csv:
         _write_csv(people, csv)
-    reason = "they have declined or withdrawn consent, and the workspace holds answers of theirs"
+    reason = (
+        "they have declined or withdrawn consent, so their answers count nowhere and are not "
+        "exported; `annotate remove --annotator` erases them"
+    )
     warnings = [Notice(p.annotator, reason) for p in people if p.consent == "declined" and p.done]
     return People(people, Path(csv) if csv else None, warnings)
 

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from annotate.corpora.reading import read_corpus
 from annotate.llm.settings import ModelOptions
+from annotate.privacy.detect import STOPPING_KINDS, details_in, spoken_texts
 from annotate.privacy.gate import Gate, PersonalDetailsError, PrivacyChoices
 from annotate.privacy.remote import is_remote
 from tests import samples
@@ -67,13 +68,21 @@ def test_a_local_number_is_found_once_its_country_is_named():
     assert gate_with("Es el 612 345 678.", regions=("ES",)).stopping
 
 
-def test_a_public_dialogue_is_exempt_but_a_new_detail_in_its_labels_is_not(corpora):
+def test_a_public_dialogue_is_exempt_but_what_was_added_to_it_is_not(corpora):
+    dialogues = read_corpus(corpora / "MENTOS.zip").dialogues
+    public, detail = next(
+        (dialogue, detail)
+        for dialogue in dialogues
+        for text in spoken_texts(dialogue)
+        for detail in details_in(text)
+        if detail.kind in STOPPING_KINDS
+    )
     gate = Gate(PrivacyChoices())
-    public = read_corpus(corpora / "ToM_BPD.json").dialogues[0]
-    last = public.utterances[-1].model_copy(update={"text": "Ring 1-800-555-0199."})
-    with_number = public.replace(utterances=[*public.utterances[:-1], last])
-    gate.add(with_number, ["They will ring 1-800-555-0199.", "Ask ana@example.org."])
-    assert [one.detail.text for one in gate.stopping] == ["ana@example.org"]
+    gate.add(public, [f"They will use {detail.text}."])
+    assert not gate.stopping
+    added = public.utterances[-1].model_copy(update={"text": "Ring (202) 555-0143."})
+    gate.add(public.replace(utterances=[*public.utterances, added]), ["Ask ana@example.org."])
+    assert [one.detail.text for one in gate.stopping] == ["(202) 555-0143", "ana@example.org"]
 
 
 @pytest.mark.parametrize(

@@ -133,9 +133,10 @@ def test_an_anonymous_report_replaces_a_named_one_and_holds_no_name(study, table
     made = qc.report(workspace=study, tables=out, html=out / "page.html", anonymous=True)
     left = {path.name for path in out.iterdir()} - {name.rpartition("/")[2] for name in made.files}
     assert left == {"mine.csv", ".tomkit-outputs"}
-    assert rows_of(out / "comments.csv")[-1]["Comment"] == "An unfair question"
+    assert not (out / "comments.csv").exists()
     for path in out.iterdir():
         text = re.sub(r"base64,[^\"]*|sha256-[^']*", "", path.read_text(errors="replace"))
+        assert "An unfair question" not in text
         assert path.suffix == ".pdf" or not re.findall(r"(?i)\b(?:ana|ben|cai|zora)\b", text)
 
 

@@ -1,0 +1,128 @@
+"""What an export may hold of a workspace's dialogues, authors and rounds.
+
+An export writes only what it gets from here, so whatever is not listed stays behind.
+"""
+
+import re
+from functools import cached_property
+
+from annotate.corpora.catalogue import CATALOGUE
+from annotate.corpora.corpus import unnamed
+from annotate.corpora.reading import EXPORT
+from annotate.person_names import NameMasker
+from annotate.privacy.detect import STOPPING_KINDS, details_in
+from annotate.privacy.pseudonyms import SharedNames, annotator_numbers, numbered
+from annotate.privacy.speakers import SPEAKER, has_named_speakers, with_numbered_speakers
+from annotate.workspace.database import Workspace
+from annotate.workspace.dialogues import dialogue_ids, get_dialogue
+from annotate.workspace.labels import Author, authors
+from annotate.workspace.privacy import PublishedColumns, published_columns
+from annotate.workspace.sources import corpus_credits
+from schemas.dialogue import Dialogue
+from schemas.hashing import digest
+
+_DEFAULT_ROUNDS = ("correction", "rating", "adjudication")
+_NUMBERED_AUTHOR = re.compile(r"(?:import:|file-)(?:annotator-\d+|consensus|lead:set)")
+
+
+class Outgoing:
+    """Gives each dialogue, id, author and round in the form in which it may be published."""
+
+    def __init__(self, workspace: Workspace, columns: PublishedColumns | None = None) -> None:
+        """`columns` are those to publish, by default the ones that the workspace remembers."""
+        self._workspace = workspace
+        self.authors = authors(workspace)
+        self.columns = published_columns(workspace) if columns is None else columns
+        self.columns_out: set[str] = set()
+        self.columns_behind: set[str] = set()
+        """Both are of the dialogues that have passed so far."""
+        people = [one for one in self.authors.values() if one.kind == "annotator"]
+        self._names = annotator_numbers(people)
+        real = (one.name for one in people if one.origin != "model")
+        self._annotators = NameMasker(dict.fromkeys(real, ""))
+        self._public = {name for name, one in corpus_credits(workspace).items() if one.public}
+        files = [one for one in self.authors.values() if _may_be_named_after_a_file(one)]
+        for kind, word in (("import", "import:imported"), ("run", "file")):
+            self._names |= numbered((one.name for one in files if one.kind == kind), word)
+
+    def dialogue(self, dialogue: Dialogue) -> Dialogue:
+        """Return its words and its published columns, with numbered speakers."""
+        present = {*dialogue.meta, *([SPEAKER] if has_named_speakers(dialogue) else [])}
+        wanted = {name for name in present if self.columns.holds(name, dialogue.corpus)}
+        self.columns_out |= wanted
+        self.columns_behind |= present - wanted
+        if SPEAKER not in wanted:
+            dialogue = with_numbered_speakers(dialogue)
+        return dialogue.replace(
+            id=self.dialogue_id(dialogue.id),
+            twin_group=dialogue.twin_group and self.dialogue_id(dialogue.twin_group),
+            meta={name: text for name, text in dialogue.meta.items() if name in wanted},
+        )
+
+    def dialogue_id(self, stored: str) -> str:
+        """Return the same id, so that rows join with the lead's tables, unless it tells of someone.
+
+        A source id that is an e-mail address, a telephone number or the like becomes a code.
+        """
+        corpus, _, own = stored.partition("/")
+        if _is_personal_detail(own):
+            # The words are part of the hash, so that trying every telephone number finds none.
+            own = self._code_of(stored)
+        return f"{self.corpus(corpus)}/{own}"
+
+    def stored_id(self, exported: str) -> str:
+        """Return the workspace's own id for one that an export or a review sheet shows."""
+        return self._changed_ids.get(exported, exported)
+
+    def corpus(self, name: str) -> str:
+        """Return a code for a corpus that is named after an annotator, and otherwise its name."""
+        is_personal = name not in self._public and self._annotators.finds(name)
+        return unnamed(name) if is_personal else name
+
+    def recorded_name(self, author: int) -> str:
+        """Return an author's name in a workspace that carries on from the export."""
+        return self._names.get(name := self.authors[author].name, name)
+
+    def name(self, author: int) -> str:
+        return self.recorded_name(author).removeprefix("import:")
+
+    def source(self, author: int) -> str:
+        """Return `people:NAME`, `model:NAME` or `unknown:NAME`."""
+        return f"{self.authors[author].origin}:{self.name(author)}"
+
+    def round(self, name: str) -> str:
+        """Return a round's number, unless it has the name that tomkit gave it."""
+        return name if name in _DEFAULT_ROUNDS else self._shared_names.round(name)
+
+    def _code_of(self, stored: str) -> str:
+        return digest([stored, get_dialogue(self._workspace, stored).utterances[0].text])
+
+    @cached_property
+    def _shared_names(self) -> SharedNames:
+        return SharedNames(self._workspace)
+
+    @cached_property
+    def _changed_ids(self) -> dict[str, str]:
+        shown = {self.dialogue_id(name): name for name in dialogue_ids(self._workspace)}
+        return {exported: name for exported, name in shown.items() if exported != name}
+
+
+def _is_personal_detail(source_id: str) -> bool:
+    """Digits among small letters, as in a hash, are no number that anyone has."""
+    if "@" not in source_id and re.search("[a-z]", source_id):
+        return False
+    return any(detail.kind in STOPPING_KINDS for detail in details_in(source_id))
+
+
+def _may_be_named_after_a_file(author: Author) -> bool:
+    """Tell whether labels came in a file, under no name that is known to be harmless.
+
+    Harmless are a public corpus, its layout, and a model that the lead named with --author.
+    """
+    details = author.details
+    if author.kind not in ("import", "run") or "layout" not in details:
+        return False
+    if details["layout"] in (*CATALOGUE, EXPORT) or _NUMBERED_AUTHOR.fullmatch(author.name):
+        return False
+    made_up = ("file-", "import:imported-", f"import:{details.get('corpus') or 'imported-'}")
+    return author.origin != "model" or author.name.startswith(made_up)
