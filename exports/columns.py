@@ -55,8 +55,8 @@ def describe_contents(outgoing: Outgoing, corpora: Sequence[str], with_columns: 
     """
     out = outgoing.columns_out if with_columns else outgoing.columns_out & {SPEAKER}
     behind = outgoing.columns_behind | (outgoing.columns_out - out)
-    columns = f" and the columns {', '.join(sorted(out))}" if out else ""
-    lines = [f"It holds the dialogues of {', '.join(corpora)}, their labels{columns}."]
+    columns = f", and the columns {', '.join(sorted(out))}" if out else ""
+    lines = [f"It holds the dialogues of {', '.join(corpora)} with their labels{columns}."]
     if behind:
         names = ["speaker (numbered)" if name == SPEAKER else name for name in sorted(behind)]
         remedy = " --publish COLUMN adds one." if with_columns else ""

@@ -34,9 +34,14 @@ def export_review(
     book = new_workbook(result.path)
     with open_workspace(workspace) as opened, opened.transaction(write=False):
         selection = Selection(opened, scheme=scheme, ids=ids, include_pretags=include_pretags)
-        for declared in selection.schemes:
-            _write_sheet(book, selection, declared, result)
-        selection.conclude(result)
+        try:
+            for declared in selection.schemes:
+                _write_sheet(book, selection, declared, result)
+            selection.conclude(result)
+        except InputError:
+            for sheet in book.worksheets:  # One that is left open prints a traceback at exit.
+                sheet.close()
+            raise
     with replacing(result.path) as partial:
         book.save(partial)
     return result

@@ -7,6 +7,7 @@ from typing import TypedDict, TypeVar
 
 from annotate.corpora.naming import Naming
 from annotate.corpora.reading import read_corpus
+from annotate.privacy.speakers import with_numbered_speakers
 from exports.folder import MANIFEST
 from exports.loading import load_dialogues, load_scheme
 from exports.papers import misfit
@@ -72,5 +73,5 @@ def read_split(source: str | Path, scheme: Scheme, choice: DialogueChoice) -> So
     if split or any(d.split for d in dialogues):
         dialogues = [d for d in dialogues if d.split == wanted]
         description += f", {wanted} split"
-    examples = [Example(d, corpus.tracks.get(d.id, {})) for d in dialogues]
+    examples = [Example(with_numbered_speakers(d), corpus.tracks.get(d.id, {})) for d in dialogues]
     return SourceSplit(examples, description, list(corpus.skipped), limit)

@@ -5,20 +5,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from annotate.phrases import counted
+from annotate.privacy.permissions import create_private
 from annotate.tables import Table, markdown_text, to_markdown
-from annotate.privacy.permissions import create_private
 from infer.metrics.scoring import CONSTANT, CONSTANT_REPLY, TITLES, SystemScores
-from annotate.privacy.permissions import create_private
 from infer.row_files import write_json
-from annotate.privacy.permissions import create_private
 from infer.session import Usage
-from annotate.privacy.permissions import create_private
 from infer.support.judging import JudgeRatings
-from annotate.privacy.permissions import create_private
 from infer.support.responding import MAX_WORDS
-from annotate.privacy.permissions import create_private
 from infer.support.score_tables import judge_tables, metric_notes, score_tables, state_tables
-from annotate.privacy.permissions import create_private
 from infer.support.state_scores import StateScores
 from schemas.errors import Notice
 from schemas.results import short_repr
@@ -156,8 +150,7 @@ def write_report(result: SupportEvaluation) -> None:
 
 
 def _figures(result: SupportEvaluation) -> list[tuple[str, str]]:
-    from annotate.privacy.permissions import create_private
-from infer.support.figures import plot_patterns, plot_radars
+    from infer.support.figures import plot_patterns, plot_radars
 
     legend, scores = _Legend(result.systems), {s.system: s.scores for s in result.scores}
     weights = "\n".join(legend.notes(result.systems))

@@ -25,7 +25,7 @@ def bring(folder, text="Join us."):
 def test_a_column_is_published_until_it_is_taken_back(tmp_path):
     workspace, out = bring(tmp_path), tmp_path / "d"
     assert exports.export_dataset(out, workspace=workspace).holds == [
-        "It holds the dialogues of own, their labels.",
+        "It holds the dialogues of own with their labels.",
         "These columns stayed behind: Age, contact, source. --publish COLUMN adds one.",
     ]
     exports.export_dataset(out, workspace=workspace, publish=["age", "source"])

@@ -108,13 +108,16 @@ def test_predictions_stand_beside_the_checked_labels_on_request(study, tmp_path)
         assert row["predicted_strategy"] == drafts[row["dialogue_id"], row["turn"]]["strategy"]
 
 
-def test_a_read_only_workspace_says_that_it_cannot_remember_a_release(study, tmp_path, monkeypatch):
+def test_a_read_only_workspace_refuses_a_release_that_it_would_forget(study, tmp_path, monkeypatch):
     before, access = contents(study), os.access
     # Permission bits do not hold root back.
     monkeypatch.setattr(
         os, "access", lambda p, *a, **k: str(study) not in str(p) and access(p, *a, **k)
     )
-    result = export_dataset(tmp_path / "d", workspace=study, version="1.0")
+    for choice in ({"version": "1.0"}, {"publish": "speaker"}):
+        with pytest.raises(InputError, match="read-only"):
+            export_dataset(tmp_path / "d", workspace=study, **choice)
+    assert not (tmp_path / "d").exists()
+    result = export_dataset(tmp_path / "d", workspace=study)
     assert export_native(tmp_path / "n", workspace=study).rows == result.rows == 18
-    assert "read-only" in result.notes[-1]
     assert contents(study) == before
