@@ -106,6 +106,7 @@ def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions
             if not published and stored.group in unwanted:
                 dialogue, hidden = withheld(dialogue), Withholding(versions)
                 given, labels = list(map(hidden, given)), list(map(hidden, labels))
+            given = [outgoing.label(label, stored) for label in given]
             if given:
                 selection.going_out(stored.corpus, dialogue, given)
             rows = {own: annotation_rows(versions, dialogue, given, outgoing, discarded)}
@@ -129,7 +130,7 @@ def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions
             seen = _may_go_out(selection, labels, accepted, shown)
             if seen := list(map(hidden, seen)) if hidden else seen:
                 selection.going_out(stored.corpus, dialogue, seen)
-            labels += seen
+            labels = [outgoing.label(label, stored) for label in (*labels, *seen)]
             shared = outcome if published else Outcome(discarded=outcome.discarded)
             ids = {label.id for label in edits}
             record.write(

@@ -47,6 +47,7 @@ def prediction_rows(
         run = selection.outgoing.name(author)
         selection.going_out(published.stored.corpus, dialogue, labels.values())
         track = run_track(workspace, published.stored.id, author)
+        track = selection.outgoing.values(track, published.stored)
         sources = dict.fromkeys(labels, run)
         for row in label_rows(versions, dialogue, track, labels, sources):
             if label := labels.get(turn := row["turn"]):

@@ -208,13 +208,16 @@ class Selection:
 
     def _publish(self, scheme: Scheme, dialogue: Dialogue) -> Published | None:
         outcome = outcome_of(self.workspace, dialogue.id)
-        accepted = accepted_labels(self.workspace, dialogue.id)
+        found = accepted_labels(self.workspace, dialogue.id)
+        accepted = {turn: self.outgoing.label(x, dialogue) for turn, x in found.items()}
         pretags: dict[int, Label] = {}
         drafted: ValuesByTurn = {}
         if self._include_pretags and (run := newest_run_for(self.workspace, dialogue)):
             found = pretags_of(self.workspace, dialogue.id, run.id)
-            pretags = {turn: label for turn, label in found.items() if turn not in accepted}
-            drafted = run_track(self.workspace, dialogue.id, run.id)
+            pretags = {
+                n: self.outgoing.label(x, dialogue) for n, x in found.items() if n not in accepted
+            }
+            drafted = self.outgoing.values(run_track(self.workspace, dialogue.id, run.id), dialogue)
         labels = accepted | pretags
         if dialogue.id in self._changed:
             self._changed_met.append(self.outgoing.dialogue_id(dialogue.id))

@@ -6,7 +6,7 @@ from typing import Any
 
 from annotate.pretag.builtin.english import UNSPACED
 from annotate.pretag.drafts import unknown_options
-from annotate.privacy.speakers import with_numbered_speakers
+from annotate.privacy.speakers import number_names_in, with_numbered_speakers
 from schemas.beliefs import BeliefState
 from schemas.dialogue import Dialogue, Example, Turn, Utterance
 from schemas.fields import BeliefList, Field
@@ -76,6 +76,7 @@ class Shots:
                     label = field.describe(value)
                 if later := unknown_options(example, number, field.name):
                     label += f" (given before {', '.join(sorted(map(str, later)))} could be chosen)"
+                label = number_names_in(label, example.dialogue)
                 shot = Shot(dialogue.id, dialogue.group, visible(field, turn), label)
                 self._shots.setdefault((scheme.name, field.name), []).append(shot)
 

@@ -4,7 +4,9 @@ An export writes only what it gets from here, so whatever is not listed stays be
 """
 
 import re
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from annotate.corpora.catalogue import CATALOGUE
 from annotate.corpora.corpus import unnamed
@@ -12,7 +14,12 @@ from annotate.corpora.reading import EXPORT
 from annotate.person_names import NameMasker
 from annotate.privacy.detect import STOPPING_KINDS, details_in
 from annotate.privacy.pseudonyms import SharedNames, annotator_numbers, numbered
-from annotate.privacy.speakers import SPEAKER, has_named_speakers, with_numbered_speakers
+from annotate.privacy.speakers import (
+    SPEAKER,
+    has_named_speakers,
+    number_names_in,
+    with_numbered_speakers,
+)
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import dialogue_ids, get_dialogue
 from annotate.workspace.labels import Author, authors
@@ -20,6 +27,7 @@ from annotate.workspace.privacy import PublishedColumns, published_columns
 from annotate.workspace.sources import corpus_credits
 from schemas.dialogue import Dialogue
 from schemas.hashing import digest
+from schemas.labels import Label
 
 _DEFAULT_ROUNDS = ("correction", "rating", "adjudication")
 _NUMBERED_AUTHOR = re.compile(r"(?:import:|file-)(?:annotator-\d+|consensus|lead:set)")
@@ -58,6 +66,23 @@ class Outgoing:
             twin_group=dialogue.twin_group and self.dialogue_id(dialogue.twin_group),
             meta={name: text for name, text in dialogue.meta.items() if name in wanted},
         )
+
+    def label(self, label: Label, stored: Dialogue) -> Label:
+        """Return a label with numbers for the speakers' names that it quotes from its dialogue."""
+        if SPEAKER not in stored.meta:
+            return label
+        values, as_given = self.values(label.values, stored), self.values(label.stored, stored)
+        return replace(label, values=values, stored=as_given)
+
+    def values(self, value: Any, stored: Dialogue) -> Any:
+        """Do the same for a label's values, or for a track of them."""
+        if SPEAKER not in stored.meta or self.columns.holds(SPEAKER, stored.corpus):
+            return value
+        if isinstance(value, dict):
+            return {key: self.values(one, stored) for key, one in value.items()}
+        if isinstance(value, list):
+            return [self.values(one, stored) for one in value]
+        return number_names_in(value, stored) if isinstance(value, str) else value
 
     def dialogue_id(self, stored: str) -> str:
         """Return the same id, so that rows join with the lead's tables, unless it tells of someone.

@@ -35,7 +35,7 @@ def write_rows(
             labelled = drafted_turns(workspace, dialogue.id, run.id) & assignment.turns
             rows = workspace.scheme(dialogue.scheme).rows(
                 outgoing.dialogue(dialogue),
-                run_track(workspace, dialogue.id, run.id),
+                outgoing.values(run_track(workspace, dialogue.id, run.id), dialogue),
                 dict.fromkeys(labelled, f"pretag:{outgoing.name(run.id)}"),
             )
             lines.writelines(json.dumps(row) + "\n" for row in rows)

@@ -95,12 +95,15 @@ def marked(tmp_path_factory):
     sides = dict.fromkeys(cast[::2], "persuader")
     header = "dialogue_id speaker text diagnosis"
     pair = bring("trips", header, said, speakers=sides, split="train")
-    header = "dialogue_id turn desire strategy"
-    rows = [[[name, turn, 1, "Logical Appeal"] for turn in (1, 2)] for name in pair]
+    header = "dialogue_id turn desire strategy beliefs"
+    quote = f"concern: {cast[0]}: It is far."  # The built-in tagger quotes a message like this.
+    rows = [[[name, turn, 1, "Logical Appeal", quote] for turn in (1, 2)] for name in pair]
     bring(MARKS["labels_file"], header, rows[0], origin="people")
     bring(MARKS["drafts_file"], header, rows[1], labels="pretag")
 
-    corpus = f"{MARKS['named_corpus']} {MARKS['annotator']}".replace(" ", "-")
+    bring("answers", header, rows[0], author=ANA)
+
+    corpus = f"{MARKS['named_corpus']}-{MARKS['annotator']}"
     names = study.add_dialogues("persuasion", [3] * 4, corpus="made")
     bring(corpus, "dialogue_id speaker text", samples.table_rows("x", samples.POOL))
     study.run(annotate.set_label, f"{corpus}/x", 1, {"desire": 1}, why=MARKS["why"])
