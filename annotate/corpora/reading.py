@@ -25,6 +25,7 @@ from annotate.corpora.opening import Recorded, Threads, open_source
 from annotate.corpora.published import PublishedDataset
 from annotate.corpora.recognising import corpus_of_blob, corpus_of_labels, corpus_of_words
 from annotate.corpora.table import TableReader
+from annotate.person_names import NameMasker
 from schemas.errors import InputError
 
 
@@ -137,14 +138,15 @@ def start_reading(
                 table.read_records(chats.rows(corpus, records, naming))
             else:
                 table.read_records(records)
-        corpus.sha256 = source.sha256
+        corpus.sha256, stem = source.sha256, source.stem
     people = sorted({*table.annotators, *filter(None, [person])})
     corpus.personal = bool(people)
     if corpus.layout == TABLE:
         corpus.layout = _table_layout(table)
     if corpus.layout in (LABELS, REVIEW) and table.filled:
         return OpenCorpus(corpus, labels=table)
-    if not name and table.titles and len(people) == 1:
+    is_theirs = len(people) == 1 or NameMasker(dict.fromkeys(people, "")).finds(stem)
+    if not name and table.titles and is_theirs:
         # Every published id begins with the corpus's name, and people name files after themselves.
         corpus.name = unnamed(corpus.name)
     entries = _entries(table)

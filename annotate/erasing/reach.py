@@ -95,7 +95,7 @@ def named_after(workspace: Workspace, person: str) -> list[str]:
     }
     masker = NameMasker({person: ""})
     return [
-        f"The name of the {kind} {name}, which a dataset may publish."
+        f"The name of the {kind} {name}, which exports replace by a code."
         for kind, some in names.items()
         for name in filter(masker.finds, some)
     ]

@@ -23,7 +23,7 @@ from annotate.privacy.speakers import (
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import dialogue_ids, get_dialogue
 from annotate.workspace.labels import Author, authors
-from annotate.workspace.privacy import PublishedColumns, published_columns
+from annotate.workspace.privacy import PublishedColumns, published_columns, unnamed_corpora
 from annotate.workspace.sources import corpus_credits
 from schemas.dialogue import Dialogue
 from schemas.hashing import digest
@@ -48,6 +48,7 @@ class Outgoing:
         self._names = annotator_numbers(people)
         real = (one.name for one in people if one.origin != "model")
         self._annotators = NameMasker(dict.fromkeys(real, ""))
+        self._unnamed = unnamed_corpora(workspace)
         self._public = {name for name, one in corpus_credits(workspace).items() if one.public}
         files = [one for one in self.authors.values() if _may_be_named_after_a_file(one)]
         for kind, word in (("import", "import:imported"), ("run", "file")):
@@ -101,8 +102,8 @@ class Outgoing:
 
     def corpus(self, name: str) -> str:
         """Return a code for a corpus that is named after an annotator, and otherwise its name."""
-        is_personal = name not in self._public and self._annotators.finds(name)
-        return unnamed(name) if is_personal else name
+        is_personal = name in self._unnamed or self._annotators.finds(name)
+        return unnamed(name) if is_personal and name not in self._public else name
 
     def recorded_name(self, author: int) -> str:
         """Return an author's name in a workspace that carries on from the export."""

@@ -42,7 +42,9 @@ class SharedNames:
             "SELECT round FROM labels WHERE round IS NOT NULL GROUP BY round ORDER BY min(id)"
         )
         rounds = dict.fromkeys([*(one.name for one in in_order), *(row[0] for row in imported)])
-        self._rounds = numbered(rounds, "round")
+        # Those that came in a dataset go first, so that they keep their numbers.
+        in_turn = sorted(rounds, key=lambda name: not re.fullmatch(r"round-\d+", name))
+        self._rounds = numbered(in_turn, "round")
         runs = [author for author in authors(workspace).values() if author.kind != "annotator"]
         drafters = [author for author in runs if author.origin != "people"]
         self._runs = {run.name: f"run-{number}" for number, run in enumerate(drafters, 1)}

@@ -201,6 +201,10 @@ def _forget_name(db: sqlite3.Connection, author: Author) -> None:
     db.create_function("nameless", 1, in_json(without))
     db.execute("UPDATE decisions SET details = nameless(details)")
     db.create_function("masked", 1, NameMasker({author.name: "[annotator]"}).mask)
+    db.execute(
+        "INSERT OR IGNORE INTO unnamed_corpora "
+        "SELECT DISTINCT corpus FROM dialogues WHERE masked(corpus) != corpus"
+    )
     db.execute("UPDATE sources SET file = '' WHERE masked(file) != file")
     db.execute("UPDATE erasures SET why = masked(why)")
     for table, column, key in _TYPED_BESIDE:

@@ -30,6 +30,11 @@ def set_published_columns(workspace: Workspace, columns: PublishedColumns) -> No
     workspace.db.executemany("INSERT INTO published_columns VALUES (?, ?)", sorted(columns.pairs))
 
 
+def unnamed_corpora(workspace: Workspace) -> set[str]:
+    """Return the corpora that are named after an annotator who has since been removed."""
+    return {row[0] for row in workspace.db.execute("SELECT name FROM unnamed_corpora")}
+
+
 def stored_columns(workspace: Workspace, scheme: str | None = None) -> set[str]:
     """Return the names of the other columns that came with the dialogues."""
     rows = workspace.db.execute(

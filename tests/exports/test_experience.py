@@ -21,7 +21,7 @@ def test_each_training_turn_is_an_experience(study, tmp_path):
     assert result.left_out == {"not_accepted": 1, "other_split": 6, "twin": 2}
     *_, middle, closing = load_experiences(tmp_path / "x")
     assert (middle.id, middle.twin_group, middle.desire) == ("own/pool#2", "own/pool", 0)
-    assert middle.belief == "Warm.; Too dear, says annotator-1."
+    assert middle.belief == "Warm.; Too dear."
     assert (middle.next_strategy, closing.next_strategy) == (("Logical Appeal",), ())
     assert len(load_without_tomkit(tmp_path / "x", "default")["default"]["train"]) == 6
 

@@ -5,6 +5,7 @@ import pytest
 import annotate
 import exports
 import qc
+from annotate.corpora.corpus import unnamed
 from annotate.person_names import NameMasker
 from tests import samples
 from tests.annotate.erasing.test_erasing import everything
@@ -67,8 +68,8 @@ def test_a_name_is_found_however_a_file_spells_it(text, masked):
 @pytest.mark.parametrize(
     ("file", "corpus", "options"),
     [
-        ("Odile.csv", "table", {"author": "odile"}),
-        ("cases_odile.csv", "cases", {}),
+        ("Odile.csv", unnamed("odile"), {"author": "odile"}),
+        ("cases_odile.csv", unnamed("cases_odile"), {}),
         ("didi.csv", "cases", {"author": "odile", "corpus": "cases"}),
     ],
 )
@@ -88,14 +89,17 @@ def test_no_name_of_a_file_tells_an_annotator(w, file, corpus, options):
         assert name not in everything(w)
 
 
-def test_a_corpus_that_has_their_name_is_named(w):
+def test_a_corpus_that_has_their_name_gets_a_code_even_once_they_are_removed(w):
     take(w, "odile.csv", "dialogue_id,speaker,text\n1,Al,Hi?\n1,Bo,No.")
     take(w, "labels.csv", HEAD + INES, author="odile")
     qc.accept(workspace=w)
-    notes = exports.export_dataset(w.with_name("d"), workspace=w).notes
-    assert any("who an annotator is: odile." in note for note in notes)
-    plan = annotate.remove(annotator="odile", why="left", workspace=w)
-    assert "The name of the corpus odile, which a dataset may publish." in plan.not_reached
+    assert b"odile" not in published(w)
+    annotate.set_label("1", 1, {"move": "thank"}, why="so", workspace=w)
+    done = annotate.remove(annotator="odile", why="left", yes=True, workspace=w)
+    assert "The name of the corpus odile, which exports replace by a code." in done.not_reached
+    qc.accept(workspace=w)
+    assert b"odile" not in published(w)
+    assert f"{unnamed('odile')}/1".encode() in published(w)
 
 
 def test_what_the_lead_entered_stays_and_the_rest_follows_whoever_is_left(w):

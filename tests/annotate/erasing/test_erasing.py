@@ -102,6 +102,7 @@ def test_a_removed_annotator_leaves_no_name_and_the_others_keep_their_labels(stu
     annotate.remove(annotator=leaver.upper(), why="left", yes=True, workspace=study)
     assert counts() == {name: n for name, n in before.items() if name != leaver}
     qc.accept(workspace=study)
+    annotate.redact(keep=["all"], yes=True, workspace=study)
     assert leaver.encode() not in everything(study)
     assert qc.report(workspace=study).fields["desire"].items
 
@@ -113,9 +114,8 @@ def test_redacting_leaves_no_byte_and_keeps_ids_labels_and_twins(study, tmp_path
         ]
 
     before, counts = desires(), annotate.workspace_status(workspace=study).schemes
-    assert "telephone number (1)" in str(
-        exports.export_dataset(tmp_path / "d", workspace=study, include_pretags=True).notes
-    )
+    with pytest.raises(annotate.InputError, match="telephone number"):
+        exports.export_dataset(tmp_path / "d", workspace=study, include_pretags=True)
     assert annotate.redact(texts=["odile"], keep=["web address"], yes=True, workspace=study).done
     assert not re.search(rb"odile|555-0143", everything(study))
     said = [u["text"] for u in annotate.show_dialogue("private", workspace=study).utterances]
@@ -173,7 +173,7 @@ NO_DIALOGUE_TEXT = {
     *("upgrade_losses", "verdicts"),
     # These two are decided again from the redacted labels.
     *("outcomes", "turn_outcomes"),
-    *("kept_details", "telephone_regions", "model_hosts"),
+    *("kept_details", "telephone_regions", "model_hosts", "published_columns", "unnamed_corpora"),
 }
 
 

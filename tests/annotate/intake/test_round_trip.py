@@ -122,7 +122,7 @@ def test_a_dataset_published_again_says_the_same_of_itself(tmp_path, w):
         import_files(first, workspace=workspace)
         exports.export_dataset(second, workspace=workspace, predictions=True)
         assert rows(second) == rows(first)
-        was, now = ((d / "README.md").read_text().split("| Imported")[0] for d in (first, second))
+        was, now = ((d / "README.md").read_text().split("| SHA-256")[0] for d in (first, second))
         assert now == was
     assert any(name.startswith("persuasion_predictions") for name in rows(second))
     for words in ("for good: 1 dialogue", "by stand-ins", "4 annotators each: 1 accepted turn"):
@@ -183,7 +183,7 @@ def test_a_dataset_keeps_its_versions_and_must_be_whole(take, declare, tmp_path,
         ["person"],
         '[fields.move]\nkind="choices"\noptions=["query","tell"]\nrenamed={ask="query"}',
     )
-    exports.export_dataset(folder := tmp_path / "d", workspace=w)
+    exports.export_dataset(folder := tmp_path / "d", workspace=w, publish="speaker")
     import_files(folder, workspace=tmp_path / "new")
     assert labels(tmp_path / "new", "speaker", "move", "accepted") == [("Al", ["query"], True)]
     (tmp_path / "talk" / "scheme.toml").write_text(
@@ -213,13 +213,14 @@ def test_rows_of_messages_keep_names_and_roles(take, declare, tmp_path, w):
     roles = {"Ida": "guest", "Jo": "guest", "Kai": "chair"}
     text = "dialogue_id,speaker,text,move\n1,Kai,So?,ask\n1,Ida,Yes.,tell\n1,Jo,Why?,ask\n"
     take(text, speakers=roles, origin="people")
-    exports.export_dataset(tmp_path / "d", workspace=w)
+    exports.export_dataset(tmp_path / "d", workspace=w, publish="speaker")
     add_scheme(tmp_path / "panel", workspace=(new := tmp_path / "new"))
     import_files(list(tmp_path.glob("d/panel/*.parquet")), workspace=new)
     (published,) = rows(tmp_path / "d").values()
     assert {row["speaker"]: row["role"] for row in published} == roles
     assert dialogues(new) == dialogues(w)
-    assert labels(new, "turn", "move", "source") == labels(w, "turn", "move", "source")
+    assert labels(new, "turn", "move") == labels(w, "turn", "move")
+    assert set(labels(new, "source")) == {("people:imported-1",)}
 
 
 @pytest.mark.parametrize("scheme", ["persuasion", "support"])
@@ -332,8 +333,9 @@ class TestErasures:
         by_turn = "dialogue_id,turn,belief\n1,3,concern: Mail to zoe@mail.test bounces\n"
         take(by_turn, "l.csv", author="mia")
         qc.accept(workspace=w)
+        redact(keep=["all"], yes=True, workspace=w)
         exports.export_review(sheet := tmp_path / "r.xlsx", workspace=w)
-        redact(yes=True, workspace=w)
+        redact(texts=["zoe@mail.test"], yes=True, workspace=w)
         take(by_turn, "l.csv", author="mia")
         assert import_files(sheet, workspace=w).labels == 0
         assert "zoe@" not in json.dumps(samples.dump(w))

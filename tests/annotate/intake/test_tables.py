@@ -155,7 +155,7 @@ def test_one_file_each_meets_on_the_same_dialogues_and_can_be_accepted(take, w):
 
     take(table("desire", "", "-1", "", "1"), "mia.csv", author="Mia")
     second = take(table("desire", "", "-1", "", "0"), "tom.csv", author="Tom")
-    assert (second.ids, second.new, second.accepted) == (["table/a"], 0, 0)
+    assert (second.ids, second.new, second.accepted) == (["corpus-09452b/a"], 0, 0)
     before = dump(w)
     take(table("desire", "", "-1", "", "0"), "tom.csv", author="Tom")
     assert dump(w) == before
