@@ -41,6 +41,14 @@ def rows(folder):
     return {name: table.to_pylist() for name, table in found.items()}
 
 
+def with_numbered_round(files):
+    """Earlier releases published the name of the stored studies' round, which is `pilot`."""
+    return {
+        name: [row | {"round": "round-1"} if row.get("round") == "pilot" else row for row in some]
+        for name, some in files.items()
+    }
+
+
 def test_the_workspace_has_all_its_work(stored):
     status = asdict(annotate.workspace_status(workspace=stored / "workspace"))
     then = json.loads((stored / "status.json").read_text())
@@ -52,7 +60,7 @@ def test_the_workspace_exports_the_same_rows(stored, tmp_path):
     exports.export_dataset(tmp_path / "dataset", workspace=stored / "workspace")
     exports.export_experience(tmp_path / "experience", workspace=stored / "workspace")
     for name in ("dataset", "experience"):
-        assert holds(rows(tmp_path / name), rows(stored / name))
+        assert holds(rows(tmp_path / name), with_numbered_round(rows(stored / name)))
 
 
 def test_the_study_can_go_on(stored):

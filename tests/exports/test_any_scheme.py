@@ -75,9 +75,9 @@ def test_a_scheme_of_messages_is_published_and_read_from_the_dataset_alone(club,
     assert (result.rows, result.left_out) == (4, {"not_accepted": 1})
     assert [(r["speaker"], r["mode"], r["strategy"], r["resolved"]) for r in rows] == [
         ("bot", None, None, None),
-        ("Ida", "ask", None, None),
-        ("Jo", None, ["doubt"], []),
-        ("Kim", None, [], ["The ending."]),
+        ("speaker-1", "ask", None, None),
+        ("speaker-2", None, ["doubt"], []),
+        ("speaker-3", None, [], ["The ending."]),
     ]
     own = rows_in(tmp_path / "d", "club_annotations")[0]
     assert (own["mode"], own["annotation.mode"]) == ("ask", None)  # A table has no mode.
@@ -98,7 +98,7 @@ def test_mlcroissant_validates_the_description_and_loads_every_record(club, tmp_
         assert len(list(found.records(f"{config}_train"))) == splits["train"]
     third = list(found.records("club_train"))[2]
     assert [*third["club_train/mood"].values()] == [200, 100]
-    assert [*third["club_train/history"][1].values()] == [b"Ida", b"Line 2."]
+    assert [*third["club_train/history"][1].values()] == [b"speaker-1", b"Line 2."]
     written = json.loads((tmp_path / "d" / "croissant.json").read_text())
     assert (written["rai:dataBiases"], written["rai:hasSyntheticData"]) == ("Few guests.", True)
     assert "rai:dataLimitations" not in written

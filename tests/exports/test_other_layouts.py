@@ -4,6 +4,7 @@ import openpyxl
 import pytest
 
 import exports
+from annotate import redact
 from annotate.importing import import_files
 from annotate.pretagging import pretag
 from annotate.workspace.database import open_workspace
@@ -89,16 +90,18 @@ def test_a_model_that_learned_the_chat_file_by_heart_gives_the_labels_back(study
 
 
 @pytest.mark.parametrize("kind", ["dataset", "experience", "native", "chat", "review"])
-def test_every_export_takes_ids_and_warns_of_personal_details(study, tmp_path, kind):
+def test_every_export_takes_ids_and_stops_only_for_their_details(study, tmp_path, kind):
     texts = ["Ring me on +1 202 456 1111.", "Gladly \uffff."]
     table = samples.write_table(tmp_path / "more.csv", samples.table_rows("call", texts))
     import_files([table], workspace=study, split="train")
     accept(study, {"more/call": {1: {"strategy": ["Task Inquiry"], "desire": 1}}})
     export = getattr(exports, f"export_{kind}")
+    with pytest.raises(InputError, match="telephone number"):
+        export(tmp_path / "a.xlsx", workspace=study, ids="call")
+    assert export(tmp_path / "b.xlsx", workspace=study, ids="pool").rows
+    redact(keep=["all"], yes=True, workspace=study)
     told = export(tmp_path / "a.xlsx", workspace=study, ids="call")
-    quiet = export(tmp_path / "b.xlsx", workspace=study, ids="pool")
     assert (told.rows, told.left_out["not_named"] > 0) == (1, True)
-    assert ["telephone number (1)" in " ".join(x.notes) for x in (told, quiet)] == [True, False]
     if kind == "review":
         assert openpyxl.load_workbook(told.path).active["F2"].value == "Gladly \ufffd."
 

@@ -19,6 +19,7 @@ from annotate.importing import import_files
 from schemas.errors import InputError
 from tests import samples
 from tests.annotate.intake.stored import dialogues, labels, reasons
+from tests.test_released_formats import with_numbered_round
 
 ROOT = Path(__file__).parents[3]
 CELLS = {
@@ -203,7 +204,7 @@ def test_a_dataset_of_format_1(tmp_path, w):
     assert import_files(old, workspace=w).skipped == []
     exports.export_dataset(tmp_path / "d", workspace=w, include_pretags=True)
     again = rows(tmp_path / "d")
-    for name, expected in rows(old).items():
+    for name, expected in with_numbered_round(rows(old)).items():
         kept = [{key: row[key] for key in expected[0]} for row in again[name]]
         assert sorted(map(str, kept)) == sorted(map(str, expected))
 
