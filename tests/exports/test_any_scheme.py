@@ -83,7 +83,12 @@ def test_a_scheme_of_messages_is_published_and_read_from_the_dataset_alone(club,
     assert (own["mode"], own["annotation.mode"]) == ("ask", None)  # A table has no mode.
     assert load_scheme(tmp_path / "d", "club").field("mood").levels == (100, 200)
     (example,) = load_dialogues(tmp_path / "d", "club", "train")
-    assert [(one.speaker, one.name) for one in example.dialogue.utterances] == SAID[:4]
+    assert [(one.speaker, one.name) for one in example.dialogue.utterances] == [
+        ("bot", ""),
+        ("host", "speaker-1"),
+        ("guest", "speaker-2"),
+        ("guest", "speaker-3"),
+    ]
     assert (example.track[2], example.track[3]["mood"]) == (TRACK[2], TRACK[3]["mood"])
 
 

@@ -1,5 +1,7 @@
 """`--publish`, and the stop for personal details."""
 
+import json
+
 import pytest
 
 import annotate
@@ -47,6 +49,17 @@ def test_a_column_that_is_unknown_or_stops_the_export_is_not_remembered(tmp_path
         exports.export_dataset(out, workspace=workspace, publish="contact")
     exports.export_dataset(out, workspace=workspace)
     assert "contact" not in rows_in(out, "persuasion")[0]
+
+
+def test_a_dataset_of_format_2_brings_its_columns_and_publishes_none(tmp_path):
+    exports.export_dataset(old := tmp_path / "old", workspace=bring(tmp_path), publish="Age")
+    manifest = json.loads((old / "manifest.json").read_text())
+    del manifest["published_columns"]
+    (old / "manifest.json").write_text(json.dumps(manifest | {"tomkit_format": 2}))
+    annotate.import_files([old], workspace=(new := tmp_path / "new"))
+    assert "stayed behind: Age." in exports.export_dataset(tmp_path / "d", workspace=new).holds[1]
+    exports.export_dataset(tmp_path / "d", workspace=new, publish="Age")
+    assert rows_in(tmp_path / "d", "persuasion")[0]["Age"] == "41"
 
 
 def test_an_imported_dataset_publishes_no_column_of_the_workspaces_own(tmp_path):
