@@ -32,6 +32,8 @@ def exporting(
     scheme: str | None,
     ids: Ids | None,
     split: str | None = None,
+    *,
+    whole_turns: bool = False,
 ) -> Iterator[Export]:
     """After the block come the manifest and a README.md, so that the sources' terms travel too."""
     result = ExportResult(Path(folder))
@@ -41,7 +43,7 @@ def exporting(
         opened.transaction(write=False),
         writing_export(result.path, kind, manifest) as new,
     ):
-        selection = Selection(opened, scheme=scheme, ids=ids, split=split)
+        selection = Selection(opened, scheme=scheme, ids=ids, split=split, whole_turns=whole_turns)
         yield Export(selection, new, result, manifest)
         selection.conclude(result)
         manifest.update(splits=result.splits, left_out=result.left_out)

@@ -34,7 +34,7 @@ def export_native(
 
     A scheme goes out if its roles, fields and options have a place in one of the two layouts.
     """
-    with exporting("native", folder, workspace, scheme, ids) as export:
+    with exporting("native", folder, workspace, scheme, ids, whole_turns=True) as export:
         selection, result = export.selection, export.result
 
         def counted(declared: Scheme) -> Iterator[Published]:

@@ -114,9 +114,14 @@ class Selection:
         include_pretags: bool = False,
         split: str | None = None,
         columns: PublishedColumns | None = None,
+        whole_turns: bool = False,
     ) -> None:
-        """Only a dataset gives `columns`, since no other export has a place for them."""
-        self.workspace = workspace
+        """Only a dataset gives `columns`, since no other export has a place for them.
+
+        `whole_turns` is for layouts that cannot say that a field is disputed or waits. It leaves
+        out such a turn, and where beliefs carry over, the turns after it too.
+        """
+        self.workspace, self._whole_turns = workspace, whole_turns
         self.schemes = schemes_present(workspace, scheme)
         named = chosen_ids(workspace, ids, scheme)
         self.named = None if named is None else set(named)
@@ -198,17 +203,20 @@ class Selection:
 
     def _nothing_to_export(self) -> InputError:
         counts = ", ".join(f"{n:,} {REASONS[why]}" for why, n in self.left_out.items())
-        remedy = (
-            "Run `annotate pretag`" if self._include_pretags else "Accept labels with `qc accept`"
-        )
-        return InputError(
-            f"Nothing can be exported (turns left out: {counts or 'none'}). {remedy} first"
-            + "; a dataset can also take --include-pretags." * (not self._include_pretags)
-        )
+        remedy = "Accept labels with `qc accept` first; a dataset can also take --include-pretags."
+        if "changed" in self.left_out:
+            remedy = "Run `qc accept` again first."
+        elif self._include_pretags:
+            remedy = "Run `annotate pretag` first."
+        return InputError(f"Nothing can be exported (turns left out: {counts or 'none'}). {remedy}")
 
     def _publish(self, scheme: Scheme, dialogue: Dialogue) -> Published | None:
         outcome = outcome_of(self.workspace, dialogue.id)
         found = accepted_labels(self.workspace, dialogue.id)
+        undecided = {*outcome.fields("disputed"), *outcome.waiting()} if self._whole_turns else ()
+        if undecided:
+            end = min(undecided) if scheme.carried else len(dialogue.turns)
+            found = {n: label for n, label in found.items() if n not in undecided and n <= end}
         accepted = {turn: self.outgoing.label(x, dialogue) for turn, x in found.items()}
         pretags: dict[int, Label] = {}
         drafted: ValuesByTurn = {}

@@ -124,18 +124,21 @@ def _tracks(
     reader: EvidenceReader, dialogue: Dialogue, labels: str, names: Mapping[int, str]
 ) -> Iterator[tuple[str, ValuesByTurn, set[int]]]:
     """Whose track, the track, and those of its turns that are to be looked at."""
-    workspace, covered = reader.workspace, set[int]()
+    workspace, covered, accepted = reader.workspace, set[int](), set[int]()
     if labels in ("best", "accepted"):
         if track := accepted_values(workspace, dialogue.id):
             yield "accepted", track, set(track)
-        covered = set(track)
+        # Where a field is disputed or waits, the annotators' own labels are looked at too.
+        outcome = outcome_of(workspace, dialogue.id)
+        accepted = set(track)
+        covered = accepted - {*outcome.fields("disputed"), *outcome.waiting()}
     if labels in ("best", "annotators"):
         own = reader.tracks(dialogue)
         for author, answer in own.items():
             yield names[author], answer.values, answer.values.keys() - covered
         covered = covered | {turn for answer in own.values() for turn in answer.values}
     if labels in ("best", "pretags") and (run := newest_run_for(workspace, dialogue)):
-        whole = pretags_of(workspace, dialogue.id, run.id).keys() - covered
+        whole = pretags_of(workspace, dialogue.id, run.id).keys() - covered - accepted
         yield run.name, run_track(workspace, dialogue.id, run.id), whole
 
 

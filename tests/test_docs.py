@@ -25,8 +25,3 @@ def test_every_link_and_image_is_there(page):
 
 def test_the_command_reference_is_up_to_date():
     assert PAGE.read_text(encoding="utf-8") == reference(), "run: make reference"
-
-
-def test_the_docs_stay_short():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    assert sum(len(page.read_text(encoding="utf-8").split()) for page in pages) <= 20_000

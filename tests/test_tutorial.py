@@ -51,4 +51,4 @@ def test_the_tutorial_runs_from_a_csv_to_load_dataset(tmp_path):
     assert "Wrote 6 rows to my-dataset" in printed
     assert "since_turn" in printed.splitlines()[-1]
     card = (tmp_path / "my-dataset" / "README.md").read_text()
-    assert ("an annotator" in card, re.search(r"\b(ana|ben)\b", card)) == (True, None)
+    assert ("| annotators |" in card, re.search(r"\b(ana|ben)\b", card)) == (True, None)

@@ -1,6 +1,7 @@
 import pytest
 
 import annotate
+import exports
 import qc
 from annotate import InputError
 from tests.samples import dump
@@ -56,7 +57,9 @@ def test_the_track_that_sides_with_every_majority_is_accepted_as_it_is(study, dr
 def test_other_words_are_a_dispute_unless_any_wording_is_asked_for(study, folder, drafted):
     def own_words(email, odd_turn):
         strategy = {odd_turn: ["Task Inquiry"]}
-        return lambda t: blind(0, [f"{email} worries."], strategy.get(t.turn, ["Logical Appeal"]))
+        return lambda t: blind(
+            0, [f"{email[:3]} worries."], strategy.get(t.turn, ["Logical Appeal"])
+        )
 
     study.correct({e: own_words(e, n) for n, e in enumerate((ANA, BEN, CAI), 1)}, blind=1)
     assert study.accept().disputes == 1
@@ -355,3 +358,11 @@ def test_a_third_judge_breaks_the_tie_of_two(study, drafted):
     side_with(study, study.tasks(third, "tie")[0], BEN)
     assert study.accept().accepted == 3
     assert study.accepted(drafted)[2]["desire"] == 0
+
+
+def test_the_papers_layouts_stop_before_a_disputed_field(study, drafted, tmp_path):
+    study.correct({ANA: {}, BEN: {2: STORY}})
+    study.accept()
+    assert len(study.rows("persuasion")) == 3
+    native = study.run(exports.export_native, tmp_path / "native")
+    assert (native.rows, native.left_out) == (1, {"disputed": 1, "not_accepted": 1})
