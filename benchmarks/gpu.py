@@ -27,7 +27,7 @@ import transformers
 from annotate.llm.local.chat import prompt_tokens
 from annotate.llm.local.engine import Engine, release_memory
 from annotate.llm.local.kernels import without_cudnn
-from annotate.llm.local.packing import has_flash
+from annotate.llm.local.packed_prompts import has_flash
 from annotate.llm.local.weights import find_weights, load_weights, pick_device
 from annotate.llm.protocol import Reply, Request
 from benchmarks import made_up

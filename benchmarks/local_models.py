@@ -20,7 +20,7 @@ from annotate.llm.local.chat import prompt_tokens
 from annotate.llm.local.weights import find_weights, load_weights
 from annotate.llm.options import option_in_token
 from annotate.llm.protocol import Request
-from annotate.pretag.requests import messages
+from annotate.pretag.taggers.requests import messages
 from guidelines.builtin import PERSUASION
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess

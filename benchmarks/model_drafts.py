@@ -18,8 +18,8 @@ from typing import Any, NamedTuple
 
 import annotate
 import qc
-from annotate.corpora.tom_bpd import TEST
-from annotate.tables import text_of
+from annotate.corpora.layouts.tom_bpd import TEST
+from annotate.output.tables import text_of
 from benchmarks.tagger import corpus_file
 from benchmarks.tagger_scores import row
 

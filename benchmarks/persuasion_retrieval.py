@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from annotate.pretag.summaries import summarize_by_rule
+from annotate.pretag.taggers.summaries import summarize_by_rule
 from infer.persuasion.base import load_base
 from infer.persuasion.experiment import load_experiment
 from infer.persuasion.retrieval import Embedder, Index

@@ -9,9 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from annotate.pretagging import pretag
-from annotate.rounds.planning import plan_round
-from annotate.studio.pulling.storing import store_tasks
+from annotate.pretag.command import pretag
+from annotate.rounds.plan import plan_round
+from annotate.studio.annotations import store_tasks
 from annotate.studio.screens.results import to_result
 from annotate.workspace.database import open_workspace
 from annotate.workspace.rounds import projects_of

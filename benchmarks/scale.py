@@ -100,8 +100,8 @@ def pull(folder, _):
 
 def pull_seconds(folder, turns, scheme):
     from annotate import import_files, show_dialogue
-    from annotate.rounds.planning import plan_round
-    from annotate.studio.pulling.storing import store_tasks
+    from annotate.rounds.plan import plan_round
+    from annotate.studio.annotations import store_tasks
     from annotate.studio.screens.results import to_result
     from annotate.workspace.database import open_workspace
     from annotate.workspace.rounds import projects_of

@@ -13,8 +13,8 @@ from collections import Counter
 from pathlib import Path
 
 import qc
-from annotate.importing import import_files
-from annotate.pretagging import pretag
+from annotate.importer.command import import_files
+from annotate.pretag.command import pretag
 
 
 def outcomes(start: Path, seed: int, faulty: bool) -> dict[str, bool]:

@@ -27,12 +27,12 @@ import httpx
 import psutil
 from label_studio_sdk import LabelStudio
 
-from annotate.pretagging import pretag
-from annotate.rounds.planning import plan_round
-from annotate.studio.pulling.pull import pull
-from annotate.studio.pushing import payloads, push, with_screen
+from annotate.pretag.command import pretag
+from annotate.rounds.plan import plan_round
+from annotate.studio.client import BATCH
+from annotate.studio.pull import pull
+from annotate.studio.push import payloads, push, with_screen
 from annotate.studio.screens.layout import MODEL_VERSION
-from annotate.studio.server.client import BATCH
 from annotate.studio.server.people import renew_link
 from annotate.studio.server.process import Login, read_login, start_studio, stop_studio
 from annotate.workspace.database import open_workspace

@@ -16,13 +16,13 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from annotate.corpora.naming import Naming
+from annotate.corpora.column_names import Naming
 from annotate.corpora.reading import read_corpus
 from annotate.pretag.builtin import BuiltinTagger
 from annotate.pretag.builtin.english import plain
 from annotate.pretag.builtin.rulebook import Fittable
-from annotate.pretag.drafts import Draft
-from annotate.pretag.measures import Accepted
+from annotate.pretag.taggers.drafts import Draft
+from annotate.pretag.taggers.measures import Accepted
 from benchmarks.measuring import corpora_folder
 from benchmarks.tagger_scores import calibration_error, row, shown
 from guidelines.folder import built_in_folder, read_folder

@@ -14,7 +14,7 @@ import annotate
 import qc
 from annotate.pretag.builtin import BuiltinTagger
 from annotate.pretag.builtin.rulebook import Lesson
-from annotate.pretag.calibration import CheckedDraft, FieldCalibration
+from annotate.pretag.taggers.calibration import CheckedDraft, FieldCalibration
 from benchmarks.measuring import corpora_folder
 from benchmarks.tagger import corpus_file, load
 from benchmarks.tagger_scores import row

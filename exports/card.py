@@ -13,18 +13,18 @@ from annotate.workspace.labels import Author
 from annotate.workspace.outcomes import MIXED_AUTHORS, SIMULATED_AUTHORS
 from exports.annotations import added_names
 from exports.contents import Contents
-from exports.details import STATEMENTS
 from exports.pages import configuration, write_page
 from exports.parquet import outcome_columns
 from exports.provenance import Provenance, labelled_by, provenance
+from exports.release_details import STATEMENTS
 from exports.releases import History
 from exports.result import ExportResult
 from exports.selection import Selection
 from guidelines.builtin import SCHEMES
-from qc.card_facts import AgreementFact, agreement_facts
-from qc.estimating.results import Estimates
-from qc.estimating.wording import describe_basis, entries, written
-from qc.estimating.workspaces import scheme_estimates
+from qc.estimates.presentation import describe_basis, entries, written
+from qc.estimates.results import Estimates
+from qc.estimates.workspace_evidence import scheme_estimates
+from qc.reports.card_facts import AgreementFact, agreement_facts
 from schemas.consensus.evidence import RULES
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.published import ReleaseDetails

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from annotate.phrases import counted
-from annotate.pretag.replies import write_reply
-from annotate.pretag.requests import derivation, field_request
-from annotate.workspace.choosing import Ids
+from annotate.output.phrases import counted
+from annotate.pretag.taggers.replies import write_reply
+from annotate.pretag.taggers.requests import derivation, field_request
+from annotate.workspace.named_ids import Ids
 from exports.exporting import exporting
 from exports.result import ExportResult
 from exports.rows import unknown_labels

@@ -20,7 +20,7 @@ from annotate.cli.console import (
     run,
     say,
 )
-from exports.details import STATEMENTS
+from exports.release_details import STATEMENTS
 from exports.result import REASONS, ExportResult
 from schemas.errors import InputError
 

@@ -20,7 +20,7 @@ from exports.parquet import Columns, Row, SplitWriter, outcome_columns, row_colu
 from exports.predictions import predicted_labels, prediction_columns, prediction_rows
 from exports.record import record_line
 from exports.selection import Published, Selection
-from exports.withholding import Withholding, withheld
+from exports.withheld_texts import Withholding, withheld
 from schemas.consensus.evidence import Evidence
 from schemas.consensus.outcome import CHOSEN, IMPORTED, RUN, WRITTEN, Outcome
 from schemas.labels import Label, Mode

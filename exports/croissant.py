@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from annotate.atomic import checksum
-from annotate.phrases import counted
+from annotate.output.files import checksum
+from annotate.output.phrases import counted
 from exports.card import Facts, holds
 from exports.result import REASONS
 from schemas.published import scheme_folder

@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from annotate.phrases import counted
-from annotate.workspace.choosing import Ids
+from annotate.output.phrases import counted
 from annotate.workspace.database import open_workspace
+from annotate.workspace.named_ids import Ids
 from annotate.workspace.privacy import published_columns, set_published_columns
 from annotate.workspace.releases import release_details, remember_details
 from exports.card import Facts, gather_facts, write_card
 from exports.columns import chosen_columns
 from exports.contents import write_scheme
 from exports.croissant import write_croissant
-from exports.details import missing, updated
 from exports.folder import writing_export
-from exports.loading import loading_line
+from exports.reader import loading_line
 from exports.record import recorded_author, recorded_rating_rounds, write_schemes
+from exports.release_details import missing, updated
 from exports.releases import Snapshot
 from exports.result import ExportResult
 from exports.selection import Selection
@@ -53,7 +53,8 @@ def export_dataset(
     The workspace remembers all from `title` to `statements`, and an empty text makes it forget.
     Naming a `version` makes a release, with which later exports are compared; only `replace` gives
     a released version other rows. `licence` is the Hub's id of the licence of your own dialogues
-    and labels. `statements` has the keys of `exports.details.STATEMENTS`. `guidelines` is a folder
+    and labels. `statements` has the keys of `exports.release_details.STATEMENTS`. `guidelines`
+    is a folder
     that rounds were pushed with, whose tutorials go out too. `push_to_hub` names a repository,
     which is private unless `public`.
     """

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from annotate.pretag.summaries import summarize_by_rule
+from annotate.pretag.summarize_command import BUILT_IN_SUMMARISER
+from annotate.pretag.taggers.summaries import summarize_by_rule
 from annotate.privacy.speakers import number_names_in
-from annotate.summarizing import BUILT_IN_SUMMARISER
-from annotate.workspace.choosing import Ids
+from annotate.workspace.named_ids import Ids
 from annotate.workspace.summaries import summaries_by, summarisers
 from exports.exporting import exporting
 from exports.papers import fitting

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from annotate.workspace.choosing import Ids
 from annotate.workspace.database import open_workspace
+from annotate.workspace.named_ids import Ids
 from exports.folder import writing_export
 from exports.pages import configuration, write_page
 from exports.provenance import provenance

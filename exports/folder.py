@@ -9,7 +9,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from annotate.atomic import checksum
+from annotate.output.files import checksum
 from schemas.errors import InputError
 
 FORMAT = 3

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from annotate.corpora.corpus import EXTRA_KEY
-from annotate.workspace.choosing import Ids
+from annotate.workspace.named_ids import Ids
 from exports.exporting import exporting
 from exports.papers import fitting
 from exports.result import ExportResult

@@ -8,8 +8,8 @@ from typing import Any
 import jinja2
 import yaml
 
-from annotate.atomic import checksum
-from annotate.phrases import counted
+from annotate.output.files import checksum
+from annotate.output.phrases import counted
 from exports.result import REASONS
 from schemas.hashing import digest
 

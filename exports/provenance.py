@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from annotate.corpora.catalogue import CATALOGUE
 from annotate.workspace.database import Workspace
+from annotate.workspace.imported_files import corpus_credits, labels_of
 from annotate.workspace.labels import Author
-from annotate.workspace.publishing import imported_files
-from annotate.workspace.sources import corpus_credits, labels_of
-from exports.details import LICENCES
+from annotate.workspace.twin_choice import imported_files
+from exports.release_details import LICENCES
 from exports.selection import Selection
 from schemas.published import RecordedCorpus
 

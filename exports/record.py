@@ -6,10 +6,10 @@ from pathlib import Path
 
 from annotate.privacy.outgoing import Outgoing
 from annotate.workspace.database import Workspace
+from annotate.workspace.imported_files import labels_of
 from annotate.workspace.labels import Author, first_given
 from annotate.workspace.ratings import GivenRating
 from annotate.workspace.rounds import all_rounds
-from annotate.workspace.sources import labels_of
 from schemas.consensus.outcome import Outcome
 from schemas.dialogue import Dialogue
 from schemas.labels import UNSTORED, Label

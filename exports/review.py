@@ -5,12 +5,12 @@ from typing import Any
 
 from openpyxl import Workbook
 
-from annotate.atomic import replacing
-from annotate.corpora.naming import ROW_MARK
+from annotate.corpora.column_names import ROW_MARK
 from annotate.corpora.review_sheet import checked_column, row_mark
-from annotate.spreadsheets import add_row, as_written, new_sheet, new_workbook
-from annotate.workspace.choosing import Ids
+from annotate.output.files import replacing
+from annotate.output.spreadsheets import add_row, as_written, new_sheet, new_workbook
 from annotate.workspace.database import open_workspace
+from annotate.workspace.named_ids import Ids
 from exports.parquet import label_columns, row_columns
 from exports.result import ExportResult
 from exports.selection import Selection

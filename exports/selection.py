@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
 
-from annotate.phrases import counted
+from annotate.output.phrases import counted
 from annotate.privacy.gate import Gate, redact_commands
 from annotate.privacy.outgoing import Outgoing
-from annotate.workspace.choosing import Ids, chosen_ids
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue, schemes_present
 from annotate.workspace.labels import pretags_of
+from annotate.workspace.named_ids import Ids, chosen_ids
 from annotate.workspace.outcomes import (
     accepted_labels,
     changed_dialogues,
@@ -21,8 +21,8 @@ from annotate.workspace.outcomes import (
     outcome_of,
 )
 from annotate.workspace.privacy import PublishedColumns, privacy_choices
-from annotate.workspace.publishing import chosen_dialogues, standings
 from annotate.workspace.runs import newest_run_for, run_track
+from annotate.workspace.twin_choice import chosen_dialogues, standings
 from exports.columns import describe_contents
 from exports.parquet import Row, outcome_columns
 from exports.result import REASONS, ExportResult

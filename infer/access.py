@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from annotate.llm.budget import Budget
 from annotate.llm.connect import BUILTIN, IN_PROCESS, ModelOptions, connect
 from annotate.llm.dry_run import DryModel
 from annotate.llm.model import Model
 from annotate.llm.settings import Asking
-from annotate.llm.spending import Budget
 from annotate.llm.workers import run_blocking
 from infer.outgoing import Outgoing
 from schemas.dialogue import Dialogue

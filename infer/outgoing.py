@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from annotate.atomic import replacing
+from annotate.output.files import replacing
 from annotate.privacy.detect import REGIONS, checked_regions
 from annotate.privacy.gate import Gate, PersonalDetailsError, PrivacyChoices
 from schemas.dialogue import Dialogue

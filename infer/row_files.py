@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from annotate.atomic import replacing
-from annotate.outputs import check_output, writing
+from annotate.output.files import check_output, replacing, writing
+from annotate.output.tables import Table, to_markdown
 from annotate.privacy.permissions import create_private
-from annotate.tables import Table, to_markdown
 from schemas.errors import InputError
 
 _OWN_KEYS = ({"predicted", "evidence"}, {"knowledge", "reasoner"}, {"samples"}, {"goal", "state"})

@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
+from annotate.llm.budget import Spending
 from annotate.llm.model import Model
 from annotate.llm.protocol import CallFailedError
-from annotate.llm.spending import Spending
 from annotate.llm.workers import run_blocking, work_through
 from infer.access import ModelAccess
 

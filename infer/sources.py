@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict, TypeVar
 
-from annotate.corpora.naming import Naming
+from annotate.corpora.column_names import Naming
 from annotate.corpora.reading import read_corpus
 from annotate.privacy.speakers import with_numbered_speakers
 from exports.folder import MANIFEST
-from exports.loading import load_dialogues, load_scheme
 from exports.papers import misfit
+from exports.reader import load_dialogues, load_scheme
 from schemas.dialogue import Example
 from schemas.errors import InputError, Notice
 from schemas.identity import spell_split

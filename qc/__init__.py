@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 from annotate.lazy import importer
 
 if TYPE_CHECKING:
-    from qc.auditing import audit
-    from qc.consensus.accepting import accept, undo_accept
-    from qc.consensus.listing import disputes
-    from qc.estimating.corpus import estimate
-    from qc.grading.exams import grade
-    from qc.reporting.building import report
+    from qc.audits import audit
+    from qc.consensus.acceptance import accept, undo_accept
+    from qc.consensus.disputes import disputes
+    from qc.estimates.command import estimate
+    from qc.exams.command import grade
+    from qc.ratings.frames import agreement
+    from qc.reports.command import report
     from qc.scoring import score
     from qc.simulation.study import simulate
-    from qc.tables.frames import agreement
 
 __all__ = [
     "accept",
@@ -29,15 +29,15 @@ __all__ = [
 ]
 
 _HOMES = {
-    "accept": "qc.consensus.accepting",
-    "agreement": "qc.tables.frames",
-    "audit": "qc.auditing",
-    "disputes": "qc.consensus.listing",
-    "estimate": "qc.estimating.corpus",
-    "grade": "qc.grading.exams",
-    "report": "qc.reporting.building",
+    "accept": "qc.consensus.acceptance",
+    "agreement": "qc.ratings.frames",
+    "audit": "qc.audits",
+    "disputes": "qc.consensus.disputes",
+    "estimate": "qc.estimates.command",
+    "grade": "qc.exams.command",
+    "report": "qc.reports.command",
     "score": "qc.scoring",
     "simulate": "qc.simulation.study",
-    "undo_accept": "qc.consensus.accepting",
+    "undo_accept": "qc.consensus.acceptance",
 }
 __getattr__ = importer(__name__, _HOMES)

@@ -4,8 +4,13 @@ import json
 import sys
 from pathlib import Path
 
+from annotate.corpora.public_content import (
+    CHECKSUMS,
+    labels_checksum,
+    opening_checksum,
+    text_checksum,
+)
 from annotate.corpora.reading import read_corpus
-from annotate.corpora.recognising import CHECKSUMS, labels_checksum, opening_checksum, text_checksum
 from annotate.privacy.detect import may_hold_details, spoken_texts
 
 WORDS = {

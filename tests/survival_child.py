@@ -8,15 +8,15 @@ from pathlib import Path
 for name in (
     "annotate.cli",
     "annotate.llm.server",
-    "annotate.pretagging",
-    "annotate.studio.pulling.pull",
-    "annotate.studio.pushing",
-    "annotate.studio.server.client",
+    "annotate.pretag.command",
+    "annotate.studio.pull",
+    "annotate.studio.push",
+    "annotate.studio.client",
     "exports.cli",
     "exports.dataset",
     "genai_prices",
     "qc.cli",
-    "qc.consensus.accepting",
+    "qc.consensus.acceptance",
 ):
     import_module(name)
 

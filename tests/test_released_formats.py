@@ -17,7 +17,7 @@ import pytest
 import annotate
 import exports
 import qc
-from exports.loading import load_dialogues, load_experiences
+from exports.reader import load_dialogues, load_experiences
 from schemas.errors import InputError
 
 

@@ -3,12 +3,12 @@
 from annotate.cli import (
     backups,
     calibrate,
-    corpora,
-    erasing,
+    importer,
     pretag,
+    privacy,
     rounds,
     schemes,
-    setting,
+    set_label,
     show,
     status,
     studio,
@@ -18,8 +18,8 @@ from annotate.cli.console import new_app, run
 
 app = new_app("Import dialogues, draft their labels and have people correct them.")
 app.add_typer(schemes.app, name="scheme")
-app.command()(corpora.fetch)
-app.command("import")(corpora.import_)
+app.command()(importer.fetch)
+app.command("import")(importer.import_)
 app.command()(pretag.pretag)
 app.command()(calibrate.calibrate)
 app.command()(summarize.summarize)
@@ -27,9 +27,9 @@ app.command()(show.show)
 app.command()(status.status)
 studio.register(app)
 rounds.register(app)
-app.command("set")(setting.set_)
-app.command()(erasing.remove)
-app.command()(erasing.redact)
+app.command("set")(set_label.set_)
+app.command()(privacy.remove)
+app.command()(privacy.redact)
 app.command()(backups.backup)
 app.command()(backups.restore)
 

@@ -16,7 +16,7 @@ from annotate.cli.console import (
 )
 
 if TYPE_CHECKING:
-    from annotate.backups import Backup, Restored
+    from annotate.backups.commands import Backup, Restored
 
 
 def backup(
@@ -30,7 +30,7 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Write a checked copy of the workspace, even while it is in use."""
-    from annotate import backups
+    from annotate.backups import commands
 
     def render(made: "Backup") -> None:
         say(
@@ -41,7 +41,7 @@ def backup(
         for warning in made.warnings:
             say(f"Warning: {warning}", "yellow", err)
 
-    emit(backups.backup(target, workspace=workspace, server=server), as_json, render)
+    emit(commands.backup(target, workspace=workspace, server=server), as_json, render)
 
 
 def restore(
@@ -54,7 +54,7 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Bring a study back from a backup, here or on another machine."""
-    from annotate import backups
+    from annotate.backups import commands
 
     def render(result: "Restored") -> None:
         say(f"Restored {result.path}.")
@@ -63,4 +63,4 @@ def restore(
         for warning in result.warnings:
             say(warning, "yellow", err)
 
-    emit(backups.restore(source, workspace=workspace, replace=replace), as_json, render)
+    emit(commands.restore(source, workspace=workspace, replace=replace), as_json, render)

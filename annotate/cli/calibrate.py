@@ -19,7 +19,7 @@ from annotate.cli.pretag import NameOption, OutOption
 from annotate.cli.terminal_table import print_table
 
 if TYPE_CHECKING:
-    from annotate.runs.calibrating import CalibrateResult
+    from annotate.pretag.calibrate_command import CalibrateResult
 
 
 def calibrate(
@@ -31,7 +31,7 @@ def calibrate(
     as_json: JsonOption = False,
 ) -> None:
     """Make a better run from a model's drafts and the accepted labels, at no cost."""
-    from annotate.runs import calibrating
+    from annotate.pretag import calibrate_command
 
     def render(result: "CalibrateResult") -> None:
         _print_fields(result)
@@ -45,13 +45,15 @@ def calibrate(
             say(f"Wrote {out}.")
         say(f"Next: {command_for('qc score', workspace, result.run, result.source)}", "bold")
 
-    result = calibrating.calibrate(run, workspace=workspace, scheme=scheme, name=name, out=out)
+    result = calibrate_command.calibrate(
+        run, workspace=workspace, scheme=scheme, name=name, out=out
+    )
     print_notices("Warning", result.warnings)
     emit(result, as_json, render)
 
 
 def _print_fields(result: "CalibrateResult") -> None:
-    from annotate.tables import Table
+    from annotate.output.tables import Table
 
     rows = [
         (name if source == "model" else "", source, score, "kept" * (source == found.kept))

@@ -15,7 +15,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 from rich.console import Console
 
-from annotate.phrases import counted as counted
+from annotate.output.phrases import counted as counted
 from schemas.errors import InputError, Notice, StoppedError
 
 DEFAULT_WORKSPACE = Path("workspace")

@@ -20,11 +20,10 @@ from annotate.cli.console import (
     progress_bar,
     say,
 )
-from annotate.cli.job_output import exit_code, print_dry_run, print_job
-from annotate.cli.model_output import print_check
+from annotate.cli.model_output import exit_code, print_check, print_dry_run, print_job
 
 if TYPE_CHECKING:
-    from annotate.pretagging import PretagResult
+    from annotate.pretag.command import PretagResult
 
 NameOption = Annotated[str | None, typer.Option("--name", metavar="NAME", help="Name the run.")]
 OutOption = Annotated[
@@ -59,13 +58,13 @@ def pretag(
 ) -> None:
     """Draft labels with the built-in tagger or a model. Running it again resumes."""
     if check:
-        from annotate.model_jobs import check_model
+        from annotate.pretag.model_jobs import check_model
 
         found = check_model(model, workspace=workspace, **model_options)
         emit(found, as_json, print_check)
         raise typer.Exit(int(not found.usable))
 
-    from annotate import pretagging
+    from annotate.pretag import command
 
     def render(result: "PretagResult") -> None:
         print_notices("Skipped", result.skipped)
@@ -104,7 +103,7 @@ def pretag(
             say(f"Next: {command_for(step, workspace)}", "bold")
 
     with progress_bar("Pre-tagging turns") as progress:
-        result = pretagging.pretag(
+        result = command.pretag(
             files or (),
             workspace=workspace,
             scheme=scheme,

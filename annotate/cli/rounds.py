@@ -25,11 +25,11 @@ from annotate.cli.studio import print_links
 from annotate.cli.terminal_table import print_table
 
 if TYPE_CHECKING:
+    from annotate.rounds.answers import Pulled
     from annotate.rounds.progress import AnnotatorProgress
-    from annotate.rounds.recording import Pulled
-    from annotate.studio.closing import Closed, Reassigned, RoundList
-    from annotate.studio.pushing import Pushed
-    from annotate.workspace.records import Compared
+    from annotate.studio.push import Pushed
+    from annotate.studio.round_commands import Closed, Reassigned, RoundList
+    from annotate.workspace.task_records import Compared
 
 _Name = Annotated[str, typer.Argument(metavar="ROUND")]
 _SkipExam = Annotated[bool, typer.Option("--skip-exam", help="Also those who have not passed.")]
@@ -90,7 +90,7 @@ def push(
     as_json: JsonOption = False,
 ) -> None:
     """Hand a round to annotators in Label Studio. Running it again sends only what is missing."""
-    from annotate.studio import pushing
+    from annotate.studio import push as pushing
 
     def render(pushed: "Pushed") -> None:
         if pushed.compared:
@@ -140,7 +140,7 @@ def pull(
     as_json: JsonOption = False,
 ) -> None:
     """Store the annotators' answers. Running it again changes nothing."""
-    from annotate.studio.pulling import pull as pulling
+    from annotate.studio import pull as pulling
 
     def render(pulled: "Pulled") -> None:
         _print_pulled(pulled)
@@ -162,7 +162,7 @@ def rounds(
         if workspace != DEFAULT_WORKSPACE or scheme or as_json:
             context.fail(f"Put the options after `{context.invoked_subcommand}`.")
         return
-    from annotate.studio.closing import list_rounds
+    from annotate.studio.round_commands import list_rounds
 
     def render(found: "RoundList") -> None:
         if not found.rounds:
@@ -188,7 +188,7 @@ def close(
     as_json: JsonOption = False,
 ) -> None:
     """Pull a round a last time, and withdraw its unanswered tasks."""
-    from annotate.studio.closing import close_round
+    from annotate.studio.round_commands import close_round
 
     def render(closed: "Closed") -> None:
         _print_pulled(closed.pulled)
@@ -209,14 +209,14 @@ def reassign(
     as_json: JsonOption = False,
 ) -> None:
     """Hand unfinished dialogues to other annotators."""
-    from annotate.studio import closing
+    from annotate.studio import round_commands
 
     def render(handed: "Reassigned") -> None:
         _print_pulled(handed.pulled)
         say(f"Handed on {counted(handed.created, 'task')}.")
         print_links([p for p in handed.projects if p.created or p.invitation], workspace)
 
-    handed = closing.reassign(
+    handed = round_commands.reassign(
         name, leaver=leaver, to=to, skip_exam=skip_exam, workspace=workspace, scheme=scheme
     )
     print_notices("Warning", handed.warnings)
@@ -225,7 +225,7 @@ def reassign(
 
 def print_progress(entries: Sequence["AnnotatorProgress"]) -> None:
     """A table for each open round."""
-    from annotate.tables import Table
+    from annotate.output.tables import Table
 
     rounds: dict[str, list[list[str]]] = {}
     for entry in entries:

@@ -25,7 +25,7 @@ from annotate.cli.console import (
 )
 
 if TYPE_CHECKING:
-    from annotate.declaring import AddedScheme, NewScheme, Schemes
+    from annotate.study.schemes import AddedScheme, NewScheme, Schemes
 
 app = new_app("Declare your own labels, and change them.")
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The scheme's folder.")]
@@ -41,7 +41,7 @@ def new(
     as_json: JsonOption = False,
 ) -> None:
     """Write a folder to edit."""
-    from annotate.declaring import new_scheme
+    from annotate.study.schemes import new_scheme
 
     def render(made: "NewScheme") -> None:
         say(f"Wrote the scheme {made.name} to {made.folder}. Edit {made.folder / 'scheme.toml'}.")
@@ -60,7 +60,7 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Check a folder, or name a built-in scheme, and keep it as that scheme's next version."""
-    from annotate.declaring import add_scheme
+    from annotate.study.schemes import add_scheme
 
     shown = False
 
@@ -94,7 +94,7 @@ def list_(
     as_json: JsonOption = False,
 ) -> None:
     """List the schemes and their versions."""
-    from annotate.declaring import list_schemes
+    from annotate.study.schemes import list_schemes
 
     def render(found: "Schemes") -> None:
         for one in found.schemes:

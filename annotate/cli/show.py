@@ -19,7 +19,7 @@ from annotate.cli.console import (
 )
 
 if TYPE_CHECKING:
-    from annotate.showing import ShownDialogue, ShownTurn
+    from annotate.study.show_dialogue import ShownDialogue, ShownTurn
     from schemas.fields import BeliefList
     from schemas.scheme import Scheme
 
@@ -46,9 +46,9 @@ def show(
     as_json: JsonOption = False,
 ) -> None:
     """Print a dialogue with its labels, and its concerns opening and closing."""
-    from annotate.showing import show_dialogue
-    from annotate.workspace.choosing import chosen_ids
+    from annotate.study.show_dialogue import show_dialogue
     from annotate.workspace.database import open_workspace
+    from annotate.workspace.named_ids import chosen_ids
 
     with open_workspace(workspace) as opened:
         named = chosen_ids(opened, [dialogue, *ids] if dialogue else ids, scheme) if ids else None

@@ -13,10 +13,10 @@ from annotate.cli.console import (
     say,
 )
 from annotate.cli.rounds import print_progress
-from annotate.phrases import describe_spending
+from annotate.output.phrases import describe_spending
 
 if TYPE_CHECKING:
-    from annotate.status import SchemeStatus, Status
+    from annotate.study.status import SchemeStatus, Status
 
 
 def status(
@@ -25,7 +25,7 @@ def status(
     as_json: JsonOption = False,
 ) -> None:
     """Say where the work stands and which command comes next."""
-    from annotate.status import workspace_status
+    from annotate.study.status import workspace_status
 
     def render(found: "Status") -> None:
         for at, (name, counts) in enumerate(found.schemes.items()):

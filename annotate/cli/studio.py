@@ -22,7 +22,7 @@ from annotate.cli.console import (
 )
 
 if TYPE_CHECKING:
-    from annotate.studio.pushing import SentProject
+    from annotate.studio.push import SentProject
     from annotate.studio.server.process import Studio
 
 

@@ -17,10 +17,10 @@ from annotate.cli.console import (
     progress_bar,
     say,
 )
-from annotate.cli.job_output import exit_code, print_dry_run, print_job
+from annotate.cli.model_output import exit_code, print_dry_run, print_job
 
 if TYPE_CHECKING:
-    from annotate.summarizing import SummarizeResult
+    from annotate.pretag.summarize_command import SummarizeResult
 
 
 @options.with_options("model_options", options.asking, options.at_scale)
@@ -34,7 +34,7 @@ def summarize(
     as_json: JsonOption = False,
 ) -> None:
     """Write a short summary of each persuasion turn, for the experience base."""
-    from annotate import summarizing
+    from annotate.pretag import summarize_command
 
     def render(result: "SummarizeResult") -> None:
         if model_options["dry_run"]:
@@ -48,7 +48,7 @@ def summarize(
         say(f"Next: {command_for('exports experience', workspace, 'experience')}", "bold")
 
     with progress_bar("Summarising turns") as progress:
-        result = summarizing.summarize(
+        result = summarize_command.summarize(
             workspace=workspace,
             scheme=scheme,
             model=model,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from annotate.cli.console import out, plain
 
 if TYPE_CHECKING:
-    from annotate.tables import Table
+    from annotate.output.tables import Table
 
 _LEAST_TEXT = 8
 
@@ -16,7 +16,7 @@ def print_table(table: "Table") -> None:
     from rich.table import Table as Grid
     from rich.text import Text
 
-    from annotate.tables import numeric_columns, text_of
+    from annotate.output.tables import numeric_columns, text_of
 
     rows = [[text_of(cell) for cell in row] for row in table.rows]
     shown = [at for at in range(len(table.columns)) if any(row[at] for row in rows)]

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, assert_never
 
+from annotate.corpora.column_names import LabelColumns
 from annotate.corpora.corpus import Corpus
 from annotate.corpora.files import as_text
-from annotate.corpora.naming import LabelColumns
 from schemas.beliefs import BeliefChange, BeliefState, Stated, advance, change_from
 from schemas.dialogue import Values
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence, is_placeholder

@@ -6,26 +6,17 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
-from annotate.corpora import (
-    chats,
-    convokit,
-    esconv,
-    extes,
-    mentos,
-    own_table,
-    persuasivetom,
-    tom_bpd,
-    turn_rows,
-)
+from annotate.corpora import message_table, turn_table
 from annotate.corpora.catalogue import CATALOGUE
+from annotate.corpora.column_names import REQUIRED, Naming
 from annotate.corpora.corpus import EXTRA_KEY, Corpus, ReadDialogue, Records, Work, inner, unnamed
-from annotate.corpora.naming import REQUIRED, Naming
+from annotate.corpora.exported_dataset import PublishedDataset
+from annotate.corpora.layouts import chats, convokit, esconv, extes, mentos, persuasivetom, tom_bpd
 from annotate.corpora.notices import gravest_first
-from annotate.corpora.opening import Recorded, Threads, open_source
-from annotate.corpora.published import PublishedDataset
-from annotate.corpora.recognising import corpus_of_blob, corpus_of_labels, corpus_of_words
+from annotate.corpora.public_content import corpus_of_blob, corpus_of_labels, corpus_of_words
+from annotate.corpora.source_kinds import Recorded, Threads, open_source
 from annotate.corpora.table import TableReader
-from annotate.person_names import NameMasker
+from annotate.privacy.person_names import NameMasker
 from schemas.errors import InputError
 
 
@@ -163,7 +154,7 @@ def start_reading(
 def _entries(table: TableReader) -> Iterator[ReadDialogue]:
     corpus = table.corpus
     if table.titles:
-        return turn_rows.read(table) if corpus.layout == ROWS else own_table.read(table)
+        return turn_table.read(table) if corpus.layout == ROWS else message_table.read(table)
     tracks = (dict(corpus.tracks.get(dialogue.id, {})) for dialogue in corpus.dialogues)
     # The public layouts have the words of the built-in schemes, whatever a workspace made of them.
     return map(ReadDialogue, corpus.dialogues, ([Work(track, version=1)] for track in tracks))

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotate.corpora.cells import carry_beliefs, read_cells
+from annotate.corpora.column_names import ROW_MARK, label_columns
 from annotate.corpora.corpus import Corpus
 from annotate.corpora.files import as_text
-from annotate.corpora.naming import ROW_MARK, label_columns
 from annotate.corpora.table import Row, TableReader
-from annotate.corpora.turn_rows import rows_by_turn
+from annotate.corpora.turn_table import rows_by_turn
 from annotate.privacy.speakers import number_names_in
 from schemas.beliefs import BeliefState, Stated
 from schemas.dialogue import Dialogue, Values, ValuesByTurn

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, Self
 
 from annotate.corpora import files
 from annotate.corpora.files import as_text
-from annotate.corpora.recognising import blob_id
+from annotate.corpora.public_content import blob_id
 from annotate.corpora.sheets import Line, is_workbook, stream_sheets
 from schemas.errors import InputError
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
+from annotate.corpora.column_names import COLUMNS, IGNORED, REQUIRED, Naming
 from annotate.corpora.corpus import Corpus
 from annotate.corpora.files import as_text
-from annotate.corpora.naming import COLUMNS, IGNORED, REQUIRED, Naming
 from annotate.corpora.sheets import HEADER_WITHIN, Line, column_key
 from annotate.corpora.spool import Spool
 from schemas.errors import InputError

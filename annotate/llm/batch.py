@@ -16,20 +16,18 @@ from typing import Any, TypeVar
 
 from openai.types import Batch
 
-from annotate.llm.batch_api import BatchApi, BatchRefusedError
-from annotate.llm.batch_files import BatchFile, Wave, tokens_in
+from annotate.llm.batch_files import BatchApi, BatchFile, BatchRefusedError, Wave, tokens_in
+from annotate.llm.budget import Attempt, Billed, Budget, CostCapError, Meter
 from annotate.llm.cache import ReplyCache
 from annotate.llm.dialect import Dialect
-from annotate.llm.faults import FATAL, TransientError
-from annotate.llm.metering import Attempt, Billed, Meter
+from annotate.llm.http_request import Response, Wire, printable
 from annotate.llm.model import Model
 from annotate.llm.prices import Prices
 from annotate.llm.protocol import CallFailedError, QueuedError, Reply, Request
+from annotate.llm.response_handling import read, verdict
 from annotate.llm.server import ServerBackend
+from annotate.llm.server_errors import FATAL, TransientError
 from annotate.llm.settings import ModelOptions
-from annotate.llm.spending import Budget, CostCapError
-from annotate.llm.verdicts import read, verdict
-from annotate.llm.wire import Response, Wire, printable
 
 T = TypeVar("T")
 MAX_REQUESTS = 50_000

@@ -15,8 +15,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from annotate.llm.budget import Spending
 from annotate.llm.protocol import Reply
-from annotate.llm.spending import Spending
 from annotate.privacy.permissions import create_private
 from schemas.errors import InputError
 

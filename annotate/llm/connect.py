@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 from annotate.llm.batch_files import BatchFile
+from annotate.llm.budget import Budget
 from annotate.llm.cache import ReplyCache
 from annotate.llm.dry_run import DryBackend, DryModel
 from annotate.llm.model import Model
 from annotate.llm.protocol import Backend
 from annotate.llm.settings import BUILTIN, IN_PROCESS, ModelOptions
-from annotate.llm.spending import Budget
 from schemas.errors import InputError
 
 __all__ = ["BUILTIN", "IN_PROCESS", "ModelOptions", "check_server", "connect", "open_backend"]
@@ -59,7 +59,7 @@ async def connect(
 
             model = BatchModel(options, replies, batches, budget, prices)
         elif options.ray:
-            from annotate.llm.cluster import start_cluster
+            from annotate.llm.ray_workers import start_cluster
 
             backend, in_flight = await start_cluster(options, replies)
             model = Model(backend, replies, in_flight, budget, prices)

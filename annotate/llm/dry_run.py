@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from annotate.llm.budget import CHARACTERS_A_TOKEN, Budget, Spending, spending_of
 from annotate.llm.cache import ReplyCache
 from annotate.llm.model import Model
 from annotate.llm.prices import Prices
 from annotate.llm.protocol import CallFailedError, Reply, Request
 from annotate.llm.settings import ModelOptions
-from annotate.llm.spending import CHARACTERS_A_TOKEN, Budget, Spending, spending_of
 from schemas.hashing import digest
 
 SECONDS_TO_START = 1.0

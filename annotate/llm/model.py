@@ -9,13 +9,12 @@ from dataclasses import replace
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
+from annotate.llm.budget import Billed, Budget, Meter, Metered, Spending
 from annotate.llm.cache import ReplyCache
-from annotate.llm.endings import MAX_REPLY, check_ending, finished
-from annotate.llm.metering import Billed, Meter, Metered
+from annotate.llm.completions import MAX_REPLY, check_ending, finished
 from annotate.llm.options import OptionProbabilities, option_in_text, renormalise
 from annotate.llm.prices import Prices
 from annotate.llm.protocol import Backend, CallFailedError, Reply, Request
-from annotate.llm.spending import Budget, Spending
 from annotate.llm.workers import ABOUT, work_through
 from schemas.hashing import digest
 

@@ -10,21 +10,19 @@ from typing import Any
 
 import tenacity
 
+from annotate.llm.budget import Billed, Budget, Meter, prompt_tokens
 from annotate.llm.cache import ReplyCache
-from annotate.llm.checking import FREE_TEXT, small_request
+from annotate.llm.completions import content_in, ending_of, fits_schema, keeps_cut
 from annotate.llm.dialect import Dialect, is_follow_up
-from annotate.llm.endings import ending_of, fits_schema, keeps_cut
-from annotate.llm.faults import FATAL, TransientError
-from annotate.llm.learning import DialectLearner
-from annotate.llm.metering import Billed, Meter
-from annotate.llm.pacing import Pacer
+from annotate.llm.dialect_memory import DialectLearner
+from annotate.llm.http_request import Sender, Wire, key_of
 from annotate.llm.protocol import CallFailedError, ModelUnavailableError, Reply, Request
+from annotate.llm.rate_limits import Pacer
 from annotate.llm.reasoning import opened_in_prompt
-from annotate.llm.responses import content_in
+from annotate.llm.response_handling import read, verdict
+from annotate.llm.server_check import FREE_TEXT, small_request
+from annotate.llm.server_errors import FATAL, TransientError
 from annotate.llm.settings import ModelOptions
-from annotate.llm.spending import Budget, prompt_tokens
-from annotate.llm.verdicts import read, verdict
-from annotate.llm.wire import Sender, Wire, key_of
 from annotate.llm.workers import ABOUT
 
 ATTEMPTS = 5

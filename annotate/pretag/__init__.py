@@ -1,1 +1,1 @@
-"""Taggers, which draft labels for dialogues. They know nothing of the workspace."""
+"""`annotate pretag`, `calibrate` and `summarize`. The taggers are in `taggers` and `builtin`."""

@@ -15,8 +15,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from annotate.corpora.recognising import is_public_text
-from annotate.phrases import counted
+from annotate.corpora.public_content import is_public_text
+from annotate.output.phrases import counted
 from annotate.privacy.detect import REGIONS, STOPPING_KINDS, Detail, details_in, spoken_texts
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError

@@ -11,8 +11,8 @@ from typing import Any
 from annotate.corpora.catalogue import CATALOGUE
 from annotate.corpora.corpus import unnamed
 from annotate.corpora.reading import EXPORT
-from annotate.person_names import NameMasker
 from annotate.privacy.detect import STOPPING_KINDS, details_in
+from annotate.privacy.person_names import NameMasker
 from annotate.privacy.pseudonyms import SharedNames, annotator_numbers, numbered
 from annotate.privacy.speakers import (
     SPEAKER,
@@ -22,9 +22,9 @@ from annotate.privacy.speakers import (
 )
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import dialogue_ids, get_dialogue
+from annotate.workspace.imported_files import corpus_credits
 from annotate.workspace.labels import Author, authors
 from annotate.workspace.privacy import PublishedColumns, published_columns, unnamed_corpora
-from annotate.workspace.sources import corpus_credits
 from schemas.dialogue import Dialogue
 from schemas.hashing import digest
 from schemas.labels import Label

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from annotate.rounds.comparison import pair_of, task_for
+from annotate.rounds.kinds.comparison import pair_of, task_for
 from annotate.rounds.request import Plan, PushRequest
 from annotate.workspace.answers import standing_answers
 from annotate.workspace.dialogues import group_of
-from annotate.workspace.records import Secret
 from annotate.workspace.rounds import Project, projects_of
+from annotate.workspace.task_records import Secret
 from annotate.workspace.tasks import Content, Task, tasks_of, withdraw_unanswered
 from schemas.labels import Mode
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from annotate.workspace.choosing import Ids
-from annotate.workspace.records import RoundSettings
+from annotate.workspace.named_ids import Ids
+from annotate.workspace.task_records import RoundSettings
 from schemas.errors import InputError
 
 FIXED = {

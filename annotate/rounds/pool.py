@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from annotate.phrases import counted
+from annotate.output.phrases import counted
 from annotate.rounds.request import NothingToSendError, PushRequest
 from annotate.workspace.answers import ratings_by_label
 from annotate.workspace.dialogues import get_dialogue
@@ -12,9 +12,9 @@ from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import pretags_of, track_of
 from annotate.workspace.outcomes import accepted_labels
 from annotate.workspace.pools import DialogueStatus, dialogue_statuses
-from annotate.workspace.publishing import without_twins
 from annotate.workspace.runs import newest_run_for, run_track
 from annotate.workspace.tasks import labellers
+from annotate.workspace.twin_choice import without_twins
 from schemas.dialogue import Dialogue, Turn, ValuesByTurn
 from schemas.labels import Label, Mode
 

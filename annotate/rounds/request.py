@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from annotate.rounds.options import RoundOptions
-from annotate.rounds.transcripts.reading import Transcripts
+from annotate.rounds.transcripts import Transcripts
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import group_of
 from annotate.workspace.labels import Author
-from annotate.workspace.records import RoundSettings
 from annotate.workspace.rounds import Round, change_settings, projects_of
 from annotate.workspace.runs import find_run
+from annotate.workspace.task_records import RoundSettings
 from annotate.workspace.tasks import Content, Exposure, Task, exposure_of, tasks_of
 from guidelines.loader import Guidelines
 from schemas.errors import Notice

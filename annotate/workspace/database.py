@@ -15,7 +15,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from annotate.atomic import replacing
+from annotate.output.files import replacing
 from annotate.privacy.permissions import create_private, tighten
 from annotate.workspace.schemes import StoredSchemes, keep_format_1_schemes
 from annotate.workspace.twins import regroup
@@ -263,7 +263,9 @@ def _migrate(db: sqlite3.Connection, path: Path, *, new: bool = False) -> None:
         _run_migrations(db, version)
         if 0 < version < 3:
             # It stores and reads with today's code, so it runs after every script.
-            lost = import_module("annotate.upgrading").convert_acceptances(workspace)
+            lost = import_module("annotate.workspace.migrations.acceptances").convert_acceptances(
+                workspace
+            )
     if lost:
         print(
             f"{path.parent} was upgraded. {lost:,} accepted turns went, wholly or in part, because "

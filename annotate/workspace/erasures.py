@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from annotate.stand_ins import STAND_IN, StandIns, label_words, stood_for
+from annotate.privacy.stand_ins import STAND_IN, StandIns, label_words, stood_for
 from annotate.workspace.database import Workspace, now, to_json
 from annotate.workspace.dialogues import find_dialogue, get_dialogue
 from schemas.dialogue import Dialogue, Values

@@ -10,7 +10,7 @@ from annotate.workspace.database import Workspace, utc_time
 from annotate.workspace.decisions import inheritance_of, policy_of
 from annotate.workspace.labels import authors, to_label
 from annotate.workspace.people import standing_consents
-from annotate.workspace.records import LABELLING
+from annotate.workspace.task_records import LABELLING
 from schemas.consensus.evidence import Evidence, Inheritance, OptOut, Policy, Verdict
 from schemas.dialogue import Dialogue
 from schemas.labels import Label, Mode

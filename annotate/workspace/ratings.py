@@ -6,8 +6,8 @@ from typing import NamedTuple
 from annotate.workspace.answers import Answer, add_answer, counted_answer
 from annotate.workspace.database import Workspace, now
 from annotate.workspace.labels import Author
-from annotate.workspace.records import RoundSettings
 from annotate.workspace.rounds import Round, add_round, ensure_project, find_round, mark_closed
+from annotate.workspace.task_records import RoundSettings
 from annotate.workspace.tasks import Content, add_tasks, find_task
 from guidelines.rubric import Criterion
 from schemas.hashing import digest

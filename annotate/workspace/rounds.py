@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from annotate.workspace.database import Workspace, now
 from annotate.workspace.labels import ensure_author
-from annotate.workspace.records import RoundSettings
+from annotate.workspace.task_records import RoundSettings
 from schemas.scheme import Scheme
 
 _PROJECTS = "SELECT p.*, a.name FROM projects p JOIN authors a ON a.id = p.annotator"

@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import asdict, dataclass
 
-from annotate.pretag.drafts import Draft, Failure, OlderExample
+from annotate.pretag.taggers.drafts import Draft, Failure, OlderExample
 from annotate.workspace.database import Workspace, now, to_json
 from annotate.workspace.dialogues import get_dialogue
 from annotate.workspace.labels import Author, add_label, authors, pretags_of, track_of
 from annotate.workspace.outcomes import accepted_labels, discarded_dialogues
-from annotate.workspace.publishing import training_examples, without_twins
+from annotate.workspace.twin_choice import training_examples, without_twins
 from schemas.dialogue import Dialogue, Example, Values
 from schemas.errors import InputError
 from schemas.labels import given_in

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from annotate.workspace.database import Workspace, now, to_json
-from annotate.workspace.records import REVEALING, Secret, Shown
+from annotate.workspace.task_records import REVEALING, Secret, Shown
 from schemas.consensus.evidence import WHOLE
 from schemas.labels import Mode
 

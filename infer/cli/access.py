@@ -9,7 +9,7 @@ import typer
 from annotate.cli import model_options as options
 from annotate.cli.console import counted, emit, option, say
 from annotate.cli.model_output import print_estimate
-from annotate.phrases import dollars
+from annotate.output.phrases import dollars
 from infer.access import DEFAULT_RUN_DIR, ModelAccess
 
 if TYPE_CHECKING:

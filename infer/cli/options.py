@@ -7,7 +7,7 @@ import typer
 
 from annotate.cli.console import GuidelinesOption, option
 from annotate.cli.model_options import LimitOption
-from annotate.cli.naming_options import ColumnOption, SpeakerOption, pairs
+from annotate.cli.table_options import ColumnOption, SpeakerOption, pairs
 from infer.persuasion.settings import Settings
 
 Given = dict[str, Any]

@@ -11,7 +11,7 @@ from annotate.cli.model_output import print_spending
 from annotate.cli.terminal_table import print_table
 
 if TYPE_CHECKING:
-    from annotate.tables import Table
+    from annotate.output.tables import Table
     from infer.session import StageProgress, Usage
 
 

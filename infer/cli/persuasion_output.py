@@ -9,7 +9,7 @@ from annotate.cli.console import counted, err, out, print_notices, say
 from infer.cli.output import print_tables, print_usage
 
 if TYPE_CHECKING:
-    from annotate.tables import Table
+    from annotate.output.tables import Table
     from infer.persuasion.chatting import Transcript
     from infer.persuasion.evaluation import Evaluation
     from infer.persuasion.predicting import Predictions

@@ -6,7 +6,7 @@ from typing import Any
 
 from annotate.llm.protocol import CallFailedError
 from annotate.llm.workers import work_through
-from annotate.pretag.requests import one_line
+from annotate.pretag.taggers.requests import one_line
 from guidelines.builtin import DESIRE
 from infer.chat_turns import as_chat
 from infer.persuasion.asking import REASONING_TOKENS, Asker

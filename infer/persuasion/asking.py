@@ -11,8 +11,8 @@ from annotate.llm.connect import BUILTIN
 from annotate.llm.model import Model
 from annotate.llm.options import OptionProbabilities, option_in_text
 from annotate.llm.protocol import Request
-from annotate.pretag.requests import messages, one_line
-from annotate.pretag.summaries import summary_request
+from annotate.pretag.taggers.requests import messages, one_line
+from annotate.pretag.taggers.summaries import summary_request
 from guidelines.builtin import PERSUASION
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from exports.folder import read_manifest
-from exports.loading import load_experiences
+from exports.reader import load_experiences
 from guidelines.builtin import PERSUASION
 from infer.access import ModelAccess
 from infer.persuasion.situations import Gold, Situation

@@ -9,7 +9,7 @@ from typing import Any
 
 from annotate.llm.protocol import CallFailedError, Request
 from annotate.llm.workers import work_through
-from annotate.pretag.requests import messages, one_line
+from annotate.pretag.taggers.requests import messages, one_line
 from guidelines.builtin import PERSUASION
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from annotate.tables import Table
+from annotate.output.tables import Table
 from infer.cells import narrow_cell
 
 MEASURES = {

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from annotate.pretag.builtin.features import RawFeatures, Vocabulary, Weighting
+from annotate.pretag.builtin.matrices import RawFeatures, Vocabulary, Weighting
 from annotate.pretag.builtin.persuasion import RULEBOOK_1
 from annotate.pretag.builtin.rulebook import Clues
 from infer.persuasion.base import Base

@@ -8,9 +8,9 @@ from typing import Any
 
 from annotate.llm.protocol import CallFailedError
 from annotate.llm.workers import work_through
-from annotate.pretag.requests import one_line
-from annotate.pretag.summaries import summarize_by_rule
-from exports.loading import load_vectors
+from annotate.pretag.taggers.requests import one_line
+from annotate.pretag.taggers.summaries import summarize_by_rule
+from exports.reader import load_vectors
 from guidelines.builtin import DESIRE
 from infer.persuasion.asking import LINE_TOKENS, Asker
 from infer.persuasion.base import Base, fold_of_experience

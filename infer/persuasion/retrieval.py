@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from annotate.atomic import replacing
 from annotate.llm.local.extra import require_infer_extra
+from annotate.output.files import replacing
 from exports.vectors import load_embedder
 from schemas.experience import Experience
 from schemas.hashing import digest

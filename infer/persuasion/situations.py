@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
-from annotate.pretag.requests import lines, one_line
+from annotate.pretag.taggers.requests import lines, one_line
 from guidelines.builtin import PERSUASION
 from infer.sources import DialogueChoice, SourceSplit, check_keywords, read_split
 from schemas.dialogue import Dialogue, Example, Utterance

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from annotate.atomic import replacing
-from annotate.tables import Table
+from annotate.output.files import replacing
+from annotate.output.tables import Table
 from infer.cells import narrow_cell
 from infer.persuasion.evaluation_report import BELIEF_TITLES, belief_note
 

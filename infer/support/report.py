@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from annotate.phrases import counted
+from annotate.output.phrases import counted
+from annotate.output.tables import Table, markdown_text, to_markdown
 from annotate.privacy.permissions import create_private
-from annotate.tables import Table, markdown_text, to_markdown
 from infer.metrics.scoring import CONSTANT, CONSTANT_REPLY, TITLES, SystemScores
 from infer.row_files import write_json
 from infer.session import Usage

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from annotate.tables import Table
+from annotate.output.tables import Table
 from infer.cells import cell
 from infer.metrics.scoring import TITLES, SystemScores
 from infer.support.judging import AVERAGE, CRITERIA, JudgeRatings

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
-from annotate.tables import Table
+from annotate.output.tables import Table
 from infer.cells import cell
 from schemas.estimates import Estimate, mean
 

@@ -15,7 +15,7 @@ from annotate.cli.console import (
 )
 
 if TYPE_CHECKING:
-    from qc.auditing import Audit
+    from qc.audits import Audit
 
 
 def audit(
@@ -35,7 +35,7 @@ def audit(
     as_json: JsonOption = False,
 ) -> None:
     """List the labels that break a guideline rule. Nothing is changed."""
-    from qc import auditing
+    from qc import audits
 
     def render(result: "Audit") -> None:
         found = {rule: turns for rule, turns in result.findings.items() if turns}
@@ -52,7 +52,7 @@ def audit(
             say(f"\n{note}", "dim")
 
     emit(
-        auditing.audit(workspace=workspace, scheme=scheme, labels=labels, tagger=tagger),
+        audits.audit(workspace=workspace, scheme=scheme, labels=labels, tagger=tagger),
         as_json,
         render,
     )

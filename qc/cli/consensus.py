@@ -16,12 +16,12 @@ from annotate.cli.console import (
     print_notices,
     say,
 )
-from qc.cli.printing import split_list
+from qc.cli.output import split_list
 from schemas.errors import InputError
 
 if TYPE_CHECKING:
-    from qc.consensus.accepting import AcceptResult, UndoResult
-    from qc.consensus.listing import Disputes
+    from qc.consensus.acceptance import AcceptResult, UndoResult
+    from qc.consensus.disputes import Disputes
 
 
 def accept(
@@ -70,16 +70,16 @@ def accept(
     as_json: JsonOption = False,
 ) -> None:
     """Decide every dialogue from its present answers. Ties and flagged turns become disputes."""
-    from qc.consensus import accepting
+    from qc.consensus import acceptance
 
     if undo:
         if dry_run or trust or discard_disputed or exclude or scheme or rule or any_wording:
             raise InputError("--undo takes back one whole decision. Give it no other option.")
-        emit(accepting.undo_accept(workspace=workspace, decision=decision), as_json, _render_undo)
+        emit(acceptance.undo_accept(workspace=workspace, decision=decision), as_json, _render_undo)
         return
     if decision is not None:
         raise InputError("--decision says which one to take back. Add --undo.")
-    result = accepting.accept(
+    result = acceptance.accept(
         workspace=workspace,
         scheme=scheme,
         rule=rule,
@@ -103,7 +103,7 @@ def disputes(
     as_json: JsonOption = False,
 ) -> None:
     """List the turns without consensus, and the dialogues that were discarded."""
-    from qc.consensus import listing
+    from qc.consensus import disputes as listing
 
     def render(result: "Disputes") -> None:
         say(f"{counted(len(result.disputes), 'open dispute')}.", "bold")

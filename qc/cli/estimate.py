@@ -16,7 +16,7 @@ from annotate.cli.console import (
     say,
 )
 from annotate.cli.terminal_table import print_table
-from qc.cli.printing import split_list
+from qc.cli.output import split_list
 from qc.cli.table_options import (
     CategoriesOption,
     ColumnOption,
@@ -26,7 +26,7 @@ from qc.cli.table_options import (
 )
 
 if TYPE_CHECKING:
-    from qc.estimating.results import Estimates
+    from qc.estimates.results import Estimates
 
 
 def estimate(
@@ -52,9 +52,9 @@ def estimate(
     as_json: JsonOption = False,
 ) -> None:
     """Estimate each label's share of the whole corpus, from pre-tags and a checked sample."""
-    from qc.estimating import corpus
+    from qc.estimates import command
 
-    result = corpus.estimate(
+    result = command.estimate(
         table,
         workspace=workspace,
         scheme=scheme,
@@ -74,8 +74,7 @@ def estimate(
 
 
 def _render(result: "Estimates") -> None:
-    from qc.estimating.layout import estimate_tables
-    from qc.estimating.wording import describe_basis, describe_plan
+    from qc.estimates.presentation import describe_basis, describe_plan, estimate_tables
 
     for basis in result.bases:
         say(describe_basis(basis))

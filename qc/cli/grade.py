@@ -15,7 +15,7 @@ from annotate.cli.console import (
 )
 
 if TYPE_CHECKING:
-    from qc.grading.exams import Graded
+    from qc.exams.command import Graded
 
 
 def grade(
@@ -34,7 +34,7 @@ def grade(
     as_json: JsonOption = False,
 ) -> None:
     """Grade the exams, record who passed, and write each candidate a feedback sheet."""
-    from qc.grading import exams
+    from qc.exams import command as exams
 
     def render(graded: "Graded") -> None:
         for c in graded.candidates:

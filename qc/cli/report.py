@@ -19,7 +19,7 @@ from annotate.cli.console import (
     say,
 )
 from annotate.cli.terminal_table import print_table
-from qc.cli.printing import print_item, split_list
+from qc.cli.output import print_item, split_list
 from qc.cli.table_options import (
     CategoriesOption,
     ColumnOption,
@@ -30,7 +30,7 @@ from qc.cli.table_options import (
 )
 
 if TYPE_CHECKING:
-    from qc.reporting.contents import Report
+    from qc.reports.contents import Report
 
 _RATERS_NAMED = 12
 
@@ -79,9 +79,9 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Say whether the labels can be trusted, whom to retrain and what to rewrite."""
-    from qc.reporting import building
+    from qc.reports import command
 
-    result = building.report(
+    result = command.report(
         table,
         workspace=workspace,
         scheme=scheme,
@@ -109,8 +109,8 @@ def report(
 
 
 def _render(result: "Report") -> None:
-    from qc.reporting.phrases import SIMULATED
-    from qc.reporting.study_tables import all_tables
+    from qc.reports.phrases import SIMULATED
+    from qc.reports.study_tables import all_tables
 
     if result.simulated:
         say(SIMULATED, "bold yellow")

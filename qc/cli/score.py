@@ -18,7 +18,7 @@ from annotate.cli.console import (
 from annotate.cli.terminal_table import print_table
 
 if TYPE_CHECKING:
-    from qc.scoring.results import ScoreResult
+    from qc.scores.results import ScoreResult
 
 _LONGEST_SHOWN = 400
 
@@ -62,7 +62,7 @@ def score(
 
 
 def _render(result: "ScoreResult", most_wrong: int) -> None:
-    from qc.scoring.score_tables import score_tables
+    from qc.scores.tables import score_tables
 
     for table in score_tables(result):
         if not table.detail:

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from annotate.cli.console import option
-from annotate.cli.naming_options import pairs
+from annotate.cli.table_options import pairs
 
 CategoriesOption = Annotated[
     str | None, option("A,B,C", "A table's whole scale, in order.", "--categories")

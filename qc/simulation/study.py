@@ -11,9 +11,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from annotate.rounds.filling import as_changes
-from annotate.rounds.planning import plan_round
-from annotate.studio.pulling.storing import store_tasks
+from annotate.rounds.plan import plan_round
+from annotate.rounds.task_contents import as_changes
+from annotate.studio.annotations import store_tasks
 from annotate.studio.screens.results import to_result
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import get_dialogue, schemes_present
@@ -23,9 +23,9 @@ from annotate.workspace.rounds import Round, projects_of
 from annotate.workspace.runs import newest_run_for, run_track, runs_of
 from annotate.workspace.tasks import Task, dialogues_of, tasks_of
 from guidelines.rubric import load_rubric
-from qc.consensus.accepting import accept
+from qc.consensus.acceptance import accept
+from qc.reports.sections.closeness import overall_closeness, views_of
 from qc.simulation.answers import MODEL_ERRORS, Persona, complete, settled, spoil, swayed
-from qc.study.comparing import overall_closeness, views_of
 from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Dialogue, Values
 from schemas.errors import InputError

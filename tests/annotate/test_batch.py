@@ -8,12 +8,12 @@ from contextlib import closing
 
 import pytest
 
-from annotate.backups import backup
-from annotate.llm import batch, batch_api
-from annotate.pretagging import pretag
-from annotate.summarizing import summarize
+from annotate.backups.commands import backup
+from annotate.llm import batch, batch_files
+from annotate.pretag.command import pretag
+from annotate.pretag.summarize_command import summarize
 from annotate.workspace.database import open_workspace
-from annotate.workspace.models import batches_out, erase_replies
+from annotate.workspace.model_costs import batches_out, erase_replies
 from schemas.errors import InputError
 from tests.annotate.test_pretagging_with_a_model import asking, cost_story
 from tests.samples import ASKS_DESIRE, EXAM, POOL, read_lines, table_rows, write_table
@@ -90,7 +90,7 @@ class BatchServer(ScriptedServer):
 
 @pytest.fixture
 def api(monkeypatch):
-    monkeypatch.setattr(batch_api, "FIRST_POLL", 0.01)
+    monkeypatch.setattr(batch_files, "FIRST_POLL", 0.01)
     with BatchServer() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         server.script = cost_story

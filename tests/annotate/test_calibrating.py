@@ -8,9 +8,9 @@ import pytest
 import annotate
 import exports
 import qc
-from annotate.rounds.planning import plan_round
-from annotate.runs.advice import run_advice
-from annotate.runs.poor_results import poor_results
+from annotate.pretag.advice import run_advice
+from annotate.pretag.poor_results import poor_results
+from annotate.rounds.plan import plan_round
 from annotate.workspace.database import open_workspace
 from annotate.workspace.dialogues import schemes_present
 from annotate.workspace.labels import pretags_of

@@ -4,13 +4,13 @@ import time
 
 import pytest
 
-from annotate import model_jobs
 from annotate.llm.dialect import Dialect
 from annotate.llm.protocol import Request
 from annotate.llm.settings import ModelOptions
-from annotate.pretagging import pretag
-from annotate.status import workspace_status
-from annotate.summarizing import summarize
+from annotate.pretag import model_jobs
+from annotate.pretag.command import pretag
+from annotate.pretag.summarize_command import summarize
+from annotate.study.status import workspace_status
 from schemas.errors import InputError
 from tests.samples import ASKS_DESIRE, dump, lines, run_command, table_rows, write_table
 from tests.scripted_server import Response, completion, error, fitting, schema_of

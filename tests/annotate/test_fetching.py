@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from annotate.corpora.catalogue import CATALOGUE
-from annotate.fetching import fetch_corpus
+from annotate.importer.downloads import fetch_corpus
 from schemas.errors import InputError
 from tests import samples
 

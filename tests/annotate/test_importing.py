@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from annotate.importing import import_files
+from annotate.importer.command import import_files
 from annotate.workspace.database import open_workspace
 from annotate.workspace.dialogues import iter_dialogues
-from annotate.workspace.publishing import training_examples
 from annotate.workspace.runs import runs_of
+from annotate.workspace.twin_choice import training_examples
 from schemas.errors import InputError
 from tests import samples
 from tests.samples import POOL, dump, lines, table_rows, tom_bpd_entry, write_json, write_table

@@ -4,9 +4,9 @@ import sys
 import pytest
 
 import annotate
-from annotate.outputs import outputs_in, writing
-from annotate.workspace.choosing import chosen_ids
+from annotate.output.files import outputs_in, writing
 from annotate.workspace.database import open_workspace
+from annotate.workspace.named_ids import chosen_ids
 from tests import samples
 
 

@@ -6,15 +6,15 @@ from pathlib import Path
 import pytest
 
 import qc
-from annotate.declaring import add_scheme
-from annotate.importing import import_files
+from annotate.importer.command import import_files
 from annotate.llm.connect import connect
 from annotate.llm.settings import ModelOptions
 from annotate.pretag.builtin import BuiltinTagger
-from annotate.pretag.drafts import OlderExample
-from annotate.pretag.prompted import PromptedTagger
-from annotate.pretag.shots import Shots
-from annotate.pretagging import pretag
+from annotate.pretag.command import pretag
+from annotate.pretag.taggers.drafts import OlderExample
+from annotate.pretag.taggers.prompted import PromptedTagger
+from annotate.pretag.taggers.shots import Shots
+from annotate.study.schemes import add_scheme
 from guidelines.folder import SchemeFolder, built_in_folder
 from guidelines.loader import Guidelines
 from schemas.dialogue import Dialogue, Example, Utterance

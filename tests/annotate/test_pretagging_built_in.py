@@ -5,9 +5,9 @@ import sys
 import pytest
 
 import qc
-from annotate.importing import import_files
-from annotate.pretagging import pretag
-from annotate.status import workspace_status
+from annotate.importer.command import import_files
+from annotate.pretag.command import pretag
+from annotate.study.status import workspace_status
 from schemas.errors import InputError
 from tests import samples
 from tests.annotate.studio.planned import add_dialogues, correct

@@ -8,11 +8,11 @@ import time
 
 import pytest
 
-from annotate.importing import import_files
+from annotate.importer.command import import_files
 from annotate.llm import server as backend
-from annotate.pretagging import pretag
-from annotate.showing import show_dialogue
-from annotate.status import workspace_status
+from annotate.pretag.command import pretag
+from annotate.study.show_dialogue import show_dialogue
+from annotate.study.status import workspace_status
 from guidelines.folder import built_in_folder
 from schemas.errors import InputError
 from tests import samples

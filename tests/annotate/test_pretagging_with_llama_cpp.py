@@ -1,6 +1,6 @@
 """The protocol against a real server. A model this small says nothing about label quality."""
 
-from annotate.pretagging import pretag
+from annotate.pretag.command import pretag
 from guidelines.builtin import STRATEGY
 from tests.samples import EXAM, POOL, read_lines, table_rows, write_table
 

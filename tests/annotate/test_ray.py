@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from annotate.pretagging import pretag
+from annotate.pretag.command import pretag
 from tests.annotate.test_pretagging_with_a_model import cost_story
 from tests.samples import EXAM, POOL, command_line, lines, read_lines, table_rows, write_table
 

@@ -1,7 +1,7 @@
 import random
 
-from annotate.latex import to_latex
-from annotate.tables import Table, to_csv, to_markdown
+from annotate.output.latex import to_latex
+from annotate.output.tables import Table, to_csv, to_markdown
 from schemas.estimates import Estimate
 from tests.latex import faults_of
 

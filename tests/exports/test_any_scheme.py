@@ -7,7 +7,7 @@ import pytest
 
 import exports
 from annotate import add_scheme
-from exports.loading import load_dialogues, load_scheme
+from exports.reader import load_dialogues, load_scheme
 from guidelines.folder import BUILT_IN
 from schemas.errors import InputError
 from tests import samples

@@ -11,14 +11,14 @@ from huggingface_hub import DatasetCard
 
 import annotate
 import qc
-from annotate.importing import import_files
-from annotate.pretagging import pretag
+from annotate.importer.command import import_files
+from annotate.pretag.command import pretag
 from exports import dataset as module
 from exports.dataset import export_dataset
 from exports.experience import export_experience
 from exports.folder import writing_export
-from exports.loading import load_dialogues, load_experiences
 from exports.parquet import HISTORY, SplitWriter, read_rows
+from exports.reader import load_dialogues, load_experiences
 from schemas.errors import InputError
 from tests import samples
 from tests.exports.conftest import ANA, BO

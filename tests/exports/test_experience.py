@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from annotate import add_scheme, import_files, new_scheme
-from annotate.pretag.summaries import summarize_by_rule
-from annotate.summarizing import summarize
+from annotate.pretag.summarize_command import summarize
+from annotate.pretag.taggers.summaries import summarize_by_rule
 from exports.experience import export_experience
-from exports.loading import load_experiences, load_vectors
+from exports.reader import load_experiences, load_vectors
 from schemas.errors import InputError
 from tests.exports.test_dataset import load_without_tomkit
 from tests.samples import POOL, dialogue, table_rows, write_table

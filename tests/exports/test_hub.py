@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from annotate.importing import import_files
+from annotate.importer.command import import_files
 from tests import samples
 from tests.samples import run_command
 

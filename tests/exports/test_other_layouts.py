@@ -5,8 +5,8 @@ import pytest
 
 import exports
 from annotate import redact
-from annotate.importing import import_files
-from annotate.pretagging import pretag
+from annotate.importer.command import import_files
+from annotate.pretag.command import pretag
 from annotate.workspace.database import open_workspace
 from exports.chat import export_chat
 from exports.native import export_native

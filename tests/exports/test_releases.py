@@ -6,7 +6,7 @@ from huggingface_hub import DatasetCard
 
 import annotate
 import qc
-from annotate.pretagging import pretag
+from annotate.pretag.command import pretag
 from exports import diff_datasets, export_dataset, export_native
 from schemas.errors import InputError
 from tests import samples

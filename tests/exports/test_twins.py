@@ -3,10 +3,10 @@ from collections import Counter
 
 import pytest
 
-from annotate.importing import import_files
+from annotate.importer.command import import_files
 from annotate.workspace.database import open_workspace
 from annotate.workspace.dialogues import get_dialogue, iter_dialogues
-from annotate.workspace.publishing import chosen_dialogues, training_examples, without_twins
+from annotate.workspace.twin_choice import chosen_dialogues, training_examples, without_twins
 from annotate.workspace.twins import regroup
 from exports import export_dataset
 from schemas.identity import FOLDS, fold_of

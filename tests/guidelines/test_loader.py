@@ -1,6 +1,6 @@
 import pytest
 
-from annotate.pretag.requests import field_request
+from annotate.pretag.taggers.requests import field_request
 from guidelines.builtin import PERSUASION, SCHEMES, STRATEGY
 from guidelines.loader import Guidelines
 from schemas.errors import InputError

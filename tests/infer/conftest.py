@@ -1,6 +1,6 @@
 import pytest
 
-from annotate.importing import import_files
+from annotate.importer.command import import_files
 from exports.dataset import export_dataset
 from exports.experience import export_experience
 from tests.infer.persuasion import scripted

@@ -1,5 +1,5 @@
 import qc
-from annotate.importing import import_files
+from annotate.importer.command import import_files
 from schemas.beliefs import BeliefChange
 from tests.runs import state_values
 from tests.samples import dump, tom_bpd_entry, write_json

@@ -2,10 +2,10 @@ import pytest
 from sklearn.metrics import f1_score
 
 import qc
-from annotate.importing import import_files
+from annotate.importer.command import import_files
 from annotate.workspace.database import open_workspace
 from guidelines.builtin import PERSUASION
-from qc.study.dataset import describe_dataset
+from qc.reports.sections.dataset import describe_dataset
 from schemas.errors import InputError
 from tests.runs import state_confidence
 from tests.samples import POOL, table_rows, write_table

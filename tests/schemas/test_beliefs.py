@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotate.pretag.replies import read_reply
+from annotate.pretag.taggers.replies import read_reply
 from guidelines.builtin import BELIEFS
 from schemas.beliefs import (
     BeliefChange,

@@ -9,7 +9,7 @@ from transformers.cache_utils import Cache, DynamicLayer
 from transformers.modeling_outputs import CausalLMOutputWithPast
 
 from annotate.llm.local.kernels import fuse_norms, without_cudnn
-from annotate.llm.local.packing import ATTENTION, Pack
+from annotate.llm.local.packed_prompts import ATTENTION, Pack
 from annotate.llm.local.prefixes import PrefixStore, Tokens, shared_length
 
 _CACHE = "cache" if "cache" in CausalLMOutputWithPast.__dataclass_fields__ else "past_key_values"

@@ -1,6 +1,8 @@
-"""English text as the rules see it: plain words, sentences, clauses and cue phrases."""
+"""English as the rules see it: whether a dialogue is in it, and its words, clauses and cues."""
 
 import re
+
+from schemas.dialogue import Dialogue
 
 # In Thai, Lao, Burmese, Khmer, Japanese and Chinese no space parts words, so a letter is one.
 UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -94,3 +96,32 @@ def statement(clause: str, limit: int) -> str:
     rest = clause[link.end() if link else 0 :]
     text = _shorten((rest if any(map(str.isalnum, rest)) else clause).strip(" ,."), limit)
     return text[0].upper() + text[1:] + ("" if text[-1] in ".!?…" else ".")
+
+
+_ENGLISH = frozenset(
+    "the and you your that this it not have are with for of to but what how about can could "  # noqa: SIM905
+    "would should they we my be been just like know think really there very too yes thanks thank "
+    "from at if or some more when why good hello hi sure okay please he she did does has".split()
+)
+# Frequent words of Spanish, French, German, Italian, Portuguese and Dutch that English lacks.
+_OTHER = frozenset(
+    "que el los las una por para pero muy es lo mi gracias hola estoy tengo puedo como del "  # noqa: SIM905
+    "je tu vous nous le les une est et pas mais pour avec merci bonjour ne du des oui suis "
+    "ich und nicht das ist der sie wir aber ein eine zu mit danke hallo habe sehr nein mir "
+    "che non sono di il molto grazie ciao anche perche uma eu com mas muito obrigado isso "
+    "ik het een niet maar dat jij voor heb zijn de la en un se te".split()
+)
+_ENOUGH_WORDS = 20
+_LEAST_SHARE = 0.06
+"""Of English talk, about a third is in `_ENGLISH`."""
+_WORDS_READ = 4000
+
+
+def is_english(dialogue: Dialogue) -> bool:
+    """True unless its words speak against that, so a dialogue too short to tell counts as such."""
+    text = " ".join(utterance.text for utterance in dialogue.utterances)[: 6 * _WORDS_READ]
+    words = [word for word in plain(text).split() if not word.isdigit() and word not in "?!"]
+    english = sum(word in _ENGLISH for word in words)
+    other = sum(word in _OTHER or not word.isascii() for word in words)
+    unlike = len(set(words)) >= _ENOUGH_WORDS and english < _LEAST_SHARE * len(words)
+    return other <= english and not unlike

@@ -9,8 +9,14 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from annotate.pretag.builtin.codes import Code, Numbers, column_means
-from annotate.pretag.builtin.features import RawFeatures, Vocabulary, Weighting
+from annotate.pretag.builtin.matrices import (
+    Code,
+    Numbers,
+    RawFeatures,
+    Vocabulary,
+    Weighting,
+    column_means,
+)
 from annotate.pretag.builtin.rulebook import LEAST_TURNS, Fittable, Lesson, Reading
 from schemas.identity import FOLDS
 

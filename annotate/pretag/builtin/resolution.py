@@ -12,7 +12,7 @@ from annotate.pretag.builtin.concerns import subjects_in, subjects_of
 from annotate.pretag.builtin.english import plain
 from annotate.pretag.builtin.rulebook import Clues, Lesson, Passage, Reading
 from annotate.pretag.builtin.stance import PERSISTENCE, Clause, read_reply
-from annotate.pretag.drafts import Draft
+from annotate.pretag.taggers.drafts import Draft
 from schemas.beliefs import Belief, BeliefChange
 from schemas.dialogue import Dialogue, Example, ValuesByTurn
 from schemas.fields import Choices

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from annotate.phrases import counted
+from annotate.output.phrases import counted
 from annotate.pretag.builtin import resolution
-from annotate.pretag.builtin.reading import RULEBOOKS, read, ruled_fields
 from annotate.pretag.builtin.rulebook import LEAST_TURNS, Fittable, Lesson, Reading
-from annotate.pretag.drafts import Draft, unknown_options
+from annotate.pretag.builtin.turn_evidence import RULEBOOKS, read, ruled_fields
+from annotate.pretag.taggers.drafts import Draft, unknown_options
 from guidelines.builtin import get_scheme
 from schemas.dialogue import Dialogue, Example
 from schemas.fields import Field

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 from xml.etree.ElementTree import Element
 
-from annotate.rounds.cards import capital
+from annotate.rounds.task_contents import capital
 from annotate.studio.screens.markup import (
     State,
     UnfinishedError,
@@ -22,7 +22,7 @@ from annotate.studio.screens.markup import (
     text_box,
     view,
 )
-from annotate.workspace.records import Shown
+from annotate.workspace.task_records import Shown
 from guidelines.definitions import Definition
 from schemas.fields import Choice, Choices, Field, Scale, Sentence
 from schemas.scheme import Scheme

@@ -5,8 +5,7 @@ from html import escape
 from typing import Any, Protocol, assert_never
 from xml.etree.ElementTree import Element
 
-from annotate.rounds.cards import capital
-from annotate.studio.screens.changes import ChangesControl
+from annotate.rounds.task_contents import capital
 from annotate.studio.screens.controls import (
     Control,
     OneOf,
@@ -18,7 +17,8 @@ from annotate.studio.screens.controls import (
     control_name,
 )
 from annotate.studio.screens.markup import State, header, html, one, radios, repeat, view
-from annotate.workspace.records import Shown
+from annotate.studio.screens.turn_beliefs import ChangesControl
+from annotate.workspace.task_records import Shown
 from guidelines.definitions import Definition
 from guidelines.rubric import Criterion
 from schemas.dialogue import Values

@@ -9,7 +9,9 @@ from xml.etree.ElementTree import Element, indent, tostring
 import jinja2
 from markdown_it import MarkdownIt
 
-from annotate.rounds.cards import capital
+from annotate.rounds.task_contents import capital
+from annotate.studio.screens.adjudication import WholeVerdict, verdict_line
+from annotate.studio.screens.comparison import side_by_side
 from annotate.studio.screens.ledger import WholeDialogue
 from annotate.studio.screens.markup import (
     FLAGS,
@@ -28,10 +30,8 @@ from annotate.studio.screens.markup import (
     view,
 )
 from annotate.studio.screens.results import OPT_OUT, form_for, opening_result
-from annotate.studio.screens.sides import side_by_side
-from annotate.studio.screens.verdicts import WholeVerdict, verdict_line
-from annotate.workspace.records import RoundSettings
 from annotate.workspace.rounds import Round
+from annotate.workspace.task_records import RoundSettings
 from annotate.workspace.tasks import Task
 from guidelines.definitions import Definition
 from guidelines.loader import Guidelines

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any, assert_never
 from xml.etree.ElementTree import Element
 
-from annotate.rounds.cards import capital
+from annotate.rounds.task_contents import capital
 from annotate.studio.screens.controls import (
     Control,
     OneOf,
@@ -40,7 +40,7 @@ from annotate.studio.screens.markup import (
     text_box,
     view,
 )
-from annotate.workspace.records import Shown
+from annotate.workspace.task_records import Shown
 from guidelines.definitions import Definition
 from schemas.beliefs import BeliefChange, raise_concern
 from schemas.dialogue import Dialogue, ValuesByTurn

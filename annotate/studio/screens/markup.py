@@ -5,7 +5,7 @@ from html import escape
 from typing import TypeVar
 from xml.etree.ElementTree import Element
 
-from annotate.rounds.cards import capital
+from annotate.rounds.task_contents import capital
 from schemas.dialogue import Dialogue, Utterance
 from schemas.scheme import Scheme
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from annotate.studio.screens.adjudication import Verdict, WholeVerdict
+from annotate.studio.screens.comparison import Preference
 from annotate.studio.screens.forms import Form, Labelling, Rating
 from annotate.studio.screens.ledger import MORE, WholeDialogue
 from annotate.studio.screens.markup import FLAGS, TARGET, State, UnfinishedError, take_flags
-from annotate.studio.screens.sides import Preference
-from annotate.studio.screens.verdicts import Verdict, WholeVerdict
-from annotate.workspace.records import Returned
 from annotate.workspace.rounds import Round
+from annotate.workspace.task_records import Returned
 from annotate.workspace.tasks import Content
 from schemas.consensus.evidence import WHOLE
 

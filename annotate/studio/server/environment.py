@@ -14,7 +14,7 @@ from typing import TextIO
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from annotate.atomic import replacing
+from annotate.output.files import replacing
 from annotate.studio.server.guard.names import TESTED_VERSION as VERSION
 from schemas.errors import InputError
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from annotate.outputs import check_output, writing
+from annotate.output.files import check_output, writing
 from annotate.rounds.progress import project_progress
-from annotate.studio.server.client import Server, ServerPeople, connect
+from annotate.studio.client import Server, ServerPeople, connect
 from annotate.studio.server.guard.names import annotator_of
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.grades import grade_of

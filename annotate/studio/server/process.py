@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from annotate.atomic import replacing
+from annotate.output.files import replacing
 from annotate.studio.server.environment import ensure_installed, seed_database, variables
 from annotate.studio.server.guard.names import LEAD
 from annotate.workspace.database import open_workspace

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from annotate.llm.connect import IN_PROCESS
 from annotate.llm.local.extra import require_infer_extra
 from annotate.llm.local.weights import Weights, find_weights
-from annotate.phrases import describe_spending
+from annotate.output.phrases import describe_spending
 from guidelines.builtin import SUPPORT
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess

@@ -7,9 +7,9 @@ import pytest
 
 from annotate.llm.cache import DamagedCacheError, ReplyCache
 from annotate.llm.protocol import Reply
-from annotate.pretagging import pretag
+from annotate.pretag.command import pretag
 from annotate.workspace.database import open_workspace
-from annotate.workspace.models import erase_replies
+from annotate.workspace.model_costs import erase_replies
 from tests.samples import lines, table_rows, write_table
 from tests.scripted_server import completion, fitting, schema_of, with_message
 

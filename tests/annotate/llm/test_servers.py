@@ -8,13 +8,13 @@ from contextlib import suppress
 
 import pytest
 
+from annotate.llm import http_request
 from annotate.llm import server as backend
-from annotate.llm import wire
+from annotate.llm.budget import CostCapError
 from annotate.llm.connect import ModelOptions, connect
-from annotate.llm.learning import DialectLearner
+from annotate.llm.dialect_memory import DialectLearner
 from annotate.llm.protocol import CallFailedError, ModelUnavailableError, Request
-from annotate.llm.spending import CostCapError
-from annotate.model_jobs import check_model
+from annotate.pretag.model_jobs import check_model
 from annotate.workspace.database import open_workspace
 from tests.scripted_server import Response, completion, error, with_message
 
@@ -175,7 +175,7 @@ def test_reasoning_comes_beside_the_answer_also_from_the_cache(ask, server, repl
         (completion("It was", None), "unfinished"),
         (completion(GOOD, "error"), "server_error"),
         (completion("x" * 300_000), "too_large"),
-        (Response(b" " * (wire.MAX_RESPONSE + 1)), "too_large"),
+        (Response(b" " * (http_request.MAX_RESPONSE + 1)), "too_large"),
         (Response(completion(GOOD).body, drip=0.05), "timeout"),
         (error(403, "It requires moderation: your input was flagged"), "content_filter"),
         (error(403, "Blocked by a firewall"), "forbidden"),
@@ -405,7 +405,7 @@ def test_no_response_ends_in_another_error():
     for _ in range(1500):
         choice = {"message": dice.choice([junk(2), {"content": junk(2)}]), "finish_reason": "stop"}
         body = dice.choice([junk(3), {"choices": [choice], "usage": junk(2)}, {"error": junk(2)}])
-        response = wire.Response(dice.choice([200, 200, 400]), body)
+        response = http_request.Response(dice.choice([200, 200, 400]), body)
         found, _ = backend.read(response)
         with suppress(CallFailedError):
             asked = request(0, options=dice.choice([(), ("A",)]))

@@ -1,6 +1,6 @@
 import pytest
 
-from annotate.pretag.calibration import _best
+from annotate.pretag.taggers.calibration import _best
 from schemas.estimates import jackknife_mean
 
 

@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotate.llm.endings import MAX_REPLY
+from annotate.llm.completions import MAX_REPLY, reply_in
 from annotate.llm.model import json_object
-from annotate.llm.responses import reply_in
-from annotate.pretag.replies import read_reply, reply_schema
+from annotate.pretag.taggers.replies import read_reply, reply_schema
 from guidelines.builtin import EMOTION, SCHEMES
 from schemas.beliefs import BeliefChange, BeliefState, advance, raise_concern
 from schemas.fields import BeliefList

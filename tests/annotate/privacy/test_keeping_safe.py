@@ -10,7 +10,7 @@ import pytest
 
 import annotate
 import qc
-from annotate.restoring import carry_over
+from annotate.backups.carry_over import carry_over
 from annotate.studio.server.guard.names import ROSTER
 from annotate.studio.server.process import FOLDER
 from annotate.workspace.database import open_workspace

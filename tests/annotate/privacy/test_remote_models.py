@@ -7,11 +7,11 @@ import pytest
 
 import annotate
 import infer
-from annotate.fetching import fetch_corpus
+from annotate.importer.downloads import fetch_corpus
 from annotate.llm import prices, settings
+from annotate.pretag.summarize_command import summarize
 from annotate.privacy.gate import PersonalDetailsError
-from annotate.studio.server.client import connect
-from annotate.summarizing import summarize
+from annotate.studio.client import connect
 from tests import samples
 from tests.scripted_server import Handler, ScriptedServer, completion
 

@@ -8,9 +8,9 @@ import json
 from itertools import count
 
 import annotate
-from annotate.rounds.planning import plan_round
-from annotate.studio.pulling.storing import store_tasks
-from annotate.studio.pushing import payloads
+from annotate.rounds.plan import plan_round
+from annotate.studio.annotations import store_tasks
+from annotate.studio.push import payloads
 from annotate.studio.screens.results import to_result
 from annotate.workspace.database import open_workspace
 from annotate.workspace.dialogues import iter_dialogues

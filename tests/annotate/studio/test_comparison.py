@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from annotate.rounds.planning import plan_round
-from annotate.status import workspace_status
-from annotate.studio.closing import close_round, list_rounds, reassign
-from annotate.studio.pulling.storing import Pulled
+from annotate.rounds.plan import plan_round
+from annotate.studio.annotations import Pulled
+from annotate.studio.round_commands import close_round, list_rounds, reassign
 from annotate.studio.screens.layout import instructions, payload, screen
+from annotate.study.status import workspace_status
 from exports import export_dataset
 from guidelines.loader import Guidelines
 from schemas.errors import InputError

@@ -12,7 +12,7 @@ import pytest
 
 import annotate
 import qc
-from annotate.rounds.planning import plan_round
+from annotate.rounds.plan import plan_round
 from schemas.consensus.evidence import WHOLE
 from tests.annotate.studio.planned import (
     COST,

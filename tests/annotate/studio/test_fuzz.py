@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qc
-from annotate.rounds.planning import plan_round
-from annotate.status import workspace_status
-from annotate.studio.pulling.pull import pull
+from annotate.rounds.plan import plan_round
+from annotate.studio.pull import pull
 from annotate.studio.screens.results import from_result
+from annotate.study.status import workspace_status
 from annotate.workspace.database import to_json
 from schemas.errors import InputError
 from tests.annotate.studio.planned import (

@@ -8,11 +8,11 @@ import sys
 import httpx
 import pytest
 
-from annotate.studio.closing import close_round, reassign
-from annotate.studio.pulling.pull import pull
-from annotate.studio.pushing import push
+from annotate.studio.client import Server
+from annotate.studio.pull import pull
+from annotate.studio.push import push
+from annotate.studio.round_commands import close_round, reassign
 from annotate.studio.screens.results import to_result
-from annotate.studio.server.client import Server
 from annotate.workspace.database import open_workspace
 from schemas.errors import InputError
 from tests.annotate.studio.planned import add_dialogues, labels, tasks
@@ -21,7 +21,7 @@ from tests.study import ANA, BEN
 
 KILLED_IN_MID_IMPORT = """
 import os, signal, sys, httpx
-from annotate.studio.pushing import push
+from annotate.studio.push import push
 
 def die(event, info):
     if event == "http11.receive_response_headers.started":

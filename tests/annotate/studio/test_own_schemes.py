@@ -5,7 +5,7 @@ import pytest
 import annotate
 import exports
 import qc
-from annotate.rounds.planning import plan_round
+from annotate.rounds.plan import plan_round
 from schemas.beliefs import raise_concern
 from schemas.consensus.evidence import WHOLE
 from schemas.errors import InputError

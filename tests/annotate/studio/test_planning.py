@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 
 import qc
-from annotate.importing import import_files
-from annotate.rounds.planning import plan_round
-from annotate.studio.closing import close_round, list_rounds, reassign
+from annotate.importer.command import import_files
+from annotate.rounds.plan import plan_round
+from annotate.studio.round_commands import close_round, list_rounds, reassign
 from annotate.workspace.database import open_workspace
 from annotate.workspace.samples import draws_of
 from schemas.errors import InputError

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotate.backups import backup
-from annotate.rounds.planning import plan_round
+from annotate.backups.commands import backup
+from annotate.rounds.answers import Pulled
+from annotate.rounds.plan import plan_round
 from annotate.rounds.progress import annotator_progress
-from annotate.rounds.recording import Pulled
-from annotate.studio.pulling.pull import pull
+from annotate.studio.pull import pull
 from annotate.studio.screens.results import from_result, to_result
 from annotate.studio.server.people import list_people
 from annotate.workspace.database import open_workspace

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotate.rounds.transcripts.pairing import count_reasons, pair_turns
-from annotate.rounds.transcripts.reading import read_transcripts
+from annotate.rounds.transcripts import count_reasons, pair_turns, read_transcripts
 from schemas.errors import InputError
 from tests.annotate.studio.transcripts import OURS, THEIRS, chat, write
 

@@ -219,7 +219,7 @@ def test_sweeps_reuse_replies_and_choose_without_the_test_split(evaluate, export
 
 
 def test_the_figures_on_tom_bpd(corpora, tmp_path, access, monkeypatch):
-    from annotate.importing import import_files
+    from annotate.importer.command import import_files
     from exports.experience import export_experience
 
     monkeypatch.setattr("infer.persuasion.belief_scores.find_spec", lambda name: None)

@@ -4,7 +4,7 @@ import json
 
 from typer.testing import CliRunner
 
-from annotate.importing import import_files
+from annotate.importer.command import import_files
 from exports.dataset import export_dataset
 from guidelines.builtin import EMOTION
 from infer.cli import app

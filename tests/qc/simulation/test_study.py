@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 import qc
-from annotate.studio.pulling.pull import pull
-from annotate.studio.pushing import push
+from annotate.studio.pull import pull
+from annotate.studio.push import push
 from annotate.workspace.database import open_workspace
 from annotate.workspace.labels import authors
 from schemas.errors import InputError

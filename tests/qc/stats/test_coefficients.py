@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from qc.ratings.frames import agreement
 from qc.stats import distances
 from qc.stats.agreement import measure, measure_scale
 from qc.stats.coefficients import TITLES
-from qc.stats.confirming import confirm_alpha
+from qc.stats.krippendorff_check import confirm_alpha
 from qc.stats.ratings import code_ratings, code_sets
-from qc.tables.frames import agreement
 from schemas.errors import InputError
 
 N = None

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from qc.stats.sampling import Sample, difference, fit, overall_chances
+from qc.stats.sample_means import Sample, difference, fit, overall_chances
 from schemas.estimates import Estimate
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from annotate.corpora.reading import read_corpus
 from annotate.pretag.builtin import BuiltinTagger
-from annotate.pretag.builtin.language import is_english
+from annotate.pretag.builtin.english import is_english
 from guidelines.builtin import EMOTION, PERSUASION, SCHEMES, STRATEGY, SUPPORT, get_scheme
 from schemas.dialogue import Example, Utterance
 from schemas.identity import fold_of

@@ -6,7 +6,7 @@ import httpx
 import pytest
 from label_studio_sdk import LabelStudio
 
-from annotate.studio.server.client import Server
+from annotate.studio.client import Server
 from schemas.errors import InputError
 
 

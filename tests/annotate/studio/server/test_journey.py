@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 import qc
-from annotate.studio.pulling.pull import pull
-from annotate.studio.pushing import push
+from annotate.studio.pull import pull
+from annotate.studio.push import push
 from annotate.studio.server.people import ask_consent, list_people
 from annotate.studio.server.process import start_studio, stop_studio
 from tests.annotate.studio.planned import add_dialogues, counted, tasks

@@ -8,12 +8,12 @@ import sys
 
 import pytest
 
-from annotate.studio.pulling.pull import pull
-from annotate.studio.pushing import push
-from annotate.studio.server.client import connect
-from annotate.studio.server.keeping import forget_person, purge_server
+from annotate.studio.client import connect
+from annotate.studio.pull import pull
+from annotate.studio.push import push
 from annotate.studio.server.people import ask_consent, list_people, renew_link, revoke_link
 from annotate.studio.server.process import FOLDER
+from annotate.studio.server.stored_data import forget_person, purge_server
 from annotate.workspace.database import open_workspace
 from schemas.errors import InputError
 from tests.annotate.studio.planned import add_dialogues

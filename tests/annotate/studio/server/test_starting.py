@@ -9,9 +9,9 @@ from contextlib import closing
 import httpx
 import pytest
 
-from annotate.backups import backup, restore
-from annotate.studio.pushing import push
-from annotate.studio.server.client import connect
+from annotate.backups.commands import backup, restore
+from annotate.studio.client import connect
+from annotate.studio.push import push
 from annotate.studio.server.environment import DATABASE, ensure_installed, seed_database, variables
 from annotate.studio.server.guard.names import LEAD
 from annotate.studio.server.process import (

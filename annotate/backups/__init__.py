@@ -1,0 +1,1 @@
+"""Backing up a workspace, and restoring it."""

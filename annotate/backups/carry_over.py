@@ -1,0 +1,244 @@
+"""What a restore carries over from the workspace that it replaces: erasures, links and consent.
+
+A workspace keeps no erased word, not even as a hash. So what a stand-in replaced is found by
+laying each redacted text over the same text in the older copy.
+
+A backup is older than some of the promises made to participants and annotators. So removals,
+redactions, answers to the consent text and revoked links are applied to the restored copy before
+it takes the workspace's place.
+"""
+
+import json
+import re
+import shutil
+import sqlite3
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from annotate.privacy.detect import spoken_texts
+from annotate.privacy.stand_ins import STAND_IN, StandIns, label_words, stood_for, strings_in
+from annotate.studio.server.guard.names import ROSTER
+from annotate.studio.server.process import FOLDER
+from annotate.workspace import deletion
+from annotate.workspace.database import DiskError, Workspace, open_workspace
+from annotate.workspace.deletion import only_in_tasks
+from annotate.workspace.dialogues import dialogue_ids, iter_dialogues
+from annotate.workspace.erasures import Erasures
+from annotate.workspace.labels import Author, authors
+from annotate.workspace.model_costs import erase_replies, redact_replies
+from annotate.workspace.people import Consent, add_consents, all_consents
+from annotate.workspace.redaction import erasing, redact_stored, wipe
+from schemas.errors import InputError
+
+_WRITTEN = {
+    "labels": ("id, dialogue, turn, created_at", "json(value), json_extract(context, '$.why')"),
+    "answers": ("id, task, answered_at", "comment"),
+    "summaries": ("dialogue, turn, summariser", "text"),
+    "tasks": ("key", "json(iif(mode = 'comparison', shown, NULL))"),
+}
+"""Where `annotate redact` looks beside the dialogues: by table, a row's key and its texts."""
+
+
+@dataclass(frozen=True)
+class ErasureRecord:
+    kind: str
+    why: str
+    counts: str
+    made_at: str
+    removed: list[tuple[Any, ...]]
+    """Its rows of the table `removed`, without the erasure's number."""
+
+
+def records_since(newer: Workspace, older: Workspace) -> list[ErasureRecord]:
+    """The erasures that only `newer` has on record."""
+    query = "SELECT id, kind, counts, made_at, why FROM erasures ORDER BY id"
+    known = Counter(tuple(row[1:4]) for row in older.db.execute(query))
+    found = []
+    for number, kind, counts, made_at, why in newer.db.execute(query).fetchall():
+        known[kind, counts, made_at] -= 1
+        if known[kind, counts, made_at] < 0:
+            removed = newer.db.execute(
+                "SELECT kind, name, setting, trail, opening FROM removed WHERE erasure = ?",
+                [number],
+            )
+            found.append(ErasureRecord(kind, why, counts, made_at, list(map(tuple, removed))))
+    return found
+
+
+def add_records(workspace: Workspace, records: Iterable[ErasureRecord]) -> None:
+    """Store them, so that no later import brings back what they erased."""
+    for record in records:
+        (number,) = workspace.db.execute(
+            "INSERT INTO erasures (kind, why, counts, wiped, made_at) VALUES (?, ?, ?, 0, ?) "
+            "RETURNING id",
+            [record.kind, record.why, record.counts, record.made_at],
+        ).fetchone()
+        workspace.db.executemany(
+            "INSERT INTO removed VALUES (?, ?, ?, ?, ?, ?)",
+            [(number, *row) for row in record.removed],
+        )
+
+
+def removed_dialogues(newer: Workspace, older: Workspace) -> list[str]:
+    """The ids of the dialogues in `older` that were removed from `newer`."""
+    erasures = Erasures(newer)
+    ids = [*dialogue_ids(older), *only_in_tasks(older)]
+    return [name for name in ids if erasures.removed(name)]
+
+
+def removed_annotators(newer: Workspace, older: Workspace) -> list[Author]:
+    """The annotators in `older` whose work was removed from `newer`."""
+    erasures = Erasures(newer)
+    people = authors(older, "annotator").values()
+    return [author for author in people if erasures.refuses_annotator(author.name)]
+
+
+def redactions_since(newer: Workspace, older: Workspace) -> StandIns | None:
+    """The stand-ins that redact `older` as `newer` was redacted. None if there are none."""
+    redacted = {key: texts for key, texts in _texts(newer) if any(map(STAND_IN.search, texts))}
+    found: dict[str, str] = {}
+    for key, texts in _texts(older) if redacted else ():
+        for new, old in zip(redacted.get(key, ()), texts, strict=False):
+            for lowered, stand_in in (stood_for(new, old) or {}).items() if new != old else ():
+                spellings = re.findall(re.escape(lowered), " ".join(old.split()), re.IGNORECASE)
+                for spelling in spellings or [lowered]:
+                    if not STAND_IN.fullmatch(spelling) and not _stands_in(spelling, new):
+                        found[spelling] = stand_in
+    if not found:
+        return None
+    schemes = older.schemes
+    labels = label_words(one for name in schemes.names for one in schemes.versions(name).all)
+    # As in `annotate redact`, a name that a model found goes only as it is spelt.
+    names = {spelling for spelling, stand_in in found.items() if stand_in.startswith("[NAME ")}
+    return StandIns(found, labels, exact=names)
+
+
+def _stands_in(spelling: str, text: str) -> bool:
+    """Whether the words are still in a text, as "will" is after "Will" was replaced."""
+    return bool(re.search(rf"(?<!\w){re.escape(spelling)}(?!\w)", STAND_IN.sub(" ", text)))
+
+
+def _texts(workspace: Workspace) -> Iterator[tuple[Hashable, list[str]]]:
+    """Each record's texts, under a key that the record has in every copy of the workspace."""
+    for dialogue in iter_dialogues(workspace):
+        yield dialogue.id, list(spoken_texts(dialogue))
+        for column, text in dialogue.meta.items():
+            yield (dialogue.id, column), [text]
+    for table, (key, texts) in _WRITTEN.items():
+        query = f"SELECT json_array({key}), json_array({texts}) FROM {table}"
+        for row_key, values in workspace.db.execute(query):
+            yield (table, row_key), list(strings_in(json.loads(values)))
+
+
+@dataclass(frozen=True)
+class _Later:
+    """What happened in a workspace after its backup was made."""
+
+    records: list[ErasureRecord]
+    dialogues: list[str]
+    annotators: list[Author]
+    stand_ins: StandIns | None
+    consents: list[Consent]
+
+
+def carry_over(present: Path, restored: Path) -> list[str]:
+    """Apply to the folder `restored` what `present` has on record, and return notes for the user.
+
+    `present` is only read. It may be damaged, which is often why it is being replaced.
+    """
+    with open_workspace(restored) as opened:
+        later = _read_later(present, opened)
+        erased = bool(later and later.records)
+        notes = _carry_server(present, restored, erased)
+        add_consents(opened, [*(later.consents if later else ()), *_roster_consents(present)])
+        if later is None:
+            notes.append(
+                "The replaced workspace could not be read. If anything was removed or redacted "
+                "after this backup, do that again."
+            )
+        elif erased:
+            _erase_again(opened, later)
+            notes.append("What was removed or redacted after this backup stays erased.")
+    return notes
+
+
+def _read_later(present: Path, restored: Workspace) -> _Later | None:
+    """None if the present workspace cannot be read."""
+    try:
+        with open_workspace(present, untouched=True) as newer:
+            records, consents = records_since(newer, restored), all_consents(newer)
+            if not records:
+                return _Later([], [], [], None, consents)
+            return _Later(
+                records,
+                removed_dialogues(newer, restored),
+                removed_annotators(newer, restored),
+                redactions_since(newer, restored),
+                consents,
+            )
+    except DiskError:
+        raise
+    except (InputError, sqlite3.DatabaseError) as error:
+        if isinstance(error, sqlite3.OperationalError):  # A full disk or a lock, and no damage.
+            raise
+        return None
+
+
+def _erase_again(workspace: Workspace, later: _Later) -> None:
+    erase_replies(workspace, later.dialogues)
+    if later.stand_ins:
+        redact_replies(workspace, later.stand_ins.text)
+    with erasing(workspace):
+        if later.dialogues:
+            deletion.delete_dialogues(workspace, later.dialogues)
+        for author in later.annotators:
+            deletion.delete_work(workspace, author)
+        if later.stand_ins:
+            redact_stored(workspace, later.stand_ins)
+        add_records(workspace, later.records)
+    wipe(workspace)
+
+
+def _carry_server(present: Path, restored: Path, erased: bool) -> list[str]:
+    """Give the restored copy server data that knows of every erasure and revoked link."""
+    theirs, ours, notes = present / FOLDER, restored / FOLDER, []
+    if erased and ours.exists():
+        shutil.rmtree(ours)
+        notes.append(
+            "The backup's Label Studio data holds what was erased since, so it was not restored."
+            + (" The present server's data stays in use." if theirs.exists() else "")
+        )
+    if theirs.exists() and not ours.exists():
+        shutil.copytree(theirs, ours)  # It may hold unpulled answers.
+    elif roster := _read_roster(present):
+        older = _read_roster(restored) or roster
+        roster["links"] = older["links"] | roster["links"]
+        roster["wordings"] = older["wordings"] | roster["wordings"]
+        missing = [one for one in older["consents"] if one not in roster["consents"]]
+        answers = [*missing, *roster["consents"]]
+        roster["consents"] = sorted(answers, key=lambda one: one["answered_at"])
+        (ours / ROSTER).write_text(json.dumps(roster, indent=1), encoding="utf-8")
+    return notes
+
+
+def _read_roster(workspace: Path) -> dict[str, Any] | None:
+    """The server's list of links and consent, as `guard.roster.Roster` describes it."""
+    path = workspace / FOLDER / ROSTER
+    try:
+        return dict(json.loads(path.read_bytes())) if path.exists() else None
+    except ValueError:
+        raise InputError(
+            f"{path} is damaged, so it is unknown which links were revoked. Move it away, restore "
+            "again, and then revoke those links again."
+        ) from None
+
+
+def _roster_consents(workspace: Path) -> list[Consent]:
+    """The server has answers to the consent text that no pull has fetched yet."""
+    if not (roster := _read_roster(workspace)):
+        return []
+    wordings = roster["wordings"]
+    return [Consent(**one, text=wordings[one["version"]]["text"]) for one in roster["consents"]]

@@ -1,0 +1,60 @@
+"""`annotate set`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from annotate.cli.console import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    SchemeOption,
+    WorkspaceOption,
+    command_for,
+    emit,
+    err,
+    option,
+    say,
+)
+from schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from annotate.study.set_label import SetLabel
+
+
+def set_(
+    dialogue: Annotated[str, typer.Argument(metavar="ID", help="The dialogue.")],
+    values: Annotated[list[str], typer.Argument(metavar="FIELD=VALUE...", help="What to set.")],
+    turn: Annotated[int, option("N", "The turn.", "--turn")],
+    why: Annotated[str, option("TEXT", "The reason, which is kept.", "--why")],
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: SchemeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Change one accepted label as the lead."""
+    from annotate.study.set_label import set_label
+
+    given: dict[str, str] = {}
+    for text in values:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f'{text!r} is not FIELD=VALUE. Quote a value with spaces: aim="A b".')
+        if name in given:
+            raise InputError(f"{name} is given twice. Join several choices with ; or set it again.")
+        given[name] = value
+
+    def render(result: "SetLabel") -> None:
+        if result.decision is None:
+            say("The label was so already.")
+            return
+        turns = " and ".join(map(str, result.turns))
+        say(f"Set {', '.join(given)} in {result.dialogue_id}, turn {turns}.")
+        for warning in result.warnings:
+            say(f"Warning: {warning}", "yellow", err)
+        undo = command_for("qc accept --undo --decision", workspace, result.decision)
+        say(f"To undo it: {undo}")
+
+    emit(
+        set_label(dialogue, turn, given, why=why, workspace=workspace, scheme=scheme),
+        as_json,
+        render,
+    )

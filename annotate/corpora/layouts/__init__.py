@@ -1,0 +1,1 @@
+"""One reader for each published layout of dialogues."""

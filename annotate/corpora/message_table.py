@@ -1,0 +1,300 @@
+"""A user's own dialogues: a table with one message a row, and any labels beside it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
+from heapq import heappop, heappush
+from itertools import groupby, pairwise
+
+from annotate.corpora.cells import carry_beliefs, read_cells
+from annotate.corpora.column_names import COLUMNS, LabelColumns, label_columns, roles_by_key
+from annotate.corpora.corpus import (
+    Corpus,
+    Message,
+    ReadDialogue,
+    UnusableError,
+    Work,
+    names,
+    speaker_name,
+)
+from annotate.corpora.notices import Kind
+from annotate.corpora.table import Row, TableReader
+from annotate.privacy.speakers import SPEAKER
+from schemas.dialogue import Dialogue, Values
+from schemas.hashing import normalise
+from schemas.identity import SPLIT_SPELLINGS
+from schemas.ledger import wording
+from schemas.scheme import Scheme
+
+Said = list[Row]
+"""The rows of one message."""
+
+
+def gather_messages(rows: Sequence[Row]) -> list[Said]:
+    """A dialogue's messages in the order spoken. Each row's annotator is put in one spelling."""
+    by_annotator: dict[str, list[Row]] = {}
+    for row in rows:
+        if "annotator" in row:
+            row["annotator"] = speaker_name(row["annotator"])
+        by_annotator.setdefault(row.get("annotator", ""), []).append(row)
+    if not any(by_annotator):
+        return [[row] for row in rows]
+    if all("message_id" in row for row in rows):
+        return _by_id(rows, list(by_annotator.values()))
+    copies = sorted(by_annotator.values(), key=len, reverse=True)
+    if all(
+        _words(a) == _words(b) for copy in copies for a, b in zip(copy, copies[0], strict=False)
+    ):
+        return [[copy[at] for copy in copies if at < len(copy)] for at in range(len(copies[0]))]
+    return _by_neighbours(rows)
+
+
+def _words(row: Row) -> tuple[str, str]:
+    """Without the punctuation, which one annotator's spreadsheet may have changed."""
+    text = row.get("text", "")
+    return speaker_name(row["speaker"]), wording(text) or text
+
+
+def _by_id(rows: Sequence[Row], copies: list[list[Row]]) -> list[Said]:
+    messages: dict[str, Said] = {}
+    for row in rows:
+        messages.setdefault(row["message_id"], []).append(row)
+    for name, said in messages.items():
+        said.sort(key=lambda row: "text" not in row)
+        if len({_words(row) for row in said if "text" in row}) > 1:
+            raise UnusableError(
+                f"the rows of its message {name} differ in speaker or text; make them equal, or "
+                "give each message an id of its own"
+            )
+    return [messages[name] for name in _in_order(list(messages), copies)]
+
+
+def _in_order(ids: list[str], copies: list[list[Row]]) -> list[str]:
+    """The order that every annotator's rows keep: the first annotator may have left one out."""
+    sequences = [list(dict.fromkeys(row["message_id"] for row in copy)) for copy in copies]
+    if all(map(str.isdecimal, ids)) and all(s == sorted(s, key=float) for s in sequences):
+        return sorted(ids, key=float)
+    place = {name: at for at, name in enumerate(ids)}
+    sorter = TopologicalSorter[int](dict.fromkeys(place.values(), ()))
+    for earlier, later in (pair for sequence in sequences for pair in pairwise(sequence)):
+        sorter.add(place[later], place[earlier])
+    try:
+        sorter.prepare()
+    except CycleError:
+        raise UnusableError("its annotators' rows differ in order; sort them as spoken") from None
+    order, ready = [], list[int]()
+    while sorter.is_active():
+        for at in sorter.get_ready():
+            heappush(ready, at)
+        sorter.done(at := heappop(ready))
+        order.append(ids[at])
+    return order
+
+
+def _by_neighbours(rows: Sequence[Row]) -> list[Said]:
+    messages: list[Said] = []
+    for row in rows:
+        last = messages[-1] if messages else []
+        others = all(row.get("annotator") != other.get("annotator") for other in last)
+        if last and others and _words(row) == _words(last[0]):
+            last.append(row)
+        else:
+            messages.append([row])
+    # Copies that were edited or cut differently would otherwise be read one after the other.
+    first: dict[tuple[str, str], str] = {}
+    own, again = Counter[str](), Counter[str]()
+    for row, *_ in messages:
+        name = row.get("annotator", "")
+        own[name] += 1
+        again[name] += first.setdefault(_words(row), name) != name
+    if any(2 * again[name] >= own[name] for name in own):
+        raise UnusableError(
+            "its annotators' rows repeat some messages and not others; add a message_id column, "
+            "so that it is known which rows are one message"
+        )
+    return messages
+
+
+_USED = frozenset(COLUMNS) - {"turn", "role", "messages", "message_id"}
+
+
+def read(table: TableReader) -> Iterator[ReadDialogue]:
+    corpus, naming = table.corpus, table.naming
+    by_scheme: dict[str, LabelColumns] = {}
+    chosen: dict[tuple[str, ...], Scheme] = {}
+    used = set(_USED) | ({"message_id"} if "annotator" in table.filled else set())
+    kept: set[str] = set()
+    for record, name, rows in table.dialogues():
+        with corpus.skipping(record):
+            said = gather_messages(rows)
+            roles = [naming.role_of(m[0]["speaker"], m[0].get("role", "")) for m in said]
+            if (cast := tuple(dict.fromkeys(roles))) not in chosen:
+                chosen[cast] = naming.choose_scheme(cast, table.filled)
+            scheme = chosen[cast]
+            if scheme.name not in by_scheme:
+                by_scheme[scheme.name] = _label_columns(table, scheme)
+                used |= by_scheme[scheme.name].keys()
+            if "role" in rows[0] and roles[0] == naming.role_of(rows[0]["role"]):
+                used.add("role")
+            columns = by_scheme[scheme.name]
+            messages, in_texts = _messages(corpus, scheme, said, roles, "strategy" in columns)
+            meta = _meta(rows, used | table.varying)
+            dialogue = corpus.build(
+                record,
+                scheme,
+                messages,
+                source_id=name,
+                background=one_value(corpus, record, rows, "background"),
+                meta=meta | {SPEAKER: "\n".join(in_texts)},
+                split=split_of(corpus, record, rows),
+            )
+            kept |= meta.keys()
+            works = _works(corpus, record, scheme, dialogue, said, messages, columns)
+            yield ReadDialogue(dialogue, owned(table, record, works))
+    name_other_columns(table, used, kept)
+
+
+def owned(table: TableReader, record: str, works: list[Work]) -> list[Work]:
+    """Where a file names annotators, a label with no name must not pass for the accepted one."""
+    if table.authored or "annotator" not in table.filled:
+        return works
+    if any(not work.annotator and not work.source for work in works):
+        reason = (
+            "labels in rows with no annotator were left out; fill in that column, or add --author"
+        )
+        table.corpus.warn(record, reason, "labels")
+    return [work for work in works if work.annotator or work.source]
+
+
+def name_other_columns(table: TableReader, used: set[str], kept: set[str]) -> None:
+    corpus = table.corpus
+    if unused := [c or "(no title)" for c in table.filled if c not in used | kept]:
+        reason = f"these columns were not used: {', '.join(unused):.500}"
+        corpus.warn(
+            corpus.file, f"{reason}; if one holds labels, add --column YOURS=FIELD", "columns"
+        )
+    if facts := [column for column in table.filled if column in kept]:
+        reason = (
+            f"these columns are no labels: {', '.join(facts):.500}; they are kept with each "
+            "dialogue for `qc estimate --by`, and stay out of exports unless you --publish them"
+        )
+        corpus.warn(corpus.file, reason, "columns")
+
+
+def one_value(corpus: Corpus, record: str, rows: Sequence[Row], column: str) -> str:
+    """A value of the whole dialogue, which may stand in one row or in all."""
+    values: list[str] = list(dict.fromkeys(row[column] for row in rows if row.get(column)))
+    if len(values) > 1 and len(set(map(normalise, values))) > 1:
+        kind: Kind = "split" if column == "split" else "text"
+        corpus.warn(record, f"its rows differ in {column}; the first counts", kind)
+    return values[0] if values else ""
+
+
+def split_of(corpus: Corpus, record: str, rows: Sequence[Row]) -> str | None:
+    split = one_value(corpus, record, rows, "split")
+    if split and normalise(split) not in SPLIT_SPELLINGS:
+        raise UnusableError(f"its split {split!r} is not train, validation or test")
+    return SPLIT_SPELLINGS.get(normalise(split))
+
+
+def _label_columns(table: TableReader, scheme: Scheme) -> LabelColumns:
+    columns = label_columns(scheme, table.filled)
+    # A rulebook marks a paper's scheme. Its corpora carry a strategy column that nobody here
+    # has checked, so that column alone must not become accepted labels.
+    context = scheme.rulebook is not None and list(columns) == ["strategy"]
+    return {} if context and not table.authored and "annotator" not in table.filled else columns
+
+
+def _messages(
+    corpus: Corpus, scheme: Scheme, said: Sequence[Said], roles: Sequence[str], labelled: bool
+) -> tuple[list[Message], list[str]]:
+    """Return the messages, and the speakers' names that were written into their texts."""
+    spelled = roles_by_key(scheme)
+    roles = [spelled.get(role, scheme.roles[0]) for role in roles]
+    speakers = [" ".join(rows[0]["speaker"].split()).rstrip(":") for rows in said]
+    # The first spelling of each name stands for all of them.
+    people = {speaker_name(name): name for name in reversed(speakers)}
+    sharing = Counter(role for role, _ in {*zip(roles, map(speaker_name, speakers), strict=True)})
+    messages = []
+    in_texts: dict[str, None] = {}
+    for rows, role, speaker in zip(said, roles, speakers, strict=True):
+        name, text = people[speaker_name(speaker)], rows[0].get("text", "")
+        if scheme.unit == "exchange":
+            # One side's messages become one text, so that is where the names must stand.
+            if text and sharing[role] > 1:
+                text = f"{name}: {text}"
+                if speaker_name(name) != speaker_name(role):
+                    in_texts[name] = None
+            name = ""
+        elif speaker_name(name) == speaker_name(role) or (
+            name.isdigit() and sharing[role] == 1 < len(spelled)
+        ):
+            name = ""  # The role itself, or a code for it.
+        cell = "" if labelled else rows[0].get("strategy", "")
+        strategy = names(re.split("[;,|]", "; ".join(names(cell)))) if cell else ()
+        messages.append(Message(role, text, strategy, name))
+    if scheme.unit == "exchange" and max(sharing.values()) > 1:
+        corpus.tally(
+            "several speakers share a role, so each message begins with its speaker's name"
+        )
+    if not scheme.context_strategy and any(message.strategy for message in messages):
+        corpus.tally(
+            f"a {scheme.name} dialogue's strategy column is kept, but not used as labels"
+            + "; --author NAME makes it that person's labels" * (scheme.rulebook is not None),
+            "columns",
+        )
+    return messages, list(in_texts)
+
+
+def _meta(rows: Sequence[Row], left_out: set[str]) -> dict[str, str]:
+    """The other columns that hold one value, in the first row or in all."""
+    return {
+        column: cell
+        for column, cell in rows[0].items()
+        if column and column not in left_out and isinstance(cell, str)
+        if column not in ("turn", "message_id") and all(r.get(column, cell) == cell for r in rows)
+    }
+
+
+def _works(
+    corpus: Corpus,
+    record: str,
+    scheme: Scheme,
+    dialogue: Dialogue,
+    said: Sequence[Said],
+    messages: Sequence[Message],
+    columns: LabelColumns,
+) -> list[Work]:
+    """Each author's labels, from the rows of each utterance."""
+    if not columns:
+        return []
+    spoken = [(m.speaker, rows) for m, rows in zip(messages, said, strict=True) if m.text]
+    if scheme.unit == "exchange":
+        runs = groupby(spoken, lambda pair: pair[0])
+        spoken = [(role, [row for _, rows in run for row in rows]) for role, run in runs]
+    to_label = {turn.number for turn in scheme.turns(dialogue)}
+    size = 2 if scheme.unit == "exchange" else 1
+    cells: dict[tuple[str, int], list[Row]] = {}
+    for at, (role, rows) in enumerate(spoken):
+        turn = (at - dialogue.lead_in) // size + 1
+        own = [column for column, (field, _) in columns.items() if field.speaker in (None, role)]
+        for row in rows:
+            given = {column: row[column] for column in own if column in row}
+            if any(column in row and column not in given for column in columns):
+                corpus.tally("a label in another speaker's row was ignored", "labels")
+            if given and turn in to_label:
+                cells.setdefault((row.get("annotator", ""), turn), []).append(given)
+            elif given:
+                corpus.tally(
+                    "a message that is in no turn to label had labels, which were left out",
+                    "labels",
+                )
+    tracks: dict[str, dict[int, Values]] = {}
+    for (annotator, turn), rows in cells.items():
+        place = f"{record}, turn {turn}" + (f", {annotator}" if annotator else "")
+        values = read_cells(corpus, place, columns, rows)
+        if any(value is not None for value in values.values()):
+            blank = {field.name: None for field, _ in columns.values()}
+            tracks.setdefault(annotator, {})[turn] = blank | values
+    return [Work(carry_beliefs(scheme, track), name) for name, track in tracks.items()]

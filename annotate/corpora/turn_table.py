@@ -1,0 +1,186 @@
+"""Tables with one turn a row: labels by `dialogue_id` and `turn`, and tomkit's own rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from annotate.corpora.cells import carry_beliefs, read_cells, structured
+from annotate.corpora.column_names import (
+    COLUMNS,
+    ROW_COLUMNS,
+    ROW_MARK,
+    Naming,
+    label_columns,
+    roles_by_key,
+)
+from annotate.corpora.corpus import (
+    Message,
+    ReadDialogue,
+    UnusableError,
+    Work,
+    names,
+    objects,
+    speaker_name,
+)
+from annotate.corpora.files import as_text
+from annotate.corpora.message_table import name_other_columns, one_value, owned, split_of
+from annotate.corpora.table import Row, TableReader
+from schemas.dialogue import Dialogue, Turn
+from schemas.errors import InputError
+from schemas.fields import option_key
+from schemas.scheme import Scheme
+
+
+def read(table: TableReader) -> Iterator[ReadDialogue]:
+    """Rows with a `history` hold their dialogue, as far as its last labelled turn."""
+    schemes = {}
+    for record, name, rows in table.dialogues():
+        with table.corpus.skipping(record):
+            scheme, dialogue = _rebuild(table, record, name, rows)
+            schemes[scheme.name] = scheme
+            works = attach(table, record, scheme, dialogue, rows)
+            for work in works:
+                work.track = carry_beliefs(scheme, work.track)
+            yield ReadDialogue(dialogue, works)
+    name_unused(table, list(schemes.values()))
+
+
+def name_unused(table: TableReader, schemes: Sequence[Scheme]) -> None:
+    used = {c for s in schemes for c in (*label_columns(s, table.filled), *s.text_columns)}
+    used |= {*COLUMNS, *ROW_COLUMNS}
+    if schemes:
+        name_other_columns(table, used - (set() if table.sourced else {"source"}), set())
+
+
+def attach(
+    table: TableReader, record: str, scheme: Scheme, dialogue: Dialogue, rows: Sequence[Row]
+) -> list[Work]:
+    """Each author's labels for a known dialogue. Beliefs are lists of those in force."""
+    corpus, works = table.corpus, dict[tuple[str, str, str | None], Work]()
+    labelled = label_columns(scheme, table.filled)
+    for place, turn, row in rows_by_turn(table, record, scheme, dialogue, rows):
+        described = scheme.fields_at(turn)
+        columns = {c: held for c, held in labelled.items() if held[0] in described}
+        if any(column in row and column not in columns for column in labelled):
+            corpus.tally("a label in another speaker's row was ignored", "labels")
+        values = read_cells(corpus, place, columns, [row])
+        if all(value is None for value in values.values()):
+            continue
+        ours = table.sourced and "source" in row
+        key = speaker_name(row.get("annotator")), as_text(row["source"]) if ours else ""
+        round_name = (as_text(row.get("round")) or None) if ours else None
+        work = works.setdefault((*key, round_name), Work({}, *key, round_name))
+        if ours and "accepted" in row and "accepted" not in labelled:
+            yes = option_key(row["accepted"]) in ("true", "1")
+            work.accepted = (work.accepted or set()) | ({turn.number} if yes else set())
+        if ROW_MARK in row:
+            work.marks[turn.number] = as_text(row[ROW_MARK])
+        values = {field.name: None for field, _ in columns.values()} | values
+        if work.track.setdefault(turn.number, values) != values:
+            corpus.warn(place, "it comes twice with different labels; the first counts", "labels")
+        elif ours and "mode" in row:
+            work.contexts[turn.number] = {
+                "mode": row["mode"],
+                "flags": list(names(row.get("flags"))),
+            }
+    _carry_accepted(scheme, works.values())
+    return owned(table, record, list(works.values()))
+
+
+def _carry_accepted(scheme: Scheme, works: Iterable[Work]) -> None:
+    """Accepted rows hold the beliefs in force over all accepted turns, whoever labelled each."""
+    owners: dict[int, Work] = {}
+    for work in works:
+        published = work.source and not work.annotator and not work.source.startswith("pretag:")
+        unsaid = work.track if published else ()
+        owners |= dict.fromkeys(unsaid if work.accepted is None else work.accepted, work)
+    if len({id(work) for work in owners.values()}) > 1:
+        track = {turn: work.track[turn] for turn, work in owners.items()}
+        for turn, values in carry_beliefs(scheme, track).items():
+            owners[turn].track[turn] = values
+
+
+def rows_by_turn(
+    table: TableReader, record: str, scheme: Scheme, dialogue: Dialogue, rows: Sequence[Row]
+) -> Iterator[tuple[str, Turn, Row]]:
+    """The rows of turns to label, each with its place. Any other row is accounted for."""
+    turns = {str(turn.number): turn for turn in scheme.turns(dialogue)}
+    if not (labelled := label_columns(scheme, table.titles)):
+        fields = ", ".join(field.name for field in scheme.fields)
+        raise UnusableError(f"no column is one of its fields ({fields}); add --column YOURS=FIELD")
+    # Labels counted from 0 would all land one turn early.
+    if any(option_key(row.get("turn")) == "0" for row in rows):
+        raise InputError(f"{record} has a turn 0, and turns are counted from 1. Renumber them.")
+    for row in rows:
+        place = f"{record}, turn {row.get('turn')}"
+        if turn := turns.get(option_key(row.get("turn"))):
+            yield place, turn, row
+        elif row.keys() & labelled.keys():
+            span = f"{min(map(int, turns))} to {max(map(int, turns))}" if turns else "none"
+            table.corpus.skip(place, f"it is not among the turns to label ({span})", "row")
+
+
+def _rebuild(
+    table: TableReader, record: str, name: str, rows: list[Row]
+) -> tuple[Scheme, Dialogue]:
+    for row in rows:
+        row["history"] = structured(row.get("history", ""))
+    last = max(
+        rows, key=lambda row: len(row["history"]) if isinstance(row["history"], list) else -1
+    )
+    before = [(as_text(m.get("speaker")), as_text(m.get("text"))) for m in objects(last, "history")]
+    naming, own = table.naming, as_text(last.get("scheme"))
+    if naming.scheme is None and own in naming.schemes and "scheme" not in naming.label_keys:
+        naming = replace(naming, scheme=own)
+    if "text" in last:
+        said = [*before, (last["speaker"], last["text"])]
+        known = (*objects(last, "history"), *rows)
+        stated = {as_text(m.get("speaker")): as_text(m["role"]) for m in known if "role" in m}
+        roles = [naming.role_of(speaker, stated.get(speaker, "")) for speaker, _ in said]
+        scheme = naming.choose_scheme(tuple(dict.fromkeys(roles)), table.filled)
+        spelled = [roles_by_key(scheme).get(role, scheme.roles[0]) for role in roles]
+        messages = [
+            Message(role, text, name="" if speaker_name(who) == speaker_name(role) else who)
+            for role, (who, text) in zip(spelled, said, strict=True)
+        ]
+    else:
+        scheme = _exchange_scheme(table, naming, last)
+        texts = [as_text(last[column]) for column in scheme.text_columns]
+        said = [*before, *zip(scheme.roles, texts, strict=True)]
+        lead_in = int(said[0][0] != scheme.roles[0])
+        context = {
+            lead_in + 2 * int(option_key(row["turn"])) - 1: names(structured(row.get("strategy")))
+            for row in rows
+            if scheme.context_strategy and option_key(row["turn"]).isdecimal()
+        }
+        messages = [Message(who, text, context.get(at, ())) for at, (who, text) in enumerate(said)]
+    dialogue = table.corpus.build(
+        record,
+        scheme,
+        messages,
+        source_id=name,
+        background=one_value(table.corpus, record, rows, "background"),
+        split=split_of(table.corpus, record, rows),
+        exported={"id": name},
+    )
+    if str(len(dialogue.turns)) != option_key(last.get("turn")):
+        raise UnusableError(f"the history of turn {last.get('turn')} is not the turns before it")
+    return scheme, dialogue
+
+
+def _exchange_scheme(table: TableReader, naming: Naming, row: Row) -> Scheme:
+    fitting = [
+        scheme
+        for scheme in naming.schemes.values()
+        if scheme.unit == "exchange" and row.keys() >= set(scheme.text_columns)
+    ]
+    if not fitting:
+        raise UnusableError("no scheme has its columns; add it with `annotate scheme add DIR`")
+    named = [scheme for scheme in fitting if naming.scheme in (None, scheme.name)]
+    if not named:
+        raise UnusableError(f"it is a {fitting[0].name} dialogue, not {naming.scheme}", "scheme")
+    if len(named) > 1:
+        options = " or ".join(f"--scheme {scheme.name}" for scheme in named)
+        raise InputError(
+            f"{table.corpus.file} fits more than one scheme. Say which with {options}."
+        )
+    return named[0]

@@ -1,0 +1,100 @@
+"""`annotate fetch`: download a public corpus, and keep it only if it is what it should be."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+import httpx
+
+from annotate.corpora.catalogue import CATALOGUE
+from annotate.corpora.files import MAX_BYTES
+from annotate.corpora.public_content import blob_id
+from annotate.corpora.reading import read_corpus
+from annotate.output.files import replacing
+from annotate.privacy.remote import is_remote
+from schemas.errors import InputError
+from schemas.results import short_repr
+
+GITHUB = "https://raw.githubusercontent.com"
+
+
+@dataclass(frozen=True)
+class FetchedFile:
+    path: Path
+    dialogues: int
+    checked_by: str
+    downloaded: bool
+
+
+@dataclass(frozen=True)
+class FetchResult:
+    corpus: str
+    files: list[FetchedFile]
+    terms: str
+    citation: str
+
+    __repr__ = short_repr
+
+
+def fetch_corpus(
+    name: str,
+    folder: str | Path,
+    *,
+    mirror: str | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> FetchResult:
+    """Save a corpus's files in `folder`. One that is already there is checked, never replaced."""
+    key = name.casefold().replace("_", "-")
+    if key not in CATALOGUE:
+        raise InputError(f"There is no corpus {name!r}. Choose {', '.join(CATALOGUE)}.")
+    entry, files = CATALOGUE[key], []
+    for done, (inside, blob) in enumerate(entry.files.items()):
+        progress(done, len(entry.files))
+        path = Path(folder) / Path(inside).name
+        url = f"{(mirror or GITHUB).rstrip('/')}/{entry.repository}/{entry.commit}/{quote(inside)}"
+        if there := path.exists():
+            dialogues = _check(path, key, blob, str(path), "Move it away and fetch again")
+        else:
+            with replacing(path) as partial:
+                _download(url, partial)
+                dialogues = _check(partial, key, blob, url, "Nothing was saved; try again")
+        files.append(FetchedFile(path, dialogues, "git blob id" if blob else "layout", not there))
+    return FetchResult(key, files, entry.terms, entry.citation)
+
+
+def _download(url: str, path: Path) -> None:
+    try:
+        with httpx.stream(
+            "GET", url, follow_redirects=True, timeout=60, trust_env=is_remote(url)
+        ) as response:
+            if response.is_error:
+                raise InputError(f"{url} answered HTTP {response.status_code}. Try again later.")
+            with path.open("wb") as file:
+                for chunk in response.iter_bytes():
+                    file.write(chunk)
+                    if file.tell() > MAX_BYTES:
+                        raise InputError(f"{url} sends more than 1 GiB, so it is not the corpus.")
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise InputError(
+            f"{url} could not be downloaded: {error}. Check the connection, or download the file "
+            "yourself and import it."
+        ) from None
+
+
+def _check(path: Path, layout: str, blob: str | None, shown: str, remedy: str) -> int:
+    """How many dialogues the file has, once it is known to be the right one."""
+    if blob:
+        with path.open("rb") as file:
+            found = blob_id(file)
+        if found != blob:
+            raise InputError(f"{shown} has the git blob id {found}, not {blob}. {remedy}.")
+    if CATALOGUE[layout].used_by:
+        return 0
+    try:
+        corpus = read_corpus(path)
+    except InputError as error:
+        raise InputError(str(error).replace(str(path), shown)) from None
+    if corpus.layout != layout:
+        raise InputError(f"{shown} has the layout {corpus.layout}, not {layout}. {remedy}.")
+    return len(corpus.dialogues)

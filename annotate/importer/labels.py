@@ -1,0 +1,339 @@
+"""Storing the labels that came in files, one dialogue at a time."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pydantic import ValidationError
+
+from annotate.corpora.catalogue import CATALOGUE
+from annotate.corpora.cells import carry_beliefs
+from annotate.corpora.corpus import Corpus, Work
+from annotate.importer.authors import ORIGINS, Maker
+from annotate.workspace.database import Workspace
+from annotate.workspace.decisions import DecisionDetails, add_decision, add_decision_labels
+from annotate.workspace.dialogues import imported_hashes
+from annotate.workspace.erasures import Erasures
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.label_history import all_labels, last_stored
+from annotate.workspace.labels import Author, add_label, authors, ensure_author, get_label, track_of
+from annotate.workspace.outcomes import decide_and_store
+from annotate.workspace.runs import start_run
+from schemas.beliefs import snapshot_of
+from schemas.consensus.evidence import Policy
+from schemas.consensus.outcome import IMPORTED
+from schemas.dialogue import Dialogue, Turn, Values, ValuesByTurn
+from schemas.errors import InputError
+from schemas.labels import Label, LabelContext, given_in, unanswered
+from schemas.versions import Versions
+
+Given = tuple[Corpus, Maker, Work]
+
+
+class ImportedLabels:
+    """The labels of one import, and their counts."""
+
+    def __init__(self, workspace: Workspace, erasures: Erasures) -> None:
+        self._workspace, self.erasures = workspace, erasures
+        self._authors: dict[Maker, Author] = {}
+        self._decisions: dict[tuple[str, str], int] = {}
+        self._started: set[tuple[int, str]] = set()
+        self._families: dict[int, set[int]] = {}
+        self._beside: dict[str, set[int]] = {}
+        self._readers: dict[str, EvidenceReader] = {}
+        self._read_before = imported_hashes(workspace)
+        self.turns = self.accepted = self.verdicts = 0
+        self.findings, self.annotators, self.runs = Counter[str](), Counter[str](), Counter[str]()
+
+    def store(self, dialogue: Dialogue, given: Iterable[Given]) -> None:
+        """Add what differs from each author's last labels, so that importing twice adds nothing."""
+        tracks, offered = [], []
+        self._beside.clear()
+        for corpus, maker, work in _merged(dialogue, given):
+            if maker.kind == "annotator" and self.erasures.refuses_annotator(maker.name):
+                corpus.tally("a removed annotator's labels for a dialogue were left out", "removed")
+                continue
+            author = self.author(maker)
+            own = self._earlier_labels(corpus, dialogue, author, work.round)
+            track, fresh = self._add(corpus, dialogue, author, work, own)
+            tracks.append(track)
+            if maker.kind == "annotator":
+                self.annotators[author.name] += len(track)
+            elif maker.kind == "run":
+                self.runs[author.name] += len(track)
+                self.start(author, dialogue.scheme, bool(fresh))
+            unsaid = track if maker.kind == "import" else ()
+            chosen = unsaid if work.accepted is None else sorted(work.accepted & track.keys())
+            if chosen and maker.kind != "run":
+                ids = {turn: fresh.get(turn) or own[turn].id for turn in chosen}
+                self._take_as_corpus(corpus, dialogue, author, ids)
+                offered.append((corpus, ids, bool(fresh)))
+        if offered:
+            self._decide(dialogue, offered)
+        self.count(dialogue, tracks)
+
+    def was_read_before(self, corpus: Corpus) -> bool:
+        """Tell whether an earlier import read a file with the same bytes."""
+        return corpus.sha256 in self._read_before
+
+    def reader(self, scheme: str) -> EvidenceReader:
+        """Return a reader that knows the authors which this import has added so far."""
+        if scheme not in self._readers:
+            self._readers[scheme] = EvidenceReader(self._workspace, scheme)
+        return self._readers[scheme]
+
+    def count(self, dialogue: Dialogue, tracks: Sequence[ValuesByTurn]) -> None:
+        scheme = self._workspace.scheme(dialogue.scheme)
+        self.turns += len({turn for track in tracks for turn in track})
+        found = {(f.turn, f.rule) for track in tracks for f in scheme.findings(dialogue, track)}
+        self.findings.update(rule for _, rule in found)
+
+    def author(self, maker: Maker) -> Author:
+        """Labels of another origin never pass under a name that is already credited."""
+        if maker not in self._authors:
+            known = {author.name: author for author in authors(self._workspace).values()}
+            name, other = maker.name, known.get(maker.name)
+            if (
+                other
+                and maker.kind == "run"
+                and other.kind == "run"
+                and "layout" not in other.details
+            ):
+                raise InputError(
+                    f"{name} is a run that tomkit drafted. Give --author another name."
+                )
+            if other and other.kind == maker.kind and _credit(other) != _credit(maker):
+                name = f"{name}-{maker.labels_of or maker.origin}"
+            self._authors[maker] = ensure_author(
+                self._workspace, name, maker.kind, maker.origin, maker.details
+            )
+            self._readers.clear()
+        return self._authors[maker]
+
+    def start(self, run: Author, scheme: str, fresh: bool = True) -> None:
+        if fresh and (run.id, scheme) not in self._started:
+            self._started.add((run.id, scheme))
+            start_run(self._workspace, run, scheme)
+
+    def decision(self, corpus: Corpus, rule: str) -> int:
+        """One for each file, so that each can be undone."""
+        if (key := (corpus.file, rule)) not in self._decisions:
+            details: DecisionDetails = {"corpus": corpus.name, "layout": corpus.layout}
+            self._decisions[key] = add_decision(self._workspace, rule, details)
+        return self._decisions[key]
+
+    def _earlier_labels(
+        self, corpus: Corpus, dialogue: Dialogue, author: Author, round_name: str | None
+    ) -> dict[int, Label]:
+        """Return what the author gave before. A file changes only what differs from it.
+
+        A person's new file is compared with their newest answers, wherever they gave them. One
+        that was imported before is compared with their files alone, so that running a script again
+        does not undo their later work in Label Studio.
+        """
+        if author.kind != "annotator":
+            return last_stored(self._workspace, dialogue.id, author.id, round_name)
+        evidence = self.reader(dialogue.scheme).read(dialogue)
+        if round_name or self.was_read_before(corpus):
+            labels = [x for x in evidence.answers if x.round == round_name]
+        else:
+            labels = replace(evidence, without_consent=frozenset()).standing_labels(Policy())
+        track = evidence.tracks_of(x for x in labels if x.author == author.id).get(author.id)
+        return track.whole_labels() if track else {}
+
+    def _add(
+        self,
+        corpus: Corpus,
+        dialogue: Dialogue,
+        author: Author,
+        work: Work,
+        own: Mapping[int, Label],
+    ) -> tuple[ValuesByTurn, dict[int, int]]:
+        """The file's turns in the newest version, and the ids of the labels that were added."""
+        versions = self._workspace.schemes.versions(dialogue.scheme)
+        scheme, earlier = versions.newest, track_of(own.values())
+        track: ValuesByTurn = work.track
+        version = work.version or scheme.version
+        if work.version is None:
+            track = self._news(corpus, dialogue, author, track, earlier)
+        given = track
+        if work.version is None:
+            # A field that the file has no column for keeps the author's earlier value.
+            whole = {
+                turn: {
+                    f.name: values.get(f.name, earlier.get(turn, {}).get(f.name))
+                    for f in scheme.fields_at(dialogue.turn(turn))
+                }
+                for turn, values in track.items()
+            }
+            track = {t: v for t, v in carry_beliefs(scheme, earlier | whole).items() if t in whole}
+        # Changes to beliefs build on the labels of the same round, so these go in as they are.
+        elsewhere = any(label.round != work.round for label in own.values())
+        read, fresh = {}, {}
+        for turn, values in sorted(track.items()):
+            values = self.erasures.admit_values(values, dialogue.id)
+            read[turn] = versions.read(values, version)
+            if turn in earlier and _answers(read[turn]) == _answers(earlier[turn]):
+                continue
+            context = context_of(work.contexts.get(turn, {}), dialogue, turn)
+            if work.version is None and author.kind == "annotator":
+                # A person's other fields stay where they gave them.
+                values = {name: v if name in given[turn] else None for name, v in values.items()}
+                if elsewhere and scheme.carried and values.get(name := scheme.carried.name):
+                    states = scheme.states(dialogue, {**earlier, **track})
+                    values[name] = snapshot_of(states[turn].in_force)
+            elif work.version is None and "older" not in work.contexts.get(turn, {}):
+                older = _left_as_given(versions, own.get(turn), dialogue.turn(turn), given[turn])
+                context = context.but(older=older)
+            fresh[turn] = add_label(
+                self._workspace,
+                dialogue.id,
+                turn,
+                author.id,
+                values,
+                round_name=work.round,
+                context=context,
+                version=version,
+            )
+        return read, fresh
+
+    def _news(
+        self,
+        corpus: Corpus,
+        dialogue: Dialogue,
+        author: Author,
+        track: ValuesByTurn,
+        earlier: ValuesByTurn,
+    ) -> ValuesByTurn:
+        """The file's values without those that must not replace what their author gave before."""
+        versions = self._workspace.schemes.versions(dialogue.scheme)
+        given_once: set[tuple[int, str]] = set()
+        if self.was_read_before(corpus) and len(versions.all) > 1:
+            # The same bytes cannot answer what a later version of the scheme asks.
+            own = [x for x in all_labels(self._workspace, dialogue.id) if x.author == author.id]
+            if any(x.version < versions.newest.version for x in own):
+                corpus.tally("it was imported before, so a dialogue's labels stay as they are")
+                given_once = {
+                    (x.turn, name)
+                    for x in own
+                    for name, descent in versions.descents(x.version).items()
+                    if x.stored.get(descent.earlier.name) is not None
+                }
+        news = {
+            turn: {name: v for name, v in values.items() if (turn, name) not in given_once}
+            for turn, values in track.items()
+        }
+        for turn, values in news.items() if author.kind == "annotator" else ():
+            for name in [name for name, value in values.items() if value is None]:
+                del values[name]
+                if earlier.get(turn, {}).get(name) is not None:
+                    corpus.tally("a cell has no answer, so that person's earlier one stays")
+        return news
+
+    def _same_corpus(self, author: Author) -> set[int]:
+        """A corpus's file replaces that corpus's labels, though an edit changed their credit."""
+        if author.id not in self._families:
+            name = f"import:{author.details.get('corpus')}"
+            family = {
+                name,
+                *(f"{name}-{end}" for end in ("layout", *ORIGINS, "unknown", *CATALOGUE)),
+            }
+            known = authors(self._workspace, "import").values() if author.name in family else ()
+            self._families[author.id] = {author.id, *(a.id for a in known if a.name in family)}
+        return self._families[author.id]
+
+    def _take_as_corpus(
+        self, corpus: Corpus, dialogue: Dialogue, author: Author, ids: Mapping[int, int]
+    ) -> None:
+        """Make the labels the dialogue's finished corpus, unless another corpus came first."""
+        standing = {x.turn: x for x in self.reader(dialogue.scheme).read(dialogue).corpus}
+        # One file of tomkit's rows may give a dialogue's turns to several authors.
+        beside = self._beside.setdefault(corpus.file, set())
+        own = self._same_corpus(author)
+        if any(
+            x.author not in own and (x.id not in beside or t in ids) for t, x in standing.items()
+        ):
+            return
+        chosen = {t: i for t, i in ids.items() if t not in standing or standing[t].id != i}
+        before = {t: standing[t].values for t in sorted(chosen.keys() & standing.keys())}
+        if changed := [t for t in before if get_label(self._workspace, ids[t]).values != before[t]]:
+            reason = f"the file changes the accepted labels of turns {changed}"
+            corpus.warn(dialogue.id, reason, "accepted")
+        if chosen:
+            decision = self.decision(corpus, IMPORTED)
+            add_decision_labels(self._workspace, decision, "corpus", chosen.values())
+        beside.update(ids.values())
+
+    def _decide(
+        self, dialogue: Dialogue, offered: Sequence[tuple[Corpus, Mapping[int, int], bool]]
+    ) -> None:
+        """Decide the dialogue at once. `offered` has each file's labels, and whether any is new."""
+        accepted = decide_and_store(self.reader(dialogue.scheme), dialogue).fields("accepted")
+        for corpus, ids, any_new in offered:
+            taken = sum(
+                any(one.label == label for one in accepted.get(turn, {}).values())
+                for turn, label in ids.items()
+            )
+            self.accepted += taken
+            if any_new and taken < len(ids):
+                reason = "its labels are stored, but those that were accepted earlier stand"
+                corpus.warn(dialogue.id, reason, "accepted")
+
+
+def _left_as_given(
+    versions: Versions, label: Label | None, turn: Turn, renewed: Collection[str]
+) -> dict[str, int]:
+    """Return `LabelContext.older` for a label that replaces `label`, and gives `renewed` anew."""
+    if label is None:
+        return {}
+    answered = [name for name, value in label.values.items() if value is not None]
+    given = given_in(versions, label)
+    return {
+        name: version
+        for name in (*answered, *unanswered(versions, label, turn))
+        if name not in renewed
+        and (version := given.get(name, label.version)) < versions.newest.version
+    }
+
+
+def context_of(given: Mapping[str, Any], dialogue: Dialogue, turn: int) -> LabelContext:
+    """Without the ids of tasks and labels, which mean nothing in another workspace."""
+    kept = {key: value for key, value in given.items() if key not in ("task", "answer", "from")}
+    try:
+        return LabelContext.model_validate(kept)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(
+            f"{dialogue.id}, turn {turn}: {fault['input']!r:.80} is no {fault['loc'][0]} that "
+            "tomkit writes. Correct it, or take that column out."
+        ) from None
+
+
+def _answers(values: Values) -> Values:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _credit(author: Author | Maker) -> tuple[str, str | None]:
+    # Format 1 named no corpus, and took a file for the one whose layout it has.
+    public = author.details.get("labels_of", author.details.get("layout"))
+    return author.origin, public if author.kind == "import" and public in CATALOGUE else None
+
+
+def _merged(dialogue: Dialogue, given: Iterable[Given]) -> list[Given]:
+    """Of two files with one author's labels the last counts, or each import would add both."""
+    merged: dict[tuple[Maker, str | None], Given] = {}
+    for corpus, maker, work in given:
+        if before := merged.get((maker, work.round)):
+            first, _, earlier = before
+            track = dict(earlier.track)
+            for turn, values in work.track.items():
+                track[turn] = track.get(turn, {}) | values
+            if any(
+                not values.items() <= track[turn].items() for turn, values in earlier.track.items()
+            ):
+                reason = f"its labels differ in {corpus.file}, whose labels count"
+                first.warn(f"{first.file}, {dialogue.id}", reason, "labels")
+            work = replace(work, track=track, contexts=earlier.contexts | work.contexts)
+        merged[maker, work.round] = corpus, maker, work
+    return list(merged.values())

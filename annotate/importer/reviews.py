@@ -1,0 +1,139 @@
+"""Storing what a reviewer did in a review sheet: as their own labels, or as the lead's edits."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from annotate.corpora import review_sheet
+from annotate.corpora.corpus import speaker_name
+from annotate.corpora.review_sheet import SheetRow, same_cell, shown_values
+from annotate.corpora.table import Row, TableReader
+from annotate.importer.authors import Maker
+from annotate.importer.labels import ImportedLabels
+from annotate.importer.redacted_labels import masking
+from annotate.workspace.database import Workspace
+from annotate.workspace.decisions import add_edits
+from annotate.workspace.label_history import accepted_before_format_3
+from annotate.workspace.labels import LEAD, add_label, authors, pretags_of, track_of
+from annotate.workspace.outcomes import decide_and_store, discarded_dialogues, last_outcome
+from annotate.workspace.runs import newest_run_for, run_track
+from schemas.beliefs import BeliefChange
+from schemas.consensus.edits import entered_parts
+from schemas.consensus.one_ledger import up_to_first_gap
+from schemas.consensus.outcome import SET
+from schemas.dialogue import Dialogue, Values
+from schemas.labels import LabelContext, Mode
+from schemas.tracks import Place
+
+
+class Review:
+    """One dialogue's rows of a review sheet."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        labelling: ImportedLabels,
+        table: TableReader,
+        record: str,
+        dialogue: Dialogue,
+        rows: Sequence[Row],
+    ) -> None:
+        self._workspace, self._labelling, self._dialogue = workspace, labelling, dialogue
+        self._table, self._record, self._scheme = table, record, workspace.scheme(dialogue.scheme)
+        self._accepted = last_outcome(workspace, dialogue.id).values()
+        earlier = accepted_before_format_3(workspace, dialogue.id)
+        self._rows = review_sheet.read_rows(
+            table,
+            record,
+            self._scheme,
+            dialogue,
+            rows,
+            accepted=self._accepted,
+            earlier=[track_of(labels.values()) for labels in earlier],
+            drafts=[run_track(workspace, dialogue.id, run) for run in authors(workspace, "run")],
+            mask=masking(workspace, table.corpus, dialogue),
+        )
+
+    def store_answers(self, reviewer: str) -> None:
+        """Store the rows that were edited or ticked as the reviewer's own labels."""
+        labelling, dialogue, name = self._labelling, self._dialogue, speaker_name(reviewer)
+        if labelling.erasures.refuses_annotator(name):
+            reason = "this reviewer's work was removed for good"
+            return self._table.corpus.skip(self._record, reason, "removed")
+        author = labelling.author(Maker(name, "annotator", "people", details={"imported": True}))
+        reader = labelling.reader(dialogue.scheme)
+        own = [label for label in reader.read(dialogue).answers if label.author == author.id]
+        earlier = {x.turn: x for x in own if x.context.sheet_row is not None}
+        run = newest_run_for(self._workspace, dialogue)
+        drafts = pretags_of(self._workspace, dialogue.id, run.id) if run else {}
+        track = {}
+        for turn, row in self._rows.items():
+            # A row of the same sheet that they had edited is still theirs if they change it back.
+            last = earlier.get(turn)
+            same_sheet = last is not None and last.context.sheet_row == row.mark
+            if not (row.edited or row.checked or same_sheet):
+                continue
+            track[turn] = values = self._as_label(row)
+            if last and same_sheet and last.values == values:
+                continue
+            add_label(
+                self._workspace,
+                dialogue.id,
+                turn,
+                author.id,
+                values,
+                round_name="review",
+                saw=drafts[turn].id if row.is_draft and turn in drafts else None,
+                context=LabelContext(mode=Mode.PREFILLED, whole_dialogue=True, sheet_row=row.mark),
+            )
+        if track:
+            labelling.count(dialogue, [track])
+            labelling.annotators[author.name] += len(track)
+            answer = reader.tracks(dialogue).get(author.id)
+            if answer and up_to_first_gap(answer) is not answer:
+                reason = "a ledger counts only as far as every row is edited or ticked as checked"
+                self._table.corpus.warn(self._record, reason, "labels")
+        return None
+
+    def store_edits(self) -> None:
+        """Store the edited cells and the ticked rows as the lead's, and decide the dialogue."""
+        labelling, dialogue, corpus = self._labelling, self._dialogue, self._table.corpus
+        why = f"edited in {Path(corpus.file).name}"
+        edits = labelling.reader(dialogue.scheme).read(dialogue).edits
+        from_here = {(x.turn, name) for x in edits if x.context.why == why for name in x.values}
+        if from_here and labelling.was_read_before(corpus):
+            return None
+        confirmed, entered = set[Place](), dict[int, Values]()
+        shown = shown_values(self._scheme, dialogue, self._accepted)
+        for turn, row in self._rows.items():
+            # A draft has no accepted values around an edited cell, so its whole row is taken.
+            whole = row.checked or (row.is_draft and bool(row.edited) and turn not in shown)
+            for name, value in row.values.items():
+                differs = not same_cell(value, shown.get(turn, {}).get(name))
+                edited = name in row.edited or (bool(row.mark) and (turn, name) in from_here)
+                if value is not None and (whole or (edited and differs)):
+                    entered.setdefault(turn, {})[name] = value
+                    if whole and ((turn, name) not in from_here or differs):
+                        confirmed.add((turn, name))
+        after = review_sheet.edited_track(
+            self._table, self._record, self._scheme, dialogue, self._accepted, entered
+        )
+        if not (parts := entered_parts(self._scheme, dialogue, self._accepted, after, confirmed)):
+            return None
+        if dialogue.id in discarded_dialogues(self._workspace):
+            return corpus.skip(self._record, "it has been discarded since the sheet was made")
+        lead, decision = (
+            labelling.author(Maker(LEAD, "lead", "people")),
+            labelling.decision(corpus, SET),
+        )
+        add_edits(self._workspace, decision, dialogue.id, lead.id, parts, LabelContext(why=why))
+        accepted = decide_and_store(labelling.reader(dialogue.scheme), dialogue).values()
+        labelling.turns += len(parts)
+        labelling.accepted += len(parts.keys() & accepted.keys())
+        return None
+
+    def _as_label(self, row: SheetRow) -> Values:
+        """A row's beliefs are all that are in force, so they do not depend on the rows before."""
+        carried = self._scheme.carried
+        if carried and (stated := row.values.get(carried.name)) is not None:
+            return row.values | {carried.name: BeliefChange(snapshot=tuple(stated)).value()}
+        return row.values

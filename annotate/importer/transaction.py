@@ -1,0 +1,294 @@
+"""One import's writes: first every file's dialogues, then all labels, then the splits."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from annotate.corpora import turn_table
+from annotate.corpora.column_names import label_columns
+from annotate.corpora.corpus import Corpus, ReadDialogue, UnusableError, Work
+from annotate.corpora.exported_dataset import PublishedDataset, accepted_track
+from annotate.corpora.notices import ImportNotice, gravest_first
+from annotate.corpora.public_content import corpus_of_words
+from annotate.corpora.reading import REVIEW, OpenCorpus
+from annotate.corpora.spool import Spool
+from annotate.corpora.table import TableReader
+from annotate.importer.authors import Attribution
+from annotate.importer.datasets import Replay, adopt_scheme
+from annotate.importer.labels import ImportedLabels
+from annotate.importer.redacted_labels import masking
+from annotate.importer.reviews import Review
+from annotate.importer.verdicts import store_verdict
+from annotate.privacy.outgoing import Outgoing
+from annotate.privacy.speakers import SPEAKER, with_numbered_speakers
+from annotate.workspace import dialogues as intake
+from annotate.workspace.database import Workspace
+from annotate.workspace.dialogues import find_dialogue, get_dialogue
+from annotate.workspace.erasures import Erasures
+from annotate.workspace.imported_files import CorpusCredit, add_credit, record_source
+from annotate.workspace.twins import settle_splits
+from schemas.dialogue import Dialogue
+from schemas.errors import InputError
+from schemas.identity import fingerprint
+from schemas.results import short_repr
+
+
+@dataclass(frozen=True, repr=False)
+class ImportResult:
+    """The counts cover all that the files hold, whether or not the workspace had it already."""
+
+    dialogues: int
+    turns: int
+    """Turns to label."""
+    new: int
+    extended: int
+    """Known dialogues that the files continue."""
+    labels: int
+    """Turns that the files label. Of a review sheet, those that it changes."""
+    findings: dict[str, int]
+    """For each guideline rule, how many of those turns break it."""
+    skipped: list[ImportNotice]
+    warnings: list[ImportNotice]
+    """Both lists are in the order of their kinds, the gravest first."""
+    ids: list[str]
+    accepted: int = 0
+    """Turns whose accepted label is now the files'."""
+    annotators: dict[str, int] = field(default_factory=dict)
+    """Turns by person."""
+    runs: dict[str, int] = field(default_factory=dict)
+    """Pre-tagged turns by run."""
+    verdicts: int = 0
+    """Turns that a judge's table decides."""
+
+    __repr__ = short_repr
+
+
+_REMOVED = "it was removed for good, and does not come back"
+
+
+class Taking:
+    """Use it inside one transaction. One dialogue is in memory at a time."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        attribution: Attribution,
+        only: str | None,
+        split: str | None,
+        credit: CorpusCredit,
+    ) -> None:
+        self.workspace, self.attribution = workspace, attribution
+        self._only, self._split, self._credit = only, split, credit
+        self.erasures = Erasures(workspace)
+        self.labelling = ImportedLabels(workspace, self.erasures)
+        self._outgoing = Outgoing(workspace)
+        self._corpora: list[Corpus] = []
+        self._names = dict.fromkeys(intake.corpus_names(workspace))
+        self._works: Spool[tuple[int, Work]] = Spool()
+        self._turns: dict[str, int] = {}
+        self._outcomes: dict[str, str] = {}
+        self._wanted: dict[str, str] = {}
+
+    def take(self, reading: OpenCorpus) -> None:
+        corpus = reading.corpus
+        self._corpora.append(corpus)
+        if self.attribution.judge and (reading.dataset or corpus.layout == REVIEW):
+            raise InputError(
+                f"{corpus.file} is not a table of verdicts. Write one with `qc disputes --sheet`."
+            )
+        if reading.labels:
+            dialogues = self._take_labels(reading.labels)
+        elif reading.dataset:
+            dialogues = self._take_dataset(corpus, reading.dataset)
+        else:
+            dialogues = self._take_entries(corpus, reading.entries)
+        found: dict[str, set[str | None]] = {}
+        for dialogue in dialogues:
+            found.setdefault(dialogue.corpus, {corpus.public}).add(corpus_of_words(dialogue))
+        self._names |= dict.fromkeys(found)
+        record_source(self.workspace, corpus, found)
+        for name, keys in found.items():
+            if reading.dataset and name in reading.dataset.manifest.corpora:
+                add_credit(self.workspace, name, reading.dataset.manifest.corpora[name])
+            public = [key for key in keys if key]
+            add_credit(self.workspace, name, self._credit.model_copy(update={"public": public}))
+
+    def finish(self) -> ImportResult:
+        for name, works in self._works.drain():
+            given = [(self._corpora[at], work) for at, work in works]
+            dialogue, author = get_dialogue(self.workspace, name), self.attribution.author
+            if self.attribution.judge:
+                for corpus, work in given:
+                    store_verdict(self.workspace, self.labelling, corpus, dialogue, work, author)
+            else:
+                makers = [(corpus, self.attribution.maker(corpus, w), w) for corpus, w in given]
+                self.labelling.store(dialogue, makers)
+        for corpus in self._corpora:
+            corpus.finish()
+        moves = settle_splits(self.workspace.db, self._wanted)
+        warnings = [notice for corpus in self._corpora for notice in corpus.warnings]
+        # A dialogue that left or missed the test split may be learned from, so that comes first.
+        moves.sort(key=lambda move: move.instead_of != "test")
+        warnings[:0] = [ImportNotice(move.dialogue, move.reason, "split") for move in moves]
+        counts, labelling = Counter(self._outcomes.values()), self.labelling
+        return ImportResult(
+            dialogues=len(self._turns),
+            turns=sum(self._turns.values()),
+            new=counts["new"],
+            extended=counts["extended"],
+            labels=labelling.turns,
+            findings=dict(sorted(labelling.findings.items())),
+            skipped=gravest_first(notice for c in self._corpora for notice in c.skipped),
+            warnings=gravest_first(warnings),
+            ids=list(self._turns),
+            accepted=labelling.accepted,
+            annotators=dict(labelling.annotators),
+            runs=dict(labelling.runs),
+            verdicts=labelling.verdicts,
+        )
+
+    def _take_entries(self, corpus: Corpus, entries: Iterable[ReadDialogue]) -> Iterator[Dialogue]:
+        for entry in entries:
+            with corpus.skipping(f"{corpus.file}, {entry.dialogue.id}"):
+                yield self._take_entry(corpus, entry)
+
+    def _take_dataset(self, corpus: Corpus, dataset: PublishedDataset) -> Iterator[Dialogue]:
+        workspace, use = self.workspace, self.attribution.use
+        if not corpus.keeps_ids:
+            raise InputError(f"{corpus.file} has its own ids. Leave out --corpus.")
+        if use in (None, "accept") and (self.attribution.author or self.attribution.origin):
+            raise InputError(f"{corpus.file} names its authors. Leave out --author and --origin.")
+        replay = None
+        if use in (None, "accept"):
+            replay = Replay(workspace, self.erasures, self.labelling, corpus, dataset)
+        for name in dataset.manifest.schemes:
+            if self._only not in (None, name):
+                corpus.skip(corpus.file, f"its {name} dialogues are not {self._only}", "scheme")
+                continue
+            versions = adopt_scheme(workspace, dataset, name)
+            for recorded in dataset.dialogues(name, versions):
+                if recorded.discarded and not replay:
+                    continue
+                track = {} if replay else accepted_track(recorded, workspace.schemes.versions(name))
+                for dialogue in self._take_entries(
+                    corpus, [ReadDialogue(recorded.dialogue, [Work(track)])]
+                ):
+                    if replay:
+                        replay.store(dialogue, recorded)
+                    yield dialogue
+            if replay:
+                replay.start_runs(name)
+
+    def _take_entry(self, corpus: Corpus, entry: ReadDialogue) -> Dialogue:
+        dialogue = self._before_export(entry.dialogue)
+        self._check_scheme(dialogue)
+        if (
+            self.attribution.author
+            or self.attribution.judge
+            or any(work.annotator for work in entry.works)
+        ):
+            dialogue = self._as_stored(corpus, dialogue)
+        if (admitted := self.erasures.admit(dialogue)) is None:
+            raise UnusableError(_REMOVED, "removed")
+        try:
+            outcome = intake.store_dialogue(self.workspace, admitted)
+        except intake.ConflictError as conflict:
+            reason = f"the workspace has this id with {conflict}; to keep both, add --corpus NAME"
+            raise UnusableError(reason, "conflict") from None
+        if self._outcomes.get(admitted.id, "known") == "known":
+            self._outcomes[admitted.id] = outcome
+        self._note(admitted, entry.works, self._split or admitted.split)
+        return admitted
+
+    def _before_export(self, dialogue: Dialogue) -> Dialogue:
+        """Return the stored dialogue, if this is that one with the id or names of an export."""
+        stored = find_dialogue(self.workspace, self._outgoing.stored_id(dialogue.id))
+        if stored is None:
+            return dialogue
+        forms = [with_numbered_speakers(stored)] if SPEAKER in stored.meta else []
+        if stored.id != dialogue.id:
+            forms.append(stored)
+        words = fingerprint(dialogue).utterance_hashes
+        if words and any(fingerprint(one).utterance_hashes.startswith(words) for one in forms):
+            return stored.replace(split=dialogue.split)
+        return dialogue
+
+    def _as_stored(self, corpus: Corpus, dialogue: Dialogue) -> Dialogue:
+        """People each save their own copy of one table, under a name of their own."""
+        if not corpus.keeps_ids or intake.stored_ids(self.workspace, [dialogue.id]):
+            return dialogue
+        admitted = self.erasures.admit(dialogue)
+        name = admitted and intake.stored_copy(self.workspace, admitted, self._names)
+        if not name:
+            return dialogue
+        other = name.partition("/")[0]
+        corpus.tally(f"a dialogue has the id and words of one in {other}, and its labels go there")
+        return dialogue.replace(id=name)
+
+    def _take_labels(self, table: TableReader) -> Iterator[Dialogue]:
+        corpus, schemes = table.corpus, {}
+        for record, name, rows in table.dialogues():
+            with corpus.skipping(record):
+                dialogue = self._find(table, name)
+                self._check_scheme(dialogue)
+                scheme = self.workspace.scheme(dialogue.scheme)
+                works = []
+                if corpus.layout != REVIEW:
+                    works = turn_table.attach(table, record, scheme, dialogue, rows)
+                    mask = masking(self.workspace, corpus, dialogue)
+                    for work in works:
+                        work.track = {turn: mask(values) for turn, values in work.track.items()}
+                elif self.attribution.use != "ignore":
+                    author = self.attribution.author
+                    review = Review(self.workspace, self.labelling, table, record, dialogue, rows)
+                    if author:
+                        review.store_answers(author)
+                    else:
+                        review.store_edits()
+                self._note(dialogue, works, self._split)
+                schemes[scheme.name] = scheme
+                yield dialogue
+        if not schemes:
+            first = corpus.skipped[0]
+            raise InputError(
+                f"{corpus.file} labels no stored dialogue. {first.record}: {first.reason}."
+            )
+        turn_table.name_unused(table, list(schemes.values()))
+
+    def _find(self, table: TableReader, name: str) -> Dialogue:
+        """By its whole id, or by its id in the file that it came from."""
+        corpus, name = table.corpus, self._outgoing.stored_id(name)
+        within = self._names if corpus.keeps_ids else [corpus.name]
+        ids = [f"{other}/{name}" for other in within]
+        found = intake.stored_ids(self.workspace, [name]) or intake.stored_ids(self.workspace, ids)
+        if len(found) > 1:
+            schemes = {one: get_dialogue(self.workspace, one).scheme for one in found}
+            found = [
+                one
+                for one, scheme in schemes.items()
+                if self._only in (None, scheme)
+                and label_columns(self.workspace.scheme(scheme), table.titles)
+            ] or found[:1]
+            if len(found) > 1:
+                alike = len({schemes[one] for one in found}) < len(found)
+                option = "--corpus NAME" + " or --scheme NAME" * (not alike)
+                raise UnusableError(f"it may be {' or '.join(found)}; say which with {option}")
+        if not found and any(map(self.erasures.removed, [name, *ids])):
+            raise UnusableError(_REMOVED, "removed")
+        if not found:
+            raise UnusableError("the workspace has no such dialogue; import the dialogues first")
+        return get_dialogue(self.workspace, found[0])
+
+    def _check_scheme(self, dialogue: Dialogue) -> None:
+        if self._only not in (None, dialogue.scheme):
+            raise UnusableError(f"it is a {dialogue.scheme} dialogue, not {self._only}", "scheme")
+
+    def _note(self, dialogue: Dialogue, works: list[Work], split: str | None) -> None:
+        count = len(self.workspace.scheme(dialogue.scheme).turns(dialogue))
+        self._turns[dialogue.id] = max(count, self._turns.get(dialogue.id, 0))
+        if split:
+            self._wanted.setdefault(dialogue.id, sys.intern(split))
+        works = [work for work in works if work.track and self.attribution.use != "ignore"]
+        if works:
+            self._works.add(dialogue.id, [(len(self._corpora) - 1, work) for work in works])

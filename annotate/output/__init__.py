@@ -1,0 +1,1 @@
+"""What commands write for people: files, tables, LaTeX, spreadsheets and phrases."""

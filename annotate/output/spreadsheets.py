@@ -1,0 +1,63 @@
+"""Writing xlsx sheets for people to fill in. No cell of them is a formula."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Alignment, Font
+from openpyxl.utils import get_column_letter
+
+from annotate.corpora.column_names import ROW_MARK
+from schemas.errors import InputError
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LONGEST_CELL = 32_767
+_WIDTHS = {"dialogue_id": 24, "turn": 6, "split": 10, "speaker": 14, "source": 24, "checked": 9}
+_WRAPPED, _BOLD = Alignment(wrap_text=True, vertical="top"), Font(bold=True)
+
+
+def new_workbook(path: Path) -> Workbook:
+    """Start a workbook that will be saved at `path`. An existing file is never replaced."""
+    if path.suffix.casefold() != ".xlsx":
+        raise InputError(f"{path} must end in .xlsx.")
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold a reviewer's notes. Name another file.")
+    return Workbook(write_only=True)
+
+
+def new_sheet(book: Workbook, title: str, columns: Sequence[str], widths: Mapping[str, int]) -> Any:
+    """Add a sheet with a header row. Columns without a width are wide enough for a message."""
+    sheet = book.create_sheet(title)
+    sheet.freeze_panes = f"{get_column_letter(columns.index('turn') + 2)}2"
+    for number, name in enumerate(columns, 1):
+        column = sheet.column_dimensions[get_column_letter(number)]
+        column.width, column.hidden = widths.get(name, _WIDTHS.get(name, 45)), name == ROW_MARK
+    header = [_cell(sheet, name) for name in columns]
+    for cell in header:
+        cell.font = _BOLD
+    sheet.append(header)
+    return sheet
+
+
+def add_row(sheet: Any, values: Sequence[Any]) -> None:
+    sheet.append([_cell(sheet, value) for value in values])
+
+
+def as_written(value: Any) -> Any:
+    """Return a value as a cell can hold it: without control characters, and not too long."""
+    if not isinstance(value, str):
+        return value
+    text = _NOT_XML.sub("\ufffd", value)
+    return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 6] + " [cut]"
+
+
+def _cell(sheet: Any, value: Any) -> Any:
+    cell = WriteOnlyCell(sheet, as_written(value))
+    cell.alignment = _WRAPPED
+    if isinstance(value, str):
+        cell.data_type = "s"
+        cell.quotePrefix = value.startswith(("=", "+", "-", "@"))  # Still text after an edit.
+    return cell

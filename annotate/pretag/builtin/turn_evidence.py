@@ -1,0 +1,119 @@
+"""Reading a dialogue of any scheme: by the rulebook that it names, and else by its words alone."""
+
+from collections.abc import Iterator
+from math import log1p
+from typing import Any, assert_never
+
+from annotate.pretag.builtin import persuasion, support
+from annotate.pretag.builtin.english import is_english, plain
+from annotate.pretag.builtin.rulebook import Clues, Fittable, Passage, Reading
+from schemas.dialogue import Dialogue, Turn
+from schemas.errors import InputError
+from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.scheme import Scheme
+
+RULEBOOKS = {
+    "persuasion": persuasion.RULEBOOK,
+    "persuasion-1": persuasion.RULEBOOK_1,
+    "support": support.RULEBOOK,
+    "support-released": support.RELEASED_RULEBOOK,
+}
+"""What `rulebook` in a scheme.toml can name."""
+
+
+def ruled_fields(scheme: Scheme) -> dict[str, Field]:
+    """For each field that the scheme's rulebook can draft, the built-in field that it follows."""
+    if scheme.rulebook is None:
+        return {}
+    if scheme.rulebook not in RULEBOOKS:
+        raise InputError(
+            f"The scheme {scheme.name} names the rulebook {scheme.rulebook!r}. Choose "
+            f"{' or '.join(RULEBOOKS)}, or take the key `rulebook` out of its scheme.toml."
+        )
+    own = RULEBOOKS[scheme.rulebook].scheme
+    return {
+        field.name: source
+        for field in scheme.fields
+        for source in own.fields
+        if scheme.unit == own.unit
+        and source.name == (field.was or field.name)
+        and (type(source), source.about) == (type(field), field.about)
+        and (not source.names or any(field.spell(name) is not None for name in source.names))
+    }
+
+
+def read(scheme: Scheme, dialogue: Dialogue) -> Iterator[Reading]:
+    """A reading of each turn to label. A value that no rule gives is None."""
+    sources, english = ruled_fields(scheme), is_english(dialogue)
+    rulebook = RULEBOOKS[scheme.rulebook] if scheme.rulebook and sources else None
+    ruled = {reading.turn: reading for reading in rulebook.read(dialogue)} if rulebook else {}
+    fields = [f for f in scheme.fields if isinstance(f, Fittable) and f.name not in sources]
+    said = [plain(utterance.text) for utterance in dialogue.utterances] if fields else []
+    at = dialogue.lead_in
+    wanted = {turn.number for turn in scheme.turns(dialogue)}
+    for turn in dialogue.turns:
+        first, at = at, at + len(turn.said)
+        if turn.number not in wanted:
+            continue
+        values: dict[str, Any] = {}
+        evidence = {}
+        for field in scheme.fields_at(turn):
+            values[field.name] = None
+            if source := sources.get(field.name):
+                reading = ruled[turn.number]
+                if english:
+                    values[field.name] = _in_our_words(field, source, reading.values[source.name])
+                if source.name in reading.evidence:
+                    evidence[field.name] = reading.evidence[source.name]
+            elif isinstance(field, Fittable):
+                last = first if field.about == "opening" else at - 1
+                evidence[field.name] = _evidence(dialogue, turn, said, last)
+        yield Reading(turn.number, values, evidence, english)
+
+
+def _in_our_words(field: Field, source: Field, value: Any) -> Any:
+    """A rule's value in a copy of its scheme, where labels may be renamed, added or dropped."""
+    match field:
+        case Choice():
+            return field.spell(value)
+        case Choices():
+            names = [name for name in dict.fromkeys(map(field.spell, value)) if name is not None]
+            return names if names or (field.allow_none and not value) else None
+        case Scale():
+            same = isinstance(source, Scale) and source.levels == field.levels
+            return field.parse(value) if same else None
+        case Sentence():
+            return value
+        case BeliefList():
+            return value if field.positive else value | {"positive": []}
+        case _:
+            assert_never(field)
+
+
+def _evidence(dialogue: Dialogue, turn: Turn, said: list[str], at: int) -> Clues:
+    """Of the utterance `at` and the two before it. `said` has each one's `plain` words."""
+    words, speaker = said[at], dialogue.utterances[at]
+    before, earlier = (said[at - back] if at >= back else "" for back in (1, 2))
+    last = dialogue.utterances[at - 1] if at else None
+    goes_on = last is not None and (last.speaker, last.name) == (speaker.speaker, speaker.name)
+    tokens = words.split()
+    # Parts of words join the forms of one word, and survive typing errors.
+    parts = " ".join(f"<{w}>"[n : n + 4] for w in tokens for n in range(max(len(w) - 1, 1)))
+    signs = [
+        f"role {speaker.speaker}",
+        f"goes on {goes_on}",
+        f"stage {int(2 * log1p(turn.number))}",
+        f"size {int(2 * log1p(len(tokens)))}",
+        f"asks {'?' in words}",
+        f"was asked {'?' in before and not goes_on}",
+        f"has a number {any(map(str.isdigit, words))}",
+        *speaker.strategy,
+    ]
+    passages = (
+        Passage(words, 0.9, 2),
+        Passage(parts, 0.8, 1),
+        Passage(" ".join(tokens[:3]), 0.3),
+        Passage("" if goes_on else before, 0.45, 2),
+        Passage(before if goes_on else earlier, 0.35, 1),
+    )
+    return Clues(passages, dict.fromkeys(signs, 0.25))

@@ -1,0 +1,136 @@
+"""Which run a command goes on with, scheme by scheme.
+
+A run is a model, its prompts and the labels that it learned from, on whichever server. It records
+a hash of those for each scheme, so that a change in one scheme starts no new run for another.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+from annotate.llm.settings import BUILTIN, ModelOptions
+from annotate.pretag import builtin
+from annotate.pretag.model_jobs import run_name
+from annotate.pretag.taggers.requests import derivation
+from annotate.workspace import runs
+from annotate.workspace.database import Workspace
+from annotate.workspace.labels import Author, AuthorDetails, authors, ensure_author
+from annotate.workspace.schemes import FORMAT_1
+from guidelines.folder import built_in_folder
+from guidelines.loader import Guidelines
+from schemas.dialogue import Example
+from schemas.errors import InputError
+from schemas.hashing import digest
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides the drafts of one `pretag` command."""
+
+    options: ModelOptions
+    shots: int
+    guidelines: Guidelines
+    own_guidelines: str | Path | None
+    examples: Mapping[str, Sequence[Example]]
+    """By scheme, what is learned from."""
+
+    @cached_property
+    def settings(self) -> AuthorDetails:
+        model = self.options.name
+        if model == BUILTIN:
+            return {"model": model, "rules": builtin.VERSION}
+        variant = {"variant": self.options.variant} if self.options.variant else {}
+        asked_with = digest({**variant, **self.options.extra_body})
+        return {"model": model, "shots": self.shots, "extra_body": asked_with}
+
+    @cached_property
+    def hashes(self) -> dict[str, str]:
+        """By scheme."""
+        found = {}
+        for name, scheme in self.guidelines.schemes.items():
+            method = [scheme.rulebook, repr(scheme.fields)]
+            if self.options.name != BUILTIN:
+                derived = [f.name for f in scheme.fields if derivation(self.guidelines, scheme, f)]
+                method = [self.guidelines.prompt_hash(scheme), *derived]
+            found[name] = digest([self.settings, method, learned(self.examples.get(name, ()))])
+        return found
+
+    def details(self, schemes: Sequence[str]) -> AuthorDetails:
+        """What is stored with a run that is made for these schemes."""
+        texts, examples = self.guidelines, [e for s in schemes for e in self.examples.get(s, ())]
+        details: AuthorDetails = {
+            **self.settings,
+            "schemes": self.hashes,
+            "learned_from": learned(examples),
+            "learned_turns": sum(len(example.track) for example in examples),
+            "guideline_version": {name: texts.version(s) for name, s in texts.schemes.items()},
+        }
+        if self.options.name != BUILTIN:
+            details["prompt_hash"] = digest([texts.prompt_hash(texts.schemes[s]) for s in schemes])
+        return details
+
+    def made(self, run: Author, scheme: str) -> bool:
+        """Whether the run drafts this scheme just as the recipe would."""
+        if "schemes" in run.details:
+            return run.details["schemes"].get(scheme) == self.hashes[scheme]
+        return self._made_in_format_1(run, scheme)
+
+    def _made_in_format_1(self, run: Author, scheme: str) -> bool:
+        """Such a run has one hash of both built-in schemes' prompts, and one of all examples."""
+        if scheme not in FORMAT_1 or not self.settings.items() <= run.details.items():
+            return False
+        then = Guidelines(self.own_guidelines, map(built_in_folder, FORMAT_1.values()))
+        schemes = [then.schemes[name] for name in FORMAT_1]
+        waiting = [then.template_for(one, field) for one in schemes for field in one.fields]
+        sources: dict[str, str] = {}
+        while waiting:
+            if (name := waiting.pop()) not in sources and then.has(name):
+                sources[name] = then.text(name)
+                waiting += then.includes(name)
+        defined = [asdict(d) for one in schemes for d in then.definitions(one).values()]
+        examples = [example for name in FORMAT_1 for example in self.examples.get(name, ())]
+        now = self.guidelines
+        return (
+            run.details.get("prompt_hash") == digest([sources, defined])
+            and run.details.get("learned_from") == learned(examples)
+            and then.prompt_hash(then.schemes[scheme]) == now.prompt_hash(now.schemes[scheme])
+        )
+
+
+def learned(examples: Sequence[Example]) -> str:
+    ordered = sorted(examples, key=lambda example: example.dialogue.id)
+    return digest([digest([e.dialogue.id, e.dialogue.group, e.track]) for e in ordered])
+
+
+def check_name(name: str | None) -> None:
+    if name is not None and not re.fullmatch(r"\w[\w.-]{0,59}", name):
+        raise InputError(
+            f"{name!r:.80} cannot name a run. Use up to 60 letters, digits, dots, - and _."
+        )
+
+
+def choose_runs(
+    workspace: Workspace, recipe: Recipe, schemes: Sequence[str], name: str | None
+) -> dict[str, Author]:
+    """For each scheme, the run to go on with or a new one. A dry run's new one has the id 0."""
+    everyone = {author.name: author for author in authors(workspace).values()}
+    if name in everyone and not all(recipe.made(everyone[name], scheme) for scheme in schemes):
+        raise InputError(
+            f"The name {name} is taken. A run with another model, other prompts or other labels "
+            "to learn from needs another --name."
+        )
+    of_format_1 = [run for run in everyone.values() if "schemes" not in run.details]
+    chosen = {}
+    for scheme in () if name else schemes:
+        known = [*runs.started_on(workspace, scheme), *of_format_1]
+        if run := next((run for run in known if recipe.made(run, scheme)), None):
+            chosen[scheme] = run
+    if rest := [scheme for scheme in schemes if scheme not in chosen]:
+        name = name or run_name({**recipe.settings, "schemes": recipe.hashes})
+        run = everyone.get(name) or Author(0, name, "run", "model", recipe.details(rest))
+        if not run.id and not recipe.options.dry_run:
+            run = ensure_author(workspace, name, "run", "model", run.details)
+        chosen |= dict.fromkeys(rest, run)
+    return chosen

@@ -1,0 +1,1 @@
+"""Drafting labels with a language model. Nothing here knows of the workspace."""

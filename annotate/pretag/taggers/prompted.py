@@ -1,0 +1,137 @@
+"""Drafting with a language model: one call for each field, in the scheme's order."""
+
+import asyncio
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+
+from annotate.llm.model import Model
+from annotate.llm.protocol import CallFailedError, QueuedError
+from annotate.pretag.taggers.drafts import Draft, Failure
+from annotate.pretag.taggers.replies import read_reply
+from annotate.pretag.taggers.requests import derivation, field_request
+from annotate.pretag.taggers.shots import Shots
+from guidelines.loader import Guidelines
+from schemas.beliefs import BeliefState, advance
+from schemas.dialogue import Dialogue, ValuesByTurn
+from schemas.fields import Field
+from schemas.scheme import Scheme
+
+
+@dataclass
+class _Job:
+    """The work on one dialogue."""
+
+    scheme: Scheme
+    dialogue: Dialogue
+    drafts: dict[int, Draft]
+    slots: asyncio.Semaphore
+    """Keeps a long dialogue from building all its prompts at once and crowding out the others."""
+    previous: dict[int, int]
+    """For each turn with carried beliefs, the one before it that has them, or 0."""
+    states: dict[int, BeliefState] = field(default_factory=lambda: {0: BeliefState()})
+    calls: dict[tuple[int, str], "asyncio.Task[None]"] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class PromptedTagger:
+    model: Model
+    guidelines: Guidelines
+    shots: Shots
+    max_tokens: int
+
+    async def tag(
+        self,
+        dialogue: Dialogue,
+        turns: Collection[int],
+        known: ValuesByTurn,
+        turn_done: Callable[[], None] | None = None,
+    ) -> list[Draft]:
+        """Drafts for `turns`, going on from the values that this run already has in `known`.
+
+        Calls that do not depend on each other run at once. Where beliefs carry over, those of
+        the turns before a wanted one are drafted too, and come back as incomplete drafts.
+        """
+        scheme, last = self.guidelines.schemes[dialogue.scheme], max(turns, default=0)
+        fields = {
+            turn.number: [
+                f for f in scheme.fields_at(turn) if turn.number in turns or f is scheme.carried
+            ]
+            for turn in scheme.turns(dialogue)
+            if turn.number <= last
+        }
+        carrying = [number for number in fields if scheme.carried in fields[number]]
+        for number in carrying:
+            fields[number] = _with_needs(scheme, fields[number])
+        drafts = {n: Draft(n, dict(known.get(n, {}))) for n in fields if fields[n]}
+        slots = asyncio.Semaphore(self.model.concurrency)
+        job = _Job(
+            scheme, dialogue, drafts, slots, dict(zip(carrying, [0, *carrying], strict=False))
+        )
+        async with asyncio.TaskGroup() as group:
+            for number in drafts:
+                for declared in fields[number]:
+                    call = group.create_task(self._draft(job, number, declared))
+                    job.calls[number, declared.name] = call
+            for number in sorted(turns):
+                await asyncio.wait([job.calls[number, f.name] for f in fields[number]])
+                if turn_done:
+                    turn_done()
+        order = [declared.name for declared in scheme.fields]
+        for draft in drafts.values():
+            draft.failures.sort(key=lambda failure: order.index(failure.field))
+        return list(drafts.values())
+
+    async def _draft(self, job: _Job, number: int, declared: Field) -> None:
+        draft, carried = job.drafts[number], declared is job.scheme.carried
+        needs = [(number, name) for name in declared.after]
+        if carried and job.previous[number]:
+            needs.append((job.previous[number], declared.name))
+        for need in needs:
+            await job.calls[need]
+        if lacking := [(n, name) for n, name in needs if name not in job.drafts[n].values]:
+            at, name = lacking[0]
+            if any(failure.field == name for failure in job.drafts[at].failures):  # Else queued.
+                draft.failures.append(
+                    Failure(declared.name, "waiting", f"it needs the {name} of turn {at}")
+                )
+            return
+        if carried and number - 1 not in job.states:  # Other speakers' messages lie between.
+            job.states[number - 1] = advance(job.states[job.previous[number]], number - 1, None)
+        if declared.name not in draft.values:
+            try:
+                await self._ask(job, draft, declared)
+            except QueuedError:
+                return
+            except CallFailedError as error:
+                draft.failures.append(Failure(declared.name, error.cause, error.detail))
+                return
+        if carried:
+            before = job.states[number - 1]
+            job.states[number] = advance(before, number, draft.values[declared.name])
+
+    async def _ask(self, job: _Job, draft: Draft, declared: Field) -> None:
+        number = draft.turn
+        if rule := derivation(self.guidelines, job.scheme, declared):
+            draft.values[declared.name] = rule(job.states[number])
+            return
+        before = job.states.get(number - 1, BeliefState())
+        async with job.slots:
+            shots = self.shots.like(job.dialogue, declared, job.dialogue.turn(number))
+            request = field_request(
+                self.guidelines, job.dialogue, number, declared, draft.values, job.states, shots
+            )
+            draft.values[declared.name], reasoning = await self.model.json_with_reasoning(
+                replace(request, max_tokens=self.max_tokens),
+                lambda reply: read_reply(declared, reply, before, number),
+            )
+        if reasoning:
+            draft.reasoning[declared.name] = reasoning
+
+
+def _with_needs(scheme: Scheme, fields: list[Field]) -> list[Field]:
+    """The fields with all that must be drafted before them, in the scheme's order."""
+    names = {declared.name for declared in fields}
+    for declared in reversed(scheme.fields):
+        if declared.name in names:
+            names.update(declared.after)
+    return [declared for declared in scheme.fields if declared.name in names]

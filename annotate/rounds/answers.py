@@ -1,0 +1,163 @@
+"""Storing one annotator's answers, and what follows from them: labels, opt-outs and returns."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from annotate.rounds.answer_labels import renew_labels
+from annotate.rounds.verdicts import record_verdict
+from annotate.workspace.answers import Answer, add_answer, answers_to
+from annotate.workspace.database import Workspace
+from annotate.workspace.dialogues import group_of
+from annotate.workspace.rounds import Project, Round
+from annotate.workspace.task_records import LABELLING, Returned
+from annotate.workspace.tasks import (
+    Content,
+    Task,
+    add_tasks,
+    exposure_of,
+    tasks_of,
+    withdraw_twins,
+    withdraw_unanswered,
+)
+from schemas.errors import Notice
+from schemas.hashing import digest
+from schemas.labels import Mode
+from schemas.results import short_repr
+
+MORE_SLOTS = 12
+"""How many a ledger gains when its author asks for more."""
+_AGAIN = " (came back)"
+
+
+@dataclass(frozen=True)
+class Pulled:
+    """What one pull changed. Every count is zero if nothing has changed since the last."""
+
+    new: int = 0
+    updated: int = 0
+    skipped: int = 0
+    opted_out: int = 0
+    invalid: int = 0
+    """Answers that are kept and do not count, those of another account included."""
+    dropped: int = 0
+    """In rounds of format 1: ticks on concerns that their annotator no longer held open."""
+    problems: tuple[Notice, ...] = ()
+    """Why each invalid answer does not count."""
+    doubts: tuple[Notice, ...] = ()
+    """In rounds of format 1: turns that do not say which concern is meant, and become disputes."""
+    warnings: tuple[Notice, ...] = ()
+    returned: int = 0
+    """Invalid answers that went back to their authors as new tasks."""
+
+    __repr__ = short_repr
+
+    def __add__(self, other: "Pulled") -> "Pulled":
+        return Pulled(**{name: own + getattr(other, name) for name, own in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class Submitted:
+    task: Task
+    answer: Answer
+    raw: object
+    """As the server gave it."""
+    returned: Returned | None = None
+    """Set if the answer is invalid in a way that its author can mend."""
+    wants_slots: bool = False
+
+
+def record_answers(
+    workspace: Workspace, round_: Round, project: Project, submitted: Iterable[Submitted]
+) -> Pulled:
+    """`submitted` comes oldest first. Versions that are stored already are passed over."""
+    counts: Counter[str] = Counter()
+    problems: list[Notice] = []
+    changed: dict[str, None] = {}
+    faulty: dict[int, Submitted] = {}
+    for one in submitted:
+        task, answer = one.task, one.answer
+        earlier = answers_to(workspace, task.id)
+        if any(_same_version(round_, answer, other) for other in earlier):
+            continue
+        if round_.closed_at and answer.status == "valid" and answer.answered_at > round_.closed_at:
+            answer = replace(answer, status="invalid", reason="given after the round was closed")
+        answer = add_answer(workspace, answer, one.raw)
+        stands = any(other.status == "valid" for other in earlier)
+        newest = all(other.answered_at <= answer.answered_at for other in earlier)
+        if newest and answer.status != "foreign":
+            faulty.pop(task.id, None)
+        if answer.status == "valid":
+            counts["updated" if stands else "new"] += 1
+            changed |= {task.dialogue: None} if task.mode in LABELLING else {}
+            if task.mode == Mode.ADJUDICATION:
+                record_verdict(workspace, round_, project, task, answer)
+            if newest and (earlier or task.secret.returned_from):
+                withdraw_unanswered(workspace, _tries(workspace, task))
+        elif answer.status in ("skipped", "opted_out"):
+            counts[answer.status] += 1
+        else:
+            counts["invalid"] += 1
+            if one.returned and newest and _may_go_back(round_, task):
+                faulty[task.id] = one
+                continue
+            reason = answer.reason + ("; their earlier answer still counts" if stands else "")
+            problems.append(Notice(f"{project.name}, {task.place}", reason))
+        if answer.status == "opted_out" and newest:
+            withdraw_twins(workspace, project.annotator, task.dialogue)
+    exposure = exposure_of(workspace, project.name) if changed or faulty else None
+    for one in faulty.values():
+        reason = one.answer.reason
+        if exposure and group_of(workspace, one.task.dialogue) not in exposure.declined:
+            _send_back(workspace, one)
+            counts["returned"] += 1
+            reason += "; it goes back to them"
+        problems.append(Notice(f"{project.name}, {one.task.place}", reason))
+    doubts = []
+    for name in changed:
+        revealed = exposure.revealed.get(group_of(workspace, name)) if exposure else None
+        dropped, unclear = renew_labels(workspace, round_, project, name, revealed)
+        counts["dropped"] += dropped
+        doubts += unclear
+    return Pulled(**counts, problems=tuple(problems), doubts=tuple(doubts), warnings=())
+
+
+def _same_version(round_: Round, answer: Answer, other: Answer) -> bool:
+    """Format 1 read some answers otherwise, so their digests are not those of today."""
+    same = (answer.remote_id, answer.answered_at, answer.status) == (
+        *(other.remote_id, other.answered_at, other.status),
+    )
+    return answer.digest == other.digest or (same and round_.settings.format == 1)
+
+
+def _may_go_back(round_: Round, task: Task) -> bool:
+    taken_away = task.withdrawn_at or round_.closed_at
+    return round_.settings.format > 1 and task.mode != Mode.EXAM and not taken_away
+
+
+def _tries(workspace: Workspace, task: Task) -> list[Task]:
+    """The other tasks in which the same question went to the same person."""
+    return [
+        other
+        for other in tasks_of(workspace, task.project, task.dialogue)
+        if other.id != task.id
+        and (other.turn, other.shown.candidates) == (task.turn, task.shown.candidates)
+    ]
+
+
+def _send_back(workspace: Workspace, one: Submitted) -> None:
+    """A new task takes the place of the old, and holds all that its author had entered."""
+    task = one.task
+    withdraw_unanswered(workspace, [task, *_tries(workspace, task)])
+    slots = task.shown.slots + MORE_SLOTS * one.wants_slots
+    title = task.shown.title.removesuffix(_AGAIN) + _AGAIN
+    shown = task.shown.but(title=title, returned=one.returned, slots=slots)
+    content = Content(
+        task.dialogue,
+        task.turn,
+        task.mode,
+        task.label,
+        shown,
+        task.secret.but(returned_from=task.id),
+    )
+    add_tasks(workspace, task.project, {digest([task.key, one.answer.digest], 24): content})

@@ -1,0 +1,156 @@
+"""Exam rounds: the same questions for each candidate, whose answers stay in the workspace."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+from annotate.rounds.known_answers import is_whole, known_dialogues
+from annotate.rounds.request import NothingToSendError, Plan, PushRequest
+from annotate.rounds.task_contents import as_changes, asked_at, has_polarity
+from annotate.workspace.rounds import all_rounds
+from annotate.workspace.task_records import Secret, Shown
+from annotate.workspace.tasks import Content, tasks_in_mode
+from guidelines.exams import FORMS, Question, load_exam
+from schemas.beliefs import Concern
+from schemas.dialogue import Example, Values
+from schemas.errors import InputError
+from schemas.fields import Sentence
+from schemas.labels import Mode
+from schemas.scheme import Scheme
+
+QUESTIONS, FEWEST_QUESTIONS = 25, 10
+_OPTIONS = 4
+
+
+def plan_exam(request: PushRequest) -> Plan:
+    plan: Plan = {}
+    for name in request.annotators:
+        if request.held.get(name):
+            continue
+        taken = _forms_taken(request, name)
+        form = request.settings.form or _next_form(request, name, taken)
+        if form == "accepted":
+            contents = _from_accepted(request, name)
+        else:
+            questions = load_exam(request.guidelines, request.scheme, form)
+            contents = [_content(request.scheme, question) for question in questions]
+            if form in taken:
+                request.warn(f"has had form {form} before, and may know its answers", name)
+        # Neighbours cannot copy by position.
+        chance = random.Random(request.draw("order", name))
+        chance.shuffle(contents)
+        plan[name] = [
+            replace(
+                content,
+                shown=content.shown.but(
+                    title=f"Question {number} of {len(contents)}",
+                    options={k: chance.sample(v, len(v)) for k, v in content.shown.options.items()},
+                ),
+                secret=content.secret.but(form=form),
+            )
+            for number, content in enumerate(contents, 1)
+        ]
+    return plan
+
+
+def _forms_taken(request: PushRequest, candidate: str) -> set[str | None]:
+    rounds = {round_.id for round_ in all_rounds(request.workspace, request.scheme.name)}
+    tasks = tasks_in_mode(request.workspace, Mode.EXAM)
+    return {
+        task.secret.form for task, round_, name in tasks if round_ in rounds and name == candidate
+    }
+
+
+def _next_form(request: PushRequest, candidate: str, taken: set[str | None]) -> str:
+    """A scheme that has no written exam gets one from its accepted labels."""
+    scheme = request.scheme.name
+    written = [form for form in FORMS if request.guidelines.has(f"{scheme}/exam_{form}.jsonl")]
+    if written and taken.issuperset(written):
+        raise InputError(
+            f"{candidate} has had every form of the {scheme} exam. Build a new one with "
+            f"--form accepted, or repeat one with --form {written[0]}."
+        )
+    return next((form for form in written if form not in taken), "accepted")
+
+
+def _content(scheme: Scheme, question: Question) -> Content:
+    turn = question.dialogue.turns[-1]
+    shown = Shown(
+        asked=asked_at(scheme, [turn]),
+        dialogue=question.dialogue,
+        open_concerns=list(question.open_concerns),
+        options=question.options,
+    )
+    secret = Secret(answer=question.answer, why=question.why)
+    return Content(question.dialogue.id, turn.number, Mode.EXAM, None, shown, secret)
+
+
+def _from_accepted(request: PushRequest, candidate: str) -> list[Content]:
+    """One turn from each of 25 dialogues that are new to the candidate, or more from fewer."""
+    scheme, met = request.scheme, request.exposure[candidate].met
+    if request.full_because:
+        raise InputError(f"The round {request.full_because}. Start another with --round NAME.")
+    usable = (
+        (example, by_people, sorted(whole, key=lambda n: request.draw("turn", name, n)))
+        for example, by_people in known_dialogues(request, "exam")
+        for name in [example.dialogue.id]
+        if example.dialogue.group not in met and (whole := _answered_turns(scheme, example))
+    )
+    found = list(islice(usable, QUESTIONS))
+    # An earlier turn's open concerns are listed at a later one, which would give its key away.
+    depth = 1 if scheme.carried else QUESTIONS
+    places = ((e, numbers[at]) for at in range(depth) for e, _, numbers in found if numbers[at:])
+    turns = list(islice(places, QUESTIONS))
+    if len(turns) < FEWEST_QUESTIONS:
+        raise NothingToSendError(
+            f"an exam needs {FEWEST_QUESTIONS} questions, and the wholly accepted dialogues that "
+            f"{candidate} has not had give {len(turns)}. Accept more, use a written form, or send "
+            "the work with --skip-exam"
+        )
+    if len(turns) < QUESTIONS:
+        request.warn(f"accepted labels give only {len(turns)} of {QUESTIONS} questions", candidate)
+    if not all(by_people for _, by_people, _ in found):
+        request.warn("some answers of this exam were made by no person; read them first", candidate)
+    answers = [example.track[number] for example, number in turns]
+    contents = [_accepted_question(request, example, n, answers) for example, n in turns]
+    if any(content.shown.snapshot for content in contents):
+        request.warn("accepted beliefs with no polarity are asked for but not scored", candidate)
+    return contents
+
+
+def _answered_turns(scheme: Scheme, example: Example) -> list[int]:
+    """Those with an answer that can be marked."""
+    return [
+        turn.number
+        for turn in scheme.turns(example.dialogue)
+        for fields, values in [(scheme.fields_at(turn), example.track.get(turn.number, {}))]
+        if is_whole(fields, values) and any(values.get(f.name) is not None for f in fields)
+    ]
+
+
+def _accepted_question(
+    request: PushRequest, example: Example, number: int, answers: Sequence[Values]
+) -> Content:
+    scheme, dialogue, turn = request.scheme, example.dialogue, example.dialogue.turn(number)
+    states, values = (
+        scheme.states(dialogue, example.track),
+        as_changes(scheme, dialogue, example.track),
+    )
+    answer = {field.name: values[number].get(field.name) for field in scheme.fields_at(turn)}
+    shown = Shown(asked=asked_at(scheme, [turn]))
+    if scheme.carried and scheme.carried.name in answer:
+        listed = [Concern(id=str(c.id), text=c.text) for c in states[number - 1].concerns]
+        shown = shown.but(open_concerns=listed)
+        if not (
+            answer[scheme.carried.name] and all(has_polarity(states[number - n]) for n in (0, 1))
+        ):
+            answer[scheme.carried.name] = None
+            shown = shown.but(snapshot=True, open_concerns=[])
+    chance, options = random.Random(request.draw("options", dialogue.id, number)), {}
+    for name in (field.name for field in scheme.fields_at(turn) if isinstance(field, Sentence)):
+        others = sorted({other[name] for other in answers if other.get(name)} - {answer[name]})
+        options[name] = [answer[name], *chance.sample(others, min(_OPTIONS - 1, len(others)))]
+    return Content(
+        dialogue.id, number, Mode.EXAM, None, shown.but(options=options), Secret(answer=answer)
+    )

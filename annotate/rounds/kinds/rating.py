@@ -1,0 +1,72 @@
+"""Rating rounds: a random sample of labelled dialogues, each rated by everyone."""
+
+from itertools import islice
+
+from annotate.rounds.request import NothingToSendError, Plan, PushRequest
+from annotate.rounds.task_contents import card
+from annotate.workspace.dialogues import dialogue_ids, get_dialogue
+from annotate.workspace.labels import pretags_of, track_of
+from annotate.workspace.outcomes import accepted_labels, discarded_dialogues, stored_label
+from annotate.workspace.runs import newest_run_for, run_track
+from annotate.workspace.task_records import Shown
+from annotate.workspace.tasks import Content
+from schemas.labels import Mode
+
+SAMPLE = 100
+
+
+def plan_rating(request: PushRequest) -> Plan:
+    """Whoever joins the round later rates the same labels as those before them."""
+    workspace = request.workspace
+    sample: dict[str, list[Content]] = {}
+    for tasks in request.held.values():
+        before = set(sample)
+        for task in (t for t in tasks if t.dialogue not in before and not t.secret.returned_from):
+            content = Content(task.dialogue, task.turn, task.mode, task.label, task.shown)
+            sample.setdefault(task.dialogue, []).append(content)
+    names = set(dialogue_ids(workspace, request.scheme.name)) - {*discarded_dialogues(workspace)}
+    drawn = sorted(
+        filter(request.wants, names - sample.keys()), key=lambda name: request.draw("sample", name)
+    )
+    room = (
+        request.room(len(sample), SAMPLE if request.settings.ids is None else None) if drawn else 0
+    )
+    for contents in islice(filter(None, (_contents(request, name) for name in drawn)), room):
+        sample[contents[0].dialogue] = contents
+    if not sample:
+        raise NothingToSendError("no dialogue has labels to rate. Run `annotate pretag`")
+    if len({*request.annotators, *request.held}) < 2:
+        request.warn("there is one rater, so agreement cannot be measured")
+
+    groups = {name: get_dialogue(workspace, name).group for name in sample}
+    plan: Plan = {}
+    for rater in request.annotators:
+        held = {task.dialogue for task in request.held.get(rater, ())}
+        lacking = [name for name in sample if name not in held]
+        free = [name for name in lacking if request.may_get(rater, groups[name])]
+        if left := len(lacking) - len(free):
+            reason = f"does not get {left} dialogues: opted out, or still to be labelled blind"
+            request.warn(reason, rater)
+        plan[rater] = [content for name in free for content in sample[name]]
+    return plan
+
+
+def _contents(request: PushRequest, dialogue_id: str) -> list[Content]:
+    """The named run's labels; else the accepted ones; else the newest run's."""
+    workspace, scheme = request.workspace, request.scheme
+    dialogue = get_dialogue(workspace, dialogue_id)
+    labels = {} if request.run else accepted_labels(workspace, dialogue_id)
+    track = track_of(labels.values())
+    if not labels and (run := request.run or newest_run_for(workspace, dialogue)):
+        labels = pretags_of(workspace, dialogue_id, run.id)
+        track = run_track(workspace, dialogue_id, run.id)
+    states = scheme.states(dialogue, track)
+    rated, contents = {criterion.field for criterion in request.settings.criteria}, []
+    for turn in (turn for turn in scheme.turns(dialogue) if turn.number in labels):
+        number, values = turn.number, track[turn.number]
+        fields = [f for f in scheme.fields_at(turn) if values.get(f.name) is not None]
+        if asked := [field.name for field in fields if field.name in rated]:
+            shown = Shown(asked={number: asked}, cards=[card(scheme, values, states[number])])
+            rated_label = stored_label(workspace, labels[number])
+            contents.append(Content(dialogue_id, number, Mode.RATING, rated_label.id, shown))
+    return contents

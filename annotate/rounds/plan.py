@@ -1,0 +1,251 @@
+"""Making or extending a round."""
+
+import secrets
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from annotate.rounds.kinds.adjudication import plan_adjudication
+from annotate.rounds.kinds.comparison import plan_comparison
+from annotate.rounds.kinds.correction import plan_correction
+from annotate.rounds.kinds.exam import plan_exam
+from annotate.rounds.kinds.rating import plan_rating
+from annotate.rounds.options import RoundOptions, read_names
+from annotate.rounds.request import NothingToSendError, Plan, PushRequest
+from annotate.rounds.transcripts import Transcripts, read_transcripts
+from annotate.workspace.database import DATABASE, FORMAT, Workspace, open_workspace
+from annotate.workspace.dialogues import get_dialogue, schemes_present
+from annotate.workspace.grades import qualified
+from annotate.workspace.named_ids import chosen_ids
+from annotate.workspace.rounds import Round, add_round, ensure_project, find_round
+from annotate.workspace.runs import find_run
+from annotate.workspace.task_records import Compared, RoundSettings
+from annotate.workspace.tasks import Content, add_tasks
+from guidelines.builtin import SCHEMES
+from guidelines.dimensions import load_dimensions
+from guidelines.loader import Guidelines
+from guidelines.rubric import load_rubric
+from schemas.consensus.evidence import WHOLE
+from schemas.errors import InputError, Notice
+from schemas.hashing import digest
+from schemas.scheme import Scheme
+
+LONG_DIALOGUE = 40
+"""Turns. A ledger screen with more takes so long to open that the lead is told."""
+_PLANNERS: dict[str, Callable[[PushRequest], Plan]] = {
+    "exam": plan_exam,
+    "correction": plan_correction,
+    "rating": plan_rating,
+    "adjudication": plan_adjudication,
+    "comparison": plan_comparison,
+}
+_WITHOUT_EXAM = ("exam", "comparison")
+"""The exam is on labelling, of which judging responses needs nothing."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the lead asks for, checked as far as it can be before anything is written."""
+
+    kind: str
+    annotators: list[str]
+    options: RoundOptions
+    transcripts: Transcripts | None
+
+
+@dataclass(frozen=True)
+class Planned:
+    rounds: list[Round]
+    """One for each scheme that has work of this kind."""
+    annotators: list[str]
+    tasks: int
+    """How many were added."""
+    warnings: list[Notice]
+    compared: Compared | None = None
+    skipped: list[Notice] = field(default_factory=list)
+    """The rows of a comparison's files that were left out."""
+
+
+def read_order(
+    kind: str, annotators: str | Iterable[str], workspace: str | Path, options: RoundOptions
+) -> Order:
+    options.check(kind)
+    names, transcripts = read_names(annotators), None
+    if files := [options.files] if isinstance(options.files, str | Path) else options.files:
+        schemes = dict(SCHEMES)
+        if (Path(workspace) / DATABASE).exists():
+            with open_workspace(workspace) as opened:
+                schemes = {name: opened.scheme(name) for name in opened.schemes.names}
+        transcripts = read_transcripts(files, options.scheme, schemes)
+    return Order(kind, names, options, transcripts)
+
+
+def plan_round(
+    kind: str,
+    annotators: str | Iterable[str],
+    *,
+    workspace: str | Path = "workspace",
+    **options: Any,
+) -> Planned:
+    """Store a round's tasks without sending them. `options` are those of `RoundOptions`.
+
+    All of the plan is stored or none. Asking again adds only what is missing.
+    """
+    order = read_order(kind, annotators, workspace, RoundOptions(**options))
+    with open_workspace(workspace, create=bool(order.transcripts)) as opened:
+        return plan_in(opened, order)
+
+
+def plan_in(opened: Workspace, order: Order) -> Planned:
+    rounds, warnings, skipped, lacks, added = [], [], [], [], 0
+    with opened.transaction():
+        ids = chosen_ids(opened, order.options.ids, order.options.scheme)
+        for scheme in _schemes(opened, order, ids):
+            with opened.attempt() as take_back:
+                try:
+                    request = _request(opened, order, scheme, ids)
+                    plan = _PLANNERS[order.kind](request)
+                except NothingToSendError as lack:
+                    take_back()
+                    lacks.append(Notice(scheme.name, str(lack)))
+                    continue
+            added += store_plan(request, plan)
+            for name in order.annotators:
+                if not plan.get(name) and not request.held.get(name):
+                    request.warn("gets no task: nothing in this round is left for them", name)
+            rounds.append(request.round)
+            warnings += request.warnings
+            skipped += request.skipped
+        if not rounds:
+            causes = " ".join(f"For {lack.record}, {lack.reason}." for lack in lacks)
+            raise InputError(f"There is nothing to send. {causes}")
+    compared = rounds[0].settings.compared if order.transcripts else None
+    return Planned(rounds, order.annotators, added, warnings + lacks, compared, skipped)
+
+
+def store_plan(request: PushRequest, plan: Plan) -> int:
+    """Give each task its key and title, store it, and say how many there were."""
+    workspace, round_ = request.workspace, request.round
+    plan = {name: contents for name, contents in plan.items() if contents}
+    if round_.kind not in _WITHOUT_EXAM and not request.options.skip_exam:
+        passed = qualified(workspace, round_.scheme)
+        if lacking := [n for n in plan if not request.held.get(n) and n not in passed]:
+            raise InputError(
+                f"No pass in the {round_.scheme} exam is recorded for {', '.join(lacking)}. Run "
+                "`annotate push exam`, `annotate pull` and `qc grade`, or add --skip-exam."
+            )
+    planned = [content for contents in plan.values() for content in contents]
+    untitled = {content.dialogue for content in planned if not content.shown.title}
+    lengths = {name: len(get_dialogue(workspace, name).turns) for name in untitled}
+    for name, turns in {c.dialogue: len(c.turns) for c in planned if _is_long(c)}.items():
+        request.warn(
+            f"its {turns:,} turns are one screen, which takes about a second to open for every 2 "
+            "turns, so it comes last. Cut it into parts, or import its labels from a table",
+            name,
+        )
+    for name, contents in plan.items():
+        tasks = {}
+        for c in sorted(contents, key=_is_long):
+            if not c.shown.title:
+                part = "" if c.turn == WHOLE else f", turn {c.turn} of {lengths[c.dialogue]}"
+                c = replace(c, shown=c.shown.but(title=request.alias(c.dialogue) + part))
+            identity = [name, c.dialogue, c.turn, c.shown.candidates or None]
+            tasks[digest([request.settings.salt, *identity], 24)] = c
+        add_tasks(workspace, ensure_project(workspace, round_.id, name).id, tasks)
+    return len(planned)
+
+
+def _is_long(content: Content) -> bool:
+    return len(content.turns) > LONG_DIALOGUE
+
+
+def _schemes(workspace: Workspace, order: Order, ids: list[str] | None) -> list[Scheme]:
+    asked = order.options
+    if order.transcripts:
+        return [workspace.scheme(order.transcripts.scheme.name)]
+    if order.kind == "comparison":
+        names = [asked.scheme] if asked.scheme else workspace.schemes.names
+        schemes = [workspace.scheme(name) for name in names]
+        schemes = [
+            s for s in schemes if find_round(workspace, asked.name_for(order.kind, 1), s.name)
+        ]
+        lack = "A new comparison needs transcripts: `annotate push comparison FILE FILE`."
+    else:
+        schemes = [workspace.scheme(asked.scheme)] if asked.scheme else schemes_present(workspace)
+        lack = f"{workspace.folder} has no dialogues. Import some, or name a --scheme."
+    if ids is not None:
+        named = {get_dialogue(workspace, name).scheme for name in ids}
+        schemes = [scheme for scheme in schemes if scheme.name in named]
+    if not schemes:
+        raise InputError(lack)
+    return schemes
+
+
+def _request(
+    workspace: Workspace, order: Order, scheme: Scheme, ids: list[str] | None
+) -> PushRequest:
+    asked, kind = order.options, order.kind
+    name, guidelines = asked.name_for(kind, scheme.version), workspace.guidelines(asked.guidelines)
+    if found := find_round(workspace, name, scheme.name):
+        if found.kind != kind or found.closed_at:
+            state = "closed" if found.kind == kind else f"of the kind {found.kind}"
+            raise InputError(f"The round {name!r} is {state}. Start another with --round NAME.")
+        asked.check_against(kind, name, found.settings)
+    round_ = found or add_round(
+        workspace, name, scheme.name, kind, _settings(workspace, order, scheme, guidelines)
+    )
+    request = PushRequest(workspace, round_, order.annotators, asked, order.transcripts)
+    if not found:
+        for warning in guidelines.warnings(scheme):
+            request.warn(warning)
+    elif (asked.guidelines or found.version < scheme.version) and any(
+        getattr(found.settings, part) != words
+        for part, words in _words(kind, scheme, guidelines).items()
+    ):
+        request.warn(
+            "the new guidelines are ignored: a round keeps those that it began with. Start "
+            "another with --round NAME"
+        )
+    if ids is not None:
+        listed = sorted({*ids, *(round_.settings.ids or request.held_dialogues)})
+        if listed != round_.settings.ids:  # New ids join the round, whatever its size was.
+            request.record(ids=listed, limit=None)
+    if asked.limit:
+        request.record(limit=asked.limit)
+    return request
+
+
+def _settings(
+    workspace: Workspace, order: Order, scheme: Scheme, guidelines: Guidelines
+) -> RoundSettings:
+    asked = order.options
+    settings = RoundSettings(
+        format=FORMAT,
+        salt=secrets.token_hex(8),
+        run=asked.pretags and find_run(workspace, asked.pretags).name,
+        systems=list(order.transcripts.systems) if order.transcripts else [],
+        **asked.design(order.kind),
+        **_words(order.kind, scheme, guidelines),
+    )
+    for kind, part, file in (
+        ("rating", settings.criteria, "rubric.toml"),
+        ("comparison", settings.dimensions, "comparison.toml"),
+    ):
+        if order.kind == kind and not part:
+            raise NothingToSendError(
+                f"there are no {kind} criteria. Add a {file} to the scheme's folder, and run "
+                "`annotate scheme add`"
+            )
+    return settings
+
+
+def _words(kind: str, scheme: Scheme, guidelines: Guidelines) -> dict[str, Any]:
+    """The settings that come from the guidelines."""
+    if kind == "comparison":
+        given = guidelines.has(f"{scheme.name}/comparison.toml")
+        dimensions = load_dimensions(guidelines, scheme) if given else []
+        version = digest([dimension.model_dump() for dimension in dimensions])
+        return {"dimensions": dimensions, "guideline_version": version}
+    criteria = load_rubric(guidelines, scheme) if kind == "rating" else []
+    return {"criteria": criteria, "guideline_version": guidelines.version(scheme)}

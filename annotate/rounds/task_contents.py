@@ -1,0 +1,120 @@
+"""What a task shows: labels filled in for one turn or a whole ledger, or set out as a card."""
+
+from collections.abc import Iterable, Mapping
+from typing import assert_never
+
+from annotate.workspace.task_records import Card, Secret, Shown
+from annotate.workspace.tasks import Content
+from schemas.beliefs import BeliefState
+from schemas.consensus.evidence import WHOLE
+from schemas.dialogue import Dialogue, Turn, Values, ValuesByTurn
+from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.labels import Label, Mode
+from schemas.ledger import Ledger
+from schemas.scheme import Scheme
+
+
+def capital(text: str) -> str:
+    """As a heading: with a capital first letter, and spaces for underscores."""
+    return text[:1].upper() + text[1:].replace("_", " ")
+
+
+def card(
+    scheme: Scheme, values: Values, state: BeliefState, fields: Iterable[Field] | None = None
+) -> Card:
+    """By field: all of the scheme's, or `fields`. Beliefs are all those that `state` holds."""
+    return {
+        field.name: _lines(field, values, state)
+        for field in (scheme.fields if fields is None else fields)
+    }
+
+
+def _lines(field: Field, values: Values, state: BeliefState) -> list[str]:
+    if (value := values.get(field.name)) is None:
+        return ["(missing)"]
+    match field:
+        case BeliefList():
+            positive = capital((field.positive or "").removesuffix(" belief"))
+            marks = {"positive": f"{positive}: ", "negative": f"{capital(field.concern)}: "}
+            return [
+                *(marks.get(belief.polarity or "", "") + belief.text for belief in state.in_force),
+                *(f"{capital(field.resolved)}: {concern.text}" for concern in state.resolved),
+            ] or ["(none)"]
+        case Scale():
+            return [field.describe(field.parse(value))]
+        case Choices():
+            return [field.describe(sorted(value))]
+        case Choice() | Sentence():
+            return [field.describe(value)]
+        case _:
+            assert_never(field)
+
+
+FEWEST_SPARE_SLOTS, MOST_SPARE_SLOTS = 6, 12
+"""Between these, a ledger has one empty slot for each turn. Each makes the screen slower."""
+
+
+def has_polarity(state: BeliefState) -> bool:
+    """Whether every belief has one, without which no box can hold it."""
+    return all(belief.polarity for belief in state.in_force)
+
+
+def asked_at(scheme: Scheme, turns: Iterable[Turn]) -> dict[int, list[str]]:
+    return {turn.number: [field.name for field in scheme.fields_at(turn)] for turn in turns}
+
+
+def as_changes(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, Values]:
+    """The track with its beliefs as changes, even where they were stored as snapshots."""
+    if not scheme.carried:
+        return dict(track)
+    name = scheme.carried.name
+    changes = Ledger.of_states(scheme.states(dialogue, track)).track(track)
+    return {
+        turn: values if values.get(name) is None else values | {name: changes[turn]}
+        for turn, values in track.items()
+    }
+
+
+def filled_in(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> Shown:
+    """A whole dialogue with that track filled in, and spare slots in its ledger."""
+    asked, states = asked_at(scheme, scheme.turns(dialogue)), scheme.states(dialogue, track)
+    changes = as_changes(scheme, dialogue, track)
+    spare = min(max(len(asked), FEWEST_SPARE_SLOTS), MOST_SPARE_SLOTS)
+    return Shown(
+        asked=asked,
+        track={turn: changes[turn] for turn in asked if turn in changes},
+        slots=len(Ledger.of_states(states).entries) + spare,
+        unsorted_beliefs={
+            turn: " ".join(belief.text for belief in states[turn].in_force if not belief.polarity)
+            for turn in asked
+            if not has_polarity(states[turn])
+        },
+    )
+
+
+def labelling_tasks(
+    scheme: Scheme,
+    dialogue: Dialogue,
+    mode: Mode,
+    track: ValuesByTurn,
+    labels: Mapping[int, Label],
+    turns: Iterable[Turn] | None = None,
+) -> list[Content]:
+    """The tasks that ask for a dialogue's labels, with `track` filled in from `labels`.
+
+    Where beliefs carry over that is one task. Otherwise it is one for each turn, or for `turns`.
+    """
+    if scheme.carried:
+        secret = Secret(saw={turn: label.id for turn, label in labels.items()})
+        return [Content(dialogue.id, WHOLE, mode, None, filled_in(scheme, dialogue, track), secret)]
+    return [
+        Content(
+            dialogue.id,
+            turn.number,
+            Mode.UNFILLED if mode == Mode.PREFILLED and not label else mode,
+            label.id if label else None,
+            Shown(asked=asked_at(scheme, [turn]), prefill=track[turn.number] if label else {}),
+        )
+        for turn in (scheme.turns(dialogue) if turns is None else turns)
+        for label in [labels.get(turn.number)]
+    ]

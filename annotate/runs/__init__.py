@@ -1,1 +1,0 @@
-"""Runs: making one, calibrating one, and advice on whether one is worth paying for."""

@@ -1,0 +1,143 @@
+"""Storing exported annotations. Every one is kept; only the annotator's own valid ones count."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from annotate.corpora.files import as_text
+from annotate.rounds.answers import Pulled, Submitted, record_answers
+from annotate.studio.export_format import Account, Annotation
+from annotate.studio.screens.results import from_result
+from annotate.studio.server.guard.names import annotator_of
+from annotate.workspace.answers import Answer, Status
+from annotate.workspace.database import Workspace
+from annotate.workspace.rounds import Project, Round, all_rounds, projects_of
+from annotate.workspace.tasks import Task, find_task
+from schemas.errors import Notice
+from schemas.hashing import digest
+
+Found = list[tuple[Task, Annotation, Any]]
+
+
+def store_tasks(
+    workspace: Workspace,
+    exported: Iterable[Mapping[str, Any]],
+    scheme: str | None,
+    accounts: Mapping[int, str],
+) -> Pulled:
+    """Store the annotations of tasks in Label Studio's JSON form. It needs no server.
+
+    A task needs `data.key` and `annotations`. An annotation needs `id`, `result`, `updated_at`
+    and `completed_by`: `{id, email}`, or a number that `accounts` gives the address of.
+    """
+    with workspace.transaction():
+        found, pulled = _sort_out(workspace, exported)
+        projects = [(r, p) for r in all_rounds(workspace) for p in projects_of(workspace, r.id)]
+        for round_, project in projects:
+            if (own := found.get(project.id)) and scheme in (None, round_.scheme):
+                peers = (p for _, p in projects if p.server == project.server)
+                known = {p.account: p.name for p in peers if p.account is not None} | {**accounts}
+                others = (found.get(p.id, []) for _, p in projects if p.name != project.name)
+                pulled += _guess_account(project, own, others, known)
+                submitted = (_submitted(round_, project, one, known) for one in own)
+                pulled += record_answers(workspace, round_, project, submitted)
+    return pulled
+
+
+def _sort_out(
+    workspace: Workspace, exported: Iterable[Mapping[str, Any]]
+) -> tuple[dict[int, Found], Pulled]:
+    """The annotations by project, oldest first."""
+    found: dict[int, Found] = defaultdict(list)
+    warnings = []
+    for number, entry in enumerate(exported, 1):
+        record = f"task {as_text(entry.get('id')) or number}"
+        key = str(entry["data"].get("key"))
+        task = find_task(workspace, key) if key.isalnum() else None
+        if task is None:
+            warnings.append(Notice(record, "not read: this workspace did not send it"))
+            continue
+        for raw in entry["annotations"]:
+            try:
+                found[task.project].append((task, Annotation.model_validate(raw), raw))
+            except ValidationError as error:
+                first = error.errors()[0]
+                cause = f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
+                warnings.append(Notice(record, f"an annotation was not read: {cause}"))
+    for entries in found.values():
+        entries.sort(key=lambda entry: entry[1].when)
+    return found, Pulled(warnings=tuple(warnings))
+
+
+def _guess_account(
+    project: Project, own: Found, others: Iterable[Found], known: dict[int, str]
+) -> Pulled:
+    """A file names accounts by number, and there may be no server to ask whose they are.
+
+    Then the annotator is the one unknown account that wrote in their project and in no other's.
+    """
+
+    def writers(entries: Found) -> set[int]:
+        return {a.completed_by.id for _, a, _ in entries if a.completed_by}
+
+    if project.name in known.values():
+        return Pulled()
+    if any(a.completed_by and a.completed_by.email for _, a, _ in own):
+        return Pulled()
+    unknown = writers(own).difference(known, *map(writers, others))
+    if len(unknown) != 1:
+        reason = "the file does not show which account is theirs; pull with the server running"
+        return Pulled(warnings=(Notice(project.name, reason),) if unknown or not known else ())
+    (account,) = unknown
+    known[account] = project.name
+    reason = f"account {account} is taken to be theirs; no server was there to confirm it"
+    return Pulled(warnings=(Notice(project.name, reason),))
+
+
+def _submitted(
+    round_: Round,
+    project: Project,
+    found: tuple[Task, Annotation, Any],
+    accounts: Mapping[int, str],
+) -> Submitted:
+    task, given, raw = found
+
+    def name(account: Account | None) -> str:
+        if account is None:
+            return "an unnamed account"
+        known = annotator_of(account.email) if account.email else accounts.get(account.id)
+        return (known or f"account {account.id}").lower()
+
+    reading = from_result(round_, task, given.result)
+    author, editor = given.completed_by, given.updated_by
+    status: Status = "valid"
+    reason = ""
+    if name(author) != project.name:
+        status, reason = "foreign", f"written by {name(author)}"
+    elif author and editor and editor.id != author.id:
+        status, reason = "foreign", f"changed by {name(editor)}"
+    elif reading.opted_out:
+        status, reason = "opted_out", "opted out"
+    elif given.was_cancelled:
+        status, reason = "skipped", "skipped"
+    elif reading.value is None:
+        status, reason = "invalid", reading.fault
+    version = digest([given.id, given.when, status, reading.value, reading.flags, reading.comment])
+    answer = Answer(
+        task=task.id,
+        remote_id=given.id,
+        digest=version,
+        status=status,
+        reason=reason,
+        value=reading.value if status == "valid" else None,
+        flags=reading.flags,
+        comment=reading.comment,
+        seconds=given.lead_time,
+        answered_at=given.when,
+    )
+    # Label Studio repeats the draft inside each annotation, and the workspace has that.
+    kept = {key: value for key, value in raw.items() if key != "prediction"}
+    returned = reading.returned if status == "invalid" else None
+    return Submitted(task, answer, kept, returned, reading.wants_slots)

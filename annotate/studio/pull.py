@@ -1,0 +1,105 @@
+"""`annotate pull`."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from annotate.rounds.answers import Pulled
+from annotate.studio.annotations import store_tasks
+from annotate.studio.client import Server, connect
+from annotate.studio.export_format import read_export
+from annotate.studio.push import send_projects, tidy_project
+from annotate.studio.server.people import keep_consents
+from annotate.workspace.database import Workspace, open_workspace
+from annotate.workspace.rounds import Round, all_rounds, place_project, projects_of
+from annotate.workspace.tasks import has_returned, has_withdrawn
+from schemas.errors import InputError, Notice
+
+
+def pull(
+    files: Sequence[str | Path] = (),
+    *,
+    workspace: str | Path = "workspace",
+    scheme: str | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Pulled:
+    """Store the answers to every open round, or those in Label Studio's JSON exports `files`.
+
+    An answer that its author can mend goes back to them as a new task. Pulling again changes
+    nothing.
+    """
+    with open_workspace(workspace) as opened:
+        scheme = scheme and opened.scheme(scheme).name
+        if files:
+            tasks = [task for file in files for task in read_export(Path(file))]
+            accounts: dict[int, str] = {}
+            # A file names accounts by number, and a server that is there knows whose they are.
+            with suppress(InputError), connect(workspace) as server:
+                rounds = all_rounds(opened, scheme)
+                if any(
+                    server.find_project(r, p) for r in rounds for p in projects_of(opened, r.id)
+                ):
+                    accounts = server.accounts
+            pulled = store_tasks(opened, tasks, scheme, accounts)
+            return pulled + _unsent("it was read from a file") if pulled.returned else pulled
+        rounds = [round_ for round_ in all_rounds(opened, scheme) if not round_.closed_at]
+        if not rounds:
+            reason = "no round is open; start one with `annotate push`"
+            return Pulled(warnings=(Notice(str(workspace), reason),))
+        with connect(workspace) as server:
+            pulled = pull_rounds(opened, server, rounds, progress)
+            return pulled + _send_returned(opened, server, rounds)
+
+
+def pull_rounds(
+    workspace: Workspace,
+    server: Server,
+    rounds: Sequence[Round],
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Pulled:
+    """Each project is stored as soon as it arrives, so a later fault loses none of it."""
+    projects = [(r, project) for r in rounds for project in projects_of(workspace, r.id)]
+    pulled = Pulled()
+    keep_consents(workspace, server)
+    for done, (round_, project) in enumerate(projects):
+        progress(done, len(projects))
+        remote_id = server.find_project(round_, project)
+        if remote_id is None:
+            reason = (
+                f"their project is not on {server.url}. What was pulled is safe; push the round "
+                "again to send the rest"
+            )
+            pulled += Pulled(warnings=(Notice(f"{project.name}, {round_.name}", reason),))
+            continue
+        place_project(workspace, project.id, server.url, remote_id, server.account_of(project.name))
+        pulled += store_tasks(workspace, server.export(remote_id), None, server.accounts)
+    # An opt-out withdraws tasks in other rounds too, so this waits for all of them.
+    for round_ in (round_ for round_ in all_rounds(workspace) if not round_.closed_at):
+        for project in (
+            p for p in projects_of(workspace, round_.id) if has_withdrawn(workspace, p.id)
+        ):
+            if remote_id := server.find_project(round_, project):
+                tidy_project(workspace, server, project, remote_id)
+    return pulled
+
+
+def _send_returned(workspace: Workspace, server: Server, rounds: Sequence[Round]) -> Pulled:
+    projects = [
+        (round_, project)
+        for round_ in rounds
+        for project in projects_of(workspace, round_.id)
+        if has_returned(workspace, project.id) and server.find_project(round_, project)
+    ]
+    with ExitStack() as lock:
+        try:
+            if projects:
+                lock.enter_context(workspace.exclusive("push"))
+        except InputError:
+            return _unsent("a push is under way")
+        send_projects(workspace, server, projects)
+    return Pulled()
+
+
+def _unsent(cause: str) -> Pulled:
+    reason = f"it reaches its author at the next `annotate pull` from the server, since {cause}"
+    return Pulled(warnings=(Notice("an answer that goes back", reason),))

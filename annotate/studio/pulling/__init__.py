@@ -1,1 +1,0 @@
-"""Bringing annotators' work back: from the server or a file, to answers, to labels."""

@@ -1,0 +1,214 @@
+"""`annotate push`: plan a round, then make each annotator's project match the plan."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from annotate.rounds.options import RoundOptions
+from annotate.rounds.plan import plan_in, read_order
+from annotate.studio.client import BATCH, Server, connect
+from annotate.studio.screens.layout import instructions, payload, screen
+from annotate.workspace.answers import standing_answers
+from annotate.workspace.database import Workspace, open_workspace
+from annotate.workspace.dialogues import get_dialogue, group_of
+from annotate.workspace.rounds import (
+    Project,
+    Round,
+    all_rounds,
+    fix_screen,
+    mark_sending,
+    place_project,
+    projects_of,
+)
+from annotate.workspace.task_records import Compared
+from annotate.workspace.tasks import Task, tasks_of
+from schemas.errors import Notice
+from schemas.hashing import digest
+from schemas.labels import Mode
+from schemas.results import short_repr
+
+Progress = Callable[[int, int], None]
+_BATCH_TURNS = 3000
+"""A batch of whole dialogues ends at about this many turns."""
+_LANDING = 20.0
+"""Seconds in which an import whose sender died may still land on the server."""
+
+
+@dataclass(frozen=True)
+class SentProject:
+    annotator: str
+    id: int
+    url: str
+    invitation: str | None
+    """The link that lets a newcomer in. A personal one is given only once."""
+    round: str
+    scheme: str
+    created: int
+    existing: int
+
+
+@dataclass(frozen=True)
+class Pushed:
+    created: int
+    existing: int
+    projects: list[SentProject]
+    warnings: list[Notice]
+    compared: Compared | None = None
+    skipped: list[Notice] = field(default_factory=list)
+    """The rows of a comparison's files that were left out."""
+
+    __repr__ = short_repr
+
+
+def push(
+    kind: str,
+    annotators: str | Iterable[str],
+    *,
+    workspace: str | Path = "workspace",
+    progress: Progress = lambda done, total: None,
+    **options: Any,
+) -> Pushed:
+    """Hand out a round of `kind`. `options` are those of `RoundOptions`.
+
+    Pushing again, even after a crash, sends only what the server lacks.
+    """
+    order = read_order(kind, annotators, workspace, RoundOptions(**options))
+    with (
+        open_workspace(workspace, create=bool(order.transcripts)) as opened,
+        opened.exclusive("push"),
+        connect(workspace) as server,
+    ):
+        server.check_names(order.annotators)
+        mended = server.roster is not None
+        with opened.transaction():
+            planned = plan_in(opened, order)
+            folder = order.options.guidelines
+            rounds = [with_screen(opened, r, folder, mended=mended) for r in planned.rounds]
+        projects = [
+            (round_, project)
+            for round_ in rounds
+            for project in projects_of(opened, round_.id)
+            if project.name in order.annotators
+        ]
+        sent = welcome(server, send_projects(opened, server, projects, progress))
+        warnings = planned.warnings + server.cautions()
+    created, existing = sum(p.created for p in sent), sum(p.existing for p in sent)
+    return Pushed(created, existing, sent, warnings, planned.compared, planned.skipped)
+
+
+def with_screen(
+    workspace: Workspace, round_: Round, folder: str | Path | None = None, *, mended: bool = False
+) -> Round:
+    """The round with its screen and instructions, which are made when it is first sent."""
+    if round_.screen:
+        return round_
+    guidelines = workspace.guidelines(folder, at=round_.declared)
+    return fix_screen(
+        workspace,
+        round_,
+        screen(round_, guidelines),
+        instructions(round_, guidelines, mended=mended),
+    )
+
+
+def welcome(server: Server, sent: list[SentProject]) -> list[SentProject]:
+    """Last of all, so that a failed import cannot swallow a link that is shown only once."""
+    return [replace(one, invitation=server.welcome(one.annotator, one.id)) for one in sent]
+
+
+def payloads(
+    workspace: Workspace, round_: Round, project: Project, tasks: Iterable[Task]
+) -> Iterator[dict[str, Any]]:
+    """Those tasks as the server gets them."""
+    dialogues = lru_cache(maxsize=8)(partial(get_dialogue, workspace))
+    salt = all_rounds(workspace)[0].settings.salt
+    for task in tasks:
+        group = digest([salt, project.name, group_of(workspace, task.dialogue)], 16)
+        stored = task.mode != Mode.COMPARISON and not task.shown.dialogue
+        yield payload(
+            round_, task, dialogues(task.dialogue) if stored else task.shown.dialogue, group
+        )
+
+
+def send_projects(
+    workspace: Workspace,
+    server: Server,
+    projects: list[tuple[Round, Project]],
+    progress: Progress = lambda done, total: None,
+) -> list[SentProject]:
+    due = {p.id: [t for t in tasks_of(workspace, p.id) if not t.withdrawn_at] for _, p in projects}
+    total, done, sent = sum(map(len, due.values())), 0, []
+    for round_, project in projects:
+        found = server.find_project(round_, project)
+        ready = with_screen(workspace, round_, mended=server.roster is not None)
+        remote_id = found or server.create_project(ready, project)
+        place_project(workspace, project.id, server.url, remote_id, server.account_of(project.name))
+        # Answered tasks are not sent again if their project was deleted on the server.
+        answers = standing_answers(workspace, project.id)
+        todo = [t for t in due[project.id] if t.id not in answers or answers[t.id].value is None]
+        present = _settled_keys(workspace, server, project, remote_id, todo) if found else set()
+        missing = [task for task in todo if task.key not in present]
+        existing = len(due[project.id]) - len(missing)
+        progress(done := done + existing, total)
+        turns = sum(len(task.turns) for task in missing)
+        size = min(max(_BATCH_TURNS * len(missing) // max(turns, 1), 1), BATCH)
+        made = payloads(workspace, round_, project, missing)
+        for count in _import(workspace, server, project, remote_id, made, size):
+            progress(done := done + count, total)
+        if missing and project.sending_since:
+            tidy_project(workspace, server, project, remote_id)  # It may have landed after all.
+        mark_sending(workspace, project.id, None)
+        server.set_table(remote_id)
+        links = (project.name, remote_id, server.stream(remote_id), None)
+        sent.append(SentProject(*links, round_.name, round_.scheme, len(missing), existing))
+    return sent
+
+
+def tidy_project(workspace: Workspace, server: Server, project: Project, remote: int) -> set[str]:
+    """Delete the server's repeated and withdrawn tasks that nobody touched; give the keys left."""
+    tasks = {task.key: task for task in tasks_of(workspace, project.id)}
+    kept: set[str] = set()
+    spare = []
+    for key, number, touched in sorted(server.tasks(remote), key=lambda t: (not t[2], t[1])):
+        if key in tasks and not touched and (key in kept or tasks[key].withdrawn_at):
+            spare.append(number)
+        else:
+            kept.add(key)
+    server.delete_tasks(remote, spare)
+    return kept
+
+
+def _import(
+    workspace: Workspace,
+    server: Server,
+    project: Project,
+    remote_id: int,
+    tasks: Iterator[dict[str, Any]],
+    size: int,
+) -> Iterator[int]:
+    """Send one batch at a time, in order, and make the next while the server works on it."""
+    with ThreadPoolExecutor(1) as sender:
+        batch = list(islice(tasks, size))
+        while batch:
+            mark_sending(workspace, project.id, time.time())
+            sending, count = sender.submit(server.import_tasks, remote_id, batch), len(batch)
+            batch = list(islice(tasks, size))
+            sending.result()
+            yield count
+
+
+def _settled_keys(
+    workspace: Workspace, server: Server, project: Project, remote_id: int, todo: list[Task]
+) -> set[str]:
+    """The keys on the server, once an interrupted import has had time to land."""
+    deadline = min(project.sending_since or 0, time.time()) + _LANDING
+    while True:
+        present = tidy_project(workspace, server, project, remote_id)
+        if time.time() > deadline or all(task.key in present for task in todo):
+            return present
+        time.sleep(1)

@@ -1,0 +1,181 @@
+"""`annotate round`: listing rounds, closing one, and handing work to others."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from annotate.rounds.answers import Pulled
+from annotate.rounds.handover import plan_handover
+from annotate.rounds.options import FIXED, RoundOptions, read_names
+from annotate.rounds.plan import store_plan
+from annotate.rounds.progress import project_progress
+from annotate.rounds.request import PushRequest
+from annotate.studio.client import Server, connect
+from annotate.studio.pull import pull_rounds
+from annotate.studio.push import SentProject, send_projects, tidy_project, welcome
+from annotate.workspace.database import Workspace, open_workspace
+from annotate.workspace.rounds import Round, all_rounds, mark_closed, projects_not_left, projects_of
+from annotate.workspace.tasks import tasks_of, withdraw_unanswered
+from schemas.errors import InputError, Notice
+from schemas.results import short_repr
+
+_COMMON = ("seed", "run", "guideline_version")
+_UNLISTED = {"salt", "format", "ids", "criteria", "dimensions", "compared", "cautions"}
+
+
+@dataclass(frozen=True)
+class RoundSummary:
+    name: str
+    scheme: str
+    kind: str
+    annotators: list[str]
+    tasks: int
+    done: int
+    created_at: str
+    closed_at: str | None
+    settings: dict[str, Any]
+    version: int
+    """Of its scheme."""
+
+
+@dataclass(frozen=True)
+class RoundList:
+    rounds: list[RoundSummary]
+
+    __repr__ = short_repr
+
+
+@dataclass(frozen=True)
+class Closed:
+    withdrawn: int
+    pulled: Pulled
+
+    __repr__ = short_repr
+
+
+@dataclass(frozen=True)
+class Reassigned:
+    created: int
+    projects: list[SentProject]
+    pulled: Pulled
+    warnings: list[Notice]
+
+    __repr__ = short_repr
+
+
+def list_rounds(*, workspace: str | Path = "workspace", scheme: str | None = None) -> RoundList:
+    summaries = []
+    with open_workspace(workspace) as opened:
+        for r in all_rounds(opened, scheme):
+            shares = [project_progress(opened, r, p) for p in projects_of(opened, r.id)]
+            summary = RoundSummary(
+                *(r.name, r.scheme, r.kind, [share.annotator for share in shares]),
+                tasks=sum(share.tasks for share in shares),
+                done=sum(share.done for share in shares),
+                created_at=r.created_at,
+                closed_at=r.closed_at,
+                settings=_listed(r),
+                version=r.version,
+            )
+            summaries.append(summary)
+    return RoundList(summaries)
+
+
+def close_round(
+    name: str, *, workspace: str | Path = "workspace", scheme: str | None = None
+) -> Closed:
+    """Pull the round a last time and withdraw its unanswered tasks, which frees their dialogues."""
+    with _changing(workspace, name, scheme) as (opened, rounds, server, pulled):
+        withdrawn = 0
+        with opened.transaction():
+            for round_ in rounds:
+                for project in projects_of(opened, round_.id):
+                    withdrawn += withdraw_unanswered(opened, tasks_of(opened, project.id))
+        _tidy(opened, server, rounds)
+        for round_ in rounds:  # Last, so that a close which was cut short can be run again.
+            mark_closed(opened, round_.id)
+    return Closed(withdrawn, pulled)
+
+
+def reassign(
+    name: str,
+    *,
+    leaver: str | None = None,
+    to: str | Iterable[str] | None = None,
+    skip_exam: bool = False,
+    workspace: str | Path = "workspace",
+    scheme: str | None = None,
+) -> Reassigned:
+    """Hand a leaver's unfinished dialogues to `to`, by default the round's other annotators.
+
+    Without a leaver, hand on the dialogues that anyone opted out of or left faulty.
+    """
+    gone = read_names(leaver)[0] if leaver else None
+    with _changing(workspace, name, scheme) as (opened, rounds, server, pulled):
+        members = {r.id: [p.name for p in projects_of(opened, r.id)] for r in rounds}
+        if any(round_.kind == "exam" for round_ in rounds):
+            raise InputError(f"{name!r} is an exam, which cannot be handed on. Close it instead.")
+        if gone and not any(gone in people for people in members.values()):
+            known = ", ".join(sorted({person for people in members.values() for person in people}))
+            raise InputError(f"{gone} is not in the round {name!r}. It has {known}.")
+        if server and to:
+            server.check_names(read_names(to))
+        created, warnings, changed = 0, [], []
+        with opened.transaction():
+            for round_ in rounds:
+                staying = [project.name for project in projects_not_left(opened, round_.id)]
+                people = read_names(to) if to else staying
+                others = [person for person in people if person != gone]
+                request = PushRequest(opened, round_, others, RoundOptions(skip_exam=skip_exam))
+                created += store_plan(request, plan_handover(request, gone))
+                warnings += request.warnings
+                changed += [(round_, p) for p in projects_of(opened, round_.id) if p.name in others]
+        _tidy(opened, server, rounds)
+        sent = welcome(server, send_projects(opened, server, changed)) if server else []
+    return Reassigned(created, sent, pulled, warnings)
+
+
+def _listed(round_: Round) -> dict[str, Any]:
+    """The settings that its kind always has, and the others that it was given."""
+    given = round_.settings.model_dump(exclude_defaults=True).keys() - _UNLISTED
+    return round_.settings.model_dump(include={*given, *FIXED[round_.kind], *_COMMON})
+
+
+@contextmanager
+def _changing(
+    workspace: str | Path, name: str, scheme: str | None
+) -> Iterator[tuple[Workspace, list[Round], Server | None, Pulled]]:
+    """The open rounds of that name, freshly pulled. One that was never sent needs no server."""
+    with open_workspace(workspace) as opened, opened.exclusive("push"):
+        active = [r for r in all_rounds(opened, scheme) if not r.closed_at]
+        rounds = [round_ for round_ in active if round_.name == name]
+        if not rounds:
+            known = ", ".join(dict.fromkeys(round_.name for round_ in active)) or "none"
+            raise InputError(f"There is no open round {name!r}. Open rounds: {known}.")
+        if not any(project.remote_id for r in rounds for project in projects_of(opened, r.id)):
+            yield opened, rounds, None, Pulled()
+            return
+        with connect(workspace) as server:
+            _check_server(opened, server, rounds)
+            yield opened, rounds, server, pull_rounds(opened, server, rounds)
+
+
+def _check_server(workspace: Workspace, server: Server, rounds: list[Round]) -> None:
+    """Answers on another server cannot be pulled, and their tasks would be taken for undone."""
+    for round_ in rounds:
+        for project in projects_of(workspace, round_.id):
+            elsewhere = project.server not in (None, server.url)
+            if elsewhere and server.find_project(round_, project) is None:
+                raise InputError(
+                    f"The project of {project.name} is on {project.server}, not on {server.url}. "
+                    "Point LABEL_STUDIO_URL there, or push the round again if that one is gone."
+                )
+
+
+def _tidy(workspace: Workspace, server: Server | None, rounds: list[Round]) -> None:
+    for round_ in rounds:
+        for project in projects_of(workspace, round_.id):
+            if server and (remote_id := server.find_project(round_, project)):
+                tidy_project(workspace, server, project, remote_id)

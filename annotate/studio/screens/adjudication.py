@@ -1,0 +1,156 @@
+"""An adjudicator's form: the competing answers with their differences marked, and a verdict."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
+from string import ascii_uppercase
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from annotate.rounds.task_contents import capital
+from annotate.studio.screens.forms import Definitions, Form
+from annotate.studio.screens.ledger import WholeDialogue
+from annotate.studio.screens.markup import (
+    State,
+    at_position,
+    choices,
+    header,
+    html,
+    one,
+    task_choices,
+    view,
+)
+from annotate.workspace.task_records import Card, Shown
+from schemas.dialogue import Dialogue
+from schemas.ledger import Ledger, wording
+from schemas.scheme import Scheme
+
+
+class Verdict(Form):
+    """One of a turn's competing answers, an edited copy of one, or an end to the dialogue."""
+
+    def __init__(self, copy: Form) -> None:
+        self._copy = copy
+
+    def markup(self, definitions: Definitions) -> list[Element]:
+        copy = view("tk-copy", *self._copy.markup(definitions))
+        return [html("candidates", "$candidates"), verdict_line(), copy]
+
+    def data(self, shown: Shown, turn: int) -> dict[str, Any]:
+        copied = (
+            "Write another" if shown.copied is None else f"Edit a copy of {_letter(shown.copied)}"
+        )
+        verdicts = [
+            *task_choices(map(_name, range(len(shown.answers or shown.cards))), "vbnm"),
+            {"value": copied, "alias": "other", "hotkey": "o"},
+            {"value": "Discard the dialogue", "alias": "discard", "hotkey": "shift+d"},
+        ]
+        table = {"candidates": _table(shown.cards)} if shown.cards else {}
+        return table | {"verdicts": verdicts} | self._copy.data(shown, turn)
+
+    def boxes(self, shown: Shown, turn: int) -> list[str]:
+        return self._copy.boxes(shown, turn)
+
+    def write(self, value: Mapping[Any, Any], shown: Shown, turn: int) -> State:
+        """Without a choice, only the copy is filled in."""
+        if value.get("choice") == "candidate":
+            at = value["answer"] if shown.answers else shown.candidates.index(value["label"])
+            return {("choices", "verdict"): [str(at)]}
+        copy = value if "turns" in value else value.get("values")
+        state = self._copy.write(copy, shown, turn) if copy else {}
+        return state | {("choices", "verdict"): [value["choice"]] if "choice" in value else []}
+
+    def read(self, state: State, shown: Shown, turn: int) -> dict[str, Any]:
+        verdict = one(state, "verdict")
+        if verdict == "other":
+            copy = self._copy.read(state, shown, turn)
+            return {"choice": "other"} | (
+                {"turns": copy["turns"]} if shown.answers else {"values": copy}
+            )
+        state.clear()  # The copy is hidden, and is no answer.
+        if verdict == "discard":
+            return {"choice": "discard"}
+        if shown.answers:
+            return {
+                "choice": "candidate",
+                "answer": at_position(range(len(shown.answers)), verdict),
+            }
+        return {"choice": "candidate", "label": at_position(shown.candidates, verdict)}
+
+
+class WholeVerdict(Verdict):
+    """The same for a whole dialogue. Each turn has its table, and each answer its ledger."""
+
+    def __init__(self, scheme: Scheme) -> None:
+        assert scheme.carried is not None
+        self._field, self._whole = scheme.carried, WholeDialogue(scheme, copy=True)
+        super().__init__(self._whole)
+
+    def markup(self, definitions: Definitions) -> list[Element]:
+        turns, ledger = self._whole.markup(definitions)
+        return [turns, view("tk-ledgers", html("ledgers", "$ledgers"), ledger)]
+
+    def data(self, shown: Shown, turn: int) -> dict[str, Any]:
+        field, last = self._field, max(shown.asked)
+        ledgers = [
+            Ledger.of_track({n: values.get(field.name) for n, values in a.track.items()}, last)
+            for a in shown.answers
+        ]
+        shared = set.intersection(*({e.key() for e in ledger.entries} for ledger in ledgers))
+        parts = []
+        for at, ledger in enumerate(ledgers):
+            parts.append(f"<h6>{escape(capital(field.concern))}s of {_name(at)}</h6>")
+            for entry in ledger.entries:
+                end = f"{field.resolved} at {entry.resolved}" if entry.resolved else "still open"
+                turns = escape(f"{capital(field.raised)} at turn {entry.raised}, {end}")
+                text = escape(entry.text) if entry.key() in shared else _marked(entry.text)
+                parts.append(f"<p>{text}<br><small>{turns}</small></p>")
+            parts += [] if ledger.entries else ["<p>(none)</p>"]
+        return super().data(shown, turn) | {"ledgers": f"<div>{''.join(parts)}</div>"}
+
+    def rows(self, shown: Shown, dialogue: Dialogue) -> Iterator[dict[str, Any]]:
+        for number, row in zip(shown.asked, self._whole.rows(shown, dialogue), strict=True):
+            table = _table([answer.cards.get(number, {}) for answer in shown.answers])
+            yield row | {"html": f'<div class="tk-judged">{row["html"]}{table}</div>'}
+
+
+def verdict_line() -> Element:
+    verdict = choices("verdict", needed="Give a verdict.", value="$verdicts", showInline="true")
+    return view("tk-card tk-line tk-needed tk-verdict", header("Verdict"), verdict)
+
+
+def _table(cards: Sequence[Card]) -> str:
+    """A row that differs is shaded, and in it each line that not all answers have is marked."""
+    head = "".join(f"<th>{_name(at)}</th>" for at in range(len(cards)))
+    rows = []
+    for field in dict.fromkeys(field for card in cards for field in card):
+        cells = [card.get(field, ["(missing)"] * (field != "flags")) for card in cards]
+        if not any(cells):
+            continue
+        kinds = [{*map(_key, cell)} for cell in cells]
+        shared = set.intersection(*kinds)
+        texts = (
+            "<br>".join(escape(line) if _key(line) in shared else _marked(line) for line in cell)
+            for cell in cells
+        )
+        style = "tk-same" if all(kind == shared for kind in kinds) else "tk-differs"
+        joined = "".join(f"<td>{text}</td>" for text in texts)
+        title = "Notes" if field == "flags" else capital(field)  # It holds comments too.
+        rows.append(f'<tr class="{style}"><th>{escape(title)}</th>{joined}</tr>')
+    return f'<table class="tk-candidates"><tr><th></th>{head}</tr>{"".join(rows)}</table>'
+
+
+def _key(line: str) -> str:
+    """A minus is no mere punctuation here."""
+    return "-" * line.startswith("-") + wording(line)
+
+
+def _marked(text: str) -> str:
+    return f"<mark>{escape(text)}</mark>"
+
+
+def _letter(at: int) -> str:
+    return ascii_uppercase[at % 26] * (1 + at // 26)
+
+
+def _name(at: int) -> str:
+    return f"Answer {_letter(at)}"

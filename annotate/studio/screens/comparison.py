@@ -1,0 +1,80 @@
+"""The screen of a comparison: two responses side by side, and a question for each dimension."""
+
+from collections.abc import Mapping, Sequence
+from itertools import takewhile, zip_longest
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from annotate.rounds.task_contents import capital
+from annotate.studio.screens.forms import Form
+from annotate.studio.screens.markup import TARGET, State, header, one, paragraph, radios, view
+from annotate.workspace.task_records import Shown
+from guidelines.definitions import Definition
+from guidelines.dimensions import Dimension
+from schemas.scheme import Scheme
+
+VERDICTS = {"a": "A is better", "tie": "Tie", "b": "B is better"}
+_KEYS = ("123", "qwe", "asd", "789", "uio", "jkl")
+"""Three rows of the keyboard under the left hand, then three under the right."""
+
+
+class Preference(Form):
+    """A form with one of `VERDICTS` for each dimension."""
+
+    def __init__(self, dimensions: Sequence[Dimension]) -> None:
+        self._dimensions = dimensions
+
+    def markup(self, definitions: Mapping[str, Definition]) -> list[Element]:
+        def card(at: int, dimension: Dimension) -> Element:
+            keys = _KEYS[at] if at < len(_KEYS) else ""
+            needed = f"Judge {dimension.title}, which is marked red."
+            control = radios(_name(dimension.key), VERDICTS, keys=keys, needed=needed)
+            question = view("tk-question", header(dimension.question))
+            style = f"tk-card tk-dimension tk-needed{'' if keys else ' tk-keyless'}"
+            return view(style, header(dimension.title), question, control)
+
+        return [card(at, dimension) for at, dimension in enumerate(self._dimensions)]
+
+    def write(self, value: Mapping[Any, Any], shown: Shown, turn: int) -> State:
+        return {("choices", _name(key)): [verdict] for key, verdict in value.items()}
+
+    def read(self, state: State, shown: Shown, turn: int) -> dict[str, Any]:
+        verdicts = {d.key: one(state, _name(d.key)) for d in self._dimensions}
+        for key, verdict in verdicts.items():
+            if verdict not in VERDICTS:
+                raise ValueError(f"{key} has no verdict {verdict!r:.80}")
+        return verdicts
+
+
+def side_by_side(scheme: Scheme, shown: Shown) -> dict[str, str]:
+    """The dialogue's HTML. What the two histories share comes once, and the rest in columns."""
+
+    def message(said: Sequence[str] | None) -> str:
+        if said is None:
+            return ""
+        style = "tk-opening" if said[0] == scheme.roles[0] else "tk-reply"
+        return paragraph(style, capital(said[0]), said[1])
+
+    def columns(*cells: str) -> str:
+        return f'<div class="tk-sides">{"".join(f"<div>{cell}</div>" for cell in cells)}</div>'
+
+    first, second = shown.sides
+    rows = list(zip_longest(first.history, second.history))
+    shared = [message(row[0]) for row in takewhile(lambda row: row[0] == row[1], rows)]
+    apart = [columns(*map(message, row)) for row in rows[len(shared) :]]
+    told = {"Goal": shown.goal, "Background": shown.background}
+    setting = [paragraph("tk-background", title, text) for title, text in told.items()]
+    responses = (
+        paragraph("tk-response", f"Response {letter}", side.response)
+        for letter, side in zip("AB", shown.sides, strict=True)
+    )
+    return {
+        "setting": f"<div>{''.join(setting)}</div>",
+        "history": f"<div>{''.join(shared + apart)}</div>",
+        TARGET: columns(*responses),
+    }
+
+
+def _name(key: str) -> str:
+    """Apart from the names of the screen's other controls, whatever a dimension is called."""
+    return f"better_{key}"

@@ -1,0 +1,283 @@
+"""`annotate set`: the lead changes one label, and the reason goes on record."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, assert_never
+
+from annotate.workspace.database import Workspace, open_workspace
+from annotate.workspace.decisions import add_decision, add_edits
+from annotate.workspace.dialogues import get_dialogue
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.labels import LEAD, ensure_author
+from annotate.workspace.named_ids import chosen_ids
+from annotate.workspace.outcomes import decide_now, discarded_dialogues
+from annotate.workspace.twin_choice import chosen_dialogues
+from annotate.workspace.twins import find_twins
+from schemas.beliefs import BeliefChange, Stated, raise_concern
+from schemas.consensus.edits import entered_parts
+from schemas.consensus.outcome import SET, Outcome
+from schemas.dialogue import Dialogue, Values, ValuesByTurn
+from schemas.errors import InputError
+from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.hashing import normalise
+from schemas.labels import LabelContext
+from schemas.ledger import Entry, Ledger, wording
+from schemas.results import short_repr
+from schemas.scheme import Scheme
+
+_EDITS = ("raise", "resolve", "reopen", "reword", "drop", "positive")
+
+
+@dataclass(frozen=True)
+class SetLabel:
+    dialogue_id: str
+    turn: int
+    decision: int | None
+    """Its number, for undoing it. None if the lead had set it so already."""
+    before: Values
+    after: Values
+    turns: list[int]
+    """Those that got a new label: a concern's edit may reach another turn."""
+    warnings: list[str] = field(default_factory=list)
+
+    __repr__ = short_repr
+
+
+def set_label(
+    dialogue: str,
+    turn: int,
+    values: Mapping[str, Any],
+    *,
+    why: str,
+    workspace: str | Path = "workspace",
+    scheme: str | None = None,
+) -> SetLabel:
+    """Set fields of one turn. The lead's value comes before anyone else's, until it is undone.
+
+    Only what is entered here is the lead's. The rest of the turn goes on following its annotators.
+    The dialogue is decided at once, and `qc.undo_accept` takes the edit back.
+
+    Args:
+        dialogue: The dialogue's id, or the part of it after the corpus.
+        turn: The turn's number, from 1.
+        values: New values by field name, or by `FIELD.ITEM` for one item of a scale. Several
+            choices are a list, or a text with `;` between them. Carried beliefs take
+            `FIELD.raise`, `.resolve`, `.reopen` and `.drop` with a concern's text, `.reword` with
+            "old => new", and `.positive`.
+        why: The reason, which is kept with the edit.
+        workspace: The workspace's folder.
+        scheme: The scheme, if dialogues of two have that id.
+    """
+    if not why.strip() or not values:
+        raise InputError("Give FIELD=VALUE, and the reason with --why.")
+    with open_workspace(workspace) as opened, opened.transaction():
+        found = get_dialogue(opened, (chosen_ids(opened, [dialogue], scheme) or [""])[0])
+        declared = opened.scheme(found.scheme)
+        if turn not in (numbers := [one.number for one in declared.turns(found)]):
+            span = f"Its turns run from {numbers[0]} to {numbers[-1]}." if numbers else ""
+            raise InputError(f"{found.id} has no turn {turn} to label. {span}")
+        if found.id in discarded_dialogues(opened):
+            raise InputError(f"{found.id} was discarded. Undo that first: `qc accept --undo`.")
+        before = decide_now(opened, found)
+        edits = _edits(opened, found, before, turn, values)
+        old, after = before.values().get(turn, {}), before
+        decision: int | None = None
+        with opened.attempt() as take_back:
+            lead = ensure_author(opened, LEAD, "lead", "people")
+            number = add_decision(opened, SET, {"scheme": declared.name, "why": why})
+            add_edits(opened, number, found.id, lead.id, edits, LabelContext(why=why))
+            outcome = decide_now(opened, found)
+            if not edits or _is_repeat(before, outcome, edits):
+                take_back()
+            else:
+                decision, after = number, outcome
+        _refuse_unexported_twin(opened, found, turn)
+    track = after.values()
+    warnings = [
+        f"turn {finding.turn}: {finding.detail}"
+        for finding in declared.findings(found, track)
+        if finding.turn in edits and not finding.rule.startswith("missing_")
+    ]
+    warnings += _still_open(declared, found, after, turn)
+    changed = sorted(edits) if decision else []
+    return SetLabel(found.id, turn, decision, old, track.get(turn, {}), changed, warnings)
+
+
+def _edits(
+    workspace: Workspace, dialogue: Dialogue, now: Outcome, turn: int, values: Mapping[str, Any]
+) -> dict[int, Values]:
+    """Return what the lead enters, by turn.
+
+    A concern is looked for in the accepted ledger. If none is accepted, each annotator's is tried.
+    """
+    scheme, accepted = workspace.scheme(dialogue.scheme), now.values()
+    name = scheme.carried.name if scheme.carried else ""
+    ledgers: list[ValuesByTurn] = [accepted]
+    if name and name not in accepted.get(turn, {}):
+        tracks = EvidenceReader(workspace, scheme.name).tracks(dialogue).values()
+        ledgers = [track.values for track in tracks if track.answers(turn, name)] or ledgers
+    errors = []
+    for ledger in ledgers:
+        # With the beliefs alone to start from, every other value that is given counts as entered.
+        before = {n: {name: own[name]} for n, own in ledger.items() if own.get(name) is not None}
+        after = {number: dict(before.get(number, {})) for number in sorted({turn, *before})}
+        try:
+            for key, raw in values.items():
+                _apply(scheme, dialogue, after, turn, key, raw)
+        except ValueError as error:
+            errors.append(InputError(f"{dialogue.id}, turn {turn}, {key}: {error}."))
+            continue
+        parts = {normalise(key.partition(".")[2]) for key in values if _field_name(key) == name}
+        words = {"", "positive", normalise(scheme.carried.positive or "") if scheme.carried else ""}
+        return entered_parts(
+            scheme, dialogue, before, after, [(turn, name)] if parts & words else []
+        )
+    raise errors[0]
+
+
+def _field_name(key: str) -> str:
+    return normalise(key.partition(".")[0])
+
+
+def _is_repeat(before: Outcome, after: Outcome, edits: Mapping[int, Values]) -> bool:
+    """Tell whether the lead had already set all of this."""
+    accepted = before.fields("accepted")
+    return before.values() == after.values() and all(
+        name in accepted.get(turn, {}) and accepted[turn][name].reason == SET
+        for turn, values in edits.items()
+        for name in values
+    )
+
+
+def _refuse_unexported_twin(workspace: Workspace, dialogue: Dialogue, turn: int) -> None:
+    """Of a duplicated dialogue only one copy is exported, so an edit of another would be lost."""
+    chosen = chosen_dialogues(workspace, dialogue.scheme)
+    if dialogue.id in chosen:
+        return
+    twins = find_twins(workspace.db, dialogue.scheme)
+    related = {dialogue.group, *twins.related(dialogue.id)}
+    copies = sorted(name for name in chosen if twins.groups[name] in related)
+    raise InputError(
+        f"{dialogue.id} is a copy of {' and '.join(copies[:3])}, which is exported in its place. "
+        f"Nothing was changed. Set the label there: `annotate set {copies[0]} --turn {turn} ...`."
+    )
+
+
+def _still_open(scheme: Scheme, dialogue: Dialogue, outcome: Outcome, turn: int) -> Iterator[str]:
+    """Say which fields of the turn are not published yet."""
+    for declared in scheme.fields_at(dialogue.turn(turn)):
+        found = outcome.turns.get(turn, {}).get(declared.name)
+        if found is None:
+            yield f"{declared.name} has no label at this turn."
+        elif found.state == "disputed":
+            yield f"{declared.name} is still disputed: {found.reason}."
+        elif found.state == "waiting":
+            yield f"{declared.name} is not accepted yet. `qc accept` says what it waits for."
+
+
+def _apply(
+    scheme: Scheme, dialogue: Dialogue, track: dict[int, Values], turn: int, key: str, raw: Any
+) -> None:
+    name, _, part = key.partition(".")
+    fields = {one.name: one for one in scheme.fields_at(dialogue.turn(turn))}
+    if (declared := fields.get(normalise(name))) is None:
+        raise ValueError(f"this turn has the fields {', '.join(fields)}")
+    if isinstance(declared, BeliefList) and part:
+        words = {declared.raised: "raise", declared.resolved: "resolve"}
+        words[declared.positive or "positive"] = "positive"
+        edit = {normalise(word): edit for word, edit in words.items()}.get(normalise(part), part)
+        _edit_ledger(scheme, dialogue, track, turn, declared, normalise(edit), str(raw))
+    else:
+        track[turn][declared.name] = _value(declared, part, raw, track[turn].get(declared.name))
+
+
+def _value(declared: Field, item: str, raw: Any, old: Any) -> Any:
+    if item and not isinstance(declared, Scale):
+        raise ValueError(f"{declared.name} has no parts. Write {declared.name}=VALUE")
+    match declared:
+        case Choice() | Sentence():
+            return declared.parse(raw)
+        case Choices():
+            return declared.parse(_names(declared, raw) if isinstance(raw, str) else raw)
+        case Scale():
+            given = {item: raw} if item else raw
+            if not isinstance(given, Mapping) or None in map(declared.spell, given):
+                raise ValueError(
+                    f"write {declared.name}.ITEM=SCORE for {', '.join(declared.items)}"
+                )
+            return declared.parse(
+                {**(old or {}), **{declared.spell(i): s for i, s in given.items()}}
+            )
+        case BeliefList():
+            stated = BeliefChange.model_validate(old or {}).snapshot
+            if stated is None or any(belief.polarity for belief in stated):
+                edits = ", ".join(f"{declared.name}.{edit}" for edit in _EDITS)
+                raise ValueError(f"say what changes, with one of {edits}")
+            return BeliefChange(snapshot=(Stated(text=Sentence(name="").parse(raw)),)).value()
+        case _:
+            assert_never(declared)
+
+
+def _names(declared: Choices, text: str) -> list[str]:
+    if declared.spell(text) is not None:
+        return [text]
+    if normalise(text) in ("", "none"):
+        return []
+    return [name for name in text.split(";" if ";" in text else ",") if name.strip()]
+
+
+def _edit_ledger(
+    scheme: Scheme,
+    dialogue: Dialogue,
+    track: dict[int, Values],
+    turn: int,
+    declared: BeliefList,
+    edit: str,
+    text: str,
+) -> None:
+    states = scheme.states(dialogue, track)
+    if any(belief.polarity is None for state in states.values() for belief in state.in_force):
+        raise ValueError(f"these beliefs are plain text. Write {declared.name}=TEXT")
+    ledger = Ledger.of_states(states)
+    entries, positive = list(ledger.entries), dict(ledger.positive)
+    if edit == "positive" and declared.positive:
+        positive[turn] = tuple(one.strip() for one in text.split(";") if one.strip())
+    elif edit == "raise":
+        concern = raise_concern(turn, text.strip())
+        if any(entry.id == concern.id for entry in entries):
+            raise ValueError("it is raised at this turn already")
+        entries.append(Entry(concern.id, concern.text, turn))
+    elif edit in _EDITS[1:5]:
+        old, _, new = text.partition("=>") if edit == "reword" else (text, "", "")
+        at = _entry_named(entries, old, turn, declared)
+        edited = {
+            "resolve": [replace(entries[at], resolved=turn)],
+            "reopen": [replace(entries[at], resolved=None)],
+            "reword": [replace(entries[at], text=new.strip())],
+            "drop": [],
+        }
+        entries[at : at + 1] = edited[edit]
+    else:
+        raise ValueError(f"choose from {', '.join(_EDITS[: 6 if declared.positive else 5])}")
+    if faults := [entry.fault for entry in entries if entry.fault]:
+        raise ValueError(f"the {declared.concern} {faults[0]}")
+    before, after = ledger.track(track), Ledger(tuple(entries), positive).track(track)
+    # A snapshot restates every belief, so a later one would undo the edit.
+    restates = any((values.get(declared.name) or {}).get("snapshot") for values in track.values())
+    for number, values in track.items():
+        described = declared in scheme.fields_at(dialogue.turn(number))
+        if described and (restates or number == turn or before[number] != after[number]):
+            values[declared.name] = after[number]
+
+
+def _entry_named(entries: list[Entry], text: str, turn: int, declared: BeliefList) -> int:
+    raised = [at for at, entry in enumerate(entries) if entry.raised <= turn]
+    same = [at for at in raised if wording(entries[at].text) == wording(text)]
+    found = [at for at in same if (entries[at].resolved or turn) >= turn] or same
+    if len(found) != 1:
+        known = "; ".join(repr(entries[at].text) for at in raised) or "none"
+        raise ValueError(
+            f"give the whole text of one {declared.concern}. So far there are: {known}"
+        )
+    return found[0]

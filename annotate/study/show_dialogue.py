@@ -1,0 +1,136 @@
+"""`annotate show`: one dialogue with one author's labels."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from annotate.pretag.builtin.tagger import is_given
+from annotate.workspace import runs
+from annotate.workspace.database import Workspace, open_workspace
+from annotate.workspace.dialogues import dialogue_ids, get_dialogue
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.labels import authors, pretags_of, track_of
+from annotate.workspace.named_ids import chosen_ids
+from annotate.workspace.outcomes import accepted_labels
+from schemas.beliefs import Belief
+from schemas.consensus.evidence import Policy
+from schemas.dialogue import Dialogue, Utterance
+from schemas.errors import InputError
+from schemas.labels import Label
+from schemas.results import short_repr
+
+
+@dataclass(frozen=True)
+class ShownTurn:
+    turn: int
+    values: dict[str, Any]
+    """Empty where the turn has no label."""
+    confidence: dict[str, float]
+    beliefs: tuple[Belief, ...]
+    """All that are in force."""
+    resolved: tuple[Belief, ...]
+    problems: list[str]
+    """Findings, and calls that failed."""
+
+
+@dataclass(frozen=True)
+class ShownDialogue:
+    dialogue_id: str
+    scheme: str
+    split: str | None
+    background: str
+    labels: str | None
+    """Whose labels these are: `accepted`, or an author's name."""
+    utterances: list[dict[str, Any]]
+    """Each with its `turn`, which is None before the first exchange and after the last."""
+    turns: list[ShownTurn]
+    empty: list[str] = field(default_factory=list)
+    """The fields that a run drafted at no turn. That is said once, and is no turn's problem."""
+
+    __repr__ = short_repr
+
+
+def show_dialogue(
+    dialogue: str | None = None,
+    *,
+    workspace: str | Path = "workspace",
+    scheme: str | None = None,
+    author: str | None = None,
+) -> ShownDialogue:
+    """A dialogue, by its id or the part after the corpus; by default the first.
+
+    The labels are those of `author`, a run or an annotator. By default they are the accepted
+    ones, or else the newest pre-tags.
+    """
+    with open_workspace(workspace) as opened:
+        found = get_dialogue(opened, _find(opened, dialogue, scheme))
+        name, labels, run = _labels(opened, found, author)
+        track = track_of(labels.values()) if run is None else runs.run_track(opened, found.id, run)
+        unfinished = [] if run is None else runs.unfinished(opened, found.id, run)
+        declared = opened.scheme(found.scheme)
+    states = declared.states(found, track)
+    problems: dict[int, list[str]] = {
+        draft.turn: [f"no {f.field} ({f.cause}): {f.detail}" for f in draft.failures]
+        for draft in unfinished
+    }
+    asked = {f.name: None for turn in labels for f in declared.fields_at(found.turn(turn))}
+    empty = [n for n in asked if run and not any(is_given(v.get(n)) for v in track.values())]
+    for finding in declared.findings(found, track):
+        if finding.turn in labels and finding.rule.removeprefix("missing_") not in empty:
+            problems.setdefault(finding.turn, []).append(f"{finding.rule}: {finding.detail}")
+    turns = [
+        ShownTurn(
+            turn=n,
+            values=track.get(n, {}),
+            confidence=labels[n].confidence if n in labels else {},
+            beliefs=states[n].in_force,
+            resolved=states[n].resolved,
+            problems=problems.get(n, []),
+        )
+        for n in (turn.number for turn in declared.turns(found))
+    ]
+    said = [_utterance(found, at, utterance) for at, utterance in enumerate(found.utterances)]
+    about = found.id, found.scheme, found.split, found.background
+    return ShownDialogue(*about, name, said, turns, empty)
+
+
+def _find(workspace: Workspace, wanted: str | None, scheme: str | None) -> str:
+    if not (ids := dialogue_ids(workspace, scheme)):
+        raise InputError(f"{workspace.folder} has no such dialogues. Run `annotate import FILE`.")
+    if wanted is None:
+        return ids[0]
+    if len(found := chosen_ids(workspace, [wanted], scheme) or []) > 1:
+        raise InputError(f"{wanted} names several dialogues. Give them with --ids.")
+    return found[0]
+
+
+def _labels(
+    workspace: Workspace, dialogue: Dialogue, name: str | None
+) -> tuple[str | None, dict[int, Label], int | None]:
+    """The name to show, the labels, and the run's id if they are a run's."""
+    if name:
+        named = (a for a in authors(workspace).values() if a.name.casefold() == name.casefold())
+        author = next(named, None) or runs.find_run(workspace, name)
+    elif accepted := accepted_labels(workspace, dialogue.id):
+        return "accepted", accepted, None
+    elif run := runs.newest_run_for(workspace, dialogue) or runs.current_run(
+        workspace, dialogue.scheme
+    ):
+        author = run
+    else:
+        return None, {}, None
+    if author.kind == "run":
+        return author.name, pretags_of(workspace, dialogue.id, author.id), author.id
+    # The lead may look at an excluded annotator's work too.
+    evidence = EvidenceReader(workspace, dialogue.scheme).read(dialogue)
+    if track := evidence.tracks(Policy()).get(author.id):
+        return author.name, track.whole_labels(), None
+    written = [label for verdict in evidence.verdicts for label in verdict.written]
+    given = [*evidence.corpus, *written, *accepted_labels(workspace, dialogue.id).values()]
+    return author.name, {x.turn: x for x in given if x.author == author.id}, None
+
+
+def _utterance(dialogue: Dialogue, at: int, utterance: Utterance) -> dict[str, Any]:
+    turn = (at - dialogue.lead_in) // (2 if dialogue.unit == "exchange" else 1) + 1
+    within = 1 <= turn <= len(dialogue.turns)
+    return {"turn": turn if within else None, **utterance.model_dump(mode="json")}

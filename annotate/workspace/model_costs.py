@@ -1,0 +1,95 @@
+"""Asking a model on a workspace's behalf, and the record of what that cost."""
+
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager, closing
+from typing import Any
+
+from annotate.llm.batch_files import BatchFile, erase_requests
+from annotate.llm.budget import Budget, Spending
+from annotate.llm.cache import ReplyCache
+from annotate.llm.connect import ModelOptions, check_server, connect
+from annotate.llm.model import Model
+from annotate.workspace.database import BATCHES, REPLY_CACHE, Workspace
+
+
+@asynccontextmanager
+async def model_for(
+    workspace: Workspace,
+    options: ModelOptions,
+    account: str,
+    budget: Budget | None = None,
+    *,
+    trial: bool = False,
+) -> AsyncIterator[Model]:
+    """The model behind the workspace's reply cache. Its cost is put down to `account`."""
+    try:
+        async with connect(
+            options, workspace.folder / REPLY_CACHE, budget=budget, account=account, trial=trial
+        ) as model:
+            yield model
+    finally:
+        if not options.dry_run:
+            with workspace.transaction():
+                workspace.db.executemany(
+                    "INSERT OR REPLACE INTO spending VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    _unbooked(workspace),
+                )
+                _keep_hosts(workspace)
+
+
+def check_host(workspace: Workspace, options: ModelOptions) -> None:
+    """Raise InputError if the model's name was used at another server. See `check_server`."""
+    with closing(ReplyCache(workspace.folder / REPLY_CACHE)) as cache:
+        for model, host in workspace.db.execute("SELECT model, host FROM model_hosts").fetchall():
+            cache.remember_host(model, host)
+        check_server(options, cache)
+    if not options.dry_run:
+        _keep_hosts(workspace)
+
+
+def _keep_hosts(workspace: Workspace) -> None:
+    with closing(ReplyCache(workspace.folder / REPLY_CACHE)) as cache, workspace.transaction():
+        workspace.db.executemany("INSERT OR IGNORE INTO model_hosts VALUES (?, ?)", cache.hosts())
+
+
+def spending_by_account(workspace: Workspace) -> dict[str, Spending]:
+    """Up to the last stored reply, also of a command that is running or was killed."""
+    booked = workspace.db.execute("SELECT * FROM spending").fetchall()
+    totals: dict[str, Spending] = {}
+    for _, account, *amounts in {row[0]: row for row in (*booked, *_unbooked(workspace))}.values():
+        totals.setdefault(account, Spending()).add(Spending(*amounts))
+    return totals
+
+
+def erase_replies(workspace: Workspace, dialogues: Collection[str]) -> int:
+    """Erase what was asked and answered about these dialogues, and count the replies.
+
+    Replies from before dialogues were recorded with them go too. No label is lost by that.
+    """
+    return _for_good(workspace, lambda cache: cache.erase(dialogues)) if dialogues else 0
+
+
+def redact_replies(workspace: Workspace, change: Callable[[str], str]) -> int:
+    """Pass every stored reply and its reasoning through `change`, and count those that differ."""
+    return _for_good(workspace, lambda cache: cache.rewrite(change))
+
+
+def batches_out(workspace: Workspace) -> list[str]:
+    """The ids of files that a provider holds until `--batch` collects and deletes them."""
+    files = BatchFile.waiting_in(workspace.folder / BATCHES, "*/")
+    return [file.file_id for file in files if file.file_id]
+
+
+def _for_good(workspace: Workspace, edit: Callable[[ReplyCache], int]) -> int:
+    erase_requests(workspace.folder / BATCHES)
+    if not (workspace.folder / REPLY_CACHE).exists():
+        return 0
+    with closing(ReplyCache(workspace.folder / REPLY_CACHE)) as cache:
+        return edit(cache)
+
+
+def _unbooked(workspace: Workspace) -> list[tuple[Any, ...]]:
+    if not (workspace.folder / REPLY_CACHE).exists():
+        return []
+    with closing(ReplyCache(workspace.folder / REPLY_CACHE)) as cache:
+        return cache.sessions()

@@ -1,0 +1,143 @@
+"""The only place where stored work is changed or deleted: `annotate remove` and `redact`."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from annotate.privacy.stand_ins import StandIns
+from annotate.workspace.database import Workspace, to_json
+from annotate.workspace.dialogues import iter_dialogues
+from annotate.workspace.erasures import mark_wiped
+from annotate.workspace.outcomes import refresh_outcomes
+from annotate.workspace.twins import regroup
+from schemas.errors import StoppedError
+from schemas.identity import fingerprint
+
+JSON_WITH_WORDS = {
+    "labels": ("value", "context"),
+    "unfinished": ("value", "failures"),
+    "tasks": ("shown", "secret"),
+    "answers": ("value", "raw"),
+    "decisions": ("details",),
+}
+WORDS = {
+    "answers": ("reason", "comment"),
+    "discards": ("reason",),
+    "summaries": ("text",),
+    "reasonings": ("text",),
+    "erasures": ("why",),
+}
+"""With the dialogues' own text, these are the columns that can quote a dialogue."""
+_ON_THE_SERVER = {
+    "task": ("data",),
+    "prediction": ("result",),
+    "task_completion": ("result", "prediction"),
+    "tasks_annotationdraft": ("result",),
+}
+
+
+@contextmanager
+def erasing(workspace: Workspace, *, trial: bool = False) -> Iterator[None]:
+    """A transaction in which labels may change and go. A `trial` is always rolled back."""
+    db = workspace.db
+    db.execute("PRAGMA secure_delete = ON")
+    with workspace.transaction():
+        db.execute("PRAGMA defer_foreign_keys = ON")
+        triggers = db.execute(
+            "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger'"
+        ).fetchall()
+        for name, _ in triggers:
+            db.execute(f'DROP TRIGGER "{name}"')
+        yield
+        for _, statement in triggers:
+            db.execute(statement)
+        if trial:
+            db.rollback()
+
+
+def wipe(workspace: Workspace) -> None:
+    """Overwrite the free pages and the log, which still hold what was erased."""
+    workspace.db.execute("VACUUM")
+    if workspace.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise StoppedError(
+            f"Another command is reading {workspace.folder}, so its log still holds what was "
+            "erased. Run this again when that command has ended."
+        )
+    mark_wiped(workspace)
+
+
+def tables(db: sqlite3.Connection) -> dict[str, list[str]]:
+    """Each table's columns."""
+    names = [row[0] for row in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
+    return {name: [row[1] for row in db.execute(f'PRAGMA table_info("{name}")')] for name in names}
+
+
+def written_by_people(workspace: Workspace) -> Iterator[tuple[str, Any]]:
+    """Each label's values and each comment, as JSON values, with the dialogue that it is about."""
+    for row in workspace.db.execute("SELECT dialogue, value, context FROM labels"):
+        context = json.loads(row["context"])
+        yield row["dialogue"], [json.loads(row["value"]), context.get("why")]
+    yield from workspace.db.execute(
+        "SELECT t.dialogue, a.comment FROM answers a JOIN tasks t ON t.id = a.task "
+        "WHERE a.comment != '' UNION ALL SELECT dialogue, text FROM summaries"
+    )
+    # An exam's or a comparison's dialogue is in its tasks alone.
+    query = "SELECT dialogue, shown FROM tasks WHERE mode = 'comparison'"
+    for dialogue_id, shown in workspace.db.execute(query):
+        yield dialogue_id, json.loads(shown)
+
+
+def redact_stored(workspace: Workspace, stand_ins: StandIns) -> dict[str, int]:
+    """Within `erasing`: put the stand-ins everywhere, and count the changed rows by table."""
+    db, changed = workspace.db, {"dialogues": 0}
+    for dialogue in iter_dialogues(workspace):
+        if (new := stand_ins.dialogue(dialogue)).model_dump() != dialogue.model_dump():
+            mark = fingerprint(new)
+            body = new.model_dump_json(exclude={"split", "twin_group"}, exclude_defaults=True)
+            db.execute(
+                "UPDATE dialogues SET body = ?, trail = ?, setting = ? WHERE id = ?",
+                [body, mark.utterance_hashes, mark.setting, dialogue.id],
+            )
+            db.execute("INSERT OR IGNORE INTO redacted VALUES (?)", [dialogue.id])
+            changed["dialogues"] += 1
+    regroup(db)
+    for table, count in _rewrite(db, JSON_WITH_WORDS, in_json(stand_ins.json)).items():
+        changed[table] = count
+    for table, count in _rewrite(db, WORDS, stand_ins.text).items():
+        changed[table] = max(count, changed.get(table, 0))
+    refresh_outcomes(workspace)
+    return {table: count for table, count in changed.items() if count}
+
+
+def redact_own_server(database: Path, stand_ins: StandIns) -> int:
+    """Change the server's tasks, answers and drafts in its own database, and count them.
+
+    Its API would record the lead as the last to have edited each answer, and it hides drafts.
+    """
+    with closing(sqlite3.connect(database, timeout=120)) as db, db:
+        db.execute("PRAGMA secure_delete = ON")
+        db.execute("BEGIN IMMEDIATE")
+        return sum(_rewrite(db, _ON_THE_SERVER, in_json(stand_ins.json)).values())
+
+
+def in_json(change: Callable[[Any], Any]) -> Callable[[str], str]:
+    def changed(text: str) -> str:
+        value = json.loads(text)
+        return text if (new := change(value)) == value else to_json(new)
+
+    return changed
+
+
+def _rewrite(
+    db: sqlite3.Connection, columns: Mapping[str, tuple[str, ...]], change: Callable[[str], str]
+) -> dict[str, int]:
+    db.create_function("changed", 1, lambda text: text and change(text), deterministic=True)
+    counts = {}
+    for table in columns.keys() & tables(db).keys():
+        sets = ", ".join(f"{name} = changed({name})" for name in columns[table])
+        differs = " OR ".join(f"{name} != changed({name})" for name in columns[table])
+        counts[table] = db.execute(f"UPDATE {table} SET {sets} WHERE {differs}").rowcount
+    return dict(sorted(counts.items()))

@@ -1,0 +1,139 @@
+"""What the quality report reads of annotators' work, beside their labels."""
+
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from annotate.workspace.database import Workspace
+from annotate.workspace.task_records import Secret
+
+
+@dataclass(frozen=True)
+class GradedExam:
+    annotator: int
+    score: float
+    passed: bool
+    pass_mark: float | None
+
+
+@dataclass(frozen=True)
+class RoundTask:
+    """A task of one turn, with the answer that counts if it has one."""
+
+    dialogue: str
+    turn: int
+    annotator: int
+    secret: Secret
+    value: dict[str, Any] | None
+    flagged: bool
+    seconds: float | None
+    waiting: bool
+    relabelled: bool
+    """The label that it showed was a pre-tag, and the turn was labelled after the answer."""
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A comment or flags on a task of any kind, even one that was skipped."""
+
+    round: str
+    mode: str
+    status: str
+    dialogue: str
+    turn: int
+    annotator: int
+    comment: str
+    flags: list[str]
+
+
+def round_names(workspace: Workspace, scheme: str | None) -> list[str]:
+    """Also those that only imported labels name."""
+    rows = workspace.db.execute(
+        "SELECT name FROM rounds WHERE scheme = coalesce(:scheme, scheme) UNION "
+        "SELECT l.round FROM labels l JOIN dialogues d ON d.id = l.dialogue "
+        "WHERE l.round IS NOT NULL AND d.scheme = coalesce(:scheme, d.scheme)",
+        {"scheme": scheme},
+    )
+    return [row[0] for row in rows]
+
+
+def label_authors(workspace: Workspace, dialogue_id: str) -> dict[int, int]:
+    """By label id, superseded labels too."""
+    query = "SELECT id, author FROM labels WHERE dialogue = ?"
+    return dict(workspace.db.execute(query, [dialogue_id]).fetchall())
+
+
+def authors_shown(workspace: Workspace, scheme: str) -> dict[str | None, list[int]]:
+    """By round, the authors of the labels that annotators had filled in, the commonest first."""
+    shown: dict[str | None, Counter[int]] = defaultdict(Counter)
+    for name, author, count in workspace.db.execute(
+        "SELECT l.round, s.author, count(*) FROM labels l JOIN labels s ON s.id = l.saw "
+        "JOIN dialogues d ON d.id = l.dialogue WHERE d.scheme = ? GROUP BY 1, 2",
+        [scheme],
+    ):
+        shown[name][author] = count
+    return {name: [author for author, _ in found.most_common()] for name, found in shown.items()}
+
+
+def standing_grades(workspace: Workspace, scheme: str) -> list[GradedExam]:
+    """One for each annotator and exam, the oldest exam first."""
+    rows = workspace.db.execute(
+        "SELECT g.annotator, g.score, g.passed, json_extract(g.details, '$.pass_mark') "
+        "FROM grades g JOIN rounds r ON r.id = g.round WHERE r.scheme = ? "
+        "AND g.id IN (SELECT max(id) FROM grades GROUP BY round, annotator) ORDER BY g.round, g.id",
+        [scheme],
+    )
+    return [GradedExam(who, score, bool(passed), mark) for who, score, passed, mark in rows]
+
+
+def checks_in(workspace: Workspace, round_name: str) -> set[tuple[int, str]]:
+    """The annotator and the dialogue of each hidden check of a round."""
+    rows = workspace.db.execute(
+        "SELECT p.annotator, t.dialogue FROM tasks t JOIN projects p ON p.id = t.project "
+        "JOIN rounds r ON r.id = p.round WHERE t.mode = 'check' AND r.name = ?",
+        [round_name],
+    )
+    return {(annotator, dialogue) for annotator, dialogue in rows}
+
+
+def round_tasks(workspace: Workspace, round_id: int) -> list[RoundTask]:
+    rows = workspace.db.execute(
+        "SELECT t.dialogue, t.turn, p.annotator, t.secret, a.value, a.flags, a.seconds, "
+        "  t.withdrawn_at IS NULL AND NOT EXISTS (SELECT 1 FROM answers WHERE task = t.id) AS open,"
+        "  EXISTS (SELECT 1 FROM labels s JOIN authors run ON run.id = s.author "
+        "    JOIN labels l ON l.dialogue = s.dialogue AND l.turn = s.turn AND l.id > s.id "
+        "    JOIN authors who ON who.id = l.author WHERE s.id = t.label AND run.kind = 'run' "
+        "    AND who.kind = 'annotator' AND l.created_at > a.pulled_at) AS relabelled "
+        "FROM projects p JOIN tasks t ON t.project = p.id "
+        "LEFT JOIN counted_answers a ON a.task = t.id WHERE p.round = ? ORDER BY t.id",
+        [round_id],
+    )
+    return [
+        RoundTask(
+            dialogue=row["dialogue"],
+            turn=row["turn"],
+            annotator=row["annotator"],
+            secret=Secret.model_validate_json(row["secret"]),
+            value=json.loads(row["value"] or "null"),
+            flagged=bool(json.loads(row["flags"] or "[]")),
+            seconds=row["seconds"],
+            waiting=bool(row["open"]),
+            relabelled=bool(row["relabelled"]),
+        )
+        for row in rows
+    ]
+
+
+def remarks(workspace: Workspace, scheme: str) -> list[Remark]:
+    """Of each task, those of its annotator's newest answer with each status."""
+    rows = workspace.db.execute(
+        "SELECT r.name AS round, t.mode, a.status, t.dialogue, t.turn, p.annotator, a.comment, "
+        "a.flags FROM answers a JOIN tasks t ON t.id = a.task "
+        "JOIN projects p ON p.id = t.project JOIN rounds r ON r.id = p.round "
+        "WHERE r.scheme = ? AND a.status != 'foreign' AND (a.comment != '' OR a.flags != '[]') "
+        "AND a.id = (SELECT b.id FROM answers b WHERE b.task = a.task AND b.status = a.status "
+        "ORDER BY b.answered_at DESC, b.id DESC LIMIT 1) ORDER BY a.id",
+        [scheme],
+    )
+    return [Remark(**{**row, "flags": json.loads(row["flags"])}) for row in rows]

@@ -1,0 +1,1 @@
+"""`qc estimate`: a corpus's label shares from pre-tags and a random sample that people checked."""

@@ -1,0 +1,199 @@
+"""The evidence in anyone's table of turns, with `dialogue`, `predicted` and `checked`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from annotate.corpora.sheets import column_key
+from annotate.output.phrases import short_list
+from qc.estimates.evidence import EMPTY, CorpusEvidence, FieldTurns, Quantity
+from qc.estimates.results import Basis
+from qc.ratings.codes import Labelled, by_field, read_labels
+from qc.ratings.files import open_table
+from qc.ratings.labels import MISSING, LabelScale, declared_scale, key_of
+from qc.ratings.layouts.cells import keyed, role_columns
+from qc.ratings.user_table import Coded, Columns, UserTable, column_option
+from qc.stats.ratings import compact
+from schemas.errors import InputError, Notice
+from schemas.estimates import Floats, Ints
+
+_OWN = ("predicted", "checked", "chance")
+_MOST_LEVELS = 25
+"""More different numbers than this are a measure, and no labels."""
+
+
+def table_evidence(
+    source: pd.DataFrame | str | Path,
+    *,
+    by: str | None,
+    categories: Sequence[object] | None,
+    sheet: str | None,
+    columns: Columns | None,
+    sets: str | None,
+) -> CorpusEvidence:
+    declared = None if categories is None else declared_scale(categories)
+    expected = frozenset({"dialogue", *_OWN, *([column_key(by)] if by else [])})
+    table = open_table(source, sheet, columns, expected=expected)
+    table.assign(columns, ["dialogue", *_OWN, "field"])
+    predicted, checked, chances = (_column(table, role) for role in _OWN)
+    if predicted is None or checked is None or not role_columns(table, "dialogue"):
+        role = "predicted" if predicted is None else "checked" if checked is None else "dialogue"
+        raise table.error(
+            f"has no column called {role}. It needs dialogue, predicted and checked, and has: "
+            f"{short_list(table.titles)}. Add {column_option(role, 'TITLE')}."
+        )
+    rows = table.rows_with([predicted, checked], role_columns(table, "dialogue"))
+    named = table.key(role_columns(table, "dialogue"), "dialogue", rows)
+    present, dialogue = compact(named.codes)
+    fields = [
+        turns
+        for name, where, own in by_field(table, keyed(table, "field", rows), len(rows))
+        if (
+            turns := _field(
+                table, name, where, [predicted, checked], rows[own], dialogue[own], declared, sets
+            )
+        )
+    ]
+    drawn = np.zeros(len(present), dtype=bool)
+    for field in fields:
+        drawn[field.dialogue[field.checked_turn]] = True
+    if not drawn.any():
+        raise table.error(
+            f"has no label under {table.title(checked)!r}. Have people label a random sample of "
+            "whole dialogues, without seeing the model's labels, and put theirs there."
+        )
+    _note_sample(table, fields, dialogue, drawn)
+    chance = drawn * drawn.mean()
+    if chances is not None:
+        chance = _chances(table, chances, rows, dialogue, drawn)
+    groups: list[str] = []
+    if by:
+        coded = _of_dialogues(table, table.find(by), rows, dialogue)
+        groups = [coded.values[code] or EMPTY for code in coded.codes]
+    basis = Basis(dialogues=len(present), checked_dialogues=int(drawn.sum()), vouched=True)
+    return CorpusEvidence(basis, fields, chance, groups, warnings=table.notices)
+
+
+def _column(table: UserTable, role: str) -> int | None:
+    found = table.given.get(role) or [
+        at for at, key in enumerate(table.keys) if key == role and at not in table.taken
+    ]
+    if len(found) > 1:
+        raise table.error(f"has several columns for {role}. Name one with --column NUMBER={role}.")
+    return found[0] if found else None
+
+
+def _field(
+    table: UserTable,
+    name: str,
+    where: str,
+    columns: Sequence[int],
+    rows: Ints,
+    dialogue: Ints,
+    declared: LabelScale | None,
+    sets: str | None,
+) -> FieldTurns | None:
+    cells = table.stacked(columns, rows)
+    if not declared and not sets and (measure := _measure(cells)):
+        answer, quantities = measure
+    elif read := read_labels(table, where, cells, np.tile(rows, 2), declared, sets):
+        answer, quantities = np.zeros(len(cells.codes), dtype=np.intp), _quantities(read)
+        answer[read.rated] = read.label + 1
+        _check_spelling(table, where, quantities, answer)
+    else:
+        return None
+    predicted, checked = np.split(answer, 2)
+    turns = np.flatnonzero(checked)
+    return FieldTurns(name, quantities, dialogue, predicted, turns, checked[turns])
+
+
+def _check_spelling(
+    table: UserTable, where: str, quantities: Sequence[Quantity], answer: Ints
+) -> None:
+    model, people = (
+        {each.label for each in quantities if each.label and (each.values[side] == 1).any()}
+        for side in map(np.unique, np.split(answer, 2))
+    )
+    if model - people and people - model:
+        text = (
+            f"only the model gives {short_list(sorted(model - people))}, and only people give "
+            f"{short_list(sorted(people - model))}. Where they mean the same, spell them alike"
+        )
+        if min(len(model), len(people)) > 1 and not model & people:
+            raise InputError(f"{where}: {text}.")
+        table.notices.append(Notice(where, text))
+
+
+def _measure(cells: Coded) -> tuple[Ints, list[Quantity]] | None:
+    """Fractions and long runs of numbers have a mean, but no shares. Answer 0 is none."""
+    used, codes = compact(cells.codes)
+    keys = [key_of(cells.values[n]) for n in used]
+    if not all(isinstance(key, float) or key in MISSING or key == "none" for key in keys):
+        return None
+    numbers = np.array([key if isinstance(key, float) else np.nan for key in keys])
+    values = np.unique(numbers[~np.isnan(numbers)])
+    if len(values) < 2 or (len(values) <= _MOST_LEVELS and not (values % 1).any()):
+        return None
+    answer = np.where(np.isnan(numbers), 0, np.searchsorted(values, numbers) + 1)[codes]
+    bounds = float(values[0]), float(values[-1])
+    return answer, [Quantity("mean", np.append(np.nan, values), "mean", bounds)]
+
+
+def _quantities(read: Labelled) -> list[Quantity]:
+    """Answer 0 is none."""
+    names, numbers = read.scale.names, read.scale.keys
+    answers = read.sets or [frozenset([name]) for name in names]
+    found = [Quantity(n, np.array([np.nan, *(n in each for each in answers)])) for n in names]
+    if read.sets is None and len(names) > 1 and all(isinstance(n, float) for n in numbers):
+        values = np.array(numbers, dtype=float)
+        bounds = float(values.min()), float(values.max())
+        found.append(Quantity(None, np.append(np.nan, values), "mean", bounds))
+    return found
+
+
+def _of_dialogues(table: UserTable, at: int, rows: Ints, dialogue: Ints) -> Coded:
+    """A column that has one value for each dialogue, in all of its rows or in some."""
+    coded = table.names(at, fold=True).take(rows)
+    filled = np.flatnonzero(coded.filled)
+    codes = np.zeros(dialogue.max() + 1, dtype=np.intp)
+    codes[dialogue] = coded.codes
+    codes[dialogue[filled[::-1]]] = coded.codes[filled[::-1]]
+    for place in filled[coded.codes[filled] != codes[dialogue[filled]]][:1]:
+        raise table.error_at(
+            rows[place],
+            f"{table.title(at)!r} differs from an earlier row of the same dialogue. It needs one "
+            "value for each dialogue.",
+        )
+    return Coded(codes, coded.values)
+
+
+def _chances(table: UserTable, at: int, rows: Ints, dialogue: Ints, drawn: Floats) -> Floats:
+    coded = _of_dialogues(table, at, rows, dialogue)
+    keys = map(key_of, coded.values)
+    given = np.array([key if isinstance(key, float) else np.nan for key in keys])[coded.codes]
+    for code in np.flatnonzero(np.where(drawn, ~((given > 0) & (given <= 1)), given <= 0))[:1]:
+        raise table.error_at(
+            rows[np.argmax(dialogue == code)],
+            "a dialogue's chance of being drawn must be above 0 and at most 1, and each checked "
+            "one needs it. Leave out the dialogues that could not be drawn.",
+        )
+    return np.where(drawn, given, 0)
+
+
+def _note_sample(
+    table: UserTable, fields: Sequence[FieldTurns], dialogue: Ints, drawn: Floats
+) -> None:
+    order = drawn[dialogue[np.sort(np.unique(dialogue, return_index=True)[1])]]
+    if 1 < (count := int(drawn.sum())) < len(drawn) - 1 and order[:count].all():
+        reason = f"the checked dialogues are the first {count:,}. Unless those were drawn at random"
+        table.notices.append(Notice(table.where, f"{reason}, the figures do not hold"))
+    for field in fields:
+        turns, checked = int(drawn[field.dialogue].sum()), len(field.checked)
+        if 0 < checked < 0.9 * turns:
+            reason = (
+                f"only {checked:,} of the {turns:,} turns of the checked dialogues are checked. "
+                "The figures hold only if chance picked those. For no label, write []"
+            )
+            table.notices.append(Notice(field.name, reason))

@@ -1,1 +1,0 @@
-"""Figures for a whole corpus, from a model's labels and a random sample that people checked."""

@@ -1,0 +1,1 @@
+"""`qc grade`: marking exams."""

@@ -1,0 +1,146 @@
+"""`qc grade`: who has passed."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from annotate.workspace.answers import Answer, answers_to, standing_answers
+from annotate.workspace.database import Workspace, open_workspace
+from annotate.workspace.grades import Grade, GradeDetails, add_grade, add_override, grade_of
+from annotate.workspace.rounds import Project, Round, all_rounds, projects_of
+from annotate.workspace.tasks import Task, tasks_of
+from qc.exams.feedback import write_feedback
+from qc.exams.marks import constant_score, dimensions, mark_paper
+from schemas.errors import InputError, Notice
+from schemas.results import short_repr
+
+PASS_MARK = 0.9
+
+
+@dataclass(frozen=True)
+class Examinee:
+    annotator: str
+    round: str
+    scheme: str
+    passed: bool
+    score: float
+    dimensions: dict[str, float]
+    pass_mark: float
+    constant_score: float
+    """What one answer given throughout would score. A pass must beat this too."""
+    feedback: Path
+
+
+@dataclass(frozen=True)
+class Graded:
+    candidates: list[Examinee]
+    unfinished: list[Notice]
+
+    __repr__ = short_repr
+
+
+def grade(
+    *,
+    workspace: str | Path = "workspace",
+    scheme: str | None = None,
+    round_name: str | None = None,
+    pass_mark: float | None = None,
+    overrides: Iterable[str] = (),
+) -> Graded:
+    """Grade each finished exam, record who passed, and write the feedback sheets.
+
+    A mean above `pass_mark` passes; by default that is the mark last used, or 0.9. An override is
+    `NAME:QUESTION:FIELD=SCORE`, and is remembered. Answers stay as they were when first graded,
+    because the feedback sheet gives the key away.
+    """
+    if pass_mark is not None and not 0 <= pass_mark < 1:
+        raise InputError(f"--pass-mark is {pass_mark:g}. Give a share below 1, such as 0.9.")
+    candidates, unfinished = [], []
+    with open_workspace(workspace) as opened, opened.transaction():
+        exams = [
+            (round_, project)
+            for round_ in all_rounds(opened, scheme)
+            if round_.kind == "exam" and round_name in (None, round_.name)
+            for project in projects_of(opened, round_.id)
+        ]
+        if not exams:
+            named = f" named {round_name!r}" if round_name else ""
+            raise InputError(f"There is no exam{named}. Send one with `annotate push exam`.")
+        for override in overrides:
+            _override(opened, exams, override)
+        for round_, project in exams:
+            tasks, earlier = tasks_of(opened, project.id), grade_of(opened, project)
+            answers = _answers(opened, project, tasks, earlier)
+            waiting = any(task.id not in answers and not task.withdrawn_at for task in tasks)
+            if waiting and not earlier and not round_.closed_at:
+                reason = f"{len(answers)} of {len(tasks)} answers pulled in {round_.name}"
+                unfinished.append(Notice(project.name, f"{reason} ({round_.scheme})"))
+                continue
+            candidates.append(_grade(opened, round_, project, answers, earlier, pass_mark))
+    return Graded(candidates, unfinished)
+
+
+def _answers(
+    workspace: Workspace, project: Project, tasks: list[Task], earlier: Grade | None
+) -> dict[int, Answer]:
+    """By task. Another account's answer leaves a question unanswered."""
+    if earlier and "answers" in earlier.details:
+        versions = (answer for task in tasks for answer in answers_to(workspace, task.id))
+        return {a.task: a for a in versions if a.id in earlier.details["answers"]}
+    standing = standing_answers(workspace, project.id)
+    return {task: answer for task, answer in standing.items() if answer.status != "foreign"}
+
+
+def _grade(
+    workspace: Workspace,
+    round_: Round,
+    project: Project,
+    answers: dict[int, Answer],
+    earlier: Grade | None,
+    pass_mark: float | None,
+) -> Examinee:
+    scheme = round_.declared
+    if pass_mark is None:
+        peers = (grade_of(workspace, peer) for peer in projects_of(workspace, round_.id))
+        last = earlier or next(filter(None, peers), None)
+        pass_mark = float(last.details["pass_mark"]) if last else PASS_MARK
+    paper = mark_paper(workspace, scheme, project, answers)
+    scores, constant = dimensions(scheme, paper), round(constant_score(scheme, paper), 12)
+    score = round(fmean(scores.values()), 12)  # So that exactly 90% is not above 90%.
+    details: GradeDetails = {
+        "dimensions": scores,
+        "pass_mark": pass_mark,
+        "constant_score": constant,
+        "answers": sorted(answer.id or 0 for answer in answers.values()),
+    }
+    result = Grade(score > max(pass_mark, constant), score, details)
+    if result != earlier:
+        add_grade(workspace, project, result)
+    sheet = workspace.folder / "feedback" / f"{round_.name}-{scheme.name}-{project.name}.html"
+    write_feedback(sheet, project.name, scheme, result, paper)
+    who = project.name, round_.name, scheme.name
+    return Examinee(*who, result.passed, score, scores, pass_mark, constant, sheet)
+
+
+def _override(workspace: Workspace, exams: list[tuple[Round, Project]], text: str) -> None:
+    parts = re.fullmatch(r"(.+):(\d{1,6}):(\w+)=(0?\.\d+|0|1|1\.0+)", "".join(text.split()).lower())
+    if not parts:
+        raise InputError(
+            f"--override {text!r:.100} is not NAME:QUESTION:FIELD=SCORE with a score from 0 to 1, "
+            "like ana:7:beliefs=1."
+        )
+    name, number, field = parts[1], int(parts[2]), parts[3]
+    found = [
+        task
+        for _, project in exams
+        if project.name == name
+        for at, task in enumerate(tasks_of(workspace, project.id), 1)
+        if at == number and task.secret.answer.get(field) is not None
+    ]
+    if not found:
+        raise InputError(f"No exam of {name} scores {field!r} in question {number}. See the sheet.")
+    if len(found) > 1:
+        raise InputError(f"{name} has taken several exams. Name one with --round.")
+    add_override(workspace, found[0].id, field, float(parts[4]))

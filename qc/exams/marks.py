@@ -1,0 +1,172 @@
+"""Marking one candidate's exam: each field of each answer gets a score from 0 to 1."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, assert_never
+
+from annotate.workspace.answers import Answer
+from annotate.workspace.database import Workspace
+from annotate.workspace.dialogues import get_dialogue, group_of
+from annotate.workspace.grades import overrides_of
+from annotate.workspace.rounds import Project
+from annotate.workspace.tasks import Task, exposure_of, tasks_of
+from qc.reports.sections.closeness import f1
+from schemas.beliefs import BeliefChange
+from schemas.dialogue import Dialogue, Values
+from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.hashing import normalise
+from schemas.scheme import Scheme
+
+BELIEF_RULE = (
+    "Each belief in the key is a point, won by a line in the same box that shares a content word "
+    "with it or with the reply; one line wins one point. Each earlier concern is a point, won by "
+    "ticking it or not as the key does. Each further line is a point lost, unless it shares a "
+    "content word with a belief of the key in the same box."
+)
+_FILLERS = frozenset(
+    re.findall(
+        r"\w+",
+        "a about all also am an and any are as at be been being believe believes but by can "
+        "cannot concern concerned could did do does doesn don feel feels for from had has have "
+        "he her hers him his how i if in into is isn it its just ll m may me might more much my "
+        "no not of on or our persuadee persuader re s she should so some still t than that the "
+        "their them there they think thinks this to too unsure up ve very was we were what when "
+        "whether which who will with won worried worries would you your",
+    )
+)
+
+
+def mark(field: Field, given: Any, key: Any, *, listed: int = 0, reply: str = "") -> float:
+    """`listed` is how many earlier concerns the question supplied, and `reply` its last words."""
+    match field:
+        case Choice() | Sentence():
+            return float(given == key)
+        case Choices():
+            return f1({*given}, {*key})
+        case Scale():
+            # Where 0 is "not there", most items are 0. Counting those would pass a blank sheet.
+            zero = {0} if field.levels[0] == 0 else set()
+            at_issue = [item for item in field.items if {given[item], key[item]} != zero]
+            return fmean(given[item] == key[item] for item in at_issue) if at_issue else 1.0
+        case BeliefList():
+            return _beliefs(given, key, listed, content_words(reply))
+        case _:
+            assert_never(field)
+
+
+def content_words(text: str) -> set[str]:
+    """The words that carry the meaning, cut so that "cycle" and "cycling" are one."""
+    words = (word for word in re.findall(r"\w+", normalise(text)) if word not in _FILLERS)
+    return {re.sub(r"(?<=\w{3})(ing|ed|es|e|s|ly|y)$", "", word)[:6] for word in words}
+
+
+def _beliefs(
+    given: Mapping[str, Any], key: Mapping[str, Any], listed: int, reply: set[str]
+) -> float:
+    ours, theirs = BeliefChange.model_validate(key), BeliefChange.model_validate(given)
+    won, points = listed - len({*ours.resolved} ^ {*theirs.resolved}), listed
+    for wanted, written in (
+        (ours.positive, theirs.positive),
+        ([c.text for c in ours.raised], [c.text for c in theirs.raised]),
+    ):
+        found, stray = _pair(wanted, written, reply)
+        won, points = won + found, points + len(wanted) + stray
+    return won / points if points else 1.0
+
+
+def _pair(wanted: Sequence[str], written: Sequence[str], reply: set[str]) -> tuple[int, int]:
+    """How many of the key's beliefs were found, and how many lines stand for none of them."""
+    keys, lines = [content_words(t) for t in wanted], [content_words(t) for t in written]
+    pairs = [
+        (len(key & line), k, n)
+        for k, key in enumerate(keys)
+        for n, line in enumerate(lines)
+        if line & (key | reply) or wanted[k] == written[n]
+    ]
+    paired: dict[int, int] = {}
+    for _, k, n in sorted(pairs, reverse=True):
+        if k not in paired and n not in paired.values():
+            paired[k] = n
+    rest = [line for n, line in enumerate(lines) if n not in paired.values()]
+    stray = sum(not any(line & key for key in keys) for line in rest)
+    # A wrong line in the place of a right one is one mistake, not two.
+    return len(paired), max(stray - (len(keys) - len(paired)), 0)
+
+
+_EXCUSED_SHARE = 0.2
+"""How much of an exam can be opted out of at no cost. With more, one could pick and choose."""
+
+
+@dataclass(frozen=True)
+class Marked:
+    number: int
+    task: Task
+    dialogue: Dialogue
+    given: Values | None
+    scores: dict[str, float]
+    """By field. Empty if the question is excused."""
+    overridden: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> Values:
+        return dict(self.task.secret.answer)
+
+
+def mark_paper(
+    workspace: Workspace, scheme: Scheme, project: Project, answers: Mapping[int, Answer]
+) -> list[Marked]:
+    """`answers` is by task. A question without one that counts scores 0."""
+    tasks, declined = tasks_of(workspace, project.id), exposure_of(workspace, project.name).declined
+    opted_out = [
+        task.id
+        for task in tasks
+        if (answers[task.id].status == "opted_out" if task.id in answers else task.withdrawn_at)
+        if task.id in answers or group_of(workspace, task.dialogue) in declined
+    ]
+    excused = opted_out[: int(len(tasks) * _EXCUSED_SHARE)]
+    paper = []
+    for number, task in enumerate(tasks, 1):
+        dialogue = task.shown.dialogue or get_dialogue(workspace, task.dialogue)
+        given = answers[task.id].value if task.id in answers else None
+        scores = {
+            field.name: _mark(field, given[field.name], task, dialogue) if given else 0.0
+            for field in scheme.fields
+            if task.id not in excused and task.secret.answer.get(field.name) is not None
+        }
+        overrides = {k: v for k, v in overrides_of(workspace, task.id).items() if k in scores}
+        paper.append(Marked(number, task, dialogue, given, scores | overrides, tuple(overrides)))
+    return paper
+
+
+def dimensions(scheme: Scheme, paper: Sequence[Marked]) -> dict[str, float]:
+    """Each field's mean over the questions that score it."""
+    return {
+        field.name: fmean(scores)
+        for field in scheme.fields
+        if (scores := [q.scores[field.name] for q in paper if field.name in q.scores])
+    }
+
+
+def constant_score(scheme: Scheme, paper: Sequence[Marked]) -> float:
+    """What the best of the key's own answers would score if it were given to every question.
+
+    For a multiple choice that is one position in the list, and for beliefs it is writing nothing.
+    """
+    best = []
+    for field in scheme.fields:
+        if not (asked := [q for q in paper if field.name in q.scores]):
+            continue
+        if isinstance(field, Sentence):
+            at = [q.task.shown.options[field.name].index(q.key[field.name]) for q in asked]
+            best.append(max(map(at.count, at)) / len(at))
+            continue
+        tried = [{}] if isinstance(field, BeliefList) else [q.key[field.name] for q in asked]
+        best.append(max(fmean(_mark(field, v, q.task, q.dialogue) for q in asked) for v in tried))
+    return fmean(best)
+
+
+def _mark(field: Field, given: object, task: Task, dialogue: Dialogue) -> float:
+    listed, reply = len(task.shown.open_concerns), dialogue.turn(task.turn).reply.text
+    return mark(field, given, task.secret.answer[field.name], listed=listed, reply=reply)

@@ -1,1 +1,0 @@
-"""Grading the qualification exam, and telling each candidate what they missed."""

@@ -1,0 +1,187 @@
+"""From a table's cells to each field's ratings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from annotate.output.phrases import short_list
+from qc.ratings.labels import Key, LabelScale, doubt_about, found_scale, key_of, missing_keys
+from qc.ratings.layouts.cells import Cells
+from qc.ratings.sets import split_cells
+from qc.ratings.user_table import Coded, UserTable, printable
+from qc.stats.ratings import Ratings, compact
+from schemas.errors import InputError, Notice
+from schemas.estimates import Ints
+
+MAX_FIELDS = 500
+MAX_SETS = 3_000
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The cells of one field, read."""
+
+    rated: Ints
+    """The places of those that hold a label."""
+    label: Ints
+    """For each of them, its place in `scale`, or in `sets` if there are those."""
+    scale: LabelScale
+    sets: list[frozenset[str]] | None
+
+
+@dataclass(frozen=True)
+class TableField:
+    """One field's ratings, and where in the table they stand."""
+
+    ratings: Ratings
+    declared: bool
+    """Whether the user gave the scale and its order."""
+    _numbers: Any
+    """The table's row numbers, or a DataFrame's index."""
+    _cells: Cells
+    _places: Ints
+
+    @property
+    def row(self) -> Ints:
+        """For each rating, its row's place in the table."""
+        return self._cells.row[self._places]
+
+    @cached_property
+    def items(self) -> list[str]:
+        """By item code."""
+        if self._cells.item is None:
+            return [f"row {row}" for row in self._numbers[self.row[self._first]]]
+        return self._names(self._cells.item)
+
+    @cached_property
+    def dialogues(self) -> list[str] | None:
+        """By item code."""
+        return self._names(self._cells.dialogue) if self._cells.dialogue else None
+
+    @cached_property
+    def _first(self) -> Ints:
+        return np.unique(self.ratings.item, return_index=True)[1]
+
+    def _names(self, coded: Coded) -> list[str]:
+        return [coded.values[code] for code in coded.codes[self._places[self._first]]]
+
+
+def by_field(table: UserTable, field: Coded | None, size: int) -> Iterator[tuple[str, str, Ints]]:
+    """Each field's name, what messages call it, and the places of its cells."""
+    if field is None:
+        yield "label", table.where, np.arange(size)
+        return
+    if len(field.values) > MAX_FIELDS:
+        raise table.error(f"has over {MAX_FIELDS} fields. Check the field column.")
+    ends = np.cumsum(np.bincount(field.codes, minlength=len(field.values)))[:-1]
+    places = np.split(np.argsort(field.codes, kind="stable"), ends)
+    for name, own in zip(field.values, places, strict=True):
+        yield name, f"{table.where}, field {name}", own
+
+
+def read_labels(
+    table: UserTable,
+    where: str,
+    label: Coded,
+    row: Ints,
+    declared: LabelScale | None,
+    separator: str | None,
+    also: Sequence[str] = (),
+) -> Labelled | None:
+    """None if no cell holds a label. `also` are labels of the scale that may be unused."""
+    used, raw = compact(label.codes)
+    texts = [label.values[n] for n in used]
+    parts = split_cells(texts, separator, declared, where)
+    spellings = {key_of(printable(p)): printable(p) for each in [also, *parts[::-1]] for p in each}
+    missing = missing_keys(set(spellings), declared)
+    if marks := sorted(spellings[key] for key in missing if key != ""):
+        reason = f"read as no rating: {short_list(marks)}. --categories can make one a label"
+        table.notices.append(Notice(where, reason))
+    keys = [frozenset(key_of(printable(part)) for part in each) - missing for each in parts]
+    # An empty list is an answer, that no label applies. An empty cell is none.
+    given = np.array([bool(own) or not each for own, each in zip(keys, parts, strict=True)], bool)
+    if not any(keys):
+        return None
+    scale = declared or found_scale({k: s for k, s in spellings.items() if k not in missing}, where)
+    places: dict[Key, int] = {key: n for n, key in enumerate(scale.keys)}
+    for code, own in enumerate(keys):
+        for key in own - places.keys():
+            raise InputError(
+                f"{where}, row {table.frame.index[row[np.argmax(raw == code)]]}: "
+                f"{spellings[key]!r:.80} is not one of {short_list(scale.names)}. Correct it, "
+                "empty the cell if it means no rating, or add it to --categories."
+            )
+    several = any(len(own) != 1 for own, rated in zip(keys, given, strict=True) if rated)
+    if not declared and not several and (doubt := doubt_about(scale)):
+        table.notices.append(Notice(where, doubt))
+    chosen = [tuple(sorted(places[key] for key in own)) for own in keys]
+    rated = np.flatnonzero(given[raw])
+    if not several:
+        codes = np.array([own[0] if own else 0 for own in chosen], dtype=np.intp)
+        return Labelled(rated, codes[raw[rated]], scale, None)
+    order = sorted({own for own, kept in zip(chosen, given, strict=True) if kept})
+    if len(order) > MAX_SETS:
+        raise InputError(
+            f"{where} has {len(order):,} different sets, over the limit of {MAX_SETS:,}. "
+            "Give each label a field of its own, with yes or no."
+        )
+    number = {own: n for n, own in enumerate(order)}
+    codes = np.array([number.get(own, 0) for own in chosen], dtype=np.intp)
+    sets = [frozenset(scale.names[n] for n in own) for own in order]
+    return Labelled(rated, codes[raw[rated]], scale, sets)
+
+
+def code_field(
+    table: UserTable, where: str, cells: Cells, own: Ints, read: Labelled, *, declared: bool
+) -> TableField:
+    """`own` are the places of the field's cells."""
+    places, label = own[read.rated], read.label
+    key = cells.row[places]
+    if cells.item is not None:
+        key = cells.item.codes[places]
+        if cells.dialogue:
+            key = cells.dialogue.codes[places] * len(cells.item.values) + key
+            key = np.unique(key, return_inverse=True)[1]
+        first = _without_repeats(table, where, cells, places, key, label)
+        places, key, label = places[first], key[first], label[first]
+    items, item = compact(key)
+    raters, rater = compact(cells.rater.codes[places])
+    dialogue, dialogues = None, 0
+    if cells.dialogue:
+        known, codes = compact(cells.dialogue.codes[places])
+        dialogue, dialogues = np.zeros(len(items), dtype=np.intp), len(known)
+        dialogue[item] = codes
+    ratings = Ratings(
+        *(item, rater, label, tuple(cells.rater.values[n] for n in raters)),
+        *(read.scale.names, read.scale.positions, dialogue, dialogues),
+        named=cells.named,
+    )
+    if read.sets is not None:
+        empty = frozenset() in read.sets
+        ratings = ratings.as_sets(read.sets, read.scale.names, empty_allowed=empty)
+    return TableField(ratings, declared, table.frame.index, cells, places)
+
+
+def _without_repeats(
+    table: UserTable, where: str, cells: Cells, places: Ints, item: Ints, label: Ints
+) -> Ints:
+    """The first rating of each item and rater. A repeat that differs from it is an error."""
+    rater, row, numbers = cells.rater.codes[places], cells.row[places], table.frame.index
+    key = item * len(cells.rater.values) + rater
+    _, first, inverse = np.unique(key, return_index=True, return_inverse=True)
+    original = first[inverse]
+    if len(clashes := np.flatnonzero(label != label[original])):
+        at = clashes[0]
+        raise InputError(
+            f"{where}, rows {numbers[row[original[at]]]} and {numbers[row[at]]}: "
+            f"{cells.rater.values[rater[at]]} gives one item two different labels. Keep one, or "
+            "tell them apart with --column TITLE=field or --column TITLE=dialogue."
+        )
+    if len(repeats := np.flatnonzero(original != np.arange(len(key)))):
+        start = numbers[row[repeats].min()]
+        reason = f"{len(repeats):,} repeated ratings, from row {start} on, were counted once"
+        table.notices.append(Notice(where, reason))
+    return first

@@ -1,0 +1,1 @@
+"""The layouts that a table of ratings can have."""

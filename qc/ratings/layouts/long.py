@@ -1,0 +1,121 @@
+"""One row for each item and annotator, as in Label Studio's and Mechanical Turk's exports."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from qc.ratings.columns import ROLES, is_remark
+from qc.ratings.files import ANSWERS
+from qc.ratings.labels import members
+from qc.ratings.layouts.cells import KEYS, Cells, by_column, keyed, role_columns, rows_of, tiled
+from qc.ratings.user_table import UserTable, column_option, joined
+from schemas.errors import Notice
+from schemas.estimates import Ints
+
+LABEL_STUDIO = frozenset({"annotationid", "annotator", "id"})
+_BOOKKEEPING = LABEL_STUDIO | {"createdat", "updatedat", "leadtime", "agreement"}
+_MOST_LABELS = 20
+
+
+def read_long(table: UserTable, raters: Sequence[str] | None) -> Cells:
+    """Several label columns are several fields."""
+    if {"hitid", "workerid"} <= set(table.keys):
+        return _read_turk(table, raters)
+    found = {role: role_columns(table, role) for role in ROLES}
+    rest = table.unused([at for columns in found.values() for at in columns])
+    for role in ("annotator", "label", "item"):
+        if not found[role]:
+            several = ", once for each question" * (role == "label")
+            others = f" Its other columns are: {table.short_list(rest)}." * bool(rest)
+            turned = " If each row is all of one annotator's work, add --layout rater-rows."
+            raise table.error(
+                f"has no column called {role}. Add {column_option(role, 'TITLE')}{several}."
+                f"{others}{turned * (not found['label'] and not found['item'])}"
+            )
+    cells = _cells(table, found["label"], raters)
+    assert cells.item is not None
+    alone = len(cells.item.values) == len(table) and len(cells.rater.values) > 1
+    if alone and rest and "item" not in table.given and table.keys[found["item"][0]] != "item":
+        raise table.error(
+            f"has another {table.title(found['item'][0])!r} in every row, so no item has two "
+            f"ratings. Add {column_option('item', table.title(rest[0]))}, or name another."
+        )
+    table.note(rest, "not used; --column gives a column a role")
+    return cells
+
+
+def read_label_studio(table: UserTable, raters: Sequence[str] | None) -> Cells:
+    """Its exports mix a task's data with the answers. Only answers differ within a task."""
+    if missing := sorted({"id", "annotator"} - set(table.keys)):
+        raise table.error(
+            f"has no column {missing[0]}, as Label Studio's exports do. Export it as CSV, "
+            "JSON-MIN or JSON, or give another --layout."
+        )
+    table.given.setdefault("item", [table.keys.index("id")])
+    table.given.setdefault("annotator", [table.keys.index("annotator")])
+    if "label" in table.given:
+        return _cells(table, table.given["label"], raters)
+    known = [at for at, key in enumerate(table.keys) if key in _BOOKKEEPING]
+    rest = table.unused([*known, *role_columns(table, "dialogue"), *role_columns(table, "field")])
+    tasks = table.coded(table.keys.index("id"))
+    answers = [
+        at
+        for at in rest
+        if table.titles[at] in table.frame.attrs.get(ANSWERS, ())
+        or len(joined([tasks, table.coded(at)]).values) > len(tasks.values)
+    ]
+    answers = [at for at in answers if _holds_labels(table, at)] or role_columns(table, "label")
+    if not answers:
+        raise table.error(
+            f"does not show which column holds the answers: {table.short_list(rest)}."
+            f" Add {column_option('label', 'TITLE')}, once for each question."
+        )
+    table.note(
+        (at for at in rest if at not in answers),
+        "left out as a task's data, free text or spans; --column TITLE=label names the answers",
+    )
+    return _cells(table, answers, raters)
+
+
+def _read_turk(table: UserTable, raters: Sequence[str] | None) -> Cells:
+    answers = [at for at in table.unused(()) if table.titles[at].casefold().startswith("answer.")]
+    labels = table.given.get("label") or [at for at in answers if _holds_labels(table, at)]
+    if not (labels := labels or role_columns(table, "label")):
+        raise table.error(f"has no Answer column of labels. Add {column_option('label', 'TITLE')}.")
+    if "label" not in table.given:
+        table.note(set(answers) - set(labels), "left out as free text; see --column TITLE=label")
+    rows = table.rows_with(labels)
+    if "assignmentstatus" in table.keys:
+        status = table.coded(table.keys.index("assignmentstatus")).take(rows)
+        rejected = np.array([value.casefold() == "rejected" for value in status.values])
+        if count := int(rejected[status.codes].sum()):
+            reason = f"rejected assignments are left out: {count:,}"
+            table.notices.append(Notice(table.where, reason))
+            rows = rows[~rejected[status.codes]]
+    return _cells(table, labels, raters, rows)
+
+
+def _holds_labels(table: UserTable, at: int) -> bool:
+    """Not comments, spans or other answers that hardly ever recur."""
+    coded = table.coded(at)
+    values = [value for value in coded.values if value]
+    if is_remark(table.titles[at]) or any(v[0] in "[{" and members(v) is None for v in values):
+        return False
+    parts = {part for value in values for part in members(value) or [value]}
+    numeric = all(part.replace(".", "").lstrip("-").isdecimal() for part in parts)
+    return numeric or len(parts) <= max(_MOST_LABELS, coded.filled.sum() / 2)
+
+
+def _cells(
+    table: UserTable, labels: Sequence[int], raters: Sequence[str] | None, rows: Ints | None = None
+) -> Cells:
+    annotator = role_columns(table, "annotator")
+    rows = table.rows_with(labels, annotator) if rows is None else rows
+    rater = table.key(annotator, "annotator", rows, fold=True)
+    wanted = rows_of(table, rater, raters)
+    rows, times = rows[wanted], len(labels)
+    item, dialogue, field = (tiled(keyed(table, r, rows), times) for r in KEYS)
+    if times > 1:
+        field = joined([*filter(None, [field]), by_column(table, labels, rows)])
+    everyone = rater.take(np.tile(wanted, times))
+    return Cells(np.tile(rows, times), everyone, table.stacked(labels, rows), item, dialogue, field)

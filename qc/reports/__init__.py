@@ -1,0 +1,1 @@
+"""`qc report`: how far the labels of a workspace or a ratings table can be trusted."""

@@ -1,0 +1,189 @@
+"""The report's tables on agreement."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from annotate.output.tables import Cell, Table
+from qc.reports.contents import Report
+from qc.reports.phrases import SHORT, Linked
+from qc.reports.sections.field_evidence import RATING, WORK_TITLES
+from qc.reports.sections.reliability import BAR
+from qc.stats.agreement import Agreement
+from qc.stats.coefficients import TITLES
+from schemas.estimates import Estimate
+
+_WORDING = {
+    "edited": "share of drafts edited",
+    "words_changed": "share of words changed",
+    "word_overlap": "word F1 between annotators",
+    "same_words": "raised at one turn in the same words",
+}
+_MOST_IN_TERMINAL = 30
+
+
+def agreement_tables(report: Report) -> Iterator[Table]:
+    if report.layout == "workspace":
+        works = [
+            (key, each)
+            for scheme in report.schemes.values()
+            for name, key in scheme.keys.items()
+            for work in scheme.works.values()
+            if (each := work.get(name))
+        ]
+        yield from _workspace(works, report.fields)
+        yield _stages(report)
+    else:
+        works = list(report.fields.items())
+        yield from _table(report.fields)
+    yield _parts([(name, each) for name, each in works if each.work == report.fields[name].work])
+    rows: list[Sequence[Cell]] = [
+        (name, _work(each), TITLES[key], found, found.se_ratio or found.se)
+        for name, each in works
+        for key in TITLES
+        if (found := each.coefficient(key)).value is not None
+    ]
+    columns = ("Field", "Work", "Coefficient", "Value", "SE")
+    yield Table("coefficients", "Every coefficient", columns, rows, detail=True)
+    rows = [
+        (name, work, p.first, p.second, p.items, p.percent.value, p.gwet_ac1, p.cohen_kappa)
+        for name, pairs in report.pairs.items()
+        if (work := _work(report.fields[name])) != RATING
+        for p in pairs
+    ]
+    names = ("Field", "Work", "Annotator", "With", "Items", "Agree", "AC1", "Cohen's kappa")
+    yield Table("pairs", "Annotator pairs", names, rows, detail=True)
+
+
+def _work(agreement: Agreement) -> str:
+    return WORK_TITLES[agreement.work] if agreement.work else ""
+
+
+def _workspace(
+    works: Sequence[tuple[str, Agreement]], headlines: Mapping[str, Agreement]
+) -> Iterator[Table]:
+    labels = [(name, each) for name, each in works if each.headline != "gwet_ac1"]
+    rows: list[Sequence[Cell]] = [
+        (
+            *(
+                Linked(name).to(field=name, work=each.work, show="differing"),
+                _work(each) + "*" * (each.work == headlines[name].work),
+                each.shared_items,
+            ),
+            *(
+                each.percent.value,
+                None if each.headline.endswith("interval") else each.gwet_ac1.value,
+                each.fleiss_kappa.value,
+            ),
+            *(_short(each.headline), each.coefficient()),
+        )
+        for name, each in labels
+    ]
+    notes = [
+        "* The figure to quote. Turns are those with two or more labels. "
+        "Brackets are 95% intervals. "
+        f"The bar is {BAR}."
+    ]
+    for name, each in labels:
+        if each.work == headlines[name].work:
+            notes.append(f"{name}: on {each.measured}.{_shares(each)} {each.skew or ''}".strip())
+    columns = ("Field", "Work", "Turns", "Agree", "AC1", "Kappa", "Headline", "Value")
+    yield Table("agreement", "Agreement between annotators", columns, rows, notes, plotted=7)
+    rows = [
+        (name, _work(each), each.items, _WORDING[key], value)
+        for name, each in works
+        for key, value in each.wording.items()
+    ]
+    names = ("Field", "Work", "Turns labelled", "Measure", "Value")
+    yield Table("sentences", "Wording", names, rows)
+
+
+def _short(headline: str) -> str:
+    return SHORT[headline].replace("alpha", "α")
+
+
+def _stages(report: Report) -> Table:
+    rows: list[Sequence[Cell]] = [
+        (key, WORK_TITLES[s.work], s.title, s.shared_items, _short(s.headline), s.value)
+        for scheme in report.schemes.values()
+        for name, key in scheme.keys.items()
+        for s in sorted(scheme.stages, key=lambda stage: stage.work)
+        if s.field == name
+    ]
+    columns = ("Field", "Work", "Round", "Turns", "Headline", "Value")
+    return Table(
+        "rounds", "Agreement by round", columns, rows, (), len(rows) > _MOST_IN_TERMINAL, 5
+    )
+
+
+def _parts(fields: Sequence[tuple[str, Agreement]]) -> Table:
+    rows: list[Sequence[Cell]] = [
+        (
+            *(name, _work(each), Linked(label).to(field=name, label=found_by, show="differing")),
+            1 - next(iter(part.shares.values())),
+            *(part.shared_items, part.percent.value, part.gwet_ac1, _alpha(part)),
+        )
+        for name, each in fields
+        for label, part in each.parts.items()
+        for found_by in [None if each.wording else label]
+        if next(iter(part.shares.values())) < 1 and part.items
+    ]
+    note = "Labels that nobody gave are left out. For a rare label AC1 is always high; read alpha."
+    note += " A value without an interval rests on a single dialogue."
+    columns = ("Field", "Work", "Label", "Given", "Items", "Agree", "AC1", "Alpha")
+    return Table("labels", "Agreement by label", columns, rows, [note], detail=True, plotted=7)
+
+
+def _alpha(part: Agreement) -> Estimate:
+    ordinal = part.headline == "krippendorff_alpha_ordinal"
+    return part.krippendorff_alpha_ordinal if ordinal else part.krippendorff_alpha_nominal
+
+
+def _shares(agreement: Agreement, most: int = 10) -> str:
+    """Only where a field's own labels are few enough to read."""
+    shares = list(agreement.shares.items())
+    if not shares or (agreement.parts and agreement.work):
+        return ""
+    if len(shares) > most:
+        shares = sorted(shares, key=lambda entry: -entry[1])[:most]
+    rest = f", and {len(agreement.shares) - most:,} more" if len(agreement.shares) > most else ""
+    return f" Labels: {', '.join(f'{label} {share:.0%}' for label, share in shares)}{rest}."
+
+
+def _table(fields: Mapping[str, Agreement]) -> Iterator[Table]:
+    if len(fields) > 1:
+        rows: list[Sequence[Cell]] = [
+            (
+                Linked(name).to(field=name, show="differing"),
+                f.items,
+                f.raters,
+                f.percent.value,
+                f.gwet_ac1.value,
+                f.fleiss_kappa.value,
+                _short(f.headline),
+                f.coefficient(),
+            )
+            for name, f in fields.items()
+        ]
+        notes = [f"{name}:{_shares(f)} {f.skew or ''}".strip() for name, f in fields.items()]
+        columns = ("Field", "Items", "Raters", "Agree", "AC1", "Kappa", "Headline", "Value")
+        yield Table("agreement", "Agreement", columns, rows, notes, plotted=7)
+        return
+    ((name, field),) = fields.items()
+    wanted = (k for k in TITLES if k != "krippendorff_alpha_masi" or k == field.headline)
+    found = {TITLES[key]: field.coefficient(key) for key in wanted}
+    known = {title: each for title, each in found.items() if each.value is not None}
+    rows = [(t + " *" * (t == TITLES[field.headline]), each) for t, each in known.items()]
+    notes = [
+        f"{_shares(field)} {field.skew or ''}".strip(),
+        f"* The verdict goes by this one, with a bar of {BAR}. " * (TITLES[field.headline] in known)
+        + f"95% intervals: {field.intervals}.",
+    ]
+    for why in dict.fromkeys(each.why for each in found.values() if each.why):
+        titles = [title for title, each in found.items() if each.why == why]
+        lack = "No interval" if titles[0] in known else "Undefined"
+        notes.append(
+            f"{lack}, as {why}: {'all' if len(titles) == len(found) else '; '.join(titles)}."
+        )
+    names = ("Coefficient", "Value")
+    yield Table(
+        "agreement", f"Agreement on {name}", names, rows or [("none", None)], notes, plotted=1
+    )

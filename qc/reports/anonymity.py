@@ -1,0 +1,77 @@
+"""The parts of a report as they may be shared: figures, label names and numbered annotators.
+
+Each is built anew from what is allowed. So an attribute that is added to the lead's report stays
+out of a shared one until it is listed here.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from annotate.privacy.pseudonyms import SharedNames
+from qc.estimates.results import Estimates
+from qc.reports.listed_turns import GivenValue, ListedAnswer, ListedTurn, Note
+from qc.reports.sections.judgements import Study
+from schemas.errors import Notice
+
+
+def shared_study(study: Study, names: SharedNames) -> Study:
+    """The study with numbered rounds and no comments. Its annotators are numbered already."""
+    given = [
+        replace(
+            j,
+            label=replace(j.label, round=j.label.round and names.round(j.label.round), comment=""),
+        )
+        for j in study.given
+    ]
+    return replace(study, given=given)
+
+
+def shared_estimates(found: Estimates, scheme: str, names: SharedNames) -> Estimates:
+    bases = [
+        replace(
+            basis,
+            run=basis.run and names.run(basis.run),
+            passed_over=basis.passed_over and names.run(basis.passed_over),
+            rounds=[names.round(name) for name in basis.rounds],
+        )
+        for basis in found.bases
+    ]
+    return Estimates(
+        fields=found.fields,
+        means=found.means,
+        why=found.why,
+        bases=bases,
+        method=found.method,
+        left_out=[Notice(names.round(one.record), one.reason) for one in found.left_out],
+        warnings=[Notice(scheme, one.reason) for one in found.warnings],
+    )
+
+
+def shared_turns(turns: Iterable[ListedTurn], *, of_table: bool) -> Iterator[ListedTurn]:
+    """Who gave which label, under a running number for each dialogue and each item of a table.
+
+    Of a sentence, a comment or a finding's detail, nothing is left.
+    """
+    dialogues: dict[str, int] = {}
+    items: dict[tuple[str, str], int] = {}
+    for turn in turns:
+        number = dialogues.setdefault(turn.dialogue, len(dialogues) + 1)
+        item = items.setdefault((turn.dialogue, turn.turn), len(items) + 1)
+        shared = ListedTurn(
+            dialogue=f"dialogue-{number}" if turn.dialogue else "",
+            turn=str(item) if of_table else turn.turn,
+            answers=[_shared_answer(answer) for answer in turn.answers],
+            differing=turn.differing,
+            closeness=turn.closeness,
+            notes=[Note(n.kind, "", "") for n in turn.notes if n.kind not in ("comment", "flag")],
+        )
+        if shared.answers or shared.notes:
+            yield shared
+
+
+def _shared_answer(answer: ListedAnswer) -> ListedAnswer:
+    fields = {
+        name: GivenValue(", ".join(given.labels), given.labels)
+        for name, given in answer.fields.items()
+    }
+    return ListedAnswer(answer.annotator, answer.work, fields, answer.round, answer.marks)

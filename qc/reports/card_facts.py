@@ -1,0 +1,98 @@
+"""The agreement figures that a dataset card states."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from annotate.workspace.database import Workspace
+from qc.reports.phrases import listed
+from qc.reports.sections.field_agreement import headline_of, measure_fields
+from qc.reports.sections.field_evidence import BLIND, IMPORTED, PREFILLED
+from qc.reports.sections.judgements import annotator_names, is_simulated, lapsed, load_study, rivals
+from qc.stats.agreement import Agreement
+from qc.stats.coefficients import TITLES
+from schemas.estimates import Interval
+from schemas.scheme import Scheme
+
+_HOW = {
+    BLIND: "who labelled blind",
+    PREFILLED: "who corrected pre-tags, which can inflate it",
+    IMPORTED: "whose labels came in a file, so it is not known what they saw",
+}
+
+
+@dataclass(frozen=True)
+class AgreementFact:
+    field: str
+    coefficient: str
+    """Its title, such as `Gwet's AC1`."""
+    value: float
+    ci95: Interval | None
+    percent: float | None
+    """Plain agreement, from 0 to 1."""
+    gwet_ac1: float | None
+    fleiss_kappa: float | None
+    """These two are None where the field's kind has none, such as for sentences."""
+    work: str
+    """`blind`, `prefilled` or `imported`."""
+    turns: int
+    """Those with two or more labels."""
+    dialogues: int
+    annotators: int
+    simulated: bool
+    """Whether the annotators are simulated, so that the figure says nothing of people."""
+    method: str
+    """Whole sentences that hold all of the above but the figures."""
+
+
+def agreement_facts(
+    workspace: Workspace, scheme: Scheme | str, dialogues: Collection[str] | None = None
+) -> list[AgreementFact]:
+    """The headline of `qc report` for each field that has one, in the scheme's order.
+
+    The same workspace gives the same facts, and they name nobody. Those whom `qc accept` left out
+    do not count, and discarded dialogues do. `dialogues` narrows them.
+    """
+    scheme = workspace.scheme(scheme) if isinstance(scheme, str) else scheme
+    study = load_study(workspace, scheme, annotator_names(workspace, anonymous=True))
+    if dialogues is not None:
+        wanted = set(dialogues)
+        study = study.only(lambda j: j.dialogue in wanted)
+    simulated, facts = is_simulated(workspace), []
+    versions = workspace.schemes.versions(scheme.name)
+    for name, works in measure_fields(study).items():
+        found, field = headline_of(works).agreement, scheme.field(name)
+        if (value := found.coefficient().value) is not None:
+            met = [j for group in rivals(study.of(str(found.work)), field) for j in group]
+            facts.append(
+                AgreementFact(
+                    field=name,
+                    coefficient=TITLES[found.headline],
+                    value=value,
+                    ci95=found.coefficient().ci95,
+                    percent=found.percent.value,
+                    gwet_ac1=found.gwet_ac1.value,
+                    fleiss_kappa=found.fleiss_kappa.value,
+                    work=str(found.work),
+                    turns=found.shared_items,
+                    dialogues=found.shared_dialogues or 0,
+                    annotators=len({j.annotator for j in met}),
+                    simulated=simulated,
+                    method=_method(found, simulated, sorted({j.label.version for j in met}))
+                    + (f" It {left}." if (left := lapsed(study, versions, name)) else ""),
+                )
+            )
+    return facts
+
+
+def _method(found: Agreement, simulated: bool, versions: Sequence[int]) -> str:
+    who = "simulated annotators, not people," if simulated else "annotators"
+    text = (
+        f"{TITLES[found.headline]}, on {found.measured.partition(';')[0]}. "
+        f"It is between {who} {_HOW[str(found.work)]}."
+    )
+    if (same := found.wording.get("same_words")) and same.value is not None:
+        text += f" Where two of them raised one at the same turn, {same.value:.0%} wrote the same."
+    if len(versions) > 1:
+        text += f" It pools versions {listed(map(str, versions))} of the scheme."
+    interval = " The 95% interval is from the jackknife over dialogues."
+    return text + interval * bool(found.coefficient().ci95)

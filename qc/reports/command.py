@@ -1,0 +1,159 @@
+"""Making a report from a workspace or from a ratings table."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from annotate.cli.console import DEFAULT_WORKSPACE, command_for
+from annotate.workspace.database import open_workspace
+from qc.reports.advice import table_steps, workspace_steps
+from qc.reports.anonymity import shared_turns
+from qc.reports.conclusions import verdict
+from qc.reports.contents import Gate, Report, ReportBasis
+from qc.reports.files import Outputs
+from qc.reports.listed_turns import ListedTurn
+from qc.reports.methods import methods_paragraph
+from schemas.errors import InputError
+
+_Made = tuple[Report, Callable[[], list[ListedTurn]]]
+"""A report, and a function that lists its turns."""
+
+
+def report(
+    table: Any = None,
+    *,
+    workspace: str | Path = "workspace",
+    scheme: str | None = None,
+    round_name: str | None = None,
+    categories: Sequence[object] | None = None,
+    raters: Sequence[str] | None = None,
+    sheet: str | None = None,
+    layout: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    sets: str | None = None,
+    exclude: Sequence[str] = (),
+    anonymous: bool = False,
+    epsilon: float = 0.1,
+    min_ac1: float | None = None,
+    html: str | Path | None = None,
+    tables: str | Path | None = None,
+    disagreements: str | Path | None = None,
+) -> Report:
+    """Say how far the labels can be trusted: a workspace's, or those of a ratings `table`.
+
+    `table` is a path or a DataFrame, read as `agreement` reads it. For a workspace, `round_name`
+    narrows the report to one round, and `epsilon` is the head start that the model gets in the
+    alternative annotator test. `exclude` leaves annotators out.
+    `html` names a page to write, `tables` a folder for CSV, Markdown and LaTeX, and
+    `disagreements` a CSV file with every answer on which annotators differ.
+
+    The tables hold only what may be shared: figures, label names and numbered annotators. With
+    `anonymous`, so do the result and the other files. Without it they are private.
+    """
+    exclude = [exclude] if isinstance(exclude, str) else exclude
+    if not 0 <= epsilon <= 1 or not -1 <= (min_ac1 or 0) <= 1:
+        raise InputError("Give --epsilon from 0 to 1, and --min-ac1 from -1 to 1, like 0.6.")
+    outputs = Outputs(*(Path(path) if path else None for path in (html, tables, disagreements)))
+    outputs.check()
+    if table is not None:
+        if round_name:
+            raise InputError("--round is for a workspace, not for a table.")
+        from qc.ratings.frames import read_ratings
+        from qc.reports.table_evidence import of_table
+
+        def read_table(anonymous: bool) -> _Made:
+            read = read_ratings(
+                table,
+                categories,
+                raters,
+                sheet,
+                layout,
+                columns,
+                sets,
+                exclude=exclude,
+                anonymous=anonymous,
+            )
+            source = Path(table).name if isinstance(table, str | Path) else "a DataFrame"
+            basis = of_table("a table" if anonymous else source, read, len({*exclude}))
+            steps = partial(table_steps, exclude=exclude, anonymous=anonymous)
+            return _finish(basis, min_ac1, steps, anonymous)
+
+        return _written(read_table, anonymous, outputs)
+    if categories or raters or sheet or layout or columns or sets:
+        raise InputError(
+            "--categories, --raters, --sheet, --layout, --column and --sets are for a table. "
+            "Name one."
+        )
+    from qc.reports.workspace_evidence import Choosing, of_workspace
+
+    with open_workspace(workspace) as opened, opened.transaction(write=False):
+
+        def read_workspace(anonymous: bool) -> _Made:
+            folder = DEFAULT_WORKSPACE if anonymous else Path(workspace)
+
+            def command(words: str, *arguments: object) -> str:
+                return f"`{command_for(words, folder, *arguments)}`"
+
+            chosen = Choosing(scheme, round_name, exclude, anonymous, epsilon)
+            steps = partial(workspace_steps, command=command, exclude=exclude, anonymous=anonymous)
+            return _finish(of_workspace(opened, chosen), min_ac1, steps, anonymous)
+
+        return _written(read_workspace, anonymous, outputs)
+
+
+def _written(read: Callable[[bool], _Made], anonymous: bool, outputs: Outputs) -> Report:
+    """Write the report that was asked for. Its tables always come from an anonymous one."""
+    made, turns = read(anonymous)
+    contents = outputs.page_files(made, turns)
+    if outputs.tables:
+        shared, shared_listing = (made, turns) if anonymous else read(True)
+        contents |= outputs.table_files(shared, shared_listing)
+    return replace(outputs.write(made, contents), verdict=[*map(str, made.verdict)])
+
+
+def _finish(
+    basis: ReportBasis,
+    min_ac1: float | None,
+    steps: Callable[[ReportBasis], list[str]],
+    anonymous: bool,
+) -> _Made:
+    made = replace(
+        basis.report,
+        private=not anonymous,
+        judged={name: reason.judged for name, reason in basis.reasons.items()},
+        flagged=list(dict.fromkeys(flag.annotator for flag in basis.report.flags)),
+        gate=None if min_ac1 is None else _gate(basis, min_ac1),
+    )
+    basis = replace(basis, report=made)
+    lines = verdict(basis)
+    made = replace(made, verdict=lines, next_steps=steps(basis), methods=methods_paragraph(made))
+
+    @cache
+    def turns() -> list[ListedTurn]:
+        if anonymous:
+            return list(shared_turns(basis.turns(), of_table=made.layout != "workspace"))
+        return list(basis.turns())
+
+    return made, turns
+
+
+def _gate(basis: ReportBasis, bar: float) -> Gate:
+    """A scale goes by its alpha. Sentences that nobody drafted have no AC1, and are let pass."""
+    made, gated = basis.report, {}
+    for name, found in made.fields.items():
+        evidence = basis.evidence.get(name)
+        if not (evidence and evidence.sentences and "word_overlap" in found.wording):
+            gated[name] = found.coefficient(
+                None if evidence and evidence.scale else "gwet_ac1"
+            ).value
+    if not made.fields and made.comparisons:
+        gated = {name: each.gwet_ac1.value for name, each in made.comparisons[-1].agreement.items()}
+    fields = {name: value for name, value in gated.items() if value is None or value < bar}
+    annotators: dict[str, dict[str, float]] = {}
+    for name, each in made.with_others.items():
+        for annotator, own in each.items():
+            if own.value is not None and own.value < bar:
+                annotators.setdefault(annotator, {})[name] = own.value
+    return Gate(bar, bool(gated) and not fields and not annotators, fields, annotators)

@@ -1,0 +1,151 @@
+"""What the report says of a comparison round: its verdict, its advice and its methods."""
+
+from collections.abc import Callable, Iterator
+from statistics import fmean
+
+from annotate.output.phrases import counted
+from annotate.output.tables import number, p_value
+from qc.reports.phrases import listed, points
+from qc.reports.sections.comparison_rounds import ComparisonRound, WinsAndLosses
+from qc.stats.sign_flips import least_dialogues
+
+_LEVEL = 0.05
+_LOW_AC1 = 0.4
+"""Where `moderate` starts."""
+
+
+def summary(found: ComparisonRound) -> str:
+    """A lead is called only if it stands after the correction for several dimensions."""
+    first, second = found.systems
+    if not found.judgements:
+        return f"There is no judgement yet of {first} against {second}."
+    if found.dialogues < (least := least_dialogues(len(found.dimensions))):
+        return (
+            f"It is too early to compare {first} with {second}: a verdict needs at least "
+            f"{least} dialogues, and judges have seen {found.dialogues}."
+        )
+    better, worse = (
+        [d.title for d in _clear(found) if sign * (d.difference.value or 0) > 0] for sign in (1, -1)
+    )
+    if not better and not worse:
+        return f"No difference between {first} and {second} is established."
+    if not better:
+        return f"Judges prefer {second} to {first} on {listed(worse)}."
+    rest = f", and {second} on {listed(worse)}" if worse else ""
+    return f"Judges prefer {first} to {second} on {listed(better)}{rest}."
+
+
+def details(found: ComparisonRound) -> Iterator[str]:
+    if found.judgements:
+        yield (
+            f"In the round {found.name}, {counted(len(found.judges), 'judge')} compared "
+            f"{counted(found.turns, 'turn')} of {counted(found.dialogues, 'dialogue')}."
+        )
+        yield from _leads(found)
+        yield from _judges(found)
+    if found.separate_turns:
+        yield (
+            f"In {counted(found.separate_turns, 'turn')} the responses come from separate chats, "
+            "so what the person had said differs too."
+        )
+    yield from (f"Note that {caution}." for caution in found.cautions)
+    if found.open_tasks:
+        yield f"The figures will change: judges have {counted(found.open_tasks, 'task')} left."
+    if found.unjudged_tasks:
+        yield (
+            "Skips, opt-outs, withdrawals and answers that do not count leave "
+            f"{counted(found.unjudged_tasks, 'task')} without a judgement."
+        )
+    if found.flagged:
+        yield f"Judges flagged {found.flagged:,} of their judgements, and those count too."
+
+
+def steps(found: ComparisonRound, command: Callable[[str], str]) -> Iterator[str]:
+    if found.open_tasks:
+        yield (
+            f"Let the judges finish {found.name}, and collect their answers: "
+            f"{command('annotate pull')}. Stopping once a lead looks significant overstates it."
+        )
+    elif found.judgements and not _ac1(found):
+        add = command("annotate push comparison FILE FILE --annotators A,B --round NAME")
+        yield f"To measure agreement, have two people judge the same turns: {add}."
+    if leaning := _leaning(found):
+        yield f"Ask {listed(leaning)} to read both responses before choosing."
+    if found.judgements and not found.open_tasks and not _clear(found):
+        yield "Add dialogues before turns or judges: the test counts each dialogue once."
+
+
+def methods(found: ComparisonRound) -> Iterator[str]:
+    if not found.judgements:
+        return
+    yield (
+        f"The responses of {' and '.join(found.systems)} at {counted(found.turns, 'turn')} of "
+        f"{counted(found.dialogues, 'dialogue')} were compared by "
+        f"{counted(len(found.judges), 'judge')} ({counted(found.judgements, 'judgement')}) on "
+        f"{listed(d.title for d in found.dimensions)}, with ties allowed. The systems were "
+        "unnamed, and their sides were drawn at random for each turn and judge."
+    )
+    if found.separate_turns:
+        yield f"At {found.separate_turns:,} of the turns, each response followed its own history."
+    if left := sum(found.left_out.values()):
+        yield f"Of the transcripts' rows, {left:,} were left out."
+    yield (
+        "Judgements were averaged within each turn. Wins less losses were tested, two-sided, by "
+        "flipping the sign of whole dialogues, with Holm's correction over the dimensions; their "
+        "95% intervals invert that test, and those of shares come from the jackknife over "
+        "dialogues."
+    )
+    if ac1 := _ac1(found):
+        yield f"The judges' mean Gwet's AC1 was {number(fmean(ac1))}."
+    if found.first_position.value is not None:
+        share = found.first_position.value
+        yield f"The response shown first got {share:.0%} of the choices that were no tie."
+
+
+def _clear(found: ComparisonRound) -> list[WinsAndLosses]:
+    return [d for d in found.dimensions if d.p_holm < _LEVEL]
+
+
+def _ac1(found: ComparisonRound) -> list[float]:
+    return [a.gwet_ac1.value for a in found.agreement.values() if a.gwet_ac1.value is not None]
+
+
+def _leads(found: ComparisonRound) -> Iterator[str]:
+    clear = _clear(found)
+    for d in clear:
+        yield (
+            f"{d.title}: {found.systems[0]} wins {d.win.value:.0%} and loses {d.lose.value:.0%}, "
+            f"a difference of {points(d.difference)}; corrected p {p_value(d.p_holm)}."
+        )
+    rest = [d for d in found.dimensions if d not in clear]
+    if near := [d.title for d in rest if d.p < _LEVEL]:
+        yield (
+            f"On {listed(near)}, p is below {_LEVEL} only before the correction for "
+            f"{len(found.dimensions)} dimensions."
+        )
+    unclear = [d.title for d in rest if d.p >= _LEVEL]
+    if unclear and found.dialogues >= least_dialogues():
+        yield f"Not settled: {listed(unclear)}. That does not show that the systems are equal."
+
+
+def _judges(found: ComparisonRound) -> Iterator[str]:
+    if ac1 := _ac1(found):
+        low = ", so one judgement alone says little" * (fmean(ac1) < _LOW_AC1)
+        yield f"The judges' agreement is a mean AC1 of {number(fmean(ac1))}{low}."
+    else:
+        yield "No turn has two judges, so their agreement is unknown."
+    first = found.first_position
+    if first.value is not None:
+        text = f"Response A got {first.value:.0%} of the choices that were no tie"
+        if first.surely_above(0.5) or first.surely_below(0.5):
+            text += ": position sways the judges. Sides are random, so that favours neither system"
+        yield f"{text}."
+
+
+def _leaning(found: ComparisonRound) -> list[str]:
+    """Judges who clearly give one side over 60% of their choices."""
+    return [
+        judge.name
+        for judge in found.judges
+        if judge.first_position.surely_above(0.6) or judge.first_position.surely_below(0.4)
+    ]

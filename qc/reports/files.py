@@ -1,0 +1,111 @@
+"""The files that a report writes. None replaces a file that tomkit did not write."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from annotate.output.files import check_output, outputs_in, writing
+from annotate.output.latex import latex_text, to_latex
+from annotate.output.tables import to_csv, to_markdown, visible
+from qc.reports.charts import comparison_figure, course_figure
+from qc.reports.contents import Report
+from qc.reports.earlier_files import earlier_tables, is_earlier_page, set_aside
+from qc.reports.listed_turns import ListedTurn, disagreement_table
+from qc.reports.study_tables import all_tables, note_tables
+from schemas.errors import InputError
+
+INDEX = "report-files.txt"
+"""It lists what a report wrote into a folder, which may hold other outputs of tomkit too."""
+
+
+@dataclass(frozen=True)
+class Outputs:
+    html: Path | None
+    tables: Path | None
+    disagreements: Path | None
+
+    def check(self) -> None:
+        if self.html:
+            check_output(self.html, is_earlier_page)
+        if self.disagreements:
+            check_output(self.disagreements)
+        if self.tables and self.tables.exists() and not self.tables.is_dir():
+            raise InputError(f"{self.tables} is a file. Give --tables a folder.")
+
+    def page_files(
+        self, report: Report, turns: Callable[[], list[ListedTurn]]
+    ) -> dict[Path, bytes]:
+        """The contents of the page and of the file of disagreements, if they were asked for."""
+        contents = {}
+        if self.html:
+            from qc.reports.page import page_of
+
+            contents[self.html] = page_of(report, turns()).encode(errors="replace")
+        if self.disagreements:
+            table = disagreement_table(turns(), quoting=report.private)
+            contents[self.disagreements] = to_csv(table).encode("utf-8-sig")
+        return contents
+
+    def table_files(
+        self, shared: Report, turns: Callable[[], list[ListedTurn]]
+    ) -> dict[Path, bytes]:
+        """The contents of the tables' folder, from an anonymous report."""
+        if not self.tables:
+            return {}
+        files = _table_files(shared, turns())
+        files[INDEX] = "".join(f"{name}\n" for name in files).encode()
+        return {self.tables / name: content for name, content in files.items()}
+
+    def write(self, report: Report, contents: dict[Path, bytes]) -> Report:
+        """The report, with the files that were written. None is, if any file is in the way."""
+        stale, earlier = [], []
+        if self.tables:
+            stale = [path for path in _written_before(self.tables) if path not in contents]
+            earlier = earlier_tables(self.tables)
+        # A file that is already what it is to be is no loss, whoever wrote it.
+        same = {p for p, content in contents.items() if p.is_file() and p.read_bytes() == content}
+
+        def replaceable(path: Path) -> bool:
+            return path in same or path in earlier or is_earlier_page(path)
+
+        for path in contents:
+            check_output(path, replaceable)
+        moved = [set_aside(earlier)] if earlier else []
+        for path in stale:
+            path.unlink()
+        for path, content in contents.items():
+            private = report.private and path in (self.html, self.disagreements)
+            with writing(path, replaceable, private=private) as partial:
+                partial.write_bytes(content)
+        return replace(report, files=[*map(str, contents)], warnings=[*report.warnings, *moved])
+
+
+def _table_files(report: Report, turns: Sequence[ListedTurn]) -> dict[str, bytes]:
+    """Each table in three formats, the methods paragraph, and each figure as PDF."""
+    files = {
+        "methods.txt": f"{visible(report.methods)}\n".encode(),
+        "methods.tex": f"{{\\sloppy {latex_text(report.methods)}\\par}}\n".encode(),
+    }
+    for table in all_tables(report):
+        marked = replace(table, title="Simulated. " * report.simulated + table.title)
+        files[f"{table.key}.csv"] = to_csv(table).encode("utf-8-sig")
+        files[f"{table.key}.md"] = to_markdown(marked).encode()
+        files[f"{table.key}.tex"] = to_latex(marked).encode()
+    for table in (disagreement_table(turns, quoting=False), *note_tables(turns)):
+        files[f"{table.key}.csv"] = to_csv(table).encode("utf-8-sig")
+    for name, scheme in report.schemes.items():
+        if scheme.dataset and (figure := course_figure(scheme.dataset, "pdf", report.simulated)):
+            files[f"{name}-course.pdf"] = figure
+    for number, compared in enumerate(report.comparisons, 1):
+        if figure := comparison_figure(compared, "pdf"):
+            files[f"comparison-{number}-scenarios.pdf"] = figure
+    return {"simulated-" * report.simulated + name: content for name, content in files.items()}
+
+
+def _written_before(folder: Path) -> list[Path]:
+    """An earlier report's files, but for those that somebody has edited since."""
+    ours = outputs_in(folder) if folder.is_dir() else []
+    names = (
+        (folder / INDEX).read_text(encoding="utf-8").splitlines() if folder / INDEX in ours else ()
+    )
+    return [path for path in ours if path.name in names]

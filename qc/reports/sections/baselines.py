@@ -1,0 +1,46 @@
+"""The trivial answer that a model has to beat: the same label at every turn."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any, assert_never
+
+from qc.reports.sections.closeness import View, closeness
+from schemas.beliefs import Belief, BeliefState
+from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+
+_SAMPLE = 200
+_SENTENCES_TRIED = 25
+
+
+def best_constant(field: Field, known: Sequence[View]) -> View:
+    """Chosen on the very labels that it is scored on, which can only favour the baseline."""
+    values = [view.values[field.name] for view in known]
+    tried: list[Any]
+    match field:
+        case BeliefList():
+            usual = fmean(bool(view.state.concerns) for view in known) >= 0.5
+            concerns = (Belief("some concern", "negative", 1, "constant"),) if usual else ()
+            return View({field.name: {}}, state=BeliefState(concerns))
+        case Choice():
+            return View({field.name: max(field.levels, key=values.count)})
+        case Choices():
+            uses = Counter(option for value in values for option in value)
+            ranked = sorted(field.options, key=lambda option: -uses[option])
+            tried = [ranked[:count] for count in range(not field.allow_none, len(ranked) + 1)]
+        case Scale():
+            counts = {item: Counter(value.get(item) for value in values) for item in field.items}
+            tried = [{i: max(field.levels, key=counts[i].__getitem__) for i in field.items}]
+        case Sentence():
+            tried = _spread(values, _SENTENCES_TRIED)
+        case _:
+            assert_never(field)
+    sample = _spread(known, _SAMPLE)
+    return max(
+        (View({field.name: value}) for value in tried),
+        key=lambda constant: sum(closeness(field, constant, view) or 0 for view in sample),
+    )
+
+
+def _spread(values: Sequence[Any], most: int) -> list[Any]:
+    return list(values[:: max(len(values) // most, 1)])

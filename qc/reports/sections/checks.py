@@ -1,0 +1,53 @@
+"""Answers to hidden checks: turns with known labels, some filled in wrongly on purpose."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, assert_never
+
+from annotate.workspace.answers import checked_turns
+from annotate.workspace.database import Workspace
+from annotate.workspace.report_queries import checks_in
+from qc.reports.sections.closeness import View, closed_fields, closeness, edited
+from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.scheme import Scheme
+
+
+@dataclass(frozen=True)
+class Check:
+    annotator: str
+    dialogue: str
+    score: float
+    """Closeness to the known answer, on the closed fields other than beliefs."""
+    caught: tuple[bool, ...]
+    """For each planted error, whether it was taken out."""
+
+
+def load_checks(
+    workspace: Workspace, scheme: Scheme, names: Mapping[int, str], round_name: str | None = None
+) -> list[Check]:
+    fields = [field for field in closed_fields(scheme) if field is not scheme.carried]
+    checks, wanted = [], checks_in(workspace, round_name) if round_name else None
+    for turn in checked_turns(workspace, scheme.name):
+        if wanted is not None and (turn.annotator, turn.dialogue) not in wanted:
+            continue
+        given, key = turn.given, turn.key
+        scores = [closeness(field, View(given), View(key)) for field in fields]
+        known = [score for score in scores if score is not None]
+        caught = (_caught(scheme.field(n), given[n], turn.shown[n], key[n]) for n in turn.planted)
+        if known and turn.annotator in names:
+            checks.append(Check(names[turn.annotator], turn.dialogue, fmean(known), (*caught,)))
+    return checks
+
+
+def _caught(field: Field, given: Any, planted: Any, right: Any) -> bool:
+    """Editing something else in the same field does not count."""
+    match field:
+        case Scale():
+            return all(given[i] != planted[i] for i in field.items if planted[i] != right[i])
+        case Choices():
+            return not {*planted} <= {*given} if planted else bool(given)
+        case Choice() | Sentence() | BeliefList():
+            return edited(field, View({field.name: given}), View({field.name: planted}))
+        case _:
+            assert_never(field)

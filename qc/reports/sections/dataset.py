@@ -1,0 +1,193 @@
+"""The labelled data in figures: ToM-BPD's Tables III and IV and Figure 2, for any scheme."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import assert_never
+
+from annotate.workspace.counts import Counts
+from annotate.workspace.database import Workspace
+from annotate.workspace.dialogues import iter_dialogues
+from annotate.workspace.labels import pretags_of, track_of
+from annotate.workspace.outcomes import accepted_labels, discarded_dialogues
+from annotate.workspace.runs import newest_run_for, run_track
+from annotate.workspace.twin_choice import chosen_dialogues
+from qc.reports.sections.closeness import View, views_of
+from qc.reports.sections.judgements import unknown_options
+from schemas.dialogue import Dialogue
+from schemas.fields import BeliefList, Choice, Choices, Field, Option, Scale, Sentence
+from schemas.labels import Label
+from schemas.scheme import Scheme
+
+PROGRESS = (0, 20, 40, 60, 80, 100)
+"""Percent of the way through a dialogue. Each dialogue gives its nearest turn to each point."""
+
+
+@dataclass(frozen=True)
+class Use:
+    """How often one label is given, or one item is scored above zero."""
+
+    field: str
+    category: str
+    label: str
+    count: int
+    share: float
+    """Of all that the field's labels are given."""
+    turns: int
+    """Those that were labelled while it was on offer."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    source: str
+    """`accepted labels`, or `unchecked pre-tags` while nothing is accepted."""
+    dialogues: int
+    utterances: int
+    turns: int
+    means: dict[str, float]
+    uses: list[Use]
+    course: dict[str, dict[str, list[float | None]]]
+    """Field to series to its value at each point of PROGRESS."""
+    units: dict[str, str]
+    """What each field's series measure."""
+
+
+def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
+    """None if the scheme has neither accepted labels nor pre-tags. Twins count once."""
+    accepted, unknown = (
+        bool(Counts(workspace, scheme.name).accepted()),
+        unknown_options(workspace, scheme),
+    )
+    totals: Counter[str] = Counter()
+    means: dict[str, list[float]] = defaultdict(list)
+    uses: Counter[tuple[str, str]] = Counter()
+    offered: Counter[tuple[str, str]] = Counter()
+    course: dict[tuple[str, str, int], list[float]] = defaultdict(list)
+    for dialogue, labels, views in _labelled(workspace, scheme, accepted):
+        totals.update(dialogues=1, utterances=len(dialogue.utterances), turns=len(views))
+        means["Utterances per dialogue"].append(len(dialogue.utterances))
+        for said in dialogue.utterances:
+            means[f"Words per {said.speaker} utterance"].append(len(said.text.split()))
+        for field in scheme.fields:
+            own = [t.number for t in scheme.turns(dialogue) if field in scheme.fields_at(t)]
+            points = [own[round((len(own) - 1) * p / 100)] for p in PROGRESS] if own else []
+            for turn, view in views.items():
+                if view.values.get(field.name) is None:
+                    continue
+                later = unknown(labels[turn].version)[field.name]
+                given = _given(field, view, later)
+                uses.update((field.name, label) for label, value in given.items() if value)
+                offered.update((field.name, label) for label in given)
+                series = _series(field, view, given)
+                for title, value in _amount(field, view):
+                    means[title].append(value)
+                for point in (n for n, number in enumerate(points) if number == turn):
+                    for label, value in series.items():
+                        course[field.name, label, point].append(value)
+    if not totals:
+        return None
+    lines: dict[str, dict[str, list[float | None]]] = defaultdict(dict)
+    for (name, label, point), values in course.items():
+        lines[name].setdefault(label, [None] * len(PROGRESS))[point] = fmean(values)
+    return Dataset(
+        "accepted labels" if accepted else "unchecked pre-tags",
+        *(totals["dialogues"], totals["utterances"], totals["turns"]),
+        means={title: fmean(values) for title, values in means.items()},
+        uses=[use for field in scheme.fields for use in _uses(field, uses, offered)],
+        course={field.name: lines[field.name] for field in scheme.fields if field.name in lines},
+        units={name: _unit(scheme.field(name)) for name in lines},
+    )
+
+
+def _labelled(
+    workspace: Workspace, scheme: Scheme, accepted: bool
+) -> Iterator[tuple[Dialogue, dict[int, Label], dict[int, View]]]:
+    counted = chosen_dialogues(workspace, scheme.name) - {*discarded_dialogues(workspace)}
+    for dialogue in (d for d in iter_dialogues(workspace, scheme.name) if d.id in counted):
+        labels = accepted_labels(workspace, dialogue.id)
+        track = track_of(labels.values())
+        if not accepted and (run := newest_run_for(workspace, dialogue)):
+            labels = pretags_of(workspace, dialogue.id, run.id)
+            track = run_track(workspace, dialogue.id, run.id)
+        if labels:
+            views = views_of(scheme, dialogue, track)
+            yield dialogue, labels, {turn: views[turn] for turn in labels}
+
+
+def _given(field: Field, view: View, later: Collection[Option]) -> dict[str, float]:
+    """For each option or item that was on offer: 1 or 0, or its score."""
+    value, names = view.values[field.name], [name for name in field.names if name not in later]
+    match field:
+        case Choice():
+            return {field.describe(option): float(option == value) for option in names}
+        case Choices():
+            return {str(option): float(option in value) for option in names}
+        case Scale():
+            return {str(item): value[item] for item in names if value.get(item) is not None}
+        case Sentence() | BeliefList():
+            return {}
+        case _:
+            assert_never(field)
+
+
+def _is_number(field: Field) -> bool:
+    return isinstance(field, Choice) and field.ordered and field.numeric
+
+
+def _series(field: Field, view: View, given: dict[str, float]) -> dict[str, float]:
+    if _is_number(field):
+        return {f"mean {field.name}": view.values[field.name]}
+    if not isinstance(field, BeliefList) or not view.has(field):
+        return given
+    if not field.positive:
+        return {field.concern: len(view.state.concerns)}
+    if not view.state.in_force:
+        return {}
+    positive = len(view.state.positive) / len(view.state.in_force)
+    return {"positive": positive, "negative": 1 - positive}
+
+
+def _unit(field: Field) -> str:
+    if isinstance(field, BeliefList):
+        return "Share of the beliefs in force" if field.positive else "Mean number open"
+    if isinstance(field, Scale):
+        return "Mean score"
+    return "Mean level" if _is_number(field) else "Share of turns"
+
+
+def _amount(field: Field, view: View) -> Iterator[tuple[str, float]]:
+    value = view.values[field.name]
+    match field:
+        case Choice():
+            if _is_number(field):
+                yield f"Mean {field.name}", value
+        case Choices():
+            yield f"{field.name.capitalize()} labels per turn", len(value)
+        case Scale():
+            if field.levels[0] == 0:
+                yield f"Non-zero {field.name} scores per turn", sum(map(bool, value.values()))
+        case Sentence():
+            yield f"Words per {field.name}", len(value.split())
+        case BeliefList():
+            if view.has(field):
+                yield f"{field.name.capitalize()} in force per turn", len(view.state.in_force)
+        case _:
+            assert_never(field)
+
+
+def _uses(
+    field: Field, uses: Counter[tuple[str, str]], offered: Counter[tuple[str, str]]
+) -> Iterator[Use]:
+    total = sum(count for (name, _), count in uses.items() if name == field.name)
+    groups: Mapping[str, Sequence[str]] = {}
+    if isinstance(field, Choices):
+        groups = field.categories
+    elif isinstance(field, Scale) and field.levels[0] == 0:
+        groups = field.groups
+    elif isinstance(field, Choice) and not _is_number(field):
+        groups = {"": [field.describe(option) for option in field.options]}
+    for category, labels in groups.items():
+        for label in labels:
+            count, turns = uses[field.name, label], offered[field.name, label]
+            yield Use(field.name, category, label, count, count / max(total, 1), turns)

@@ -1,0 +1,131 @@
+"""Singling out annotators.
+
+A flag needs a gap that is both beyond chance and large enough to matter, because someone's work
+is at stake. Each flag carries its evidence, for the lead to judge.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+from scipy.special import bdtr
+
+from annotate.output.tables import number
+from qc.reports.sections.annotators import Annotator
+from qc.reports.sections.checks import Check
+from qc.reports.sections.confusions import widened
+from qc.reports.sections.field_evidence import Measured
+from qc.reports.sections.strays import Stray, find_strays
+from schemas.estimates import Estimate, Observation, contrast
+
+_CAREFUL_CATCH_RATE = 0.7
+_UNLIKELY = 0.01
+_RARE_EDITS = 0.1
+_NEAR_RANDOM = 0.25
+_RUSHED_SHARE = 0.25
+_CHECK_MARGIN = 0.05
+_DRIFT_MARGIN = 0.05
+STAMPING, NOISY = "rubber_stamping", "noisy"
+
+
+@dataclass(frozen=True)
+class FlagKind:
+    title: str
+    poor: bool
+    """Whether it casts doubt on all of their answers."""
+    shown: str
+    """The page's filter for the turns that it rests on."""
+
+
+FLAGS = {
+    STAMPING: FlagKind("rubber-stamping", True, "unchanged"),
+    NOISY: FlagKind("noisy", True, "differing"),
+    "rushing": FlagKind("rushing", False, "fast"),
+    "drifting": FlagKind("drifting", False, "late"),
+}
+
+
+def flag_annotators(
+    annotators: Sequence[Annotator], checks: Sequence[Check], fields: Sequence[tuple[str, Measured]]
+) -> tuple[list[Annotator], list[str]]:
+    """The annotators with their flags, and the names of those who are only at odds."""
+    stampers = {a.name: "; ".join(_stamping(a, annotators)) for a in annotators}
+    stampers = {name: evidence for name, evidence in stampers.items() if evidence}
+    strays = find_strays(fields, stampers)
+    noisy = {name: describe_stray(stray) for name, stray in strays.named.items()}
+    noisy |= _failing_checks(checks, {*stampers, *noisy})
+    flagged = []
+    for annotator in annotators:
+        flags = {
+            STAMPING: stampers.get(annotator.name),
+            NOISY: noisy.get(annotator.name),
+            "rushing": _rushing(annotator),
+            "drifting": "; ".join(_drifting(annotator, annotators)),
+        }
+        flagged.append(replace(annotator, flags={k: text for k, text in flags.items() if text}))
+    return flagged, [name for name in strays.at_odds if name not in noisy]
+
+
+def describe_stray(stray: Stray) -> str:
+    own, others = stray.standing.own.value or 0, stray.standing.others.value or 0
+    lead = "answers almost at random: " if stray.standing.own.surely_below(_NEAR_RANDOM) else ""
+    if stray.lean:
+        lead = f"scores {abs(stray.lean):.1f} {'higher' if stray.lean > 0 else 'lower'}: "
+    elif stray.mixed and not lead:
+        lead = f"mixes up “{stray.mixed[0]}” and “{stray.mixed[1]}”: "
+    return (
+        f"{lead}on {stray.field}, alpha is {number(own)} with the others, "
+        f"and {number(others)} among them"
+    )
+
+
+def _stamping(own: Annotator, everyone: Sequence[Annotator]) -> Iterator[str]:
+    if own.planted and bdtr(own.caught, own.planted, _CAREFUL_CATCH_RATE) < _UNLIKELY:
+        yield f"caught {own.caught} of {own.planted} planted errors"
+    # Whoever catches the planted errors reads, and may simply have had good pre-tags.
+    reads = own.planted >= 3 and own.caught >= _CAREFUL_CATCH_RATE * own.planted
+    peers = [a.edit_rate.value for a in everyone if a is not own and a.edit_rate.value is not None]
+    rate = own.edit_rate
+    rare = rate.value is not None and rate.value < _RARE_EDITS
+    if not peers or not rare or reads:
+        return
+    usual = median(peers)
+    if rate.surely_below(usual * 2 / 3) or (_rushing(own) and usual >= 2 * _RARE_EDITS):
+        yield f"edited {rate.value:.0%} of the pre-tags, and the others {usual:.0%}"
+
+
+def _rushing(own: Annotator) -> str | None:
+    if not own.too_fast.surely_above(_RUSHED_SHARE):
+        return None
+    return f"gave {own.too_fast.value:.0%} of the answers faster than the turn can be read"
+
+
+def _drifting(own: Annotator, everyone: Sequence[Annotator]) -> Iterator[str]:
+    changes = {"edit rate": own.drift.edit_rate}
+    # One person's decline also lowers their partners' closeness, but by less.
+    falls = [a.drift.closeness for a in everyone if a.drift.closeness.surely_below(-_DRIFT_MARGIN)]
+    if (own.drift.closeness.value or 0) <= 0.75 * min((f.value or 0 for f in falls), default=0):
+        changes["closeness to others"] = own.drift.closeness
+    for title, change in changes.items():
+        if widened(change, len(everyone))[1] < -_DRIFT_MARGIN:
+            yield f"{title} fell by {_points(change)} in the second half of their work"
+
+
+def _failing_checks(checks: Sequence[Check], left_out: Collection[str]) -> dict[str, str]:
+    """The worst first, and then the rest without them."""
+    found: dict[str, str] = {}
+    while known := [c for c in checks if c.annotator not in left_out and c.annotator not in found]:
+        gaps = {
+            name: contrast([Observation(c.dialogue, c.score, c.annotator == name) for c in known])
+            for name in sorted({check.annotator for check in known})
+        }
+        low = [name for name, gap in gaps.items() if widened(gap, len(gaps))[1] < -_CHECK_MARGIN]
+        if not low:
+            break
+        worst = min(low, key=lambda name: gaps[name].value or 0)
+        found[worst] = f"scores {_points(gaps[worst])} below the others on hidden checks"
+    return found
+
+
+def _points(change: Estimate) -> str:
+    return f"{abs(change.value or 0) * 100:.0f} points"

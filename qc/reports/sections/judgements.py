@@ -1,0 +1,264 @@
+"""Annotators' labels for one scheme, each beside the pre-tag that they saw or were spared."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+from annotate.output.phrases import counted
+from annotate.privacy.pseudonyms import annotator_numbers
+from annotate.workspace.database import Workspace
+from annotate.workspace.dialogues import get_dialogue
+from annotate.workspace.evidence import EvidenceReader, unheard_people
+from annotate.workspace.labels import Author, authors, get_label, pretags_of, track_of
+from annotate.workspace.pools import annotated_dialogues
+from annotate.workspace.report_queries import (
+    authors_shown,
+    label_authors,
+)
+from annotate.workspace.rounds import all_rounds
+from annotate.workspace.runs import newest_run_for, run_track
+from qc.reports.sections.closeness import View, views_of
+from qc.reports.sections.compact_labels import LabelFacts, SharedValues
+from qc.reports.sections.field_evidence import BLIND, IMPORTED, PREFILLED
+from schemas.consensus.evidence import Policy
+from schemas.dialogue import Dialogue
+from schemas.errors import InputError
+from schemas.fields import Field, Option
+from schemas.labels import Label, Mode
+from schemas.scheme import Scheme
+from schemas.versions import Versions
+
+WORKS = (BLIND, IMPORTED, PREFILLED)
+Unknown = Mapping[str, frozenset[Option]]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Judgement:
+    """One annotator's label for one turn."""
+
+    label: LabelFacts
+    annotator: str
+    work: str
+    """Blind, imported, or pre-filled: made after seeing any pre-tag of the dialogue."""
+    view: View
+    draft: View | None
+    """The pre-tag on their screen or, if they were blind, the one that would have been."""
+    drafter: str | None
+    words: int
+    """How much there was to read in the turn."""
+    answered_at: str
+    unknown: Unknown
+    """By field, the options that came only after this label was given."""
+
+    @property
+    def dialogue(self) -> str:
+        return self.label.dialogue
+
+    @property
+    def turn(self) -> int:
+        return self.label.turn
+
+    @property
+    def seconds(self) -> float | None:
+        seconds = self.label.seconds
+        return seconds if seconds and seconds > 0 else None
+
+    def question(self, field: Field) -> Hashable:
+        """Within a dialogue. People who had different options did not answer the same one."""
+        return self.turn, self.unknown[field.name]
+
+
+@dataclass(frozen=True)
+class Study:
+    scheme: Scheme
+    given: list[Judgement]
+    """In every round, and for each turn and person the newest answer last."""
+    names: Mapping[int, str]
+    """By author id, what to call each annotator who counts."""
+
+    @cached_property
+    def judgements(self) -> list[Judgement]:
+        """Of someone who labelled a turn twice in one kind of work, only the newer label."""
+        return [*{(j.dialogue, j.turn, j.work, j.annotator): j for j in self.given}.values()]
+
+    def of(self, work: str) -> list[Judgement]:
+        return [judgement for judgement in self.judgements if judgement.work == work]
+
+    def only(self, wanted: Callable[[Judgement], bool]) -> "Study":
+        return replace(self, given=list(filter(wanted, self.given)))
+
+    def without(self, annotators: Collection[str]) -> "Study":
+        return self.only(lambda j: j.annotator not in annotators) if annotators else self
+
+
+def by_turn(judgements: Iterable[Judgement]) -> dict[tuple[str, int], list[Judgement]]:
+    groups = defaultdict(list)
+    for judgement in judgements:
+        groups[judgement.dialogue, judgement.turn].append(judgement)
+    return groups
+
+
+def rivals(judgements: Iterable[Judgement], field: Field) -> list[list[Judgement]]:
+    """The groups of two or more who answered the same question in the same kind of work."""
+    groups = defaultdict(list)
+    for j in judgements:
+        if j.view.has(field):
+            groups[j.dialogue, j.work, j.question(field)].append(j)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def annotator_names(
+    workspace: Workspace, exclude: Sequence[str] = (), *, anonymous: bool = False
+) -> dict[int, str]:
+    """Return, by author id, the name of each annotator whose labels count, or their number.
+
+    That is everyone but those in `exclude`, those whom `qc accept` excluded, and those who have
+    withdrawn their consent.
+    """
+    everyone = authors(workspace, "annotator").values()
+    known = {author.name.casefold(): author.name for author in everyone}
+    unwanted = {
+        name.strip().casefold() for name in ([exclude] if isinstance(exclude, str) else exclude)
+    }
+    if unknown := sorted(unwanted - known.keys()):
+        listed = ", ".join(known.values())
+        raise InputError(f"There is no annotator {unknown[0]}. Annotators: {listed}.")
+    numbers = annotator_numbers(everyone) if anonymous else {}
+    unheard = unheard_people(workspace)
+    return {
+        a.id: numbers.get(a.name, a.name)
+        for a in everyone
+        if a.name.casefold() not in unwanted and a.id not in unheard
+    }
+
+
+def is_simulated(workspace: Workspace) -> bool:
+    return any(author.origin == "model" for author in authors(workspace, "annotator").values())
+
+
+def round_tracks(labels: Iterable[Label], wanted: Collection[int]) -> list[list[Label]]:
+    """The labels of each wanted author and round, oldest track first.
+
+    An answer to an outdated task only completes somebody else's label, and has no track.
+    """
+    tracks = defaultdict(list)
+    for label in labels:
+        if label.author in wanted and label.context.mode != Mode.OUTDATED:
+            tracks[label.author, label.round].append(label)
+    return sorted(tracks.values(), key=lambda track: min(label.id for label in track))
+
+
+def unknown_options(workspace: Workspace, scheme: Scheme) -> Callable[[int], Unknown]:
+    """For a version of the scheme: by field, the present options that it did not offer."""
+    versions = workspace.schemes.versions(scheme.name)
+
+    @cache
+    def of_version(version: int) -> Unknown:
+        return {
+            f.name: frozenset(f.names) - versions.offered(f.name, version) for f in scheme.fields
+        }
+
+    return of_version
+
+
+def load_study(workspace: Workspace, scheme: Scheme, names: Mapping[int, str]) -> Study:
+    """Discarded dialogues count too: leaving out the hard ones would flatter agreement."""
+    # `names` already says who counts.
+    everyone, reader = authors(workspace), EvidenceReader(workspace, scheme.name, Policy())
+    usual, unknown = (
+        _usual_drafters(workspace, scheme, everyone),
+        unknown_options(workspace, scheme),
+    )
+    given: list[Judgement] = []
+    shared = SharedValues()
+    for dialogue_id in annotated_dialogues(workspace, scheme.name):
+        dialogue, own = get_dialogue(workspace, dialogue_id), []
+        words = {t.number: sum(len(u.text.split()) for u in t.said) for t in dialogue.turns}
+        for label, view, draft, drafter in _beside_drafts(
+            reader, scheme, dialogue, names, usual, shared
+        ):
+            mode = label.context.mode
+            judgement = Judgement(
+                label=LabelFacts.of(label),
+                annotator=names[label.author],
+                work=IMPORTED if mode is None else BLIND if mode is Mode.BLIND else PREFILLED,
+                view=view,
+                draft=draft,
+                drafter=_drafter_name(everyone[drafter]) if draft and drafter else None,
+                words=words[label.turn],
+                answered_at=label.given_at,
+                unknown=unknown(label.version),
+            )
+            own.append(judgement)
+        given += sorted(own, key=lambda j: (j.turn, j.work, j.annotator, j.answered_at))
+    return Study(scheme, given, names)
+
+
+def _drafter_name(author: Author) -> str:
+    """After a change of the scheme, a task is filled in from a person's label."""
+    return "an annotator" if author.kind == "annotator" else author.name
+
+
+def lapsed(study: Study, versions: Versions, field: str) -> str:
+    """Words for the answers that a split or a drop took out of a field's figures, if any."""
+    count = sum(
+        label.stored.get(descent.earlier.name) is not None and label.values.get(field) is None
+        for label in (j.label for j in study.given)
+        if (descent := versions.descents(label.version).get(field))
+    )
+    left = f"leaves out {counted(count, 'answer')} that a change of the scheme left unanswered"
+    return f"{left}, which can move it" if count else ""
+
+
+def _beside_drafts(
+    reader: EvidenceReader,
+    scheme: Scheme,
+    dialogue: Dialogue,
+    names: Mapping[int, str],
+    usual: Mapping[str | None, list[int]],
+    shared: SharedValues,
+) -> Iterator[tuple[Label, View, View | None, int | None]]:
+    workspace, author_of = reader.workspace, label_authors(reader.workspace, dialogue.id)
+    labels = [*map(shared.label, reader.labels_by_round(dialogue))]
+    runs = {one for one in author_of.values() if reader.authors[one].kind == "run"}
+    drafts: dict[int | None, dict[int, View]] = {None: {}}
+    newest = cache(lambda: newest_run_for(workspace, dialogue))
+    for track in round_tracks(labels, names):
+        seen = {
+            x.turn: get_label(workspace, x.saw)
+            for x in track
+            if x.saw and author_of[x.saw] not in runs
+        }
+        shown = [author_of[label.saw] for label in track if label.saw]
+        usual_runs = [one for one in usual.get(track[0].round, ()) if one in runs]
+        drafter = next(iter(shown or usual_runs), None)
+        if drafter is None and (run := newest()):
+            drafter = run.id
+        if seen:
+            # They corrected people's labels, as after a low rating, and not a run's.
+            drafted = views_of(scheme, dialogue, track_of(seen.values()))
+        elif drafter is not None and drafter not in drafts:
+            pretags = run_track(workspace, dialogue.id, drafter)
+            every = views_of(scheme, dialogue, {n: shared.values(v) for n, v in pretags.items()})
+            drafted = drafts[drafter] = {
+                n: every[n] for n in pretags_of(workspace, dialogue.id, drafter)
+            }
+        else:
+            drafted = drafts[drafter]
+        views = views_of(scheme, dialogue, track_of(track))
+        for label in track:
+            compared = label.context.mode is Mode.BLIND or label.saw
+            yield label, views[label.turn], drafted.get(label.turn) if compared else None, drafter
+
+
+def _usual_drafters(
+    workspace: Workspace, scheme: Scheme, everyone: Mapping[int, Author]
+) -> dict[str | None, list[int]]:
+    """By round, the authors whose labels it showed most, and then the run that it names."""
+    usual = authors_shown(workspace, scheme.name)
+    runs = {author.name: author.id for author in everyone.values() if author.kind == "run"}
+    for round_ in all_rounds(workspace, scheme.name):
+        if run := runs.get(round_.settings.run or ""):
+            usual.setdefault(round_.name, []).append(run)
+    return usual

@@ -1,0 +1,101 @@
+"""Rating rounds: each criterion's mean score and agreement, as in MENTOS's Table 2."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from annotate.workspace.database import Workspace
+from annotate.workspace.report_queries import RoundTask, round_tasks
+from annotate.workspace.rounds import all_rounds
+from qc.reports.sections.field_evidence import RATING
+from qc.stats.agreement import Agreement, measure
+from qc.stats.ratings import Ratings, code_ratings
+from schemas.estimates import Estimate, mean
+from schemas.scheme import Scheme
+
+
+@dataclass(frozen=True)
+class RatedCriterion:
+    key: str
+    field: str
+    title: str
+    score: Estimate
+    agreement: Agreement
+    levels: int
+    """Scores run from 1, the worst, to this."""
+
+
+@dataclass(frozen=True)
+class RatingRound:
+    name: str
+    scheme: str
+    dialogues: int
+    turns: int
+    raters: int
+    criteria: list[RatedCriterion]
+    mean_score: float
+    mean_ac1: float | None
+    mean_kappa: float | None
+    superseded: bool
+    """Most of what was rated were pre-tags of turns that people have labelled since."""
+
+    @property
+    def scale(self) -> str:
+        tops = sorted({criterion.levels for criterion in self.criteria})
+        return f"a scale of 1 (worst) to {' or '.join(map(str, tops))}"
+
+
+@dataclass(frozen=True)
+class RatingFigures:
+    summary: RatingRound
+    ratings: dict[str, Ratings]
+    """By criterion."""
+    answered: list[RoundTask]
+
+
+def rating_rounds(
+    workspace: Workspace, scheme: Scheme, names: Mapping[int, str], only: str | None = None
+) -> list[RatingFigures]:
+    """Those with answers, oldest first."""
+    found = []
+    for round_ in all_rounds(workspace, scheme.name):
+        if round_.kind != "rating" or only not in (None, round_.name):
+            continue
+        tasks = [t for t in round_tasks(workspace, round_.id) if t.value and t.annotator in names]
+        answers = [(t.dialogue, t.turn, names[t.annotator], t.value or {}) for t in tasks]
+        descents = workspace.schemes.versions(scheme.name).descents(round_.version)
+        present = {descent.earlier.name: name for name, descent in descents.items()}
+        criteria, ratings = [], {}
+        for criterion in round_.settings.criteria:
+            key, scale = criterion.key, range(1, len(criterion.levels) + 1)
+            records = [(*answer[:3], answer[3][key]) for answer in answers if answer[3].get(key)]
+            if not records:
+                continue
+            ratings[key] = code_ratings(records, scale, ordered=True)
+            agreement = replace(measure(ratings[key]), work=RATING, measured=criterion.title)
+            score = mean([r[0] for r in records], [r[3] for r in records], (1, len(scale)))
+            field = present.get(criterion.field, criterion.field)
+            criteria.append(
+                RatedCriterion(key, field, criterion.title, score, agreement, len(scale))
+            )
+        if not criteria:
+            continue
+        summary = RatingRound(
+            name=round_.name,
+            scheme=scheme.name,
+            dialogues=len({answer[0] for answer in answers}),
+            turns=len({answer[:2] for answer in answers}),
+            raters=len({answer[2] for answer in answers}),
+            criteria=criteria,
+            mean_score=fmean(c.score.value or 0 for c in criteria),
+            mean_ac1=_mean([c.agreement.gwet_ac1.value for c in criteria]),
+            mean_kappa=_mean([c.agreement.fleiss_kappa.value for c in criteria]),
+            superseded=fmean(task.relabelled for task in tasks) > 0.5,
+        )
+        found.append(RatingFigures(summary, ratings, tasks))
+    return found
+
+
+def _mean(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None

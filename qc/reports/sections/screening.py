@@ -1,0 +1,63 @@
+"""Who is flagged in a study. The report names them, and `qc accept` holds back their lone work."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from annotate.workspace.database import Workspace
+from annotate.workspace.dialogues import field_keys
+from annotate.workspace.evidence import without_consent
+from annotate.workspace.labels import authors
+from qc.reports.sections.annotators import Annotator, describe_annotators
+from qc.reports.sections.checks import load_checks
+from qc.reports.sections.field_agreement import Works, measure_fields
+from qc.reports.sections.field_evidence import Measured
+from qc.reports.sections.flags import flag_annotators
+from qc.reports.sections.judgements import Judgement, Study, load_study
+from qc.reports.sections.meetings import closeness_to_others
+from qc.reports.sections.stages import Stage, measure_stages
+from schemas.scheme import Scheme
+
+
+def flagged_annotators(
+    workspace: Workspace, scheme: Scheme, excluded: Collection[int]
+) -> frozenset[int]:
+    """Return the author ids of those whom `qc report` flags, once the `excluded` are left out."""
+    left_out = {*excluded, *without_consent(workspace)}
+    names = {a.id: a.name for a in authors(workspace, "annotator").values() if a.id not in left_out}
+    if not names:
+        return frozenset()
+    study = load_study(workspace, scheme, names)
+    fields, stages, close = measure_fields(study), measure_stages(study), closeness_to_others(study)
+    people, _ = screen_annotators(workspace, study, fields, stages, close)
+    flagged = {person.name for person in people if person.flags}
+    return frozenset(author for author, name in names.items() if name in flagged)
+
+
+def screen_annotators(
+    workspace: Workspace,
+    study: Study,
+    fields: Mapping[str, Works],
+    stages: Sequence[Stage],
+    close: Mapping[Judgement, float],
+    round_name: str | None = None,
+) -> tuple[list[Annotator], list[str]]:
+    """Return the annotators with their flags, and the names of those who are only at odds."""
+    checks = load_checks(workspace, study.scheme, study.names, round_name)
+    people = describe_annotators(workspace, study, checks, close)
+    keys, compared = field_keys(workspace, study.scheme), []
+    for name, works in fields.items():
+        for work, whole in works.items():
+            # Round by round where people met in several: a hard round is not their fault.
+            met = [
+                own for own in rounds_of(name, work, stages).values() if own.agreement.shared_items
+            ]
+            compared += [(keys[name], own) for own in (met if len(met) > 1 else [whole])]
+    return flag_annotators(people, checks, compared)
+
+
+def rounds_of(name: str, work: str | None, stages: Sequence[Stage]) -> dict[str, Measured]:
+    """Return one field's agreement in each round, for one kind of work."""
+    return {
+        stage.title: own
+        for stage in stages
+        if not stage.whole_version and (own := stage.fields.get(name, {}).get(str(work)))
+    }

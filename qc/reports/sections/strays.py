@@ -1,0 +1,126 @@
+"""Annotators who agree with the others far less than the others do among themselves.
+
+Someone's work is at stake, so the gap must be large, beyond chance for so many people and fields,
+and their own: whoever shares their items must do better with others.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from qc.reports.sections.confusions import common_pairs, widened
+from qc.reports.sections.field_evidence import Measured
+from qc.reports.sections.reliability import BAR
+from qc.stats.raters import Standing, standings
+from qc.stats.ratings import Ratings
+from schemas.estimates import Floats
+
+_LEAST_ITEMS = 10
+_LEAST_GAP = 0.15
+_SURE_GAP = 0.05
+_ONE_WAY = 0.6
+_STEPS = 10
+"""Of many annotators, up to one in so many is taken out at a time."""
+
+
+@dataclass(frozen=True)
+class Stray:
+    field: str
+    standing: Standing
+    lean: float | None = None
+    """On a scale: how much higher they score than the others, if nearly all misses go one way."""
+    mixed: tuple[str, str] | None = None
+    """Of several labels: the pair behind most of the disagreements on their items."""
+
+
+@dataclass(frozen=True)
+class Strays:
+    named: dict[str, Stray]
+    """Each with the field that shows it best."""
+    at_odds: list[str]
+    """Those who agree little with each other, where no third opinion shows who is off."""
+
+
+def find_strays(fields: Sequence[tuple[str, Measured]], left_out: Collection[str] = ()) -> Strays:
+    """The worst first, and then the rest without them, so that their partners are not blamed."""
+    fields = [(name, own) for name, own in fields if own.level and own.agreement.raters > 2]
+    named: dict[str, Stray] = {}
+    at_odds: set[str] = set()
+
+    def without(gone: Collection[str]) -> list[dict[str, Standing]]:
+        return [
+            standings([p.without(gone) for p in own.parts], own.level or "") for _, own in fields
+        ]
+
+    now = without(left_out)
+    tests = sum(each.items >= _LEAST_ITEMS for found in now for each in found.values())
+    step = max(len({name for found in now for name in found}) // _STEPS, 1)
+    while low := sorted(
+        (each.gap.value, name, at)
+        for at, found in enumerate(now)
+        for name, each in found.items()
+        if name not in at_odds and _stands_out(each, tests)
+    ):
+        worst: dict[str, int] = {}
+        for _, name, at in low:
+            if len(worst) < step:
+                worst.setdefault(name, at)
+        then = without({*left_out, *named, *worst})
+        for name, at in worst.items():
+            field, own = fields[at]
+            if _partners(own.ratings, name, then[at]) - (now[at][name].own.value or 0) > _LEAST_GAP:
+                named[name] = _stray(field, own, name, now[at][name])
+            else:
+                at_odds.add(name)
+        now = then if worst.keys() <= named.keys() else without({*left_out, *named})
+    return Strays(named, sorted(at_odds))
+
+
+def _stray(field: str, own: Measured, name: str, standing: Standing) -> Stray:
+    if own.level in ("ordinal", "interval"):
+        misses = np.concatenate([_misses(part, name) for part in own.parts])
+        one_way = abs(misses.sum()) > _ONE_WAY * np.abs(misses).sum()
+        return Stray(field, standing, lean=float(misses.mean()) if one_way else None)
+    ratings = own.ratings
+    theirs = ratings.item[ratings.rater == ratings.raters.index(name)]
+    pairs = common_pairs(field, ratings.keep(np.isin(ratings.item, theirs)), 1)
+    most = pairs and pairs[0].times > _ONE_WAY * pairs[0].disagreements
+    several = len(np.unique(ratings.label)) > 2 and not own.agreement.wording
+    return Stray(field, standing, mixed=pairs[0].labels if most and several else None)
+
+
+def _misses(ratings: Ratings, name: str) -> Floats:
+    """Each of their shared ratings, less the mean of the others' for that item."""
+    if name not in ratings.raters or ratings.positions is None:
+        return np.zeros(0)
+    own = (ratings.rater == ratings.raters.index(name)) & (ratings.size > 1)[ratings.item]
+    item, score = ratings.item[own], ratings.positions[ratings.label[own]]
+    others = ((ratings.counts @ ratings.positions)[item] - score) / (ratings.size[item] - 1)
+    return np.asarray(score - others)
+
+
+def _stands_out(each: Standing, tests: int) -> bool:
+    if each.items < _LEAST_ITEMS or each.own.value is None or each.gap.value is None:
+        return False
+    sure = widened(each.gap, tests)[1] < -_SURE_GAP
+    return sure and each.gap.value < -_LEAST_GAP and each.own.value < BAR
+
+
+def _partners(ratings: Ratings, name: str, rest: Mapping[str, Standing]) -> float:
+    """How well those who share the rater's items agree with others. Minus infinity if unknown."""
+    if name not in ratings.raters:
+        return -np.inf
+    theirs = ratings.item[ratings.rater == ratings.raters.index(name)]
+    met = np.bincount(ratings.rater[np.isin(ratings.item, theirs)], minlength=len(ratings.raters))
+    known = [
+        (each.own.value, met[code])
+        for code in np.flatnonzero(met)
+        if (each := rest.get(ratings.raters[code]))
+        and each.items >= _LEAST_ITEMS
+        and each.own.value is not None
+    ]
+    if not known:
+        return -np.inf
+    values, weights = zip(*known, strict=True)
+    return float(np.average(values, weights=weights))

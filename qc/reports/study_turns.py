@@ -1,0 +1,170 @@
+"""A workspace's turns, with every answer, comment and finding of the audit."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from statistics import fmean
+from typing import assert_never
+
+from annotate.rounds.task_contents import card
+from annotate.workspace.database import Workspace
+from annotate.workspace.dialogues import find_dialogue
+from annotate.workspace.labels import authors
+from annotate.workspace.report_queries import remarks
+from qc.audits import audit
+from qc.reports.listed_turns import GivenValue, ListedAnswer, ListedTurn, Note, Said
+from qc.reports.sections.annotators import is_edited, is_too_fast, later_half
+from qc.reports.sections.closeness import View, answer_key
+from qc.reports.sections.field_agreement import describe_changes
+from qc.reports.sections.field_evidence import PREFILLED, RATING
+from qc.reports.sections.judgements import Judgement, Study, by_turn, rivals
+from qc.reports.sections.rating_rounds import RatedCriterion, RatingFigures
+from schemas.dialogue import Dialogue
+from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+
+DRAFT = "draft"
+"""The kind of work of a pre-tag, which stands beside the answers and is set against none."""
+Turns = dict[tuple[str, int], ListedTurn]
+
+
+def criterion_key(scheme: str, criterion: RatedCriterion) -> str:
+    return f"{scheme} {criterion.field}: {criterion.title}"
+
+
+@dataclass(frozen=True)
+class StudyListing:
+    study: Study
+    keys: Mapping[str, str]
+    close: Mapping[Judgement, float]
+    ratings: Sequence[RatingFigures]
+    round: str | None
+
+    def turns(self, workspace: Workspace) -> Iterator[ListedTurn]:
+        turns: Turns = {}
+
+        @cache
+        def read(name: str) -> tuple[Dialogue | None, Said]:
+            dialogue = find_dialogue(workspace, name)
+            utterances = dialogue.utterances if dialogue else ()
+            return dialogue, tuple((u.name or u.speaker, u.text) for u in utterances)
+
+        def at(name: str, number: int) -> ListedTurn:
+            """Turn 0 is the whole dialogue. An exam question has no dialogue."""
+            if (name, number) not in turns:
+                (dialogue, said), span = read(name), (0, 0)
+                if dialogue and 0 < number <= len(dialogue.turns):
+                    turn = dialogue.turn(number)
+                    span = len(turn.history), len(turn.history) + len(turn.said)
+                listed = ListedTurn(name, str(number or ""), said=said, span=span)
+                turns[name, number] = listed
+            return turns[name, number]
+
+        self._add_labels(at)
+        self._add_ratings(at)
+        self._add_remarks(workspace, at)
+        for name, number, note in self._findings(workspace):
+            if not self.round or (name, number) in turns:
+                at(name, number).notes.append(note)
+        yield from turns.values()
+
+    def _findings(self, workspace: Workspace) -> Iterator[tuple[str, int, Note]]:
+        """Those that need no tagger, and none of an annotator who is left out."""
+        people = authors(workspace, "annotator")
+        names = {author.name: self.study.names.get(key) for key, author in people.items()}
+        found = audit(workspace=workspace.folder, scheme=self.study.scheme.name, tagger=False)
+        for case in found.cases:
+            if whose := names.get(case.labels, case.labels):
+                yield case.dialogue_id, case.turn, Note(case.rule, whose, case.detail)
+
+    def _add_labels(self, at: Callable[[str, int], ListedTurn]) -> None:
+        study, by_author = self.study, defaultdict(list)
+        for judgement in study.judgements:
+            by_author[judgement.annotator].append(judgement)
+        once = cache(GivenValue)  # Equal answers share one object.
+        late = {j for own in by_author.values() for j in later_half(own)}
+        for place, group in by_turn(study.judgements).items():
+            turn = at(*place)
+            for j in group:
+                holds = {"unchanged": is_edited(study, j) is False, "fast": is_too_fast(j)}
+                marks = tuple(name for name, so in (holds | {"late": j in late}).items() if so)
+                round_name = j.label.round or ""
+                turn.answers.append(
+                    ListedAnswer(j.annotator, j.work, self._given(j.view, once), round_name, marks)
+                )
+                turn.notes += [
+                    Note("flag", j.annotator, flag, round_name) for flag in j.label.flags
+                ]
+                if j.label.comment and j.label.task is None:
+                    turn.notes.append(Note("comment", j.annotator, j.label.comment))
+            if shown := next((j.draft for j in group if j.draft and j.work == PREFILLED), None):
+                turn.answers.append(ListedAnswer("pre-tag", DRAFT, self._given(shown, once)))
+            turn.closeness = fmean([self.close[j] for j in group if j in self.close] or [1])
+        for field in study.scheme.fields:
+            for group in rivals(study.judgements, field):
+                if len({answer_key(field, j.view) for j in group}) > 1:
+                    first = group[0]
+                    differing = at(first.dialogue, first.turn).differing
+                    if (found := (self.keys[field.name], first.work)) not in differing:
+                        differing.append(found)
+
+    def _given(self, view: View, value: Callable[..., GivenValue]) -> dict[str, GivenValue]:
+        scheme = self.study.scheme
+        fields = [field for field in scheme.fields if view.values.get(field.name) is not None]
+        lines = card(scheme, view.values, view.state, fields)
+        return {
+            self.keys[f.name]: value("\n".join(lines[f.name]), _labels(f, view)) for f in fields
+        }
+
+    def _add_ratings(self, at: Callable[[str, int], ListedTurn]) -> None:
+        for rating in self.ratings:
+            name = rating.summary.name
+            work = f"{RATING} {name}"
+            keys = {c.key: criterion_key(rating.summary.scheme, c) for c in rating.summary.criteria}
+            for task in rating.answered:
+                scores = {keys[k]: str(v) for k, v in (task.value or {}).items() if k in keys}
+                given = {key: GivenValue(score, (score,)) for key, score in scores.items()}
+                turn = at(task.dialogue, task.turn)
+                turn.differing += [
+                    (key, work)
+                    for key in given
+                    if (key, work) not in turn.differing
+                    and any(a.fields.get(key) != given[key] for a in turn.answers if a.work == work)
+                ]
+                turn.answers.append(
+                    ListedAnswer(self.study.names[task.annotator], work, given, name)
+                )
+
+    def _add_remarks(self, workspace: Workspace, at: Callable[[str, int], ListedTurn]) -> None:
+        labelled = {(j.annotator, j.dialogue) for j in self.study.judgements}
+        for remark in remarks(workspace, self.study.scheme.name):
+            name = self.study.names.get(remark.annotator)
+            if not name or self.round not in (None, remark.round):
+                continue
+            status = "" if remark.status == "valid" else f", {remark.status.replace('_', ' ')}"
+            place = remark.round + status
+            notes = [Note("comment", name, remark.comment, place)] if remark.comment else []
+            # A whole dialogue's flags are on its labels already, each at its turn.
+            if remark.turn or (name, remark.dialogue) not in labelled:
+                notes += [Note("flag", name, flag, place) for flag in remark.flags]
+            if notes:
+                turn = at(remark.dialogue, remark.turn)
+                turn.notes += [note for note in notes if note not in turn.notes]
+
+
+def _labels(field: Field, view: View) -> tuple[str, ...]:
+    value = view.values[field.name]
+    match field:
+        case Choice():
+            return (field.describe(value),)
+        case Choices():
+            return tuple(value)
+        case Scale():
+            scored = {item: score for item, score in value.items() if score}
+            return (*scored, *(f"{item} = {score}" for item, score in scored.items()))
+        case Sentence():
+            return ()
+        case BeliefList():
+            return (describe_changes(field, view.changes),)
+        case _:
+            assert_never(field)

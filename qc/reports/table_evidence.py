@@ -1,0 +1,38 @@
+"""The evidence in a ratings table."""
+
+from functools import partial
+
+from qc.ratings.frames import RatingsTable
+from qc.reports.contents import Flag, ReportBasis, with_fields
+from qc.reports.listed_turns import table_turns
+from qc.reports.sections.confusions import MixUp, common_pairs
+from qc.reports.sections.disagreements import MIX_UPS_SHOWN
+from qc.reports.sections.field_evidence import measured, weigh
+from qc.reports.sections.flags import NOISY, describe_stray
+from qc.reports.sections.strays import find_strays
+
+
+def of_table(source: str, table: RatingsTable, excluded: int) -> ReportBasis:
+    """Labels count as ordered only where the user gave their order."""
+    fields = {
+        name: measured(
+            f.ratings, ordered=f.declared and f.ratings.positions is not None
+        ).confirmed()
+        for name, f in table.fields.items()
+    }
+    strays = find_strays(list(fields.items()))
+    mix_ups: list[MixUp] = []
+    for name, own in fields.items():
+        sound = own.ratings.without(strays.named) if strays.named else own.ratings
+        mix_ups += common_pairs(name, sound, MIX_UPS_SHOWN) if sound.shared.any() else ()
+    report = with_fields(
+        fields,
+        source=source,
+        layout=table.layout,
+        excluded=excluded,
+        warnings=table.warnings,
+        flags=[Flag(name, None, NOISY, describe_stray(s)) for name, s in strays.named.items()],
+        mix_ups=mix_ups,
+    )
+    evidence = {name: weigh(name, own, strays.named) for name, own in fields.items()}
+    return ReportBasis(report, evidence, strays.at_odds, partial(table_turns, table))

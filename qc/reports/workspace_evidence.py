@@ -1,0 +1,306 @@
+"""Gathering what a report says of a workspace, and the record of what was done in it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import Any
+
+from annotate.privacy.pseudonyms import SharedNames
+from annotate.workspace.counts import Counts
+from annotate.workspace.database import Workspace
+from annotate.workspace.decisions import policy_of
+from annotate.workspace.dialogues import field_keys, schemes_present
+from annotate.workspace.labels import authors
+from annotate.workspace.outcomes import outcome_of
+from annotate.workspace.report_queries import round_names, standing_grades
+from qc.estimates.workspace_evidence import scheme_estimates
+from qc.reports.anonymity import shared_estimates, shared_study
+from qc.reports.contents import Flag, Record, ReportBasis, SchemeReport, StageReport, with_fields
+from qc.reports.listed_turns import ListedTurn
+from qc.reports.phrases import listed
+from qc.reports.sections.anchoring import anchoring
+from qc.reports.sections.annotators import Annotator
+from qc.reports.sections.comparison_rounds import comparison_rounds
+from qc.reports.sections.dataset import describe_dataset
+from qc.reports.sections.disagreements import common_mix_ups, worst_turns
+from qc.reports.sections.field_agreement import Works, headline_of, measure_fields
+from qc.reports.sections.field_evidence import (
+    BLIND,
+    IMPORTED,
+    PREFILLED,
+    Evidence,
+    Measured,
+    Rated,
+    weigh,
+)
+from qc.reports.sections.flags import FLAGS, STAMPING
+from qc.reports.sections.judgements import (
+    Study,
+    annotator_names,
+    by_turn,
+    is_simulated,
+    lapsed,
+    load_study,
+)
+from qc.reports.sections.meetings import closeness_to_others
+from qc.reports.sections.rating_rounds import RatingFigures, rating_rounds
+from qc.reports.sections.replacement import replacement
+from qc.reports.sections.screening import rounds_of, screen_annotators
+from qc.reports.sections.stages import Stage, measure_stages
+from qc.reports.study_turns import StudyListing
+from schemas.consensus import outcome
+from schemas.consensus.evidence import RULES
+from schemas.errors import InputError, Notice
+from schemas.fields import Sentence
+from schemas.scheme import Scheme
+
+
+def read_record(workspace: Workspace, study: Study, unnamed: Callable[[str], str]) -> Record:
+    scheme, given = study.scheme.name, study.judgements
+    models = {a.name: str(a.details.get("model", a.name)) for a in authors(workspace).values()}
+    grades, policy = standing_grades(workspace, scheme), policy_of(workspace, scheme)
+    counts = Counts(workspace, scheme)
+    accepted = counts.accepted_by_reason()
+    judged = accepted.get(outcome.CHOSEN, 0) + accepted.get(outcome.WRITTEN, 0)
+    turns, dialogues = by_turn(given), {j.dialogue for j in given}
+    shared = {name for (name, _), own in turns.items() if len({j.annotator for j in own}) > 1}
+    waiting = 0
+    for name, own in groupby(sorted(turns), key=itemgetter(0)):
+        decided = outcome_of(workspace, name)
+        settled = (
+            decided.values().keys() - decided.fields("disputed").keys() - decided.waiting().keys()
+        )
+        waiting += 0 if decided.discarded else sum(turn not in settled for _, turn in own)
+    rules = [rule for rule in RULES if rule in accepted] or ([policy.rule] if judged else [])
+    return Record(
+        dialogues=len(dialogues),
+        turns=len(turns),
+        annotators=len({j.annotator for j in given}),
+        blind_dialogues=len({j.dialogue for j in study.of(BLIND)}),
+        shared_dialogues=len(shared),
+        drafters=sorted(
+            {
+                unnamed(models.get(j.drafter, j.drafter))
+                for j in given
+                if j.drafter and j.work != BLIND
+            }
+        ),
+        guideline_versions=sorted(filter(None, {j.label.guideline_version for j in given})),
+        examined=len({grade.annotator for grade in grades}),
+        passed=len({grade.annotator for grade in grades if grade.passed}),
+        pass_marks=sorted(filter(None, {grade.pass_mark for grade in grades})),
+        rules=rules,
+        excluded=len(policy.excluded) if rules else 0,
+        accepted=judged + sum(accepted.get(rule, 0) for rule in RULES),
+        adjudicated=judged,
+        open_disputes=counts.disputed(),
+        discarded=counts.discarded_dialogues(),
+        versions=sorted({j.label.version for j in given}),
+        imported=accepted.get(outcome.IMPORTED, 0),
+        imported_dialogues=len({j.dialogue for j in study.of(IMPORTED)}),
+        whole_dialogues=any(j.label.whole_dialogue for j in given),
+        any_wording=policy.any_wording and bool(rules),
+        waiting=waiting,
+    )
+
+
+@dataclass(frozen=True)
+class Choosing:
+    """Whose work, and which."""
+
+    scheme: str | None
+    round: str | None
+    exclude: Sequence[str]
+    anonymous: bool
+    epsilon: float
+
+
+@dataclass
+class _Gathered:
+    headlines: dict[str, Measured] = field(default_factory=dict)
+    evidence: dict[str, Evidence] = field(default_factory=dict)
+    schemes: dict[str, SchemeReport] = field(default_factory=dict)
+    annotators: list[Annotator] = field(default_factory=list)
+    at_odds: list[str] = field(default_factory=list)
+    ratings: list[RatingFigures] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
+    listings: list[StudyListing] = field(default_factory=list)
+
+
+def of_workspace(workspace: Workspace, chosen: Choosing) -> ReportBasis:
+    """Measure the chosen work. List its turns while the workspace is still open."""
+    if chosen.round and chosen.round not in (known := round_names(workspace, chosen.scheme)):
+        raise InputError(f"There is no round {chosen.round}. Rounds: {', '.join(known) or 'none'}.")
+    names = annotator_names(workspace, chosen.exclude, anonymous=chosen.anonymous)
+    found, shared = _Gathered(), SharedNames(workspace) if chosen.anonymous else None
+    for scheme in schemes_present(workspace, chosen.scheme):
+        _add_scheme(found, workspace, scheme, names, chosen, shared)
+    compared = comparison_rounds(workspace, chosen.scheme, names, chosen.round)
+    if shared:
+        compared = [replace(each, name=shared.round(each.name)) for each in compared]
+    report = with_fields(
+        found.headlines,
+        source="a workspace" if shared else workspace.folder.resolve().name,
+        layout="workspace",
+        round=shared.round(chosen.round) if shared and chosen.round else chosen.round,
+        simulated=is_simulated(workspace),
+        annotators=found.annotators,
+        flags=[
+            Flag(person.name, person.scheme, kind, evidence)
+            for person in found.annotators
+            for kind, evidence in person.flags.items()
+        ],
+        mix_ups=[
+            replace(pair, field=each.keys[pair.field])
+            for each in found.schemes.values()
+            for pair in each.mix_ups
+        ],
+        excluded=len(authors(workspace, "annotator")) - len(names),
+        schemes=found.schemes,
+        ratings=[rating.summary for rating in found.ratings],
+        comparisons=compared,
+        warnings=found.warnings,
+    )
+
+    def turns() -> Iterator[ListedTurn]:
+        return chain.from_iterable(listing.turns(workspace) for listing in found.listings)
+
+    return ReportBasis(report, found.evidence, sorted({*found.at_odds}), turns)
+
+
+def _add_scheme(
+    found: _Gathered,
+    workspace: Workspace,
+    scheme: Scheme,
+    names: Mapping[int, str],
+    chosen: Choosing,
+    shared: SharedNames | None,
+) -> None:
+    """With `shared`, names are replaced as the work is loaded, before anything is measured."""
+    # First, so that the labels which it reads are not in memory beside the study's.
+    left_out = authors(workspace, "annotator").keys() - names.keys()
+    estimates = scheme_estimates(workspace, scheme, left_out)
+    keys, study = field_keys(workspace, scheme), load_study(workspace, scheme, names)
+    if chosen.round:
+        study = study.only(lambda j: j.label.round == chosen.round)
+    ratings = rating_rounds(workspace, scheme, names, chosen.round)
+    if shared:
+        study = shared_study(study, shared)
+        estimates = shared_estimates(estimates, scheme.name, shared)
+        ratings = [
+            replace(r, summary=replace(r.summary, name=shared.round(r.summary.name)))
+            for r in ratings
+        ]
+    fields = {
+        name: {work: own.confirmed() for work, own in works.items()}
+        for name, works in measure_fields(study).items()
+    }
+    stages, close = measure_stages(study), closeness_to_others(study)
+    people, at_odds = screen_annotators(workspace, study, fields, stages, close, chosen.round)
+    stampers = {person.name for person in people if STAMPING in person.flags}
+    # Poor annotators are easy for a model to beat, and their slips say nothing of a definition.
+    poor = {person.name for person in people if any(FLAGS[kind].poor for kind in person.flags)}
+    sound = study.without(poor)
+    tested = replacement(sound, chosen.epsilon)
+    if shared:
+        tested = {n: replace(t, run=t.run and shared.run(t.run)) for n, t in tested.items()}
+
+    def in_work(work: str) -> dict[str, Any]:
+        return {name: works[work].agreement for name, works in fields.items() if work in works}
+
+    record = read_record(workspace, study, shared.model if shared else str)
+    apart = [report for stage in stages for report in _stage_reports(stage)]
+    if doubted := sorted(poor & {j.annotator for j in study.of(BLIND)}):
+        reason = f"{listed(doubted)}, flagged above, may be in the sample: see --exclude"
+        estimates.warnings.append(Notice(scheme.name, reason))
+    found.schemes[scheme.name] = SchemeReport(
+        record=record,
+        keys=keys,
+        blind=in_work(BLIND),
+        prefilled=in_work(PREFILLED),
+        imported=in_work(IMPORTED),
+        stages=apart if len({r.title for r in apart}) > 1 or len(record.versions) > 1 else [],
+        anchoring=anchoring(study),
+        anchoring_without_flagged=anchoring(study.without(stampers)) if stampers else None,
+        replacement=tested,
+        mix_ups=common_mix_ups(sound) or common_mix_ups(study),
+        disagreements=[] if shared else worst_turns(workspace, study, close),
+        dataset=describe_dataset(workspace, scheme),
+        estimates=estimates,
+    )
+    found.annotators += people
+    found.at_odds += at_odds
+    found.ratings += ratings
+    found.warnings += _warnings(study, record.guideline_versions)
+    found.warnings += [
+        Notice(keys[name], f"its agreement {left}")
+        for name in fields
+        if (left := lapsed(study, workspace.schemes.versions(scheme.name), name))
+    ]
+    found.headlines |= {keys[name]: headline_of(works) for name, works in fields.items()}
+    for each in scheme.fields:
+        own = fields.get(each.name, {})
+        rated = tuple(
+            Rated(c.title, c.score, c.levels)
+            for rating in [r for r in ratings if not r.summary.superseded][-1:]
+            for c in rating.summary.criteria
+            if c.field == each.name
+        )
+        if own or rated:
+            evidence = _evidence(keys[each.name], each.name, own, stages, poor)
+            sentences = isinstance(each, Sentence)
+            found.evidence[keys[each.name]] = replace(evidence, rated=rated, sentences=sentences)
+    taken = {f.name for one in schemes_present(workspace) for f in one.fields}
+    for rating in ratings[-1:]:
+        for c in rating.summary.criteria:
+            key = f"{scheme.name} rating {c.key}" if c.key in {*found.headlines, *taken} else c.key
+            found.headlines[key] = Measured(c.agreement, rating.ratings[c.key])
+    found.listings.append(StudyListing(study, keys, close, ratings, chosen.round))
+
+
+def _evidence(
+    key: str, name: str, works: Works, stages: Sequence[Stage], poor: set[str]
+) -> Evidence:
+    if not works:
+        return Evidence()
+    head = headline_of(works)
+    rounds = rounds_of(name, head.agreement.work, stages) if head.level else {}
+    return replace(
+        weigh(key, head, poor),
+        other_work=tuple(own.agreement for own in works.values() if own is not head and own.level),
+        rounds={title: own.agreement for title, own in rounds.items()},
+    )
+
+
+def _stage_reports(stage: Stage) -> Iterator[StageReport]:
+    for name, works in stage.fields.items():
+        for work, own in works.items():
+            if own.level and own.agreement.shared_items:
+                found = own.agreement
+                yield StageReport(
+                    stage.title,
+                    stage.round,
+                    stage.version,
+                    name,
+                    work,
+                    found.shared_items,
+                    found.headline,
+                    found.coefficient(),
+                )
+
+
+def _warnings(study: Study, guidelines: list[str]) -> Iterator[Notice]:
+    name, carried = study.scheme.name, study.scheme.carried
+    if len(versions := {j.label.version for j in study.given}) > 1:
+        yield Notice(name, f"its labels were made under {len(versions)} versions of the scheme")
+    elif len(guidelines) > 1:
+        yield Notice(
+            name, f"its labels were made under {len(guidelines)} versions of the guidelines"
+        )
+    given = (j for j in study.judgements if carried and j.view.values.get(carried.name) is not None)
+    if carried and (plain := sum(not j.view.has(carried) for j in given)):
+        reason = (
+            f"{plain:,} labels of {carried.name} do not say which are open, and are not compared"
+        )
+        yield Notice(name, reason)

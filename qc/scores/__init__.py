@@ -1,0 +1,1 @@
+"""`qc score`: runs' drafts against the accepted labels."""

@@ -1,0 +1,126 @@
+"""The tables of `qc score`, for the terminal, the page and the CSV file."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import fields, replace
+
+from annotate.output.tables import Cell, Table
+from qc.scores.results import FieldScore, RunScore, ScoreResult, WrongTurn
+
+Rows = Iterable[Sequence[Cell]]
+_CONFUSIONS_SHOWN = 3
+_MEASURES = {"micro_f1": "micro-F1", "exact": "scores exact", "error": "mean absolute error"}
+_POOLED = "`annotate calibrate` and `annotate status` go by micro-F1 and by scores exact."
+
+
+def score_tables(result: ScoreResult) -> list[Table]:
+    """Those that have rows, the main one first."""
+    scores = {
+        key: [run.fields[key] for run in result.runs if key in run.fields] for key in result.fields
+    }
+    several = any(len(own) > 1 for own in scores.values())
+
+    def table(
+        title: str, columns: str, rows_of: Callable[[FieldScore], Rows], *notes: str
+    ) -> Table:
+        """Each field and run heads its own rows, which keeps the table narrow."""
+        names, rows = columns.split(","), list[Sequence[Cell]]()
+        for key, own in scores.items():
+            for score in own:
+                if found := [(f"  {first}", *rest) for first, *rest in rows_of(score)]:
+                    heading = f"{key} in {score.run}" if several else key
+                    rows += [(heading, *[None] * (len(names) - 1)), *found]
+        return Table("", title, names, rows, notes)
+
+    calibrated = [(key, f.run, f.calibration) for key in scores for f in scores[key]]
+    errors = (
+        f"{key} in {run}: expected error {c.expected_error:.3f}, Brier score {c.brier:.3f}."
+        for key, run, c in calibrated
+        if c
+    )
+    scales = any("exact" in score.measures for score in result.fields.values())
+    on_scales = ["An item of a scale counts where it is scored above the lowest level."] * scales
+    pooled = [_POOLED] * any(score.measures for score in result.fields.values())
+    less_needed = [
+        table("Commonest confusions", "Accepted,Drafted,Turns", _confusions),
+        table("Confidence", "Mean confidence,Wholly right,Turns", _bins, *errors),
+    ]
+    tables = [
+        _main(result, scores),
+        table("Paired with the first run, turn by turn", "Run,Turns,Difference", _leads),
+        table("Other measures", "Measure,Score,Constant", _measures, *pooled),
+        table("Each label", "Label,Accepted,Precision,Recall", _labels, *on_scales),
+        *(replace(one, detail=several) for one in less_needed),
+    ]
+    return [one for one in tables if one.rows]
+
+
+def answers(result: ScoreResult) -> Iterator[str]:
+    """For each field, its best run beside the constant."""
+    for key in result.fields:
+        own = [run.fields[key] for run in result.runs if key in run.fields]
+        best = max(own, key=lambda score: score.gain.value or 0)
+        lead = "clearly above" if best.gain.surely_above(0) else "not clearly above"
+        yield (
+            f"{key}: {best.run} scores {'highest, ' * (len(own) > 1)}{best.score.value:.2f}, "
+            f"which is {lead} a constant's {best.baseline.value:.2f}."
+        )
+
+
+def wrong_table(result: ScoreResult) -> Table:
+    columns = [field.name for field in fields(WrongTurn)]
+    rows = [[getattr(wrong, column) for column in columns] for wrong in result.wrong]
+    return Table("wrong", "Wrong turns", columns, rows)
+
+
+def _main(result: ScoreResult, scores: dict[str, list[FieldScore]]) -> Table:
+    runs, rows = {run.run: run for run in result.runs}, list[Sequence[Cell]]()
+    for key, own in scores.items():
+        rows.append((key, None, None, None, None))
+        rows += [(f"  {f.run}", f.turns, f.score, f.gain, _price(runs[f.run])) for f in own]
+        if len({f.baseline for f in own}) == 1:
+            rows.append(("  a constant", own[0].turns, own[0].baseline, None, None))
+    notes = [
+        "A score is a mean over turns. "
+        + "; ".join(f"{key}: {f.metric}" for key, f in result.fields.items())
+        + ".",
+        "A constant is the best answer that is the same at every turn. Brackets are 95% intervals.",
+    ]
+    notes += [
+        f"{run.run} paid for {run.tokens_per_turn:,.0f} tokens a turn, all fields together"
+        f"{', at an unknown price' * (run.cost_per_turn is None)}. Stored replies cost it nothing."
+        for run in result.runs
+        if run.tokens_per_turn
+    ]
+    columns = ("Field and run", "Turns", "Score", "Over constant", "Cost a turn")
+    return Table("scores", "Pre-tags against the accepted labels", columns, rows, notes)
+
+
+def _price(run: RunScore) -> str | None:
+    if run.cost_per_turn is None:
+        return None
+    return "$" + f"{run.cost_per_turn:.5f}".rstrip("0").rstrip(".")
+
+
+def _leads(score: FieldScore) -> Iterator[Sequence[Cell]]:
+    if first := score.against:
+        yield f"less {first.run}", first.turns, first.difference
+
+
+def _measures(score: FieldScore) -> Iterator[Sequence[Cell]]:
+    if score.macro_f1 and score.baseline_macro_f1:
+        yield "macro-F1", score.macro_f1, score.baseline_macro_f1.value
+    for name, measure in score.measures.items():
+        yield _MEASURES[name], measure.score, measure.baseline.value
+
+
+def _labels(score: FieldScore) -> Rows:
+    return [(n, s.accepted, s.precision, s.recall) for n, s in score.labels.items()]
+
+
+def _confusions(score: FieldScore) -> Rows:
+    return [tuple(confusion.values()) for confusion in score.confusions[:_CONFUSIONS_SHOWN]]
+
+
+def _bins(score: FieldScore) -> Rows:
+    bins = score.calibration.bins if score.calibration else []
+    return [(f"{b['confidence']:.2f}", b["right"], int(b["turns"])) for b in bins]

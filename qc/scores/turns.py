@@ -1,0 +1,97 @@
+"""The turns at which a run's draft can be set beside an accepted label."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from annotate.pretag.builtin.tagger import is_given
+from annotate.pretag.taggers.drafts import unknown_options
+from annotate.workspace import runs
+from annotate.workspace.database import Workspace
+from annotate.workspace.dialogues import get_dialogue
+from annotate.workspace.labels import Author, authors, get_label, pretags_of, track_of
+from annotate.workspace.outcomes import accepted_labels
+from qc.reports.sections.closeness import View, views_of
+from schemas.dialogue import Example
+from schemas.fields import Choice, Choices, Field, Option
+from schemas.scheme import Scheme
+
+
+@dataclass(frozen=True)
+class ScoredDraft:
+    view: View
+    confidence: dict[str, float]
+    reasoning: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class LabelledTurn:
+    dialogue: str
+    number: int
+    text: str
+    gold: View
+    unknown: Mapping[str, frozenset[Option]]
+    """By field, the options that came after the accepted label was given."""
+    version: int
+    drafts: Mapping[str, ScoredDraft]
+    """By run."""
+    corrected: str | None
+    """The run, before any calibration, whose pre-tag the accepted label was corrected from."""
+    by_people: bool
+
+    def scores(self, run: str, field: Field) -> bool:
+        """Whether the accepted label can say if the run's value is right."""
+        if run not in self.drafts or not self.gold.has(field):
+            return False
+        view = self.drafts[run].view
+        if not (view.has(field) and is_given(self.gold.values[field.name])):
+            return False
+        later = self.unknown[field.name]
+        return not (isinstance(field, Choice) and view.values[field.name] in later)
+
+    def draft(self, run: str, field: Field) -> View:
+        """Without the options of which the accepted label can say nothing."""
+        view, later = self.drafts[run].view, self.unknown[field.name]
+        if later and isinstance(field, Choices):
+            known = [option for option in view.values[field.name] if option not in later]
+            return replace(view, values={field.name: known})
+        return view
+
+
+def labelled_turns(
+    workspace: Workspace, scheme: Scheme, scored: Sequence[Author], split: str | None
+) -> Iterator[LabelledTurn]:
+    """Those that at least one of the runs drafted. Nothing is scored against a pre-tag."""
+    known, labelled = authors(workspace), runs.accepted_counts(workspace, scheme.name)
+    sources = {run.id: runs.source_of(workspace, run) for run in known.values()}
+    drafted = (name for run in scored for name in runs.dialogues_of(workspace, run.id, scheme.name))
+    for name in filter(labelled.__contains__, dict.fromkeys(drafted)):
+        dialogue, accepted = get_dialogue(workspace, name), accepted_labels(workspace, name)
+        if split and split != dialogue.split:
+            continue
+        example = runs.with_unknown(workspace, Example(dialogue, track_of(accepted.values())))
+        gold = views_of(scheme, dialogue, example.track)
+        drafts: dict[int, dict[str, ScoredDraft]] = {}
+        for run in scored:
+            views = views_of(scheme, dialogue, runs.run_track(workspace, name, run.id))
+            reasoning = runs.reasoning_of(workspace, name, sources[run.id].id)
+            for number, label in pretags_of(workspace, name, run.id).items():
+                own = {f.name: reasoning.get((number, f.name), "") for f in scheme.fields}
+                one = ScoredDraft(views[number], label.confidence, own)
+                drafts.setdefault(number, {})[run.name] = one
+        for number, label in accepted.items():
+            if number in drafts and known[label.author].kind != "run":
+                said = dialogue.turn(number).said
+                seen = get_label(workspace, label.saw).author if label.saw else None
+                yield LabelledTurn(
+                    dialogue=name,
+                    number=number,
+                    text="\n".join(f"{one.name or one.speaker}: {one.text}" for one in said),
+                    gold=gold[number],
+                    unknown={
+                        f.name: unknown_options(example, number, f.name) for f in scheme.fields
+                    },
+                    version=label.version,
+                    drafts=drafts[number],
+                    corrected=sources[seen].name if seen else None,
+                    by_people=known[label.author].origin == "people",
+                )
