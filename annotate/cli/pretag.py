@@ -20,7 +20,8 @@ from annotate.cli.console import (
     progress_bar,
     say,
 )
-from annotate.cli.model_output import exit_code, print_check, print_dry_run, print_job
+from annotate.cli.job_output import exit_code, print_dry_run, print_job
+from annotate.cli.model_output import print_check
 
 if TYPE_CHECKING:
     from annotate.pretag.command import PretagResult

@@ -17,7 +17,7 @@ from annotate.cli.console import (
     progress_bar,
     say,
 )
-from annotate.cli.model_output import exit_code, print_dry_run, print_job
+from annotate.cli.job_output import exit_code, print_dry_run, print_job
 
 if TYPE_CHECKING:
     from annotate.pretag.summarize_command import SummarizeResult
