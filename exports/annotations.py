@@ -51,7 +51,7 @@ def annotation_rows(
         sources = dict.fromkeys(own, outgoing.source(author))
         for row in label_rows(versions, dialogue, track, own, sources):
             if row["source"]:
-                how = own[row["turn"]].context
+                how = own[row["turn"]].origin
                 who = outgoing.name(author), round_name and outgoing.round(round_name)
                 added = *who, how.mode, how.flags, discarded, how.whole_dialogue
                 yield row | dict(zip(names, added, strict=True))

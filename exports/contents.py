@@ -23,7 +23,8 @@ from exports.selection import Published, Selection
 from exports.withheld_texts import Withholding, withheld
 from schemas.consensus.evidence import Evidence
 from schemas.consensus.outcome import CHOSEN, IMPORTED, RUN, WRITTEN, Outcome
-from schemas.labels import Label, Mode
+from schemas.labels import Label
+from schemas.origins import Mode
 from schemas.published import record_file
 from schemas.scheme import Scheme
 
@@ -154,7 +155,7 @@ def _judges_labels(evidence: Evidence, outcome: Outcome) -> list[Label]:
     """Return the labels that a judge wrote, where they are behind an accepted value."""
     accepted = outcome.fields("accepted").values()
     ids = {one.label for fields in accepted for one in fields.values() if one.reason == WRITTEN}
-    judged = (x for x in evidence.every_label() if x.context.mode == Mode.ADJUDICATION)
+    judged = (x for x in evidence.every_label() if x.origin.mode == Mode.ADJUDICATION)
     return list({label.id: label for label in judged if label.id in ids}.values())
 
 
@@ -183,7 +184,7 @@ def _may_go_out(
     found = {number: label for number, label in sorted(found.items()) if number not in standing}
 
     def stands(label: Label) -> bool:
-        if label.context.sources:
+        if label.sources:
             return all(map(stands, first_given(selection.workspace, label).values()))
         kind = selection.outgoing.authors[label.author].kind
         return label.id in standing or kind in ("run", "import")
@@ -210,7 +211,7 @@ def _count(contents: Contents, selection: Selection, published: Published) -> No
         if people := max(one.answered for one in fields.values()):
             contents.labelled_by[people] += 1
         contents.disputed_fields.update(n for n, one in fields.items() if one.state == "disputed")
-        hows = [maker.context for maker in _makers(selection, label)]
+        hows = [maker.origin for maker in _makers(selection, label)]
         contents.whole_dialogue += any(how.whole_dialogue for how in hows)
         if modes := sorted({str(how.mode) for how in hows if how.mode}):
             contents.modes[" and ".join(modes)] += 1

@@ -66,7 +66,7 @@ def record_line(
             values=label.stored,
             version=label.version,
             round=label.round and outgoing.round(label.round),
-            context=label.context.model_dump(
+            context=label.origin.model_dump(
                 mode="json", include=_IMPERSONAL, exclude_defaults=True
             ),
             saw=places.get(label.saw),

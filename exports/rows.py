@@ -31,7 +31,7 @@ def label_rows(
 
 def version_of(versions: Versions, label: Label) -> int:
     """Return the newest version of the scheme under which any of a label's values was given."""
-    if not label.context.sources:
+    if not label.sources:
         return label.version
     given = given_in(versions, label)
     return max((given[name] for name in label.values), default=label.version)
@@ -43,7 +43,7 @@ def unknown_labels(versions: Versions, label: Label, turn: Turn) -> list[str]:
     That is `FIELD` for a field that was left unanswered, and `FIELD=OPTION` for an option or item
     that was not on offer.
     """
-    if label.version == versions.newest.version and not label.context.older:
+    if label.version == versions.newest.version and not label.origin.older:
         return []
     open_, given, found = unanswered(versions, label, turn), given_in(versions, label), []
     for field in versions.newest.fields_at(turn):

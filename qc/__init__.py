@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from qc.exams.command import grade
     from qc.ratings.frames import agreement
     from qc.reports.command import report
-    from qc.scoring import score
+    from qc.scores.command import score
     from qc.simulation.study import simulate
 
 __all__ = [
@@ -36,7 +36,7 @@ _HOMES = {
     "estimate": "qc.estimates.command",
     "grade": "qc.exams.command",
     "report": "qc.reports.command",
-    "score": "qc.scoring",
+    "score": "qc.scores.command",
     "simulate": "qc.simulation.study",
     "undo_accept": "qc.consensus.acceptance",
 }

@@ -49,7 +49,7 @@ def not_entered(reader: EvidenceReader, dialogue: Dialogue) -> Iterator[Finding]
     verdicts = [one for one in weigh_verdicts(evidence, reader.policy, answers) if one.track]
     for turn, fields in outcome.fields("accepted").items():
         label, found = inherited.labels.get(turn), fields.get(scheme.carried.name)
-        if not label or not found or found.label != label.id or label.context.whole_dialogue:
+        if not label or not found or found.label != label.id or label.origin.whole_dialogue:
             continue
         held = "; ".join(belief.text for belief in published[turn].in_force) or "no belief"
         judged = [v.track.states[turn] for v in verdicts if v.track and v.verdict.turn == turn]
@@ -69,7 +69,7 @@ def _gives(track: Track, turn: int, state: BeliefState) -> bool:
     name = track.versions.newest.carried.name if track.versions.newest.carried else ""
     # A snapshot's own lines are clear, even where their history is not.
     unclear = any(
-        label.context.unclear and label.values[name]["snapshot"] is None
+        label.answered.unclear and label.values[name]["snapshot"] is None
         for label in track.labels
         if label.turn <= turn
     )

@@ -112,8 +112,8 @@ class Track:
             label = self._newest[turn]
             if any(label.values.get(name) != value for name, value in values.items()):
                 older = {name: self.version_of((turn, name)) for name in values}
-                context = label.context.but(older=label.context.older | older)
-                label = replace(label, values=label.values | values, context=context)
+                origin = label.origin.but(older=label.origin.older | older)
+                label = replace(label, values=label.values | values, origin=origin)
             found[turn] = label
         return found
 

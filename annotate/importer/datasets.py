@@ -7,7 +7,7 @@ from typing import cast
 
 from annotate.corpora.corpus import Corpus
 from annotate.corpora.exported_dataset import PublishedDataset
-from annotate.importer.labels import ImportedLabels, context_of
+from annotate.importer.labels import ImportedLabels, origin_of
 from annotate.workspace import decisions
 from annotate.workspace import dialogues as intake
 from annotate.workspace.database import Workspace
@@ -165,7 +165,7 @@ class Replay:
         """A dataset of format 2 has an edit as a whole turn, and says what it took over."""
         carried = self._workspace.scheme(dialogue.scheme).carried
         for label in labels:
-            kept = {*label.context.sources, carried.name if carried else ""}
+            kept = {*label.sources, carried.name if carried else ""}
             entered = {label.turn: {n: v for n, v in label.values.items() if n not in kept}}
             store_edit(self._workspace, decision, dialogue, label, {}, entered, {label.turn: label})
 
@@ -200,7 +200,7 @@ class Replay:
             round_name=label.round,
             confidence=label.confidence,
             saw=numbers.get(label.saw),
-            context=context_of(label.context, dialogue, label.turn).but(sources=sources),
+            origin=origin_of(label.context, dialogue, label.turn, sources),
             version=label.version,
         )
 

@@ -25,7 +25,8 @@ from schemas.consensus.evidence import Policy
 from schemas.consensus.outcome import IMPORTED
 from schemas.dialogue import Dialogue, Turn, Values, ValuesByTurn
 from schemas.errors import InputError
-from schemas.labels import Label, LabelContext, given_in, unanswered
+from schemas.labels import Label, given_in, unanswered
+from schemas.origins import LabelOrigin, read_origin
 from schemas.versions import Versions
 
 Given = tuple[Corpus, Maker, Work]
@@ -176,7 +177,7 @@ class ImportedLabels:
             read[turn] = versions.read(values, version)
             if turn in earlier and _answers(read[turn]) == _answers(earlier[turn]):
                 continue
-            context = context_of(work.contexts.get(turn, {}), dialogue, turn)
+            origin = origin_of(work.contexts.get(turn, {}), dialogue, turn)
             if work.version is None and author.kind == "annotator":
                 # A person's other fields stay where they gave them.
                 values = {name: v if name in given[turn] else None for name, v in values.items()}
@@ -185,7 +186,7 @@ class ImportedLabels:
                     values[name] = snapshot_of(states[turn].in_force)
             elif work.version is None and "older" not in work.contexts.get(turn, {}):
                 older = _left_as_given(versions, own.get(turn), dialogue.turn(turn), given[turn])
-                context = context.but(older=older)
+                origin = origin.but(older=older)
             fresh[turn] = add_label(
                 self._workspace,
                 dialogue.id,
@@ -193,7 +194,7 @@ class ImportedLabels:
                 author.id,
                 values,
                 round_name=work.round,
-                context=context,
+                origin=origin,
                 version=version,
             )
         return read, fresh
@@ -284,7 +285,7 @@ class ImportedLabels:
 def _left_as_given(
     versions: Versions, label: Label | None, turn: Turn, renewed: Collection[str]
 ) -> dict[str, int]:
-    """Return `LabelContext.older` for a label that replaces `label`, and gives `renewed` anew."""
+    """Return the origin's `older` for a label that replaces `label`, and gives `renewed` anew."""
     if label is None:
         return {}
     answered = [name for name, value in label.values.items() if value is not None]
@@ -297,11 +298,21 @@ def _left_as_given(
     }
 
 
-def context_of(given: Mapping[str, Any], dialogue: Dialogue, turn: int) -> LabelContext:
-    """Without the ids of tasks and labels, which mean nothing in another workspace."""
+def origin_of(
+    given: Mapping[str, Any],
+    dialogue: Dialogue,
+    turn: int,
+    sources: Mapping[str, int] | None = None,
+) -> LabelOrigin:
+    """Read a label's origin from a file, without its ids, which mean nothing in this workspace.
+
+    `sources` has this workspace's ids of the labels that it was put together from.
+    """
     kept = {key: value for key, value in given.items() if key not in ("task", "answer", "from")}
+    if sources:
+        kept["from"] = sources
     try:
-        return LabelContext.model_validate(kept)
+        return read_origin(kept)
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(

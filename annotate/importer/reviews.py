@@ -21,7 +21,7 @@ from schemas.consensus.edits import entered_parts
 from schemas.consensus.one_ledger import up_to_first_gap
 from schemas.consensus.outcome import SET
 from schemas.dialogue import Dialogue, Values
-from schemas.labels import LabelContext, Mode
+from schemas.origins import Edited, Mode, Reviewed
 from schemas.tracks import Place
 
 
@@ -62,14 +62,15 @@ class Review:
         author = labelling.author(Maker(name, "annotator", "people", details={"imported": True}))
         reader = labelling.reader(dialogue.scheme)
         own = [label for label in reader.read(dialogue).answers if label.author == author.id]
-        earlier = {x.turn: x for x in own if x.context.sheet_row is not None}
+        earlier = {x.turn: x for x in own if isinstance(x.origin, Reviewed)}
         run = newest_run_for(self._workspace, dialogue)
         drafts = pretags_of(self._workspace, dialogue.id, run.id) if run else {}
         track = {}
         for turn, row in self._rows.items():
             # A row of the same sheet that they had edited is still theirs if they change it back.
             last = earlier.get(turn)
-            same_sheet = last is not None and last.context.sheet_row == row.mark
+            origin = Reviewed(mode=Mode.PREFILLED, whole_dialogue=True, sheet_row=row.mark)
+            same_sheet = last is not None and last.origin == origin
             if not (row.edited or row.checked or same_sheet):
                 continue
             track[turn] = values = self._as_label(row)
@@ -83,7 +84,7 @@ class Review:
                 values,
                 round_name="review",
                 saw=drafts[turn].id if row.is_draft and turn in drafts else None,
-                context=LabelContext(mode=Mode.PREFILLED, whole_dialogue=True, sheet_row=row.mark),
+                origin=origin,
             )
         if track:
             labelling.count(dialogue, [track])
@@ -99,7 +100,9 @@ class Review:
         labelling, dialogue, corpus = self._labelling, self._dialogue, self._table.corpus
         why = f"edited in {Path(corpus.file).name}"
         edits = labelling.reader(dialogue.scheme).read(dialogue).edits
-        from_here = {(x.turn, name) for x in edits if x.context.why == why for name in x.values}
+        from_here = {
+            (x.turn, name) for x in edits if x.origin == Edited(why=why) for name in x.values
+        }
         if from_here and labelling.was_read_before(corpus):
             return None
         confirmed, entered = set[Place](), dict[int, Values]()
@@ -125,7 +128,7 @@ class Review:
             labelling.author(Maker(LEAD, "lead", "people")),
             labelling.decision(corpus, SET),
         )
-        add_edits(self._workspace, decision, dialogue.id, lead.id, parts, LabelContext(why=why))
+        add_edits(self._workspace, decision, dialogue.id, lead.id, parts, Edited(why=why))
         accepted = decide_and_store(labelling.reader(dialogue.scheme), dialogue).values()
         labelling.turns += len(parts)
         labelling.accepted += len(parts.keys() & accepted.keys())

@@ -13,7 +13,7 @@ from schemas.consensus.evidence import WHOLE
 from schemas.consensus.outcome import IMPORTED
 from schemas.consensus.verdicts import answers_mark, weigh_verdicts
 from schemas.dialogue import Dialogue, Values
-from schemas.labels import LabelContext, Mode
+from schemas.origins import Mode, Supplied
 from schemas.tracks import Track
 
 _CHANGED = (
@@ -45,7 +45,7 @@ def store_verdict(
     # A verdict for each turn, as on the screen, so that removing an annotator takes no other along.
     has_ledger = evidence.versions.newest.carried is not None
     parts = {WHOLE: track} if has_ledger else {turn: {turn: own} for turn, own in track.items()}
-    context = LabelContext(mode=Mode.ADJUDICATION)
+    origin = Supplied(mode=Mode.ADJUDICATION)
     for at, rows in parts.items():
         earlier = [x for x in weighed if (x.verdict.judge, x.verdict.turn) == (judge.id, at)]
         if earlier and {x.turn: x.values for x in earlier[-1].verdict.written} == rows:
@@ -57,7 +57,7 @@ def store_verdict(
                 corpus.skip(f"{corpus.file}, {place}", _CHANGED, "row")
                 continue
         written = [
-            add_label(workspace, dialogue.id, turn, judge.id, values, context=context)
+            add_label(workspace, dialogue.id, turn, judge.id, values, origin=origin)
             for turn, values in rows.items()
         ]
         if written:

@@ -18,7 +18,7 @@ from annotate.workspace.redaction import erasing, wipe
 from annotate.workspace.twins import find_twins
 from schemas.errors import InputError
 from schemas.identity import Twins, fingerprint
-from schemas.labels import Mode
+from schemas.origins import Mode
 from schemas.results import short_repr
 
 

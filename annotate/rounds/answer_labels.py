@@ -15,7 +15,7 @@ from annotate.workspace.tasks import Task, dialogues_of, exposure_of, tasks_of
 from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Dialogue, Values
 from schemas.errors import Notice
-from schemas.labels import LabelContext, Mode
+from schemas.origins import Answered, Mode
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Given:
     turn: int
     values: Values
     saw: int | None
-    context: LabelContext
+    origin: Answered
     given_at: str
 
 
@@ -40,23 +40,23 @@ def renew_labels(
     stored = last_stored(workspace, dialogue_id, project.annotator, round_.name)
     dropped, unclear = 0, []
     for new in given_turns(workspace, round_, project, dialogue_id, revealed):
-        old, context = stored.get(new.turn), new.context
-        before = old.context if old else LabelContext()
-        same = (before.answer, before.unclear) == (context.answer, context.unclear)
+        old, origin = stored.get(new.turn), new.origin
+        before = old.answered if old else Answered()
+        same = (before.answer, before.unclear) == (origin.answer, origin.unclear)
         if old and same and old.stored == new.values:
             continue
         add_label(
             *(workspace, dialogue_id, new.turn, project.annotator, new.values),
             round_name=round_.name,
             saw=new.saw,
-            context=context,
+            origin=origin,
             version=round_.version,
             given_at=new.given_at,
         )
-        dropped += max(context.dropped - before.dropped, 0)
-        if context.unclear and context.unclear != before.unclear:
+        dropped += max(origin.dropped - before.dropped, 0)
+        if origin.unclear and origin.unclear != before.unclear:
             where = f"{project.name}, {dialogue_id}, turn {new.turn}"
-            unclear.append(Notice(where, context.unclear))
+            unclear.append(Notice(where, origin.unclear))
     return dropped, unclear
 
 
@@ -99,7 +99,7 @@ def given_turns(
         return given
     joined = join_turns(round_.declared.carried.name, answered)
     return [
-        replace(g, values=j.values, context=g.context.but(unclear=j.unclear, dropped=j.dropped))
+        replace(g, values=j.values, origin=g.origin.but(unclear=j.unclear, dropped=j.dropped))
         for g, j in zip(given, joined, strict=True)
     ]
 
@@ -136,7 +136,7 @@ def _turns(
     total = sum(words.values())
     for turn, values in track.items():
         saw = task.secret.saw.get(turn, task.label)
-        context = LabelContext(
+        origin = Answered(
             mode=Mode.UNFILLED
             if spoiled or (task.mode == Mode.PREFILLED and not saw)
             else task.mode,
@@ -149,4 +149,4 @@ def _turns(
             comment=answer.comment if turn in commented else "",
             guideline_version=round_.settings.guideline_version,
         )
-        yield Given(turn, values, saw, context, answer.answered_at)
+        yield Given(turn, values, saw, origin, answer.answered_at)

@@ -22,7 +22,7 @@ from annotate.workspace.tasks import (
 )
 from schemas.errors import Notice
 from schemas.hashing import digest
-from schemas.labels import Mode
+from schemas.origins import Mode
 from schemas.results import short_repr
 
 MORE_SLOTS = 12

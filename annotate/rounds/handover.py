@@ -10,7 +10,7 @@ from annotate.workspace.dialogues import group_of
 from annotate.workspace.rounds import Project, projects_of
 from annotate.workspace.task_records import Secret
 from annotate.workspace.tasks import Content, Task, tasks_of, withdraw_unanswered
-from schemas.labels import Mode
+from schemas.origins import Mode
 
 
 def plan_handover(request: PushRequest, leaver: str | None) -> Plan:

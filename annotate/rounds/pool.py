@@ -16,7 +16,8 @@ from annotate.workspace.runs import newest_run_for, run_track
 from annotate.workspace.tasks import labellers
 from annotate.workspace.twin_choice import without_twins
 from schemas.dialogue import Dialogue, Turn, ValuesByTurn
-from schemas.labels import Label, Mode
+from schemas.labels import Label
+from schemas.origins import Mode
 
 CORRECTING = (Mode.PREFILLED, Mode.BLIND, Mode.UNFILLED)
 

@@ -9,8 +9,9 @@ from schemas.beliefs import BeliefState
 from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Dialogue, Turn, Values, ValuesByTurn
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
-from schemas.labels import Label, Mode
+from schemas.labels import Label
 from schemas.ledger import Ledger
+from schemas.origins import Mode
 from schemas.scheme import Scheme
 
 

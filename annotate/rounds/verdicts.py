@@ -8,7 +8,7 @@ from annotate.workspace.labels import add_label, get_label
 from annotate.workspace.rounds import Project, Round
 from annotate.workspace.tasks import Task
 from schemas.consensus.evidence import WHOLE
-from schemas.labels import LabelContext, Mode
+from schemas.origins import Answered, Mode
 
 
 def record_verdict(
@@ -50,12 +50,12 @@ def _written_labels(
     workspace: Workspace, round_: Round, project: Project, task: Task, answer: Answer
 ) -> list[int]:
     """Store what the judge wrote as their labels, unless an earlier release already has."""
-    known = [x.id for x in all_labels(workspace, task.dialogue) if x.context.answer == answer.id]
+    known = [x.id for x in all_labels(workspace, task.dialogue) if x.answered.answer == answer.id]
     if known:
         return known
     value = answer.value or {}
     track = answer.track(WHOLE) if task.turn == WHOLE else {task.turn: value["values"]}
-    context = LabelContext(
+    origin = Answered(
         mode=Mode.ADJUDICATION,
         task=task.id,
         answer=answer.id,
@@ -70,7 +70,7 @@ def _written_labels(
             project.annotator,
             values,
             round_name=round_.name,
-            context=context,
+            origin=origin,
             version=round_.version,
             given_at=answer.answered_at,
         )

@@ -29,7 +29,7 @@ from annotate.workspace.task_records import Compared
 from annotate.workspace.tasks import Task, tasks_of
 from schemas.errors import Notice
 from schemas.hashing import digest
-from schemas.labels import Mode
+from schemas.origins import Mode
 from schemas.results import short_repr
 
 Progress = Callable[[int, int], None]

@@ -21,8 +21,8 @@ from schemas.dialogue import Dialogue, Values, ValuesByTurn
 from schemas.errors import InputError
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.hashing import normalise
-from schemas.labels import LabelContext
 from schemas.ledger import Entry, Ledger, wording
+from schemas.origins import Edited
 from schemas.results import short_repr
 from schemas.scheme import Scheme
 
@@ -86,7 +86,7 @@ def set_label(
         with opened.attempt() as take_back:
             lead = ensure_author(opened, LEAD, "lead", "people")
             number = add_decision(opened, SET, {"scheme": declared.name, "why": why})
-            add_edits(opened, number, found.id, lead.id, edits, LabelContext(why=why))
+            add_edits(opened, number, found.id, lead.id, edits, Edited(why=why))
             outcome = decide_now(opened, found)
             if not edits or _is_repeat(before, outcome, edits):
                 take_back()

@@ -10,7 +10,7 @@ from annotate.workspace.database import Workspace, now, to_json
 from annotate.workspace.labels import add_label
 from schemas.consensus.evidence import Policy
 from schemas.dialogue import Values
-from schemas.labels import LabelContext
+from schemas.origins import Edited
 
 _POLICY = TypeAdapter(Policy)
 _POLICIES = "SELECT policy FROM policies p JOIN standing_decisions d ON d.id = p.decision"
@@ -114,11 +114,11 @@ def add_edits(
     dialogue_id: str,
     author: int,
     edits: Mapping[int, Values],
-    context: LabelContext,
+    origin: Edited,
 ) -> None:
     """Store edits by turn, in the form that `schemas.consensus.edits` describes."""
     added = [
-        add_label(workspace, dialogue_id, turn, author, values, context=context)
+        add_label(workspace, dialogue_id, turn, author, values, origin=origin)
         for turn, values in edits.items()
     ]
     add_decision_labels(workspace, decision, "edit", added)

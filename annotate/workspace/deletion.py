@@ -120,9 +120,9 @@ def _labels_from(workspace: Workspace, dialogue_id: str, author: int) -> set[int
     carried = workspace.scheme(get_dialogue(workspace, dialogue_id).scheme).carried
     gone: set[int] = set()
     for label in all_labels(workspace, dialogue_id):
-        sources = {*label.context.sources.values()}
+        sources = {*label.sources.values()}
         # Earlier formats stored an edit as a whole turn. A ledger's words reach every turn.
-        may_copy = (label.context.why and label.id not in edits) or (sources and carried)
+        may_copy = (hasattr(label.origin, "why") and label.id not in edits) or (sources and carried)
         if label.author == author or sources & gone or may_copy:
             gone.add(label.id)
     return gone

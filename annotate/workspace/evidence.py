@@ -13,7 +13,8 @@ from annotate.workspace.people import standing_consents
 from annotate.workspace.task_records import LABELLING
 from schemas.consensus.evidence import Evidence, Inheritance, OptOut, Policy, Verdict
 from schemas.dialogue import Dialogue
-from schemas.labels import Label, Mode
+from schemas.labels import Label
+from schemas.origins import Mode
 from schemas.tracks import Track
 
 
@@ -100,8 +101,7 @@ class EvidenceReader:
 
     def _is_answer(self, label: Label) -> bool:
         """A judge's label is no answer, and nor is one that was put together from others."""
-        context = label.context
-        own = context.mode != Mode.ADJUDICATION and not context.sources
+        own = label.origin.mode != Mode.ADJUDICATION and not label.sources
         return own and label.author in self._people
 
     def _verdicts(self, dialogue_id: str, labels: Mapping[int, Label]) -> list[Verdict]:

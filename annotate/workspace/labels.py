@@ -10,7 +10,8 @@ from typing import Literal, TypedDict
 from annotate.workspace.database import Workspace, now, to_json, utc_time
 from schemas.dialogue import Values
 from schemas.errors import InputError
-from schemas.labels import Label, LabelContext
+from schemas.labels import Label
+from schemas.origins import LabelOrigin, Supplied, read_origin
 from schemas.versions import Versions
 
 Kind = Literal["run", "annotator", "import", "lead"]
@@ -90,7 +91,7 @@ def add_label(
     round_name: str | None = None,
     confidence: Mapping[str, float] | None = None,
     saw: int | None = None,
-    context: LabelContext | None = None,
+    origin: LabelOrigin | None = None,
     version: int | None = None,
     given_at: str | None = None,
 ) -> int:
@@ -114,7 +115,7 @@ def add_label(
             to_json(values),
             to_json(confidence or {}),
             saw,
-            (context or LabelContext()).stored(),
+            (origin or Supplied()).stored(),
             now(),
             utc_time(given_at),
             version,
@@ -140,8 +141,8 @@ def get_labels(workspace: Workspace, label_ids: Iterable[int]) -> dict[int, Labe
 def first_given(workspace: Workspace, label: Label) -> dict[str, Label]:
     """Return, for each value that a label took over, the label of whoever entered it."""
     found, read = {}, cache(partial(get_label, workspace))
-    for name, number in label.context.sources.items():
-        while earlier := read(number).context.sources.get(name):
+    for name, number in label.sources.items():
+        while earlier := read(number).sources.get(name):
             number = earlier
         found[name] = read(number)
     return found
@@ -193,7 +194,7 @@ def to_label(workspace: Workspace, row: sqlite3.Row) -> Label:
         values=values,
         confidence=confidence,
         saw=row["saw"],
-        context=LabelContext.model_validate_json(row["context"]),
+        origin=read_origin(row["context"]),
         given_at=row["given_at"],
         version=row["version"],
         stored=stored,

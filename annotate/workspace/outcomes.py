@@ -16,7 +16,8 @@ from schemas.consensus.evidence import Evidence
 from schemas.consensus.outcome import SET, FieldOutcome, Outcome
 from schemas.consensus.sources import decide
 from schemas.dialogue import Dialogue, Values
-from schemas.labels import UNSTORED, Label, LabelContext, answered_fields, given_in
+from schemas.labels import UNSTORED, Label, answered_fields, given_in
+from schemas.origins import Combined
 from schemas.versions import Versions
 
 MIXED_AUTHORS = {"people": "consensus", "model": "partly-model", "unknown": "partly-unknown"}
@@ -153,7 +154,7 @@ def accepted_labels(workspace: Workspace, dialogue_id: str) -> dict[int, Label]:
     """Return one label for each accepted turn, which holds all its accepted values.
 
     It is a stored label where one has exactly those values. Otherwise it is put together, has the
-    id UNSTORED, and names the label behind each field in `context.sources`.
+    id UNSTORED, and names the label behind each field in `sources`.
     """
     query = "SELECT turn, author, scheme FROM accepted JOIN dialogues ON id = dialogue WHERE id = ?"
     rows = workspace.db.execute(query, [dialogue_id]).fetchall()
@@ -176,7 +177,7 @@ def stored_label(workspace: Workspace, label: Label) -> Label:
         label.author,
         label.stored,
         saw=label.saw,
-        context=label.context,
+        origin=label.origin,
         version=label.version,
     )
     return replace(label, id=number)
@@ -270,10 +271,9 @@ def _whole_label(
     # A field that came after all these labels is unanswered, and not left empty.
     later = [f.name for f in versions.newest.fields if f.name not in versions.descents(last)]
     older = {name: n for name, n in given.items() if n < newest} | dict.fromkeys(later, last)
-    context = LabelContext(
-        mode=main.context.mode if main.author == author else None,
-        whole_dialogue=any(label.context.whole_dialogue for label in sources.values()),
-        why=main.context.why,
+    origin = Combined(
+        mode=main.origin.mode if main.author == author else None,
+        whole_dialogue=any(label.origin.whole_dialogue for label in sources.values()),
         sources={name: label.id for name, label in sources.items()},
         older=older,
     )
@@ -286,7 +286,7 @@ def _whole_label(
         values=values,
         confidence={},
         saw=next((label.saw for label in sources.values() if label.saw), None),
-        context=context,
+        origin=origin,
         given_at=max(label.given_at for label in sources.values()),
         version=newest,
         stored=values,

@@ -11,7 +11,8 @@ from annotate.workspace.task_records import RoundSettings
 from annotate.workspace.tasks import Content, add_tasks, find_task
 from guidelines.rubric import Criterion
 from schemas.hashing import digest
-from schemas.labels import Label, Mode
+from schemas.labels import Label
+from schemas.origins import Mode
 
 _FROM_A_DATASET = "dataset"
 """In place of the salt of a round that this workspace sent out itself."""

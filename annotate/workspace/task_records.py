@@ -12,7 +12,7 @@ from guidelines.dimensions import Dimension
 from guidelines.rubric import Criterion
 from schemas.beliefs import Concern
 from schemas.dialogue import Dialogue, Values
-from schemas.labels import Mode
+from schemas.origins import Mode
 
 LABELLING = (Mode.PREFILLED, Mode.BLIND, Mode.UNFILLED, Mode.OUTDATED)
 """The modes whose answers become labels when they are pulled."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from annotate.workspace.database import Workspace, now, to_json
 from annotate.workspace.task_records import REVEALING, Secret, Shown
 from schemas.consensus.evidence import WHOLE
-from schemas.labels import Mode
+from schemas.origins import Mode
 
 _OWNED = "tasks t JOIN projects p ON p.id = t.project JOIN authors a ON a.id = p.annotator"
 _ANSWERED = "EXISTS (SELECT 1 FROM counted_answers WHERE task = t.id)"

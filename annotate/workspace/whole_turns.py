@@ -9,16 +9,17 @@ from schemas.consensus.edits import entered_parts
 from schemas.consensus.evidence import RULES
 from schemas.consensus.outcome import CHOSEN, WRITTEN
 from schemas.dialogue import Dialogue, ValuesByTurn
-from schemas.labels import Label, LabelContext, Mode
+from schemas.labels import Label
+from schemas.origins import Edited, Mode
 
 
 def inherited_reason(label: Label, rule: str, chosen: bool) -> str:
     """Return why a label is accepted. Formats 1 and 2 stored the rule for verdicts too."""
     if rule not in RULES:
         return rule
-    if label.context.mode == Mode.ADJUDICATION:
+    if label.origin.mode == Mode.ADJUDICATION:
         return WRITTEN
-    return CHOSEN if chosen or (label.context.model_extra or {}).get("chosen") else rule
+    return CHOSEN if chosen or (label.origin.model_extra or {}).get("chosen") else rule
 
 
 def store_edit(
@@ -35,7 +36,7 @@ def store_edit(
     `first` gives the author and the reason.
     """
     versions = workspace.schemes.versions(dialogue.scheme)
-    context = LabelContext(mode=first.context.mode, why=first.context.why)
+    origin = Edited(mode=first.origin.mode, why=getattr(first.origin, "why", ""))
     added = []
     for turn, values in entered_parts(versions.newest, dialogue, before, after).items():
         # In the words of the edit's own version, so that later changes act on it as they did.
@@ -49,7 +50,7 @@ def store_edit(
             stored[earlier.name] = value if is_part else labels[turn].stored[earlier.name]
         added.append(
             add_label(
-                workspace, dialogue.id, turn, first.author, stored, context=context, version=version
+                workspace, dialogue.id, turn, first.author, stored, origin=origin, version=version
             )
         )
     add_decision_labels(workspace, decision, "edit", added)

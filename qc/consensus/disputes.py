@@ -96,7 +96,7 @@ def _lines(track: Track, turn: int) -> dict[str, list[str]]:
     fields = scheme.fields_at(track.dialogue.turn(turn))
     lines = card(scheme, track.values[turn], track.states[turn], fields)
     said = (
-        [text for text in (label.context.comment, label.context.unclear) if text] if label else []
+        [text for text in (label.answered.comment, label.answered.unclear) if text] if label else []
     )
     return lines | ({"comment": said} if said else {})
 

@@ -15,7 +15,8 @@ from annotate.workspace.twin_choice import chosen_dialogues
 from qc.reports.sections.compact_labels import SharedValues
 from qc.stats.sample_means import overall_chances
 from schemas.errors import Notice
-from schemas.labels import Label, Mode
+from schemas.labels import Label
+from schemas.origins import Mode
 from schemas.scheme import Scheme
 
 MOST_UNDRAWABLE = 0.1
@@ -49,7 +50,7 @@ def work_of(workspace: Workspace, scheme: Scheme, excluded: Collection[int]) -> 
     for name in samples.labelled_outside_runs(workspace, scheme.name):
         dialogue = get_dialogue(workspace, name)
         for label in (*reader.labels_by_round(dialogue), *reader.imported_labels(dialogue)):
-            if label.context.mode in _OWN_WORK and label.author not in excluded:
+            if label.origin.mode in _OWN_WORK and label.author not in excluded:
                 source = label.round or reader.authors[label.author].name
                 work[source][name].append(shared.label(label))
     return work
@@ -139,7 +140,7 @@ def _recorded(
 
 
 def _blind(labels: Sequence[Label]) -> list[Label]:
-    return [label for label in labels if label.context.mode == Mode.BLIND]
+    return [label for label in labels if label.origin.mode == Mode.BLIND]
 
 
 def _newest(labels: Sequence[Label]) -> list[Label]:
@@ -151,7 +152,7 @@ def _newest(labels: Sequence[Label]) -> list[Label]:
 def _others(work: Work, found: WorkspaceSample) -> Iterator[Notice]:
     explained = {notice.record for notice in found.left_out} | {*found.vouched}
     for source, own in work.items():
-        modes = [{label.context.mode for label in labels} for labels in own.values()]
+        modes = [{label.origin.mode for label in labels} for labels in own.values()]
         seen = sum(bool(each & {Mode.PREFILLED, Mode.UNFILLED}) for each in modes)
         if seen and source not in found.vouched:
             yield Notice(source, f"{counted(seen, 'dialogue')} labelled with pre-tags in view")

@@ -25,7 +25,8 @@ from schemas.dialogue import Dialogue
 from schemas.errors import InputError, Notice
 from schemas.fields import BeliefList, Choice, Choices, Option, Scale, Sentence
 from schemas.hashing import normalise
-from schemas.labels import Label, Mode
+from schemas.labels import Label
+from schemas.origins import Mode
 from schemas.scheme import Scheme
 from schemas.versions import Versions
 
@@ -254,7 +255,7 @@ def _cautions(workspace: Workspace, scheme: Scheme, sample: WorkspaceSample) -> 
             f"the figures leave out {counted(sample.outside, 'dialogue')} that had no chance of "
             "being drawn, such as those of an earlier round",
         )
-    if seen := sum(label.context.mode in (Mode.PREFILLED, Mode.UNFILLED) for label in labels):
+    if seen := sum(label.origin.mode in (Mode.PREFILLED, Mode.UNFILLED) for label in labels):
         reason = f"{counted(seen, 'label')} vouched for had pre-tags in view"
         yield Notice(scheme.name, f"{reason}, which draws the figures towards the model's")
     everyone = authors(workspace)

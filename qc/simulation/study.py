@@ -29,7 +29,7 @@ from qc.simulation.answers import MODEL_ERRORS, Persona, complete, settled, spoi
 from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Dialogue, Values
 from schemas.errors import InputError
-from schemas.labels import Mode
+from schemas.origins import Mode
 from schemas.results import short_repr
 from schemas.scheme import Scheme
 

@@ -11,8 +11,8 @@ from schemas.beliefs import snapshot_of
 from schemas.consensus.evidence import RULES, Evidence, Policy
 from schemas.consensus.outcome import CHOSEN, HELD_BACK, WRITTEN
 from schemas.consensus.votes import Proposal
-from schemas.labels import Mode
 from schemas.ledger import same_texts
+from schemas.origins import Mode
 from schemas.tracks import Track
 
 _DECIDED_HERE = (*RULES, CHOSEN, WRITTEN)
@@ -47,7 +47,7 @@ def follow_one_ledger(
             len(fitting),
             sum(track.ledger.agrees(other.ledger) for other in candidates),
             sum(track in one.backers for one in accepted.values()),
-            any(label.context.mode == Mode.BLIND for label in track.labels),
+            any(label.origin.mode == Mode.BLIND for label in track.labels),
             -track.author,
         )
 

@@ -216,7 +216,7 @@ class _Sources:
             return self._track([])
         # These labels were accepted whole, whatever their tasks had asked.
         labels = inheritance.labels.values()
-        track = self._track([replace(x, context=x.context.but(asked=None)) for x in labels])
+        track = self._track([replace(x, origin=x.origin.but(asked=None)) for x in labels])
         then, now = evidence.tracks_of(inheritance.answers), self._answers
         turns = [turn.number for turn in self._scheme.turns(evidence.dialogue)]
         lapsed = changed_places(evidence, then, now, turns)

@@ -54,10 +54,10 @@ def answers_mark(answers: Iterable[Track], turn: int) -> str:
 
 def raised_doubts(tracks: Iterable[Track], turn: int) -> str:
     """Return why a person must look at this turn whatever the votes are, or an empty text."""
-    contexts = [label.context for track in tracks if (label := track.newest_at(turn))]
-    if flags := sorted({flag for context in contexts for flag in context.flags}):
+    labels = [label for track in tracks if (label := track.newest_at(turn))]
+    if flags := sorted({flag for label in labels for flag in label.origin.flags}):
         return f"flagged as {' and '.join(flags)}"
-    unclear = any(context.unclear for context in contexts)
+    unclear = any(label.answered.unclear for label in labels)
     return "an answer does not say which concern it means" if unclear else ""
 
 

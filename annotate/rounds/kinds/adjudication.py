@@ -20,7 +20,8 @@ from schemas.consensus.evidence import WHOLE
 from schemas.consensus.outcome import HUNG
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
-from schemas.labels import Label, Mode
+from schemas.labels import Label
+from schemas.origins import Mode
 from schemas.tracks import Track
 
 
@@ -160,8 +161,8 @@ def _candidate(request: PushRequest, dialogue: Dialogue, answer: dict[int, Label
     states = scheme.states(dialogue, track)
 
     def lines(label: Label) -> Card:
-        fields, context = scheme.fields_at(dialogue.turn(label.turn)), label.context
-        said = filter(None, (", ".join(context.flags), context.comment, context.unclear))
+        fields, answered = scheme.fields_at(dialogue.turn(label.turn)), label.answered
+        said = filter(None, (", ".join(label.origin.flags), answered.comment, answered.unclear))
         return card(scheme, label.values, states[label.turn], fields) | {"flags": list(said)}
 
     return Candidate(

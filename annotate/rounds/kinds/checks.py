@@ -18,7 +18,7 @@ from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Dialogue, Example, Values, ValuesByTurn
 from schemas.errors import InputError
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
-from schemas.labels import Mode
+from schemas.origins import Mode
 
 _PLANTED_SHARE = 1 / 3
 _DONORS = 50

@@ -9,7 +9,7 @@ from annotate.rounds.transcripts import Paired, ResponsePair, count_reasons, pai
 from annotate.workspace.task_records import Compared, Secret, Shown
 from annotate.workspace.tasks import Content
 from schemas.errors import InputError, Notice
-from schemas.labels import Mode
+from schemas.origins import Mode
 
 _ANOTHER = "Start another round with --round NAME."
 _SHORTEST_NAME = 4

@@ -16,7 +16,8 @@ from annotate.workspace.pools import dialogue_statuses
 from annotate.workspace.samples import drawn_dialogues, record_draw
 from annotate.workspace.tasks import Content, labellers
 from schemas.errors import InputError
-from schemas.labels import Label, Mode
+from schemas.labels import Label
+from schemas.origins import Mode
 
 
 def plan_correction(request: PushRequest) -> Plan:

@@ -16,7 +16,7 @@ from schemas.beliefs import Concern
 from schemas.dialogue import Example, Values
 from schemas.errors import InputError
 from schemas.fields import Sentence
-from schemas.labels import Mode
+from schemas.origins import Mode
 from schemas.scheme import Scheme
 
 QUESTIONS, FEWEST_QUESTIONS = 25, 10

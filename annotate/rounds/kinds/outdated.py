@@ -16,7 +16,8 @@ from annotate.workspace.tasks import tasks_in_mode
 from schemas.consensus.evidence import WHOLE
 from schemas.consensus.outcome import Outcome
 from schemas.dialogue import Dialogue, Turn, Values
-from schemas.labels import Label, Mode, unanswered
+from schemas.labels import Label, unanswered
+from schemas.origins import Mode
 from schemas.scheme import Scheme
 from schemas.versions import Versions
 

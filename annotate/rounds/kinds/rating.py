@@ -10,7 +10,7 @@ from annotate.workspace.outcomes import accepted_labels, discarded_dialogues, st
 from annotate.workspace.runs import newest_run_for, run_track
 from annotate.workspace.task_records import Shown
 from annotate.workspace.tasks import Content
-from schemas.labels import Mode
+from schemas.origins import Mode
 
 SAMPLE = 100
 

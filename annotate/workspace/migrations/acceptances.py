@@ -28,7 +28,8 @@ from annotate.workspace.whole_turns import inherited_reason, store_edit
 from schemas.consensus.evidence import RULES, WHOLE, Evidence, Policy
 from schemas.consensus.outcome import DISCARDED_BY_JUDGE, IMPORTED, SET
 from schemas.dialogue import Dialogue, Values
-from schemas.labels import Label, LabelContext, Mode
+from schemas.labels import Label
+from schemas.origins import Combined, Mode
 from schemas.versions import Versions
 
 _WITH_EVIDENCE = (
@@ -154,7 +155,7 @@ class _Conversion:
     def _taken_over(self, edit: sqlite3.Row) -> Label | None:
         """Store what an edit of a turn with no accepted label took over from other labels."""
         label = self._labels[edit["label"]]
-        if not (kept := label.context.sources):
+        if not (kept := label.sources):
             return None
         makers = {x.author for x in first_given(self._workspace, label).values()}
         author = group_author(self._workspace, [self._reader.authors[one] for one in makers])
@@ -165,7 +166,7 @@ class _Conversion:
             label.turn,
             author,
             values,
-            context=LabelContext(sources=kept, older=label.context.older),
+            origin=Combined(sources=kept, older=label.origin.older),
             version=label.version,
         )
         return get_label(self._workspace, number)
@@ -208,7 +209,7 @@ class _Conversion:
             taken_back = self._taken_back(evidence, label)
             # With these as the answers, the function finds that they have changed since.
             inheritance.answers += [part.id for part in taken_back]
-            if all(part.context.mode != Mode.ADJUDICATION for part in taken_back):
+            if all(part.origin.mode != Mode.ADJUDICATION for part in taken_back):
                 inheritance.labels[turn] = label.id
                 inheritance.reasons[turn] = self._reason(evidence, label, beneath[turn]["rule"])
         if self._scheme.carried and inheritance.labels.keys() != labels.keys():
@@ -233,7 +234,7 @@ class _Conversion:
             name = key.partition(".")[0]
             if self._reader.authors[part.author].kind != "annotator":
                 continue
-            if part.context.mode == Mode.ADJUDICATION:
+            if part.origin.mode == Mode.ADJUDICATION:
                 stands = self._verdict_stands(evidence, part)
             elif (track := tracks.get(part.author)) is None:
                 stands = False
@@ -242,7 +243,9 @@ class _Conversion:
                 stands = track.newest_at(part.turn) is not None
             else:
                 # Format 1 made several labels from one answer. That is no change of mind.
-                same_answer = bool(now.context.answer) and now.context.answer == part.context.answer
+                same_answer = (
+                    bool(now.answered.answer) and now.answered.answer == part.answered.answer
+                )
                 earlier = (now.given_at, now.id) < (part.given_at, part.id)
                 stands = same_answer or earlier or now.values.get(name) == part.values.get(name)
             if not stands:
@@ -251,10 +254,10 @@ class _Conversion:
 
     def _verdict_stands(self, evidence: Evidence, label: Label) -> bool:
         """Tell whether a judge's label is still what they say. One from a dataset has no task."""
-        if label.context.task is None:
+        if label.answered.task is None:
             return True
-        answer = counted_answer(self._workspace, label.context.task)
-        if answer is None or answer.id == label.context.answer:
+        answer = counted_answer(self._workspace, label.answered.task)
+        if answer is None or answer.id == label.answered.answer:
             return answer is not None
         return any(
             (x.author, x.turn, x.stored) == (label.author, label.turn, label.stored)

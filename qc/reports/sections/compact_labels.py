@@ -29,7 +29,7 @@ class LabelFacts:
 
     @classmethod
     def of(cls, label: Label) -> "LabelFacts":
-        context = label.context
+        origin, answered = label.origin, label.answered
         return cls(
             id=label.id,
             dialogue=label.dialogue,
@@ -39,12 +39,12 @@ class LabelFacts:
             version=label.version,
             values=label.values,
             stored=label.stored,
-            task=context.task,
-            seconds=context.seconds,
-            whole_dialogue=context.whole_dialogue,
-            flags=tuple(context.flags),
-            comment=context.comment,
-            guideline_version=context.guideline_version,
+            task=answered.task,
+            seconds=answered.seconds,
+            whole_dialogue=origin.whole_dialogue,
+            flags=tuple(origin.flags),
+            comment=answered.comment,
+            guideline_version=origin.guideline_version,
         )
 
 

@@ -25,7 +25,8 @@ from schemas.consensus.evidence import Policy
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
 from schemas.fields import Field, Option
-from schemas.labels import Label, Mode
+from schemas.labels import Label
+from schemas.origins import Mode
 from schemas.scheme import Scheme
 from schemas.versions import Versions
 
@@ -144,7 +145,7 @@ def round_tracks(labels: Iterable[Label], wanted: Collection[int]) -> list[list[
     """
     tracks = defaultdict(list)
     for label in labels:
-        if label.author in wanted and label.context.mode != Mode.OUTDATED:
+        if label.author in wanted and label.origin.mode != Mode.OUTDATED:
             tracks[label.author, label.round].append(label)
     return sorted(tracks.values(), key=lambda track: min(label.id for label in track))
 
@@ -178,7 +179,7 @@ def load_study(workspace: Workspace, scheme: Scheme, names: Mapping[int, str]) -
         for label, view, draft, drafter in _beside_drafts(
             reader, scheme, dialogue, names, usual, shared
         ):
-            mode = label.context.mode
+            mode = label.origin.mode
             judgement = Judgement(
                 label=LabelFacts.of(label),
                 annotator=names[label.author],
@@ -248,7 +249,7 @@ def _beside_drafts(
             drafted = drafts[drafter]
         views = views_of(scheme, dialogue, track_of(track))
         for label in track:
-            compared = label.context.mode is Mode.BLIND or label.saw
+            compared = label.origin.mode is Mode.BLIND or label.saw
             yield label, views[label.turn], drafted.get(label.turn) if compared else None, drafter
 
 

@@ -31,7 +31,7 @@ class Seat:
         self.name = name
         self.page = new_page(browser)
         if plain:  # Playwright's own routing would switch the browser's cache off.
-            tools = self.page.context.new_cdp_session(self.page)
+            tools = self.page.origin.new_cdp_session(self.page)
             tools.send("Network.enable")
             tools.send("Network.setBlockedURLs", {"urls": ["*/tomkit/editor.js"]})
         if link:

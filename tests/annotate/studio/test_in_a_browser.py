@@ -206,7 +206,7 @@ def test_support_by_keyboard_from_correction_to_rating_and_adjudication(ana, fol
         "To listen.",
     )
     assert rows[name, 2]["emotion"] == emotions(sadness=3, hope=1)
-    context = stored_labels(folder, name, ANA)[3].context
+    context = stored_labels(folder, name, ANA)[3].origin
     assert (context.flags, context.comment, context.seconds > 0) == (
         ["ambiguous"],
         "Could be polite",

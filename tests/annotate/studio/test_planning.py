@@ -179,7 +179,7 @@ def test_an_unfinished_turn_is_sent_empty_and_its_concerns_carry_on(folder):
     (pair,) = tasks(folder, ANA)
     assert pair[1].shown.track[1] == {"beliefs": beliefs(raised=[COST])}
     answer(folder, ANA, pair, {1: {"strategy": [], "desire": 0}})
-    assert [x.context.mode for x in stored_labels(folder, name, ANA).values()] == [
+    assert [x.origin.mode for x in stored_labels(folder, name, ANA).values()] == [
         "unfilled",
         "prefilled",
     ]

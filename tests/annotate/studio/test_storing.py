@@ -16,8 +16,8 @@ from annotate.workspace.database import open_workspace
 from guidelines.builtin import STRATEGY
 from schemas.beliefs import Concern
 from schemas.errors import InputError
-from schemas.labels import LabelContext
 from schemas.ledger import Entry, Ledger
+from schemas.origins import Answered
 from tests.annotate.studio.planned import (
     COST,
     TIME,
@@ -70,7 +70,7 @@ def test_an_answer_becomes_labels_with_what_its_author_saw(folder, pair):
     first, label, _ = stored_labels(folder, NAME, ANA).values()
     assert (label.values["desire"], label.round) == (0, "correction")
     assert label.saw == pair[1].secret.saw[2]
-    assert label.context == LabelContext(
+    assert label.origin == Answered(
         task=pair[1].id,
         answer=1,
         mode="prefilled",
@@ -80,7 +80,7 @@ def test_an_answer_becomes_labels_with_what_its_author_saw(folder, pair):
         comment="Odd",
         guideline_version=pair[0].settings.guideline_version,
     )
-    assert (first.context.flags, first.context.comment) == ([], "")
+    assert (first.origin.flags, first.answered.comment) == ([], "")
     before = dump(folder)
     assert store(folder, entry) == Pulled()
     assert dump(folder) == before
@@ -181,7 +181,7 @@ def test_an_impossible_ledger_goes_back_to_its_author_as_they_left_it(
     assert (filled["desire_0"], "more_slots" in filled) == ({"choices": ["1"]}, False)
 
     assert answer(folder, ANA, new, fields={"lead_time": 6}) == Pulled(new=1)
-    assert [label.context.seconds for label in stored_labels(folder, NAME, ANA).values()] == [
+    assert [label.answered.seconds for label in stored_labels(folder, NAME, ANA).values()] == [
         12
     ] * 3
     with open_workspace(folder) as workspace:
@@ -215,9 +215,9 @@ def test_a_blind_answer_changed_after_seeing_labels_is_not_blind(folder):
     (pair,), value = tasks(folder, ANA), {"belief": "B.", "intent": "I."}
     answer(folder, ANA, pair, value)
     plan_round("rating", ANA, workspace=folder, skip_exam=True)
-    assert stored_labels(folder, name, ANA)[2].context.mode == "blind"
+    assert stored_labels(folder, name, ANA)[2].origin.mode == "blind"
     answer(folder, ANA, pair, value, fields={"updated_at": "2999-01-01T00:00:00Z"})
-    assert stored_labels(folder, name, ANA)[2].context.mode == "unfilled"
+    assert stored_labels(folder, name, ANA)[2].origin.mode == "unfilled"
 
 
 @pytest.fixture(scope="module")
