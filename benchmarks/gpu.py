@@ -33,14 +33,14 @@ from annotate.llm.protocol import Reply, Request
 from benchmarks import made_up
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
-from infer.persuasion.asking import Asker
+from infer.persuasion.asker import Asker
 from infer.persuasion.labels import DESIRES
 from infer.session import Session
+from infer.support.adapter.examples import make_examples
+from infer.support.adapter.settings import TrainingSettings
+from infer.support.adapter.trainer import fit
 from infer.support.methods import MENTOS
-from infer.support.reasoning import infer_kinds
-from infer.support.training.examples import make_examples
-from infer.support.training.fitting import fit
-from infer.support.training.settings import TrainingSettings
+from infer.support.reasoner import infer_kinds
 
 AIM = 10
 NEW_TOKENS = 16

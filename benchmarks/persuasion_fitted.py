@@ -6,8 +6,8 @@ python benchmarks/persuasion_fitted.py EXPERIENCE_DIR
 import sys
 from statistics import mean
 
-from infer.persuasion.base import load_base
-from infer.persuasion.fitted import Classifier, gold_labels
+from infer.persuasion.classifier import Classifier, gold_labels
+from infer.persuasion.experience_base import load_base
 from infer.persuasion.labels import likeliest
 
 

@@ -16,7 +16,7 @@ import numpy as np
 import torch
 
 from annotate.pretag.taggers.summaries import summarize_by_rule
-from infer.persuasion.base import load_base
+from infer.persuasion.experience_base import load_base
 from infer.persuasion.experiment import load_experiment
 from infer.persuasion.retrieval import Embedder, Index
 from infer.persuasion.settings import Settings

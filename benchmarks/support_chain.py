@@ -25,7 +25,7 @@ from infer.access import ModelAccess
 from infer.session import Session
 from infer.support.cases import Context, select_cases
 from infer.support.methods import MENTOS
-from infer.support.reasoning import SCORES_TOKENS, SENTENCE_TOKENS, reason
+from infer.support.reasoner import SCORES_TOKENS, SENTENCE_TOKENS, reason
 
 
 def loop(name: str, contexts: list[Context]) -> list[object]:

@@ -13,7 +13,7 @@ from annotate.llm.dry_run import DryModel
 from annotate.llm.model import Model
 from annotate.llm.settings import Asking
 from annotate.llm.workers import run_blocking
-from infer.outgoing import Outgoing
+from infer.personal_details import Outgoing
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
 

@@ -107,7 +107,7 @@ def predict(
     as_json: JsonOption = False,
 ) -> None:
     """Infer desire, belief and the next strategy, with the experiences behind them."""
-    from infer.persuasion.predicting import predict_persuasion
+    from infer.persuasion.inference import predict_persuasion
 
     with progress_bar("Turns in this stage") as progress:
         result = predict_persuasion(
@@ -144,7 +144,7 @@ def chat(
     as_json: JsonOption = False,
 ) -> None:
     """Play the persuadee to an agent, or have it answer saved histories."""
-    from infer.persuasion.chatting import Persuader, chat_persuasion, replay_persuasion
+    from infer.persuasion.chat import Persuader, chat_persuasion, replay_persuasion
 
     settings, guidelines = given.pop("settings"), given.pop("guidelines")
     who = Persuader(model, agent.casefold(), experience, system, temperature, settings, guidelines)

@@ -10,9 +10,9 @@ from infer.cli.output import print_tables, print_usage
 
 if TYPE_CHECKING:
     from annotate.output.tables import Table
-    from infer.persuasion.chatting import Transcript
+    from infer.persuasion.chat import Transcript
     from infer.persuasion.evaluation import Evaluation
-    from infer.persuasion.predicting import Predictions
+    from infer.persuasion.inference import Predictions
     from infer.persuasion.sweeps import Sweeps
     from infer.session import Usage
 

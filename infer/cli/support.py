@@ -24,11 +24,11 @@ from annotate.cli.model_output import print_spending
 from infer.access import ModelAccess
 from infer.cli import options, output
 from infer.cli.access import asks_models
-from infer.cli.support_scoring import evaluate, judge, score
-from infer.cli.support_training import train
+from infer.cli.support_adapter import train
+from infer.cli.support_scores import evaluate, judge, score
 
 if TYPE_CHECKING:
-    from infer.support.generating import Generated
+    from infer.support.inference import Generated
 
 _ROWS_SHOWN = 3
 GeneratorOption = Annotated[str, option("NAME", "The generator: hf:ID, or a server's model.")]
@@ -55,7 +55,7 @@ def predict(
     as_json: JsonOption = False,
 ) -> None:
     """Infer the supporter's Belief, Emotion and Intent before each reply."""
-    from infer.support.generating import predict_states
+    from infer.support.inference import predict_states
 
     with output.stages() as progress:
         result = predict_states(
@@ -80,17 +80,17 @@ def respond(
     as_json: JsonOption = False,
 ) -> None:
     """Write the supporter's reply to each turn, with or without knowledge."""
-    from infer.support import generating
+    from infer.support import inference
 
     def render(result: "Generated") -> None:
         _render(result)
         say(f"Next: infer score {shlex.quote(str(result.file))}", "bold")
 
     with output.stages() as progress:
-        result = generating.respond(
+        result = inference.respond(
             dialogues,
             model,
-            knowledge=generating.one_source(reasoner, knowledge),
+            knowledge=inference.one_source(reasoner, knowledge),
             name=name,
             keep_long=keep_long,
             out=out,
@@ -113,7 +113,7 @@ def chat(
     as_json: JsonOption = False,
 ) -> None:
     """Play the seeker with a model. For research, not for people in distress."""
-    from infer.support.chatting import WARNING, Chat, chat_support
+    from infer.support.chat import WARNING, Chat, chat_support
 
     screen = err if as_json else out
 

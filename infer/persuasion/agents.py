@@ -9,7 +9,7 @@ from annotate.llm.workers import work_through
 from annotate.pretag.taggers.requests import one_line
 from guidelines.builtin import DESIRE
 from infer.chat_turns import as_chat
-from infer.persuasion.asking import REASONING_TOKENS, Asker
+from infer.persuasion.asker import REASONING_TOKENS, Asker
 from infer.persuasion.methods import METHODS
 from infer.persuasion.predictions import Prediction
 from infer.persuasion.reasoner import Reasoner

@@ -13,7 +13,7 @@ from annotate.pretag.taggers.requests import messages, one_line
 from guidelines.builtin import PERSUASION
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
-from infer.persuasion.asking import asking
+from infer.persuasion.asker import asking
 from infer.persuasion.retrieval import Embedder
 from infer.session import Progress, Usage
 

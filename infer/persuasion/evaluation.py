@@ -11,7 +11,7 @@ from annotate.llm.connect import BUILTIN
 from annotate.llm.workers import run_blocking
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
-from infer.persuasion.asking import asking, temperature_for
+from infer.persuasion.asker import asking, temperature_for
 from infer.persuasion.belief_scores import BeliefScores, score_beliefs
 from infer.persuasion.evaluation_report import evaluation_tables
 from infer.persuasion.experiment import Experiment, load_experiment
@@ -19,7 +19,7 @@ from infer.persuasion.methods import METHODS, choose_methods
 from infer.persuasion.predictions import Prediction, Stopwatch
 from infer.persuasion.reasoner import Reasoner
 from infer.persuasion.retrieval import Embedder
-from infer.persuasion.scoring import Score, TurnScorer
+from infer.persuasion.scores import Score, TurnScorer
 from infer.persuasion.settings import Settings
 from infer.persuasion.situations import Gold, read_source
 from infer.row_files import check_out, write_result, write_rows

@@ -8,8 +8,8 @@ from guidelines.builtin import PERSUASION
 from guidelines.folder import BUILT_IN
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
-from infer.persuasion.base import Base, load_base
-from infer.persuasion.scoring import TurnScorer
+from infer.persuasion.experience_base import Base, load_base
+from infer.persuasion.scores import TurnScorer
 from infer.persuasion.situations import Gold, Situation, labelled_turns
 from infer.sources import SourceSplit
 from schemas.errors import InputError, Notice

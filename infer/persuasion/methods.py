@@ -7,8 +7,8 @@ from itertools import product
 
 import numpy as np
 
-from infer.persuasion import prompting
-from infer.persuasion.fitted import belief_by_rule, gold_labels
+from infer.persuasion import prompt_baselines
+from infer.persuasion.classifier import belief_by_rule, gold_labels
 from infer.persuasion.labels import LETTERS, votes
 from infer.persuasion.predictions import Prediction
 from infer.persuasion.reasoner import Reasoner
@@ -136,10 +136,10 @@ class Method:
 METHODS = {
     "ttbys": Method(ttbys),
     "fused": Method(fused, needs_model=False),
-    "zero-shot": Method(prompting.zero_shot),
-    "cot": Method(prompting.chain_of_thought),
-    "hypothetical-minds": Method(prompting.hypothetical_minds),
-    "metamind": Method(prompting.metamind),
+    "zero-shot": Method(prompt_baselines.zero_shot),
+    "cot": Method(prompt_baselines.chain_of_thought),
+    "hypothetical-minds": Method(prompt_baselines.hypothetical_minds),
+    "metamind": Method(prompt_baselines.metamind),
     "fitted": Method(fitted, needs_model=False, uses_model=False),
     "retrieval": Method(retrieval, needs_model=False, uses_model=False),
     "majority": Method(majority, needs_model=False, uses_model=False),

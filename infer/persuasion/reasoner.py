@@ -12,9 +12,9 @@ from annotate.pretag.taggers.requests import one_line
 from annotate.pretag.taggers.summaries import summarize_by_rule
 from exports.reader import load_vectors
 from guidelines.builtin import DESIRE
-from infer.persuasion.asking import LINE_TOKENS, Asker
-from infer.persuasion.base import Base, fold_of_experience
-from infer.persuasion.fitted import Classifier
+from infer.persuasion.asker import LINE_TOKENS, Asker
+from infer.persuasion.classifier import Classifier
+from infer.persuasion.experience_base import Base, fold_of_experience
 from infer.persuasion.labels import LETTERS, votes
 from infer.persuasion.predictions import Prediction, Stopwatch
 from infer.persuasion.retrieval import Embedder, Index

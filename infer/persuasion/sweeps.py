@@ -10,7 +10,7 @@ from annotate.llm.connect import BUILTIN
 from annotate.llm.workers import run_blocking
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
-from infer.persuasion.asking import asking, temperature_for
+from infer.persuasion.asker import asking, temperature_for
 from infer.persuasion.belief_scores import BeliefScores, Pair, score_beliefs
 from infer.persuasion.evaluation import Runs, scores_of
 from infer.persuasion.experiment import Experiment, load_experiment
@@ -18,7 +18,7 @@ from infer.persuasion.labels import blend, likeliest
 from infer.persuasion.methods import METHODS
 from infer.persuasion.reasoner import Reasoner
 from infer.persuasion.retrieval import Embedder
-from infer.persuasion.scoring import Score, TurnScorer
+from infer.persuasion.scores import Score, TurnScorer
 from infer.persuasion.settings import Settings
 from infer.persuasion.situations import read_source
 from infer.persuasion.sweep_report import plot_sweeps, sweep_tables

@@ -14,7 +14,7 @@ from annotate.llm.protocol import ModelUnavailableError, Reply
 from infer.access import REPLY_CACHE
 from infer.session import Session
 from infer.support.cases import Context
-from infer.support.published import PublishedReasoner
+from infer.support.published_reasoners import PublishedReasoner
 from schemas.hashing import digest
 
 _MADE_UP = "would put a sentence of about this length here."

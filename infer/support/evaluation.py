@@ -11,19 +11,19 @@ from guidelines.builtin import SUPPORT
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
 from infer.metrics.rows import ResponseRow
-from infer.metrics.scoring import CONSTANT, ResponseScorer, with_constant
+from infer.metrics.scores import CONSTANT, ResponseScorer, with_constant
 from infer.metrics.sentences import SentenceCosine
 from infer.row_files import write_rows
 from infer.session import Session, StageProgress, no_progress
 from infer.sources import SourceSplit, read_split
 from infer.support.cases import ChosenTurns, TurnChoice, opening_hash, select_cases
-from infer.support.generating import state_columns
-from infer.support.judging import JudgeSettings, rate
+from infer.support.generator import System, answer_all, speaks_as_seeker, turn_columns
+from infer.support.inference import state_columns
+from infer.support.judge import JudgeSettings, rate
 from infer.support.knowledge import ABLATIONS, NONE, Knowledge, KnowledgeSource, parse_source
 from infer.support.methods import MENTOS
 from infer.support.patterns import count_phrases, count_top_emotions
 from infer.support.report import SupportEvaluation, SystemEntry, write_report
-from infer.support.responding import System, answer_all, speaks_as_seeker, turn_columns
 from infer.support.state_scores import StateScores, score_states
 from schemas.dialogue import Example, Values
 from schemas.errors import InputError

@@ -9,13 +9,13 @@ from annotate.llm.connect import IN_PROCESS
 from annotate.llm.protocol import CallFailedError
 from guidelines.loader import Guidelines
 from infer.session import Session
+from infer.support.adapter.record import check_reasoner
 from infer.support.cases import ChosenTurns, Context
 from infer.support.checkpoints import find_checkpoint, run_checkpoint
 from infer.support.methods import CHAINS, MENTOS
-from infer.support.published import PUBLISHED
-from infer.support.reasoning import reason
+from infer.support.published_reasoners import PUBLISHED
+from infer.support.reasoner import reason
 from infer.support.sentences import as_sentences
-from infer.support.training.record import check_reasoner
 from schemas.dialogue import Values
 from schemas.errors import InputError
 

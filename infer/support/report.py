@@ -7,11 +7,11 @@ from pathlib import Path
 from annotate.output.phrases import counted
 from annotate.output.tables import Table, markdown_text, to_markdown
 from annotate.privacy.permissions import create_private
-from infer.metrics.scoring import CONSTANT, CONSTANT_REPLY, TITLES, SystemScores
+from infer.metrics.scores import CONSTANT, CONSTANT_REPLY, TITLES, SystemScores
 from infer.row_files import write_json
 from infer.session import Usage
-from infer.support.judging import JudgeRatings
-from infer.support.responding import MAX_WORDS
+from infer.support.generator import MAX_WORDS
+from infer.support.judge import JudgeRatings
 from infer.support.score_tables import judge_tables, metric_notes, score_tables, state_tables
 from infer.support.state_scores import StateScores
 from schemas.errors import Notice

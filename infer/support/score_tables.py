@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from annotate.output.tables import Table
 from infer.cells import cell
-from infer.metrics.scoring import TITLES, SystemScores
-from infer.support.judging import AVERAGE, CRITERIA, JudgeRatings
+from infer.metrics.scores import TITLES, SystemScores
+from infer.support.judge import AVERAGE, CRITERIA, JudgeRatings
 from infer.support.state_scores import STATE_TITLES, StateScores
 
 Labels = Mapping[str, str]

@@ -11,7 +11,7 @@ from infer.metrics.distinct import distinct3
 from infer.metrics.meteor import Meteor
 from infer.metrics.metric import MissingResourceError
 from infer.metrics.rows import ResponseRow
-from infer.metrics.scoring import ResponseScorer
+from infer.metrics.scores import ResponseScorer
 from infer.metrics.vectors import read_vectors
 from infer.metrics.words import tokenise
 from schemas.errors import InputError

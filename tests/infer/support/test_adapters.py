@@ -4,7 +4,7 @@ import pytest
 
 from annotate.llm.local.weights import find_weights, load_weights
 from annotate.llm.protocol import ModelUnavailableError
-from infer.support.training.settings import TrainingSettings
+from infer.support.adapter.settings import TrainingSettings
 from schemas.errors import InputError
 
 torch = pytest.importorskip("torch")
@@ -14,7 +14,7 @@ import transformers  # noqa: E402
 from safetensors.torch import load_file, save_file  # noqa: E402
 
 from annotate.llm.local.forward import Forward  # noqa: E402
-from infer.support.training import fitting  # noqa: E402
+from infer.support.adapter import trainer  # noqa: E402
 
 SIZES = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
 TEXT = SIZES | {"vocab_size": 300, "num_hidden_layers": 2, "num_key_value_heads": 2, "head_dim": 16}
@@ -47,7 +47,7 @@ def saved(kind, folder, tokenizer):
 def fit(base, folder, epochs=1):
     settings = TrainingSettings(rate=0.02, epochs=epochs, batch=2)
     quiet = lambda *said: None  # noqa: E731
-    return fitting.fit(base, ROWS, ROWS, settings, folder / "run", None, False, 9, quiet, quiet)
+    return trainer.fit(base, ROWS, ROWS, settings, folder / "run", None, False, 9, quiet, quiet)
 
 
 @torch.inference_mode()
@@ -75,9 +75,9 @@ def test_an_adapter_fits_the_checkpoints_own_text_layers(kind, small_tokenizer, 
 def test_an_adapter_of_the_text_part_alone_still_loads_and_resumes(
     small_tokenizer, tmp_path, monkeypatch
 ):
-    base, load = saved("qwen3_5", tmp_path, small_tokenizer), fitting.load_base
+    base, load = saved("qwen3_5", tmp_path, small_tokenizer), trainer.load_base
     with monkeypatch.context() as released:
-        released.setattr(fitting, "load_base", lambda *given, whole: load(*given, whole=False))
+        released.setattr(trainer, "load_base", lambda *given, whole: load(*given, whole=False))
         old = fit(base, tmp_path)
     file = old.best / "adapter_model.safetensors"
     assert not any("language_model" in key for key in load_file(file))
@@ -95,9 +95,9 @@ def test_an_adapter_of_the_text_part_alone_still_loads_and_resumes(
 
 
 def test_training_goes_to_the_device_that_is_named(tmp_path):
-    with fitting._placed("meta", 1):
-        assert fitting._Arguments(str(tmp_path)).device.type == "meta"
-    with pytest.raises(InputError, match="CUDA_VISIBLE_DEVICES"), fitting._placed("cuda:1", 2):
+    with trainer._placed("meta", 1):
+        assert trainer._Arguments(str(tmp_path)).device.type == "meta"
+    with pytest.raises(InputError, match="CUDA_VISIBLE_DEVICES"), trainer._placed("cuda:1", 2):
         pass
 
 

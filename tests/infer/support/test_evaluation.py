@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from annotate.llm.protocol import CallFailedError
-from infer.metrics.scoring import CONSTANT, score_responses
+from infer.metrics.scores import CONSTANT, score_responses
 from infer.support.cases import select_cases
 from infer.support.evaluation import evaluate_support
 from infer.support.patterns import count_top_emotions

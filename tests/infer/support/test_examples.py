@@ -5,9 +5,9 @@ import pytest
 
 from annotate.llm.local.chat import prompt_tokens
 from guidelines.loader import Guidelines
+from infer.support.adapter.examples import collate, make_examples
 from infer.support.cases import Context, select_cases
 from infer.support.methods import MENTOS
-from infer.support.training.examples import collate, make_examples
 from schemas.dialogue import Utterance
 from tests.infer.support.parts import ZEROS
 

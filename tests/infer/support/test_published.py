@@ -7,8 +7,8 @@ import pytest
 from infer.session import Session
 from infer.support.cases import Context, select_cases
 from infer.support.checkpoints import run_checkpoint
-from infer.support.generating import respond
-from infer.support.published import PUBLISHED
+from infer.support.inference import respond
+from infer.support.published_reasoners import PUBLISHED
 from schemas.dialogue import Utterance
 
 SAID = {"seeker": "I lost\nmy job.", "supporter": "When?"}

@@ -9,12 +9,12 @@ from annotate.llm.local.chat import prompt_tokens
 from guidelines.builtin import EMOTION
 from infer.access import ModelAccess
 from infer.session import Session
+from infer.support.adapter.folder import AdapterFolder
+from infer.support.adapter.run import train_reasoner
+from infer.support.adapter.settings import TrainingSettings
 from infer.support.evaluation import evaluate_support
-from infer.support.generating import predict_states, respond
-from infer.support.reasoning import ask_step
-from infer.support.training.folder import AdapterFolder
-from infer.support.training.run import train_reasoner
-from infer.support.training.settings import TrainingSettings
+from infer.support.inference import predict_states, respond
+from infer.support.reasoner import ask_step
 from schemas.errors import InputError
 from tests.conftest import ROOT
 from tests.infer.support.parts import SMOL, TROUBLES, exported, prompt, result_of, support_rows
@@ -24,8 +24,8 @@ pytest.importorskip("peft")
 QUICK = TrainingSettings(rate=0.01, epochs=2)
 SCRIPT = """
 import os, signal, sys
-from infer.support.training.run import train_reasoner
-from infer.support.training.settings import TrainingSettings
+from infer.support.adapter.run import train_reasoner
+from infer.support.adapter.settings import TrainingSettings
 
 def progress(stage, done, total):
     if done == 5:
@@ -75,9 +75,9 @@ def test_the_best_epoch_is_kept_and_not_the_last(tiny, small_tokenizer, tmp_path
     from peft import AutoPeftModelForCausalLM
 
     from guidelines.loader import Guidelines
+    from infer.support.adapter.examples import collate, make_examples
     from infer.support.cases import select_cases
     from infer.support.methods import MENTOS
-    from infer.support.training.examples import collate, make_examples
 
     rows = support_rows()
     for row in rows:  # Training then draws the model away from the validation answers.
@@ -142,7 +142,7 @@ def test_bad_settings_name_their_remedy(dataset, tiny, tmp_path, options, messag
 
 
 def test_an_update_has_the_same_size_on_any_number_of_gpus():
-    from infer.support.training.fitting import split_batch
+    from infer.support.adapter.trainer import split_batch
 
     assert [split_batch(4, None, gpus, False) for gpus in (1, 2, 4)] == [(2, 2), (2, 1), (1, 1)]
     with pytest.raises(InputError, match="processes"):

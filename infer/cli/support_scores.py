@@ -17,13 +17,13 @@ from annotate.cli.console import (
 )
 from annotate.cli.model_options import with_options
 from annotate.cli.model_output import print_spending
-from infer.access import DEFAULT_RUN_DIR, ModelAccess
+from infer.access import ModelAccess
 from infer.cli import options, output
 from infer.cli.access import asks_models
 
 if TYPE_CHECKING:
-    from infer.metrics.scoring import ResponseScores
-    from infer.support.judging import JudgeResult
+    from infer.metrics.scores import ResponseScores
+    from infer.support.judge import JudgeResult
     from infer.support.report import SupportEvaluation
 
 FilesArgument = Annotated[
@@ -37,11 +37,10 @@ JudgeSamplesOption = Annotated[int, option("N", "Votes for each rating.")]
 def score(
     files: FilesArgument,
     given: options.Given,
-    run_dir: Annotated[Path, typer.Option(hidden=True)] = DEFAULT_RUN_DIR,  # It writes nothing.
     as_json: JsonOption = False,
 ) -> None:
     """Score rows of {reference, response} with BLEU-4, METEOR, Distinct-3, C_W, C_S and Greedy."""
-    from infer.metrics.scoring import score_responses
+    from infer.metrics.scores import score_responses
     from infer.support.score_tables import metric_notes, score_tables
 
     def render(_: object) -> None:
@@ -69,7 +68,7 @@ def judge(
     as_json: JsonOption = False,
 ) -> None:
     """Have a model rate responses for supportiveness, naturalness and coherence (G-Eval)."""
-    from infer.support.judging import JudgeSettings, judge_responses
+    from infer.support.judge import JudgeSettings, judge_responses
     from infer.support.score_tables import judge_tables
 
     def render(result: "JudgeResult") -> None:
@@ -116,7 +115,7 @@ def evaluate(
     """Respond with and without knowledge, and score the responses and the predicted states."""
     from infer.support import report
     from infer.support.evaluation import evaluate_support
-    from infer.support.judging import JudgeSettings
+    from infer.support.judge import JudgeSettings
 
     def render(result: "SupportEvaluation") -> None:
         print_notices("Skipped", result.skipped)

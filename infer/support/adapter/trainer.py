@@ -20,8 +20,8 @@ from accelerate.utils import patch_environment
 
 from annotate.llm.local.kernels import without_cudnn
 from annotate.llm.local.weights import load_adapted, load_base, pick_device
-from infer.support.training.examples import collate
-from infer.support.training.settings import TrainingSettings
+from infer.support.adapter.examples import collate
+from infer.support.adapter.settings import TrainingSettings
 from schemas.errors import InputError
 
 _POINTS_PLOTTED = 500

@@ -17,20 +17,20 @@ from infer.access import ModelAccess
 from infer.row_files import write_json
 from infer.session import Session, StageProgress, no_progress
 from infer.sources import read_export
+from infer.support.adapter.card import write_card
+from infer.support.adapter.examples import Examples, make_examples
+from infer.support.adapter.folder import AdapterFolder
+from infer.support.adapter.settings import TrainingSettings
+from infer.support.adapter.teacher import draft_knowledge
 from infer.support.cases import SupportTurn, cases_of
 from infer.support.methods import CHAINS, SIBYL, Chain
-from infer.support.training.card import write_card
-from infer.support.training.examples import Examples, make_examples
-from infer.support.training.folder import AdapterFolder
-from infer.support.training.settings import TrainingSettings
-from infer.support.training.teacher import draft_knowledge
 from schemas.dialogue import Values
 from schemas.errors import InputError
 from schemas.hashing import digest
 from schemas.results import short_repr
 
 if TYPE_CHECKING:
-    from infer.support.training.fitting import FinishedTraining
+    from infer.support.adapter.trainer import FinishedTraining
 
 _PARTS = ("train", "validation")
 
@@ -115,7 +115,7 @@ def train_reasoner(
             labels = _labels(cases, teacher, held.checkpoints, session, rules)
         made = {p: _examples(p, cases, labels, method, rules, tokenizer, settings) for p in _PARTS}
 
-        from infer.support.training.fitting import fit
+        from infer.support.adapter.trainer import fit
 
         train, validation = made["train"].rows, made["validation"].rows
         pace = micro_batch, save_memory, save_every, partial(progress, "Training"), say

@@ -8,7 +8,7 @@ from guidelines.loader import Guidelines
 from infer.session import Session
 from infer.support.cases import Context, SupportTurn
 from infer.support.methods import SIBYL, Step, chat
-from infer.support.reasoning import ask_step
+from infer.support.reasoner import ask_step
 from schemas.dialogue import Values
 from schemas.errors import InputError
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from infer.metrics.rows import ResponseRow, read_responses
-from infer.metrics.scoring import CONSTANT, ResponseScorer, score_responses
+from infer.metrics.scores import CONSTANT, ResponseScorer, score_responses
 from schemas.errors import InputError
 from tests.infer.support.parts import command, result_of
 from tests.samples import write_lines

@@ -16,12 +16,12 @@ from guidelines.loader import Guidelines
 from infer.access import ModelAccess
 from infer.row_files import check_out, write_rows
 from infer.session import Session
+from infer.support.adapter.record import check_reasoner
 from infer.support.cases import Context
+from infer.support.generator import ask_reply
 from infer.support.methods import MENTOS
-from infer.support.reasoning import infer_kinds
-from infer.support.responding import ask_reply
+from infer.support.reasoner import infer_kinds
 from infer.support.sentences import as_sentences
-from infer.support.training.record import check_reasoner
 from schemas.dialogue import Utterance
 from schemas.errors import InputError
 from schemas.results import short_repr

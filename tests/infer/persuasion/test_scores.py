@@ -6,7 +6,7 @@ from scipy.stats import bootstrap
 from sklearn.metrics import f1_score
 
 from infer.persuasion.labels import STRATEGIES, likeliest, votes
-from infer.persuasion.scoring import TurnScorer
+from infer.persuasion.scores import TurnScorer
 from infer.persuasion.situations import Gold
 
 NAMES = list(STRATEGIES.values())

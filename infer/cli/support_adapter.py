@@ -10,10 +10,10 @@ from annotate.cli.console import GuidelinesOption, JsonOption, counted, emit, er
 from infer.access import ModelAccess
 from infer.cli import options, output
 from infer.cli.access import asks_models
-from infer.support.training.settings import TrainingSettings
+from infer.support.adapter.settings import TrainingSettings
 
 if TYPE_CHECKING:
-    from infer.support.training.run import TrainingResult
+    from infer.support.adapter.run import TrainingResult
 
 _PAPER = TrainingSettings()
 
@@ -51,7 +51,7 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Fine-tune a LoRA adapter that infers the supporter's states. Run it again to resume."""
-    from infer.support.training.run import train_reasoner
+    from infer.support.adapter.run import train_reasoner
 
     def render(result: "TrainingResult") -> None:
         output.print_notes(result.notes)

@@ -11,9 +11,9 @@ from infer.access import ModelAccess
 from infer.row_files import check_out, write_rows
 from infer.session import Session, StageProgress, Usage, no_progress
 from infer.support.cases import TurnChoice, select_cases
+from infer.support.generator import answer_all, turn_columns
 from infer.support.knowledge import FILE, NONE, Knowledge, KnowledgeSource, parse_source
 from infer.support.methods import MENTOS
-from infer.support.responding import answer_all, turn_columns
 from infer.support.sentences import as_sentences
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest

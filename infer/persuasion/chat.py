@@ -19,8 +19,8 @@ from guidelines.builtin import PERSUASION
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
 from infer.persuasion.agents import AGENTS, Agent, Cue
-from infer.persuasion.asking import asking
-from infer.persuasion.predicting import base_apart_from
+from infer.persuasion.asker import asking
+from infer.persuasion.inference import base_apart_from
 from infer.persuasion.reasoner import Reasoner
 from infer.persuasion.retrieval import Embedder
 from infer.persuasion.settings import Settings

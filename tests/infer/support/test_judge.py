@@ -3,8 +3,8 @@ from itertools import count
 
 import pytest
 
-from infer.metrics.scoring import CONSTANT
-from infer.support.judging import JudgeSettings, judge_responses, majority, read_rating
+from infer.metrics.scores import CONSTANT
+from infer.support.judge import JudgeSettings, judge_responses, majority, read_rating
 from tests.infer.support.parts import command, prompt
 from tests.samples import read_lines, write_lines
 from tests.scripted_server import completion

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from infer.persuasion.asking import LINE_TOKENS, REASONING_TOKENS, Asker
+from infer.persuasion.asker import LINE_TOKENS, REASONING_TOKENS, Asker
 from infer.persuasion.labels import DESIRES, LETTERS, likeliest
 from infer.persuasion.predictions import Prediction
 from infer.persuasion.reasoner import Reasoner, context_of

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from annotate.pretag.builtin.matrices import RawFeatures, Vocabulary, Weighting
 from annotate.pretag.builtin.persuasion import RULEBOOK_1
 from annotate.pretag.builtin.rulebook import Clues
-from infer.persuasion.base import Base
+from infer.persuasion.experience_base import Base
 from infer.persuasion.labels import LETTERS, Shares
 from infer.persuasion.situations import Gold, Situation
 from schemas.beliefs import fold as fold_beliefs

@@ -9,8 +9,8 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from infer.row_files import write_json
+from infer.support.adapter.record import RECORD, read_record
 from infer.support.cases import SupportTurn, opening_hash
-from infer.support.training.record import RECORD, read_record
 from schemas.errors import InputError
 
 _ADAPTER_FILES = ("adapter_model.safetensors", "adapter_config.json")

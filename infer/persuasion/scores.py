@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from infer.persuasion.fitted import gold_labels
+from infer.persuasion.classifier import gold_labels
 from infer.persuasion.situations import Gold
 from schemas.estimates import SHARE, Interval, Jackknife, average, jackknife_mean
 from schemas.f1 import macro_f1

@@ -9,8 +9,8 @@ from annotate.llm.connect import BUILTIN
 from annotate.llm.workers import run_blocking
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
-from infer.persuasion.asking import asking
-from infer.persuasion.base import Base, load_base
+from infer.persuasion.asker import asking
+from infer.persuasion.experience_base import Base, load_base
 from infer.persuasion.methods import METHODS, choose_methods
 from infer.persuasion.reasoner import Reasoner
 from infer.persuasion.retrieval import Embedder

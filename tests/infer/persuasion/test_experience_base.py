@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from infer.persuasion.base import fold_of_experience, load_base
-from infer.persuasion.fitted import Classifier
+from infer.persuasion.classifier import Classifier
+from infer.persuasion.experience_base import fold_of_experience, load_base
 from infer.persuasion.retrieval import Embedder, Index
 from infer.persuasion.settings import Settings
 

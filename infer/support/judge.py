@@ -14,7 +14,7 @@ from guidelines.builtin import SUPPORT
 from guidelines.loader import Guidelines
 from infer.access import ModelAccess
 from infer.metrics.rows import ResponseRow, read_responses
-from infer.metrics.scoring import with_constant
+from infer.metrics.scores import with_constant
 from infer.row_files import check_out, write_rows
 from infer.session import Session, StageProgress, Usage, no_progress
 from infer.support.cases import Context
