@@ -13,6 +13,8 @@ BUILT_IN = Path(__file__).parent
 DECLARATION = "scheme.toml"
 LARGEST_FILE = 5_000_000
 _SUFFIXES = {".md", ".j2", ".toml", ".jsonl"}
+_BASED_ON = {"support-released": "support"}
+"""For an edition that holds only the files in which it differs, the folder that has the rest."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,12 @@ def built_in_names() -> list[str]:
 
 @cache
 def built_in_folder(name: str) -> SchemeFolder:
-    """An edition, such as `persuasion-1`, holds only the files that differ from its scheme's."""
+    """Return the files of the built-in scheme or edition called `name`, or raise InputError."""
     if name not in built_in_names():
         raise InputError(f"No scheme {name!r} is built in. Choose {', '.join(built_in_names())}.")
-    files = _texts(BUILT_IN / name.partition("-")[0]) | _texts(BUILT_IN / name)
+    files = _texts(BUILT_IN / name)
+    if name in _BASED_ON:
+        files = _texts(BUILT_IN / _BASED_ON[name]) | files
     return SchemeFolder(files, BUILT_IN / name)
 
 
