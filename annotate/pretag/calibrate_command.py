@@ -11,7 +11,7 @@ from annotate.pretag.builtin.learner import Folds
 from annotate.pretag.builtin.rulebook import LEAST_TURNS, Fittable, Lesson, Reading
 from annotate.pretag.builtin.tagger import BuiltinTagger, is_given
 from annotate.pretag.out_rows import check_rows_file, write_rows
-from annotate.pretag.run_identity import check_name, learned
+from annotate.pretag.run_identity import check_name, examples_hash
 from annotate.pretag.taggers import calibration
 from annotate.pretag.taggers.calibration import CheckedDraft, FieldCalibration, Source
 from annotate.pretag.taggers.drafts import Draft, unknown_options
@@ -223,7 +223,7 @@ def _new_run(
     ]
     fields = [repr(one.scheme.fields) for one in learnt]
     method = calibration.VERSION, builtin.VERSION
-    identity = digest([source.name, method, fields, learned(examples), drafts], 8)
+    identity = digest([source.name, method, fields, examples_hash(examples), drafts], 8)
     kept: Mapping[str, Mapping[str, Source]] = {
         one.scheme.name: {f.field.name: f.trial().kept for f in one.fields} for one in learnt
     }

@@ -111,7 +111,7 @@ def pretag(
         work = _work(opened, named, scheme, limit, accepted)
         learners = opened.schemes.names if shots or model == BUILTIN else []
         examples = {one: runs.learning_examples(opened, one) for one in learners}
-        recipe = Recipe(options, shots, opened.guidelines(guidelines), guidelines, examples)
+        recipe = Recipe(options, shots, opened.guidelines(guidelines), examples)
         worked = list(dict.fromkeys(assignment.scheme for assignment in work))
         present = worked or [one.name for one in schemes_present(opened, scheme)]
         with opened.transaction(write=not options.dry_run):

@@ -6,9 +6,8 @@ a hash of those for each scheme, so that a change in one scheme starts no new ru
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from annotate.llm.settings import BUILTIN, ModelOptions
 from annotate.pretag import builtin
@@ -17,8 +16,6 @@ from annotate.pretag.taggers.requests import derivation
 from annotate.workspace import runs
 from annotate.workspace.database import Workspace
 from annotate.workspace.labels import Author, AuthorDetails, authors, ensure_author
-from annotate.workspace.schemes import FORMAT_1
-from guidelines.folder import built_in_folder
 from guidelines.loader import Guidelines
 from schemas.dialogue import Example
 from schemas.errors import InputError
@@ -32,7 +29,6 @@ class Recipe:
     options: ModelOptions
     shots: int
     guidelines: Guidelines
-    own_guidelines: str | Path | None
     examples: Mapping[str, Sequence[Example]]
     """By scheme, what is learned from."""
 
@@ -54,7 +50,7 @@ class Recipe:
             if self.options.name != BUILTIN:
                 derived = [f.name for f in scheme.fields if derivation(self.guidelines, scheme, f)]
                 method = [self.guidelines.prompt_hash(scheme), *derived]
-            found[name] = digest([self.settings, method, learned(self.examples.get(name, ()))])
+            found[name] = scheme_hash(self.settings, method, self.examples.get(name, ()))
         return found
 
     def details(self, schemes: Sequence[str]) -> AuthorDetails:
@@ -63,7 +59,7 @@ class Recipe:
         details: AuthorDetails = {
             **self.settings,
             "schemes": self.hashes,
-            "learned_from": learned(examples),
+            "learned_from": examples_hash(examples),
             "learned_turns": sum(len(example.track) for example in examples),
             "guideline_version": {name: texts.version(s) for name, s in texts.schemes.items()},
         }
@@ -71,35 +67,22 @@ class Recipe:
             details["prompt_hash"] = digest([texts.prompt_hash(texts.schemes[s]) for s in schemes])
         return details
 
-    def made(self, run: Author, scheme: str) -> bool:
-        """Whether the run drafts this scheme just as the recipe would."""
-        if "schemes" in run.details:
-            return run.details["schemes"].get(scheme) == self.hashes[scheme]
-        return self._made_in_format_1(run, scheme)
-
-    def _made_in_format_1(self, run: Author, scheme: str) -> bool:
-        """Such a run has one hash of both built-in schemes' prompts, and one of all examples."""
-        if scheme not in FORMAT_1 or not self.settings.items() <= run.details.items():
-            return False
-        then = Guidelines(self.own_guidelines, map(built_in_folder, FORMAT_1.values()))
-        schemes = [then.schemes[name] for name in FORMAT_1]
-        waiting = [then.template_for(one, field) for one in schemes for field in one.fields]
-        sources: dict[str, str] = {}
-        while waiting:
-            if (name := waiting.pop()) not in sources and then.has(name):
-                sources[name] = then.text(name)
-                waiting += then.includes(name)
-        defined = [asdict(d) for one in schemes for d in then.definitions(one).values()]
-        examples = [example for name in FORMAT_1 for example in self.examples.get(name, ())]
-        now = self.guidelines
-        return (
-            run.details.get("prompt_hash") == digest([sources, defined])
-            and run.details.get("learned_from") == learned(examples)
-            and then.prompt_hash(then.schemes[scheme]) == now.prompt_hash(now.schemes[scheme])
-        )
+    def matches(self, run: Author, scheme: str) -> bool:
+        """Return whether `run` drafts `scheme` with this recipe's model, prompts and examples."""
+        return run.details.get("schemes", {}).get(scheme) == self.hashes[scheme]
 
 
-def learned(examples: Sequence[Example]) -> str:
+def scheme_hash(settings: AuthorDetails, method: object, examples: Sequence[Example]) -> str:
+    """Return the hash that identifies how a run drafts one scheme.
+
+    `settings` name the model and its options, `method` is a JSON value that stands for the prompts
+    or rules, and `examples` are the labelled dialogues that the run learns from.
+    """
+    return digest([settings, method, examples_hash(examples)])
+
+
+def examples_hash(examples: Sequence[Example]) -> str:
+    """Return a hash of labelled dialogues' ids, twin groups and labels, whatever their order."""
     ordered = sorted(examples, key=lambda example: example.dialogue.id)
     return digest([digest([e.dialogue.id, e.dialogue.group, e.track]) for e in ordered])
 
@@ -116,16 +99,17 @@ def choose_runs(
 ) -> dict[str, Author]:
     """For each scheme, the run to go on with or a new one. A dry run's new one has the id 0."""
     everyone = {author.name: author for author in authors(workspace).values()}
-    if name in everyone and not all(recipe.made(everyone[name], scheme) for scheme in schemes):
+    if name in everyone and not all(recipe.matches(everyone[name], scheme) for scheme in schemes):
         raise InputError(
             f"The name {name} is taken. A run with another model, other prompts or other labels "
             "to learn from needs another --name."
         )
-    of_format_1 = [run for run in everyone.values() if "schemes" not in run.details]
+    # A run that is marked so also takes on a scheme on which it was never started.
+    spanning = [run for run in everyone.values() if "spans_schemes" in run.details]
     chosen = {}
     for scheme in () if name else schemes:
-        known = [*runs.started_on(workspace, scheme), *of_format_1]
-        if run := next((run for run in known if recipe.made(run, scheme)), None):
+        known = [*runs.started_on(workspace, scheme), *spanning]
+        if run := next((run for run in known if recipe.matches(run, scheme)), None):
             chosen[scheme] = run
     if rest := [scheme for scheme in schemes if scheme not in chosen]:
         name = name or run_name({**recipe.settings, "schemes": recipe.hashes})

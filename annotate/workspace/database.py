@@ -266,6 +266,7 @@ def _migrate(db: sqlite3.Connection, path: Path, *, new: bool = False) -> None:
             lost = import_module("annotate.workspace.migrations.acceptances").convert_acceptances(
                 workspace
             )
+            import_module("annotate.workspace.migrations.run_hashes").store_run_hashes(workspace)
     if lost:
         print(
             f"{path.parent} was upgraded. {lost:,} accepted turns went, wholly or in part, because "
