@@ -33,7 +33,7 @@ class EvidenceReader:
     """Reads the evidence of one scheme's dialogues. It does not see authors added later."""
 
     def __init__(self, workspace: Workspace, scheme: str, policy: Policy | None = None) -> None:
-        """`policy` takes the place of the one in force."""
+        """Start reading a scheme's evidence under the policy in force, or under `policy`."""
         self.workspace = workspace
         self.policy = policy or policy_of(workspace, scheme)
         self.authors = authors(workspace)
@@ -100,7 +100,7 @@ class EvidenceReader:
         return replace(evidence, **self._tasks(dialogue.id))
 
     def _is_answer(self, label: Label) -> bool:
-        """A judge's label is no answer, and nor is one that was put together from others."""
+        """Tell whether a label is an annotator's own: not a judge's, and not put together."""
         own = label.origin.mode != Mode.ADJUDICATION and not label.sources
         return own and label.author in self._people
 

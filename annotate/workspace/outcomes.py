@@ -12,9 +12,9 @@ from annotate.workspace.database import Workspace, to_json
 from annotate.workspace.dialogues import get_dialogue, schemes_present
 from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import Author, Origin, add_label, ensure_author, get_labels
+from schemas.consensus.decision import decide
 from schemas.consensus.evidence import Evidence
 from schemas.consensus.outcome import SET, FieldOutcome, Outcome
-from schemas.consensus.sources import decide
 from schemas.dialogue import Dialogue, Values
 from schemas.labels import UNSTORED, Label, answered_fields, given_in
 from schemas.origins import Combined

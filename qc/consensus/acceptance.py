@@ -35,7 +35,7 @@ class AcceptResult:
     accepted: int = 0
     """Turns that are newly accepted, have other values, or no longer rest on an imported corpus."""
     replaced: int = 0
-    """Of those, the turns that had other accepted values last time."""
+    """Turns that had other accepted values last time."""
     withdrawn: int = 0
     """Turns that were accepted last time, and are not now."""
     total: int = 0
@@ -93,6 +93,18 @@ def accept(
         any_wording: Whether beliefs that are held over the same turns agree in any words.
         discard_disputed: Discard the dialogues that have a dispute now, for as long as they do.
         dry_run: Count, and store nothing.
+
+    Example:
+        Two people label two turns, and disagree on the second.
+
+        >>> import annotate, pandas, qc
+        >>> _ = annotate.import_files(["examples/persuasion.csv"])
+        >>> for name, desires in (("ana", [-1, 0]), ("ben", [-1, 1])):
+        ...     rows = {"dialogue_id": "bike-to-work", "turn": [1, 2], "desire": desires}
+        ...     _ = annotate.import_files(pandas.DataFrame(rows), author=name)
+        >>> result = qc.accept()
+        >>> result.accepted, result.disputes
+        (1, 1)
     """
     if rule is not None and rule not in RULES:
         raise InputError(f"There is no rule {rule!r}. Choose {', '.join(RULES)}.")

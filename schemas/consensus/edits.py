@@ -109,7 +109,7 @@ def _belief_edits(
 
 
 def _is_same_concern(old: Entry, new: Entry) -> bool:
-    """A sheet's cells have no ids, so there the same words at the same turn are the concern."""
+    """Tell whether two entries are one concern: by its id, or by its words in a sheet."""
     return old.raised == new.raised and (old.id == new.id or old.text == new.text)
 
 
@@ -121,7 +121,7 @@ class LeadEdits:
     """The lead's edits of one dialogue, ready to be laid over other people's tracks."""
 
     def __init__(self, edited: Track, labels: Sequence[Label]) -> None:
-        """`edited` is the track of the `labels`, which are oldest first."""
+        """Sort the lead's `labels`, oldest first, into whole values and parts."""
         scheme = edited.versions.newest
         self._carried = scheme.carried.name if scheme.carried else ""
         self.turns = set(edited.values)

@@ -13,6 +13,7 @@ RULES = {
     "majority": "at least two annotators, of whom more than half agree",
     "unanimous": "at least two annotators, who all agree",
 }
+"""The rules by which annotators' votes accept a label, each with its description."""
 WHOLE = 0
 """Stands for the whole dialogue, where a turn's number is expected."""
 
@@ -22,18 +23,18 @@ class Policy:
     """The lead's choices about whose labels count. People and runs are given by author id."""
 
     rule: str = "single"
-    """A key of `RULES`."""
+    """How many annotators must agree: `single`, `majority` or `unanimous`."""
     any_wording: bool = False
     """Whether beliefs that are held over the same turns agree in any words."""
     excluded: frozenset[int] = frozenset()
     trusted: frozenset[int] = frozenset()
-    """Those whose labels count although they are flagged."""
+    """The annotators whose labels count although the report flags them."""
     runs: tuple[int, ...] = ()
     """The runs whose drafts are accepted where people gave no label. The first comes first."""
     screened: frozenset[int] = frozenset()
-    """Those whom `qc accept` has checked for flags. Other people's labels wait for it."""
+    """The annotators whom `qc accept` has checked for flags. Other people's labels wait for it."""
     flagged: frozenset[int] = frozenset()
-    """Those among them whom the report flagged then."""
+    """The annotators whom the report flagged when `qc accept` last ran."""
 
 
 @dataclass(frozen=True)
@@ -77,15 +78,15 @@ class Inheritance:
     labels: Mapping[int, Label]
     """The accepted label of each turn."""
     reasons: Mapping[int, str]
-    """Why each of them was accepted, as in `FieldOutcome.reason`."""
+    """By turn, why its label was accepted: by a rule of the vote, by a judge, and so on."""
     disputes: Mapping[int, Mapping[str, str]]
     """By turn and field, why it was disputed. Like `discarded`, this stands in for the vote only
     until `qc accept` has counted that here."""
     discarded: str
     rule: tuple[str, bool] | None
-    """If set, it holds only under this rule and this choice of `any_wording`."""
+    """The voting rule and `any_wording` under which alone it holds. None if it holds under any."""
     decided_at: str = ""
-    """The verdicts that were given up to then are already part of it."""
+    """When it was decided. The verdicts that were given before then are already part of it."""
 
 
 @dataclass(frozen=True)
@@ -111,11 +112,11 @@ class Evidence:
     still_labelling: frozenset[int] = frozenset()
     """The annotators who have an open task on the dialogue that they have not touched."""
     still_judging: Mapping[int, frozenset[int]] = field(default_factory=dict)
-    """The same for judges, by the task's turn."""
+    """The judges who have an open task on the dialogue, by the turn that it is about."""
     discard_if_disputed: bool = False
-    """The lead asked for that with `qc accept --discard-disputed`."""
+    """Whether the lead chose to leave the dialogue out for as long as it has a dispute."""
     discarded: str = ""
-    """Why the dataset that it came from had discarded it."""
+    """The reason, if the dialogue came from a dataset that had discarded it."""
 
     def hears(self, person: int, policy: Policy) -> bool:
         """Tell whether a person's work counts: they are not excluded, and have not withdrawn."""
@@ -151,7 +152,7 @@ class Evidence:
         return [Track.of(self.versions, self.dialogue, rounds[key]) for key in sorted(rounds)]
 
     def labels_by_round(self, policy: Policy) -> list[Label]:
-        """Return the same as one label for each annotator, round and turn."""
+        """Return each annotator's newest answer as one label for each round and turn."""
         return [x for track in self.tracks_by_round(policy) for x in track.whole_labels().values()]
 
     def every_label(self) -> list[Label]:

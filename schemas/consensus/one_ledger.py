@@ -68,7 +68,10 @@ def follow_one_ledger(
 
 
 def _misses_a_change(leader: Track, gaps: list[int], proposal: Proposal, turn: int) -> bool:
-    """People's ledgers stop at the first gap. A corpus's goes on if the gap changes no concern."""
+    """Tell whether a turn's beliefs must wait, because an earlier turn's are not published.
+
+    People's ledgers stop at the first such gap. A corpus's goes on if the gap changes no concern.
+    """
     changing = {n for entry in leader.ledger.entries for n in (entry.raised, entry.resolved)}
     return proposal.reason in _DECIDED_HERE or any(gap < turn and gap in changing for gap in gaps)
 

@@ -1,4 +1,4 @@
-"""`decide`: asking each source of labels in turn. The first one that speaks decides a field."""
+"""The sources of a dialogue's labels, asked in turn. The first that speaks decides a field."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +9,6 @@ from schemas.consensus.evidence import WHOLE, Evidence, Policy
 from schemas.consensus.one_ledger import follow_one_ledger, up_to_first_gap, with_concerns_of
 from schemas.consensus.outcome import (
     CHOSEN,
-    DISCARDED_BY_JUDGE,
     HELD_BACK,
     HUNG,
     IMPORTED,
@@ -33,46 +32,10 @@ from schemas.tracks import Place, Track
 
 Groups = Sequence[Sequence[Field]]
 Source = Callable[[int, Groups], Iterator[Proposal]]
-"""Given a turn and its groups of undecided fields, says what it can about them."""
+"""A function that proposes values, disputes or waits for a turn's groups of undecided fields."""
 
 
-def decide(evidence: Evidence, policy: Policy) -> Outcome:
-    """Work out what is accepted, disputed and waiting in one dialogue.
-
-    Each field of each turn goes to the first of these sources that speaks:
-
-    1. the lead's edit;
-    2. a verdict, while the answers that it judged stand;
-    3. what was decided elsewhere from the same answers (see `Inheritance`);
-    4. the annotators' vote;
-    5. labels that were imported as a finished corpus;
-    6. a run that the lead accepted, where no annotator answered.
-
-    A source speaks when it accepts or disputes the field, so a dispute is never filled from a
-    later one. Fields that are tied by `after` go together, and all concerns come from one ledger.
-
-    Args:
-        evidence: Everything that people said about the dialogue.
-        policy: The lead's choices about whose labels count.
-    """
-    if evidence.discarded:
-        return Outcome(discarded=evidence.discarded)
-    sources = _Sources(evidence, policy)
-    outcome = sources.outcome()
-    reason = ""
-    if evidence.inheritance and not sources.screened:
-        reason = evidence.inheritance.discarded
-    elif (turn := sources.judges.discarded_at) is not None:
-        reason = f"no consensus{'' if turn == WHOLE else f' at turn {turn}'}; {DISCARDED_BY_JUDGE}"
-    elif evidence.discard_if_disputed and (disputes := outcome.disputes()):
-        reason = f"no consensus at turn {min(disputes)}: {disputes[min(disputes)]}"
-    if reason and sources.edits.turns:
-        warning = f"not discarded, since the lead set a label: {reason}"
-        return replace(outcome, warnings=(*outcome.warnings, warning))
-    return Outcome(discarded=reason) if reason else outcome
-
-
-class _Sources:
+class Sources:
     """The sources of one dialogue's labels, each as tracks with the lead's edits laid over them."""
 
     def __init__(self, evidence: Evidence, policy: Policy) -> None:
@@ -102,6 +65,7 @@ class _Sources:
         self._ledgers_parted = False
 
     def outcome(self) -> Outcome:
+        """Ask the sources about each turn, and return what became of every field."""
         sources: list[Source] = [
             self._ask_lead,
             self.judges.proposals,
@@ -204,13 +168,17 @@ class _Sources:
         return replace(judgement, places=frozenset(places), track=track)
 
     def _corpus_track(self) -> Track:
-        """A file may also mark an annotator's label as accepted. That lasts while it is theirs."""
+        """Return the finished corpus's newest label of each turn, as a track.
+
+        A file may also mark an annotator's label as accepted. That lasts while they stand by it.
+        """
         answers = {label.id for label in self._evidence.answers}
         standing = {label.id for track in self._answers.values() for label in track.labels}
         newest = {label.turn: label for label in self._evidence.corpus}
         return self._track([x for x in newest.values() if x.id in standing or x.id not in answers])
 
     def _inherited_track(self) -> Track:
+        """Return the inherited values whose answers, authors and verdicts have not changed."""
         evidence, policy, inheritance = self._evidence, self._policy, self._evidence.inheritance
         if not inheritance or inheritance.rule not in (None, (policy.rule, policy.any_wording)):
             return self._track([])
@@ -252,6 +220,7 @@ class _Sources:
         return track.without(self._replaced_places(track))
 
     def _voting_tracks(self) -> list[Track]:
+        """Return the annotators' answers as the vote counts them."""
         tracks = list(self._answers.values())
         if self._corpus.sources and self._answers.keys() & self._evidence.simulated:
             self._warnings.append("simulated labels do not replace those that came in a file")
@@ -307,7 +276,10 @@ class _Sources:
         return leader
 
     def _take(self, turn: int, name: str, proposal: Proposal, leader: Track | None) -> FieldOutcome:
-        """Take a value from the ledger's author where they back it, so that few are mixed."""
+        """Turn the winning proposal for one field into its outcome.
+
+        The value comes from the ledger's author where they back it, so that few authors are mixed.
+        """
         if proposal.state != "accepted":
             return FieldOutcome(proposal.state, proposal.reason)
         track = leader if leader and leader in proposal.backers else proposal.backers[0]

@@ -16,7 +16,7 @@ class Proposal:
     fields: tuple[Field, ...]
     state: State
     reason: str
-    """As in `FieldOutcome`."""
+    """Why the fields are accepted, disputed or waiting, in the words of `FieldOutcome.reason`."""
     backers: tuple[Track, ...] = ()
     """The tracks whose values may be published, the best one first."""
 
