@@ -14,6 +14,7 @@ from annotate.rounds.plan import plan_round
 from annotate.studio.annotations import store_tasks
 from annotate.studio.screens.results import to_result
 from annotate.workspace.database import open_workspace
+from annotate.workspace.questions import DialogueQuestion
 from annotate.workspace.rounds import projects_of
 from annotate.workspace.tasks import tasks_of
 from benchmarks.measuring import command, measure, write_dialogues
@@ -45,9 +46,12 @@ def pull_seconds(workspace: Path) -> float:
         tasks = tasks_of(opened, projects_of(opened, round_.id)[0].id)
     scheme, exported = round_.declared, []
     for task in tasks:
-        track = complete(scheme, task.shown.asked, {})
+        track = complete(scheme, task.label_question.asked, {})
         if scheme.carried:  # Every slot of the ledger is used.
-            entries = [Entry(f"c{n}", f"Concern {n}.", n + 1) for n in range(task.shown.slots)]
+            entries = [
+                Entry(f"c{n}", f"Concern {n}.", n + 1)
+                for n in range(task.question_as(DialogueQuestion).slots)
+            ]
             changes = Ledger(tuple(entries)).track(track)
             track = {n: values | {scheme.carried.name: changes[n]} for n, values in track.items()}
         value = {"turns": track} if task.turn == WHOLE else track[task.turn]

@@ -137,10 +137,10 @@ def test_every_command_takes_the_scheme(
     for project in pushed["projects"]:
         there = {task["data"]["key"]: task["id"] for task in studio.tasks(project["id"])}
         for round_, task in tasks(workspace, project["annotator"]):
-            for turn, asked in task.shown.asked.items():
+            for turn, asked in task.question.asked.items():
                 values = {name: any_value(scheme.field(name), chance) for name in asked}
                 given.setdefault((task.dialogue, turn), values)
-            own = {turn: dict(given[task.dialogue, turn]) for turn in task.shown.asked}
+            own = {turn: dict(given[task.dialogue, turn]) for turn in task.question.asked}
             result = to_result(round_, task, own.get(task.turn, {"turns": own}))
             studio.annotate(project["annotator"], there[task.key], result)
     assert run("annotate pull")["invalid"] == 0

@@ -24,7 +24,7 @@ def annotate_everything(workspace, printed):
     for name, link in zip(("ana", "ben"), re.findall(r"http\S+/go/\S+", printed), strict=True):
         session = studio.enter(link)
         for round_, task in tasks(workspace, name):
-            blind = {"turns": dict.fromkeys(task.shown.asked, BLIND_ANSWER)}
+            blind = {"turns": dict.fromkeys(task.question.asked, BLIND_ANSWER)}
             drafts = [one["result"] for one in there[task.key]["predictions"] if one["result"]]
             answer = {
                 "result": to_result(round_, task, blind) if task.mode == "blind" else drafts[0]

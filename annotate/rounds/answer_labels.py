@@ -135,7 +135,7 @@ def _turns(
     spoiled = task.mode == Mode.BLIND and revealed and answer.answered_at[:19] > revealed[:19]
     total = sum(words.values())
     for turn, values in track.items():
-        saw = task.secret.saw.get(turn, task.label)
+        saw = task.label_filled_at(turn)
         origin = Answered(
             mode=Mode.UNFILLED
             if spoiled or (task.mode == Mode.PREFILLED and not saw)
@@ -144,7 +144,7 @@ def _turns(
             answer=answer.id,
             seconds=seconds and round(seconds * words[turn] / total, 3),
             whole_dialogue=whole,
-            asked=task.shown.asked_again.get(turn),
+            asked=task.label_question.asked_again.get(turn),
             flags=flags[turn],
             comment=answer.comment if turn in commented else "",
             guideline_version=round_.settings.guideline_version,

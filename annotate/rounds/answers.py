@@ -9,10 +9,10 @@ from annotate.rounds.verdicts import record_verdict
 from annotate.workspace.answers import Answer, add_answer, answers_to
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import group_of
+from annotate.workspace.questions import DialogueQuestion, Returned
 from annotate.workspace.rounds import Project, Round
-from annotate.workspace.task_records import LABELLING, Returned
+from annotate.workspace.task_records import LABELLING
 from annotate.workspace.tasks import (
-    Content,
     Task,
     add_tasks,
     exposure_of,
@@ -92,7 +92,7 @@ def record_answers(
             changed |= {task.dialogue: None} if task.mode in LABELLING else {}
             if task.mode == Mode.ADJUDICATION:
                 record_verdict(workspace, round_, project, task, answer)
-            if newest and (earlier or task.secret.returned_from):
+            if newest and (earlier or task.returned_from):
                 withdraw_unanswered(workspace, _tries(workspace, task))
         elif answer.status in ("skipped", "opted_out"):
             counts[answer.status] += 1
@@ -140,8 +140,7 @@ def _tries(workspace: Workspace, task: Task) -> list[Task]:
     return [
         other
         for other in tasks_of(workspace, task.project, task.dialogue)
-        if other.id != task.id
-        and (other.turn, other.shown.candidates) == (task.turn, task.shown.candidates)
+        if other.id != task.id and (other.turn, other.candidates) == (task.turn, task.candidates)
     ]
 
 
@@ -149,15 +148,11 @@ def _send_back(workspace: Workspace, one: Submitted) -> None:
     """A new task takes the place of the old, and holds all that its author had entered."""
     task = one.task
     withdraw_unanswered(workspace, [task, *_tries(workspace, task)])
-    slots = task.shown.slots + MORE_SLOTS * one.wants_slots
-    title = task.shown.title.removesuffix(_AGAIN) + _AGAIN
-    shown = task.shown.but(title=title, returned=one.returned, slots=slots)
-    content = Content(
-        task.dialogue,
-        task.turn,
-        task.mode,
-        task.label,
-        shown,
-        task.secret.but(returned_from=task.id),
+    title = task.question.title.removesuffix(_AGAIN) + _AGAIN
+    question = task.question.but(title=title, returned=one.returned)
+    if one.wants_slots and isinstance(question, DialogueQuestion):
+        question = question.but(slots=question.slots + MORE_SLOTS)
+    content = replace(
+        task.content, question=question, handed_from=task.handed_from, returned_from=task.id
     )
     add_tasks(workspace, task.project, {digest([task.key, one.answer.digest], 24): content})

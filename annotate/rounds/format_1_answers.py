@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from annotate.workspace.answers import Answer
+from annotate.workspace.questions import TurnQuestion
 from annotate.workspace.tasks import Task
 from schemas.beliefs import BeliefChange, BeliefState, Concern, Stated, advance, raise_concern
 from schemas.dialogue import Values
@@ -34,6 +35,7 @@ def join_turns(name: str, answered: Sequence[tuple[Task, Answer | None]]) -> Ite
         if answer is None or answer.value is None:
             gap = task.turn
             continue
+        question = task.question_as(TurnQuestion)
         given, before = BeliefChange.model_validate(answer.value[name]), state
         if given.snapshot is not None:
             stated = tuple(Stated(text=s.text, polarity=s.polarity) for s in given.snapshot)
@@ -41,10 +43,10 @@ def join_turns(name: str, answered: Sequence[tuple[Task, Answer | None]]) -> Ite
             state = advance(before, task.turn, value)
             yield Joined(answer.value | {name: value}, _swapped(state, task.turn))
             continue
-        drafted = BeliefChange.model_validate(task.shown.prefill.get(name) or {}).raised
+        drafted = BeliefChange.model_validate(question.prefill.get(name) or {}).raised
         ids = {normalise(concern.text): concern.id for concern in drafted}
         own = {str(concern.id): normalise(concern.text) for concern in before.concerns}
-        listed, ticked = {c.id for c in task.shown.open_concerns}, set(given.resolved)
+        listed, ticked = {c.id for c in question.open_concerns}, set(given.resolved)
         unlisted = own.keys() - listed if UNLISTED in ticked else set()
         # A concern that is written again while it is open is the same one, and stays open.
         written = {normalise(concern.text): concern.text for concern in given.raised}
@@ -58,7 +60,7 @@ def join_turns(name: str, answered: Sequence[tuple[Task, Answer | None]]) -> Ite
         state = advance(before, task.turn, value)
 
         unclear, still_open = "", {concern.id for concern in state.concerns}
-        for concern in task.shown.open_concerns:
+        for concern in question.open_concerns:
             line = replaced.get(concern.id)
             if line and line.id in own and (concern.id in ticked) == (line.id in still_open):
                 fate = "ticked as resolved" if concern.id in ticked else "left open"

@@ -8,7 +8,6 @@ from annotate.rounds.request import Plan, PushRequest
 from annotate.workspace.answers import standing_answers
 from annotate.workspace.dialogues import group_of
 from annotate.workspace.rounds import Project, projects_of
-from annotate.workspace.task_records import Secret
 from annotate.workspace.tasks import Content, Task, tasks_of, withdraw_unanswered
 from schemas.origins import Mode
 
@@ -25,7 +24,7 @@ def plan_handover(request: PushRequest, leaver: str | None) -> Plan:
     for person, tasks in request.held.items():
         for task in tasks:
             holders[task.dialogue].add(person)
-            handed.add((task.secret.handed_from, task.dialogue))
+            handed.add((task.handed_from, task.dialogue))
     for project in projects_of(request.workspace, request.round.id):
         if leaver not in (None, project.name):
             continue
@@ -51,9 +50,8 @@ def _handed(request: PushRequest, person: str, task: Task) -> Content:
     if task.mode == Mode.COMPARISON:
         content = task_for(request, person, pair_of(task))
     else:
-        content = Content(task.dialogue, task.turn, task.mode, task.label, task.shown)
-        content = replace(content, secret=Secret(saw=task.secret.saw))
-    return replace(content, secret=content.secret.but(handed_from=task.project))
+        content = task.content
+    return replace(content, handed_from=task.project)
 
 
 def _unfinished(
@@ -65,7 +63,7 @@ def _unfinished(
     first: dict[int, Task] = {}
     tries: dict[str, dict[int, list[Task]]] = defaultdict(lambda: defaultdict(list))
     for task in request.held[project.name]:
-        first[task.id] = first.get(task.secret.returned_from or 0, task)
+        first[task.id] = first.get(task.returned_from or 0, task)
         tries[task.dialogue][first[task.id].id].append(task)
     found = {}
     for name, own in tries.items():

@@ -136,7 +136,7 @@ def store_plan(request: PushRequest, plan: Plan) -> int:
                 "`annotate push exam`, `annotate pull` and `qc grade`, or add --skip-exam."
             )
     planned = [content for contents in plan.values() for content in contents]
-    untitled = {content.dialogue for content in planned if not content.shown.title}
+    untitled = {content.dialogue for content in planned if not content.question.title}
     lengths = {name: len(get_dialogue(workspace, name).turns) for name in untitled}
     for name, turns in {c.dialogue: len(c.turns) for c in planned if _is_long(c)}.items():
         request.warn(
@@ -147,10 +147,10 @@ def store_plan(request: PushRequest, plan: Plan) -> int:
     for name, contents in plan.items():
         tasks = {}
         for c in sorted(contents, key=_is_long):
-            if not c.shown.title:
+            if not c.question.title:
                 part = "" if c.turn == WHOLE else f", turn {c.turn} of {lengths[c.dialogue]}"
-                c = replace(c, shown=c.shown.but(title=request.alias(c.dialogue) + part))
-            identity = [name, c.dialogue, c.turn, c.shown.candidates or None]
+                c = replace(c, question=c.question.but(title=request.alias(c.dialogue) + part))
+            identity = [name, c.dialogue, c.turn, c.candidates or None]
             tasks[digest([request.settings.salt, *identity], 24)] = c
         add_tasks(workspace, ensure_project(workspace, round_.id, name).id, tasks)
     return len(planned)

@@ -48,7 +48,7 @@ def project_progress(workspace: Workspace, round_: Round, project: Project) -> A
     answers, tasks = standing_answers(workspace, project.id), tasks_of(workspace, project.id)
     status = {task: answer.status for task, answer in answers.items()}
     due = {  # A task and the copy in which it went back are one.
-        (task.dialogue, task.turn, *task.shown.candidates): task
+        (task.dialogue, task.turn, *task.candidates): task
         for task in sorted(tasks, key=lambda task: status.get(task.id) == "valid")
         if not task.withdrawn_at or status.get(task.id) == "valid"
     }

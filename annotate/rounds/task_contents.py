@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import assert_never
 
-from annotate.workspace.task_records import Card, Secret, Shown
+from annotate.workspace.questions import Card, DialogueQuestion, TurnQuestion
 from annotate.workspace.tasks import Content
 from schemas.beliefs import BeliefState
 from schemas.consensus.evidence import WHOLE
@@ -76,12 +76,12 @@ def as_changes(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> dict[
     }
 
 
-def filled_in(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> Shown:
+def filled_in(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> DialogueQuestion:
     """A whole dialogue with that track filled in, and spare slots in its ledger."""
     asked, states = asked_at(scheme, scheme.turns(dialogue)), scheme.states(dialogue, track)
     changes = as_changes(scheme, dialogue, track)
     spare = min(max(len(asked), FEWEST_SPARE_SLOTS), MOST_SPARE_SLOTS)
-    return Shown(
+    return DialogueQuestion(
         asked=asked,
         track={turn: changes[turn] for turn in asked if turn in changes},
         slots=len(Ledger.of_states(states).entries) + spare,
@@ -106,16 +106,15 @@ def labelling_tasks(
     Where beliefs carry over that is one task. Otherwise it is one for each turn, or for `turns`.
     """
     if scheme.carried:
-        secret = Secret(saw={turn: label.id for turn, label in labels.items()})
-        return [Content(dialogue.id, WHOLE, mode, None, filled_in(scheme, dialogue, track), secret)]
-    return [
-        Content(
-            dialogue.id,
-            turn.number,
-            Mode.UNFILLED if mode == Mode.PREFILLED and not label else mode,
-            label.id if label else None,
-            Shown(asked=asked_at(scheme, [turn]), prefill=track[turn.number] if label else {}),
-        )
-        for turn in (scheme.turns(dialogue) if turns is None else turns)
-        for label in [labels.get(turn.number)]
-    ]
+        saw = {turn: label.id for turn, label in labels.items()}
+        return [Content(dialogue.id, WHOLE, mode, filled_in(scheme, dialogue, track).but(saw=saw))]
+    contents = []
+    for turn in scheme.turns(dialogue) if turns is None else turns:
+        question = TurnQuestion(asked=asked_at(scheme, [turn]))
+        if label := labels.get(turn.number):
+            question = question.but(prefill=track[turn.number])
+            contents.append(Content(dialogue.id, turn.number, mode, question, label.id))
+        else:
+            empty_mode = Mode.UNFILLED if mode == Mode.PREFILLED else mode
+            contents.append(Content(dialogue.id, turn.number, empty_mode, question))
+    return contents

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from annotate.corpora.files import as_text, decode, is_json, is_zip, json_records, read_bytes
-from annotate.workspace.task_records import Side
+from annotate.workspace.questions import Side
 from guidelines.builtin import SCHEMES
 from schemas.errors import InputError, Notice
 from schemas.hashing import normalise

@@ -5,6 +5,7 @@ from annotate.workspace.database import Workspace, utc_time
 from annotate.workspace.decisions import add_verdict
 from annotate.workspace.label_history import all_labels, last_stored
 from annotate.workspace.labels import add_label, get_label
+from annotate.workspace.questions import DialogueDispute, TurnDispute
 from annotate.workspace.rounds import Project, Round
 from annotate.workspace.tasks import Task
 from schemas.consensus.evidence import WHOLE
@@ -19,7 +20,7 @@ def record_verdict(
     if value["choice"] == "other":
         written = _written_labels(workspace, round_, project, task, answer)
     elif value["choice"] == "candidate" and task.turn == WHOLE:
-        first, *_ = task.shown.answers[value["answer"]].labels.values()
+        first, *_ = task.question_as(DialogueDispute).answers[value["answer"]].labels.values()
         chosen = get_label(workspace, first).author
     elif value["choice"] == "candidate":
         chosen = get_label(workspace, value["label"]).author
@@ -37,10 +38,13 @@ def record_verdict(
 
 
 def _judged_labels(workspace: Workspace, round_: Round, task: Task) -> set[int]:
-    judged = {*task.shown.candidates, *task.shown.judged}
+    dispute = (
+        task.question_as(DialogueDispute) if task.turn == WHOLE else task.question_as(TurnDispute)
+    )
+    judged = {*dispute.candidates, *dispute.judged}
     if round_.declared.carried and task.turn != WHOLE:
         # A format 1 screen of one turn showed the concerns that each author had raised before it.
-        for label in (get_label(workspace, number) for number in task.shown.candidates):
+        for label in (get_label(workspace, number) for number in task.candidates):
             own = last_stored(workspace, task.dialogue, label.author, label.round)
             judged.update(earlier.id for turn, earlier in own.items() if turn < label.turn)
     return judged

@@ -16,6 +16,7 @@ from annotate.studio.screens.layout import instructions, payload, screen
 from annotate.workspace.answers import standing_answers
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import get_dialogue, group_of
+from annotate.workspace.questions import ComparisonQuestion, ExamQuestion
 from annotate.workspace.rounds import (
     Project,
     Round,
@@ -29,7 +30,6 @@ from annotate.workspace.task_records import Compared
 from annotate.workspace.tasks import Task, tasks_of
 from schemas.errors import Notice
 from schemas.hashing import digest
-from schemas.origins import Mode
 from schemas.results import short_repr
 
 Progress = Callable[[int, int], None]
@@ -129,10 +129,14 @@ def payloads(
     salt = all_rounds(workspace)[0].settings.salt
     for task in tasks:
         group = digest([salt, project.name, group_of(workspace, task.dialogue)], 16)
-        stored = task.mode != Mode.COMPARISON and not task.shown.dialogue
-        yield payload(
-            round_, task, dialogues(task.dialogue) if stored else task.shown.dialogue, group
-        )
+        question = task.question
+        if isinstance(question, ComparisonQuestion):
+            dialogue = None
+        elif isinstance(question, ExamQuestion) and question.dialogue:
+            dialogue = question.dialogue
+        else:
+            dialogue = dialogues(task.dialogue)
+        yield payload(round_, task, dialogue, group)
 
 
 def send_projects(

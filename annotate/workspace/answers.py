@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from annotate.workspace.database import Workspace, now, to_json
+from annotate.workspace.questions import Check
 from annotate.workspace.tasks import to_task
 from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Values
@@ -113,11 +114,12 @@ def checked_turns(workspace: Workspace, scheme: str) -> Iterator[CheckedTurn]:
     for row in rows.fetchall():
         task, answer, version = to_task(row), counted_answer(workspace, row["id"]), row["version"]
         names = {d.earlier.name: name for name, d in versions.descents(version).items()}
-        for turn, given in answer.track(task.turn).items() if answer else ():
-            shown = task.shown.track.get(turn, task.shown.prefill)
-            key = task.secret.track.get(turn, task.secret.answer)
+        check = task.question
+        if answer is None or not isinstance(check, Check):
+            continue
+        for turn, given in answer.track(task.turn).items():
+            shown, key, planted = check.filled_at(turn), check.key_at(turn), check.planted_at(turn)
             read = [versions.read(values, version) for values in (given, shown, key)]
-            planted = task.secret.planted_at.get(turn, task.secret.planted)
             kept = [
                 names[n] for n in planted if all(v.get(names.get(n, "")) is not None for v in read)
             ]

@@ -18,8 +18,9 @@ from annotate.workspace.label_history import all_labels
 from annotate.workspace.labels import Author
 from annotate.workspace.outcomes import dialogues_labelled_by, mark_changed
 from annotate.workspace.people import delete_consents
+from annotate.workspace.questions import DialogueDispute, DialogueQuestion, Dispute
 from annotate.workspace.redaction import in_json, tables
-from annotate.workspace.task_records import Secret, Shown
+from annotate.workspace.tasks import to_task
 from annotate.workspace.twins import regroup
 from schemas.hashing import digest
 
@@ -159,13 +160,17 @@ def _own_words(db: sqlite3.Connection, labels: set[int]) -> dict[str, set[str]]:
 def _tasks_showing(
     db: sqlite3.Connection, labels: set[int], words: dict[str, set[str]]
 ) -> Iterator[int]:
-    for row in db.execute("SELECT id, dialogue, label, shown, secret FROM tasks"):
+    for row in db.execute("SELECT * FROM tasks"):
         if row["dialogue"] not in words:
             continue
-        shown = Shown.model_validate_json(row["shown"])
-        seen = {row["label"], *shown.candidates, *shown.judged}
-        seen.update(Secret.model_validate_json(row["secret"]).saw.values())
-        seen.update(label for answer in shown.answers for label in answer.labels.values())
+        task = to_task(row)
+        seen, question = {task.label}, task.question
+        if isinstance(question, Dispute):
+            seen.update(question.candidates, question.judged)
+        if isinstance(question, DialogueQuestion):
+            seen.update(question.saw.values())
+        if isinstance(question, DialogueDispute):
+            seen.update(label for answer in question.answers for label in answer.labels.values())
         texts = strings_in([json.loads(row["shown"]), json.loads(row["secret"])])
         if seen & labels or words[row["dialogue"]].intersection(texts):
             yield row["id"]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from annotate.workspace.answers import Answer, add_answer, counted_answer
 from annotate.workspace.database import Workspace, now
 from annotate.workspace.labels import Author
+from annotate.workspace.questions import RatingQuestion
 from annotate.workspace.rounds import Round, add_round, ensure_project, find_round, mark_closed
 from annotate.workspace.task_records import RoundSettings
 from annotate.workspace.tasks import Content, add_tasks, find_task
@@ -58,7 +59,7 @@ def add_rating(
     key = digest([round_.id, rater.id, label.dialogue, label.turn], 24)
     if not find_task(workspace, key):
         project = ensure_project(workspace, round_.id, rater.name)
-        content = Content(label.dialogue, label.turn, Mode.RATING, label.id)
+        content = Content(label.dialogue, label.turn, Mode.RATING, RatingQuestion(), label.id)
         add_tasks(workspace, project.id, {key: content})
     task = find_task(workspace, key)
     if task and not ((old := counted_answer(workspace, task.id)) and old.value == scores):

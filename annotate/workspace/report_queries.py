@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotate.workspace.database import Workspace
-from annotate.workspace.task_records import Secret
+from annotate.workspace.questions import Question
+from annotate.workspace.tasks import to_task
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class RoundTask:
     dialogue: str
     turn: int
     annotator: int
-    secret: Secret
+    question: Question
     value: dict[str, Any] | None
     flagged: bool
     seconds: float | None
@@ -99,7 +100,7 @@ def checks_in(workspace: Workspace, round_name: str) -> set[tuple[int, str]]:
 
 def round_tasks(workspace: Workspace, round_id: int) -> list[RoundTask]:
     rows = workspace.db.execute(
-        "SELECT t.dialogue, t.turn, p.annotator, t.secret, a.value, a.flags, a.seconds, "
+        "SELECT t.*, p.annotator, a.value, a.flags, a.seconds, "
         "  t.withdrawn_at IS NULL AND NOT EXISTS (SELECT 1 FROM answers WHERE task = t.id) AS open,"
         "  EXISTS (SELECT 1 FROM labels s JOIN authors run ON run.id = s.author "
         "    JOIN labels l ON l.dialogue = s.dialogue AND l.turn = s.turn AND l.id > s.id "
@@ -114,7 +115,7 @@ def round_tasks(workspace: Workspace, round_id: int) -> list[RoundTask]:
             dialogue=row["dialogue"],
             turn=row["turn"],
             annotator=row["annotator"],
-            secret=Secret.model_validate_json(row["secret"]),
+            question=to_task(row).question,
             value=json.loads(row["value"] or "null"),
             flagged=bool(json.loads(row["flags"] or "[]")),
             seconds=row["seconds"],

@@ -1,15 +1,28 @@
 """Tasks: one turn or one whole dialogue for one annotator, stored before it is sent."""
 
+import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic_core import to_json as json_text
 
 from annotate.workspace.database import Workspace, now, to_json
-from annotate.workspace.task_records import REVEALING, Secret, Shown
+from annotate.workspace.questions import (
+    DialogueQuestion,
+    Dispute,
+    LabelQuestion,
+    Question,
+    TurnQuestion,
+    read_question,
+)
+from annotate.workspace.task_records import REVEALING
 from schemas.consensus.evidence import WHOLE
 from schemas.origins import Mode
 
+_Kind = TypeVar("_Kind")
 _OWNED = "tasks t JOIN projects p ON p.id = t.project JOIN authors a ON a.id = p.annotator"
 _ANSWERED = "EXISTS (SELECT 1 FROM counted_answers WHERE task = t.id)"
 
@@ -21,15 +34,44 @@ class Content:
     dialogue: str
     turn: int
     mode: Mode
+    question: Question
     label: int | None = None
     """The label that is filled in or to be rated, on the screen of one turn."""
-    shown: Shown = field(default_factory=Shown)
-    secret: Secret = field(default_factory=Secret)
+    handed_from: int | None = None
+    """The id of the project that had the task before it was handed to another annotator."""
+    returned_from: int | None = None
+    """The id of the task whose unfinished answer this task sends back to its annotator."""
 
     @property
     def turns(self) -> list[int]:
-        """Those that it asks about."""
-        return list(self.shown.asked) if self.turn == WHOLE else [self.turn]
+        """The numbers of the turns that the task asks about."""
+        if isinstance(self.question, DialogueQuestion):
+            return list(self.question.asked)
+        return [self.turn]
+
+    @property
+    def candidates(self) -> list[int]:
+        """The ids of the labels that compete in a dispute. Other kinds of task have none."""
+        return self.question.candidates if isinstance(self.question, Dispute) else []
+
+    def label_filled_at(self, turn: int) -> int | None:
+        """Return the id of the label from which a turn was filled in, or None if it was empty."""
+        if isinstance(self.question, DialogueQuestion):
+            return self.question.saw.get(turn)
+        return self.label
+
+    def question_as(self, kind: type[_Kind]) -> _Kind:
+        """Return the task's question, for a caller that knows which kind it must be."""
+        if not isinstance(self.question, kind):
+            raise TypeError(f"A task in the mode {self.mode} has no {kind.__name__}.")
+        return self.question
+
+    @property
+    def label_question(self) -> LabelQuestion:
+        """The task's question, for a caller that knows that the task asks for labels."""
+        if isinstance(self.question, DialogueQuestion):
+            return self.question
+        return self.question_as(TurnQuestion)
 
     @property
     def place(self) -> str:
@@ -45,6 +87,11 @@ class Task(Content):
     withdrawn_at: str | None
     created_at: str
 
+    @property
+    def content(self) -> Content:
+        """What the task asks, without its identity or history, to send again as a new task."""
+        return Content(self.dialogue, self.turn, self.mode, self.question, self.label)
+
 
 def add_tasks(workspace: Workspace, project: int, contents: Mapping[str, Content]) -> None:
     """Store tasks by key, in the order in which they are to be done."""
@@ -53,11 +100,20 @@ def add_tasks(workspace: Workspace, project: int, contents: Mapping[str, Content
         "INSERT INTO tasks (key, project, dialogue, turn, mode, label, shown, secret, created_at) "
         "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
-            (key, project, c.dialogue, c.turn, c.mode, c.label, *texts, made)
-            for key, c in contents.items()
-            for texts in [(c.shown.stored(), c.secret.stored())]
+            (key, project, one.dialogue, one.turn, one.mode, one.label, *_columns(one), made)
+            for key, one in contents.items()
         ),
     )
+
+
+def _columns(content: Content) -> tuple[str, str]:
+    """Return the JSON texts to store in a task's columns `shown` and `secret`."""
+    shown, secret = content.question.columns()
+    if content.handed_from is not None:
+        secret["handed_from"] = content.handed_from
+    if content.returned_from is not None:
+        secret["returned_from"] = content.returned_from
+    return json_text(shown).decode(), json_text(secret).decode()
 
 
 def tasks_of(workspace: Workspace, project: int, dialogue_id: str | None = None) -> list[Task]:
@@ -183,8 +239,19 @@ def exposure_of(workspace: Workspace, name: str) -> Exposure:
 
 
 def to_task(row: sqlite3.Row) -> Task:
+    """Build a task from a row of the table `tasks`."""
+    mode, secret = Mode(row["mode"]), json.loads(row["secret"])
     return Task(
-        *(row["dialogue"], row["turn"], Mode(row["mode"]), row["label"]),
-        *(Shown.model_validate_json(row["shown"]), Secret.model_validate_json(row["secret"])),
-        **{name: row[name] for name in ("id", "key", "project", "withdrawn_at", "created_at")},
+        dialogue=row["dialogue"],
+        turn=row["turn"],
+        mode=mode,
+        question=read_question(mode, row["turn"], json.loads(row["shown"]), secret),
+        label=row["label"],
+        handed_from=secret.get("handed_from"),
+        returned_from=secret.get("returned_from"),
+        id=row["id"],
+        key=row["key"],
+        project=row["project"],
+        withdrawn_at=row["withdrawn_at"],
+        created_at=row["created_at"],
     )

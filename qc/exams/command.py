@@ -9,6 +9,7 @@ from statistics import fmean
 from annotate.workspace.answers import Answer, answers_to, standing_answers
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.grades import Grade, GradeDetails, add_grade, add_override, grade_of
+from annotate.workspace.questions import ExamQuestion
 from annotate.workspace.rounds import Project, Round, all_rounds, projects_of
 from annotate.workspace.tasks import Task, tasks_of
 from qc.exams.feedback import write_feedback
@@ -137,7 +138,7 @@ def _override(workspace: Workspace, exams: list[tuple[Round, Project]], text: st
         for _, project in exams
         if project.name == name
         for at, task in enumerate(tasks_of(workspace, project.id), 1)
-        if at == number and task.secret.answer.get(field) is not None
+        if at == number and task.question_as(ExamQuestion).key.get(field) is not None
     ]
     if not found:
         raise InputError(f"No exam of {name} scores {field!r} in question {number}. See the sheet.")

@@ -19,7 +19,7 @@ def write_feedback(
     path: Path, name: str, scheme: Scheme, grade: Grade, paper: Sequence[Marked]
 ) -> None:
     def lines(question: Marked, values: Values) -> dict[str, list[str]]:
-        listed = question.task.shown.open_concerns
+        listed = question.asked.open_concerns
         before = BeliefState(tuple(Belief(c.text, "negative", 0, c.id) for c in listed))
         beliefs = values.get(scheme.carried.name) if scheme.carried else None
         return card(scheme, values, advance(before, question.task.turn, beliefs))

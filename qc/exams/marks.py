@@ -10,6 +10,7 @@ from annotate.workspace.answers import Answer
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue, group_of
 from annotate.workspace.grades import overrides_of
+from annotate.workspace.questions import ExamQuestion
 from annotate.workspace.rounds import Project
 from annotate.workspace.tasks import Task, exposure_of, tasks_of
 from qc.reports.sections.closeness import f1
@@ -110,8 +111,13 @@ class Marked:
     overridden: tuple[str, ...] = ()
 
     @property
+    def asked(self) -> ExamQuestion:
+        """The question as the candidate got it, with its right answer."""
+        return self.task.question_as(ExamQuestion)
+
+    @property
     def key(self) -> Values:
-        return dict(self.task.secret.answer)
+        return dict(self.asked.key)
 
 
 def mark_paper(
@@ -128,12 +134,13 @@ def mark_paper(
     excused = opted_out[: int(len(tasks) * _EXCUSED_SHARE)]
     paper = []
     for number, task in enumerate(tasks, 1):
-        dialogue = task.shown.dialogue or get_dialogue(workspace, task.dialogue)
+        question = task.question_as(ExamQuestion)
+        dialogue = question.dialogue or get_dialogue(workspace, task.dialogue)
         given = answers[task.id].value if task.id in answers else None
         scores = {
             field.name: _mark(field, given[field.name], task, dialogue) if given else 0.0
             for field in scheme.fields
-            if task.id not in excused and task.secret.answer.get(field.name) is not None
+            if task.id not in excused and question.key.get(field.name) is not None
         }
         overrides = {k: v for k, v in overrides_of(workspace, task.id).items() if k in scores}
         paper.append(Marked(number, task, dialogue, given, scores | overrides, tuple(overrides)))
@@ -159,7 +166,7 @@ def constant_score(scheme: Scheme, paper: Sequence[Marked]) -> float:
         if not (asked := [q for q in paper if field.name in q.scores]):
             continue
         if isinstance(field, Sentence):
-            at = [q.task.shown.options[field.name].index(q.key[field.name]) for q in asked]
+            at = [q.asked.options[field.name].index(q.key[field.name]) for q in asked]
             best.append(max(map(at.count, at)) / len(at))
             continue
         tried = [{}] if isinstance(field, BeliefList) else [q.key[field.name] for q in asked]
@@ -168,5 +175,6 @@ def constant_score(scheme: Scheme, paper: Sequence[Marked]) -> float:
 
 
 def _mark(field: Field, given: object, task: Task, dialogue: Dialogue) -> float:
-    listed, reply = len(task.shown.open_concerns), dialogue.turn(task.turn).reply.text
-    return mark(field, given, task.secret.answer[field.name], listed=listed, reply=reply)
+    question = task.question_as(ExamQuestion)
+    listed, reply = len(question.open_concerns), dialogue.turn(task.turn).reply.text
+    return mark(field, given, question.key[field.name], listed=listed, reply=reply)

@@ -19,6 +19,7 @@ from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import get_dialogue, schemes_present
 from annotate.workspace.labels import authors, ensure_author
 from annotate.workspace.pools import dialogue_statuses
+from annotate.workspace.questions import Check, RatingQuestion
 from annotate.workspace.rounds import Round, projects_of
 from annotate.workspace.runs import newest_run_for, run_track, runs_of
 from annotate.workspace.tasks import Task, dialogues_of, tasks_of
@@ -186,7 +187,7 @@ class _Run:
         for criterion in round_.settings.criteria:
             flawed = random.Random(repr((self._seed, task.label, criterion.key))).random() < 0.06
             lower = chance.random() < (0.5 * flawed + persona.slips / 4) * (persona.sway < 1)
-            if criterion.field in task.shown.asked[task.turn]:
+            if criterion.field in task.question_as(RatingQuestion).asked[task.turn]:
                 scores[criterion.key] = len(criterion.levels) - lower
         return scores
 
@@ -199,10 +200,11 @@ class _Run:
         persona: Persona,
     ) -> dict[int, Values]:
         scheme, mode, seed = round_.declared, tasks[0].mode, (self._seed, dialogue.id)
-        asked = {turn: names for task in tasks for turn, names in task.shown.asked.items()}
+        asked = {turn: names for task in tasks for turn, names in task.label_question.asked.items()}
         if mode == Mode.CHECK:
-            drafts = {n: t.shown.track.get(n, t.shown.prefill) for t in tasks for n in t.turns}
-            keys = {n: t.secret.track.get(n, t.secret.answer) for t in tasks for n in t.turns}
+            checks = [task.question for task in tasks if isinstance(task.question, Check)]
+            drafts = {turn: check.filled_at(turn) for check in checks for turn in check.asked}
+            keys = {turn: check.key_at(turn) for check in checks for turn in check.asked}
             truth = {
                 turn: drafts[turn] | {name: v for name, v in key.items() if v is not None}
                 for turn, key in keys.items()

@@ -14,7 +14,7 @@ from annotate.workspace.dialogues import get_dialogue
 from annotate.workspace.evidence import EvidenceReader, unheard_people
 from annotate.workspace.labels import authors, track_of
 from annotate.workspace.outcomes import disputed_turns
-from annotate.workspace.task_records import Candidate, Card, Shown
+from annotate.workspace.questions import Candidate, Card, DialogueDispute, Dispute, TurnDispute
 from annotate.workspace.tasks import Content, tasks_in_mode
 from schemas.consensus.evidence import WHOLE
 from schemas.consensus.outcome import HUNG
@@ -26,7 +26,7 @@ from schemas.tracks import Track
 
 
 @dataclass(frozen=True)
-class _Question:
+class _OpenDispute:
     """What one task is to ask."""
 
     turn: int
@@ -92,7 +92,7 @@ def plan_adjudication(request: PushRequest) -> Plan:
     return plan
 
 
-def _waiting(request: PushRequest) -> dict[str, list[_Question]]:
+def _waiting(request: PushRequest) -> dict[str, list[_OpenDispute]]:
     """Return, by dialogue, the open disputes that nobody has been given, or whose judges split."""
     workspace, scheme = request.workspace, request.scheme
     reader, unheard = EvidenceReader(workspace, scheme.name), unheard_people(workspace)
@@ -100,7 +100,7 @@ def _waiting(request: PushRequest) -> dict[str, list[_Question]]:
     sent, unanswered = set(), set()
     for task, round_id, judge in tasks_in_mode(workspace, Mode.ADJUDICATION):
         if judge not in ignored and (not task.withdrawn_at or round_id == request.round.id):
-            sent.add((task.dialogue, task.turn, *sorted(task.shown.candidates)))
+            sent.add((task.dialogue, task.turn, *sorted(task.candidates)))
         if (
             judge not in ignored
             and not task.withdrawn_at
@@ -122,14 +122,14 @@ def _waiting(request: PushRequest) -> dict[str, list[_Question]]:
             {WHOLE: "; ".join(reasons.values())} if scheme.carried else reasons
         ).items():
             answers = [track for track in tracks if turn == WHOLE or turn in track.values]
-            question = _Question(turn, HUNG in why, answers)
+            question = _OpenDispute(turn, HUNG in why, answers)
             asked = (name, turn, *sorted(question.candidates)) in sent
             if not asked or (question.hung and (name, turn) not in unanswered):
                 waiting[name].append(question)
     return waiting
 
 
-def _content(request: PushRequest, dialogue: Dialogue, question: _Question) -> Content:
+def _content(request: PushRequest, dialogue: Dialogue, question: _OpenDispute) -> Content:
     scheme = request.scheme
     answers = [_candidate(request, dialogue, question.shown(answer)) for answer in question.answers]
 
@@ -144,16 +144,18 @@ def _content(request: PushRequest, dialogue: Dialogue, question: _Question) -> C
         )
 
     copied = max(range(len(answers)), key=likeness)
+    dispute: Dispute
     if question.turn == WHOLE:
-        shown = filled_in(scheme, dialogue, answers[copied].track).but(answers=answers)
+        copy = filled_in(scheme, dialogue, answers[copied].track)
+        dispute = DialogueDispute(**dict(copy), answers=answers)
     else:
-        shown = Shown(
+        dispute = TurnDispute(
             asked=asked_at(scheme, [dialogue.turn(question.turn)]),
             prefill=answers[copied].track[question.turn],
             cards=[answer.cards[question.turn] for answer in answers],
         )
-    shown = shown.but(judged=question.judged, candidates=question.candidates, copied=copied)
-    return Content(dialogue.id, question.turn, Mode.ADJUDICATION, None, shown)
+    dispute = dispute.but(judged=question.judged, candidates=question.candidates, copied=copied)
+    return Content(dialogue.id, question.turn, Mode.ADJUDICATION, dispute)
 
 
 def _candidate(request: PushRequest, dialogue: Dialogue, answer: dict[int, Label]) -> Candidate:

@@ -11,8 +11,8 @@ from annotate.rounds.known_answers import is_whole, known_dialogues
 from annotate.rounds.request import PushRequest
 from annotate.rounds.task_contents import as_changes, asked_at, filled_in, has_polarity
 from annotate.workspace.dialogues import get_dialogue
+from annotate.workspace.questions import DialogueCheck, TurnCheck
 from annotate.workspace.runs import newest_run_for, run_track
-from annotate.workspace.task_records import Secret, Shown
 from annotate.workspace.tasks import Content
 from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Dialogue, Example, Values, ValuesByTurn
@@ -94,14 +94,23 @@ def _check(request: PushRequest, example: Example, donors: Sequence[Example]) ->
     spoiled = {number: track[number] | planted[number] for number in fields}
     if scheme.carried:
         key = {n: values | unknown for n, values in as_changes(scheme, dialogue, track).items()}
-        secret = Secret(track=key, planted_at={n: [*names] for n, names in planted.items()})
-        shown = filled_in(scheme, dialogue, spoiled)
-        return [Content(dialogue.id, WHOLE, Mode.CHECK, None, shown, secret)]
+        check = DialogueCheck(
+            **dict(filled_in(scheme, dialogue, spoiled)),
+            key=key,
+            planted={turn: list(names) for turn, names in planted.items()},
+        )
+        return [Content(dialogue.id, WHOLE, Mode.CHECK, check)]
     return [
         Content(
-            *(dialogue.id, n, Mode.CHECK, None),
-            Shown(asked=asked_at(scheme, [dialogue.turn(n)]), prefill=spoiled[n]),
-            Secret(answer=track[n], planted=list(planted[n])),
+            dialogue.id,
+            n,
+            Mode.CHECK,
+            TurnCheck(
+                asked=asked_at(scheme, [dialogue.turn(n)]),
+                prefill=spoiled[n],
+                key=track[n],
+                planted=list(planted[n]),
+            ),
         )
         for n in fields
     ]

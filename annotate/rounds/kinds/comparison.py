@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from annotate.rounds.request import NothingToSendError, Plan, PushRequest
 from annotate.rounds.transcripts import Paired, ResponsePair, count_reasons, pair_turns
-from annotate.workspace.task_records import Compared, Secret, Shown
+from annotate.workspace.questions import ComparisonQuestion
+from annotate.workspace.task_records import Compared
 from annotate.workspace.tasks import Content
 from schemas.errors import InputError, Notice
 from schemas.origins import Mode
@@ -62,21 +63,23 @@ def plan_comparison(request: PushRequest) -> Plan:
 def task_for(request: PushRequest, judge: str, pair: ResponsePair) -> Content:
     """The pair with its sides drawn for this judge. Only `secret` says whose they are."""
     order = sorted(pair.sides, reverse=request.draw("side", judge, pair.dialogue, pair.turn) < 0.5)
-    shown = Shown(
+    question = ComparisonQuestion(
         title=f"{request.alias(pair.dialogue)}, turn {pair.turn}",
         background=pair.background,
         goal=pair.goal,
         sides=[pair.sides[system] for system in order],
+        systems=order,
+        scenario=pair.scenario,
+        separate=pair.separate,
     )
-    secret = Secret(systems=order, scenario=pair.scenario, separate=pair.separate)
-    return Content(pair.dialogue, pair.turn, Mode.COMPARISON, None, shown, secret)
+    return Content(pair.dialogue, pair.turn, Mode.COMPARISON, question)
 
 
 def pair_of(task: Content) -> ResponsePair:
-    shown, secret = task.shown, task.secret
-    sides = dict(zip(secret.systems, shown.sides, strict=True))
+    question = task.question_as(ComparisonQuestion)
+    sides = dict(zip(question.systems, question.sides, strict=True))
     return ResponsePair(
-        task.dialogue, task.turn, secret.scenario, shown.background, shown.goal, sides
+        task.dialogue, task.turn, question.scenario, question.background, question.goal, sides
     )
 
 

@@ -201,7 +201,8 @@ def _contents(request: PushRequest, draft: Drafted, *, blind: bool) -> list[Cont
         return tasks
     return [
         replace(
-            task, shown=task.shown.but(asked_again={n: draft.asked_again[n] for n in task.turns})
+            task,
+            question=task.question.but(asked_again={n: draft.asked_again[n] for n in task.turns}),
         )
         for task in tasks
     ]

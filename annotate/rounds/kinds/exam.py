@@ -8,8 +8,8 @@ from itertools import islice
 from annotate.rounds.known_answers import is_whole, known_dialogues
 from annotate.rounds.request import NothingToSendError, Plan, PushRequest
 from annotate.rounds.task_contents import as_changes, asked_at, has_polarity
+from annotate.workspace.questions import ExamQuestion
 from annotate.workspace.rounds import all_rounds
-from annotate.workspace.task_records import Secret, Shown
 from annotate.workspace.tasks import Content, tasks_in_mode
 from guidelines.exams import FORMS, Question, load_exam
 from schemas.beliefs import Concern
@@ -40,17 +40,15 @@ def plan_exam(request: PushRequest) -> Plan:
         # Neighbours cannot copy by position.
         chance = random.Random(request.draw("order", name))
         chance.shuffle(contents)
-        plan[name] = [
-            replace(
-                content,
-                shown=content.shown.but(
-                    title=f"Question {number} of {len(contents)}",
-                    options={k: chance.sample(v, len(v)) for k, v in content.shown.options.items()},
-                ),
-                secret=content.secret.but(form=form),
+        plan[name] = []
+        for number, content in enumerate(contents, 1):
+            question = content.question_as(ExamQuestion)
+            question = question.but(
+                title=f"Question {number} of {len(contents)}",
+                options={k: chance.sample(v, len(v)) for k, v in question.options.items()},
+                form=form,
             )
-            for number, content in enumerate(contents, 1)
-        ]
+            plan[name].append(replace(content, question=question))
     return plan
 
 
@@ -58,7 +56,9 @@ def _forms_taken(request: PushRequest, candidate: str) -> set[str | None]:
     rounds = {round_.id for round_ in all_rounds(request.workspace, request.scheme.name)}
     tasks = tasks_in_mode(request.workspace, Mode.EXAM)
     return {
-        task.secret.form for task, round_, name in tasks if round_ in rounds and name == candidate
+        task.question_as(ExamQuestion).form
+        for task, round_, name in tasks
+        if round_ in rounds and name == candidate
     }
 
 
@@ -76,14 +76,15 @@ def _next_form(request: PushRequest, candidate: str, taken: set[str | None]) -> 
 
 def _content(scheme: Scheme, question: Question) -> Content:
     turn = question.dialogue.turns[-1]
-    shown = Shown(
+    asking = ExamQuestion(
         asked=asked_at(scheme, [turn]),
         dialogue=question.dialogue,
         open_concerns=list(question.open_concerns),
         options=question.options,
+        key=question.answer,
+        why=question.why,
     )
-    secret = Secret(answer=question.answer, why=question.why)
-    return Content(question.dialogue.id, turn.number, Mode.EXAM, None, shown, secret)
+    return Content(question.dialogue.id, turn.number, Mode.EXAM, asking)
 
 
 def _from_accepted(request: PushRequest, candidate: str) -> list[Content]:
@@ -114,7 +115,7 @@ def _from_accepted(request: PushRequest, candidate: str) -> list[Content]:
         request.warn("some answers of this exam were made by no person; read them first", candidate)
     answers = [example.track[number] for example, number in turns]
     contents = [_accepted_question(request, example, n, answers) for example, n in turns]
-    if any(content.shown.snapshot for content in contents):
+    if any(content.question_as(ExamQuestion).snapshot for content in contents):
         request.warn("accepted beliefs with no polarity are asked for but not scored", candidate)
     return contents
 
@@ -138,19 +139,17 @@ def _accepted_question(
         as_changes(scheme, dialogue, example.track),
     )
     answer = {field.name: values[number].get(field.name) for field in scheme.fields_at(turn)}
-    shown = Shown(asked=asked_at(scheme, [turn]))
+    asking = ExamQuestion(asked=asked_at(scheme, [turn]))
     if scheme.carried and scheme.carried.name in answer:
         listed = [Concern(id=str(c.id), text=c.text) for c in states[number - 1].concerns]
-        shown = shown.but(open_concerns=listed)
+        asking = asking.but(open_concerns=listed)
         if not (
             answer[scheme.carried.name] and all(has_polarity(states[number - n]) for n in (0, 1))
         ):
             answer[scheme.carried.name] = None
-            shown = shown.but(snapshot=True, open_concerns=[])
+            asking = asking.but(snapshot=True, open_concerns=[])
     chance, options = random.Random(request.draw("options", dialogue.id, number)), {}
     for name in (field.name for field in scheme.fields_at(turn) if isinstance(field, Sentence)):
         others = sorted({other[name] for other in answers if other.get(name)} - {answer[name]})
         options[name] = [answer[name], *chance.sample(others, min(_OPTIONS - 1, len(others)))]
-    return Content(
-        dialogue.id, number, Mode.EXAM, None, shown.but(options=options), Secret(answer=answer)
-    )
+    return Content(dialogue.id, number, Mode.EXAM, asking.but(options=options, key=answer))

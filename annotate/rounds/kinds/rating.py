@@ -7,8 +7,8 @@ from annotate.rounds.task_contents import card
 from annotate.workspace.dialogues import dialogue_ids, get_dialogue
 from annotate.workspace.labels import pretags_of, track_of
 from annotate.workspace.outcomes import accepted_labels, discarded_dialogues, stored_label
+from annotate.workspace.questions import RatingQuestion
 from annotate.workspace.runs import newest_run_for, run_track
-from annotate.workspace.task_records import Shown
 from annotate.workspace.tasks import Content
 from schemas.origins import Mode
 
@@ -21,9 +21,8 @@ def plan_rating(request: PushRequest) -> Plan:
     sample: dict[str, list[Content]] = {}
     for tasks in request.held.values():
         before = set(sample)
-        for task in (t for t in tasks if t.dialogue not in before and not t.secret.returned_from):
-            content = Content(task.dialogue, task.turn, task.mode, task.label, task.shown)
-            sample.setdefault(task.dialogue, []).append(content)
+        for task in (t for t in tasks if t.dialogue not in before and not t.returned_from):
+            sample.setdefault(task.dialogue, []).append(task.content)
     names = set(dialogue_ids(workspace, request.scheme.name)) - {*discarded_dialogues(workspace)}
     drawn = sorted(
         filter(request.wants, names - sample.keys()), key=lambda name: request.draw("sample", name)
@@ -66,7 +65,9 @@ def _contents(request: PushRequest, dialogue_id: str) -> list[Content]:
         number, values = turn.number, track[turn.number]
         fields = [f for f in scheme.fields_at(turn) if values.get(f.name) is not None]
         if asked := [field.name for field in fields if field.name in rated]:
-            shown = Shown(asked={number: asked}, cards=[card(scheme, values, states[number])])
+            question = RatingQuestion(
+                asked={number: asked}, cards=[card(scheme, values, states[number])]
+            )
             rated_label = stored_label(workspace, labels[number])
-            contents.append(Content(dialogue_id, number, Mode.RATING, rated_label.id, shown))
+            contents.append(Content(dialogue_id, number, Mode.RATING, question, rated_label.id))
     return contents

@@ -19,62 +19,71 @@ from annotate.studio.screens.markup import (
     task_choices,
     view,
 )
-from annotate.workspace.task_records import Card, Shown
+from annotate.workspace.questions import Card, DialogueDispute, Dispute, TurnDispute
 from schemas.dialogue import Dialogue
 from schemas.ledger import Ledger, wording
 from schemas.scheme import Scheme
 
 
-class Verdict(Form):
+class Verdict(Form[Dispute]):
     """One of a turn's competing answers, an edited copy of one, or an end to the dialogue."""
 
-    def __init__(self, copy: Form) -> None:
+    def __init__(self, copy: Form[Any]) -> None:
         self._copy = copy
 
     def markup(self, definitions: Definitions) -> list[Element]:
         copy = view("tk-copy", *self._copy.markup(definitions))
         return [html("candidates", "$candidates"), verdict_line(), copy]
 
-    def data(self, shown: Shown, turn: int) -> dict[str, Any]:
+    def data(self, question: Dispute, turn: int) -> dict[str, Any]:
+        competing = question.answers if isinstance(question, DialogueDispute) else question.cards
         copied = (
-            "Write another" if shown.copied is None else f"Edit a copy of {_letter(shown.copied)}"
+            "Write another"
+            if question.copied is None
+            else f"Edit a copy of {_letter(question.copied)}"
         )
         verdicts = [
-            *task_choices(map(_name, range(len(shown.answers or shown.cards))), "vbnm"),
+            *task_choices(map(_name, range(len(competing))), "vbnm"),
             {"value": copied, "alias": "other", "hotkey": "o"},
             {"value": "Discard the dialogue", "alias": "discard", "hotkey": "shift+d"},
         ]
-        table = {"candidates": _table(shown.cards)} if shown.cards else {}
-        return table | {"verdicts": verdicts} | self._copy.data(shown, turn)
+        table = {"candidates": _table(question.cards)} if isinstance(question, TurnDispute) else {}
+        return table | {"verdicts": verdicts} | self._copy.data(question, turn)
 
-    def boxes(self, shown: Shown, turn: int) -> list[str]:
-        return self._copy.boxes(shown, turn)
+    def boxes(self, question: Dispute, turn: int) -> list[str]:
+        return self._copy.boxes(question, turn)
 
-    def write(self, value: Mapping[Any, Any], shown: Shown, turn: int) -> State:
+    def write(self, value: Mapping[Any, Any], question: Dispute, turn: int) -> State:
         """Without a choice, only the copy is filled in."""
         if value.get("choice") == "candidate":
-            at = value["answer"] if shown.answers else shown.candidates.index(value["label"])
+            at = (
+                value["answer"]
+                if isinstance(question, DialogueDispute)
+                else question.candidates.index(value["label"])
+            )
             return {("choices", "verdict"): [str(at)]}
         copy = value if "turns" in value else value.get("values")
-        state = self._copy.write(copy, shown, turn) if copy else {}
+        state = self._copy.write(copy, question, turn) if copy else {}
         return state | {("choices", "verdict"): [value["choice"]] if "choice" in value else []}
 
-    def read(self, state: State, shown: Shown, turn: int) -> dict[str, Any]:
+    def read(self, state: State, question: Dispute, turn: int) -> dict[str, Any]:
         verdict = one(state, "verdict")
         if verdict == "other":
-            copy = self._copy.read(state, shown, turn)
+            copy = self._copy.read(state, question, turn)
             return {"choice": "other"} | (
-                {"turns": copy["turns"]} if shown.answers else {"values": copy}
+                {"turns": copy["turns"]}
+                if isinstance(question, DialogueDispute)
+                else {"values": copy}
             )
         state.clear()  # The copy is hidden, and is no answer.
         if verdict == "discard":
             return {"choice": "discard"}
-        if shown.answers:
+        if isinstance(question, DialogueDispute):
             return {
                 "choice": "candidate",
-                "answer": at_position(range(len(shown.answers)), verdict),
+                "answer": at_position(range(len(question.answers)), verdict),
             }
-        return {"choice": "candidate", "label": at_position(shown.candidates, verdict)}
+        return {"choice": "candidate", "label": at_position(question.candidates, verdict)}
 
 
 class WholeVerdict(Verdict):
@@ -89,11 +98,12 @@ class WholeVerdict(Verdict):
         turns, ledger = self._whole.markup(definitions)
         return [turns, view("tk-ledgers", html("ledgers", "$ledgers"), ledger)]
 
-    def data(self, shown: Shown, turn: int) -> dict[str, Any]:
-        field, last = self._field, max(shown.asked)
+    def data(self, question: Dispute, turn: int) -> dict[str, Any]:
+        assert isinstance(question, DialogueDispute)
+        field, last = self._field, max(question.asked)
         ledgers = [
             Ledger.of_track({n: values.get(field.name) for n, values in a.track.items()}, last)
-            for a in shown.answers
+            for a in question.answers
         ]
         shared = set.intersection(*({e.key() for e in ledger.entries} for ledger in ledgers))
         parts = []
@@ -105,11 +115,11 @@ class WholeVerdict(Verdict):
                 text = escape(entry.text) if entry.key() in shared else _marked(entry.text)
                 parts.append(f"<p>{text}<br><small>{turns}</small></p>")
             parts += [] if ledger.entries else ["<p>(none)</p>"]
-        return super().data(shown, turn) | {"ledgers": f"<div>{''.join(parts)}</div>"}
+        return super().data(question, turn) | {"ledgers": f"<div>{''.join(parts)}</div>"}
 
-    def rows(self, shown: Shown, dialogue: Dialogue) -> Iterator[dict[str, Any]]:
-        for number, row in zip(shown.asked, self._whole.rows(shown, dialogue), strict=True):
-            table = _table([answer.cards.get(number, {}) for answer in shown.answers])
+    def rows(self, question: DialogueDispute, dialogue: Dialogue) -> Iterator[dict[str, Any]]:
+        for number, row in zip(question.asked, self._whole.rows(question, dialogue), strict=True):
+            table = _table([answer.cards.get(number, {}) for answer in question.answers])
             yield row | {"html": f'<div class="tk-judged">{row["html"]}{table}</div>'}
 
 

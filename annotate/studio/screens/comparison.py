@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 from annotate.rounds.task_contents import capital
 from annotate.studio.screens.forms import Form
 from annotate.studio.screens.markup import TARGET, State, header, one, paragraph, radios, view
-from annotate.workspace.task_records import Shown
+from annotate.workspace.questions import ComparisonQuestion
 from guidelines.definitions import Definition
 from guidelines.dimensions import Dimension
 from schemas.scheme import Scheme
@@ -18,7 +18,7 @@ _KEYS = ("123", "qwe", "asd", "789", "uio", "jkl")
 """Three rows of the keyboard under the left hand, then three under the right."""
 
 
-class Preference(Form):
+class Preference(Form[ComparisonQuestion]):
     """A form with one of `VERDICTS` for each dimension."""
 
     def __init__(self, dimensions: Sequence[Dimension]) -> None:
@@ -35,10 +35,10 @@ class Preference(Form):
 
         return [card(at, dimension) for at, dimension in enumerate(self._dimensions)]
 
-    def write(self, value: Mapping[Any, Any], shown: Shown, turn: int) -> State:
+    def write(self, value: Mapping[Any, Any], question: ComparisonQuestion, turn: int) -> State:
         return {("choices", _name(key)): [verdict] for key, verdict in value.items()}
 
-    def read(self, state: State, shown: Shown, turn: int) -> dict[str, Any]:
+    def read(self, state: State, question: ComparisonQuestion, turn: int) -> dict[str, Any]:
         verdicts = {d.key: one(state, _name(d.key)) for d in self._dimensions}
         for key, verdict in verdicts.items():
             if verdict not in VERDICTS:
@@ -46,7 +46,7 @@ class Preference(Form):
         return verdicts
 
 
-def side_by_side(scheme: Scheme, shown: Shown) -> dict[str, str]:
+def side_by_side(scheme: Scheme, question: ComparisonQuestion) -> dict[str, str]:
     """The dialogue's HTML. What the two histories share comes once, and the rest in columns."""
 
     def message(said: Sequence[str] | None) -> str:
@@ -58,15 +58,15 @@ def side_by_side(scheme: Scheme, shown: Shown) -> dict[str, str]:
     def columns(*cells: str) -> str:
         return f'<div class="tk-sides">{"".join(f"<div>{cell}</div>" for cell in cells)}</div>'
 
-    first, second = shown.sides
+    first, second = question.sides
     rows = list(zip_longest(first.history, second.history))
     shared = [message(row[0]) for row in takewhile(lambda row: row[0] == row[1], rows)]
     apart = [columns(*map(message, row)) for row in rows[len(shared) :]]
-    told = {"Goal": shown.goal, "Background": shown.background}
+    told = {"Goal": question.goal, "Background": question.background}
     setting = [paragraph("tk-background", title, text) for title, text in told.items()]
     responses = (
         paragraph("tk-response", f"Response {letter}", side.response)
-        for letter, side in zip("AB", shown.sides, strict=True)
+        for letter, side in zip("AB", question.sides, strict=True)
     )
     return {
         "setting": f"<div>{''.join(setting)}</div>",

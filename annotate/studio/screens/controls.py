@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 from xml.etree.ElementTree import Element
 
 from annotate.rounds.task_contents import capital
@@ -22,10 +22,13 @@ from annotate.studio.screens.markup import (
     text_box,
     view,
 )
-from annotate.workspace.task_records import Shown
+from annotate.workspace.questions import ExamQuestion, LabelQuestion, Question
 from guidelines.definitions import Definition
 from schemas.fields import Choice, Choices, Field, Scale, Sentence
 from schemas.scheme import Scheme
+
+Asked_contra = TypeVar("Asked_contra", bound=Question, contravariant=True)
+"""The kind of question that a control or a form can show."""
 
 NONE = "∅"
 """The answer of the tick that says that none of several choices applies."""
@@ -60,10 +63,10 @@ class Place:
         return definition.of(option).text if self.alone else ""
 
 
-class Control(Protocol):
+class Control(Protocol[Asked_contra]):
     def markup(self, definition: Definition) -> Element: ...
 
-    def data(self, shown: Shown) -> dict[str, Any]:
+    def data(self, question: Asked_contra) -> dict[str, Any]:
         """What the markup needs from each task."""
         return {}
 
@@ -71,9 +74,9 @@ class Control(Protocol):
         """The names of its text boxes."""
         return []
 
-    def write(self, value: Any, shown: Shown) -> State: ...
+    def write(self, value: Any, question: Asked_contra) -> State: ...
 
-    def read(self, state: State, shown: Shown, turn: int) -> Any:
+    def read(self, state: State, question: Asked_contra, turn: int) -> Any:
         """Take the control's entries out of `state`. Raises ValueError if they make no value."""
 
 
@@ -84,12 +87,8 @@ def control_name(scheme: Scheme, field: Field) -> str:
     return f"field_{scheme.fields.index(field)}" if taken else field.name
 
 
-def prefilled(shown: Shown, turn: int, field: Field) -> Any:
-    return shown.track.get(turn, shown.prefill).get(field.name)
-
-
 @dataclass
-class OneOf(Control):
+class OneOf(Control[LabelQuestion]):
     field: Choice
     place: Place
 
@@ -101,15 +100,15 @@ class OneOf(Control):
         control = radios(place.name, titles, keys=place.keys, hints=hints, needed=needed)
         return place.card("tk-line tk-needed", header(capital(field.name)), control)
 
-    def write(self, value: object, shown: Shown) -> State:
+    def write(self, value: object, question: LabelQuestion) -> State:
         return {("choices", self.place.name): [str(value)]}
 
-    def read(self, state: State, shown: Shown, turn: int) -> Any:
+    def read(self, state: State, question: LabelQuestion, turn: int) -> Any:
         return self.field.parse(one(state, self.place.name, title=self.field.name))
 
 
 @dataclass
-class Ticks(Control):
+class Ticks(Control[LabelQuestion]):
     field: Choices
     place: Place
 
@@ -126,10 +125,10 @@ class Ticks(Control):
         title = capital(field.name) + (": one or more" if place.alone else "")
         return place.card("tk-ticks tk-needed", header(title), control)
 
-    def write(self, value: list[str], shown: Shown) -> State:
+    def write(self, value: list[str], question: LabelQuestion) -> State:
         return {("choices", self.place.name): list(value) or [NONE] * self.field.allow_none}
 
-    def read(self, state: State, shown: Shown, turn: int) -> list[str]:
+    def read(self, state: State, question: LabelQuestion, turn: int) -> list[str]:
         given = state.pop(("choices", self.place.name), [])
         if self.field.allow_none and set(given) == {NONE}:
             return []
@@ -137,12 +136,15 @@ class Ticks(Control):
             lack = 'has both "None of these" and other ticks' if given else "has no tick"
             raise UnfinishedError(f"{self.field.name} {lack}")
         # The screen gives them in its own order. A draft's order stands unless a tick changed.
-        ticked, drafted = self.field.parse(given), prefilled(shown, turn, self.field) or []
+        ticked, drafted = (
+            self.field.parse(given),
+            question.filled_at(turn).get(self.field.name) or [],
+        )
         return list(drafted) if set(drafted) == set(ticked) else ticked
 
 
 @dataclass
-class Scores(Control):
+class Scores(Control[LabelQuestion]):
     """Where most of many rows are 0, a blank row counts as 0. Otherwise each needs a score."""
 
     field: Scale
@@ -164,11 +166,11 @@ class Scores(Control):
         groups = [view(style, *map(row, items)) for items in field.groups.values()]
         return place.card("", header(title), *groups)
 
-    def write(self, value: Mapping[str, int | None], shown: Shown) -> State:
+    def write(self, value: Mapping[str, int | None], question: LabelQuestion) -> State:
         scored = {item: score for item, score in value.items() if score is not None}
         return {("choices", self._name(item)): [str(score)] for item, score in scored.items()}
 
-    def read(self, state: State, shown: Shown, turn: int) -> dict[str, int | None]:
+    def read(self, state: State, question: LabelQuestion, turn: int) -> dict[str, int | None]:
         scores = {
             item: 0 if blank and self._sparse else one(state, name, title=item)
             for item in self.field.items
@@ -187,7 +189,7 @@ class Scores(Control):
 
 
 @dataclass
-class Written(Control):
+class Written(Control[LabelQuestion]):
     field: Sentence
     place: Place
 
@@ -202,17 +204,17 @@ class Written(Control):
     def boxes(self) -> list[str]:
         return [self.place.name]
 
-    def write(self, value: str, shown: Shown) -> State:
+    def write(self, value: str, question: LabelQuestion) -> State:
         return {("text", self.place.name): [value]}
 
-    def read(self, state: State, shown: Shown, turn: int) -> str:
+    def read(self, state: State, question: LabelQuestion, turn: int) -> str:
         if ("text", self.place.name) not in state:
             raise UnfinishedError(f"{self.field.name} has no text")
         return self.field.parse(one(state, self.place.name, "text", self.field.name))
 
 
 @dataclass
-class Picked(Control):
+class Picked(Control[ExamQuestion]):
     """In an exam, a sentence is chosen and not written."""
 
     field: Sentence
@@ -224,13 +226,13 @@ class Picked(Control):
         control = choices(name, needed=needed, value=f"${name}_options")
         return self.place.card("tk-needed", title, control)
 
-    def data(self, shown: Shown) -> dict[str, Any]:
-        options = shown.options.get(self.field.name, ())
+    def data(self, question: ExamQuestion) -> dict[str, Any]:
+        options = question.options.get(self.field.name, ())
         return {f"{self.place.name}_options": task_choices(options, self.place.keys)}
 
-    def write(self, value: str, shown: Shown) -> State:
-        return {("choices", self.place.name): [str(shown.options[self.field.name].index(value))]}
+    def write(self, value: str, question: ExamQuestion) -> State:
+        return {("choices", self.place.name): [str(question.options[self.field.name].index(value))]}
 
-    def read(self, state: State, shown: Shown, turn: int) -> str:
+    def read(self, state: State, question: ExamQuestion, turn: int) -> str:
         given = one(state, self.place.name, title=self.field.name)
-        return at_position(shown.options[self.field.name], given)
+        return at_position(question.options[self.field.name], given)

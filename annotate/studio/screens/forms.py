@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 
 from annotate.rounds.task_contents import capital
 from annotate.studio.screens.controls import (
+    Asked_contra,
     Control,
     OneOf,
     Picked,
@@ -18,7 +19,7 @@ from annotate.studio.screens.controls import (
 )
 from annotate.studio.screens.markup import State, header, html, one, radios, repeat, view
 from annotate.studio.screens.turn_beliefs import ChangesControl
-from annotate.workspace.task_records import Shown
+from annotate.workspace.questions import LabelQuestion, RatingQuestion, TurnQuestion
 from guidelines.definitions import Definition
 from guidelines.rubric import Criterion
 from schemas.dialogue import Values
@@ -30,39 +31,43 @@ _KEYS = ("1234567890", "qwerty", "asdfghjkl")
 """Rows of the keyboard. A control takes its keys from the first that has enough left."""
 
 
-class Form(Protocol):
+class Form(Protocol[Asked_contra]):
     def markup(self, definitions: Definitions) -> list[Element]: ...
 
-    def data(self, shown: Shown, turn: int) -> dict[str, Any]:
+    def data(self, question: Asked_contra, turn: int) -> dict[str, Any]:
         """What the markup needs from each task."""
         return {}
 
-    def boxes(self, shown: Shown, turn: int) -> list[str]:
+    def boxes(self, question: Asked_contra, turn: int) -> list[str]:
         """The names of the text boxes on a task's screen."""
         return []
 
-    def write(self, value: Mapping[Any, Any], shown: Shown, turn: int) -> State: ...
+    def write(self, value: Mapping[Any, Any], question: Asked_contra, turn: int) -> State: ...
 
-    def read(self, state: State, shown: Shown, turn: int) -> dict[str, Any]:
+    def read(self, state: State, question: Asked_contra, turn: int) -> dict[str, Any]:
         """Take the form's entries out of `state`. Raises ValueError if they make no answer."""
 
 
-def read_values(controls: Mapping[str, Control], state: State, shown: Shown, turn: int) -> Values:
+def read_values(
+    controls: Mapping[str, Control[Any]], state: State, question: LabelQuestion, turn: int
+) -> Values:
     """Each control's value by its field's name, which an error starts with."""
     values = {}
     for name, control in controls.items():
         try:
-            values[name] = control.read(state, shown, turn)
+            values[name] = control.read(state, question, turn)
         except ValueError as error:
             cause = str(error)
             raise type(error)(cause if cause.startswith(name) else f"{name}: {cause}") from None
     return values
 
 
-def write_values(controls: Mapping[str, Control], values: Values, shown: Shown) -> State:
+def write_values(
+    controls: Mapping[str, Control[Any]], values: Values, question: LabelQuestion
+) -> State:
     given = ((control, values.get(name)) for name, control in controls.items())
     return {
-        k: v for c, value in given if value is not None for k, v in c.write(value, shown).items()
+        k: v for c, value in given if value is not None for k, v in c.write(value, question).items()
     }
 
 
@@ -71,7 +76,7 @@ def asking(names: Iterable[str], asked: Sequence[str] | None) -> dict[str, list[
     return {name: [1] * (asked is None or name in asked) for name in names}
 
 
-class Labelling(Form):
+class Labelling(Form[TurnQuestion]):
     """A value for each field that describes the turn."""
 
     def __init__(
@@ -85,7 +90,7 @@ class Labelling(Form):
                 keys, rows[at] = rows[at][:count], rows[at][count:]
             return Place(control_name(scheme, field), keys, required)
 
-        def control(field: Field) -> Control:
+        def control(field: Field) -> Control[Any]:
             match field:
                 case Choice():
                     return OneOf(field, place(field, len(field.options)))
@@ -110,25 +115,27 @@ class Labelling(Form):
             for name, card in cards.items()
         ]
 
-    def data(self, shown: Shown, turn: int) -> dict[str, Any]:
-        data = {k: v for control in self._controls.values() for k, v in control.data(shown).items()}
-        ask = asking(self._by_speaker, shown.asked.get(turn))
+    def data(self, question: TurnQuestion, turn: int) -> dict[str, Any]:
+        data = {
+            k: v for control in self._controls.values() for k, v in control.data(question).items()
+        }
+        ask = asking(self._by_speaker, question.asked.get(turn))
         return data | ({"ask": ask} if ask else {})
 
-    def boxes(self, shown: Shown, turn: int) -> list[str]:
-        return [box for control in self._asked(shown, turn).values() for box in control.boxes()]
+    def boxes(self, question: TurnQuestion, turn: int) -> list[str]:
+        return [box for control in self._asked(question, turn).values() for box in control.boxes()]
 
-    def write(self, value: Mapping[Any, Any], shown: Shown, turn: int) -> State:
-        return write_values(self._asked(shown, turn), dict(value), shown)
+    def write(self, value: Mapping[Any, Any], question: TurnQuestion, turn: int) -> State:
+        return write_values(self._asked(question, turn), dict(value), question)
 
-    def read(self, state: State, shown: Shown, turn: int) -> dict[str, Any]:
-        return read_values(self._asked(shown, turn), state, shown, turn)
+    def read(self, state: State, question: TurnQuestion, turn: int) -> dict[str, Any]:
+        return read_values(self._asked(question, turn), state, question, turn)
 
-    def _asked(self, shown: Shown, turn: int) -> dict[str, Control]:
-        return {name: self._controls[name] for name in shown.asked.get(turn, self._controls)}
+    def _asked(self, question: TurnQuestion, turn: int) -> dict[str, Control[Any]]:
+        return {name: self._controls[name] for name in question.asked.get(turn, self._controls)}
 
 
-class Rating(Form):
+class Rating(Form[RatingQuestion]):
     """A score from 1 up on each criterion, below the field that it is about."""
 
     def __init__(self, criteria: Sequence[Criterion], *, format_1: bool = False) -> None:
@@ -150,18 +157,18 @@ class Rating(Form):
 
         return [repeat(f"$ask.{field}", "ask", card(field)) for field in self._fields]
 
-    def data(self, shown: Shown, turn: int) -> dict[str, Any]:
-        (card,), data = shown.cards, {}
+    def data(self, question: RatingQuestion, turn: int) -> dict[str, Any]:
+        (card,), data = question.cards, {}
         for field in self._fields:
             title, text = escape(capital(field)), "<br>".join(map(escape, card.get(field, ())))
             data[f"rated_{field}"] = f'<p class="tk-rated"><b>{title}:</b> {text}</p>'
-        return data | {"ask": asking(self._fields, shown.asked.get(turn))}
+        return data | {"ask": asking(self._fields, question.asked.get(turn))}
 
-    def write(self, value: Mapping[Any, Any], shown: Shown, turn: int) -> State:
+    def write(self, value: Mapping[Any, Any], question: RatingQuestion, turn: int) -> State:
         return {("choices", self._prefix + key): [str(score)] for key, score in value.items()}
 
-    def read(self, state: State, shown: Shown, turn: int) -> dict[str, Any]:
-        scores, asked = {}, shown.asked.get(turn, self._fields)
+    def read(self, state: State, question: RatingQuestion, turn: int) -> dict[str, Any]:
+        scores, asked = {}, question.asked.get(turn, self._fields)
         for criterion in (criterion for criterion in self._criteria if criterion.field in asked):
             given = one(state, self._prefix + criterion.key, title=criterion.key)
             if given not in map(str, range(1, len(criterion.levels) + 1)):

@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from annotate.rounds.task_contents import capital
 from annotate.studio.screens.adjudication import WholeVerdict, verdict_line
 from annotate.studio.screens.comparison import side_by_side
+from annotate.studio.screens.forms import Form
 from annotate.studio.screens.ledger import WholeDialogue
 from annotate.studio.screens.markup import (
     FLAGS,
@@ -30,6 +31,12 @@ from annotate.studio.screens.markup import (
     view,
 )
 from annotate.studio.screens.results import OPT_OUT, form_for, opening_result
+from annotate.workspace.questions import (
+    ComparisonQuestion,
+    DialogueDispute,
+    DialogueQuestion,
+    TurnQuestion,
+)
 from annotate.workspace.rounds import Round
 from annotate.workspace.task_records import RoundSettings
 from annotate.workspace.tasks import Task
@@ -112,29 +119,40 @@ def payload(round_: Round, task: Task, dialogue: Dialogue | None, group: str) ->
     A comparison has no dialogue: its `shown` holds all its text. `group` is the same for all of
     one person's tasks on a dialogue and its twins, and says nothing else.
     """
-    scheme, shown, form = round_.declared, task.shown, form_for(round_)
-    fault = f"{capital(shown.returned.fault)}." if shown.returned else ""
+    scheme, question, form = round_.declared, task.question.public(), form_for(round_)
+    fault = f"{capital(question.returned.fault)}." if question.returned else ""
     notice = paragraph("tk-returned", "This came back to you", fault)
-    data: dict[str, Any] = {"title": shown.title}
-    if dialogue is None:
-        data |= side_by_side(scheme, shown)
+    data: dict[str, Any] = {"title": question.title}
+    if isinstance(question, ComparisonQuestion):
+        data |= side_by_side(scheme, question)
         data[TARGET] = notice + data[TARGET]
     else:
+        assert dialogue is not None
         background = paragraph("tk-background", "Background", dialogue.background)
-        if isinstance(form, WholeDialogue | WholeVerdict):
+        if isinstance(question, DialogueQuestion):
             data |= {TARGET: f"<div>{notice}{background}</div>"}
-            data |= {"turns": list(form.rows(shown, dialogue))}
+            data |= {"turns": _rows(form, question, dialogue)}
         else:
             turn = dialogue.turn(task.turn)
-            unsorted = paragraph("tk-background", "Drafted beliefs", shown.unsorted)
+            drafted = question.unsorted if isinstance(question, TurnQuestion) else ""
+            unsorted = paragraph("tk-background", "Drafted beliefs", drafted)
             data[TARGET] = notice + speech(scheme, dialogue, turn.said) + unsorted
             data["history"] = f"<div>{background}{speech(scheme, dialogue, turn.history)}</div>"
     sent: dict[str, Any] = {
-        "data": data | form.data(shown, task.turn) | {"key": task.key, "group": group}
+        "data": data | form.data(question, task.turn) | {"key": task.key, "group": group}
     }
     if result := opening_result(round_, task):
         sent["predictions"] = [{"model_version": MODEL_VERSION, "result": result}]
     return sent
+
+
+def _rows(form: Form[Any], question: DialogueQuestion, dialogue: Dialogue) -> list[dict[str, Any]]:
+    """Return the data of each turn's row on the screen of a whole dialogue."""
+    if isinstance(question, DialogueDispute):
+        assert isinstance(form, WholeVerdict)
+        return list(form.rows(question, dialogue))
+    assert isinstance(form, WholeDialogue)
+    return list(form.rows(question, dialogue))
 
 
 def _definition(definition: Definition) -> str:

@@ -40,7 +40,7 @@ from annotate.studio.screens.markup import (
     text_box,
     view,
 )
-from annotate.workspace.task_records import Shown
+from annotate.workspace.questions import DialogueQuestion
 from guidelines.definitions import Definition
 from schemas.beliefs import BeliefChange, raise_concern
 from schemas.dialogue import Dialogue, ValuesByTurn
@@ -53,7 +53,7 @@ _OPEN = "open"
 
 
 @dataclass
-class _Positive(Control):
+class _Positive(Control[DialogueQuestion]):
     """The beliefs that hold for one turn only. Its value is their texts."""
 
     field: BeliefList
@@ -68,15 +68,15 @@ class _Positive(Control):
     def boxes(self) -> list[str]:
         return [self.name] if self.field.positive else []
 
-    def write(self, value: Mapping[str, Any], shown: Shown) -> State:
+    def write(self, value: Mapping[str, Any], question: DialogueQuestion) -> State:
         lines = (" ".join(text.split()) for text in BeliefChange.model_validate(value).positive)
         return {("text", box): ["\n".join(lines)] for box in self.boxes()}
 
-    def read(self, state: State, shown: Shown, turn: int) -> tuple[str, ...]:
+    def read(self, state: State, question: DialogueQuestion, turn: int) -> tuple[str, ...]:
         return tuple(line for box in self.boxes() for line in take_lines(state, box))
 
 
-class WholeDialogue(Form):
+class WholeDialogue(Form[DialogueQuestion]):
     """Its answer is {turns: turn to values, flags: turn to flags}.
 
     A judge's `copy` has no flags, and nothing in it blocks Submit, since it may be hidden.
@@ -138,22 +138,22 @@ class WholeDialogue(Form):
             view("tk-more", choices(MORE, more, many=True)),
         )
 
-    def data(self, shown: Shown, turn: int) -> dict[str, Any]:
-        word, able = literal(capital(self._field.concern)), self._belief_turns(shown)
+    def data(self, question: DialogueQuestion, turn: int) -> dict[str, Any]:
+        word, able = literal(capital(self._field.concern)), self._belief_turns(question)
         return {
-            "slots": [{"name": f"{word} {at + 1}"} for at in range(shown.slots)],
+            "slots": [{"name": f"{word} {at + 1}"} for at in range(question.slots)],
             "numbers": [[1] * (number in able) for number in range(max(able, default=0) + 1)],
         }
 
-    def rows(self, shown: Shown, dialogue: Dialogue) -> Iterator[dict[str, Any]]:
+    def rows(self, question: DialogueQuestion, dialogue: Dialogue) -> Iterator[dict[str, Any]]:
         """The data of each turn that has controls, with all that was said since the one before."""
-        told, last = 0, max(shown.asked)
-        for number, asked in shown.asked.items():
+        told, last = 0, max(question.asked)
+        for number, asked in question.asked.items():
             turn = dialogue.turn(number)
             start = dialogue.lead_in + (number - 1) * len(turn.said)
             end = len(dialogue.utterances) if number == last else start + len(turn.said)
             before, after = dialogue.utterances[told:start], dialogue.utterances[start:end]
-            drafted = shown.unsorted_beliefs.get(number, "")
+            drafted = question.unsorted_beliefs.get(number, "")
             text = (
                 f'{speech(self._scheme, dialogue, before)}<h6 class="tk-number">Turn {number}</h6>'
                 + speech(self._scheme, dialogue, after)
@@ -162,23 +162,26 @@ class WholeDialogue(Form):
             yield {"html": f"<div>{text}</div>", "ask": asking(self._by_speaker, asked)}
             told = end
 
-    def boxes(self, shown: Shown, turn: int) -> list[str]:
+    def boxes(self, question: DialogueQuestion, turn: int) -> list[str]:
         own = (
             box
-            for _, _, controls in self._turns(shown)
+            for _, _, controls in self._turns(question)
             for c in controls.values()
             for box in c.boxes()
         )
-        return [*own, *(f"concern_{at}" for at in range(shown.slots))]
+        return [*own, *(f"concern_{at}" for at in range(question.slots))]
 
-    def write(self, value: Mapping[Any, Any], shown: Shown, turn: int) -> State:
+    def write(self, value: Mapping[Any, Any], question: DialogueQuestion, turn: int) -> State:
         track = {int(number): values for number, values in value["turns"].items()}
         flags = {int(number): given for number, given in value.get("flags", {}).items()}
         state: State = {}
-        for at, number, controls in self._turns(shown):
-            state |= write_values(controls, track.get(number, {}), shown)
+        for at, number, controls in self._turns(question):
+            state |= write_values(controls, track.get(number, {}), question)
             state["choices", f"flags_{at}"] = list(flags.get(number, ()))
-        entries, drafted = self._ledger_of(track, shown), self._ledger_of(shown.track, shown)
+        entries, drafted = (
+            self._ledger_of(track, question),
+            self._ledger_of(question.track, question),
+        )
         slots = {entry.id: at for at, entry in reversed(list(enumerate(drafted)))}
         spare = iter(range(len(drafted), len(drafted) + len(entries)))
         for entry in entries:
@@ -189,20 +192,20 @@ class WholeDialogue(Form):
             state["choices", f"resolved_{at}"] = [str(entry.resolved or _OPEN)]
         return state
 
-    def read(self, state: State, shown: Shown, turn: int) -> dict[str, Any]:
+    def read(self, state: State, question: DialogueQuestion, turn: int) -> dict[str, Any]:
         if state.pop(("choices", MORE), None):
             raise UnfinishedError("its ledger needs more slots")
         track, flags, faults, name = {}, {}, [], self._field.name
-        for at, number, controls in self._turns(shown):
+        for at, number, controls in self._turns(question):
             if not self._copy and (ticked := take_flags(state, f"flags_{at}")):
                 flags[str(number)] = ticked
             try:
-                track[number] = read_values(controls, state, shown, number)
+                track[number] = read_values(controls, state, question, number)
             except ValueError as error:
                 if not isinstance(error, UnfinishedError):
                     raise ValueError(f"turn {number}: {error}") from None
                 faults.append(f"at turn {number}, {error}")
-        entries = self._read_slots(state, shown, faults)
+        entries = self._read_slots(state, question, faults)
         if faults:
             raise UnfinishedError("; ".join(faults))
         positive = {number: values[name] for number, values in track.items() if name in values}
@@ -210,12 +213,14 @@ class WholeDialogue(Form):
             track[number][name] = change
         return {"turns": {str(number): values for number, values in track.items()}, "flags": flags}
 
-    def _read_slots(self, state: State, shown: Shown, faults: list[str]) -> tuple[Entry, ...]:
-        drafted, able = self._ledger_of(shown.track, shown), self._belief_turns(shown)
+    def _read_slots(
+        self, state: State, question: DialogueQuestion, faults: list[str]
+    ) -> tuple[Entry, ...]:
+        drafted, able = self._ledger_of(question.track, question), self._belief_turns(question)
         taken = {entry.id for entry in drafted}
         entries: list[Entry] = []
         turns = {str(number): number for number in able}
-        for at in range(shown.slots):
+        for at in range(question.slots):
             text = " ".join(" ".join(state.pop(("text", f"concern_{at}"), [])).split())
             raised, resolved = (
                 state.pop(("choices", f"{p}_{at}"), []) for p in ("raised", "resolved")
@@ -244,21 +249,23 @@ class WholeDialogue(Form):
                 faults.append(f"{title} {entry.fault}")
         return tuple(entries)
 
-    def _ledger_of(self, track: ValuesByTurn, shown: Shown) -> tuple[Entry, ...]:
+    def _ledger_of(self, track: ValuesByTurn, question: DialogueQuestion) -> tuple[Entry, ...]:
         changes = {number: values.get(self._field.name) for number, values in track.items()}
-        return Ledger.of_track(changes, max(shown.asked)).entries
+        return Ledger.of_track(changes, max(question.asked)).entries
 
-    def _belief_turns(self, shown: Shown) -> set[int]:
-        return {number for number, asked in shown.asked.items() if self._field.name in asked}
+    def _belief_turns(self, question: DialogueQuestion) -> set[int]:
+        return {number for number, asked in question.asked.items() if self._field.name in asked}
 
-    def _turns(self, shown: Shown) -> Iterator[tuple[int, int, dict[str, Control]]]:
+    def _turns(
+        self, question: DialogueQuestion
+    ) -> Iterator[tuple[int, int, dict[str, Control[DialogueQuestion]]]]:
         """Each turn's place on the screen, its number, and its controls by field."""
-        for at, (number, asked) in enumerate(shown.asked.items()):
+        for at, (number, asked) in enumerate(question.asked.items()):
             controls = self._controls(at)
             yield at, number, {name: controls[name] for name in asked}
 
-    def _controls(self, at: int | str) -> dict[str, Control]:
-        def control(field: Field) -> Control:
+    def _controls(self, at: int | str) -> dict[str, Control[DialogueQuestion]]:
+        def control(field: Field) -> Control[DialogueQuestion]:
             name = f"{control_name(self._scheme, field)}_{at}"
             place = Place(name, required=not self._copy, alone=False)
             match field:

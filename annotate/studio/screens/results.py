@@ -9,8 +9,8 @@ from annotate.studio.screens.comparison import Preference
 from annotate.studio.screens.forms import Form, Labelling, Rating
 from annotate.studio.screens.ledger import MORE, WholeDialogue
 from annotate.studio.screens.markup import FLAGS, TARGET, State, UnfinishedError, take_flags
+from annotate.workspace.questions import DialogueQuestion, Returned, TurnDispute, TurnQuestion
 from annotate.workspace.rounds import Round
-from annotate.workspace.task_records import Returned
 from annotate.workspace.tasks import Content
 from schemas.consensus.evidence import WHOLE
 
@@ -32,7 +32,7 @@ class ReadResult:
     wants_slots: bool = False
 
 
-def form_for(round_: Round) -> Form:
+def form_for(round_: Round) -> Form[Any]:
     scheme, settings, format_1 = round_.declared, round_.settings, round_.settings.format == 1
     if round_.kind == "rating":
         return Rating(settings.criteria, format_1=format_1)
@@ -55,7 +55,7 @@ def to_result(
     opt_out: bool = False,
 ) -> list[dict[str, Any]]:
     """The result that the task's screen gives for `value`, which has the form of an answer's."""
-    state = form_for(round_).write(value, task.shown, task.turn) if value else {}
+    state = form_for(round_).write(value, task.question, task.turn) if value else {}
     state["choices", "flags"] = list(flags)
     state["text", "comment"] = [comment] if comment else []
     state["choices", OPT_OUT] = [OPT_OUT] if opt_out else []
@@ -64,17 +64,20 @@ def to_result(
 
 def opening_result(round_: Round, task: Content) -> list[dict[str, Any]]:
     """What the screen holds when it opens: the draft, or the answer that went back."""
-    form, shown = form_for(round_), task.shown
-    value: dict[str, Any] = {"turns": shown.track} if task.turn == WHOLE else shown.prefill
-    if shown.returned:
-        state = {(kind, name): entries for kind, name, entries in shown.returned.entries}
-    elif round_.kind == "adjudication" and task.turn != WHOLE:
-        state = form.write({"values": value}, shown, task.turn)
+    form, question = form_for(round_), task.question.public()
+    if question.returned:
+        state = {(kind, name): entries for kind, name, entries in question.returned.entries}
+    elif isinstance(question, DialogueQuestion):
+        state = form.write({"turns": question.track}, question, task.turn)
+    elif isinstance(question, TurnDispute):
+        state = form.write({"values": question.prefill}, question, task.turn)
+    elif isinstance(question, TurnQuestion) and question.prefill:
+        state = form.write(question.prefill, question, task.turn)
     else:
-        state = form.write(value, shown, task.turn) if value else {}
+        state = {}
     if round_.settings.format > 1:
         # What is typed in a box that was not filled in is missing from Label Studio's drafts.
-        for box in (*form.boxes(shown, task.turn), "comment"):
+        for box in (*form.boxes(question, task.turn), "comment"):
             state["text", box] = state.get(("text", box)) or [""]
     return _result(state)
 
@@ -91,7 +94,7 @@ def from_result(round_: Round, task: Content, result: object) -> ReadResult:
     opted_out = bool(state.pop(("choices", OPT_OUT), []))
     try:
         flags = take_flags(state, "flags") if task.turn != WHOLE else []
-        value = form_for(round_).read(state, task.shown, task.turn)
+        value = form_for(round_).read(state, task.question, task.turn)
         if unknown := [name for _, name in state]:
             raise ValueError(f"{unknown[0]!r:.80} was not on the screen")
     except UnfinishedError as error:

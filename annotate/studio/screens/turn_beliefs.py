@@ -21,14 +21,14 @@ from annotate.studio.screens.markup import (
     text_box,
     view,
 )
-from annotate.workspace.task_records import Shown
+from annotate.workspace.questions import TurnQuestion
 from guidelines.definitions import Definition
 from schemas.beliefs import BeliefChange, Polarity, Stated, raise_concern
 from schemas.fields import BeliefList
 
 
 @dataclass
-class ChangesControl(Control):
+class ChangesControl(Control[TurnQuestion]):
     """What changed at this turn or, where `shown` asks for a snapshot, all that is in force."""
 
     field: BeliefList
@@ -50,14 +50,16 @@ class ChangesControl(Control):
             tab_stop(name),
         )
 
-    def data(self, shown: Shown) -> dict[str, Any]:
-        earlier = task_choices((concern.text for concern in shown.open_concerns), self.place.keys)
-        if shown.unlisted:
+    def data(self, question: TurnQuestion) -> dict[str, Any]:
+        earlier = task_choices(
+            (concern.text for concern in question.open_concerns), self.place.keys
+        )
+        if question.unlisted:
             text = "Any that I added or kept open earlier, and that are not listed here"
             earlier.append({"value": text, "alias": UNLISTED, "hotkey": "0"})
         field, name = self.field, self.place.name
         title, asked = f"no earlier {field.concern} is open", f"New {field.concern}s"
-        if shown.snapshot:
+        if question.snapshot:
             title, asked = "write all that hold after this turn", f"{field.concern}s, old and new"
         elif earlier:
             title = f"tick each earlier {field.concern} that is {field.resolved} at this turn"
@@ -71,7 +73,7 @@ class ChangesControl(Control):
         kinds = ("positive", "concerns") if self.field.positive else ("concerns",)
         return [f"{self.place.name}_{kind}" for kind in kinds]
 
-    def write(self, value: Mapping[str, Any], shown: Shown) -> State:
+    def write(self, value: Mapping[str, Any], question: TurnQuestion) -> State:
         change, name = BeliefChange.model_validate(value), self.place.name
         stated = change.snapshot or ()
         lines = {
@@ -81,22 +83,22 @@ class ChangesControl(Control):
                 *(b.text for b in stated if b.polarity == "negative"),
             ],
         }
-        aliases = {concern.id: str(at) for at, concern in enumerate(shown.open_concerns)}
+        aliases = {concern.id: str(at) for at, concern in enumerate(question.open_concerns)}
         state = {("choices", f"{name}_resolved"): [aliases.get(i, i) for i in change.resolved]}
         for kind, texts in lines.items():
             entries = texts if self.format_1 or not texts else ["\n".join(texts)]
             state["text", f"{name}_{kind}"] = entries
         return state
 
-    def read(self, state: State, shown: Shown, turn: int) -> dict[str, Any]:
+    def read(self, state: State, question: TurnQuestion, turn: int) -> dict[str, Any]:
         name = self.place.name
         positive, concerns = (take_lines(state, f"{name}_{k}") for k in ("positive", "concerns"))
-        ids = [concern.id for concern in shown.open_concerns]
+        ids = [concern.id for concern in question.open_concerns]
         resolved = [
-            UNLISTED if alias == UNLISTED and shown.unlisted else at_position(ids, alias)
+            UNLISTED if alias == UNLISTED and question.unlisted else at_position(ids, alias)
             for alias in dict.fromkeys(state.pop(("choices", f"{name}_resolved"), []))
         ]
-        if shown.snapshot:
+        if question.snapshot:
             boxes: dict[Polarity, list[str]] = {"positive": positive, "negative": concerns}
             stated = (Stated(text=text, polarity=p) for p, texts in boxes.items() for text in texts)
             return BeliefChange(snapshot=tuple(stated)).value()

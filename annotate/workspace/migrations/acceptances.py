@@ -16,7 +16,7 @@ from annotate.rounds.kinds.outdated import asked_again
 from annotate.rounds.verdicts import record_verdict
 from annotate.workspace import decisions
 from annotate.workspace.answers import counted_answer
-from annotate.workspace.database import Workspace, utc_time
+from annotate.workspace.database import Workspace, to_json, utc_time
 from annotate.workspace.dialogues import get_dialogue, schemes_present
 from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.label_history import all_labels
@@ -76,18 +76,18 @@ def _complete_labels(workspace: Workspace) -> None:
         then = Versions(workspace.schemes.versions(round_.scheme).all[: round_.version])
         again = {}
         for turn in task.turns:
-            saw = task.secret.saw.get(turn, task.label)
+            saw = task.label_filled_at(turn)
             shown = [get_label(workspace, saw)] if saw else []
             shown = [replace(x, values=then.read(x.stored, x.version)) for x in shown]
-            filled = task.shown.track.get(turn, task.shown.prefill)
+            filled = task.label_question.filled_at(turn)
             again[turn] = asked_again(then, dialogue.turn(turn), shown, filled)
             db.execute(
                 "UPDATE labels SET context = json_set(context, '$.asked', json(?)) "
                 "WHERE dialogue = ? AND turn = ? AND json_extract(context, '$.task') = ?",
                 [json.dumps(again[turn]), dialogue.id, turn, task.id],
             )
-        shown_now = task.shown.but(asked_again=again).stored()
-        db.execute("UPDATE tasks SET shown = ? WHERE id = ?", [shown_now, task.id])
+        shown_now, _ = task.question.but(asked_again=again).columns()
+        db.execute("UPDATE tasks SET shown = ? WHERE id = ?", [to_json(shown_now), task.id])
     db.execute(recreate)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean, median
 
 from annotate.workspace.database import Workspace
+from annotate.workspace.questions import ComparisonQuestion
 from annotate.workspace.report_queries import round_tasks
 from annotate.workspace.rounds import Round, all_rounds
 from qc.stats.agreement import Agreement, measure
@@ -117,15 +118,15 @@ def _summary(workspace: Workspace, round_: Round, names: Mapping[int, str]) -> C
             dialogue=task.dialogue,
             turn=task.turn,
             judge=names[task.annotator],
-            scenario=task.secret.scenario or NO_SCENARIO,
-            separate=task.secret.separate,
+            scenario=task.question.scenario or NO_SCENARIO,
+            separate=task.question.separate,
             flagged=task.flagged,
             seconds=task.seconds,
             by_side={key: _FOR_FIRST_SIDE[side] for key, side in task.value.items()},
-            side=1 if task.secret.systems[0] == settings.systems[0] else -1,
+            side=1 if task.question.systems[0] == settings.systems[0] else -1,
         )
         for task in tasks
-        if task.value
+        if task.value and isinstance(task.question, ComparisonQuestion)
     ]
     titles = {d.key: d.title for d in settings.dimensions} if given else {}
     waiting = sum(task.waiting for task in tasks)

@@ -1,6 +1,6 @@
 """For tests of the planner, the screens and the storing of answers, which need inner records.
 
-Tasks here are the workspace's own, with their `shown` and `secret`. A test of a workflow uses
+Tasks here are the workspace's own, with their `question`. A test of a workflow uses
 `tests.study` instead.
 """
 
@@ -67,8 +67,8 @@ def entered(task, value):
     if "choice" in value or task.mode in ("rating", "comparison"):
         return value
     if task.turn != WHOLE:
-        return task.shown.prefill | value
-    turns = {n: task.shown.track.get(n, {}) | value.get(n, {}) for n in task.turns}
+        return task.question.prefill | value
+    turns = {n: task.question.track.get(n, {}) | value.get(n, {}) for n in task.turns}
     return {"turns": turns, "flags": {n: turns[n].pop("flags", ()) for n in turns}}
 
 
@@ -119,7 +119,7 @@ def counted(folder, pair):
 def pass_exam(folder, email):
     plan_round("exam", [email], workspace=folder)
     for pair in tasks(folder, email, "exam"):
-        answer(folder, email, pair, pair[1].secret.answer)
+        answer(folder, email, pair, pair[1].question.key)
 
 
 def correct(folder, edits, name="correction", **options):
@@ -152,5 +152,5 @@ def place_of(folder, pair, name):
 
 def side_with(folder, pair, name):
     at = place_of(folder, pair, name)
-    verdict = {"choice": "candidate", "answer": at, "label": pair[1].shown.candidates[at]}
+    verdict = {"choice": "candidate", "answer": at, "label": pair[1].candidates[at]}
     answer(folder, JUDGE, pair, verdict)

@@ -36,7 +36,7 @@ def plan(folder, judges, files=(), **options):
 
 def firsts(folder, email):
     """By dialogue and turn, the system that is shown first."""
-    return {(t.dialogue, t.turn): t.secret.systems[0] for _, t in sent(folder, email)}
+    return {(t.dialogue, t.turn): t.question.systems[0] for _, t in sent(folder, email)}
 
 
 def sent(folder, email):
@@ -50,7 +50,7 @@ def test_sides_are_drawn_for_each_task_and_judge_from_the_seed(tmp_path, folder)
     assert 35 < sum(system == OURS for system in hers.values()) < 65
     assert 35 < sum(hers[turn] == his[turn] for turn in hers) < 65
     for _, task in sent(folder, ANA):
-        assert task.shown.sides[0].response.startswith(WORDING[task.secret.systems[0]])
+        assert task.question.sides[0].response.startswith(WORDING[task.question.systems[0]])
     plan(tmp_path / "same", ANA, files[::-1])
     plan(tmp_path / "other", ANA, files, seed=1)
     assert firsts(tmp_path / "same", ANA) == hers != firsts(tmp_path / "other", ANA)

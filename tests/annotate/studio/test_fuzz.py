@@ -92,7 +92,8 @@ def draft(scheme, turn):
 
 def valid(round_, task):
     values = draft(round_.scheme, 1)
-    values |= {field: options[0] for field, options in task.shown.options.items()}
+    if task.mode == "exam":
+        values |= {field: options[0] for field, options in task.question.options.items()}
     if not task.turn:
         values = {turn: draft(round_.scheme, turn) for turn in task.turns}
     return {

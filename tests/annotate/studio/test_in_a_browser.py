@@ -265,7 +265,7 @@ def test_exams(ana, folder):
     send("exam", ana, folder)
     expected = []
     for pair in tasks(folder, ANA, "exam"):
-        ticked = [concern.id for concern in pair[1].shown.open_concerns[:1]]
+        ticked = [concern.id for concern in pair[1].question.open_concerns[:1]]
         ana.press("13w" + "a" * len(ticked))
         ana.write("New concerns", "Too far\nToo dear")
         ana.submit()
@@ -278,7 +278,7 @@ def test_exams(ana, folder):
             break
     send("exam", ana, folder, scheme="support")
     pair = tasks(folder, ANA, "exam", "support")[0]
-    options = pair[1].shown.options
+    options = pair[1].question.options
     ana.press("2")
     ana.score("Joy", 2)
     ana.click(options["intent"][3])

@@ -167,7 +167,7 @@ def test_the_exam_answers_never_reach_the_server(studio, folder):
     filled = [item["value"] for task in held for item in task["predictions"][0]["result"]]
     assert all(value == {"text": [""]} for value in filled)
     assert not any(task["meta"] for task in held)
-    assert not any(task.secret.why in text for _, task in tasks(folder, ANA, "exam"))
+    assert not any(task.question.why in text for _, task in tasks(folder, ANA, "exam"))
 
 
 def test_a_round_is_not_closed_from_a_server_that_does_not_hold_it(studio, folder):

@@ -194,7 +194,7 @@ def test_a_simulated_study_gives_an_exam_that_its_key_passes(tmp_path, more):
     assert qc.audit(workspace=folder).turns == 120
     plan_round("exam", "cai", workspace=folder)
     for pair in tasks(folder, "cai", "exam"):
-        assert answer(folder, "cai", pair, pair[1].secret.answer).new == 1
+        assert answer(folder, "cai", pair, pair[1].question.key).new == 1
     (candidate,) = qc.grade(workspace=folder).candidates
     assert (candidate.passed, candidate.score) == (True, 1)
 

@@ -132,16 +132,14 @@ def test_checks_look_like_other_tasks_and_never_become_labels(folder, scheme):
     checks = [pair for pair in tasks(folder, ANA) if pair[1].mode == "check"]
     ordinary = {t.turn: sent(folder, (r, t)) for r, t in tasks(folder, ANA) if t.mode != "check"}
     assert len(held(folder, ANA, mode="check")) == 2
-    planted = [t.secret.planted_at.get(n, t.secret.planted) for _, t in checks for n in t.turns]
+    planted = [t.question.planted_at(n) for _, t in checks for n in t.turns]
     assert 0 < sum(map(bool, planted)) < len(planted)
     for pair in checks:
         task, ours = pair[1], sent(folder, pair)
         for turn in task.turns:
-            key = task.secret.track.get(turn, task.secret.answer)
-            wrong = [
-                k for k, v in task.shown.track.get(turn, task.shown.prefill).items() if v != key[k]
-            ]
-            assert wrong == task.secret.planted_at.get(turn, task.secret.planted)
+            key = task.question.key_at(turn)
+            wrong = [k for k, v in task.question.filled_at(turn).items() if v != key[k]]
+            assert wrong == task.question.planted_at(turn)
         assert ours.keys() == ordinary[task.turn].keys()
         assert ours["data"].keys() == ordinary[task.turn]["data"].keys()
         assert task.dialogue not in json.dumps(ours["data"])
@@ -159,13 +157,13 @@ def test_a_check_whose_beliefs_have_no_polarity_shows_drafted_ones(folder):
     add_drafts(folder, "persuasion", "", corpus="known_persuasion", accepted=True, make=unsorted)
     plan(folder, [ANA], checks=1.0)
     check = next(task for _, task in tasks(folder, ANA) if task.mode == "check")
-    assert check.shown.track[1]["beliefs"] == beliefs(raised=[COST, TIME])
-    assert check.secret.track[1] == {
+    assert check.question.track[1]["beliefs"] == beliefs(raised=[COST, TIME])
+    assert check.question.key[1] == {
         "strategy": ["Logical Appeal"],
         "beliefs": None,
         "desire": None,
     }
-    assert sorted(check.secret.planted_at.values()) == [[], ["strategy"]]
+    assert sorted(check.question.planted.values()) == [[], ["strategy"]]
 
 
 def test_an_unfinished_turn_is_sent_empty_and_its_concerns_carry_on(folder):
@@ -177,7 +175,7 @@ def test_an_unfinished_turn_is_sent_empty_and_its_concerns_carry_on(folder):
         workspace.db.execute("INSERT INTO unfinished VALUES (1, ?, 1, ?, '[]', 1)", [name, partial])
     plan(folder, [ANA])
     (pair,) = tasks(folder, ANA)
-    assert pair[1].shown.track[1] == {"beliefs": beliefs(raised=[COST])}
+    assert pair[1].question.track[1] == {"beliefs": beliefs(raised=[COST])}
     answer(folder, ANA, pair, {1: {"strategy": [], "desire": 0}})
     assert [x.origin.mode for x in stored_labels(folder, name, ANA).values()] == [
         "unfilled",
@@ -217,7 +215,7 @@ def test_the_newest_run_is_shown_unless_another_is_named(folder):
     plan(folder, [ANA])
     plan(folder, [BEN], round_name="older", pretags="draft")
     shown = tasks(folder, ANA) + tasks(folder, BEN, "older")
-    assert [task.shown.track[1]["desire"] for _, task in shown] == [0, -1]
+    assert [task.question.track[1]["desire"] for _, task in shown] == [0, -1]
 
 
 def test_a_dispute_goes_once_to_someone_who_is_no_party_to_it(folder):
@@ -229,7 +227,7 @@ def test_a_dispute_goes_once_to_someone_who_is_no_party_to_it(folder):
     assert plan(folder, TEAM, "adjudication").tasks == 1
     assert plan(folder, TEAM, "adjudication").tasks == 0
     (pair,) = tasks(folder, CAI, "adjudication")
-    in_force = sorted(one.cards[2]["beliefs"] for one in pair[1].shown.answers)
+    in_force = sorted(one.cards[2]["beliefs"] for one in pair[1].question.answers)
     assert in_force == [["(none)"], [f"Concern: {COST.text}", f"Concern: {TIME.text}"]]
     text = json.dumps(sent(folder, pair))
     assert "<mark>ambiguous</mark><br><mark>&lt;i&gt;Hm" in text

@@ -69,7 +69,7 @@ def test_an_answer_becomes_labels_with_what_its_author_saw(folder, pair):
     assert store(folder, entry) == Pulled(new=1)
     first, label, _ = stored_labels(folder, NAME, ANA).values()
     assert (label.values["desire"], label.round) == (0, "correction")
-    assert label.saw == pair[1].secret.saw[2]
+    assert label.saw == pair[1].question.saw[2]
     assert label.origin == Answered(
         task=pair[1].id,
         answer=1,
@@ -176,7 +176,7 @@ def test_an_impossible_ledger_goes_back_to_its_author_as_they_left_it(
     assert (bool(old[1].withdrawn_at), new[1].withdrawn_at) == (True, None)
     task = sent(folder, new)
     assert fault.casefold() in task["data"]["exchange"].casefold()
-    assert (len(task["data"]["slots"]) > pair[1].shown.slots) == ("more_slots" in controls)
+    assert (len(task["data"]["slots"]) > pair[1].question.slots) == ("more_slots" in controls)
     filled = {one["from_name"]: one["value"] for one in task["predictions"][0]["result"]}
     assert (filled["desire_0"], "more_slots" in filled) == ({"choices": ["1"]}, False)
 

@@ -51,7 +51,7 @@ def judge(folder, email, prefer, name="comparison"):
         wanted = prefer(task, key)
         if wanted not in WORDING:
             return wanted
-        return "a" if task.shown.sides[0].response.startswith(WORDING[wanted]) else "b"
+        return "a" if task.question.sides[0].response.startswith(WORDING[wanted]) else "b"
 
     entries = []
     for round_, task in tasks(folder, email, name):

@@ -25,7 +25,7 @@ def folder(tmp_path):
 
 
 def key(task, number):
-    return task.secret.answer
+    return task.question.key
 
 
 def sit(folder, email, answer=key, name="exam", **options):
@@ -41,7 +41,7 @@ def test_the_key_passes_and_a_constant_answer_fails(folder, scheme, form):
     def constant(task, number):
         if scheme == "persuasion":
             return {"strategy": ["Supplying Information"], "beliefs": beliefs(), "desire": 0}
-        return {name: options[0] for name, options in task.shown.options.items()}
+        return {name: options[0] for name, options in task.question.options.items()}
 
     add_dialogues(folder, scheme, [2])
     sit(folder, ANA, form=form)
@@ -63,7 +63,7 @@ def test_a_form_has_25_dialogues(scheme, form):
 
 def test_an_override_is_remembered_and_later_edits_do_not_count(folder):
     def weak(task, number):
-        right = task.secret.answer
+        right = task.question.key
         return right | {"desire": int(right["desire"] == 0)} if number <= 8 else right
 
     add_dialogues(folder, "persuasion", [2])
@@ -87,7 +87,7 @@ def test_an_unfinished_exam_waits_and_a_retake_has_the_other_form(folder):
     graded = grade(workspace=folder)
     assert (graded.candidates, graded.unfinished[0].record) == ([], ANA)
     plan_round("exam", ANA, workspace=folder, round_name="retake")
-    assert {task.secret.form for _, task in tasks(folder, ANA, "retake")} == {"b"}
+    assert {task.question.form for _, task in tasks(folder, ANA, "retake")} == {"b"}
     with pytest.raises(InputError, match="--form accepted"):
         plan_round("exam", ANA, workspace=folder, round_name="third")
 

@@ -16,7 +16,7 @@ AWKWARD = "=$5 <b>& $x^"
 
 def prefer(task, key):
     """Empathy goes to ours in the choir, and to theirs elsewhere."""
-    by_scenario = OURS if task.secret.scenario != AWKWARD else THEIRS
+    by_scenario = OURS if task.question.scenario != AWKWARD else THEIRS
     fixed = {"identification": OURS, "persuasion": "tie", "consistency": THEIRS}
     return (fixed | {"empathy": by_scenario, "fluency": "a"})[key]
 

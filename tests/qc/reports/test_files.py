@@ -59,7 +59,7 @@ def study(folder):
     played.correct({ANA: {}, BEN: {}, CAI: edits}, "for ana")
     plan_round("exam", [BEN], workspace=folder)
     pair = tasks(folder, BEN, "exam")[0]
-    answer(folder, BEN, pair, pair[1].secret.answer, comment="An unfair question")
+    answer(folder, BEN, pair, pair[1].question.key, comment="An unfair question")
     return folder
 
 

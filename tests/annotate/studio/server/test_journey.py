@@ -171,7 +171,7 @@ def test_from_the_link_to_the_accepted_labels(study, scheme, tmp_path):
     assert qc.accept(workspace=folder, scheme=scheme).accepted == 0
     for seat in study.hand_out("adjudication", scheme, overlap=2):
         ((_, task),) = tasks(folder, seat.name, "adjudication", scheme)
-        first = task.shown.answers[0].cards if task.shown.answers else task.shown.cards[0]
+        first = task.question.answers[0].cards if scheme == "persuasion" else task.question.cards[0]
         seat.click("Answer A" if re.search("too dear|to listen", str(first)) else "Answer B")
         seat.submit()
     qc.accept(workspace=folder, scheme=scheme)
