@@ -1,4 +1,4 @@
-"""Every annotator's own labels under a pseudonym, for research on disagreement.
+"""The dataset rows with each annotator's own labels, for research on disagreement.
 
 Comments and times stay behind, since they could tell who an annotator is. Exams and checks never
 become labels.
@@ -29,7 +29,10 @@ def annotation_columns(scheme: Scheme) -> Columns:
 
 
 def added_names(scheme: Scheme) -> list[str]:
-    """A scheme may have a field called `mode`, and that keeps its name."""
+    """Return the names of the columns that annotators' rows add, such as `annotator` and `mode`.
+
+    A name that one of the scheme's fields has taken gets the prefix `annotation.`.
+    """
     taken = row_columns(scheme)
     return [f"annotation.{name}" if name in taken else name for name in _ADDED]
 
@@ -41,7 +44,7 @@ def annotation_rows(
     outgoing: Outgoing,
     discarded: bool,
 ) -> Iterator[Row]:
-    """Give the rows by annotator and round. A message that no field describes has none."""
+    """Yield a row for each annotator's own label in a dialogue, grouped by annotator and round."""
     tracks: dict[tuple[int, str | None], dict[int, Label]] = defaultdict(dict)
     for label in labels:
         tracks[label.author, label.round][label.turn] = label

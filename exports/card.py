@@ -1,4 +1,4 @@
-"""The dataset card, filled in from the workspace's record."""
+"""Writing the dataset card (README.md) from what the workspace has on record."""
 
 import re
 from collections import Counter
@@ -43,7 +43,7 @@ class LabelCredit:
 
 @dataclass(frozen=True)
 class Facts:
-    """What the card and croissant.json both say."""
+    """The facts about an exported dataset from which its card and croissant.json are written."""
 
     title: str
     details: ReleaseDetails
@@ -56,7 +56,7 @@ class Facts:
     simulated: bool
     agreement: list[tuple[str, AgreementFact]]
     estimates: list[Estimates]
-    """For each scheme with a random blind sample."""
+    """The estimated shares of the labels, for each scheme that has a random blind sample."""
     erased: dict[str, dict[str, int]]
 
 
@@ -97,7 +97,7 @@ def gather_facts(
 
 
 def _credits(selection: Selection, contents: Contents) -> list[LabelCredit]:
-    """Count turns by who made them. Annotators count together, since several make one label."""
+    """Count a scheme's published turns by who labelled them, with all annotators as one entry."""
     turns: Counter[tuple[str, str]] = Counter()
     for (source, number), count in sorted(contents.sources.items()):
         author = selection.outgoing.authors[number]
@@ -107,7 +107,7 @@ def _credits(selection: Selection, contents: Contents) -> list[LabelCredit]:
 
 
 def _follows(scheme: Scheme) -> str | None:
-    """The built-in scheme of which this is a version or a copy, under whatever name."""
+    """Return the name of the built-in scheme of which this is a version or a copy, or None."""
     names = {field.name for field in scheme.fields}
     for paper in SCHEMES.values():
         kept = scheme.rulebook or all(field.name in names for field in paper.fields)
@@ -162,7 +162,7 @@ def write_card(folder: Path, facts: Facts) -> None:
 
 
 def holds(field: Field) -> str:
-    """What a field's column holds."""
+    """Return the sentence with which a dataset card describes the values in a field's column."""
     match field:
         case Choice():
             order = ", in this order" * field.ordered

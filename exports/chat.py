@@ -17,7 +17,10 @@ from guidelines.loader import Guidelines
 from schemas.errors import InputError
 
 MOST_MESSAGES = 8_000
-"""Each example repeats all that was said before it, so a longer dialogue gives gigabytes."""
+"""The most messages that a dialogue may have in `exports chat`.
+
+Each example repeats all that was said before it, so a longer dialogue would give gigabytes.
+"""
 
 
 def export_chat(
@@ -28,9 +31,17 @@ def export_chat(
     ids: Ids | None = None,
     guidelines: str | Path | None = None,
 ) -> ExportResult:
-    """Write `SCHEME_SPLIT.jsonl`, with one `messages` line for each field of each accepted turn.
+    """Write the accepted labels as chat examples, for fine-tuning a pre-tagging model.
 
-    A model tuned on the train file can stand in as `annotate pretag --model`.
+    Each file `SCHEME_SPLIT.jsonl` has one `messages` line for each field of each accepted turn. A
+    model that is tuned on the train file can be named in `annotate pretag --model`.
+
+    Args:
+        folder: A new or empty folder, or an earlier export of this kind to replace.
+        workspace: The workspace's folder.
+        scheme: Export only this scheme.
+        ids: Export only these dialogues, given as ids or a file of ids.
+        guidelines: A folder whose files replace the scheme's prompts.
     """
     unusable: Counter[tuple[str, str]] = Counter()
     with exporting("chat", folder, workspace, scheme, ids) as export:
@@ -66,7 +77,11 @@ def export_chat(
 def _lines(
     texts: Guidelines, published: Published, unusable: Counter[tuple[str, str]]
 ) -> Iterator[str]:
-    """An answer given before an option was added would teach that the option does not apply."""
+    """Yield a dialogue's chat examples as JSON lines, and count the skipped ones in `unusable`.
+
+    An answer from before an option was added is skipped, since it would teach that the option does
+    not apply.
+    """
     dialogue, scheme = published.dialogue, published.versions.newest
     states = scheme.states(dialogue, published.track)
     for number, values in sorted(published.track.items()):

@@ -1,4 +1,4 @@
-"""The columns of the user's own tables: choosing which to publish, and saying which went out."""
+"""Choosing which extra columns of imported tables are published, and reporting which were."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ from schemas.scheme import Scheme
 def chosen_columns(
     workspace: Workspace, publish: str | Sequence[str], unpublish: str | Sequence[str]
 ) -> PublishedColumns:
-    """Return the remembered columns, with those of `publish` and without those of `unpublish`."""
+    """Return the table columns to publish: those remembered, plus `publish`, minus `unpublish`."""
     remembered = published_columns(workspace).pairs
     if not publish and not unpublish:
         return PublishedColumns(remembered)
@@ -41,7 +41,10 @@ def _spelt(given: str | Sequence[str], known: Sequence[str]) -> set[str]:
 
 
 def row_titles(workspace: Workspace, scheme: Scheme, columns: PublishedColumns) -> dict[str, str]:
-    """Return each published column's title in a scheme's rows. tomkit's own keep theirs."""
+    """Map each published table column to its title in a scheme's rows.
+
+    A name that tomkit's own columns have taken gets the prefix `column.`.
+    """
     names = {name for name, _ in columns.pairs} - {SPEAKER}
     present = names and names & stored_columns(workspace, scheme.name)
     taken = {*row_columns(scheme), *outcome_columns(scheme), "split"}
@@ -49,9 +52,10 @@ def row_titles(workspace: Workspace, scheme: Scheme, columns: PublishedColumns) 
 
 
 def describe_contents(outgoing: Outgoing, corpora: Sequence[str], with_columns: bool) -> list[str]:
-    """Return a line on what an export holds, and one on the columns that stayed behind.
+    """Return the lines that tell the user which corpora and columns an export holds and omits.
 
-    Only a dataset is `with_columns`: the other exports have no place for any but the speakers.
+    `with_columns` is true only for a dataset. Other exports can hold no extra column but the
+    speakers' names.
     """
     out = outgoing.columns_out if with_columns else outgoing.columns_out & {SPEAKER}
     behind = outgoing.columns_behind | (outgoing.columns_out - out)

@@ -1,4 +1,4 @@
-"""Writing one scheme's configurations and record, and counting on the way what the card says."""
+"""Writing one scheme's Parquet files and record in a dataset, with the counts for its card."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -31,47 +31,49 @@ from schemas.scheme import Scheme
 
 @dataclass
 class Contents:
-    """What went out of one scheme."""
+    """Counts and facts about what a dataset holds of one scheme, collected for its card."""
 
     scheme: Scheme
     columns: dict[str, Columns]
-    """By configuration."""
+    """The names and Arrow types of the columns in each of the scheme's configurations."""
     rows: dict[str, dict[str, int]] = field(default_factory=dict)
-    """By configuration and split."""
+    """The number of rows written, by configuration and then by split."""
     dialogues: Counter[str] = field(default_factory=Counter)
-    """By configuration."""
+    """The number of dialogues written to each configuration."""
     sources: Counter[tuple[str, int]] = field(default_factory=Counter)
-    """Turns by their `source` and its author."""
+    """The number of published turns for each pair of a `source` text and an author's id."""
     pretags: int = 0
     modes: Counter[str] = field(default_factory=Counter)
     whole_dialogue: int = 0
-    """Accepted turns whose author had the later turns in view."""
+    """The number of accepted turns whose annotator could see the later turns too."""
     rules: Counter[str] = field(default_factory=Counter)
     chosen: int = 0
+    """The number of disputed turns for which an adjudicator chose one of the given labels."""
     written: int = 0
-    """Disputed turns whose label an adjudicator chose, or wrote. They are not among `rules`."""
+    """The number of disputed turns for which an adjudicator wrote a new label."""
     guideline_versions: set[str] = field(default_factory=set)
     tutorials: dict[str, str] = field(default_factory=dict)
-    """Where each shipped tutorial is, by its hash."""
+    """The path of each annotators' tutorial in the dataset's folder, by the tutorial's hash."""
     runs: set[int] = field(default_factory=set)
-    """Those whose pre-tags went out, or were on the screen for an accepted label."""
+    """The ids of the runs whose pre-tags were published, or shown for an accepted label."""
     authors: set[int] = field(default_factory=set)
-    """Those in the record."""
+    """The ids of all authors whose labels or ratings are in the dataset's record."""
     excluded: set[int] = field(default_factory=set)
-    """The excluded annotators who had labelled any of it."""
+    """The ids of the annotators who labelled these dialogues but whose work is left out."""
     labelled_by: Counter[int] = field(default_factory=Counter)
-    """Accepted turns, by how many annotators labelled them."""
+    """For each number of annotators, how many accepted turns were labelled by that many."""
     disputed_fields: Counter[str] = field(default_factory=Counter)
-    """By field, the rows in which it is null because of a dispute."""
+    """For each field, the number of rows in which it is null because of a dispute."""
     discarded: int = 0
-    """How many dialogues were."""
+    """The number of the scheme's dialogues that the lead discarded."""
     rounds: set[str] = field(default_factory=set)
-    """The rating rounds in the record, by their names in the workspace."""
+    """The workspace's names of the rating rounds whose scores are in the dataset's record."""
     source_columns: dict[str, str] = field(default_factory=dict)
-    """The published columns that came with the dialogues, with their titles in the rows."""
+    """The title in the rows of each published table column, by its name in the source."""
 
 
 def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions: bool) -> Contents:
+    """Write one scheme's Parquet files and record into a dataset, and return its counts."""
     workspace, outgoing = selection.workspace, selection.outgoing
     main, own, predicted = (scheme.name + end for end in ("", "_annotations", "_predictions"))
     columns = {main: row_columns(scheme) | outcome_columns(scheme), own: annotation_columns(scheme)}
@@ -152,7 +154,7 @@ def _main_rows(published: Published, titles: Mapping[str, str]) -> Iterator[Row]
 
 
 def _judges_labels(evidence: Evidence, outcome: Outcome) -> list[Label]:
-    """Return the labels that a judge wrote, where they are behind an accepted value."""
+    """Return the labels that an adjudicator wrote and from which an accepted value comes."""
     accepted = outcome.fields("accepted").values()
     ids = {one.label for fields in accepted for one in fields.values() if one.reason == WRITTEN}
     judged = (x for x in evidence.every_label() if x.origin.mode == Mode.ADJUDICATION)
@@ -160,7 +162,7 @@ def _judges_labels(evidence: Evidence, outcome: Outcome) -> list[Label]:
 
 
 def _reviewers_edits(reader: EvidenceReader, evidence: Evidence) -> list[Label]:
-    """Return the cells that named reviewers edited before format 3, which count as edits."""
+    """Return the edits that named annotators made in review sheets, without their beliefs."""
     carried = evidence.versions.newest.carried
     return [
         replace(x, values={n: v for n, v in x.values.items() if not carried or n != carried.name})
@@ -175,9 +177,10 @@ def _may_go_out(
     accepted: Mapping[int, Label],
     shown: Collection[int | None],
 ) -> list[Label]:
-    """Return those of the labels that people saw or rated which hold nothing that was taken back.
+    """Return the labels that annotators saw or rated (`shown`) and that may be published too.
 
-    That is a run's or a corpus's label, or one whose values all come from `labels`.
+    Those are a run's or a corpus's labels, and labels whose values all come from published ones. So
+    nothing that a person has taken back is published.
     """
     standing = {label.id for label in (*labels, *accepted.values())}
     found = get_labels(selection.workspace, filter(None, shown))
@@ -220,7 +223,7 @@ def _count(contents: Contents, selection: Selection, published: Published) -> No
 
 
 def _runs_behind(selection: Selection, label: Label) -> Iterator[int]:
-    """A task may be filled in from a person's label, who in turn saw a run's."""
+    """Yield the ids of the runs whose pre-tags a label's author saw, directly or through others."""
     while label.saw:
         label = get_label(selection.workspace, label.saw)
         drafted = any(value is not None for value in label.values.values())
@@ -229,5 +232,5 @@ def _runs_behind(selection: Selection, label: Label) -> Iterator[int]:
 
 
 def _makers(selection: Selection, label: Label) -> Sequence[Label]:
-    """The label, and those whose values it took over."""
+    """Return a label together with the labels from which it copied values."""
     return [label, *first_given(selection.workspace, label).values()]

@@ -48,7 +48,7 @@ _STATED = {
 
 
 def write_croissant(folder: Path, facts: Facts) -> None:
-    """Each Parquet file is a record set, named like `persuasion_train`."""
+    """Write a dataset's croissant.json, with a record set for each of its Parquet files."""
     details, files, records = facts.details, [], []
     for one in facts.contents:
         meanings = {field.name: holds(field) for field in one.scheme.fields}

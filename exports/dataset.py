@@ -45,18 +45,40 @@ def export_dataset(
     public: bool = False,
     replace: bool = False,
 ) -> ExportResult:
-    """Write the accepted labels, one configuration for each scheme. The same input, the same bytes.
+    """Write the accepted labels as a Hugging Face dataset, with a card and croissant.json.
 
-    `publish` names columns of the imported tables to put in the rows, or `speaker` to keep the
-    speakers' names. That is remembered until `unpublish` names the column.
+    Each scheme is one configuration, and the same input gives the same bytes. The workspace
+    remembers the arguments from `title` to `statements`; an empty text makes it forget one.
 
-    The workspace remembers all from `title` to `statements`, and an empty text makes it forget.
-    Naming a `version` makes a release, with which later exports are compared; only `replace` gives
-    a released version other rows. `licence` is the Hub's id of the licence of your own dialogues
-    and labels. `statements` has the keys of `exports.release_details.STATEMENTS`. `guidelines`
-    is a folder
-    that rounds were pushed with, whose tutorials go out too. `push_to_hub` names a repository,
-    which is private unless `public`.
+    Args:
+        folder: A new or empty folder, or an earlier dataset to replace.
+        workspace: The workspace's folder.
+        scheme: Export only this scheme.
+        ids: Export only these dialogues, given as ids or a file of ids.
+        include_pretags: Fill the turns that have no accepted label with pre-tags, marked in
+            `source`.
+        predictions: Add a configuration with each run's drafts beside the accepted labels.
+        guidelines: A folder that rounds were pushed with, whose tutorials are published too.
+        publish: Columns of the imported tables to put in the rows, or `speaker` to keep the
+            speakers' names. The choice is remembered.
+        unpublish: Columns to leave out again.
+        title: The dataset's title.
+        version: Make a release of this name, with which later exports are compared.
+        authors: The dataset's authors, as a list or joined by semicolons.
+        citation: How to cite the dataset.
+        url: The address at which it will be found.
+        licence: The Hub's id of the licence of your own dialogues and labels, such as `cc-by-4.0`.
+        statements: Texts for the card, by the keys of `exports.release_details.STATEMENTS`.
+        push_to_hub: A repository on the Hugging Face Hub to upload to.
+        public: Let that repository be public.
+        replace: Allow a version that was released already to get other rows.
+
+    Example:
+        >>> import annotate, exports
+        >>> _ = annotate.pretag_dialogues(["examples/persuasion.csv"], limit=2)
+        >>> result = exports.export_dataset("dataset", include_pretags=True)
+        >>> list(result.splits)
+        ['persuasion']
     """
     result = ExportResult(Path(folder))
     manifest: dict[str, Any] = {}
@@ -116,7 +138,7 @@ def export_dataset(
 
 
 def _manifest(selection: Selection, facts: Facts) -> dict[str, Any]:
-    """The keys of `schemas.published.DatasetManifest`."""
+    """Return the dataset's entries for manifest.json, as `DatasetManifest` describes them."""
     workspace, outgoing = selection.workspace, selection.outgoing
     return {
         "splits": facts.result.splits,

@@ -18,7 +18,7 @@ class RowChange:
     turn: int
     change: Literal["added", "removed", "changed"]
     columns: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """For a changed row, the `old` and `new` value of each column that differs."""
+    """For a changed row, the `old` and `new` value of each column that differs, by column name."""
 
 
 @dataclass
@@ -29,18 +29,27 @@ class DatasetDiff:
     unchanged: int = 0
     rows: list[RowChange] = field(default_factory=list, repr=False)
     new_columns: list[str] = field(default_factory=list)
-    """As `SCHEME.COLUMN`. A column that only one side has changes no row."""
+    """The columns that only the newer dataset has, as `SCHEME.COLUMN`.
+
+    They do not make a row count as changed.
+    """
     lost_columns: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
-    """All that differ, or that only one side has."""
+    """The paths of the files that differ between the two datasets, or that only one of them has."""
 
     __repr__ = short_repr
 
 
 def diff_datasets(old: str | Path, new: str | Path, *, scheme: str | None = None) -> DatasetDiff:
-    """Compare the published labels of two folders of `exports dataset`, by dialogue and turn.
+    """Compare two folders of `exports dataset`, and return the added, removed and changed rows.
 
-    `history` is left aside, since one changed message would change every later row.
+    Rows are matched by dialogue and turn. `history` is not compared, since one changed message
+    would change every later row.
+
+    Args:
+        old: The earlier dataset's folder.
+        new: The later dataset's folder.
+        scheme: Compare only this scheme.
     """
     sides = [(Path(folder), read_manifest(Path(folder), "dataset")) for folder in (old, new)]
     hashes, later = (manifest["files"] for _, manifest in sides)

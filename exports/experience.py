@@ -1,4 +1,4 @@
-"""`exports experience`: the base from which TTBYS retrieves."""
+"""`exports experience`: writing the accepted persuasion turns that TTBYS retrieves as examples."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -22,7 +22,10 @@ from schemas.experience import Experience
 from schemas.identity import spell_split
 
 _FEW = 0.25
-"""If a larger share lacks a summary, the summariser was only tried out, or is not done."""
+"""The largest share of turns that may lack a summary from the default summariser.
+
+Above it the export stops, since that summariser was only tried out or has not finished.
+"""
 _TYPES = {"turn": pa.int32(), "history": HISTORY, "desire": pa.int8(), "next_strategy": TEXTS}
 _COLUMNS = {name: _TYPES.get(name, pa.string()) for name in Experience.model_fields}
 
@@ -37,10 +40,17 @@ def export_experience(
     summariser: str | None = None,
     embed: str | None = None,
 ) -> ExportResult:
-    """Write one experience for each accepted persuasion turn of a split.
+    """Write the experience base: each accepted persuasion turn, with its summary and next strategy.
 
-    All summaries come from one `summariser`, by default the one that wrote last, or else the
-    built-in rules. `embed` names a sentence-transformers model whose vectors are stored too.
+    Args:
+        folder: A new or empty folder, or an earlier export of this kind to replace.
+        workspace: The workspace's folder.
+        scheme: The scheme to export, if several are versions of the persuasion scheme.
+        ids: Export only these dialogues, given as ids or a file of ids.
+        split: The split whose turns to take.
+        summariser: Whose summaries to use. By default it is the summariser that wrote last, or else
+            the built-in rules.
+        embed: A sentence-transformers model whose vectors are stored too.
     """
     split = spell_split(split)
     embedder = load_embedder(embed) if embed else None

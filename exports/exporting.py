@@ -1,4 +1,4 @@
-"""What the exports that are folders share, but for the dataset, which has a card of its own."""
+"""The steps that the chat, experience and native exports share, from selection to README.md."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ from exports.selection import Selection
 class Export:
     selection: Selection
     folder: Path
-    """Empty, and to be filled."""
+    """The empty temporary folder into which the export writes its files."""
     result: ExportResult
     manifest: dict[str, Any] = field(default_factory=dict)
 
@@ -35,7 +35,11 @@ def exporting(
     *,
     whole_turns: bool = False,
 ) -> Iterator[Export]:
-    """After the block come the manifest and a README.md, so that the sources' terms travel too."""
+    """Open a workspace and an empty folder for an export, and finish the export after the block.
+
+    Finishing adds the manifest and a README.md with the sources' terms, and moves the folder into
+    place.
+    """
     result = ExportResult(Path(folder))
     manifest: dict[str, Any] = {}
     with (

@@ -18,7 +18,7 @@ _LITTER = {".DS_Store", "Thumbs.db"}
 
 
 def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
-    """The manifest of an export, or InputError if the folder holds none of that kind."""
+    """Return an export's parsed manifest.json. Raise InputError if it is no export of `kind`."""
     try:
         manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
         version, found = int(manifest["tomkit_format"]), str(manifest["kind"])
@@ -40,6 +40,7 @@ def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any]:
 
 
 def checked_file(folder: Path, manifest: dict[str, Any], name: str) -> Path:
+    """Return the path of a file in an export. Raise InputError if it is missing or was changed."""
     path = folder / name
     if not path.is_file() or checksum(path) != manifest["files"].get(name):
         raise InputError(f"{path} is missing, or is not the file that was exported. Export again.")
@@ -48,7 +49,7 @@ def checked_file(folder: Path, manifest: dict[str, Any], name: str) -> Path:
 
 @contextmanager
 def writing_export(target: Path, kind: str, manifest: dict[str, Any]) -> Iterator[Path]:
-    """An empty folder to fill. It replaces `target` once the block has ended well.
+    """Give the block an empty folder to fill, which replaces `target` if the block succeeds.
 
     What the block puts in `manifest` is written with the checksums.
     """
@@ -65,7 +66,10 @@ def writing_export(target: Path, kind: str, manifest: dict[str, Any]) -> Iterato
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """The lock is the folder's and not a workspace's, since two workspaces may export to it."""
+    """Lock an export's folder during the block, so that no other export writes to it.
+
+    The lock is the folder's and not a workspace's, since two workspaces may export to one folder.
+    """
     path = folder.with_name(f".{folder.name}.tomkit-lock")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -8,7 +8,7 @@ from schemas.errors import InputError
 
 
 def upload(result: ExportResult, repository: str, *, public: bool) -> None:
-    """Replace the repository's data with the export's in one commit, and note its address.
+    """Upload an export to a Hub repository in one commit, and put its address in `result.url`.
 
     A private repository is never made public, since that would publish its earlier commits too.
     """

@@ -30,9 +30,16 @@ def export_native(
     scheme: str | None = None,
     ids: Ids | None = None,
 ) -> ExportResult:
-    """Write the accepted labels. Importing the files gives the same labels back.
+    """Write the accepted labels in the file layouts of the ToM-BPD and MENTOS papers.
 
-    A scheme goes out if its roles, fields and options have a place in one of the two layouts.
+    Importing the files gives the same labels back. A scheme is exported if its roles, fields and
+    options fit one of the two layouts.
+
+    Args:
+        folder: A new or empty folder, or an earlier export of this kind to replace.
+        workspace: The workspace's folder.
+        scheme: Export only this scheme.
+        ids: Export only these dialogues, given as ids or a file of ids.
     """
     with exporting("native", folder, workspace, scheme, ids, whole_turns=True) as export:
         selection, result = export.selection, export.result
@@ -56,7 +63,10 @@ def _extra(published: Published) -> dict[str, str]:
 
 
 def _write_tom_bpd(folder: Path, dialogues: Iterable[Published]) -> list[str]:
-    """One list, with the test split first, because the paper's code splits it by position."""
+    """Write the dialogues to ToM_BPD.json, and return notes for the user.
+
+    The test split comes first, because the paper's code splits the list by position.
+    """
     entries: dict[str, list[dict[str, Any]]] = {split: [] for split in reversed(SPLITS)}
     for published in dialogues:
         entries[published.split].append(_tom_bpd_entry(published))
@@ -100,7 +110,10 @@ def _tom_bpd_entry(published: Published) -> dict[str, Any]:
 
 
 def _write_mentos(folder: Path, dialogues: Iterable[Published]) -> list[str]:
-    """Each file has two names: that of the release, and that which its training script opens."""
+    """Write the dialogues as MENTOS's JSON Lines, with a file for each split.
+
+    Each file is written under two names: the release's, and the one that its training script opens.
+    """
     numbers: Counter[str] = Counter()
     with ExitStack() as stack:
         files = {}

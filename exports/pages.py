@@ -1,4 +1,4 @@
-"""A README.md with the head that `datasets` and the Hub read."""
+"""Writing an export's README.md from a template, with the YAML header that the Hub reads."""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ from schemas.hashing import digest
 
 
 def configuration(folder: Path, name: str, files: Mapping[str, str]) -> dict[str, Any]:
-    """`files` are paths by split.
+    """Return the README header's entry for one configuration, given its files' paths by split.
 
     `datasets` keys its cache by a folder's name and its configurations, and not by the files. With
     their hash in the description, other rows never come from the cache (its issue 2956).
@@ -41,16 +41,16 @@ def write_page(folder: Path, template: str, head: Mapping[str, Any], **facts: ob
 
 
 class _Markdown(str):
-    """Inserted as it is."""
+    """Text that is Markdown already, and so is put into a template without escaping."""
 
 
 def _block(text: str) -> _Markdown:
-    """A block of code, which keeps a BibTeX entry's lines and backslashes."""
+    """Indent a text as a Markdown code block, which keeps BibTeX's lines and backslashes."""
     return _Markdown("\n".join(f"    {line}" for line in text.splitlines()))
 
 
 def _as_text(value: object) -> str:
-    """Whatever is inserted stays text in Markdown, and in a table's cell."""
+    """Format a template's value on one line, with Markdown's special characters escaped."""
     if isinstance(value, _Markdown):
         return value
     text = f"{value:,}" if isinstance(value, int) else re.sub(r"\s+", " ", str(value))

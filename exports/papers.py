@@ -1,4 +1,4 @@
-"""Whether a scheme's labels fit what the papers' layouts and methods have a place for."""
+"""Checking whether a scheme's labels fit the layouts and methods of ToM-BPD or MENTOS."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,7 +8,10 @@ from schemas.scheme import Scheme
 
 
 def misfit(scheme: Scheme, paper: Scheme) -> str | None:
-    """Why not, or None. A copy under another name fits, and so does one with further fields."""
+    """Return the reason why a scheme's labels do not fit a paper's scheme, or None if they fit.
+
+    A copy under another name fits, and so does a scheme with further fields.
+    """
     if (scheme.unit, scheme.roles) != (paper.unit, paper.roles):
         return f"its turns are not exchanges of {' and '.join(paper.roles)}"
     if scheme.first_turn != paper.first_turn:
@@ -31,7 +34,7 @@ def misfit(scheme: Scheme, paper: Scheme) -> str | None:
 def fitting(
     schemes: Iterable[Scheme], papers: Sequence[Scheme], what: str
 ) -> tuple[list[tuple[Scheme, Scheme]], list[str]]:
-    """Each scheme that fits, with its paper's, and a sentence on each one that does not.
+    """Pair each scheme with the paper's scheme that it fits, and return notes on what does not fit.
 
     `what` is the export, in words. It is an error if none fits, or if two fit one paper.
     """

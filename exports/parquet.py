@@ -1,4 +1,4 @@
-"""Typed columns for each scheme's rows, and Parquet files read and written by few rows."""
+"""The Arrow types of exported columns, and reading and writing Parquet files in small batches."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -24,7 +24,7 @@ _GROUP_ROWS, _GROUP_CHARACTERS = 1_000, 4_000_000
 
 
 def row_columns(scheme: Scheme) -> Columns:
-    """The types of the columns of `Scheme.rows`, with those that a changed scheme adds."""
+    """Return the Arrow type of each column in a scheme's exported rows, by column name."""
     columns = {"dialogue_id": pa.string(), "turn": pa.int32(), "background": pa.string()}
     columns["history"] = HISTORY
     columns |= dict.fromkeys(scheme.text_columns or ("speaker", "text", "role"), pa.string())
@@ -34,7 +34,10 @@ def row_columns(scheme: Scheme) -> Columns:
 
 
 def outcome_columns(scheme: Scheme) -> Columns:
-    """Return the types of `votes` and `disputed`. A field of either name keeps it."""
+    """Return the Arrow types of the columns `votes` and `disputed`, by column name.
+
+    A name that one of the scheme's fields has taken gets the prefix `outcome.`.
+    """
     names = [field.name for field in scheme.fields]
     count = pa.struct({"gave": pa.int32(), "answered": pa.int32()})
     kinds = {"votes": pa.struct(dict.fromkeys(names, count)), "disputed": TEXTS}
@@ -71,7 +74,7 @@ def _whole(levels: Iterable[Any]) -> Any:
 
 
 def read_rows(path: Path, *, history: bool = False) -> Iterator[Row]:
-    """A few at a time. Without `history`, reading takes time in proportion to the rows."""
+    """Yield a Parquet file's rows as dicts, without the large `history` column unless asked for."""
     with pq.ParquetFile(path) as file:
         names = [name for name in file.schema_arrow.names if history or name != "history"]
         for group in range(file.num_row_groups):
@@ -80,9 +83,10 @@ def read_rows(path: Path, *, history: bool = False) -> Iterator[Row]:
 
 
 class SplitWriter:
-    """One file for each split that gets a row: `datasets` cannot load an empty one.
+    """A writer of rows to Parquet files, with one file for each split that gets a row.
 
-    Each row repeats its history, so rows are held back by their size and not only by their number.
+    `datasets` cannot load an empty file. Each row repeats its dialogue's history, so the buffer is
+    limited by its size as well as by its number of rows.
     """
 
     def __init__(self, folder: Path, columns: Columns) -> None:
@@ -94,7 +98,7 @@ class SplitWriter:
         self._writers: dict[str, Any] = {}
 
     def add(self, split: str, rows: Iterable[Row]) -> int:
-        """Gives their number."""
+        """Add rows to a split's file, and return how many were added."""
         before = self.rows.get(split, 0)
         for row in rows:
             self._waiting.setdefault(split, []).append(row)
@@ -126,7 +130,7 @@ class SplitWriter:
 
 
 def _size(cell: object) -> int:
-    """About the characters in it."""
+    """Estimate the number of characters in one cell of a row."""
     if isinstance(cell, list | tuple) and cell and isinstance(cell[0], dict):
         return 30 * len(cell) + sum(map(len, map(itemgetter("text"), cell)))
     return len(cell) if isinstance(cell, str) else 0

@@ -1,4 +1,4 @@
-"""Each run's pre-tags beside the accepted labels."""
+"""The dataset rows that put each run's pre-tags beside the accepted labels."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -25,7 +25,7 @@ def prediction_columns(scheme: Scheme) -> Columns:
 def predicted_labels(
     selection: Selection, dialogue_id: str, runs: Sequence[Author]
 ) -> dict[int, dict[int, Label]]:
-    """By run and turn. A draft with no value is no prediction."""
+    """Return each run's pre-tags for a dialogue, by run id and turn, skipping empty ones."""
     found = {run.id: pretags_of(selection.workspace, dialogue_id, run.id) for run in runs}
     return {
         run: {turn: x for turn, x in labels.items() if any(map(is_given, x.values.values()))}
@@ -36,7 +36,10 @@ def predicted_labels(
 def prediction_rows(
     selection: Selection, published: Published, drafts: Mapping[int, Mapping[int, Label]]
 ) -> Iterator[Row]:
-    """A run's beliefs are its own: no accepted label shapes them, as it does in the main rows."""
+    """Yield a row for each run's pre-tag in a dialogue, with the accepted label beside it.
+
+    A run's beliefs follow from its own earlier pre-tags alone, never from accepted labels.
+    """
     dialogue, versions, workspace = published.dialogue, published.versions, selection.workspace
     scheme, names = versions.newest, label_columns(versions.newest)
     checked = {

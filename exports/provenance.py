@@ -19,11 +19,13 @@ class CreditedSource:
     citation: str | None = None
     terms: str = ""
     url: str = ""
-    """A public corpus has both."""
+    """The address of a public corpus's repository, or "" for any other source."""
 
     @property
     def is_own(self) -> bool:
-        """Whether the publisher's own licence is the one that covers it."""
+        """Whether this is the publisher's own data, with no address, licence or citation of its
+        own.
+        """
         return not (self.url or self.licence or self.citation)
 
 
@@ -31,18 +33,18 @@ class CreditedSource:
 class Provenance:
     corpora: dict[str, RecordedCorpus]
     sources: list[CreditedSource]
-    """The public corpora behind the dialogues with those that they build on, then the others."""
+    """The sources to credit: public corpora and those that they build on, then all others."""
     files: list[str]
-    """The SHA-256 of each imported file. Their names stay behind."""
+    """The SHA-256 of each imported file. The files' names are not published."""
 
     def licences(self, own: str) -> list[str]:
-        """The Hub's ids of all the licences that apply."""
+        """Return the Hub's ids of the sources' licences, together with the publisher's `own`."""
         named = {own if source.is_own else source.licence for source in self.sources}
         spelt = {(name or "unknown").casefold() for name in named | ({own} if own else set())}
         return sorted({name if name in LICENCES else "other" for name in spelt})
 
     def notes(self, own: str) -> list[str]:
-        """What the publisher should be told."""
+        """Return notes for the publisher on the sources' terms of use, and on a missing licence."""
         notes = [f"{source.title}: {source.terms}" for source in self.sources if source.terms]
         if not own and any(source.is_own for source in self.sources):
             notes.append("The card gives no licence for your own data. Name one with --license.")
@@ -50,7 +52,10 @@ class Provenance:
 
 
 def provenance(selection: Selection) -> Provenance:
-    """A public corpus is credited where its content was recognised, never for a layout."""
+    """Return the corpora, credits and file checksums behind the dialogues of an export.
+
+    A public corpus is credited only if its content was recognised, not merely its file layout.
+    """
     workspace, names = selection.workspace, selection.corpora
     known = corpus_credits(workspace)
     shown = {selection.outgoing.corpus(name): name for name in names}
@@ -75,7 +80,7 @@ def provenance(selection: Selection) -> Provenance:
 
 
 def labelled_by(workspace: Workspace, author: Author) -> str:
-    """Who made the labels that came in a file. Only their content can show whose they are."""
+    """Return a phrase for the dataset card that says who made an imported file's labels."""
     if key := labels_of(workspace, author):
         return CATALOGUE[key].labelled_by
     makers = {"people": "people", "model": "a model", "unknown": "an unknown maker"}

@@ -1,4 +1,4 @@
-"""Reading exports back, with no workspace."""
+"""Reading exported datasets and experience bases, of any format, without a workspace."""
 
 import glob
 from collections.abc import Iterable, Iterator
@@ -25,7 +25,7 @@ from schemas.scheme import Scheme
 
 
 def loading_line(folder: Path, config: str, splits: Iterable[str]) -> str:
-    """A call of `load_dataset` that works for this folder, whatever it is called.
+    """Return a line of Python that loads one configuration of this folder with `load_dataset`.
 
     A bare name such as `json` would be taken for a loader. No folder loads whose path looks like
     a pattern or a script, so then the files are named.
@@ -38,7 +38,7 @@ def loading_line(folder: Path, config: str, splits: Iterable[str]) -> str:
 
 
 def load_scheme(folder: str | Path, name: str) -> Scheme:
-    """The version in whose words a dataset's rows are, from the dataset itself."""
+    """Return the scheme that describes an exported dataset's rows, read from the dataset itself."""
     manifest = read_manifest(Path(folder), "dataset")
     if name not in manifest["splits"] or name not in manifest.get("schemes", [name]):
         known = ", ".join(manifest.get("schemes", manifest["splits"]))
@@ -53,10 +53,10 @@ def load_scheme(folder: str | Path, name: str) -> Scheme:
 def load_dialogues(
     folder: str | Path, scheme: str, split: str, *, include_pretags: bool = False
 ) -> list[Example]:
-    """The dialogues of one split of `exports dataset`, with their labels; beliefs as snapshots.
+    """Return the labelled dialogues in one split of a folder that `exports dataset` wrote.
 
-    Each ends with its last row. Pre-tags are left out unless asked for, because nothing may be
-    scored against them.
+    Each dialogue ends at its last row, and each turn's beliefs are a full list. Pre-tags are left
+    out unless asked for, because nothing may be scored against them.
     """
     folder, declared, split = Path(folder), load_scheme(folder, scheme), spell_split(split)
     manifest = read_manifest(folder, "dataset")
@@ -82,14 +82,14 @@ def load_dialogues(
 
 
 def load_experiences(folder: str | Path) -> list[Experience]:
-    """The rows of `exports experience`, in the order of their vectors."""
+    """Return the rows of a folder that `exports experience` wrote, in the order of its vectors."""
     manifest = read_manifest(Path(folder), "experience")
     path = checked_file(Path(folder), manifest, f"{manifest['split']}.parquet")
     return [Experience.model_validate(row) for row in read_rows(path, history=True)]
 
 
 def load_vectors(folder: str | Path, model: str) -> dict[str, NDArray[np.float32]] | None:
-    """The stored `summary` and `belief` vectors, if they are that embedding model's."""
+    """Return an experience base's summary and belief vectors if `model` made them, else None."""
     manifest = read_manifest(Path(folder), "experience")
     vectors = manifest.get("vectors", {})
     if vectors.get("model") not in (model, public_name(model)):
@@ -110,7 +110,7 @@ def _cut(dialogue: Dialogue, last: Row) -> Dialogue:
 
 
 def _rebuilt(scheme: Scheme, split: str, rows: list[Row]) -> Dialogue:
-    """Format 1 kept no record beside its rows."""
+    """Rebuild a dialogue from its rows, for a dataset of format 1, which kept no dialogue whole."""
     last = rows[-1]
     said = [Utterance(**utterance) for utterance in last["history"]]
     for role, column in zip(scheme.roles, scheme.text_columns, strict=True):

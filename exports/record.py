@@ -1,4 +1,4 @@
-"""Writing what `schemas.published` describes: the record and the schemes beside the rows."""
+"""Writing the files beside a dataset's rows from which a new workspace can resume the study."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -25,7 +25,7 @@ from schemas.scheme import Scheme
 
 _DETAILS = ("layout", "prompt_hash", "guideline_version", "learned_turns", "kept")
 _DISCARDED = "discarded by the study that published it"
-"""It stands for the reason, which someone may have typed."""
+"""The text that is published in place of the lead's own reason for discarding a dialogue."""
 _IMPERSONAL = {"mode", "flags", "whole_dialogue", "guideline_version", "older", "asked"}
 
 
@@ -39,14 +39,14 @@ def record_line(
     ratings: Sequence[GivenRating],
     outgoing: Outgoing,
 ) -> str:
-    """Return one dialogue's line of the record.
+    """Return a dialogue with its labels and ratings as one JSON line of a dataset's record file.
 
     `accepted` has the label of each turn that `outcome` accepts. `labels` are the others that go
     out, and `edits` the ids of the lead's among them.
     """
 
     def order(label: Label) -> tuple[bool, str, int]:
-        """Drafts come before the answers that saw them, and a person's newest answer last."""
+        """Return a sort key that puts pre-tags first, and then people's labels by their time."""
         is_draft = outgoing.authors[label.author].kind == "run"
         return not is_draft, "" if is_draft else label.given_at, label.id
 
@@ -118,7 +118,7 @@ def recorded_rating_rounds(
 
 
 def recorded_author(workspace: Workspace, author: Author) -> RecordedAuthor:
-    """Without a file's name, a model's folder or server, or anything that is known of a person."""
+    """Return what a dataset says of an author, without paths, servers or personal data."""
     details = {key: author.details.get(key) for key in _DETAILS if key in author.details}
     if "model" in author.details:
         details["model"] = Path(author.details["model"]).name
@@ -131,7 +131,7 @@ def recorded_author(workspace: Workspace, author: Author) -> RecordedAuthor:
 def write_schemes(
     folder: Path, workspace: Workspace, scheme: Scheme, guidelines: str | Path | None
 ) -> dict[str, str]:
-    """Write each version's folder, and give each tutorial's place by its hash.
+    """Copy every version of a scheme into a dataset, and return each tutorial's path by its hash.
 
     Exams stay behind: they hold answer keys, and may quote dialogues that do not go out.
     """

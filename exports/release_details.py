@@ -1,4 +1,4 @@
-"""What only a dataset's publisher can say: checking it, and asking for what is missing."""
+"""Checking the title, licence and other details that a publisher gives for a dataset."""
 
 from __future__ import annotations
 
@@ -41,7 +41,10 @@ def updated(
     authors: str | Sequence[str] | None,
     statements: Mapping[str, str] | None,
 ) -> ReleaseDetails:
-    """With what was given now. None keeps what is remembered, and an empty text forgets it."""
+    """Return the remembered release details with the newly given ones applied and checked.
+
+    None keeps what is remembered, and an empty text clears it.
+    """
     given = {key: str(text).strip() for key, text in texts.items() if text is not None}
     new = details.model_copy(update=given)
     if authors is not None:
@@ -75,7 +78,7 @@ def updated(
 
 
 def missing(details: ReleaseDetails) -> list[str]:
-    """The options that would complete the card and croissant.json."""
+    """Return the command-line options for the release details that the publisher has not given."""
     named = {"--title": details.title, "--version": details.version, "--authors": details.authors}
     named |= {"--citation": details.citation, "--url": details.url, "--license": details.licence}
     unsaid = [f"--statement {key}" for key in STATEMENTS if key not in details.statements]

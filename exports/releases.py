@@ -1,4 +1,4 @@
-"""A release is an export that was given a version. The next one is compared with it."""
+"""Comparing an exported dataset with its releases, the earlier exports with a version."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -26,34 +26,34 @@ _MARK = 6
 
 @dataclass
 class Changes:
-    """Rows of one scheme, against those of a release."""
+    """Counts of one scheme's rows that were added, removed or changed since a release."""
 
     versions: tuple[int | None, int | None]
-    """The scheme's, then and now."""
+    """The scheme's version number in the release and in this export, or None where it is absent."""
     added: int = 0
     removed: int = 0
     changed: int = 0
     columns: Counter[str] = field(default_factory=Counter)
-    """The changed rows, by each column that differs."""
+    """For each column, the number of rows in which its value changed."""
     new_columns: list[str] = field(default_factory=list)
     lost_columns: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class History:
-    """Where an export stands among the releases."""
+    """An export's release date, the release that it is compared with, and the changes since."""
 
     day: str | None = None
-    """When it was or is released. None if it is no release."""
+    """The date on which these rows were or are released, or None if the export is no release."""
     since: Release | None = None
     changes: dict[str, Changes] = field(default_factory=dict)
-    """For the schemes that differ from those of `since`."""
+    """The changes since the release `since`, by scheme name. Unchanged schemes are absent."""
     is_new: bool = False
     note: str | None = None
 
 
 class Snapshot:
-    """The rows that were just written to `folder`, as short hashes."""
+    """The hashes of a newly written dataset's rows, to compare with releases or store as one."""
 
     def __init__(self, folder: Path, contents: Mapping[str, Contents]) -> None:
         self._folder = folder
@@ -68,9 +68,10 @@ class Snapshot:
         }
 
     def history(self, workspace: Workspace, version: str, named: bool, replace: bool) -> History:
-        """A release is made or made again only where its version is `named`, not remembered.
+        """Work out whether this export is a release, and how it differs from the one before.
 
-        So a trial export between two releases never becomes what the next one is compared with.
+        It is a new release only if its version was `named` in this command, not merely remembered.
+        So a trial export never becomes what the next release is compared with.
         """
         known = releases(workspace)
         same = next((release for release in known if release.version == version), None)

@@ -1,4 +1,4 @@
-"""What every export reports."""
+"""The result that every export command returns."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,25 +17,26 @@ REASONS = {
     "other_split": "of other splits",
     "not_named": "of dialogues that were not asked for",
 }
+"""For each reason to leave turns out of an export, the words that follow their count."""
 
 
 @dataclass
 class ExportResult:
     path: Path
     rows: int = 0
-    """One for each turn or message that went out; in the chat format, one for each field."""
+    """The number of rows written: one for each turn, or in the chat format for each field."""
     splits: dict[str, dict[str, int]] = field(default_factory=dict)
-    """For each configuration or file: rows by split."""
+    """The number of rows written, by configuration or scheme and then by split."""
     left_out: dict[str, int] = field(default_factory=dict)
-    """Turns that did not go out, by reason."""
+    """The number of turns that were not exported, by a key of `REASONS`."""
     holds: list[str] = field(default_factory=list)
-    """A line on what it holds, and one on the columns that stayed behind, if any did."""
+    """Sentences for the user on which corpora and table columns the export holds and omits."""
     notes: list[str] = field(default_factory=list)
     url: str | None = None
     load_with: str | None = None
-    """A line of Python that loads a dataset."""
+    """A line of Python that loads the exported dataset, or None for other kinds of export."""
     missing: list[str] = field(default_factory=list)
-    """The options that would give what a release lacks, and only its publisher can say."""
+    """The command-line options for release details, such as `--title`, that are still not given."""
 
     __repr__ = short_repr
 

@@ -29,7 +29,21 @@ def export_review(
     ids: Ids | None = None,
     include_pretags: bool = False,
 ) -> ExportResult:
-    """Write an xlsx file with a sheet for each scheme and a row for each turn."""
+    """Write the labels to a spreadsheet, with a sheet for each scheme and a row for each turn.
+
+    Args:
+        file: The new .xlsx file.
+        workspace: The workspace's folder.
+        scheme: Export only this scheme.
+        ids: Export only these dialogues, given as ids or a file of ids.
+        include_pretags: Fill the turns that have no accepted label with pre-tags.
+
+    Example:
+        >>> import annotate, exports
+        >>> _ = annotate.pretag_dialogues(["examples/persuasion.csv"], limit=2)
+        >>> exports.export_review("drafts.xlsx", include_pretags=True).path.name
+        'drafts.xlsx'
+    """
     result = ExportResult(Path(file))
     book = new_workbook(result.path)
     with open_workspace(workspace) as opened, opened.transaction(write=False):
@@ -77,7 +91,7 @@ def _write_sheet(
 
 
 def _shown(field: Field | None, value: Any) -> Any:
-    """An empty cell is no answer, so a field's empty list is spelt out."""
+    """Return a row's value as a spreadsheet cell shows it. A field's empty list is "(none)"."""
     if isinstance(field, Scale) and value is not None:
         return field.describe(value)
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""Labels as rows, each with its scheme's version once there is more than one."""
+"""Turning labels into exported rows that say under which scheme version each was given."""
 
 from collections.abc import Iterator, Mapping
 from typing import assert_never
@@ -19,7 +19,10 @@ def label_rows(
     labels: Mapping[int, Label],
     sources: Mapping[int, str],
 ) -> Iterator[Row]:
-    """`Scheme.rows`, in the words of the newest version."""
+    """Yield a dialogue's dataset rows under the newest version of its scheme.
+
+    If there are several versions, each row also gets `scheme_version` and `unknown_labels`.
+    """
     for row in versions.newest.rows(dialogue, track, sources):
         if versions.newest.version > 1:
             row |= {"scheme_version": None, "unknown_labels": None}
@@ -38,7 +41,7 @@ def version_of(versions: Versions, label: Label) -> int:
 
 
 def unknown_labels(versions: Versions, label: Label, turn: Turn) -> list[str]:
-    """What its author could not say, because the scheme changed later.
+    """Return the fields and options on which a label is silent because the scheme changed later.
 
     That is `FIELD` for a field that was left unanswered, and `FIELD=OPTION` for an option or item
     that was not on offer.
@@ -56,7 +59,7 @@ def unknown_labels(versions: Versions, label: Label, turn: Turn) -> list[str]:
 
 
 def written_texts(scheme: Scheme, values: Values) -> Iterator[str]:
-    """What an author wrote in their own words, which may quote the dialogue."""
+    """Yield the free texts in a label's values: its sentences and its beliefs."""
     for field in scheme.fields:
         if (value := values.get(field.name)) is None:
             continue

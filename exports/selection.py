@@ -1,4 +1,4 @@
-"""Which dialogues and labels go out, and an account of the turns that do not."""
+"""Choosing the dialogues and labels to export, and counting the turns that are left out."""
 
 import heapq
 from collections import Counter
@@ -38,20 +38,23 @@ from schemas.versions import Versions
 
 @dataclass(frozen=True)
 class Published:
-    """A dialogue that goes out, with its labels by turn."""
+    """A dialogue that was chosen for an export, with its accepted labels and pre-tags by turn."""
 
     dialogue: Dialogue
-    """In the form in which it goes out."""
+    """The dialogue as it is exported, with numbered speakers and only the published columns."""
     stored: Dialogue
-    """As the workspace has it, for looking things up. Nothing of it is written."""
+    """The dialogue as the workspace holds it, with real names. It is only used for look-ups."""
     versions: Versions
     outgoing: Outgoing
     outcome: Outcome
     accepted: Mapping[int, Label]
     pretags: Mapping[int, Label]
-    """For the turns that have no accepted label, if they were asked for."""
+    """The pre-tags exported for turns with no accepted label, by turn. Empty unless asked for."""
     drafted: ValuesByTurn
-    """All that their run drafted, since a pre-tag may resolve a concern of an earlier one."""
+    """The values that the pre-tags' run drafted at every turn, accepted turns included.
+
+    They are needed because a pre-tag may resolve a concern that an earlier pre-tag raised.
+    """
 
     @property
     def split(self) -> str:
@@ -59,7 +62,7 @@ class Published:
 
     @cached_property
     def track(self) -> ValuesByTurn:
-        """The accepted values."""
+        """The values of the accepted labels, by turn number."""
         return {turn: label.values for turn, label in self.accepted.items()}
 
     @cached_property
@@ -71,7 +74,10 @@ class Published:
         return {n: f"pretag:{self.outgoing.name(one.author)}" for n, one in self.pretags.items()}
 
     def rows(self) -> Iterator[Row]:
-        """A pre-tag builds on the accepted turns before it, and never shapes an accepted one."""
+        """Return the dialogue's rows in turn order, from its accepted labels and exported pre-tags.
+
+        A pre-tag's beliefs build on the accepted turns before it, but never change an accepted row.
+        """
         checked = label_rows(self.versions, self.dialogue, self.track, self.accepted, self.sources)
         track = {**self.drafted, **self.track}
         drafts = label_rows(self.versions, self.dialogue, track, self.pretags, self.pretag_sources)
@@ -79,7 +85,7 @@ class Published:
         return heapq.merge(checked, drafts, key=itemgetter("turn"))
 
     def rows_with_votes(self) -> Iterator[Row]:
-        """Give the rows with their `votes` and `disputed`. A pre-tag has neither."""
+        """Yield the dialogue's rows with two more columns: the votes, and the disputed fields."""
         scheme = self.versions.newest
         votes_column, disputed_column = outcome_columns(scheme)
         for row in self.rows():
@@ -103,7 +109,10 @@ class Published:
 
 
 class Selection:
-    """Walks a workspace's dialogues, one at a time, and counts what it passes over."""
+    """The choice of what one export holds, made by going through a workspace's dialogues.
+
+    It also counts the turns that are left out, and looks for personal details.
+    """
 
     def __init__(
         self,
@@ -116,10 +125,11 @@ class Selection:
         columns: PublishedColumns | None = None,
         whole_turns: bool = False,
     ) -> None:
-        """Only a dataset gives `columns`, since no other export has a place for them.
+        """Prepare to choose dialogues, narrowed to a scheme, to `ids` or to a split.
 
-        `whole_turns` is for layouts that cannot say that a field is disputed or waits. It leaves
-        out such a turn, and where beliefs carry over, the turns after it too.
+        `columns` are the table columns to publish, which only a dataset has a place for.
+        `whole_turns` is for layouts that cannot mark a field as undecided. It leaves out a turn
+        with such a field and, where beliefs carry over, the turns after it too.
         """
         self.workspace, self._whole_turns = workspace, whole_turns
         self.schemes = schemes_present(workspace, scheme)
@@ -128,13 +138,13 @@ class Selection:
         self.outgoing = Outgoing(workspace, columns)
         self.discarded = discarded_dialogues(workspace)
         self.left_out: Counter[str] = Counter()
-        """Turns, by reason."""
+        """The number of turns left out so far, by reason."""
         self.corpora: set[str] = set()
-        """By their names in the workspace."""
+        """The workspace's names of the corpora from which anything has been exported so far."""
         self.gate = Gate(privacy_choices(workspace))
         self._with_columns = columns is not None
         self.versions: dict[str, Counter[int]] = {}
-        """For each scheme, the turns that went out, by the version of their labels."""
+        """For each scheme, the number of exported turns labelled under each of its versions."""
         self._changed = {
             name: turns
             for one in self.schemes
@@ -145,11 +155,11 @@ class Selection:
         self._split = split
 
     def dialogues(self, scheme: Scheme) -> Iterator[Published]:
-        """Those with a label to give, in import order."""
+        """Yield a scheme's dialogues that have a label to export, in the order of import."""
         return (published for _, published in self.walk(scheme) if published)
 
     def walk(self, scheme: Scheme) -> Iterator[tuple[str, Published | None]]:
-        """Every dialogue that was asked for, in import order, and what goes out of it."""
+        """Yield the id of each requested dialogue with what is exported of it, or with None."""
         chosen = chosen_dialogues(self.workspace, scheme.name)
         for name, standing in standings(self.workspace, scheme.name).items():
             published = None
@@ -167,14 +177,19 @@ class Selection:
             yield name, published
 
     def going_out(self, corpus: str, dialogue: Dialogue, labels: Iterable[Label]) -> None:
-        """Note whose terms apply, and show the gate the dialogue and its labels' texts."""
+        """Record that a dialogue and labels are exported, to credit its corpus and check their
+        texts.
+
+        The texts are searched for personal details, which make `conclude` refuse the export.
+        """
         scheme = self.workspace.scheme(dialogue.scheme)
         texts = [text for label in labels for text in written_texts(scheme, label.values)]
         self.gate.add(dialogue, [*texts, *(dialogue.meta.values() if self._with_columns else ())])
         self.corpora.add(corpus)
 
     def conclude(self, result: ExportResult) -> None:
-        """Refuse an empty export or one with personal details, and fill in the result.
+        """Add the counts and notes to `result`, or refuse an export that is empty or has personal
+        data.
 
         Every export calls this before its files take their place.
         """

@@ -1,4 +1,4 @@
-"""The optional vectors beside an experience base. Only this module needs torch."""
+"""Embedding the summaries and beliefs of an experience base. Only this export needs torch."""
 
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ def load_embedder(name: str) -> Any:
 
 
 def write_vectors(folder: Path, split: str, embedder: Any) -> dict[str, str]:
-    """Write a unit vector for each row's summary and belief, and give the files by column."""
+    """Embed each experience's summary and belief, and return the saved files' paths by column."""
     files = {column: f"vectors/{column}.npy" for column in ("summary", "belief")}
     table = pq.read_table(folder / f"{split}.parquet", columns=list(files))
     (folder / "vectors").mkdir()
@@ -36,5 +36,9 @@ def write_vectors(folder: Path, split: str, embedder: Any) -> dict[str, str]:
 
 
 def public_name(model: str) -> str:
-    """A model's name on the Hub. A folder's path may name a person, so it is only hashed."""
+    """Return the name under which an embedding model is recorded in an export.
+
+    A Hub name stays as it is. A local path may name a person, so it becomes its last part and a
+    hash.
+    """
     return f"{Path(model).name}-{digest(model, 8)}" if Path(model).is_dir() else model

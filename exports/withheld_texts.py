@@ -1,4 +1,4 @@
-"""A discarded dialogue's labels go out, since agreement counts them. Its words do not."""
+"""Hiding the words of a discarded dialogue, whose labels are exported for agreement."""
 
 from dataclasses import replace
 from typing import Any, assert_never
@@ -14,14 +14,20 @@ from schemas.versions import Versions
 
 
 def withheld(dialogue: Dialogue) -> Dialogue:
-    """A discarded dialogue's turns with none of its words. No two such are twins."""
+    """Return a copy of a dialogue with a placeholder for every message, and no background.
+
+    The placeholder is made from the id, so that no two such copies look like duplicates.
+    """
     text = f"[withheld {digest(dialogue.id)}]"
     said = [Utterance(speaker=one.speaker, text=text) for one in dialogue.utterances]
     return dialogue.replace(utterances=said, background="", meta={})
 
 
 class Withholding:
-    """Numbers the texts in one dialogue's labels, which may quote it. Equal texts stay equal."""
+    """A function that replaces the free texts in a dialogue's labels by numbered placeholders.
+
+    Equal texts get the same number, so that agreement can still be computed.
+    """
 
     def __init__(self, versions: Versions) -> None:
         self._versions = versions

@@ -16,7 +16,10 @@ Polarity = Literal["positive", "negative"]
 
 
 class Concern(BaseModel):
-    """A negative belief. It keeps its id when a person rewords it."""
+    """A negative belief, which stays open until a later turn resolves it.
+
+    It keeps its id when a person rewords it.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -25,18 +28,21 @@ class Concern(BaseModel):
 
 
 class Stated(BaseModel):
-    """One belief of a snapshot."""
+    """One belief in a snapshot, which is a list of all the beliefs held at a turn."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     text: str
     polarity: Polarity | None = None
     rewords: str | None = Field(default=None, exclude_if=lambda concern: concern is None)
-    """The id of the open concern that this says in other words."""
+    """The id of the open concern that this belief restates in other words, if there is one."""
 
 
 class BeliefChange(BaseModel):
-    """The stored value of a belief list: what changed at one turn, or a snapshot."""
+    """A turn's stored beliefs: its positive beliefs and the concerns that it raised or resolved.
+
+    Alternatively it holds a snapshot of all beliefs at that turn.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -44,7 +50,10 @@ class BeliefChange(BaseModel):
     raised: tuple[Concern, ...] = ()
     resolved: tuple[str, ...] = ()
     snapshot: tuple[Stated, ...] | None = None
-    """All beliefs in force. It replaces the fold's state; the other attributes stay empty."""
+    """A full list of the beliefs held at this turn, which replaces all earlier ones.
+
+    When it is set, the other attributes are empty.
+    """
 
     @property
     def texts(self) -> list[str]:
@@ -53,13 +62,16 @@ class BeliefChange(BaseModel):
         return [*self.positive, *(concern.text for concern in self.raised), *stated]
 
     def value(self) -> dict[str, Any]:
-        """The JSON form that a label holds."""
+        """Return this change as the JSON object that is stored in a label."""
         return self.model_dump(mode="json")
 
 
 @dataclass(frozen=True)
 class Belief:
-    """A belief in force. Only concerns have an id."""
+    """A belief held at some turn, with the turn since which it is held.
+
+    Only concerns have an id.
+    """
 
     text: str
     polarity: Polarity | None
@@ -69,7 +81,7 @@ class Belief:
 
 @dataclass(frozen=True)
 class BeliefState:
-    """What holds after a turn, and the concerns that this turn closed."""
+    """The beliefs held after a turn, and the concerns that this turn resolved."""
 
     in_force: tuple[Belief, ...] = ()
     resolved: tuple[Belief, ...] = ()
@@ -89,7 +101,7 @@ class BeliefState:
 
 
 def raise_concern(turn: int, text: str) -> Concern:
-    """A new concern. Two authors share its id only if they raise the same words at this turn."""
+    """Return a new concern, with an id made from the turn's number and the concern's words."""
     return Concern(id=f"c{turn}_{digest(normalise(text), 8)}", text=text)
 
 
@@ -100,7 +112,7 @@ def change_from(
     raised: Iterable[str],
     resolved: Iterable[str],
 ) -> BeliefChange:
-    """A change made of plain texts and ids, without blanks and repeats.
+    """Build a turn's BeliefChange from plain texts and ids, dropping blanks and repeats.
 
     A concern that is said again while it is open is the same concern. It is not raised a second
     time, and it stays open even if `resolved` names it.
@@ -122,7 +134,10 @@ def snapshot_of(beliefs: Iterable[Belief]) -> dict[str, Any]:
 
 
 def advance(before: BeliefState, turn: int, value: Mapping[str, Any] | None) -> BeliefState:
-    """The state after one turn. Without a value, open concerns simply stay open."""
+    """Return the beliefs held after applying one turn's stored value to those held before it.
+
+    If the turn has no value, open concerns stay open.
+    """
     change = BeliefChange.model_validate(value or {})
     if change.snapshot is not None:
         return _restate(before, turn, change.snapshot)
@@ -137,7 +152,7 @@ def advance(before: BeliefState, turn: int, value: Mapping[str, Any] | None) -> 
 
 
 def fold(values: Mapping[int, Mapping[str, Any] | None], turns: int) -> dict[int, BeliefState]:
-    """The state after each of turns 0 to `turns`, from one author's values by turn number."""
+    """Return the beliefs held after each turn from 0 to `turns`, given one author's values."""
     states = {0: BeliefState()}
     for turn in range(1, turns + 1):
         states[turn] = advance(states[turn - 1], turn, values.get(turn))
@@ -145,7 +160,11 @@ def fold(values: Mapping[int, Mapping[str, Any] | None], turns: int) -> dict[int
 
 
 def _restate(before: BeliefState, turn: int, snapshot: Iterable[Stated]) -> BeliefState:
-    """A concern that is repeated or reworded keeps its id and age; one left out is closed."""
+    """Return the beliefs held after a turn whose label lists them all (a snapshot).
+
+    A concern that is repeated or reworded keeps its id and first turn. One that is left out is
+    resolved.
+    """
     earlier = {normalise(concern.text): concern for concern in before.concerns}
     by_id = {concern.id: concern for concern in before.concerns}
     in_force: dict[str | Belief, Belief] = {}

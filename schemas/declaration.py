@@ -1,4 +1,4 @@
-"""From the text of a scheme.toml to a Scheme. Every error names the key and the remedy."""
+"""Parsing the text of a scheme.toml into a Scheme. Every error names the key and the remedy."""
 
 import re
 import tomllib
@@ -21,10 +21,11 @@ _COLUMNS = {
     *("dialogue_id", "turn", "background", "history", "source", "speaker", "text", "resolved"),
     *("role", "annotator", "message_id", "split", "scheme_version", "unknown_labels"),
 }
-"""What rows and input tables have beside the fields."""
+"""The column names that tomkit uses in rows and input tables, which no field may take."""
 
 
 def read_declaration(text: str, file: str, version: int = 1) -> Scheme:
+    """Parse the text of a scheme.toml into a Scheme, or raise InputError that names `file`."""
     try:
         return replace(_scheme(Keys(tomllib.loads(text))), version=version)
     except tomllib.TOMLDecodeError as error:
@@ -39,7 +40,7 @@ def read_declaration(text: str, file: str, version: int = 1) -> Scheme:
 
 
 def check_scheme_name(name: str) -> None:
-    """It names folders and a dataset's configurations."""
+    """Raise BadKeyError unless a scheme's name can name a folder and a dataset's configuration."""
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,29}", name) or name.endswith(
         ("_annotations", "_predictions")
     ):
@@ -119,6 +120,7 @@ def _fields(
 
 
 def _fitting(rules: Rules | None, fields: Iterable[Field]) -> Rules | None:
+    """Return `rules`, after checking that the scheme has the fields and options that they read."""
     declared = {field.name: field.names for field in fields}
     for name, needed in rules.needs.items() if rules else ():
         lacking = [str(one) for one in needed if one not in declared.get(name, ())]

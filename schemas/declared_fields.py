@@ -1,4 +1,4 @@
-"""One `[fields.NAME]` of a scheme.toml, by its kind."""
+"""Parsing one `[fields.NAME]` table of a scheme.toml into a field of the right kind."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -91,7 +91,7 @@ _KINDS: dict[str, Callable[..., Field]] = {
 
 
 def _defined(keys: Keys, key: str, least: int) -> tuple[tuple[Option, ...], dict[Option, str]]:
-    """Names from a list, or from a table that gives each its definition."""
+    """Return the options or items listed under `key`, and their definitions if it gives any."""
     given = keys.get(key) or keys.missing(key, '["one", "another"]')
     names = keys.names(key, MOST_OPTIONS, list(given) if isinstance(given, dict) else given)
     if len(names) < least:
@@ -117,7 +117,7 @@ def _titled(keys: Keys, field: Choice) -> Choice:
 
 
 def _with_history(keys: Keys, field: Named) -> Named:
-    """The field with its earlier names and other spellings, which must lead to present names."""
+    """Return the field with its `renamed`, `split` and `aliases` tables read and checked."""
     renamed, aliases = (
         {option_key(old): keys.name(key, new) for old, new in keys.table(key).items()}
         for key in ("renamed", "aliases")
@@ -143,7 +143,10 @@ def _with_history(keys: Keys, field: Named) -> Named:
 
 
 def _grouped(keys: Keys, field: Choices | Scale) -> dict[str, tuple[str, ...]]:
-    """The names under the headings of `groups`, and last those that are under none."""
+    """Return a field's options or items by the heading that its `groups` table puts them under.
+
+    Those under no heading come last.
+    """
     heading_of: dict[Option, str] = {}
     for heading, members in keys.table("groups").items():
         for member in keys.names("groups", MOST_OPTIONS, members):

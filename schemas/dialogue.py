@@ -8,31 +8,40 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 Values = dict[str, Any]
-"""One author's values for one turn: field name to JSON value. An unusable value is None."""
+"""The type of one author's values for one turn, by field name. An unusable value is None."""
 
 ValuesByTurn = Mapping[int, Values]
-"""Values through one dialogue, by turn number. Turns may be missing."""
+"""The type of a dialogue's label values by turn number. Turns may be missing."""
 
 Unit = Literal["exchange", "message"]
 
 
 class Utterance(BaseModel):
-    """One message, or where turns are exchanges all that one side says before the other."""
+    """One message of a dialogue, with its speaker.
+
+    Where turns are exchanges, it holds all that one side says before the other answers.
+    """
 
     model_config = ConfigDict(frozen=True)
 
     speaker: str
-    """The role."""
+    """The speaker's role in the scheme, such as "persuader"."""
     text: str
     name: str = ""
-    """Who spoke, where that is more than the role."""
+    """The speaker's own name, or "" if the source gives only a role."""
     strategy: tuple[str, ...] = ()
-    """Strategies that came with the source as context, the primary one first. Never a label."""
+    """The support strategies that the source file gave this message, the primary one first.
+
+    They are shown as context, and are never a label.
+    """
 
 
 @dataclass(frozen=True)
 class Turn:
-    """What gets one label, numbered from 1. One message is both its opening and its reply."""
+    """The part of a dialogue that gets one label: an exchange of two messages, or one message.
+
+    Turns are numbered from 1. A single message is both its turn's `opening` and its `reply`.
+    """
 
     number: int
     opening: Utterance
@@ -53,15 +62,16 @@ class Turn:
 
 
 class Dialogue(BaseModel):
-    """Utterances, which alternate if turns are exchanges.
+    """One conversation: its id, background and messages, and the turns into which they fall.
 
-    Make a changed copy with `replace`, which renews the turns.
+    Where turns are exchanges, the speakers alternate. Make a changed copy with `replace`, which
+    works out the turns again.
     """
 
     model_config = ConfigDict(frozen=True)
 
     id: str
-    """`corpus/source id`, or `corpus/content hash` where the source has no ids."""
+    """The dialogue's id: `corpus/source id`, or `corpus/content hash` if the source has no ids."""
     scheme: str
     opener: str
     """The role that opens each exchange. The other role may still greet first."""
@@ -69,7 +79,7 @@ class Dialogue(BaseModel):
     unit: Unit = "exchange"
     background: str = ""
     meta: dict[str, str] = {}
-    """What else the source says of the dialogue, such as its scenario."""
+    """The source's extra columns for this dialogue, such as its scenario, by column name."""
     split: str | None = None
     twin_group: str | None = None
 
@@ -79,19 +89,25 @@ class Dialogue(BaseModel):
 
     @property
     def group(self) -> str:
-        """The name shared with its twins: the unit of splits and folds."""
+        """The name of the group that this dialogue forms with its duplicates, or else its id.
+
+        A group is never divided between splits or cross-validation folds.
+        """
         return self.twin_group or self.id
 
     @property
     def lead_in(self) -> int:
-        """How many utterances come before the first exchange."""
+        """The number of messages before the first exchange: 1 if the replier greets, else 0."""
         if self.unit == "message" or not self.utterances:
             return 0
         return int(self.utterances[0].speaker != self.opener)
 
     @cached_property
     def turns(self) -> tuple[Turn, ...]:
-        """Every message, or every whole exchange: not a last utterance that nobody answered."""
+        """The dialogue's turns: every message, or every whole exchange of two messages.
+
+        A last message that nobody answered is in no exchange.
+        """
         said = self.utterances
         if self.unit == "message":
             return tuple(Turn(at + 1, one, one, said, at, 1) for at, one in enumerate(said))

@@ -1,4 +1,4 @@
-"""The text in which MENTOS holds its 22 emotion scores."""
+"""Reading and writing the text in which the MENTOS corpus holds its 22 emotion scores."""
 
 import re
 from collections.abc import Mapping
@@ -19,11 +19,11 @@ _SEPARATOR = re.compile(r"(?:[\s,;]|\[basic\]|\[mixed\])*", re.IGNORECASE)
 class ParsedEmotions:
     scores: dict[str, int | None]
     prose: str
-    """What followed the scores. Numbers in it are not scores."""
+    """The free text that followed the list of emotion scores."""
 
 
 def parse_emotions(text: str) -> ParsedEmotions:
-    """Read the list of scores. A score that is absent or off the scale is None."""
+    """Parse a MENTOS emotion text into scores. A score that is absent or off the scale is None."""
     if re.fullmatch(r"(emotion: *)?unbothered or oblivious\.?", text.strip(), re.IGNORECASE):
         return ParsedEmotions(dict.fromkeys(EMOTIONS, 0), "")  # The paper's "no emotion".
     found: dict[str, int | None] = {}
@@ -40,7 +40,7 @@ def parse_emotions(text: str) -> ParsedEmotions:
 
 
 def format_emotions(scores: Mapping[str, int | None]) -> str:
-    """The scores in the layout of the released files. A missing score is left out."""
+    """Return emotion scores as the text that MENTOS's files hold, leaving out missing scores."""
     basic = [
         f"{name.title()} (opposite {BASIC[(at + 4) % 8].title()}): {scores[name]}"
         for at, name in enumerate(BASIC)

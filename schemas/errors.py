@@ -1,14 +1,14 @@
-"""What tomkit says about input that it cannot use."""
+"""The errors that tomkit raises, and the notice that it gives of a skipped record."""
 
 from dataclasses import dataclass
 
 
 class InputError(Exception):
-    """Bad input or usage. The message names the cause and the remedy; commands exit with 2."""
+    """Raised for bad input or usage, with the cause and the remedy. Commands exit with 2."""
 
 
 class StoppedError(Exception):
-    """The work stopped cleanly before its end, and can go on later. Commands exit with 1."""
+    """Raised when work stops cleanly before its end and can be resumed. Commands exit with 1."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Estimates with intervals that respect dialogues.
+"""Statistics with 95% intervals that treat the dialogue, not the turn, as the unit of sampling.
 
 Turns of one dialogue are not independent, so a standard error comes from the jackknife: the
 statistic is computed again without each dialogue in turn. That needs no seed, and it holds its
@@ -17,11 +17,15 @@ Ints = NDArray[np.intp]
 Interval = tuple[float, float]
 
 MAX_GROUPS = 2_000
-"""More dialogues than this are left out in groups, which keeps the cost linear."""
+"""The most groups that the jackknife leaves out in turn.
+
+With more dialogues than this, several share a group, which keeps the cost linear.
+"""
 ONE_DIALOGUE = "an interval needs at least two dialogues"
 SHARE: Interval = (0.0, 1.0)
+"""The possible range of a proportion."""
 LEAD: Interval = (-1.0, 1.0)
-"""One share less another."""
+"""The possible range of the difference between two proportions."""
 ANY: Interval = (-np.inf, np.inf)
 _TINY = 1e-12
 _NO_SPREAD = 1e-9
@@ -38,7 +42,7 @@ class Estimate:
     why: str | None = None
 
     def within(self, least: float, most: float) -> "Estimate":
-        """With its interval cut to the values that are possible."""
+        """Return a copy whose interval is clipped to the range from `least` to `most`."""
         if self.ci95 is None:
             return self
         return replace(self, ci95=(max(self.ci95[0], least), min(self.ci95[1], most)))
@@ -51,12 +55,15 @@ class Estimate:
 
 
 def t_quantile(units: int) -> float:
-    """The half-width of a 95% interval over so many independent units, in standard errors."""
+    """Return Student's t for a 95% interval over `units` independent observations."""
     return float(stdtrit(units - 1, 0.975))
 
 
 def group_codes(dialogues: Sequence[str]) -> Ints:
-    """The jackknife group of each entry. It does not depend on the order of the entries."""
+    """Number each entry by its dialogue, so that the jackknife can leave out one number at a time.
+
+    A dialogue's number does not depend on the order of the entries.
+    """
     codes = {name: n % MAX_GROUPS for n, name in enumerate(sorted(set(dialogues)))}
     return np.array([codes[name] for name in dialogues], dtype=np.intp)
 
@@ -66,14 +73,17 @@ def sum_by(index: Ints, values: ArrayLike | None, size: int) -> Floats:
 
 
 def jackknife_se(left_out: Floats) -> float | None:
-    """From the statistic without each dialogue. None if it cannot do without one of them."""
+    """Return the jackknife standard error from a statistic's values without each dialogue.
+
+    Return None if there are fewer than two values, or if one of them is undefined.
+    """
     if len(left_out) < 2 or not np.isfinite(left_out).all():
         return None
     return float(np.sqrt((len(left_out) - 1) * left_out.var()))
 
 
 def share_interval(share: float, se: float, units: int, items: float) -> Interval:
-    """Wilson's interval at the sample size that `se` implies (Kish's effective size).
+    """Return a 95% Wilson interval for a proportion, at the sample size that `se` implies (Kish).
 
     Without any spread, as when nobody disagrees, the size is the number of items: a few agreeing
     turns must not read as certainty.
@@ -87,7 +97,7 @@ def share_interval(share: float, se: float, units: int, items: float) -> Interva
 
 
 def no_spread_interval(value: float, units: int, bounds: Interval) -> Interval:
-    """For a value that is the same in every dialogue seen.
+    """Return a 95% interval for a statistic that had the same value in every dialogue.
 
     That is no certainty: so large a share of dialogues can differ, by as much as `bounds` allow,
     and still be missed once in forty samples (Clopper and Pearson 1934, for no event).
@@ -98,21 +108,27 @@ def no_spread_interval(value: float, units: int, bounds: Interval) -> Interval:
 
 @dataclass(frozen=True, eq=False)
 class Jackknife:
-    """A statistic, with all that its interval needs. Subtract two for a paired difference."""
+    """A statistic's value with its values without each dialogue, from which its interval follows.
+
+    Subtract two of them for a paired difference.
+    """
 
     value: float
-    """NaN where there is nothing to measure."""
+    """The statistic over all dialogues, or NaN if there is nothing to measure."""
     left_out: Floats
-    """The statistic without each group of `group_codes` in turn."""
+    """The statistic computed again with each dialogue, or group of dialogues, left out."""
     bounds: Interval = ANY
-    """The values that are possible. SHARE gives Wilson's interval, and others Student's."""
+    """The lowest and highest value that the statistic can take.
+
+    SHARE gives Wilson's interval, and any other range gives Student's.
+    """
     units: int | None = None
-    """How many dialogues bear on the statistic, if not all do."""
+    """The number of dialogues that contribute to the statistic, or None if all do."""
     items: float | None = None
-    """How many turns, for a share that does not vary."""
+    """The number of turns counted, used as the sample size of a share that does not vary."""
 
     def __sub__(self, other: "Jackknife") -> "Jackknife":
-        """Both must be over the same dialogues."""
+        """Return the paired difference of two statistics computed on the same dialogues."""
         bounds = self.bounds[0] - other.bounds[1], self.bounds[1] - other.bounds[0]
         left_out = self.left_out - other.left_out
         return Jackknife(self.value - other.value, left_out, bounds, min(self.size, other.size))
@@ -122,7 +138,10 @@ class Jackknife:
         return len(self.left_out) if self.units is None else self.units
 
     def estimate(self) -> Estimate:
-        """The interval never has zero width, and never leaves `bounds`."""
+        """Return the value with its standard error and 95% interval, or the reason for none.
+
+        The interval never has zero width, and never leaves `bounds`.
+        """
         value, se = self.value, jackknife_se(self.left_out)
         if not np.isfinite(value):
             return Estimate(why="there is nothing to measure")
@@ -140,7 +159,7 @@ class Jackknife:
 
 
 def average(runs: Sequence[Jackknife]) -> Jackknife:
-    """The mean of one statistic over several runs on the same dialogues."""
+    """Return the mean of one statistic over several runs on the same dialogues."""
     value = float(np.mean([run.value for run in runs]))
     return replace(runs[0], value=value, left_out=np.mean([run.left_out for run in runs], axis=0))
 
@@ -151,8 +170,9 @@ def jackknife(
     statistic: Callable[[Floats], Floats],
     bounds: Interval = ANY,
 ) -> Jackknife:
-    """Any statistic of column totals, with one row and one dialogue for each observation.
+    """Compute a statistic of column totals, over all dialogues and without each one in turn.
 
+    `rows` has a row for each observation, and `dialogues` the id of each row's dialogue.
     `statistic` maps an array of totals to values along its last axis. A row of zeros is no
     observation, so statistics of different turns can still be paired by dialogue.
     """
@@ -168,14 +188,14 @@ def jackknife(
 
 
 def ratio(totals: Floats) -> Floats:
-    """The statistic for rows of a sum and how many values it covers."""
+    """Divide the first total by the second, which gives a mean from a sum and a count."""
     return np.asarray(totals[..., 0] / totals[..., 1])
 
 
 def jackknife_mean(
     dialogues: Sequence[str], values: Sequence[float | None] | Floats, bounds: Interval = SHARE
 ) -> Jackknife:
-    """The mean of the values that are not None or NaN."""
+    """Return the mean of the values, with its jackknife over dialogues, skipping None and NaN."""
     given = np.array(values, dtype=float)
     known = ~np.isnan(given)
     return jackknife(dialogues, np.column_stack([np.where(known, given, 0), known]), ratio, bounds)
@@ -186,13 +206,16 @@ def mean(
     values: Sequence[float | None] | Floats,
     bounds: Interval = SHARE,
 ) -> Estimate:
-    """The mean of values that lie within `bounds`, with its interval."""
+    """Return the mean of the values, with a 95% interval over dialogues that stays in `bounds`."""
     return jackknife_mean(dialogues, values, bounds).estimate()
 
 
 @dataclass(frozen=True)
 class Observation:
-    """One value of a comparison between two arms. Arms are compared within a stratum only."""
+    """One measured value in a comparison of a treated group with a control group.
+
+    The groups are compared only among observations of the same `stratum`.
+    """
 
     dialogue: str
     value: float
@@ -204,7 +227,7 @@ def contrast(
     observations: Sequence[Observation],
     statistic: Callable[[Floats, Floats], Floats] = lambda treated, control: treated - control,
 ) -> Estimate:
-    """A function of the two arms' means, by default their difference.
+    """Estimate the treated group's mean minus the control group's, or another `statistic` of them.
 
     Strata have Mantel-Haenszel weights, so that a stratum's level cannot pass for an effect. The
     degrees of freedom are those of the arm with fewer dialogues.

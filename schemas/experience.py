@@ -1,4 +1,4 @@
-"""An experience of TTBYS: one accepted persuasion turn, and what the persuader did next."""
+"""The record that TTBYS retrieves: an accepted persuasion turn and the next strategy."""
 
 from pydantic import BaseModel, ConfigDict
 
@@ -6,7 +6,10 @@ from schemas.dialogue import Utterance
 
 
 class Experience(BaseModel):
-    """A value that the accepted label lacks is None."""
+    """One accepted persuasion turn with its summary, labels and the persuader's next strategy.
+
+    The TTBYS method retrieves these as examples. A value that the accepted label lacks is None.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -17,12 +20,12 @@ class Experience(BaseModel):
     split: str
     background: str
     history: tuple[Utterance, ...]
-    """Before this turn's exchange."""
+    """The messages that came before this turn's exchange."""
     persuader: str
     persuadee: str
     summary: str
     desire: int | None
     belief: str | None
     next_strategy: tuple[str, ...]
-    """Empty for a dialogue's closing turn."""
+    """The strategies that the persuader used at the next turn, or none after the last turn."""
     source: str

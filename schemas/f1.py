@@ -7,11 +7,14 @@ import numpy as np
 from schemas.estimates import SHARE, Floats, Jackknife, jackknife, ratio
 
 Labels = Sequence[Collection[Hashable]]
-"""For each turn, its labels: a set, list or tuple, never a bare string."""
+"""The type of a list with each turn's labels, as a set, list or tuple but never a bare string."""
 
 
 def macro_f1(dialogues: Sequence[str], gold: Labels, predicted: Labels) -> Jackknife:
-    """The mean F1 of the labels that are gold or predicted at least once, as in scikit-learn."""
+    """Return the mean F1 over labels, with its jackknife over dialogues.
+
+    As in scikit-learn, a label counts if it is gold or predicted at least once.
+    """
 
     def of_totals(totals: Floats) -> Floats:
         hits, uses = np.split(totals, 2, axis=-1)
@@ -21,13 +24,16 @@ def macro_f1(dialogues: Sequence[str], gold: Labels, predicted: Labels) -> Jackk
 
 
 def micro_f1(dialogues: Sequence[str], gold: Labels, predicted: Labels) -> Jackknife:
-    """F1 with every use of a label counted alike."""
+    """Return the F1 of all uses of labels pooled together, with its jackknife over dialogues."""
     rows = np.column_stack([counts.sum(axis=1) for counts in _counts(gold, predicted)])
     return jackknife(dialogues, rows, ratio, SHARE)
 
 
 def _counts(gold: Labels, predicted: Labels) -> tuple[Floats, Floats]:
-    """Turns by labels: twice the hits, and the uses on either side."""
+    """Return the numerators and denominators of F1, as two arrays of turns by labels.
+
+    The first holds twice the correct predictions, and the second the gold plus the predicted uses.
+    """
     used = dict.fromkeys(label for labels in (*gold, *predicted) for label in labels)
     codes = {label: code for code, label in enumerate(used)}
     marks = np.zeros((2, len(gold), len(codes)))

@@ -21,12 +21,15 @@ _PLACEHOLDERS = {"unknown belief state", "unknown", "n/a", "none", "null", "tbd"
 
 
 def is_placeholder(text: str) -> bool:
-    """Whether a text only stands in for a missing one."""
+    """Tell whether a text is a filler for a missing answer, such as "n/a" or "unknown"."""
     return normalise(text).strip(". ") in _PLACEHOLDERS or not any(map(str.isalnum, text))
 
 
 def option_key(raw: object) -> str:
-    """What spellings of one option share: `+1` and `1.0` are `1`, and letter case is nothing."""
+    """Return the key by which spellings of one option match, ignoring case and spacing.
+
+    Whole numbers match in any form: `+1` and `1.0` both give `1`.
+    """
     whole = re.fullmatch(r"\s*([+-]?\d{1,9})(\.0*)?\s*", str(raw).replace("−", "-"))
     return str(int(whole[1])) if whole else normalise(str(raw))
 
@@ -41,26 +44,32 @@ def _level(raw: object, levels: tuple[int, ...]) -> int:
 class _Field:
     name: str
     speaker: str | None = None
-    """The role whose words it describes. None is anyone's."""
+    """The role whose words the field describes, or None if it describes anyone's."""
     about: Literal["opening", "reply"] = "reply"
-    """The utterance of an exchange that the field describes. Its drafter sees nothing later."""
+    """Which message of an exchange the field describes.
+
+    A model that drafts it sees no later one.
+    """
     after: tuple[str, ...] = ()
-    """The fields of the same turn that must be drafted first."""
+    """The names of the fields that must be drafted before this one, at the same turn."""
     was: str | None = None
-    """Its name in an earlier version."""
+    """The name that the field had in an earlier version of the scheme, if it was renamed."""
     renamed: Mapping[str, Option] = field(default_factory=dict)
-    """From the `option_key` of an option's or item's earlier name to its next name."""
+    """The new name of each renamed option or item, by the `option_key` of its old name."""
     split: Mapping[str, tuple[Option, ...]] = field(default_factory=dict)
-    """From the `option_key` of an earlier option to those that it was split into."""
+    """The options into which an earlier option was divided, by that option's `option_key`."""
     aliases: Mapping[str, Option] = field(default_factory=dict)
-    """Other spellings that files may have, by `option_key`."""
+    """The option that each other accepted spelling stands for, by the spelling's `option_key`."""
     definition: str = ""
     definitions: Mapping[Option, str] = field(default_factory=dict)
-    """For a scheme with no tutorial. Read both through `Guidelines.definitions`."""
+    """The definition of each option or item, as scheme.toml gives it.
+
+    Read definitions through `Guidelines.definitions`, which also looks in the tutorial.
+    """
 
     @property
     def names(self) -> tuple[Option, ...]:
-        """Its options or items: what can be defined, renamed, added and dropped."""
+        """The names of the field's options, or of a scale's items. Text fields have none."""
         return ()
 
     @cached_property
@@ -68,7 +77,7 @@ class _Field:
         return {option_key(name): name for name in self.names}
 
     def successor(self, name: Option) -> Option | None:
-        """The present name that `renamed` leads to from an earlier one."""
+        """Return the present name of an option that was renamed, or None if it has none."""
         key = option_key(name)
         for _ in self.renamed:
             if key not in self.renamed:
@@ -79,7 +88,7 @@ class _Field:
         return None
 
     def spell(self, raw: object) -> Any:
-        """Our spelling of an option or item, or None if there is none such."""
+        """Return the option or item that `raw` names, as the scheme spells it, or None."""
         key = option_key(raw)
         if key not in self._by_key and key in self.aliases:
             key = option_key(self.aliases[key])
@@ -88,12 +97,15 @@ class _Field:
 
 @dataclass(frozen=True, kw_only=True)
 class Choice(_Field):
-    """One option, stored as it is declared. A scale with no items is an ordered one of numbers."""
+    """A field whose value is exactly one of its options.
+
+    A scale without items is an ordered Choice of numbers.
+    """
 
     options: tuple[Option, ...]
     ordered: bool = False
     titles: Mapping[Option, str] = field(default_factory=dict)
-    """Words for options that are numbers."""
+    """The word shown beside each numeric option, such as "unwilling" for -1."""
 
     @property
     def names(self) -> tuple[Option, ...]:
@@ -118,12 +130,12 @@ class Choice(_Field):
 
 @dataclass(frozen=True, kw_only=True)
 class Choices(_Field):
-    """Several names, stored as a list without repeats."""
+    """A field whose value is a list of several of its options, without repeats."""
 
     categories: Mapping[str, tuple[str, ...]]
-    """The options under their headings. Without headings there is one, which is empty."""
+    """The field's options, grouped by heading. Without headings, all are under the key ""."""
     allow_none: bool = False
-    """Whether the empty list is an answer. It says "none of them", where None says nothing."""
+    """Whether an annotator may answer that none of the options applies, with an empty list."""
 
     @cached_property
     def options(self) -> tuple[str, ...]:
@@ -149,10 +161,13 @@ class Choices(_Field):
 
 @dataclass(frozen=True, kw_only=True)
 class Scale(_Field):
-    """A score for each of several items, stored as a mapping. A missing score is None."""
+    """A field that gives each of several items a score, stored as a mapping.
+
+    A missing score is None.
+    """
 
     groups: Mapping[str, tuple[str, ...]]
-    """The items under their headings. Without headings there is one, which is empty."""
+    """The items to score, grouped by heading. Without headings, all are under the key ""."""
     levels: tuple[int, ...]
 
     @cached_property
@@ -182,7 +197,7 @@ class Scale(_Field):
 
 @dataclass(frozen=True, kw_only=True)
 class Sentence(_Field):
-    """Free text. A text over `max_words` is a finding, never a reason to reject it."""
+    """A field whose value is free text. A text over `max_words` is reported, but never rejected."""
 
     max_words: int = 40
 
@@ -197,14 +212,20 @@ class Sentence(_Field):
 
 @dataclass(frozen=True, kw_only=True)
 class BeliefList(_Field):
-    """Beliefs whose concerns carry over, stored as a `BeliefChange`."""
+    """A field for a speaker's beliefs, whose concerns carry over to later turns until resolved.
+
+    Its value is stored as a `BeliefChange`.
+    """
 
     concern: str = "concern"
-    """The scheme's word for what stays open, such as "open question"."""
+    """The word that screens and prompts use for a concern, such as "open question"."""
     raised: str = "raised"
     resolved: str = "resolved"
     positive: str | None = "positive belief"
-    """Its word for what holds for one turn only. None if the scheme has nothing of the kind."""
+    """The word that screens and prompts use for a belief that holds for one turn only.
+
+    It is None if the scheme has no such beliefs.
+    """
 
     def parse(self, raw: object) -> dict[str, Any]:
         try:

@@ -1,4 +1,4 @@
-"""Twins, splits and folds: what keeps a dialogue from being learned from and scored on."""
+"""Finding duplicated dialogues (twins), and assigning splits and folds that keep them together."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping
@@ -14,21 +14,29 @@ SPLIT_SPELLINGS = {name: name for name in SPLITS} | dict.fromkeys(
 )
 FOLDS = 5
 _STEP = 12
+"""The number of hex digits in the hash of one message."""
 _ENOUGH = 4 * _STEP
+"""The length of four messages' hashes, which is the least that two duplicates must share."""
 _FEW = 4
-"""An opening that more dialogues share is a script, and no sign that they are edits of one."""
+"""The most dialogues that can begin alike and still be taken for edits of one dialogue.
+
+An opening that more of them share is taken for a scripted greeting.
+"""
 _Key = tuple[str, str]
 
 
 @dataclass(frozen=True, slots=True)
 class Fingerprint:
-    """All that is needed to recognise a dialogue's twins."""
+    """The hashes of a dialogue's messages and background, by which its duplicates are found."""
 
     id: str
     utterance_hashes: str
-    """One hash for each utterance from the first exchange on, joined: prefixes stay prefixes."""
+    """The hashes of the messages from the first exchange on, joined into one string.
+
+    The string of a dialogue that was cut short is a prefix of the whole dialogue's.
+    """
     setting: str
-    """A hash of the background, or empty if there is none."""
+    """A hash of the dialogue's background text, or "" if it has none."""
 
 
 def fingerprint(dialogue: Dialogue) -> Fingerprint:
@@ -42,7 +50,7 @@ def fingerprint(dialogue: Dialogue) -> Fingerprint:
 
 
 class Twins:
-    """Which dialogues are the same one, whole or cut shorter.
+    """An index of which dialogues are duplicates (twins) of each other, whole or cut shorter.
 
     Two dialogues are twins when one is a prefix of the other and has four utterances, or fewer
     and the same background. A group is a dialogue that nothing continues, with its copies and the
@@ -59,13 +67,17 @@ class Twins:
             head[key] = heads.pop() if len(heads) == 1 else key
         names: dict[_Key, str] = {}
         self.groups: dict[str, str] = {}
-        """Each dialogue's twin group, named after its smallest id."""
+        """The name of each dialogue's group of duplicates, by dialogue id.
+
+        A group is named after the smallest id in it.
+        """
         for name in sorted(self._prints):
             names.setdefault(head[_key(self._prints[name])], name)
         for name, one in self._prints.items():
             self.groups[name] = names[head[_key(one)]]
         self.openings: dict[str, set[str]] = {}
-        """For the group of each shared opening, the groups that continue it next."""
+        """For each group with which several different dialogues begin, the groups that continue it.
+        """
         self._earlier: dict[str, set[str]] = {}
         for key, following in later.items():
             opening = names[head[key]]
@@ -75,18 +87,19 @@ class Twins:
         self._ends = sorted(key[1] for key in later if not later[key])
 
     def continuing(self, group: str) -> set[str]:
-        """All the groups that start with this one."""
+        """Return the groups of all longer dialogues that begin with this group's dialogue."""
         return _reached(self.openings, group)
 
     def related(self, name: str) -> set[str]:
-        """The dialogue's group, the shared openings that lead to it, and all that it leads to."""
+        """Return a dialogue's group, the groups that it begins with and those that continue it."""
         group = self.groups[name]
         return {group, *self.continuing(group), *_reached(self._earlier, group)}
 
     def hashed_split(self, name: str) -> str:
-        """By as many of the opening words as set the dialogue apart from all but a few others.
+        """Return the split that a hash of a dialogue's opening messages assigns to it.
 
-        So dialogues that differ only late, as two edits of one do, stay on one side.
+        The hash covers as many messages as set the dialogue apart from all but a few others. So
+        dialogues that differ only late, as two edits of one do, get the same split.
         """
         one = self._prints[name]
 
@@ -110,7 +123,10 @@ def _reached(links: Mapping[str, set[str]], start: str) -> set[str]:
 
 
 def _key(one: Fingerprint) -> _Key:
-    """Equal for copies. A short dialogue with no background is a copy of nothing."""
+    """Return a key that exact copies of a dialogue share.
+
+    A dialogue of under four messages with no background gets a key of its own.
+    """
     if len(one.utterance_hashes) >= _ENOUGH:
         return "", one.utterance_hashes
     return (
@@ -121,7 +137,7 @@ def _key(one: Fingerprint) -> _Key:
 
 
 def _continuations(prints: Collection[Fingerprint]) -> dict[_Key, list[_Key]]:
-    """For each dialogue, the twins that continue it with no other in between."""
+    """Map each dialogue's key to the keys of the next longer dialogues that begin with it."""
     later: dict[_Key, list[_Key]] = {_key(one): [] for one in prints}
     settings = {setting for setting, hashes in later if setting and hashes}
     by_words = {("", key[1], key) for key in later if not key[0]}
@@ -143,7 +159,7 @@ def _continuations(prints: Collection[Fingerprint]) -> dict[_Key, list[_Key]]:
 
 
 def hashed_split(dialogue: Fingerprint, length: int = _ENOUGH) -> str:
-    """80% train, 10% validation and 10% test, by the opening words and not by id or position."""
+    """Return train (80%), validation (10%) or test (10%), by a hash of the opening messages."""
     number = draw("split", dialogue.utterance_hashes[:length] or dialogue.id)
     return "train" if number < 0.8 else "validation" if number < 0.9 else "test"
 
@@ -155,7 +171,7 @@ def spell_split(name: str) -> str:
 
 
 def fold_of(dialogue: Dialogue) -> int:
-    """The cross-fitting fold, which twins share."""
+    """Return a dialogue's cross-validation fold, from 0 to 4. Duplicates get the same fold."""
     return fold_of_group(dialogue.group)
 
 

@@ -1,4 +1,4 @@
-"""Taking the keys of a TOML table one by one, with errors in words that a researcher can act on."""
+"""Reading and checking the values of a TOML table, with errors that a researcher can act on."""
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -16,6 +16,7 @@ class BadKeyError(ValueError):
 
 
 def distinct(key: str, names: Iterable[Option]) -> None:
+    """Raise BadKeyError if two of the names are the same, apart from letter case."""
     seen: set[str] = set()
     for name in names:
         if option_key(name) in seen:
@@ -24,7 +25,10 @@ def distinct(key: str, names: Iterable[Option]) -> None:
 
 
 class Keys:
-    """`finish` refuses the keys that nobody asked for, so a misspelt one is never ignored."""
+    """A reader of one TOML table, which checks each value's type as it is asked for.
+
+    `finish` refuses the keys that were never asked for, so a misspelt key is not ignored.
+    """
 
     def __init__(self, table: Mapping[str, Any], prefix: str = "") -> None:
         self._table, self._prefix = table, prefix
@@ -75,7 +79,7 @@ class Keys:
         return value
 
     def name(self, key: str, value: object) -> Option:
-        """One option, item or role, found under `key`."""
+        """Return `value` as the name of an option, item or role, or raise an error about `key`."""
         if type(value) is int and abs(value) < 10**6:
             return value
         if not isinstance(value, str):
@@ -86,7 +90,7 @@ class Keys:
         return name
 
     def names(self, key: str, most: int, value: object = None) -> tuple[Option, ...]:
-        """A list of distinct names: the value of `key`, unless one inside it is given."""
+        """Return the list under `key`, or `value` if given, as up to `most` distinct names."""
         value = self.get(key, []) if value is None else value
         if not isinstance(value, list):
             self.refuse(key, 'write a list, such as ["one", "another"].')

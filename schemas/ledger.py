@@ -17,7 +17,7 @@ from schemas.hashing import normalise
 
 @lru_cache(maxsize=1024)  # A vote compares each sentence of a turn with the others many times.
 def wording(text: str) -> str:
-    """The text without differences of letter case, spacing and punctuation.
+    """Return a text without letter case, spacing and punctuation, for comparing sentences.
 
     A mark between two digits stays, because 1.5 is not 15.
     """
@@ -32,7 +32,10 @@ def wording(text: str) -> str:
 
 @dataclass(frozen=True)
 class Entry:
-    """One concern. It is in force from the turn `raised` up to the one before `resolved`."""
+    """One concern in a ledger: its text, the turn that raised it and the turn that resolved it.
+
+    It is open from the turn `raised` up to the one before `resolved`.
+    """
 
     id: str
     text: str
@@ -41,7 +44,7 @@ class Entry:
 
     @property
     def fault(self) -> str:
-        """Why no dialogue can have it, or nothing."""
+        """A phrase that says why this concern is invalid, such as "has no text", or "" if valid."""
         if not self.text.strip():
             return "has no text"
         if self.resolved is not None and self.resolved <= self.raised:
@@ -52,26 +55,32 @@ class Entry:
         return ""
 
     def key(self, *, any_wording: bool = False) -> tuple[int, int, str]:
-        """Equal for two authors' entries that agree. An open concern has 0 as its second turn."""
+        """Return (turn raised, turn resolved, wording), by which two authors' concerns are
+        compared.
+
+        A concern that is never resolved has 0 as its second turn.
+        """
         return self.raised, self.resolved or 0, "" if any_wording else wording(self.text)
 
 
 @dataclass(frozen=True)
 class Ledger:
-    """The concerns, and with them the positive beliefs, so that it holds all that a track does."""
+    """One author's beliefs in a whole dialogue: a list of concerns, and each turn's positive
+    beliefs.
+    """
 
     entries: tuple[Entry, ...] = ()
     positive: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
-    """By turn. Turns without any are absent."""
+    """The texts of the positive beliefs, by turn number. Turns without any are absent."""
 
     @classmethod
     def of_track(cls, values: Mapping[int, Mapping[str, Any] | None], turns: int) -> "Ledger":
-        """From one author's stored beliefs by turn, in a dialogue of `turns` turns."""
+        """Build a ledger from one author's stored belief values, in a dialogue of `turns` turns."""
         return cls.of_states(fold(values, turns))
 
     @classmethod
     def of_states(cls, states: Mapping[int, BeliefState]) -> "Ledger":
-        """From a fold. Beliefs without polarity have no place in a ledger, and are left out."""
+        """Build a ledger from the beliefs held after each turn, skipping those with no polarity."""
         entries: list[Entry] = []
         places: dict[tuple[str, str], int] = {}
         positive = {}
@@ -88,7 +97,10 @@ class Ledger:
         return cls(tuple(entries), positive)
 
     def track(self, turns: Iterable[int]) -> dict[int, dict[str, Any]]:
-        """The stored beliefs of each of `turns`. No entry may have a fault, or an open one's id."""
+        """Convert the ledger to the belief value to store at each of `turns`, by turn number.
+
+        No entry may have a fault, or share its id with another that is open at the same time.
+        """
         raised, resolved = defaultdict(list), defaultdict(list)
         for entry in sorted(self.entries, key=lambda entry: entry.raised):
             raised[entry.raised].append(Concern(id=entry.id, text=entry.text))
@@ -103,7 +115,7 @@ class Ledger:
         }
 
     def agrees(self, other: "Ledger", *, any_wording: bool = False) -> bool:
-        """Whether both hold the same concerns over the same turns, and in the same `wording`.
+        """Tell whether two ledgers hold the same concerns over the same turns, in the same words.
 
         With `any_wording` the same turns are enough. Positive beliefs are compared turn by turn,
         with `same_texts`.
@@ -111,12 +123,12 @@ class Ledger:
         return self.parts_at(other, any_wording=any_wording) is None
 
     def parts_at(self, other: "Ledger", *, any_wording: bool = False) -> int | None:
-        """The first turn at which the two raise or resolve differently. None if they agree."""
+        """Return the first turn at which two ledgers' concerns differ, or None if they agree."""
         ours, theirs = self._events(any_wording), other._events(any_wording)
         return min((t for t in {*ours, *theirs} if ours.get(t) != theirs.get(t)), default=None)
 
     def _events(self, any_wording: bool) -> dict[int, list[tuple[int, str]]]:
-        """By turn, the concerns that it raises or resolves."""
+        """Return, by turn, the (turn raised, wording) of each concern raised or resolved there."""
         events = defaultdict(list)
         for raised, resolved, words in (e.key(any_wording=any_wording) for e in self.entries):
             for turn in filter(None, (raised, resolved)):
@@ -125,7 +137,7 @@ class Ledger:
 
 
 def same_texts(first: Sequence[str], second: Sequence[str], *, any_wording: bool = False) -> bool:
-    """Whether two authors hold the same beliefs at a turn, in any order.
+    """Tell whether two lists hold the same sentences, ignoring order, case and punctuation.
 
     With `any_wording` it is enough that both hold some, or that both hold none.
     """

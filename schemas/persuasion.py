@@ -8,7 +8,11 @@ from schemas.scheme import Rules
 
 
 def desire_by_rule(state: BeliefState) -> int | None:
-    """The rule of the paper's section IV-B, in which open concerns count. None if it is silent."""
+    """Return the desire that the beliefs imply: 1 if all are positive, -1 if all are concerns.
+
+    With both kinds it is 0, and with no beliefs None. This is the rule of the ToM-BPD paper's
+    section IV-B, in which concerns that are still open count.
+    """
     if not state.positive and not state.concerns:
         return None
     return int(bool(state.positive)) - int(bool(state.concerns))
@@ -24,5 +28,5 @@ def _rules(values: Values, state: BeliefState) -> Iterator[tuple[str, str]]:
 _NEEDS = {"beliefs": (), "desire": (-1, 0, 1)}
 
 RULES = Rules(_rules, _NEEDS, {"desire": lambda state: desire_by_rule(state) or 0})
-"""Version 2. Its beliefs include interest that still holds, so they settle the desire."""
+"""The persuasion scheme's rules, under which desire is computed from the beliefs held."""
 RULES_1 = Rules(_rules, _NEEDS, always_chooses=True)

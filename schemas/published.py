@@ -27,46 +27,60 @@ class RecordedRating(BaseModel):
     round: str
     author: str
     scores: dict[str, int | None]
-    """By the keys of the round's criteria."""
+    """The score that the rater gave for each criterion, by the criterion's key."""
 
 
 class RecordedRatingRound(BaseModel):
     version: int
     criteria: list[dict[str, Any]]
-    """As in a rubric.toml."""
+    """The criteria on which the round's labels were rated, as a rubric.toml declares them."""
 
 
 class RecordedLabel(BaseModel):
     turn: int
     author: str
-    """A key of the manifest's `authors`."""
+    """The name of the label's author, as a key of the manifest's `authors`."""
     values: Values
-    """As they were given, in the words of `version`."""
+    """The label's values as they were entered, with the names of that version of the scheme."""
     version: int = 1
     round: str | None = None
     context: dict[str, Any] = {}
-    """Those keys of the label's context that tell nothing of its author, such as `mode`."""
+    """How the label was made, such as blind or from a pre-tag, with nothing personal in it."""
     saw: int | None = None
-    """The label that its author had on the screen, by its place in the same list."""
+    """The position, in the dialogue's `labels`, of the label that this one's author was shown."""
     sources: dict[str, int] = {}
-    """By field, the label that its value was taken over from, by its place too."""
+    """For each field copied from another label, that label's position in the dialogue's `labels`.
+    """
     accepted: str | None = None
-    """Why it is accepted, if it is: a rule of the vote, set, chosen, written, import or run."""
+    """The reason why the label is accepted, or None if it is not accepted.
+
+    The reason is the name of a voting rule, or set, chosen, written, import or run.
+    """
     edit: bool = False
-    """It is an edit of the lead's, and holds only what they entered."""
+    """Whether the label is an edit by the study's lead, holding only the fields they entered."""
     confidence: dict[str, float] = {}
     ratings: list[RecordedRating] = []
 
 
 class RecordedDialogue(BaseModel):
     dialogue: Dialogue
-    """Whole, with its split and published columns. A discarded one has stand-ins for its words."""
+    """The whole dialogue, with its split and published columns.
+
+    In a discarded dialogue, placeholders replace the words.
+    """
     labels: list[RecordedLabel]
-    """Oldest first: accepted labels, annotators' own, those they saw or rated, drafts in rows."""
+    """The dialogue's published labels, oldest first.
+
+    They are the accepted labels, annotators' own, those that annotators saw or rated, and the
+    pre-tags that are in the dataset's rows.
+    """
     discarded: str | None = None
-    """Set if it was discarded. Up to format 2 it is the reason, which now stays behind."""
+    """A note that the lead discarded the dialogue, or None.
+
+    Older datasets have the lead's reason here, which is no longer published.
+    """
     disputed: dict[int, dict[str, str]] = {}
-    """By turn and field, why it has no accepted value."""
+    """The reason why each disputed field has no accepted value, by turn number and field name."""
 
 
 class RecordedAuthor(BaseModel):
@@ -77,13 +91,16 @@ class RecordedAuthor(BaseModel):
 
 class RecordedCorpus(BaseModel):
     public: list[str] = []
-    """The public corpora that it was recognised as, by their keys in the catalogue."""
+    """The catalogue keys of the public corpora whose content was recognised in this corpus."""
     citation: str | None = None
     licence: str | None = None
 
 
 class ReleaseDetails(BaseModel):
-    """What only a dataset's publisher can say. None of it is ever made up."""
+    """The title, version, authors, licence and other details that a dataset's publisher gives.
+
+    tomkit never makes any of them up.
+    """
 
     title: str = ""
     version: str = ""
@@ -95,23 +112,29 @@ class ReleaseDetails(BaseModel):
 
 
 class DatasetManifest(BaseModel):
-    """A dataset of format 1 has none of the keys that have a default."""
+    """The contents of an exported dataset's manifest.json.
+
+    The keys that have a default are absent from the oldest datasets.
+    """
 
     tomkit_format: int
     kind: Literal["dataset"]
     splits: dict[str, dict[str, int]]
-    """Rows by configuration and split."""
+    """The number of rows in the dataset, by configuration and then by split."""
     files: dict[str, str]
-    """SHA-256 by path."""
+    """The SHA-256 of each file in the dataset, by its path in the folder."""
     schemes: dict[str, int] = {}
-    """The newest version of each. Every version up to it has a folder."""
+    """The newest version number of each scheme. The dataset has a folder for every version."""
     authors: dict[str, RecordedAuthor] = {}
-    """By their names in a workspace, oldest first. Annotators have their pseudonyms."""
+    """The authors of the dataset's labels by name, oldest first. Annotators have pseudonyms."""
     corpora: dict[str, RecordedCorpus] = {}
     published_columns: list[str] = []
-    """The source's columns that its publisher named, and `speaker` if speakers have their names."""
+    """The extra columns of the source tables that the dataset includes.
+
+    `speaker` is among them if the speakers' real names are published.
+    """
     release: ReleaseDetails = ReleaseDetails()
     rating_rounds: dict[str, dict[str, RecordedRatingRound]] = {}
-    """By scheme and name."""
+    """The criteria of each round in which labels were rated, by scheme and then by round name."""
     erased: dict[Literal["remove", "redact"], dict[str, int]] = {}
-    """How much was removed, and how many stand-ins of each kind there are."""
+    """The counts of what `annotate remove` and `annotate redact` erased, by kind of thing."""

@@ -1,4 +1,4 @@
-"""The code that a scheme.toml can name. The tagger's rulebooks are registered beside the tagger."""
+"""The sets of rules and the strategy spellings that a scheme.toml can choose by name."""
 
 from schemas import persuasion, support
 

@@ -1,4 +1,4 @@
-"""How a command's result looks in a notebook: in one line, however much it holds."""
+"""The one-line `repr` that commands' results show in a notebook, however much they hold."""
 
 from collections.abc import Collection
 from dataclasses import fields, is_dataclass
@@ -8,7 +8,7 @@ _LONGEST = 300
 
 
 def short_repr(result: Any) -> str:
-    """A dataclass's `__repr__` that gives collections by their size, and leaves out empty ones."""
+    """Return a one-line repr of a dataclass, with large collections as counts and no empty ones."""
     values = ((field.name, getattr(result, field.name)) for field in fields(result) if field.repr)
     parts = [f"{name}={said}" for name, value in values if (said := _briefly(value))]
     while len(text := ", ".join(parts)) > _LONGEST:

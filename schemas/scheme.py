@@ -1,4 +1,4 @@
-"""What a scheme declares, and what follows from that for any scheme."""
+"""The Scheme class, which says what is labelled and turns labels into rows and rule findings."""
 
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -21,7 +21,10 @@ from schemas.fields import (
 
 @dataclass(frozen=True)
 class Finding:
-    """A broken guideline rule. It is reported, and never changes or rejects a label."""
+    """A guideline rule that one turn's label breaks.
+
+    It is reported, and never changes the label.
+    """
 
     dialogue_id: str
     turn: int
@@ -31,59 +34,71 @@ class Finding:
 
 @dataclass(frozen=True)
 class Rules:
-    """A scheme's own rules, beyond those that follow from its fields' kinds."""
+    """The checks and computed fields that are particular to one scheme, written as code."""
 
     check: Callable[[Values, BeliefState], Iterable[tuple[str, str]]]
-    """(rule, detail) for each rule that a turn's values break."""
+    """A function that yields (rule name, explanation) for each rule that a turn's values break."""
     needs: Mapping[str, tuple[Option, ...]]
-    """The fields that they read, each with the options or items that it must have."""
+    """The fields that a scheme must have to use these rules, each with its required options."""
     derives: Mapping[str, Callable[[BeliefState], Option]] = dataclasses.field(default_factory=dict)
-    """The fields that follow from the beliefs in force, so that no model is asked for them."""
+    """For each field that no model is asked for, the function that computes it from the beliefs."""
     always_chooses: bool = False
-    """Whether a model must give one option or more, even where people may give none."""
+    """Whether a model must choose at least one option, even where people may choose none."""
 
 
 @dataclass(frozen=True)
 class Scheme:
-    """What is labelled and how. `schemas.declaration` makes one from a scheme.toml."""
+    """An annotation scheme: the speakers' roles, what counts as a turn, and the fields to label.
+
+    `schemas.declaration` makes one from a scheme.toml.
+    """
 
     name: str
     roles: tuple[str, ...]
-    """For exchanges: who opens one, and who replies."""
+    """The speakers' roles.
+
+    Where turns are exchanges, the opener is first and the replier second.
+    """
     fields: tuple[Field, ...]
-    """In drafting order: a field comes after those that it depends on."""
+    """The fields to label, in drafting order: each comes after those that it depends on."""
     unit: Unit = "exchange"
     text_columns: tuple[str, ...] = ()
-    """The names of an exchange's two utterances in a row."""
+    """The names of the two columns that hold an exchange's messages in an exported row."""
     first_turn: int = 1
     rules: Rules | None = None
     rulebook: str | None = None
-    """The name of the built-in tagger's rules for this scheme."""
+    """The name of the keyword rules with which the built-in tagger labels this scheme, if any."""
     context_strategy: Callable[[str], str] | None = None
-    """Set where replies come with a strategy as context; it gives our spelling of a name."""
+    """The function that standardises the strategy names which come with a source's replies.
+
+    It is None if the scheme's replies come with no strategy.
+    """
     version: int = 1
-    """Its number in a workspace."""
+    """The number of this version of the scheme in its workspace, from 1."""
 
     def field(self, name: str) -> Field:
         return next(field for field in self.fields if field.name == name)
 
     @property
     def carried(self) -> BeliefList | None:
-        """The field that carries over from turn to turn, if there is one."""
+        """The scheme's field of beliefs, which carry over between turns, or None if it has none."""
         return next((field for field in self.fields if isinstance(field, BeliefList)), None)
 
     def fields_at(self, turn: Turn) -> tuple[Field, ...]:
-        """The fields that describe this turn: all of them, but for another speaker's message."""
+        """Return the fields to label at a turn, leaving out those about another speaker."""
         if self.unit == "exchange":
             return self.fields
         return tuple(f for f in self.fields if f.speaker in (None, turn.reply.speaker))
 
     def turns(self, dialogue: Dialogue) -> tuple[Turn, ...]:
-        """The turns to label. A message that no field describes is not among them."""
+        """Return the turns of a dialogue that need a label, skipping any that no field covers."""
         return tuple(filter(self.fields_at, dialogue.turns[self.first_turn - 1 :]))
 
     def states(self, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, BeliefState]:
-        """The beliefs in force after each turn, from turn 0. Empty if nothing carries over."""
+        """Return the beliefs held after each turn from 0, given one author's values by turn.
+
+        If the scheme has no field of beliefs, every state is empty.
+        """
         carried = self.carried
         changes = {n: values.get(carried.name) for n, values in track.items()} if carried else {}
         return fold(changes, len(dialogue.turns))
@@ -91,9 +106,10 @@ class Scheme:
     def rows(
         self, dialogue: Dialogue, track: ValuesByTurn, sources: Mapping[int, str]
     ) -> Iterator[dict[str, Any]]:
-        """One row for each turn in `sources`, which says who or what made that turn's label.
+        """Yield a dataset row for each turn in `sources`, with its text, history and labels.
 
-        With them come the messages that no field describes, whose labels and source are null.
+        `sources` says who or what made each turn's label. Messages that no field describes get rows
+        too, with null labels and source.
         """
         states = self.states(dialogue, track)
         said = [_line(utterance) for utterance in dialogue.utterances]
@@ -122,7 +138,9 @@ class Scheme:
             yield row | {"source": sources.get(number)}
 
     def findings(self, dialogue: Dialogue, track: ValuesByTurn) -> Iterator[Finding]:
-        """The guideline rules that a track breaks, at most once for each turn and rule."""
+        """Yield a Finding for each guideline rule that a dialogue's labels break, once for each
+        turn.
+        """
         states = self.states(dialogue, track)
         for number, values in sorted(track.items()):
             described = self.fields_at(dialogue.turn(number))

@@ -46,7 +46,7 @@ _SPELLINGS = {normalise(name): name for name in STRATEGIES} | {
 
 
 def spell_strategy(name: str) -> str:
-    """Our spelling of an ESConv strategy. Other names are kept: corpora have their own."""
+    """Return the standard spelling of an ESConv support strategy, or an unknown name as it is."""
     return _SPELLINGS.get(normalise(name), " ".join(name.split()))
 
 

@@ -1,4 +1,4 @@
-"""Reading a label that was made under one version of a scheme in the words of the newest.
+"""Translating labels made under an earlier version of a scheme into the newest version.
 
 Stored labels never change. So a label that one version drops is there again if a later version
 brings it back, or says what it was renamed to.
@@ -15,17 +15,17 @@ from schemas.scheme import Scheme
 
 @dataclass(frozen=True)
 class Descent:
-    """How a field of an earlier version leads to one of the newest."""
+    """The mapping from a field in an earlier version of a scheme to that field in the newest."""
 
     earlier: Field
     names: Mapping[Option, Option]
-    """From each earlier option or item to the present one. Dropped and split ones are absent."""
+    """The present name of each earlier option or item. Dropped and split ones are absent."""
     parts: frozenset[Option]
-    """The present options that the split ones became."""
+    """The present options that came from splitting one of the earlier field's options."""
 
 
 class Versions:
-    """All versions of one scheme, the first one first."""
+    """All versions of one scheme, with methods that translate old labels into the newest."""
 
     def __init__(self, schemes: Sequence[Scheme]) -> None:
         self.all = tuple(schemes)
@@ -33,7 +33,10 @@ class Versions:
         self._descents: dict[int, dict[str, Descent]] = {}
 
     def descents(self, version: int) -> dict[str, Descent]:
-        """By present field name. A field that came later has none."""
+        """Return how each present field maps back to `version`, by name.
+
+        Newer fields are absent.
+        """
         if version not in self._descents:
             found: dict[str, Descent] = {}
             first, *later = _without_returns(self.all[version - 1 :])
@@ -48,10 +51,11 @@ class Versions:
         return self._descents[version]
 
     def read(self, stored: Values, version: int, *, partly: bool = False) -> Values:
-        """The values in the newest version. What a change left unanswered is None or absent.
+        """Translate values stored under `version` into the newest version's fields and options.
 
-        Several choices of which one was dropped or split are unanswered as a whole, since nobody
-        said what stands in its place. `partly` keeps the rest of them, to fill in a screen.
+        A value that a later change made invalid is None or absent. That holds for a whole list of
+        choices of which one was dropped or split, since nobody said what takes its place. `partly`
+        keeps the rest of such a list, to fill in a screen.
         """
         if version >= len(self.all):
             return stored
@@ -64,12 +68,12 @@ class Versions:
         return values
 
     def offered(self, field: str, version: int) -> set[Option]:
-        """The present options or items that an author could choose then. Others are unknown."""
+        """Return the present options or items of a field that were on offer in `version`."""
         descent = self.descents(version).get(field)
         return set(descent.names.values()) if descent else set()
 
     def unknown(self, field: str, version: int) -> list[Option]:
-        """Return the present options or items of which a value from `version` says nothing.
+        """Return a field's options or items that were added after `version`.
 
         The parts of an option that was split later are not among them: a value that is still
         answered did not have that option, and so has none of its parts.
@@ -79,7 +83,9 @@ class Versions:
         return [name for name in self.newest.field(field).names if name not in known]
 
     def outdated(self, stored: Values, version: int, turn: Turn) -> list[str]:
-        """The fields that a change since `version` left unanswered at this turn."""
+        """Return the fields of a turn that need a new answer, as the scheme changed after
+        `version`.
+        """
         if version >= len(self.all):
             return []
         then, values = self.all[version - 1], self.read(stored, version)
@@ -95,14 +101,17 @@ class Versions:
 
 
 def next_field(field: Field, scheme: Scheme) -> Field | None:
-    """The field of a later version that continues this one."""
+    """Return the field that `field` has become in a later scheme, renamed or not, or None."""
     renamed = (f for f in scheme.fields if f.was == field.name and f.name != field.name)
     same = (f for f in scheme.fields if f.name == field.name)
     return next(renamed, None) or next(same, None)
 
 
 def news(before: Field, after: Field) -> tuple[dict[str, Option], set[str]]:
-    """The renames and splits that `after` makes. Entries left from an earlier change make none."""
+    """Return the options that were newly renamed, and newly split, between two versions of a field.
+
+    Entries that `before` had already are left out.
+    """
     renamed = {
         old: new
         for old, to in after.renamed.items()
@@ -112,7 +121,10 @@ def news(before: Field, after: Field) -> tuple[dict[str, Option], set[str]]:
 
 
 def _without_returns(schemes: Sequence[Scheme]) -> list[Scheme]:
-    """A version that declares what an earlier one did takes back the changes between the two."""
+    """Return a scheme's versions without the changes that a later version reverted.
+
+    A version reverts them by declaring exactly the fields of an earlier one.
+    """
     path: list[Scheme] = []
     for scheme in schemes:
         same = (at for at, earlier in enumerate(path) if earlier.fields == scheme.fields)
@@ -123,7 +135,11 @@ def _without_returns(schemes: Sequence[Scheme]) -> list[Scheme]:
 def _follow(
     earlier: Field, later: Sequence[Scheme]
 ) -> tuple[Field, dict[Option, Option], frozenset[Option]]:
-    """Follow a field through later versions. Return its last form, and `Descent`'s two parts."""
+    """Trace a field through later versions of its scheme.
+
+    Return its last form, the present name of each of its options, and the options that came from
+    splitting them.
+    """
     last, keys = earlier, {name: option_key(name) for name in earlier.names}
     parts: set[str] = set()
     for scheme in later:

@@ -39,7 +39,10 @@ _WRITTEN = {
     "summaries": ("dialogue, turn, summariser", "text"),
     "tasks": ("key", "json(iif(mode = 'comparison', shown, NULL))"),
 }
-"""Where `annotate redact` looks beside the dialogues: by table, a row's key and its texts."""
+"""The stored texts outside dialogues that redaction can change, by table.
+
+Each entry is the SQL for a row's key, and the SQL for that row's texts.
+"""
 
 
 @dataclass(frozen=True)
@@ -49,11 +52,11 @@ class ErasureRecord:
     counts: str
     made_at: str
     removed: list[tuple[Any, ...]]
-    """Its rows of the table `removed`, without the erasure's number."""
+    """The erasure's rows in the table `removed`: hashes of the dialogues or annotator removed."""
 
 
 def records_since(newer: Workspace, older: Workspace) -> list[ErasureRecord]:
-    """The erasures that only `newer` has on record."""
+    """Return the removals and redactions that `newer` has on record and `older` does not."""
     query = "SELECT id, kind, counts, made_at, why FROM erasures ORDER BY id"
     known = Counter(tuple(row[1:4]) for row in older.db.execute(query))
     found = []
@@ -69,7 +72,7 @@ def records_since(newer: Workspace, older: Workspace) -> list[ErasureRecord]:
 
 
 def add_records(workspace: Workspace, records: Iterable[ErasureRecord]) -> None:
-    """Store them, so that no later import brings back what they erased."""
+    """Store records of removals and redactions, so that no import brings back what they erased."""
     for record in records:
         (number,) = workspace.db.execute(
             "INSERT INTO erasures (kind, why, counts, wiped, made_at) VALUES (?, ?, ?, 0, ?) "
@@ -83,21 +86,21 @@ def add_records(workspace: Workspace, records: Iterable[ErasureRecord]) -> None:
 
 
 def removed_dialogues(newer: Workspace, older: Workspace) -> list[str]:
-    """The ids of the dialogues in `older` that were removed from `newer`."""
+    """Return the ids of the dialogues in `older` that were removed from `newer`."""
     erasures = Erasures(newer)
     ids = [*dialogue_ids(older), *only_in_tasks(older)]
     return [name for name in ids if erasures.removed(name)]
 
 
 def removed_annotators(newer: Workspace, older: Workspace) -> list[Author]:
-    """The annotators in `older` whose work was removed from `newer`."""
+    """Return the annotators in `older` whose work was removed from `newer`."""
     erasures = Erasures(newer)
     people = authors(older, "annotator").values()
     return [author for author in people if erasures.refuses_annotator(author.name)]
 
 
 def redactions_since(newer: Workspace, older: Workspace) -> StandIns | None:
-    """The stand-ins that redact `older` as `newer` was redacted. None if there are none."""
+    """Return the replacements that redact `older` as `newer` was redacted, or None for none."""
     redacted = {key: texts for key, texts in _texts(newer) if any(map(STAND_IN.search, texts))}
     found: dict[str, str] = {}
     for key, texts in _texts(older) if redacted else ():
@@ -117,12 +120,12 @@ def redactions_since(newer: Workspace, older: Workspace) -> StandIns | None:
 
 
 def _stands_in(spelling: str, text: str) -> bool:
-    """Whether the words are still in a text, as "will" is after "Will" was replaced."""
+    """Tell whether these words are still in a redacted text, as "will" is after "Will" went."""
     return bool(re.search(rf"(?<!\w){re.escape(spelling)}(?!\w)", STAND_IN.sub(" ", text)))
 
 
 def _texts(workspace: Workspace) -> Iterator[tuple[Hashable, list[str]]]:
-    """Each record's texts, under a key that the record has in every copy of the workspace."""
+    """Yield each stored record's texts, with a key that it has in any copy of the workspace."""
     for dialogue in iter_dialogues(workspace):
         yield dialogue.id, list(spoken_texts(dialogue))
         for column, text in dialogue.meta.items():
@@ -135,7 +138,7 @@ def _texts(workspace: Workspace) -> Iterator[tuple[Hashable, list[str]]]:
 
 @dataclass(frozen=True)
 class _Later:
-    """What happened in a workspace after its backup was made."""
+    """The erasures and consent answers of the present workspace, to apply to a restored backup."""
 
     records: list[ErasureRecord]
     dialogues: list[str]
@@ -145,7 +148,7 @@ class _Later:
 
 
 def carry_over(present: Path, restored: Path) -> list[str]:
-    """Apply to the folder `restored` what `present` has on record, and return notes for the user.
+    """Apply a workspace's erasures, consent and revoked links to a restored backup; return notes.
 
     `present` is only read. It may be damaged, which is often why it is being replaced.
     """
@@ -166,7 +169,7 @@ def carry_over(present: Path, restored: Path) -> list[str]:
 
 
 def _read_later(present: Path, restored: Workspace) -> _Later | None:
-    """None if the present workspace cannot be read."""
+    """Read what to carry over from the present workspace, or return None if it is damaged."""
     try:
         with open_workspace(present, untouched=True) as newer:
             records, consents = records_since(newer, restored), all_consents(newer)
@@ -203,7 +206,10 @@ def _erase_again(workspace: Workspace, later: _Later) -> None:
 
 
 def _carry_server(present: Path, restored: Path, erased: bool) -> list[str]:
-    """Give the restored copy server data that knows of every erasure and revoked link."""
+    """Update a restored copy's Label Studio data with later erasures and revoked links.
+
+    Return notes for the user.
+    """
     theirs, ours, notes = present / FOLDER, restored / FOLDER, []
     if erased and ours.exists():
         shutil.rmtree(ours)
@@ -225,7 +231,7 @@ def _carry_server(present: Path, restored: Path, erased: bool) -> list[str]:
 
 
 def _read_roster(workspace: Path) -> dict[str, Any] | None:
-    """The server's list of links and consent, as `guard.roster.Roster` describes it."""
+    """Return the personal links and consent answers that a workspace's server holds, or None."""
     path = workspace / FOLDER / ROSTER
     try:
         return dict(json.loads(path.read_bytes())) if path.exists() else None
@@ -237,7 +243,7 @@ def _read_roster(workspace: Path) -> dict[str, Any] | None:
 
 
 def _roster_consents(workspace: Path) -> list[Consent]:
-    """The server has answers to the consent text that no pull has fetched yet."""
+    """Return the consent answers that a workspace's server holds, pulled or not."""
     if not (roster := _read_roster(workspace)):
         return []
     wordings = roster["wordings"]

@@ -27,14 +27,17 @@ from schemas.results import short_repr
 
 
 def copy_database(workspace: Workspace, target: Path) -> None:
-    """Raises InputError if any page of the copy is damaged."""
+    """Copy a workspace's database to `target`. Raise InputError if the copy is damaged."""
     with closing(sqlite3.connect(target)) as copy:
         workspace.db.backup(copy)
         check_intact(copy, workspace.folder / DATABASE, thoroughly=True)
 
 
 def copy_cache(source: Path, target: Path) -> bool:
-    """From one workspace folder to another, if there is one. Raises DamagedCacheError."""
+    """Copy the cache of model replies between workspace folders, and tell whether there was one.
+
+    Raise DamagedCacheError if it is damaged.
+    """
     if not (source / REPLY_CACHE).exists():
         return False
     with closing(ReplyCache(source / REPLY_CACHE)) as cache:
@@ -57,7 +60,7 @@ class Restored:
     path: Path
     files: list[str]
     set_aside: Path | None
-    """Where the folder that was in its place is now. Nothing is deleted."""
+    """The folder to which the replaced workspace was moved, or None if none was replaced."""
     warnings: list[str]
 
     __repr__ = short_repr
@@ -66,10 +69,22 @@ class Restored:
 def backup(
     target: str | Path | None = None, *, workspace: str | Path = "workspace", server: bool = False
 ) -> Backup:
-    """Copy the workspace, its reply cache and its batches to a new folder, itself a workspace.
+    """Copy a workspace, with its reply cache and batches, to a new folder, and check the copy.
 
-    Every page of the copy is checked. `server` adds the data of the workspace's own Label Studio:
-    its tasks, unpulled answers and the hashes of the links, but no token and no link.
+    The copy is itself a workspace.
+
+    Args:
+        target: A new or empty folder. By default it is a dated one beside the workspace.
+        workspace: The workspace's folder.
+        server: Also copy the data of the workspace's own Label Studio: its tasks, unpulled answers
+            and the hashes of the links, but no token and no link.
+
+    Example:
+        >>> import annotate
+        >>> _ = annotate.import_files(["examples/persuasion.csv"])
+        >>> made = annotate.backup("safe")
+        >>> annotate.restore(made.path, workspace="again").path.name
+        'again'
     """
     source = Path(workspace).resolve()
     target = Path(target) if target else _beside(source, "backup")
@@ -85,11 +100,13 @@ def backup(
 def restore(
     source: str | Path, *, workspace: str | Path = "workspace", replace: bool = False
 ) -> Restored:
-    """Make `workspace` a checked copy of the backup `source`, with its server's data if it has any.
+    """Make a workspace from a checked copy of a backup, with its server's data if it has any.
 
-    With `replace`, a folder that is there already is moved aside whole. So nothing is lost, and
-    no stale -wal file can meet the restored database. What was removed, redacted or revoked in that
-    folder stays so, and so does withdrawn consent.
+    Args:
+        source: The backup's folder.
+        workspace: The folder to restore to.
+        replace: Move aside a workspace that is there already, so that nothing is lost. What was
+            removed, redacted or revoked in it stays so, and so does withdrawn consent.
     """
     source, target = Path(source), Path(workspace).resolve()
     if not (source / DATABASE).exists():
@@ -132,7 +149,10 @@ def restore(
 def _copy_of(
     source: Path, target: Path, *, server: bool, untouched: bool = False
 ) -> Iterator[tuple[Path, list[str], list[str]]]:
-    """Made beside the target and moved at the end, so that half a copy never looks like one."""
+    """Copy a workspace to a temporary folder, and yield that folder, its files and any warnings.
+
+    The caller moves it to `target` at the end, so that half a copy never looks like a whole one.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".copy-") as scratch:
         copy, files, warnings = Path(scratch) / "copy", [DATABASE], []

@@ -1,4 +1,4 @@
-"""`annotate backup` and `annotate restore`."""
+"""The options and printed output of `annotate backup` and `annotate restore`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

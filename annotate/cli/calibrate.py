@@ -1,4 +1,4 @@
-"""`annotate calibrate`."""
+"""The options and printed output of `annotate calibrate`."""
 
 from typing import TYPE_CHECKING, Annotated
 

@@ -1,4 +1,4 @@
-"""What every command shares: its options, its output and its exit codes."""
+"""The options, printing and exit codes that all commands share."""
 
 import io
 import json
@@ -54,7 +54,7 @@ _CONTROLS = dict.fromkeys((*range(9), *range(11, 32), *range(127, 160)), "\ufffd
 
 
 def plain(text: str) -> str:
-    """Users' text without the control characters that a terminal would obey."""
+    """Return a text with its terminal control characters replaced, so that it is safe to print."""
     return text.translate(_CONTROLS)
 
 
@@ -64,13 +64,16 @@ def say(text: str, style: str = "", console: Console = out) -> None:
 
 
 def command_for(command: str, workspace: Path, *arguments: object) -> str:
-    """A command to copy, which names the workspace unless that is the default."""
+    """Return a command line for the user to copy, with `-w` unless the workspace is the default."""
     where = () if workspace == DEFAULT_WORKSPACE else ("-w", workspace)
     return " ".join([command, *(shlex.quote(str(word)) for word in (*arguments, *where))])
 
 
 def agreed(question: str, yes: bool) -> bool:
-    """Whether to go on: with --yes, or after a yes typed or piped in. Silence is a no."""
+    """Ask a yes-or-no question on the terminal, and tell whether the answer was yes.
+
+    With `yes` nothing is asked. No answer counts as a no.
+    """
     if yes:
         return True
     err.print(f"{question} [y/N] ", end="")
@@ -92,7 +95,7 @@ def new_app(help_text: str) -> typer.Typer:
 
 
 def emit(result: T, as_json: bool, render: Callable[[T], None]) -> None:
-    """Print a result, a dataclass or a JSON value, for a program or for a person."""
+    """Print a command's result as JSON if `as_json` is set, and otherwise by calling `render`."""
     if as_json:
         print(json.dumps(result, default=_jsonable, allow_nan=False))
     else:
@@ -100,7 +103,7 @@ def emit(result: T, as_json: bool, render: Callable[[T], None]) -> None:
 
 
 def print_notices(title: str, notices: Sequence[Notice]) -> None:
-    """The first few of each kind on stderr, so that a thousand of one kind bury no other."""
+    """Print the first few notices of each kind on stderr, and say how many more there are."""
     for kind, group in groupby(notices, lambda notice: getattr(notice, "kind", "")):
         alike, shown = list(group), _NOTICES_SHOWN // (2 if kind else 1)
         for notice in alike[:shown]:
@@ -112,7 +115,7 @@ def print_notices(title: str, notices: Sequence[Notice]) -> None:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on stderr, moved by calling the result with (done, total)."""
+    """Show a progress bar on stderr, and give the block a function (done, total) that moves it."""
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
@@ -122,7 +125,11 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def run(app: typer.Typer) -> None:
-    """Run a command. Bad input, and a disk or database that refuses, exit 2 with no traceback."""
+    """Run a command-line app, turning expected errors into a message and an exit code.
+
+    Bad input, and a disk or database that refuses, exit with 2. Work that stopped early exits with
+    1.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # For a terminal that is not set to UTF-8.
     try:

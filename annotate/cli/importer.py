@@ -1,4 +1,4 @@
-"""`annotate import` and `annotate fetch`."""
+"""The options and printed output of `annotate import` and `annotate fetch`."""
 
 import shlex
 from pathlib import Path

@@ -37,7 +37,10 @@ def _annotation(option: Field[Any]) -> Any:
 
 
 def _group(names: Iterable[str]) -> Callable[..., dict[str, Any]]:
-    """For `with_options`: a function with these options as parameters, which gives those set."""
+    """Return a function whose parameters are these model options, for use in `with_options`.
+
+    Calling it returns a dict of the options that are not None.
+    """
 
     def given(**values: Any) -> dict[str, Any]:
         if "extra_body" in values:
@@ -63,7 +66,10 @@ at_scale = _group(["batch", "ray", "ray_workers"])
 
 
 def with_options(name: str, *groups: Callable[..., dict[str, Any]]) -> Callable[[Command], Command]:
-    """Add each group's parameters to a command, which gets their values as the dict `name`."""
+    """Return a decorator that adds groups of shared options to a command.
+
+    The command receives their values as one dict, in its parameter `name`.
+    """
 
     def decorate(command: Command) -> Command:
         shared = {group: inspect.signature(group).parameters for group in groups}

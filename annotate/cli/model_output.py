@@ -38,7 +38,10 @@ def print_check(check: "ServerCheck") -> None:
 
 
 def print_estimate(estimate: "CostEstimate", sent: str) -> None:
-    """`sent` names the text that the prompts hold."""
+    """Print a dry run's sample prompt and its estimate of requests, tokens, money and time.
+
+    `sent` describes the text that would go to the server, such as "The text of these dialogues".
+    """
     if estimate.sample_prompt:
         say("A sample prompt:", "bold")
     for message in estimate.sample_prompt:

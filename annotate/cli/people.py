@@ -1,4 +1,4 @@
-"""`annotate people`, and its commands for links and consent."""
+"""The options and printed output of `annotate people` and its commands for links and consent."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

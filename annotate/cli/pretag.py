@@ -1,4 +1,4 @@
-"""`annotate pretag`."""
+"""The options and printed output of `annotate pretag`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any

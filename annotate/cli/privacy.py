@@ -1,4 +1,4 @@
-"""`annotate remove` and `annotate redact`."""
+"""The options and printed output of `annotate remove` and `annotate redact`."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated

@@ -1,4 +1,4 @@
-"""`annotate push`, `pull` and `round`."""
+"""The options and printed output of `annotate push`, `annotate pull` and `annotate round`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -224,7 +224,7 @@ def reassign(
 
 
 def print_progress(entries: Sequence["AnnotatorProgress"]) -> None:
-    """A table for each open round."""
+    """Print a table of the annotators' progress for each open round."""
     from annotate.output.tables import Table
 
     rounds: dict[str, list[list[str]]] = {}

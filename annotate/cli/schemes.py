@@ -1,4 +1,4 @@
-"""`annotate scheme`."""
+"""The options and printed output of `annotate scheme new`, `add` and `list`."""
 
 import sys
 from pathlib import Path

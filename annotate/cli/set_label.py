@@ -1,4 +1,4 @@
-"""`annotate set`."""
+"""The options and printed output of `annotate set`."""
 
 from typing import TYPE_CHECKING, Annotated
 

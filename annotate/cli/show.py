@@ -1,4 +1,4 @@
-"""`annotate show`."""
+"""The options and printed output of `annotate show`."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from schemas.scheme import Scheme
 
 Line = tuple[str, str, str]
-"""A caption, a text and its style."""
+"""The type of one printed line of a turn's labels: its caption, its text and its colour."""
 
 
 def show(

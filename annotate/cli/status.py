@@ -1,4 +1,4 @@
-"""`annotate status`."""
+"""The options and printed output of `annotate status`."""
 
 from typing import TYPE_CHECKING
 

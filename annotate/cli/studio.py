@@ -1,4 +1,4 @@
-"""`annotate studio start` and `annotate studio stop`."""
+"""The options and printed output of `annotate studio start` and `annotate studio stop`."""
 
 import os
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ def register(app: typer.Typer) -> None:
 
 
 def print_links(projects: Sequence["SentProject"], workspace: Path) -> None:
-    """Each annotator's tasks, and what to send them."""
+    """Print each annotator's number of tasks, and the links that the lead should send them."""
     for name in dict.fromkeys(project.annotator for project in projects):
         own = [project for project in projects if project.annotator == name]
         say(f"\n{name}", "bold")

@@ -1,4 +1,4 @@
-"""`annotate summarize`."""
+"""The options and printed output of `annotate summarize`."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -21,6 +21,7 @@ ColumnOption = Annotated[
 
 
 def pairs(option: str, given: list[str] | None) -> dict[str, str]:
+    """Parse the values of a repeated option, each written `YOURS=OURS`, into a dict."""
     for pair in given or []:
         if "=" not in pair:
             raise InputError(f"{option} takes your name and ours joined by =, not {pair!r}.")

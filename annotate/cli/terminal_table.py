@@ -1,4 +1,4 @@
-"""A table in the terminal."""
+"""Printing a table of results in the terminal."""
 
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ _LEAST_TEXT = 8
 
 
 def print_table(table: "Table") -> None:
-    """Without the columns that are empty. Nothing is ever cut off."""
+    """Print a table with its title and notes, leaving out empty columns and cutting off no text."""
     from rich import box
     from rich.table import Table as Grid
     from rich.text import Text

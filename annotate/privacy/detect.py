@@ -13,14 +13,17 @@ if TYPE_CHECKING:
     from phonenumbers import PhoneNumberMatch
 
 REGIONS = ("US", "GB")
-"""Whose way of writing a number without a country code is recognised, unless others are named."""
+"""The countries whose local telephone numbers are looked for by default."""
 STOPPING_KINDS = frozenset(
     {"telephone number", "e-mail address", "card number", "bank account", "social security number"}
 )
-"""The kinds that stop an export or a remote model's run. The others are only reported."""
+"""The kinds of personal detail that stop an export or a remote model's run.
+
+Other kinds are only reported.
+"""
 
 _CLUE = re.compile(r"@|://|www\.|\d(?:\D{0,3}\d){3}", re.IGNORECASE)
-"""Every detail has one, so most messages need no closer look."""
+"""A quick pattern that every personal detail matches, used to skip texts that can hold none."""
 _ADDRESS = re.compile(r"(?<![\w.+'-])[\w.+'-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}\b")
 _LINK = re.compile(r"\b(?:https?://|www\.)[^\s<>\"]{1,2000}[\w/]", re.IGNORECASE)
 _HANDLE = re.compile(r"(?<![\w@.])@[A-Za-z]\w{2,29}\b(?![.@]\w)")
@@ -43,23 +46,27 @@ _MONEY_AFTER = re.compile(r" ?(?:[$€£¥₹%]|(?:dollars|euros|pounds|USD|EUR|
 class Detail:
     kind: str
     text: str
-    """As it is written."""
+    """The personal detail exactly as it is written in the text."""
     same: str
-    """What all spellings of it share, so that they get one stand-in."""
+    """The detail in a standard form that all its spellings share, so that they get one stand-in."""
 
     @property
     def mark(self) -> str:
-        """A hash by which the choice to keep it is remembered."""
+        """A hash of the detail, under which the workspace stores the lead's choice to keep it."""
         return digest([self.kind, self.same], 24)
 
 
 def may_hold_details(text: str) -> bool:
-    """A quick look, which is true of every text that holds a detail in any country's form."""
+    """Tell quickly whether a text might hold a personal detail. False means that it holds none."""
     return bool(_CLUE.search(text))
 
 
 def details_in(text: str, regions: Iterable[str] = REGIONS) -> list[Detail]:
-    """In the order of the text. Names are not among them: `annotate redact --names` finds those."""
+    """Return the telephone numbers, e-mail addresses and other personal details in a text, in
+    order.
+
+    People's names are not among them: `annotate redact --names` finds those.
+    """
     if not may_hold_details(text):
         return []
     taken = bytearray(len(text))
@@ -72,20 +79,20 @@ def details_in(text: str, regions: Iterable[str] = REGIONS) -> list[Detail]:
 
 
 def spoken_texts(dialogue: Dialogue) -> Iterator[str]:
-    """A dialogue's background, speakers and messages."""
+    """Yield a dialogue's background, and each message's speaker name and text."""
     yield dialogue.background
     for utterance in dialogue.utterances:
         yield from (utterance.name, utterance.text)
 
 
 def texts_of(dialogue: Dialogue) -> Iterator[str]:
-    """All of a dialogue's texts, with the extra columns of the table that it came from."""
+    """Yield a dialogue's background, speaker names and messages, and its extra columns' values."""
     yield from spoken_texts(dialogue)
     yield from dialogue.meta.values()
 
 
 def checked_regions(regions: Iterable[str]) -> tuple[str, ...]:
-    """Country codes in capitals, or InputError if one is unknown."""
+    """Return the country codes in capitals. Raise InputError if one is unknown."""
     from phonenumbers import SUPPORTED_REGIONS
 
     codes = tuple(region.strip().upper() for region in regions)
@@ -95,7 +102,10 @@ def checked_regions(regions: Iterable[str]) -> tuple[str, ...]:
 
 
 def _matches(text: str, regions: Iterable[str]) -> Iterator[tuple[str, int, int, str]]:
-    """The surest kinds first, since a stretch of text is one detail only."""
+    """Yield (kind, start, end, standard form) for each possible personal detail in a text.
+
+    The surest kinds come first, since the first match of a stretch of text wins.
+    """
     import phonenumbers
     from stdnum import iban, luhn
     from stdnum.us import ssn
@@ -121,7 +131,7 @@ def _matches(text: str, regions: Iterable[str]) -> Iterator[tuple[str, int, int,
 
 
 def _is_ip_address(address: str) -> bool:
-    """Four single digits, as in 1.2.3.4, are a section or a version."""
+    """Tell whether four dotted numbers are an IP address, and not a version such as 1.2.3.4."""
     return 9 < max(map(int, address.split("."))) < 256
 
 

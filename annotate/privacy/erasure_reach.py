@@ -1,4 +1,4 @@
-"""The places outside the workspace's database that an erasure reaches, and those it cannot."""
+"""Finding the servers and files that an erasure must also clean, and those it cannot."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -21,7 +21,10 @@ _SHEETS, _DOWNLOADS = "feedback", "corpora"
 
 @contextmanager
 def server_for(workspace: Workspace, skip: bool) -> Iterator[Server | None]:
-    """The server that holds the study's tasks, if any were sent. Its own is started if need be."""
+    """Connect to the Label Studio that holds the study's tasks, starting tomkit's own if need be.
+
+    The block gets None if `skip` is set or no task was ever sent.
+    """
     if skip or not sent_projects(workspace):
         yield None
         return
@@ -45,7 +48,7 @@ def sent_projects(workspace: Workspace) -> list[tuple[Round, Project]]:
 
 
 def elsewhere(workspace: Workspace, server: Server | None) -> list[str]:
-    """A line for each server that was sent tasks which are not on this one."""
+    """Return a warning for each server, other than `server`, that still holds the study's tasks."""
     missed = {
         project.server
         for round_, project in sent_projects(workspace)
@@ -56,7 +59,7 @@ def elsewhere(workspace: Workspace, server: Server | None) -> list[str]:
 
 
 def files_to_delete(workspace: Workspace, corpora: Collection[str], exams: bool) -> list[Path]:
-    """Downloads of these corpora, and all feedback sheets if an exam is touched.
+    """Return the files that an erasure deletes: these corpora's downloads, and any exam feedback.
 
     `annotate fetch` and `qc grade` can make them again.
     """
@@ -67,6 +70,7 @@ def files_to_delete(workspace: Workspace, corpora: Collection[str], exams: bool)
 
 
 def beyond_reach(workspace: Workspace, deleted: Collection[Path]) -> list[str]:
+    """Return lines that tell the user where copies of the erased text may remain."""
     lines = ["Your own input files, backups, earlier exports and reports, and copies on the Hub."]
     if spending_by_account(workspace):
         lines.append("What model providers keep of the requests that they were sent.")
@@ -88,7 +92,10 @@ def beyond_reach(workspace: Workspace, deleted: Collection[Path]) -> list[str]:
 
 
 def named_after(workspace: Workspace, person: str) -> list[str]:
-    """Ids, releases and the server's projects rest on these names, so they cannot change."""
+    """Return a warning for each corpus or round whose name contains this person's name.
+
+    Those names cannot be changed, since ids, releases and the server's projects rest on them.
+    """
     names = {
         "corpus": corpus_names(workspace),
         "round": sorted({round_.name for round_ in all_rounds(workspace)}),

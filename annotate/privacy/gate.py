@@ -1,4 +1,4 @@
-"""The stop for personal details, which everything outgoing passes.
+"""The check that stops an export or a remote model's run if it would reveal personal details.
 
 Show a gate all that is about to go out, and check it before anything is written or sent:
 
@@ -22,33 +22,33 @@ from schemas.dialogue import Dialogue
 from schemas.errors import InputError
 
 KEEP_ALL = "all"
-"""The value of `annotate redact --keep` that keeps every present find."""
+"""The value of `annotate redact --keep` that keeps every personal detail found so far."""
 _LISTED = 10
 
 
 class PersonalDetailsError(InputError):
-    """Personal details would go out, and the lead has neither replaced nor kept them."""
+    """Raised when data to be exported or sent holds personal details that the lead has not kept."""
 
 
 @dataclass(frozen=True)
 class PrivacyChoices:
-    """What the lead has decided about personal details."""
+    """The lead's settings for personal details: which countries to check, and what may stay."""
 
     regions: tuple[str, ...] = REGIONS
     """The countries whose local telephone numbers are looked for."""
     kept: frozenset[str] = frozenset()
-    """The `Detail.mark` of each detail that may go out."""
+    """The hashes (`Detail.mark`) of the personal details that the lead allows to be published."""
 
 
 @dataclass(frozen=True)
 class Sighting:
     detail: Detail
     dialogue: str
-    """The id of the first dialogue in which, or in whose labels, it stands."""
+    """The id of the first dialogue in whose text or labels the detail was found."""
 
 
 class Gate:
-    """Collects the personal details in what is about to go out."""
+    """A check that collects the personal details in outgoing texts, and refuses if it finds any."""
 
     def __init__(self, choices: PrivacyChoices) -> None:
         self._regions = choices.regions
@@ -56,7 +56,7 @@ class Gate:
         self._seen: dict[str, Sighting] = {}
 
     def add(self, dialogue: Dialogue, more: Iterable[str] = ()) -> None:
-        """Look at a dialogue's background, speakers and messages, and at the texts in `more`.
+        """Search a dialogue, and the texts in `more`, for personal details, and remember them.
 
         `more` is whatever goes out with it, such as label sentences and published columns. The
         details in a message of a public corpus are public already and stop nothing, even where a
@@ -70,12 +70,12 @@ class Gate:
         self.add_texts(dialogue.id, more)
 
     def add_texts(self, dialogue_id: str, texts: Iterable[str]) -> None:
-        """Look at texts that go out without their dialogue."""
+        """Search texts for personal details, and remember those under a dialogue's id."""
         self._note(dialogue_id, (d for text in texts for d in details_in(text, self._regions)))
 
     @property
     def stopping(self) -> list[Sighting]:
-        """The details that make `check` raise, in the order in which they were met."""
+        """The personal details found so far that would make `check` raise, in the order found."""
         return [one for one in self._undecided() if one.detail.kind in STOPPING_KINDS]
 
     def check(self, outcome: str, remedy: str) -> None:
@@ -95,7 +95,9 @@ class Gate:
         raise PersonalDetailsError("\n".join([*lines, remedy]))
 
     def notes(self) -> list[str]:
-        """At most one line, on what is only reported, such as web addresses. It quotes none."""
+        """Return a note that counts the minor details found, such as web addresses, or an empty
+        list.
+        """
         found = [one for one in self._undecided() if one.detail.kind not in STOPPING_KINDS]
         if not found:
             return []
@@ -115,7 +117,7 @@ class Gate:
 
 
 def redact_commands(workspace: Path) -> str:
-    """The two ways past the gate, as commands to copy."""
+    """Return the two `annotate redact` commands that replace or keep details, as text to print."""
     where = "" if workspace == Path("workspace") else f" -w {shlex.quote(str(workspace))}"
     return (
         f"To replace them: annotate redact{where}\n"

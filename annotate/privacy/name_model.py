@@ -10,7 +10,10 @@ _OVERLAP = 32
 
 
 def names_in(texts: Iterable[str], model: str = MODEL) -> Iterator[tuple[str, str]]:
-    """Each text with each name in it. `model` is a token classifier with the label PER."""
+    """Yield (text, name) for each person's name that a local model finds in the texts.
+
+    `model` is a token classifier with the label PER.
+    """
     require_infer_extra("torch", "transformers")
     import transformers
 

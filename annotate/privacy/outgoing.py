@@ -34,16 +34,20 @@ _NUMBERED_AUTHOR = re.compile(r"(?:import:|file-)(?:annotator-\d+|consensus|lead
 
 
 class Outgoing:
-    """Gives each dialogue, id, author and round in the form in which it may be published."""
+    """A filter that converts dialogues, ids, authors and rounds to their publishable form.
+
+    It replaces people's names by numbers, and drops the columns that the lead did not publish.
+    """
 
     def __init__(self, workspace: Workspace, columns: PublishedColumns | None = None) -> None:
-        """`columns` are those to publish, by default the ones that the workspace remembers."""
+        """Prepare to publish `columns`, by default the columns that the workspace remembers."""
         self._workspace = workspace
         self.authors = authors(workspace)
         self.columns = published_columns(workspace) if columns is None else columns
         self.columns_out: set[str] = set()
+        """The names of the table columns that were kept in the dialogues converted so far."""
         self.columns_behind: set[str] = set()
-        """Both are of the dialogues that have passed so far."""
+        """The names of the table columns that were dropped from the dialogues converted so far."""
         people = [one for one in self.authors.values() if one.kind == "annotator"]
         self._names = annotator_numbers(people)
         real = (one.name for one in people if one.origin != "model")
@@ -55,7 +59,7 @@ class Outgoing:
             self._names |= numbered((one.name for one in files if one.kind == kind), word)
 
     def dialogue(self, dialogue: Dialogue) -> Dialogue:
-        """Return its words and its published columns, with numbered speakers."""
+        """Return a dialogue as it may be published: speakers numbered, only chosen columns."""
         present = {*dialogue.meta, *([SPEAKER] if has_named_speakers(dialogue) else [])}
         wanted = {name for name in present if self.columns.holds(name, dialogue.corpus)}
         self.columns_out |= wanted
@@ -69,14 +73,18 @@ class Outgoing:
         )
 
     def label(self, label: Label, stored: Dialogue) -> Label:
-        """Return a label with numbers for the speakers' names that it quotes from its dialogue."""
+        """Return a label in which the speakers' names, where it quotes them, are replaced by
+        numbers.
+        """
         if SPEAKER not in stored.meta:
             return label
         values, as_given = self.values(label.values, stored), self.values(label.stored, stored)
         return replace(label, values=values, stored=as_given)
 
     def values(self, value: Any, stored: Dialogue) -> Any:
-        """Do the same for a label's values, or for a track of them."""
+        """Return a JSON value in which the names of the dialogue's speakers are replaced by
+        numbers.
+        """
         if SPEAKER not in stored.meta or self.columns.holds(SPEAKER, stored.corpus):
             return value
         if isinstance(value, dict):
@@ -86,9 +94,10 @@ class Outgoing:
         return number_names_in(value, stored) if isinstance(value, str) else value
 
     def dialogue_id(self, stored: str) -> str:
-        """Return the same id, so that rows join with the lead's tables, unless it tells of someone.
+        """Return the id under which a dialogue is published.
 
-        A source id that is an e-mail address, a telephone number or the like becomes a code.
+        It is the stored id, so that rows join with the lead's tables. Only a part that is personal,
+        such as an e-mail address or an annotator's name, becomes a code.
         """
         corpus, _, own = stored.partition("/")
         if _is_personal_detail(own):
@@ -101,23 +110,25 @@ class Outgoing:
         return self._changed_ids.get(exported, exported)
 
     def corpus(self, name: str) -> str:
-        """Return a code for a corpus that is named after an annotator, and otherwise its name."""
+        """Return a corpus's published name: its own, or a code if named after an annotator."""
         is_personal = name in self._unnamed or self._annotators.finds(name)
         return unnamed(name) if is_personal and name not in self._public else name
 
     def recorded_name(self, author: int) -> str:
-        """Return an author's name in a workspace that carries on from the export."""
+        """Return an author's name in a dataset's record: a pseudonym for a person or a file."""
         return self._names.get(name := self.authors[author].name, name)
 
     def name(self, author: int) -> str:
         return self.recorded_name(author).removeprefix("import:")
 
     def source(self, author: int) -> str:
-        """Return `people:NAME`, `model:NAME` or `unknown:NAME`."""
+        """Return an author's `source` in rows: `people:NAME`, `model:NAME` or `unknown:NAME`."""
         return f"{self.authors[author].origin}:{self.name(author)}"
 
     def round(self, name: str) -> str:
-        """Return a round's number, unless it has the name that tomkit gave it."""
+        """Return a round's published name: `round-N`, unless it has a default name such as
+        `rating`.
+        """
         return name if name in _DEFAULT_ROUNDS else self._shared_names.round(name)
 
     def _code_of(self, stored: str) -> str:
@@ -134,14 +145,17 @@ class Outgoing:
 
 
 def _is_personal_detail(source_id: str) -> bool:
-    """Digits among small letters, as in a hash, are no number that anyone has."""
+    """Tell whether a dialogue's id holds an e-mail address, a telephone number or the like.
+
+    Digits among small letters, as in a hash, do not count.
+    """
     if "@" not in source_id and re.search("[a-z]", source_id):
         return False
     return any(detail.kind in STOPPING_KINDS for detail in details_in(source_id))
 
 
 def _may_be_named_after_a_file(author: Author) -> bool:
-    """Tell whether labels came in a file, under no name that is known to be harmless.
+    """Tell whether an imported author's name may come from a file name, and so must be hidden.
 
     Harmless are a public corpus, its layout, and a model that the lead named with --author.
     """

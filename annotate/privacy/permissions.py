@@ -10,7 +10,7 @@ _OWNER_AND_GROUP = 0o660
 
 
 def is_shared_with_group(folder: Path) -> bool:
-    """Whether somebody chose to let the folder's group write to it.
+    """Tell whether somebody has deliberately let the folder's Unix group write to it.
 
     Write access that the umask gives to the user's own group anyway is no such choice.
     """
@@ -25,7 +25,7 @@ def is_shared_with_group(folder: Path) -> bool:
 
 
 def create_private(path: Path) -> None:
-    """Make an empty file for its owner alone, or also for a group that shares its folder."""
+    """Create an empty file that only its owner can read, or also a group that shares its folder."""
     if not path.exists():
         path.touch(OWNER_ONLY)
         if is_shared_with_group(path.parent):
@@ -48,7 +48,7 @@ def tighten(folder: Path) -> None:
 
 
 def share_like(folder: Path, shared: Path) -> None:
-    """Give the group that shares one workspace the same access to the one that replaces it."""
+    """Give `folder` and its databases the same Unix group and access as the folder `shared`."""
     model = shared.stat()
     for path in (folder, *folder.glob("*.sqlite*")):
         with suppress(PermissionError):  # The user need not be in that group.

@@ -6,7 +6,10 @@ from collections.abc import Mapping
 
 
 class NameMasker:
-    """Replaces any part of a name or an address, whatever its case and accents."""
+    """A replacer of given people's names in a text, which ignores letter case and accents.
+
+    It also replaces a part of a name or of an e-mail address, such as a first name alone.
+    """
 
     def __init__(self, stand_ins: Mapping[str, str]) -> None:
         self._words = {
@@ -35,6 +38,6 @@ class NameMasker:
 
 
 def _unaccented(text: str) -> str:
-    """Of the same length."""
+    """Return a text without its accents, with every character still in its position."""
     parts = ((char, unicodedata.normalize("NFD", char)) for char in text)
     return "".join(split[0] if unicodedata.combining(split[-1]) else char for char, split in parts)

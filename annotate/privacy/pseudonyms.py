@@ -14,7 +14,7 @@ from annotate.workspace.rounds import all_rounds
 
 
 def annotator_numbers(people: Iterable[Author]) -> dict[str, str]:
-    """By name, such as `annotator-3`. A report and a dataset give a person the same number.
+    """Map each annotator's name to a pseudonym such as `annotator-3`, the same in every export.
 
     People are numbered in the order in which they joined, so pass all of a workspace's. One who
     came in a published dataset keeps the number that they have there.
@@ -23,7 +23,7 @@ def annotator_numbers(people: Iterable[Author]) -> dict[str, str]:
 
 
 def numbered(names: Iterable[str], word: str) -> dict[str, str]:
-    """Give each name `WORD-N`, in order. One that has that form already keeps it, if it is free."""
+    """Map each name to `WORD-N`, in order. A name of that form keeps its number, if it is free."""
     numbers: dict[int, str] = {}
     highest = 0
     for name in names:
@@ -34,7 +34,7 @@ def numbered(names: Iterable[str], word: str) -> dict[str, str]:
 
 
 class SharedNames:
-    """What a workspace's rounds, runs and models are called in a shared file."""
+    """The neutral names, such as `round-2`, that shared files use for rounds, runs and models."""
 
     def __init__(self, workspace: Workspace) -> None:
         in_order = sorted(all_rounds(workspace), key=lambda one: one.id)
@@ -59,5 +59,5 @@ class SharedNames:
         return self._runs.get(name, "another run")
 
     def model(self, name: str) -> str:
-        """A model's own name, without the folder or account that it was loaded from."""
+        """Return a model's name without its folder or account, or a neutral phrase if imported."""
         return PurePath(name).name if name in self._models else "an imported model"

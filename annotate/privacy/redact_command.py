@@ -41,18 +41,18 @@ class Find:
     spellings: list[str]
     stand_in: str
     dialogues: list[str]
-    """Those in which it stands, or in whose labels or comments."""
+    """The ids of the dialogues in whose text, labels or comments the detail was found."""
 
 
 @dataclass
 class Redaction:
     finds: list[Find] = field(default_factory=list)
     kept: int = 0
-    """How many details stay because the lead chose so, now or earlier."""
+    """The number of personal details that stay because the lead chose so, now or earlier."""
     changed: dict[str, int] = field(default_factory=dict)
-    """How many records changed, by where they are."""
+    """The number of records that were changed, by table or other place."""
     files: list[str] = field(default_factory=list)
-    """Downloads and feedback sheets, which are deleted."""
+    """The paths of the downloaded corpora and exam feedback sheets that the redaction deletes."""
     warnings: list[str] = field(default_factory=list)
     not_reached: list[str] = field(default_factory=list)
     done: bool = False
@@ -72,15 +72,28 @@ def redact(
     skip_server: bool = False,
     workspace: str | Path = "workspace",
 ) -> Redaction:
-    """Find personal details, and `texts`, and replace each by a stand-in such as [NAME 2].
+    """Find personal details in a workspace, and replace each by a stand-in such as [NAME 2].
 
-    `keep` has finds, kinds of find or "all". Those stay, and no longer stop an export or a remote
-    model. `regions` are the countries whose local telephone numbers to find. The workspace
-    remembers both choices.
+    Ids and labels' options never change. After an interruption, call it again.
 
-    Without `yes`, or with `dry_run`, it only lists the finds. `yes` may be a function, which is
-    shown them and decides whether they are replaced. Ids and labels' options never change. After
-    an interruption, call it again.
+    Args:
+        texts: Further texts to replace.
+        keep: Details, kinds of detail or "all" to leave as they are. They no longer stop an export
+            or a remote model, and the choice is remembered.
+        names: Also find people's names, with a local model.
+        name_model: The model that finds names.
+        regions: The countries whose local telephone numbers to find. The choice is remembered.
+        yes: Whether to replace what is found, or a function that is shown it and decides. By
+            default the details are only listed.
+        dry_run: Only list the details, whatever `yes` says.
+        skip_server: Go on without Label Studio, if it is gone.
+        workspace: The workspace's folder.
+
+    Example:
+        >>> import annotate
+        >>> _ = annotate.import_files(["examples/persuasion.csv"])
+        >>> annotate.redact(texts=["Felix"], yes=True).finds[0].stand_in
+        '[REDACTED 1]'
     """
     texts, keep = ([one] if isinstance(one, str) else list(one) for one in (texts, keep))
     regions = checked_regions(regions)
@@ -130,7 +143,7 @@ def redact(
 
 
 def _texts(workspace: Workspace) -> Iterator[tuple[str, str]]:
-    """Each with its dialogue's id."""
+    """Yield (dialogue id, text) for every text in the workspace that may hold a personal detail."""
     labels = _label_words(workspace)
     for dialogue in iter_dialogues(workspace):
         yield from ((dialogue.id, text) for text in texts_of(dialogue) if text)
@@ -145,7 +158,7 @@ def _finds(
     name_model: str | None,
     regions: Sequence[str],
 ) -> tuple[list[Find], set[tuple[str, str]]]:
-    """What is to be replaced, and the dialogue and mark of each detail that is kept.
+    """Return the details to replace, and the (dialogue id, hash) of each one that the lead keeps.
 
     Finds are in the order in which they are met, so that a rerun gives the same stand-ins.
     """
@@ -193,7 +206,10 @@ def _label_words(workspace: Workspace) -> set[str]:
 
 
 def _stand_ins(workspace: Workspace, finds: Sequence[Find]) -> StandIns:
-    """A name that the model found is replaced only as it is spelt: Will goes, and will stays."""
+    """Build the replacer for these details.
+
+    A name that the model found is replaced only as it is spelt: "Will" goes, and "will" stays.
+    """
     return StandIns(
         {spelling: find.stand_in for find in finds for spelling in find.spellings},
         _label_words(workspace),

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 
 def is_remote(url: str) -> bool:
-    """Whether a request to `url` would leave this machine.
+    """Tell whether a request to `url` would leave this machine.
 
     Only `localhost`, loopback addresses and 0.0.0.0, which servers print as their own address,
     are local. No name is looked up, so any other counts as remote. A client must not send a

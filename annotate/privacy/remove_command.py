@@ -25,13 +25,16 @@ from schemas.results import short_repr
 @dataclass
 class Removal:
     dialogues: list[str] = field(default_factory=list)
-    """Those named, and their twins."""
+    """The ids of the dialogues to erase: those that the user named, and their duplicates."""
     twins: list[str] = field(default_factory=list)
     annotator: str | None = None
     counts: dict[str, int] = field(default_factory=dict)
-    """What goes from the workspace. It includes others' answers to tasks that showed the work."""
+    """The number of labels, tasks and other records that the removal erases, by kind.
+
+    It includes other people's answers to tasks that showed the erased work.
+    """
     replies: int = 0
-    """Erased from the reply cache. Known once it is done."""
+    """The number of model replies erased from the cache. It is 0 until the removal is done."""
     files: list[str] = field(default_factory=list)
     not_reached: list[str] = field(default_factory=list)
     done: bool = False
@@ -48,11 +51,19 @@ def remove(
     skip_server: bool = False,
     workspace: str | Path = "workspace",
 ) -> Removal:
-    """Erase dialogues with their twins, or all the work of one annotator. It cannot be undone.
+    """Erase dialogues with their duplicates, or all the work of one annotator, for good.
 
-    Without `yes` it only says what would go. `yes` may be a function, which is shown that and
-    decides. A record with `why` and no text keeps an import from bringing any of it back. After
-    an interruption, call it again.
+    A record without their text keeps an import from bringing any of it back. After an interruption,
+    call it again.
+
+    Args:
+        ids: The dialogues to erase.
+        why: The reason, which is kept, and so should name no person.
+        annotator: The annotator whose work to erase, in place of `ids`.
+        yes: Whether to erase, or a function that is shown what would go and decides. By default
+            nothing is erased, and the result says what would be.
+        skip_server: Go on without Label Studio, if it is gone.
+        workspace: The workspace's folder.
     """
     ids = [ids] if isinstance(ids, str) else list(ids)
     if bool(ids) == bool(annotator):
@@ -101,7 +112,10 @@ def remove(
 
 
 def _annotator(workspace: Workspace, name: str, earlier: Erasures) -> Author | None:
-    """None if they were removed already."""
+    """Return the annotator of this name, or None if already removed.
+
+    Raise InputError if unknown.
+    """
     people = authors(workspace, "annotator").values()
     found = next((one for one in people if one.name.casefold() == name.casefold()), None)
     if found is None and not earlier.refuses_annotator(name):

@@ -1,11 +1,11 @@
-"""Numbers in place of the names of a dialogue's speakers."""
+"""Replacing the names of a dialogue's speakers by numbers."""
 
 import re
 
 from schemas.dialogue import Dialogue
 
 SPEAKER = "speaker"
-"""The column of the speakers' names.
+"""The name of the table column that holds the speakers' real names.
 
 Where an import wrote names into the texts, because one side of an exchange has several speakers,
 this key of `Dialogue.meta` lists them, one on each line.
@@ -35,7 +35,7 @@ def has_named_speakers(dialogue: Dialogue) -> bool:
 
 
 def number_names_in(text: str, dialogue: Dialogue) -> str:
-    """Number each "Name:" that the import wrote before a message, in a text that quotes it."""
+    """Return a text in which each quoted "Name:" of a dialogue's speaker becomes "speaker-N:"."""
     if SPEAKER not in dialogue.meta:
         return text
     numbers = _numbers(dialogue)

@@ -10,7 +10,10 @@ from schemas.scheme import Scheme
 
 STAND_IN = re.compile(r"\[[A-Z][A-Z -]{1,30} \d{1,7}\]")
 _LETTER = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0dff\u1e00-\u1fff"
-"""Of the scripts that put spaces between words. In the others a name may touch its neighbours."""
+"""The ranges of letters, for a regular expression, of scripts that put spaces between words.
+
+In other scripts a name may touch its neighbours.
+"""
 _WORD = re.compile(f"[{_LETTER}]+|[0-9]+")
 _MARKUP = r'</?\w+|\b(?:class|style)="[^"]*"|&\w+;'
 _STRUCTURE = {
@@ -18,11 +21,15 @@ _STRUCTURE = {
     *("from_name", "to_name", "type", "origin", "choices", "alias", "model_version", "choice"),
     *("completed_by", "updated_by", "created_at", "updated_at", "unique_id", "flags", "planted"),
 }
-"""Keys of stored JSON whose values are never anyone's words."""
+"""The keys of stored JSON that redaction skips, because their values are never anyone's words."""
 
 
 class StandIns:
-    """Whole words are replaced, in any letter case unless `exact`, and as HTML writes them too."""
+    """A replacer of given texts by their stand-ins, in strings, JSON values and dialogues.
+
+    It replaces whole words, also in their HTML spelling, and in any letter case unless they are
+    listed in `exact`.
+    """
 
     def __init__(
         self,
@@ -30,7 +37,11 @@ class StandIns:
         labels: Collection[str] = (),
         exact: Collection[str] = (),
     ) -> None:
-        """`labels` stay where they are a whole value: a person called Joy changes no emotion."""
+        """Prepare to replace each key of `stand_ins` by its value.
+
+        A JSON value that equals one of `labels` is left alone, so that redacting a person called
+        Joy changes no emotion.
+        """
         self._labels = labels
         self._by_word: dict[str, list[tuple[str, str, str]]] = {}
         for text, stand_in in stand_ins.items():
@@ -73,7 +84,7 @@ class StandIns:
 
 
 def label_words(schemes: Iterable[Scheme]) -> set[str]:
-    """The names that schemes give to roles, fields and options."""
+    """Return the names of the schemes and of their roles, fields and options."""
     return {
         str(word)
         for scheme in schemes
@@ -83,7 +94,10 @@ def label_words(schemes: Iterable[Scheme]) -> set[str]:
 
 
 def stood_for(redacted: str, original: str) -> dict[str, str] | None:
-    """What each stand-in replaced, if `redacted` was made from `original`. Otherwise None."""
+    """Compare a redacted text with its original, and map each replaced part to its stand-in.
+
+    The parts are in lower case. Return None if `redacted` was not made from `original`.
+    """
     first, *parts = (part.lower() for part in STAND_IN.split(" ".join(redacted.split())))
     rest = " ".join(original.split()).lower()
     if not rest.startswith(first):
@@ -100,7 +114,7 @@ def stood_for(redacted: str, original: str) -> dict[str, str] | None:
 
 
 def strings_in(value: Any) -> Iterator[str]:
-    """Every text in a JSON value, apart from its keys."""
+    """Yield every string in a JSON value, at any depth, apart from its keys."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):

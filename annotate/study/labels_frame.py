@@ -22,12 +22,24 @@ _FIRST = ("dialogue_id", "turn", "scheme", "split", "source", "annotator", "roun
 def labels_frame(
     *, workspace: str | Path = "workspace", scheme: str | None = None, accepted: bool = False
 ) -> "pd.DataFrame":
-    """One row for each author's newest label of a turn, or with `accepted` for those alone.
+    """Return a workspace's labels as a DataFrame, with a row for each author's newest of a turn.
 
-    The columns are `dialogue_id`, `turn`, `scheme`, `split`, `source`, `annotator` (a person's
-    real name, else empty), `round` and `accepted`; then the turn's text, one for each field and
-    `history`, as in a dataset. A pre-tag's `source` is `pretag:RUN`. `import_files` takes the
-    frame back, with each dialogue as far as its last labelled turn.
+    The columns are `dialogue_id`, `turn`, `scheme`, `split`, `source`, `annotator` (a person's real
+    name, else empty), `round` and `accepted`; then the turn's text, one for each field and
+    `history`, as in a dataset. A pre-tag's `source` is `pretag:RUN`. `import_files` takes the frame
+    back, with each dialogue as far as its last labelled turn.
+
+    Args:
+        workspace: The workspace's folder.
+        scheme: Give only this scheme's labels.
+        accepted: Give only the accepted labels.
+
+    Example:
+        >>> import annotate
+        >>> _ = annotate.pretag_dialogues(["examples/persuasion.csv"], limit=1)
+        >>> frame = annotate.labels_frame()
+        >>> frame["dialogue_id"][0]
+        'persuasion/bike-to-work'
     """
     import pandas as pd
 
@@ -60,7 +72,7 @@ def _rows(
 
 
 def _other_labels(reader: EvidenceReader, dialogue: Dialogue) -> list[Label]:
-    """Return the standing answers, and each corpus's and run's newest labels, by author."""
+    """Return a dialogue's current labels from annotators, runs and imports, sorted by author."""
     evidence, workspace = reader.read(dialogue), reader.workspace
     labels = evidence.labels_by_round(reader.policy)
     for author in reader.authors.values():

@@ -1,4 +1,4 @@
-"""The command that moves a study on. Each step is named only while it has something to do."""
+"""Choosing the command that `annotate status` suggests to run next."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,10 @@ class Step(NamedTuple):
 
 
 def next_step(workspace: Workspace, schemes: Sequence[Scheme]) -> tuple[str, str]:
-    """The command, and why. Of several schemes, the one that is furthest behind decides."""
+    """Return the command that the lead should run next, and a sentence that says why.
+
+    Of several schemes, the one that is furthest behind decides.
+    """
     if is_unwiped(workspace):
         return "annotate redact", "An erasure was cut off. This, or its own command, finishes it."
     everything = Counts(workspace, None)
@@ -39,6 +42,7 @@ def next_step(workspace: Workspace, schemes: Sequence[Scheme]) -> tuple[str, str
 
 
 def _steps(workspace: Workspace, scheme: Scheme) -> Iterator[Step]:
+    """Yield the steps that have something to do in a scheme, the most urgent first."""
     counts = Counts(workspace, scheme.name)
     waiting, accepted = counts.waiting_kinds() - {"comparison"}, counts.accepted()
     if counts.exams_to_grade():

@@ -34,7 +34,7 @@ from schemas.results import short_repr
 class NewScheme:
     name: str
     version: int
-    """That of the scheme which it copies, or 1."""
+    """The version number of the scheme that was copied, or 1 if none was."""
     folder: Path
     files: list[str]
 
@@ -47,9 +47,12 @@ class CountedChange:
     kind: str
     what: str
     asks_again: bool
-    """The labels that it touches are unanswered until `push correction --outdated` asks again."""
+    """Whether the change makes existing labels invalid, so that people must answer again.
+
+    `annotate push correction --outdated` asks them.
+    """
     labels: int = 0
-    """How many it touches, pre-tags included."""
+    """The number of current labels that the change affects, pre-tags included."""
     accepted: int = 0
 
 
@@ -58,12 +61,12 @@ class AddedScheme:
     name: str
     version: int
     added: bool = False
-    """False if nothing had changed, for a dry run, and if the answer was no."""
+    """Whether the version was stored. It is not if it is unchanged, declined or a dry run."""
     changes: list[CountedChange] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
-    """Those that differ from the version before."""
+    """The names of the scheme's files that differ from the version before."""
     open_rounds: list[str] = field(default_factory=list)
-    """They keep their own version."""
+    """The names of the scheme's open rounds, which go on under the version they began with."""
     warnings: list[str] = field(default_factory=list)
 
     __repr__ = short_repr
@@ -78,9 +81,9 @@ class ListedScheme:
     fields: list[str]
     dialogues: int
     labels: dict[int, int]
-    """By the version under which they were given."""
+    """The number of labels given under each version of the scheme, by version number."""
     built_in: str | None
-    """The built-in folder that its newest version equals, if one does."""
+    """The name of the built-in scheme that the newest version is identical to, or None."""
 
 
 @dataclass(frozen=True)
@@ -97,10 +100,15 @@ def new_scheme(
     name: str | None = None,
     workspace: str | Path = "workspace",
 ) -> NewScheme:
-    """Write a folder to edit: a small example, or a copy of the scheme `source`.
+    """Write a scheme folder for the user to edit: a small example, or a copy of another scheme.
 
-    A copy keeps its name, so that adding it makes that scheme's next version, unless `name` gives
-    it another. The workspace's own newest version is copied before a built-in one.
+    Args:
+        folder: A new or empty folder.
+        source: The name of a scheme to copy. The workspace's newest version of it is preferred to a
+            built-in one.
+        name: The new scheme's name. By default an example is named after its folder, and a copy
+            keeps its name, so that adding it makes that scheme's next version.
+        workspace: The workspace's folder, in which to look for `source`.
     """
     folder = Path(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -133,10 +141,22 @@ def add_scheme(
     dry_run: bool = False,
     confirm: Callable[[AddedScheme], bool] = lambda preview: True,
 ) -> AddedScheme:
-    """Check a scheme's folder and keep it in the workspace, as the next version if there is one.
+    """Check a scheme's folder and store it in the workspace, as a new scheme or the next version.
 
-    `folder` may be the name of a built-in scheme. `confirm` sees the changes before they are made.
     No stored label changes: renames and merges apply when labels are read.
+
+    Args:
+        folder: The scheme's folder, or the name of a built-in scheme.
+        workspace: The workspace's folder, which is created if need be.
+        dry_run: Only return the changes, and store nothing.
+        confirm: A function that is shown the changes, and returns whether to store them.
+
+    Example:
+        >>> import annotate
+        >>> made = annotate.new_scheme("sales")
+        >>> added = annotate.add_scheme(made.folder)
+        >>> added.name, added.version
+        ('sales', 1)
     """
     built_in = str(folder) in built_in_names() and not Path(folder, DECLARATION).exists()
     new = built_in_folder(str(folder)) if built_in else read_folder(Path(folder))
@@ -168,7 +188,12 @@ def add_scheme(
 
 
 def list_schemes(*, workspace: str | Path = "workspace", scheme: str | None = None) -> Schemes:
-    """The schemes that the workspace can use. With no workspace yet, the built-in ones."""
+    """List the schemes that a workspace can use, with their fields and counts of labels.
+
+    Args:
+        workspace: The workspace's folder. If there is none yet, the built-in schemes are listed.
+        scheme: List only this scheme.
+    """
     if not (Path(workspace) / DATABASE).exists():
         folders = [built_in_folder(name) for name in built_in_names() if "-" not in name]
         return Schemes([_listed(f, 0, {}) for f in folders if scheme in (None, f.scheme.name)])
@@ -209,8 +234,11 @@ def _scheme_named(name: str, workspace: str | Path) -> SchemeFolder:
 
 
 def _earlier(workspace: Workspace, new: SchemeFolder, built_in: bool) -> list[SchemeFolder]:
-    """An edited copy follows its built-in scheme even before that is used, so that the public
-    corpora's labels can still be read. Anything else takes an unused one's place."""
+    """Return the versions that a newly added scheme folder follows, or none if it is the first.
+
+    An edited copy follows its built-in scheme even before that is used, so that the public
+    corpora's labels can still be read. Any other folder replaces an unused scheme of its name.
+    """
     name = new.scheme.name
     if name not in workspace.schemes.names:
         return []

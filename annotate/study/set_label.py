@@ -34,11 +34,11 @@ class SetLabel:
     dialogue_id: str
     turn: int
     decision: int | None
-    """Its number, for undoing it. None if the lead had set it so already."""
+    """The edit's number, for `qc accept --undo`, or None if the lead had set this already."""
     before: Values
     after: Values
     turns: list[int]
-    """Those that got a new label: a concern's edit may reach another turn."""
+    """The numbers of the turns that got a new label. Editing a concern may change several."""
     warnings: list[str] = field(default_factory=list)
 
     __repr__ = short_repr
@@ -107,7 +107,7 @@ def set_label(
 def _edits(
     workspace: Workspace, dialogue: Dialogue, now: Outcome, turn: int, values: Mapping[str, Any]
 ) -> dict[int, Values]:
-    """Return what the lead enters, by turn.
+    """Parse the lead's FIELD=VALUE entries into the values to store, by turn number.
 
     A concern is looked for in the accepted ledger. If none is accepted, each annotator's is tried.
     """
@@ -141,7 +141,7 @@ def _field_name(key: str) -> str:
 
 
 def _is_repeat(before: Outcome, after: Outcome, edits: Mapping[int, Values]) -> bool:
-    """Tell whether the lead had already set all of this."""
+    """Tell whether an edit changes nothing, because the lead had already set the same values."""
     accepted = before.fields("accepted")
     return before.values() == after.values() and all(
         name in accepted.get(turn, {}) and accepted[turn][name].reason == SET
@@ -151,7 +151,10 @@ def _is_repeat(before: Outcome, after: Outcome, edits: Mapping[int, Values]) -> 
 
 
 def _refuse_unexported_twin(workspace: Workspace, dialogue: Dialogue, turn: int) -> None:
-    """Of a duplicated dialogue only one copy is exported, so an edit of another would be lost."""
+    """Raise InputError if a duplicate of the dialogue is exported in its place.
+
+    An edit of this copy would never reach an export.
+    """
     chosen = chosen_dialogues(workspace, dialogue.scheme)
     if dialogue.id in chosen:
         return
@@ -165,7 +168,7 @@ def _refuse_unexported_twin(workspace: Workspace, dialogue: Dialogue, turn: int)
 
 
 def _still_open(scheme: Scheme, dialogue: Dialogue, outcome: Outcome, turn: int) -> Iterator[str]:
-    """Say which fields of the turn are not published yet."""
+    """Yield a warning for each field of the turn that still has no accepted value."""
     for declared in scheme.fields_at(dialogue.turn(turn)):
         found = outcome.turns.get(turn, {}).get(declared.name)
         if found is None:

@@ -24,13 +24,13 @@ from schemas.results import short_repr
 class ShownTurn:
     turn: int
     values: dict[str, Any]
-    """Empty where the turn has no label."""
+    """The label's values by field name, or an empty dict if the turn has no label."""
     confidence: dict[str, float]
     beliefs: tuple[Belief, ...]
-    """All that are in force."""
+    """All beliefs held after this turn, with the concerns carried over from earlier turns."""
     resolved: tuple[Belief, ...]
     problems: list[str]
-    """Findings, and calls that failed."""
+    """Messages about the guideline rules that the label breaks, and model calls that failed."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,12 @@ class ShownDialogue:
     split: str | None
     background: str
     labels: str | None
-    """Whose labels these are: `accepted`, or an author's name."""
+    """Whose labels are shown: "accepted" or an author's name, or None if there are no labels."""
     utterances: list[dict[str, Any]]
-    """Each with its `turn`, which is None before the first exchange and after the last."""
+    """The dialogue's messages, each with its `turn` number, or None if it belongs to no turn."""
     turns: list[ShownTurn]
     empty: list[str] = field(default_factory=list)
-    """The fields that a run drafted at no turn. That is said once, and is no turn's problem."""
+    """The names of the fields that the shown run left empty at every turn."""
 
     __repr__ = short_repr
 
@@ -57,10 +57,21 @@ def show_dialogue(
     scheme: str | None = None,
     author: str | None = None,
 ) -> ShownDialogue:
-    """A dialogue, by its id or the part after the corpus; by default the first.
+    """Return one dialogue with one author's labels, and the beliefs held at each turn.
 
-    The labels are those of `author`, a run or an annotator. By default they are the accepted
-    ones, or else the newest pre-tags.
+    Args:
+        dialogue: The dialogue's id, or the part of it after the corpus. By default it is the first
+            dialogue.
+        workspace: The workspace's folder.
+        scheme: Look only among this scheme's dialogues.
+        author: The run or annotator whose labels to show. By default they are the accepted labels,
+            or else the newest pre-tags.
+
+    Example:
+        >>> import annotate
+        >>> _ = annotate.import_files(["examples/persuasion.csv"])
+        >>> annotate.show_dialogue("bike-to-work").background
+        'Nora wants her colleague Felix to try cycling to work.'
     """
     with open_workspace(workspace) as opened:
         found = get_dialogue(opened, _find(opened, dialogue, scheme))
@@ -107,7 +118,7 @@ def _find(workspace: Workspace, wanted: str | None, scheme: str | None) -> str:
 def _labels(
     workspace: Workspace, dialogue: Dialogue, name: str | None
 ) -> tuple[str | None, dict[int, Label], int | None]:
-    """The name to show, the labels, and the run's id if they are a run's."""
+    """Choose the labels to show, and return their author's name, them by turn, and any run's id."""
     if name:
         named = (a for a in authors(workspace).values() if a.name.casefold() == name.casefold())
         author = next(named, None) or runs.find_run(workspace, name)

@@ -26,20 +26,23 @@ class RunStatus:
     model: str
     turns: int
     failed: int
-    """Turns with a call that failed or is waiting."""
+    """The number of turns for which one of the run's model calls failed or is still waiting."""
     current: bool
 
 
 @dataclass(frozen=True)
 class SchemeStatus:
-    """Apart from `dialogues`, `splits` and `discarded`, the counts are of turns."""
+    """The progress of one scheme: how many turns are pre-tagged, corrected and accepted.
+
+    `dialogues`, `splits` and `discarded` count dialogues. The other numbers count turns.
+    """
 
     dialogues: int
     splits: dict[str, int]
     discarded: int
     turns: int
     untouched: int
-    """Those with no pre-tag and no accepted label."""
+    """The number of turns with no pre-tag and no accepted label."""
     pretagged: int
     corrected: int
     accepted: int
@@ -47,11 +50,17 @@ class SchemeStatus:
     version: int = 1
     disputed: int = 0
     waiting: dict[str, int] = field(default_factory=dict)
-    """Turns with a field that waits, by a key of `schemas.consensus.outcome.WAITING`."""
+    """The number of turns with a field that cannot be accepted yet, by reason.
+
+    The reasons are the keys of `schemas.consensus.outcome.WAITING`.
+    """
     changed: list[str] = field(default_factory=list)
-    """The dialogues whose answers changed after they were accepted. They wait for `qc accept`."""
+    """The ids of dialogues whose answers changed after `qc accept`, which must be run again."""
     lost_in_upgrade: dict[str, list[int]] = field(default_factory=dict)
-    """By dialogue, the accepted turns of an earlier release whose author had taken them back."""
+    """The turns that stopped being accepted when the workspace was upgraded, by dialogue id.
+
+    Their authors had changed or withdrawn those labels.
+    """
 
 
 @dataclass(frozen=True)
@@ -59,22 +68,33 @@ class Status:
     schemes: dict[str, SchemeStatus]
     annotators: list[AnnotatorProgress]
     spending: dict[str, Spending]
-    """By the name of a run or a summariser."""
+    """The tokens and money spent on models, by the name of the run or summariser."""
     next: str
     why: str
     advice: list[str] = field(default_factory=list)
-    """What to know before spending on a model."""
+    """Sentences of advice on the runs so far, to read before spending more on a model."""
     excluded: list[str] = field(default_factory=list)
+    """The names of the annotators whom the lead has excluded, so that their labels do not count."""
     without_consent: list[str] = field(default_factory=list)
-    """The labels of the annotators in these two lists do not count."""
+    """The names of the annotators who declined or withdrew consent, whose labels do not count."""
 
     __repr__ = short_repr
 
 
 def workspace_status(*, workspace: str | Path = "workspace", scheme: str | None = None) -> Status:
-    """Counts for each scheme and run, and the command that moves the work on.
+    """Return the progress of each scheme, run and annotator, and the command to run next.
 
     It reads every page of the database, and raises InputError if one is damaged.
+
+    Args:
+        workspace: The workspace's folder.
+        scheme: Report only on this scheme.
+
+    Example:
+        >>> import annotate
+        >>> _ = annotate.import_files(["examples/persuasion.csv"])
+        >>> annotate.workspace_status().next
+        'annotate pretag'
     """
     with open_workspace(workspace) as opened, opened.transaction(write=False):
         check_intact(opened.db, opened.folder / DATABASE)

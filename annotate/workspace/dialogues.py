@@ -12,6 +12,7 @@ from schemas.scheme import Scheme
 
 
 def find_dialogue(workspace: Workspace, dialogue_id: str) -> Dialogue | None:
+    """Return the stored dialogue with this id, or None if there is none."""
     row = workspace.db.execute(
         "SELECT body, split, twin_group FROM dialogues WHERE id = ?", [dialogue_id]
     ).fetchone()
@@ -19,7 +20,7 @@ def find_dialogue(workspace: Workspace, dialogue_id: str) -> Dialogue | None:
 
 
 def get_dialogue(workspace: Workspace, dialogue_id: str) -> Dialogue:
-    """A dialogue that is known to be there."""
+    """Return the stored dialogue with this id. Raise KeyError if there is none."""
     dialogue = find_dialogue(workspace, dialogue_id)
     if dialogue is None:
         raise KeyError(dialogue_id)
@@ -27,14 +28,17 @@ def get_dialogue(workspace: Workspace, dialogue_id: str) -> Dialogue:
 
 
 def group_of(workspace: Workspace, dialogue_id: str) -> str:
-    """Its twin group. A transcript's dialogue that was never imported is a group by itself."""
+    """Return the name of the group that a dialogue forms with its duplicates (twins).
+
+    A dialogue that is not stored, such as one in a comparison round, gets its own id.
+    """
     query = "SELECT twin_group FROM dialogues WHERE id = ?"
     row = workspace.db.execute(query, [dialogue_id]).fetchone()
     return str(row[0]) if row else dialogue_id
 
 
 def dialogue_ids(workspace: Workspace, scheme: str | None = None) -> list[str]:
-    """In import order."""
+    """Return the ids of all stored dialogues, or of one scheme's, in the order of import."""
     rows = workspace.db.execute(
         "SELECT id FROM dialogues WHERE scheme = coalesce(?, scheme) ORDER BY seq",
         [scheme and workspace.scheme(scheme).name],
@@ -43,20 +47,23 @@ def dialogue_ids(workspace: Workspace, scheme: str | None = None) -> list[str]:
 
 
 def iter_dialogues(workspace: Workspace, scheme: str | None = None) -> Iterator[Dialogue]:
-    """In import order, one in memory at a time."""
+    """Yield the stored dialogues in the order of import, loading one at a time."""
     for dialogue_id in dialogue_ids(workspace, scheme):
         yield get_dialogue(workspace, dialogue_id)
 
 
 def schemes_present(workspace: Workspace, only: str | None = None) -> list[Scheme]:
-    """The schemes that have dialogues here, narrowed to `only` if that is given."""
+    """Return the schemes that have dialogues in the workspace, or just the one named `only`."""
     present = {row[0] for row in workspace.db.execute("SELECT DISTINCT scheme FROM dialogues")}
     wanted = map(workspace.scheme, [only] if only else workspace.schemes.names)
     return [scheme for scheme in wanted if scheme.name in present]
 
 
 def recount_turns(workspace: Workspace, scheme: Scheme) -> None:
-    """A new version may describe messages that the last one did not."""
+    """Update each dialogue's stored number of turns to label, after its scheme has changed.
+
+    A new version of a scheme may label messages that the last one did not.
+    """
     for dialogue in iter_dialogues(workspace, scheme.name):
         workspace.db.execute(
             "UPDATE dialogues SET turns = ?1 WHERE id = ?2 AND turns != ?1",
@@ -65,7 +72,10 @@ def recount_turns(workspace: Workspace, scheme: Scheme) -> None:
 
 
 def field_keys(workspace: Workspace, scheme: Scheme) -> dict[str, str]:
-    """Each field's key in results: its name, or `SCHEME.FIELD` if another scheme shares it."""
+    """Map each field's name to the key that stands for it in a command's results.
+
+    The key is the name itself, or `SCHEME.FIELD` if another scheme has a field of that name.
+    """
     others = [one for one in schemes_present(workspace) if one.name != scheme.name]
     shared = {field.name for other in others for field in other.fields}
     return {f.name: f"{scheme.name}." * (f.name in shared) + f.name for f in scheme.fields}
@@ -77,7 +87,7 @@ def _dialogue(row: sqlite3.Row) -> Dialogue:
 
 
 class ConflictError(Exception):
-    """The id belongs to another dialogue, which labels may refer to."""
+    """Raised when an imported dialogue has the id of a stored dialogue with other content."""
 
 
 def imported_hashes(workspace: Workspace) -> set[str]:
@@ -89,7 +99,7 @@ def was_imported(workspace: Workspace, path: Path) -> bool:
 
 
 def store_dialogue(workspace: Workspace, dialogue: Dialogue) -> str:
-    """Add or lengthen a dialogue, and say which: `new`, `extended` or `known`.
+    """Store a dialogue or its added messages, and return "new", "extended" or "known".
 
     A new one has no split until `settle_splits`. Stored words never change, but `meta` may.
     """
@@ -140,7 +150,11 @@ def stored_ids(workspace: Workspace, candidates: Iterable[str]) -> list[str]:
 
 
 def stored_copy(workspace: Workspace, dialogue: Dialogue, corpora: Iterable[str]) -> str | None:
-    """The id of a dialogue with the same source id and words, whole or cut, in another corpus."""
+    """Return the id under which one of `corpora` already holds this dialogue, or None.
+
+    The copy must have the same id after its corpus's name, and the same words, though it may be
+    shorter or longer.
+    """
     mark = fingerprint(dialogue)
     for name in (f"{corpus}/{dialogue.id.partition('/')[2]}" for corpus in corpora):
         row = workspace.db.execute(
@@ -155,7 +169,10 @@ def stored_copy(workspace: Workspace, dialogue: Dialogue, corpora: Iterable[str]
 
 
 def has_own_work(workspace: Workspace, dialogue_id: str, layout: str) -> bool:
-    """Whether a label was given or accepted other than by importing a dataset of that layout."""
+    """Tell whether anyone has labelled a dialogue or accepted labels for it in this workspace.
+
+    Labels that only came with an imported dataset of the file layout `layout` do not count.
+    """
     row = workspace.db.execute(
         "SELECT EXISTS (SELECT 1 FROM labels l JOIN authors a ON a.id = l.author"
         "  WHERE l.dialogue = ?1 AND a.kind = 'annotator'"

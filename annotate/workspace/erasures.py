@@ -20,6 +20,7 @@ _ENOUGH = 4 * _STEP
 def add_erasure(
     workspace: Workspace, kind: Literal["remove", "redact"], why: str, counts: Mapping[str, int]
 ) -> int:
+    """Record that `annotate remove` or `annotate redact` ran, and return the record's id."""
     row = workspace.db.execute(
         "INSERT INTO erasures (kind, why, counts, wiped, made_at) VALUES (?, ?, ?, 0, ?) "
         "RETURNING id",
@@ -29,6 +30,7 @@ def add_erasure(
 
 
 def erased_counts(workspace: Workspace, kind: Literal["remove", "redact"]) -> Counter[str]:
+    """Return the totals of what all removals, or all redactions, have erased, by kind of thing."""
     rows = workspace.db.execute("SELECT counts FROM erasures WHERE kind = ?", [kind])
     return sum((Counter(json.loads(row["counts"])) for row in rows), Counter[str]())
 
@@ -36,14 +38,17 @@ def erased_counts(workspace: Workspace, kind: Literal["remove", "redact"]) -> Co
 def inherit_erasures(
     workspace: Workspace, kind: Literal["remove", "redact"], counts: Mapping[str, int]
 ) -> None:
-    """Count those of an imported dataset, unless they may be the ones on record already."""
+    """Add an imported dataset's counts of removed or redacted things to the workspace's own.
+
+    Only the excess over the workspace's totals is added, since the dataset may have come from here.
+    """
     if more := Counter(counts) - erased_counts(workspace, kind):
         erasure = add_erasure(workspace, kind, "in an imported dataset", more)
         workspace.db.execute("UPDATE erasures SET wiped = 1 WHERE id = ?", [erasure])
 
 
 def is_unwiped(workspace: Workspace) -> bool:
-    """Whether an erasure was cut off before it had overwritten the free pages."""
+    """Tell whether an interrupted erasure may have left erased text in the database file."""
     return bool(workspace.db.execute("SELECT 1 FROM erasures WHERE NOT wiped").fetchone())
 
 
@@ -58,7 +63,11 @@ def record_removed(
     marks: Iterable[tuple[Fingerprint, bool]],
     annotator: str | None,
 ) -> None:
-    """Each imported dialogue has a mark, with whether others that stay begin with it."""
+    """Store hashes of removed dialogues or of a removed annotator, so that imports refuse them.
+
+    `marks` pairs each removed dialogue's fingerprint with whether a dialogue that stays begins with
+    the same messages.
+    """
     known = {mark.id: (mark.setting, mark.utterance_hashes, shared) for mark, shared in marks}
     rows = [("dialogue", _hashed(name), *known.get(name, ("", "", False))) for name in ids]
     rows += [("annotator", _hashed(annotator.casefold()), "", "", False)] if annotator else []
@@ -68,7 +77,7 @@ def record_removed(
 
 
 class Erasures:
-    """What one import must know of earlier erasures. It costs nothing if there were none."""
+    """A filter for imports, which refuses what was removed and redacts again what was redacted."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -86,10 +95,11 @@ class Erasures:
         self._last = ""
 
     def removed(self, dialogue_id: str) -> bool:
+        """Tell whether the dialogue with this full id was removed."""
         return ("dialogue", _hashed(dialogue_id)) in self._names
 
     def removed_from_any(self, source_id: str) -> bool:
-        """For an id without its corpus, unless a stored dialogue has that too."""
+        """Tell whether an id without its corpus names a removed dialogue and no stored one."""
         corpora = self._workspace.db.execute("SELECT DISTINCT corpus FROM sources").fetchall()
         full = [f"{row[0]}/{source_id}" for row in corpora]
         stored = any(find_dialogue(self._workspace, name) for name in full)
@@ -99,10 +109,11 @@ class Erasures:
         return ("annotator", _hashed(name.casefold())) in self._names
 
     def admit(self, dialogue: Dialogue) -> Dialogue | None:
-        """None if it or a twin was removed. If one was redacted, it gets the same stand-ins.
+        """Return an imported dialogue in the form in which it may be stored, or None to refuse it.
 
-        No detail is kept, not even as a hash. They are found again by laying the redacted text
-        over the new one.
+        It is refused if it or a duplicate was removed. If it or a duplicate was redacted, it gets
+        the same stand-ins. No redacted detail is stored, not even as a hash, so the details are
+        found by comparing the redacted text with the new one.
         """
         self._last = dialogue.id
         if self._names and (self.removed(dialogue.id) or self._has_removed_twin(dialogue)):
@@ -120,7 +131,10 @@ class Erasures:
         return dialogue
 
     def admit_values(self, values: Values, dialogue_id: str | None = None) -> Values:
-        """A label of an admitted dialogue, by default the last one, with its stand-ins."""
+        """Return a label's values with the stand-ins that `admit` put into its dialogue.
+
+        By default that is the dialogue which was admitted last.
+        """
         stand_ins = self._stand_ins.get(dialogue_id or self._last)
         return dict(stand_ins.json(values)) if stand_ins else values
 
@@ -148,7 +162,10 @@ def _hashed(name: str) -> str:
 
 
 def _replaced_in(stored: Dialogue, new: Dialogue, same_id: bool) -> dict[str, str]:
-    """Nothing, unless `stored` is a redacted twin of `new`."""
+    """Map each text in `new` that was redacted in its stored copy to the stand-in it got there.
+
+    The result is empty if `stored` is not a redacted copy of `new`.
+    """
     pairs = list(
         zip(stored.utterances[stored.lead_in :], new.utterances[new.lead_in :], strict=False)
     )
@@ -164,7 +181,10 @@ def _replaced_in(stored: Dialogue, new: Dialogue, same_id: bool) -> dict[str, st
 
 
 def _laid_over(stored: Dialogue, new: Dialogue) -> Dialogue:
-    """The stored words stand, even where a stand-in would now replace more than it did."""
+    """Return `new` with the stored copy's text for every message that both have.
+
+    This keeps stored words unchanged, even where a stand-in would now replace more than it did.
+    """
     said = list(new.utterances)
     for at, old in zip(
         range(new.lead_in, len(said)), stored.utterances[stored.lead_in :], strict=False

@@ -1,4 +1,4 @@
-"""The files that were imported, and whom each corpus is owed to."""
+"""The record of imported files, and of each corpus's citation, licence and public source."""
 
 import json
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ _ENOUGH_DIALOGUES = 200
 
 
 def record_source(workspace: Workspace, corpus: Corpus, names: Iterable[str]) -> None:
-    """`names` are those of the corpora whose dialogues the file held or labelled."""
+    """Record an imported file's checksum, name and layout under each of the corpora in `names`."""
     file = "" if corpus.personal else Path(corpus.file).name
     workspace.db.executemany(
         "INSERT OR IGNORE INTO sources (sha256, corpus, file, layout, imported_at) "
@@ -28,7 +28,10 @@ def record_source(workspace: Workspace, corpus: Corpus, names: Iterable[str]) ->
 
 
 def add_credit(workspace: Workspace, name: str, credit: CorpusCredit) -> None:
-    """Public corpora add up. A citation or licence replaces the earlier one."""
+    """Store a corpus's citation, its licence and the public corpora that it was recognised as.
+
+    A new citation or licence replaces the earlier one. Public corpora are added to those known.
+    """
     old = corpus_credits(workspace).get(name, CorpusCredit())
     public = sorted({*old.public, *credit.public})
     new = (to_json(public), credit.citation or old.citation, credit.licence or old.licence)
@@ -37,7 +40,7 @@ def add_credit(workspace: Workspace, name: str, credit: CorpusCredit) -> None:
 
 
 def corpus_credits(workspace: Workspace) -> dict[str, CorpusCredit]:
-    """By corpus. One of which nothing is known is absent."""
+    """Return each corpus's citation, licence and public sources, by name, where any is known."""
     return {
         name: CorpusCredit(public=json.loads(public), citation=citation, licence=licence)
         for name, public, citation, licence in workspace.db.execute(

@@ -10,7 +10,7 @@ from schemas.labels import Label
 
 
 def all_labels(workspace: Workspace, dialogue_id: str) -> list[Label]:
-    """Return them in the order in which they were stored."""
+    """Return every label ever stored for a dialogue, superseded ones too, oldest first."""
     rows = workspace.db.execute(
         "SELECT * FROM labels WHERE dialogue = ? ORDER BY id", [dialogue_id]
     )
@@ -31,7 +31,10 @@ def last_stored(
 
 
 def accepted_before_format_3(workspace: Workspace, dialogue_id: str) -> list[dict[int, Label]]:
-    """Return what an earlier release had accepted after each of its decisions, oldest first."""
+    """Return a dialogue's accepted labels after each decision of an earlier tomkit release.
+
+    The list has one mapping from turn to label for each decision, oldest first.
+    """
     rows = workspace.db.execute(
         "SELECT a.decision, l.* FROM accepted_before_format_3 a JOIN labels l ON l.id = a.label "
         "WHERE a.dialogue = ? ORDER BY a.decision",

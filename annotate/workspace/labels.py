@@ -1,4 +1,4 @@
-"""Authors and their labels. Labels are only ever added."""
+"""Storing and reading labels and their authors. Labels are only ever added."""
 
 import json
 import sqlite3
@@ -17,7 +17,7 @@ from schemas.versions import Versions
 Kind = Literal["run", "annotator", "import", "lead"]
 Origin = Literal["people", "model", "unknown"]
 LEAD = "lead:set"
-"""The name of the author of the lead's edits."""
+"""The author's name under which the study lead's edits with `annotate set` are stored."""
 
 
 class AuthorDetails(TypedDict, total=False):
@@ -61,7 +61,7 @@ def ensure_author(
     origin: Origin,
     details: AuthorDetails | None = None,
 ) -> Author:
-    """The author of that name, added if new."""
+    """Return the author with this name, adding one to the workspace if there is none yet."""
     workspace.db.execute(
         "INSERT INTO authors (name, kind, origin, details, created_at) VALUES (?, ?, ?, ?, ?) "
         "ON CONFLICT (name) DO NOTHING",
@@ -74,7 +74,7 @@ def ensure_author(
 
 
 def authors(workspace: Workspace, kind: Kind | None = None) -> dict[int, Author]:
-    """By id, oldest first."""
+    """Return the workspace's authors, or those of one kind, by id and oldest first."""
     rows = workspace.db.execute(
         "SELECT * FROM authors WHERE kind = coalesce(?, kind) ORDER BY id", [kind]
     )
@@ -139,7 +139,10 @@ def get_labels(workspace: Workspace, label_ids: Iterable[int]) -> dict[int, Labe
 
 
 def first_given(workspace: Workspace, label: Label) -> dict[str, Label]:
-    """Return, for each value that a label took over, the label of whoever entered it."""
+    """Return, by field name, the label in which each of a label's copied values was first entered.
+
+    A label that was put together from several people's answers has such copied values.
+    """
     found, read = {}, cache(partial(get_label, workspace))
     for name, number in label.sources.items():
         while earlier := read(number).sources.get(name):
@@ -149,7 +152,10 @@ def first_given(workspace: Workspace, label: Label) -> dict[str, Label]:
 
 
 def pretags_of(workspace: Workspace, dialogue_id: str, run: int) -> dict[int, Label]:
-    """Return a run's newest pre-tag for each turn. Any other kind of author has none."""
+    """Return a run's newest pre-tag for each turn of a dialogue, by turn number.
+
+    The result is empty if the author `run` is not a run.
+    """
     rows = workspace.db.execute(
         "SELECT l.* FROM labels l JOIN authors a ON a.id = l.author AND a.kind = 'run' "
         "WHERE dialogue = ? AND author = ? ORDER BY turn, l.id",
@@ -159,7 +165,7 @@ def pretags_of(workspace: Workspace, dialogue_id: str, run: int) -> dict[int, La
 
 
 def labels_in_versions(workspace: Workspace, scheme: str) -> dict[int, int]:
-    """How many labels were given under each version of a scheme, superseded ones included."""
+    """Count the labels given under each version of a scheme, superseded ones included."""
     rows = workspace.db.execute(
         "SELECT l.version, count(*) FROM labels l JOIN dialogues d ON d.id = l.dialogue "
         "WHERE d.scheme = ? GROUP BY 1",
@@ -169,11 +175,12 @@ def labels_in_versions(workspace: Workspace, scheme: str) -> dict[int, int]:
 
 
 def track_of(labels: Iterable[Label]) -> dict[int, Values]:
+    """Return the labels' values by turn number."""
     return {label.turn: label.values for label in labels}
 
 
 def to_label(workspace: Workspace, row: sqlite3.Row) -> Label:
-    """A row of the labels table as a Label. Renames and merges apply here."""
+    """Convert a row of the labels table to a Label, applying later renames and merges."""
     values = stored = json.loads(row["value"])
     confidence = json.loads(row["confidence"])
     if workspace.schemes.changed:

@@ -21,7 +21,10 @@ async def model_for(
     *,
     trial: bool = False,
 ) -> AsyncIterator[Model]:
-    """The model behind the workspace's reply cache. Its cost is put down to `account`."""
+    """Connect to a model through the workspace's reply cache, and record its cost afterwards.
+
+    The cost is recorded under `account`, the name of a run or a summariser.
+    """
     try:
         async with connect(
             options, workspace.folder / REPLY_CACHE, budget=budget, account=account, trial=trial
@@ -53,7 +56,10 @@ def _keep_hosts(workspace: Workspace) -> None:
 
 
 def spending_by_account(workspace: Workspace) -> dict[str, Spending]:
-    """Up to the last stored reply, also of a command that is running or was killed."""
+    """Return the tokens and money spent on models, by the name of the run or summariser.
+
+    It includes every stored reply, also those of a command that is still running or was killed.
+    """
     booked = workspace.db.execute("SELECT * FROM spending").fetchall()
     totals: dict[str, Spending] = {}
     for _, account, *amounts in {row[0]: row for row in (*booked, *_unbooked(workspace))}.values():
@@ -62,7 +68,7 @@ def spending_by_account(workspace: Workspace) -> dict[str, Spending]:
 
 
 def erase_replies(workspace: Workspace, dialogues: Collection[str]) -> int:
-    """Erase what was asked and answered about these dialogues, and count the replies.
+    """Erase the cached model requests and replies about these dialogues, and count the replies.
 
     Replies from before dialogues were recorded with them go too. No label is lost by that.
     """
@@ -70,17 +76,18 @@ def erase_replies(workspace: Workspace, dialogues: Collection[str]) -> int:
 
 
 def redact_replies(workspace: Workspace, change: Callable[[str], str]) -> int:
-    """Pass every stored reply and its reasoning through `change`, and count those that differ."""
+    """Rewrite every cached model reply with `change`, and return how many were changed."""
     return _for_good(workspace, lambda cache: cache.rewrite(change))
 
 
 def batches_out(workspace: Workspace) -> list[str]:
-    """The ids of files that a provider holds until `--batch` collects and deletes them."""
+    """Return the ids of the batch files that a model provider still holds, uncollected."""
     files = BatchFile.waiting_in(workspace.folder / BATCHES, "*/")
     return [file.file_id for file in files if file.file_id]
 
 
 def _for_good(workspace: Workspace, edit: Callable[[ReplyCache], int]) -> int:
+    """Erase the saved batch requests, apply `edit` to the reply cache and return its count."""
     erase_requests(workspace.folder / BATCHES)
     if not (workspace.folder / REPLY_CACHE).exists():
         return 0

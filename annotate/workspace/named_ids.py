@@ -8,7 +8,7 @@ from annotate.workspace.dialogues import dialogue_ids
 from schemas.errors import InputError
 
 Ids = str | Path | Iterable[str | Path]
-"""Ids, texts of several with commas between them, or files with one on each line."""
+"""The type of an argument that names dialogues: ids, ids joined by commas, or files of ids."""
 
 _LARGEST_FILE = 50_000_000
 
@@ -16,9 +16,10 @@ _LARGEST_FILE = 50_000_000
 def chosen_ids(
     workspace: Workspace, ids: Ids | None, scheme: str | None = None
 ) -> list[str] | None:
-    """The full ids, in import order. None stands for no choice, and so for every dialogue.
+    """Return the full ids of the dialogues that a user named, in the order of import.
 
-    An id may lack its corpus, unless two corpora have it. One that names nothing is an error.
+    If `ids` is None, so is the result, which callers take for every dialogue. An id may lack its
+    corpus, unless two corpora have it. An unknown id raises InputError.
     """
     if ids is None:
         return None

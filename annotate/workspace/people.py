@@ -1,4 +1,4 @@
-"""What the workspace knows of each annotator as a person: their consent, and their time."""
+"""Annotators' answers to the consent text, and the time that they worked."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from annotate.workspace.database import Workspace
 
 @dataclass(frozen=True)
 class Consent:
-    """The table `consents` documents the attributes."""
+    """One annotator's answer, yes or no, to one version of the study's consent text."""
 
     annotator: str
     version: str
@@ -19,7 +19,10 @@ class Consent:
 
 
 def add_consents(workspace: Workspace, consents: Iterable[Consent]) -> None:
-    """Store the new ones. A server may also hold other studies' people, who are left out."""
+    """Store the consent answers that are new, skipping people who are not in this workspace.
+
+    A server may also hold the people of other studies.
+    """
     with workspace.transaction():
         workspace.db.executemany(
             "INSERT INTO consents SELECT :annotator, :version, :text, :agreed, :answered_at "
@@ -29,13 +32,13 @@ def add_consents(workspace: Workspace, consents: Iterable[Consent]) -> None:
 
 
 def all_consents(workspace: Workspace) -> list[Consent]:
-    """Every answer to a consent text, the oldest first."""
+    """Return every stored answer to a consent text, the oldest first."""
     rows = workspace.db.execute("SELECT * FROM consents ORDER BY answered_at")
     return [Consent(**{**row, "agreed": bool(row["agreed"])}) for row in rows]
 
 
 def standing_consents(workspace: Workspace) -> dict[str, Consent]:
-    """Each annotator's newest answer."""
+    """Return each annotator's newest answer to a consent text, by the annotator's name."""
     return {consent.annotator: consent for consent in all_consents(workspace)}
 
 
@@ -44,7 +47,7 @@ def delete_consents(workspace: Workspace, annotator: str) -> None:
 
 
 def seconds_worked(workspace: Workspace) -> dict[int, list[float]]:
-    """By project: the time on each task that its annotator worked on, to whatever end.
+    """Return the seconds spent on each task, finished or not, listed by the id of its project.
 
     An edited answer's time includes that of its earlier versions.
     """

@@ -1,4 +1,4 @@
-"""The lead's choices about what may go out: personal details, and columns."""
+"""The lead's stored choices about which personal details and table columns may be published."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ from annotate.workspace.database import Workspace
 
 @dataclass(frozen=True)
 class PublishedColumns:
-    """The columns of imported tables that go into a dataset."""
+    """The extra columns of imported tables that the lead has chosen to publish in datasets."""
 
     pairs: frozenset[tuple[str, str]] = frozenset()
-    """A column's name with a corpus, or with "" for every corpus."""
+    """Pairs of a published column and the corpus it is published for, where "" means all."""
 
     def holds(self, column: str, corpus: str) -> bool:
         return (column, "") in self.pairs or (column, corpus) in self.pairs
@@ -25,7 +25,7 @@ def published_columns(workspace: Workspace) -> PublishedColumns:
 
 
 def set_published_columns(workspace: Workspace, columns: PublishedColumns) -> None:
-    """Replace the remembered columns. Use it inside a transaction."""
+    """Replace the stored choice of table columns to publish. Call it inside a transaction."""
     workspace.db.execute("DELETE FROM published_columns")
     workspace.db.executemany("INSERT INTO published_columns VALUES (?, ?)", sorted(columns.pairs))
 
@@ -36,7 +36,7 @@ def unnamed_corpora(workspace: Workspace) -> set[str]:
 
 
 def stored_columns(workspace: Workspace, scheme: str | None = None) -> set[str]:
-    """Return the names of the other columns that came with the dialogues."""
+    """Return the names of the extra table columns that were imported with the dialogues."""
     rows = workspace.db.execute(
         "SELECT DISTINCT m.key FROM dialogues d, json_each(d.body, '$.meta') m "
         "WHERE d.scheme = coalesce(?, d.scheme)",
@@ -61,6 +61,6 @@ def set_regions(workspace: Workspace, regions: Iterable[str]) -> None:
 
 
 def keep_details(workspace: Workspace, kept: Iterable[tuple[str, str]]) -> None:
-    """Record pairs of a dialogue's id and the mark of a detail in it."""
+    """Record personal details that the lead lets be published, each as (dialogue id, hash)."""
     with workspace.transaction():
         workspace.db.executemany("INSERT OR IGNORE INTO kept_details VALUES (?, ?)", kept)

@@ -1,4 +1,4 @@
-"""The only place where stored work is changed or deleted: `annotate remove` and `redact`."""
+"""Changing and deleting stored work for good, as only `annotate remove` and `redact` may."""
 
 import json
 import sqlite3
@@ -23,6 +23,7 @@ JSON_WITH_WORDS = {
     "answers": ("value", "raw"),
     "decisions": ("details",),
 }
+"""The JSON columns that can quote a dialogue and must be redacted with it, by table."""
 WORDS = {
     "answers": ("reason", "comment"),
     "discards": ("reason",),
@@ -30,7 +31,7 @@ WORDS = {
     "reasonings": ("text",),
     "erasures": ("why",),
 }
-"""With the dialogues' own text, these are the columns that can quote a dialogue."""
+"""The plain-text columns that can quote a dialogue and must be redacted with it, by table."""
 _ON_THE_SERVER = {
     "task": ("data",),
     "prediction": ("result",),
@@ -41,7 +42,10 @@ _ON_THE_SERVER = {
 
 @contextmanager
 def erasing(workspace: Workspace, *, trial: bool = False) -> Iterator[None]:
-    """A transaction in which labels may change and go. A `trial` is always rolled back."""
+    """Open a transaction in which labels, otherwise protected, may be changed and deleted.
+
+    With `trial`, everything is rolled back at the end.
+    """
     db = workspace.db
     db.execute("PRAGMA secure_delete = ON")
     with workspace.transaction():
@@ -59,7 +63,7 @@ def erasing(workspace: Workspace, *, trial: bool = False) -> Iterator[None]:
 
 
 def wipe(workspace: Workspace) -> None:
-    """Overwrite the free pages and the log, which still hold what was erased."""
+    """Overwrite the database's free pages and its log, which still hold the erased text."""
     workspace.db.execute("VACUUM")
     if workspace.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
         raise StoppedError(
@@ -70,13 +74,17 @@ def wipe(workspace: Workspace) -> None:
 
 
 def tables(db: sqlite3.Connection) -> dict[str, list[str]]:
-    """Each table's columns."""
+    """Return the column names of every table in a database, by table name."""
     names = [row[0] for row in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
     return {name: [row[1] for row in db.execute(f'PRAGMA table_info("{name}")')] for name in names}
 
 
 def written_by_people(workspace: Workspace) -> Iterator[tuple[str, Any]]:
-    """Each label's values and each comment, as JSON values, with the dialogue that it is about."""
+    """Yield (dialogue id, JSON value) for every stored text that may hold a personal detail.
+
+    Those are labels' values, reasons for edits, comments, summaries and comparison tasks. The
+    dialogues' own messages are not among them.
+    """
     for row in workspace.db.execute("SELECT dialogue, value, context FROM labels"):
         context = json.loads(row["context"])
         yield row["dialogue"], [json.loads(row["value"]), context.get("why")]
@@ -91,7 +99,10 @@ def written_by_people(workspace: Workspace) -> Iterator[tuple[str, Any]]:
 
 
 def redact_stored(workspace: Workspace, stand_ins: StandIns) -> dict[str, int]:
-    """Within `erasing`: put the stand-ins everywhere, and count the changed rows by table."""
+    """Replace personal details by stand-ins in every table, and count the changed rows by table.
+
+    Call it inside `erasing`.
+    """
     db, changed = workspace.db, {"dialogues": 0}
     for dialogue in iter_dialogues(workspace):
         if (new := stand_ins.dialogue(dialogue)).model_dump() != dialogue.model_dump():
@@ -113,9 +124,10 @@ def redact_stored(workspace: Workspace, stand_ins: StandIns) -> dict[str, int]:
 
 
 def redact_own_server(database: Path, stand_ins: StandIns) -> int:
-    """Change the server's tasks, answers and drafts in its own database, and count them.
+    """Put stand-ins into the database of the workspace's Label Studio, and count the changed rows.
 
-    Its API would record the lead as the last to have edited each answer, and it hides drafts.
+    The database is edited directly because the API hides drafts, and would record the lead as the
+    last to have edited each answer.
     """
     with closing(sqlite3.connect(database, timeout=120)) as db, db:
         db.execute("PRAGMA secure_delete = ON")
@@ -124,6 +136,8 @@ def redact_own_server(database: Path, stand_ins: StandIns) -> int:
 
 
 def in_json(change: Callable[[Any], Any]) -> Callable[[str], str]:
+    """Turn a function that changes a JSON value into one that changes that value's JSON text."""
+
     def changed(text: str) -> str:
         value = json.loads(text)
         return text if (new := change(value)) == value else to_json(new)

@@ -1,4 +1,4 @@
-"""The releases of a workspace's dataset, and what its publisher said of it."""
+"""The stored releases of a workspace's dataset, and their title, authors and other details."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,8 @@ from annotate.workspace.database import Workspace, to_json
 from schemas.published import ReleaseDetails
 
 Marks = dict[int, str]
-"""By turn, a short hash of each cell of its row, joined in the order of the columns."""
+"""The type of one released dialogue's fingerprint: by turn, the joined hashes of its row's cells.
+"""
 
 
 class ReleasedScheme(BaseModel):
@@ -42,7 +43,7 @@ def remember_details(workspace: Workspace, details: ReleaseDetails) -> None:
 
 
 def releases(workspace: Workspace) -> list[Release]:
-    """Oldest first."""
+    """Return the dataset releases that were made from this workspace, oldest first."""
     rows = workspace.db.execute("SELECT id, version, day, schemes FROM releases ORDER BY id")
     return [Release(n, version, day, _SCHEMES.validate_json(of)) for n, version, day, of in rows]
 
@@ -62,7 +63,10 @@ def store_release(
     schemes: Mapping[str, ReleasedScheme],
     rows: Iterable[tuple[str, str, Marks]],
 ) -> None:
-    """`rows` are (scheme, dialogue, marks). It replaces a release of the same version."""
+    """Store a dataset release, replacing any release of the same version.
+
+    Each of `rows` is a scheme's name, a dialogue's id and the hashes of that dialogue's rows.
+    """
     workspace.db.execute("DELETE FROM releases WHERE version = ?", [version])
     (release,) = workspace.db.execute(
         "INSERT INTO releases (version, day, schemes) VALUES (?, ?, ?) RETURNING id",

@@ -1,4 +1,4 @@
-"""Runs and their pre-tags."""
+"""Storing and reading runs (a model with its prompts) and the pre-tags that they draft."""
 
 import json
 from collections.abc import Iterable, Sequence, Set
@@ -29,7 +29,7 @@ class Assignment:
 
 
 def start_run(workspace: Workspace, run: Author, scheme: str) -> None:
-    """Make `run` the scheme's current run."""
+    """Record that a run has started on a scheme, which makes it that scheme's current run."""
     if current_run(workspace, scheme) != run:
         workspace.db.execute(
             "INSERT INTO run_starts (run, scheme, started_at) VALUES (?, ?, ?)",
@@ -38,7 +38,7 @@ def start_run(workspace: Workspace, run: Author, scheme: str) -> None:
 
 
 def runs_of(workspace: Workspace, scheme: str) -> list[Author]:
-    """The scheme's runs that have pre-tags, the one started last first."""
+    """Return the runs that have pre-tags in a scheme, the most recently started first."""
     rows = workspace.db.execute(
         "SELECT run FROM run_starts s WHERE scheme = ? GROUP BY run HAVING EXISTS ("
         "  SELECT 1 FROM labels l JOIN dialogues d ON d.id = l.dialogue"
@@ -50,7 +50,7 @@ def runs_of(workspace: Workspace, scheme: str) -> list[Author]:
 
 
 def started_on(workspace: Workspace, scheme: str) -> list[Author]:
-    """As `runs_of`, with those that have no pre-tag yet."""
+    """Return every run started on a scheme, even one with no pre-tag, the most recent first."""
     rows = workspace.db.execute(
         "SELECT run FROM run_starts WHERE scheme = ? GROUP BY run ORDER BY max(id) DESC", [scheme]
     )
@@ -59,7 +59,7 @@ def started_on(workspace: Workspace, scheme: str) -> list[Author]:
 
 
 def current_run(workspace: Workspace, scheme: str) -> Author | None:
-    """The run that was started last on the scheme, even if it has drafted nothing."""
+    """Return the run that was started last on a scheme, even if it has drafted nothing."""
     row = workspace.db.execute(
         "SELECT run FROM run_starts WHERE scheme = ? ORDER BY id DESC LIMIT 1", [scheme]
     ).fetchone()
@@ -67,7 +67,7 @@ def current_run(workspace: Workspace, scheme: str) -> Author | None:
 
 
 def find_run(workspace: Workspace, name: str) -> Author:
-    """A run by its name, or by a start of its name that no other run shares."""
+    """Return the run with this name, or the only run whose name starts so, or raise InputError."""
     runs = list(authors(workspace, "run").values())
     found = [r for r in runs if r.name == name] or [r for r in runs if r.name.startswith(name)]
     if len(found) != 1:
@@ -78,13 +78,13 @@ def find_run(workspace: Workspace, name: str) -> Author:
 
 
 def source_of(workspace: Workspace, run: Author) -> Author:
-    """The run that this one was calibrated from, or else itself."""
+    """Return the run from which `run` was calibrated, or `run` itself if it was not calibrated."""
     source = run.details.get("calibrated_from")
     return find_run(workspace, source) if source else run
 
 
 def newest_run_for(workspace: Workspace, dialogue: Dialogue) -> Author | None:
-    """Of the runs that pre-tagged this dialogue, the one started last."""
+    """Return the most recently started run that has a pre-tag in this dialogue, or None."""
     row = workspace.db.execute(
         "SELECT run FROM run_starts s WHERE scheme = ? AND EXISTS "
         "(SELECT 1 FROM labels WHERE dialogue = ? AND author = s.run) ORDER BY id DESC LIMIT 1",
@@ -94,7 +94,7 @@ def newest_run_for(workspace: Workspace, dialogue: Dialogue) -> Author | None:
 
 
 def run_track(workspace: Workspace, dialogue_id: str, run: int) -> dict[int, Values]:
-    """A run's pre-tags with the finished fields of its unfinished turns.
+    """Return a run's values for each turn of a dialogue, including partly drafted turns.
 
     Fold beliefs over this and not over the pre-tags alone: a turn whose other fields failed may
     have raised a concern.
@@ -104,6 +104,7 @@ def run_track(workspace: Workspace, dialogue_id: str, run: int) -> dict[int, Val
 
 
 def unfinished(workspace: Workspace, dialogue_id: str, run: int) -> list[Draft]:
+    """Return the drafts that a run has not stored as pre-tags, with their values and failures."""
     rows = workspace.db.execute(
         "SELECT u.*, scheme FROM unfinished u JOIN dialogues d ON d.id = dialogue "
         "WHERE run = ? AND dialogue = ? ORDER BY turn",
@@ -122,7 +123,7 @@ def unfinished(workspace: Workspace, dialogue_id: str, run: int) -> list[Draft]:
 
 
 def reasoning_of(workspace: Workspace, dialogue_id: str, run: int) -> dict[tuple[int, str], str]:
-    """By turn and field, what the run's model wrote before its answer."""
+    """Return the reasoning that a run's model wrote before each answer, by (turn, field)."""
     rows = workspace.db.execute(
         "SELECT turn, field, text FROM reasonings WHERE dialogue = ? AND run = ?",
         [dialogue_id, run],
@@ -135,7 +136,7 @@ def drafted_turns(workspace: Workspace, dialogue_id: str, run: int) -> frozenset
 
 
 def dialogues_of(workspace: Workspace, run: int, scheme: str) -> list[str]:
-    """Those in which the run has a pre-tag, in import order."""
+    """Return the ids of a scheme's dialogues in which a run has a pre-tag, in import order."""
     rows = workspace.db.execute(
         "SELECT id FROM dialogues d WHERE scheme = ? AND EXISTS "
         "(SELECT 1 FROM labels WHERE author = ? AND dialogue = d.id) ORDER BY seq",
@@ -145,13 +146,13 @@ def dialogues_of(workspace: Workspace, run: int, scheme: str) -> list[str]:
 
 
 def turns_drafted(workspace: Workspace, run: int) -> int:
-    """In all schemes."""
+    """Count the turns that a run has pre-tagged, in all schemes together."""
     query = "SELECT count(*) FROM (SELECT DISTINCT dialogue, turn FROM labels WHERE author = ?)"
     return int(workspace.db.execute(query, [run]).fetchone()[0])
 
 
 def accepted_counts(workspace: Workspace, scheme: str) -> dict[str, int]:
-    """How many turns have an accepted label, for each dialogue in which any has."""
+    """Return the number of accepted turns by dialogue id, leaving out dialogues with none."""
     rows = workspace.db.execute(
         "SELECT id, count(*) FROM accepted JOIN dialogues ON id = dialogue WHERE scheme = ? "
         "GROUP BY id",
@@ -161,7 +162,10 @@ def accepted_counts(workspace: Workspace, scheme: str) -> dict[str, int]:
 
 
 def turns_without_label(workspace: Workspace, scheme: str, runs: Sequence[int]) -> int:
-    """Those of dialogues that have neither an accepted label nor a pre-tag of one of the runs."""
+    """Count the turns of the dialogues that have no accepted label and no pre-tag from `runs`.
+
+    Discarded dialogues are left out.
+    """
     row = workspace.db.execute(
         "SELECT total(turns) FROM dialogues d WHERE scheme = ? "
         "AND id NOT IN (SELECT dialogue FROM accepted UNION SELECT dialogue FROM discarded) "
@@ -175,7 +179,7 @@ def turns_without_label(workspace: Workspace, scheme: str, runs: Sequence[int]) 
 def assignments(
     workspace: Workspace, ids: Sequence[str], limit: int | None, *, whole: bool
 ) -> list[Assignment]:
-    """The work in the first `limit` of these dialogues, whether or not some of it is done.
+    """Return the turns that a run should label in the first `limit` of these dialogues.
 
     That is each turn that has no accepted label, in the dialogues that were not discarded, or
     with `whole` every turn. A dialogue that is accepted or discarded later keeps its place among
@@ -202,9 +206,10 @@ def assignments(
 
 
 def pilot_dialogues(workspace: Workspace, ids: Sequence[str]) -> list[str]:
-    """Those of `ids` with accepted labels, one of each set of twins, and the test split last.
+    """Return those of `ids` that have accepted labels, on which a model can be tried out.
 
-    So the first few are ones that calibration may learn from.
+    Duplicates are left out. The test split comes last, so that the first few dialogues are ones
+    that calibration may learn from.
     """
     rows = workspace.db.execute(
         "SELECT id, scheme, split, count(*) AS accepted FROM accepted JOIN dialogues "
@@ -219,12 +224,18 @@ def pilot_dialogues(workspace: Workspace, ids: Sequence[str]) -> list[str]:
 
 
 def learning_examples(workspace: Workspace, scheme: str) -> list[Example]:
-    """The scheme's training examples, which tell the options that came after each label."""
+    """Return the dialogues that a tagger may learn from, with their accepted labels.
+
+    Each label is marked with the options that were added to the scheme after it was given.
+    """
     return [with_unknown(workspace, example) for example in training_examples(workspace, scheme)]
 
 
 def with_unknown(workspace: Workspace, example: Example) -> Example:
-    """A dialogue's accepted labels, as an OlderExample if any was given before an option came."""
+    """Mark an example with the options that were added to the scheme after its labels were given.
+
+    The result is an OlderExample if there are any, and otherwise the example unchanged.
+    """
     versions = workspace.schemes.versions(example.dialogue.scheme)
     labels = accepted_labels(workspace, example.dialogue.id) if len(versions.all) > 1 else {}
     given = {turn: given_in(versions, label) for turn, label in labels.items()}
@@ -241,7 +252,10 @@ def with_unknown(workspace: Workspace, example: Example) -> Example:
 def store_drafts(
     workspace: Workspace, dialogue: Dialogue, run: int, drafts: Iterable[Draft], wanted: Set[int]
 ) -> int:
-    """Store the whole drafts of `wanted` turns as pre-tags, and count them. Keep the rest too."""
+    """Store a model's complete drafts of the `wanted` turns as pre-tags, and return their number.
+
+    The other drafts are stored as unfinished, so that a later command can go on from them.
+    """
     stored, scheme = 0, workspace.scheme(dialogue.scheme)
     with workspace.transaction():
         done = drafted_turns(workspace, dialogue.id, run)

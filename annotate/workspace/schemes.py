@@ -13,9 +13,10 @@ FORMAT_1 = {"persuasion": "persuasion-1", "support": "support-1"}
 
 
 class StoredSchemes:
-    """Read once, so that a command works under one version while another command adds the next.
+    """The schemes that a workspace can use, with every version of each.
 
-    A built-in scheme is there before it is stored. `keep` stores it when it is first used.
+    They are read once, so that a command works under one version while another command adds the
+    next. A built-in scheme is listed before it is stored; `keep` stores it when it is first used.
     """
 
     def __init__(self, db: sqlite3.Connection) -> None:
@@ -30,11 +31,11 @@ class StoredSchemes:
 
     @property
     def names(self) -> list[str]:
-        """The built-in ones first."""
+        """The names of all schemes that the workspace can use, the built-in ones first."""
         return list(self._folders)
 
     def folders(self, name: str) -> list[SchemeFolder]:
-        """The first version first."""
+        """Return the files of each version of a scheme, oldest first, or raise InputError."""
         if name not in self._folders:
             raise InputError(
                 f"There is no scheme {name!r}. Choose {' or '.join(self.names)}, or add it with "
@@ -48,17 +49,23 @@ class StoredSchemes:
         return self._versions[name]
 
     def added_at(self, name: str) -> dict[int, str]:
-        """By version. Empty for a built-in scheme that was never used."""
+        """Return the time at which each version of a scheme was stored, by version number.
+
+        The result is empty for a built-in scheme that was never used.
+        """
         rows = self._db.execute("SELECT version, added_at FROM schemes WHERE name = ?", [name])
         return dict(map(tuple, rows))
 
     def keep(self, name: str) -> None:
-        """Call it on storing a dialogue or a round, so that no new release changes their scheme."""
+        """Copy a built-in scheme into the workspace, unless it is stored already.
+
+        Call it before storing a dialogue or a round, so that no later tomkit changes their scheme.
+        """
         if not self.added_at(name):
             _store(self._db, self.folders(name)[0])
 
     def add(self, folder: SchemeFolder) -> None:
-        """Store a first or next version."""
+        """Store a scheme's folder in the workspace, as its first or next version."""
         name = folder.scheme.name
         _store(self._db, folder)
         self._folders[name] = [*self._folders.get(name, [])[: folder.version - 1], folder]

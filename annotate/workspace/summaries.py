@@ -1,4 +1,4 @@
-"""The stored summaries of turns."""
+"""Storing and reading the summaries of turns that `annotate summarize` writes."""
 
 from collections.abc import Mapping
 
@@ -25,6 +25,6 @@ def summaries_by(workspace: Workspace, dialogue_id: str, summariser: str) -> dic
 
 
 def summarisers(workspace: Workspace) -> list[str]:
-    """The one that wrote last comes first."""
+    """Return the names of the models or rules that have written summaries, the latest first."""
     rows = workspace.db.execute("SELECT summariser FROM summaries GROUP BY 1 ORDER BY max(id) DESC")
     return [row[0] for row in rows]

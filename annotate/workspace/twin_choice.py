@@ -1,4 +1,4 @@
-"""What is published, counted, scored and learned from: above all, which one of twins."""
+"""Choosing which copy of a duplicated dialogue (a twin) is exported, scored and learned from."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -17,7 +17,11 @@ class TwinRank(NamedTuple):
 
     accepted: int
     discarded: bool
-    """So that a discarded dialogue does not come back as the pre-tags of its twin."""
+    """Whether the lead discarded this copy.
+
+    A discarded copy outranks an unchecked one, so that it does not come back as that one's
+    pre-tags.
+    """
     labelled: bool
     turns: int
     earliness: int
@@ -25,7 +29,10 @@ class TwinRank(NamedTuple):
 
 
 def standings(workspace: Workspace, scheme: str) -> dict[str, TwinRank]:
-    """For each dialogue with a turn to label, in import order."""
+    """Return the rank by which each dialogue competes with its duplicates, by id in import order.
+
+    Dialogues with no turn to label are left out.
+    """
     rows = workspace.db.execute(
         "SELECT id, (SELECT count(*) FROM accepted WHERE dialogue = d.id), "
         "id IN (SELECT dialogue FROM discarded), "
@@ -37,7 +44,7 @@ def standings(workspace: Workspace, scheme: str) -> dict[str, TwinRank]:
 
 
 def chosen_dialogues(workspace: Workspace, scheme: str) -> set[str]:
-    """The dialogues to publish and count, discarded ones among them.
+    """Return the ids of a scheme's dialogues without their duplicates, discarded ones included.
 
     Of twins it is the one with the most accepted turns, then the longest. Dialogues that part ways
     are all chosen. The opening that they share is chosen too only if it has more accepted turns
@@ -53,9 +60,10 @@ def chosen_dialogues(workspace: Workspace, scheme: str) -> set[str]:
 
 
 def without_twins(workspace: Workspace, scheme: str, merits: Mapping[str, Any]) -> set[str]:
-    """Of the dialogues in `merits`, each twin group's greatest, or the first among equals.
+    """Return the ids in `merits`, keeping only the copy with the highest merit of each duplicate.
 
-    A shared opening is left out if anything that continues it is among them.
+    Among equals the first is kept. A short dialogue with which several others begin is left out if
+    any of those is in `merits`.
     """
     twins = find_twins(workspace.db, scheme)
     best = _best(twins, merits)
@@ -67,7 +75,7 @@ def without_twins(workspace: Workspace, scheme: str, merits: Mapping[str, Any]) 
 
 
 def training_examples(workspace: Workspace, scheme: str | None = None) -> Iterator[Example]:
-    """All that may be learned from: accepted labels outside the test split, by dialogue id.
+    """Yield the dialogues that a model may learn from: accepted, and outside the test split.
 
     Of twins, only the one with the most accepted turns is given. A shared opening never is, since
     it would serve the dialogues that start with it, whatever their split or fold.
@@ -84,7 +92,7 @@ def training_examples(workspace: Workspace, scheme: str | None = None) -> Iterat
 
 
 def imported_files(workspace: Workspace) -> list[tuple[str, str, str]]:
-    """(corpus, name, SHA-256) of each."""
+    """Return the corpus name, file name and SHA-256 of every imported file."""
     rows = workspace.db.execute("SELECT corpus, file, sha256 FROM sources ORDER BY 1, 2, 3")
     return list(map(tuple, rows))
 
@@ -99,6 +107,7 @@ def _best(twins: Twins, merits: Mapping[str, Any]) -> dict[str, str]:
 def _stands_alone(
     opening: str, twins: Twins, best: Mapping[str, str], known: Mapping[str, TwinRank]
 ) -> bool:
+    """Tell whether a short dialogue is exported beside the longer ones that begin with it."""
     own = known[best[opening]]
     return own.discarded or all(
         own.accepted > other.accepted

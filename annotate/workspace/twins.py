@@ -1,4 +1,4 @@
-"""The stored twin groups, and the split that each one shares."""
+"""Grouping a workspace's duplicated dialogues (twins), and giving each group one split."""
 
 import sqlite3
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ _HASHED, _STORED, _WANTED, _NAMED = range(4)
 
 
 class _Claim(NamedTuple):
-    """The greatest one decides a group's split."""
+    """One dialogue's claim to a split. The highest-ranked claim decides for all its duplicates."""
 
     rank: int
     split: int
@@ -20,17 +20,18 @@ class _Claim(NamedTuple):
 
 @dataclass(frozen=True)
 class SplitChange:
-    """A dialogue that moved, or that did not get the split which was wanted for it."""
+    """A dialogue that an import moved to another split, or that did not get the split asked for."""
 
     dialogue: str
     split: str
-    """Where it is now."""
+    """The split that the dialogue is in after the import."""
     instead_of: str
     moved: bool
     reason: str
 
 
 def find_twins(db: sqlite3.Connection, scheme: str | None = None) -> Twins:
+    """Work out which stored dialogues duplicate each other, in one scheme or in all."""
     rows = db.execute(
         "SELECT id, trail, setting FROM dialogues WHERE scheme = coalesce(?, scheme)", [scheme]
     )
@@ -38,7 +39,7 @@ def find_twins(db: sqlite3.Connection, scheme: str | None = None) -> Twins:
 
 
 def regroup(db: sqlite3.Connection) -> None:
-    """Bring the groups up to date, and move no dialogue to another split."""
+    """Recompute and store each dialogue's group of duplicates, leaving its split as it is."""
     db.executemany(
         "UPDATE dialogues SET twin_group = ?2 WHERE id = ?1 AND twin_group != ?2",
         find_twins(db).groups.items(),
@@ -46,7 +47,7 @@ def regroup(db: sqlite3.Connection) -> None:
 
 
 def settle_splits(db: sqlite3.Connection, wanted: Mapping[str, str]) -> list[SplitChange]:
-    """Regroup the twins, give each group one split, and report every move and refusal.
+    """Give each group of duplicated dialogues one split, and return every move and refusal.
 
     A split that was named earlier stands, then one in `wanted`, then one that a hash chose. Among
     equals, test comes before validation and train, so that nothing held out is learned from. A
