@@ -55,6 +55,13 @@ def annotation_rows(
         for row in label_rows(versions, dialogue, track, own, sources):
             if row["source"]:
                 how = own[row["turn"]].origin
-                who = outgoing.name(author), round_name and outgoing.round(round_name)
-                added = *who, how.mode, how.flags, discarded, how.whole_dialogue
+                shown_round = round_name and outgoing.round(round_name)
+                added = (
+                    outgoing.name(author),
+                    shown_round,
+                    how.mode,
+                    how.flags,
+                    discarded,
+                    how.whole_dialogue,
+                )
                 yield row | dict(zip(names, added, strict=True))

@@ -106,7 +106,7 @@ def _credits(selection: Selection, contents: Contents) -> list[LabelCredit]:
     return [LabelCredit(contents.scheme.name, *key, count) for key, count in turns.items()]
 
 
-def _follows(scheme: Scheme) -> str | None:
+def _built_in_origin(scheme: Scheme) -> str | None:
     """Return the name of the built-in scheme of which this is a version or a copy, or None."""
     names = {field.name for field in scheme.fields}
     for paper in SCHEMES.values():
@@ -117,7 +117,7 @@ def _follows(scheme: Scheme) -> str | None:
 
 
 def _is_built_in(contents: Iterable[Contents]) -> bool:
-    return all(_follows(one.scheme) for one in contents)
+    return all(_built_in_origin(one.scheme) for one in contents)
 
 
 def _untitled(contents: Sequence[Contents]) -> str:
@@ -132,12 +132,15 @@ def _estimates(workspace: Workspace, contents: Iterable[Contents]) -> Iterator[E
 
 def write_card(folder: Path, facts: Facts) -> None:
     licences, rows = facts.origins.licences(facts.details.licence), facts.result.rows
+    tags = ["dialogue", "tomkit"]
+    if _is_built_in(facts.contents):
+        tags.insert(0, "theory-of-mind")
     head = {
         "pretty_name": facts.title,
         "license": licences[0] if len(licences) == 1 else licences,
         "task_categories": ["text-classification", "text-generation"],
         "size_categories": [next((s for n, s in _SIZES.items() if rows < n), "1M<n<10M")],
-        "tags": [*["theory-of-mind"] * _is_built_in(facts.contents), "dialogue", "tomkit"],
+        "tags": tags,
         "configs": [
             configuration(folder, name, {split: f"{name}/{split}.parquet" for split in splits})
             for name, splits in facts.result.splits.items()
@@ -154,7 +157,7 @@ def write_card(folder: Path, facts: Facts) -> None:
         rule_meanings=RULES,
         added_names=added_names,
         outcome_columns=outcome_columns,
-        follows=_follows,
+        follows=_built_in_origin,
         describe_basis=describe_basis,
         entries=entries,
         written=written,
@@ -165,10 +168,10 @@ def holds(field: Field) -> str:
     """Return the sentence with which a dataset card describes the values in a field's column."""
     match field:
         case Choice():
-            order = ", in this order" * field.ordered
+            order = ", in this order" if field.ordered else ""
             return f"One of{order}: {'; '.join(map(field.describe, field.options))}."
         case Choices():
-            empty = " An empty list says that none applies." * field.allow_none
+            empty = " An empty list says that none applies." if field.allow_none else ""
             return f"A list, from: {_listed(field.options)}.{empty}"
         case Scale():
             levels = f"{field.levels[0]} to {field.levels[-1]}"
@@ -176,7 +179,9 @@ def holds(field: Field) -> str:
         case Sentence():
             return "A sentence."
         case BeliefList():
-            positive = f" Each {field.positive} has the polarity positive." * bool(field.positive)
+            positive = (
+                f" Each {field.positive} has the polarity positive." if field.positive else ""
+            )
             return (
                 f"All that is in force, each with its text, polarity and since_turn.{positive} "
                 f"Each {field.concern} has the polarity negative, and stays until it is "
@@ -198,7 +203,8 @@ def _who(selection: Selection, source: str, author: Author) -> str:
     if author.kind == "lead":
         return "set by the study's lead"
     if author.name in (MIXED_AUTHORS["people"], SIMULATED_AUTHORS):
-        return f"put together, field by field, from {'simulated ' * simulated}annotators' answers"
+        whose = "simulated annotators'" if simulated else "annotators'"
+        return f"put together, field by field, from {whose} answers"
     if author.name in MIXED_AUTHORS.values():
         return "put together, field by field, from labels of which people made only some"
     maker = (

@@ -9,10 +9,10 @@ from annotate.output.phrases import counted
 from annotate.pretag.taggers.replies import write_reply
 from annotate.pretag.taggers.requests import derivation, field_request
 from annotate.workspace.named_ids import Ids
-from exports.exporting import exporting
 from exports.result import ExportResult
 from exports.rows import unknown_labels
 from exports.selection import Published
+from exports.steps import exporting
 from guidelines.loader import Guidelines
 from schemas.errors import InputError
 
@@ -63,12 +63,13 @@ def export_chat(
                 elif not path.stat().st_size:
                     path.unlink()
         shared = Counter(field.name for one in selection.schemes for field in one.fields)
-        result.notes += [
-            f"{counted(turns, 'turn')} give{'s' * (turns == 1)} no example for "
-            f"{f'{owner}.' * (shared[name] > 1)}{name}: a value that it needs is missing, "
-            "incomplete, without polarity, or older than an option."
-            for (owner, name), turns in unusable.items()
-        ]
+        for (owner, name), turns in unusable.items():
+            verb = "gives" if turns == 1 else "give"
+            field_name = f"{owner}.{name}" if shared[name] > 1 else name
+            result.notes.append(
+                f"{counted(turns, 'turn')} {verb} no example for {field_name}: a value that it "
+                "needs is missing, incomplete, without polarity, or older than an option."
+            )
         if result.notes and not result.rows:
             raise InputError(f"There is nothing to learn from. {' '.join(result.notes)}")
     return result

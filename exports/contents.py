@@ -182,15 +182,15 @@ def _may_go_out(
     Those are a run's or a corpus's labels, and labels whose values all come from published ones. So
     nothing that a person has taken back is published.
     """
-    standing = {label.id for label in (*labels, *accepted.values())}
+    published = {label.id for label in (*labels, *accepted.values())}
     found = get_labels(selection.workspace, filter(None, shown))
-    found = {number: label for number, label in sorted(found.items()) if number not in standing}
+    found = {number: label for number, label in sorted(found.items()) if number not in published}
 
     def stands(label: Label) -> bool:
         if label.sources:
             return all(map(stands, first_given(selection.workspace, label).values()))
         kind = selection.outgoing.authors[label.author].kind
-        return label.id in standing or kind in ("run", "import")
+        return label.id in published or kind in ("run", "import")
 
     return [label for label in found.values() if stands(label)]
 

@@ -14,6 +14,7 @@ import pyarrow as pa
 from annotate.output.files import checksum
 from annotate.output.phrases import counted
 from exports.card import Facts, holds
+from exports.contents import Contents
 from exports.result import REASONS
 from schemas.published import scheme_folder
 
@@ -97,17 +98,7 @@ def _responsible(facts: Facts) -> dict[str, Any]:
         f"{counted(maker.turns, f'{maker.scheme} turn')}: {maker.who} ({maker.source})."
         for maker in facts.makers
     ]
-    protocol = [
-        f"The scheme {one.scheme.name} and its guidelines are in "
-        f"{scheme_folder(one.scheme.name, one.scheme.version)}."
-        + "".join(f" Given in the mode {m}: {n:,} turns." for m, n in sorted(one.modes.items()))
-        + "".join(f" Accepted by the rule {r}: {n:,} turns." for r, n in sorted(one.rules.items()))
-        + f" Settled by an adjudicator: {one.chosen + one.written:,} turns."
-        * bool(one.chosen + one.written)
-        + f" For {one.whole_dialogue:,} turns, annotators saw the whole dialogue."
-        * bool(one.whole_dialogue)
-        for one in facts.contents
-    ]
+    protocol = [_protocol(one) for one in facts.contents]
     sources = [
         {"@type": "sc:Dataset", "name": source.title}
         | ({"url": source.url} if source.url else {})
@@ -136,6 +127,24 @@ def _responsible(facts: Facts) -> dict[str, Any]:
             "description": " ".join(made),
         },
     }
+
+
+def _protocol(contents: Contents) -> str:
+    """Return the sentences that say how one scheme's labels were given and accepted."""
+    scheme = contents.scheme
+    folder = scheme_folder(scheme.name, scheme.version)
+    sentences = [f"The scheme {scheme.name} and its guidelines are in {folder}."]
+    for mode, turns in sorted(contents.modes.items()):
+        sentences.append(f"Given in the mode {mode}: {turns:,} turns.")
+    for rule, turns in sorted(contents.rules.items()):
+        sentences.append(f"Accepted by the rule {rule}: {turns:,} turns.")
+    if settled := contents.chosen + contents.written:
+        sentences.append(f"Settled by an adjudicator: {settled:,} turns.")
+    if contents.whole_dialogue:
+        sentences.append(
+            f"For {contents.whole_dialogue:,} turns, annotators saw the whole dialogue."
+        )
+    return " ".join(sentences)
 
 
 def _node(kind: str, name: str) -> dict[str, Any]:

@@ -72,8 +72,8 @@ def _rows(folder: Path, manifest: dict[str, Any], scheme: str) -> Iterator[Row]:
 def _compare(found: DatasetDiff, scheme: str, old: Iterator[Row], new: Iterator[Row]) -> None:
     earlier = {(row["dialogue_id"], row["turn"]): row for row in old}
     columns, changes = list(next(iter(earlier.values()), {})), []
-    for at, row in enumerate(new):
-        if columns and not at:
+    for position, row in enumerate(new):
+        if columns and not position:
             found.new_columns += [f"{scheme}.{name}" for name in row if name not in columns]
             found.lost_columns += [f"{scheme}.{name}" for name in columns if name not in row]
         key = row["dialogue_id"], row["turn"]

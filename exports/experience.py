@@ -10,11 +10,11 @@ from annotate.pretag.taggers.summaries import summarize_by_rule
 from annotate.privacy.speakers import number_names_in
 from annotate.workspace.named_ids import Ids
 from annotate.workspace.summaries import summaries_by, summarisers
-from exports.exporting import exporting
 from exports.papers import fitting
 from exports.parquet import HISTORY, TEXTS, Row, SplitWriter
 from exports.result import ExportResult
 from exports.selection import Published, Selection
+from exports.steps import exporting
 from exports.vectors import load_embedder, public_name, write_vectors
 from guidelines.builtin import PERSUASION
 from schemas.errors import InputError

@@ -10,10 +10,10 @@ from typing import Any
 
 from annotate.corpora.corpus import EXTRA_KEY
 from annotate.workspace.named_ids import Ids
-from exports.exporting import exporting
 from exports.papers import fitting
 from exports.result import ExportResult
 from exports.selection import Published
+from exports.steps import exporting
 from guidelines.builtin import PERSUASION, SUPPORT
 from schemas.dialogue import Utterance
 from schemas.emotion_text import format_emotions

@@ -56,11 +56,11 @@ def version_columns(scheme: Scheme) -> Columns:
 def _columns(field: Field) -> Columns:
     match field:
         case Choice():
-            return {field.name: _whole(field.options) if field.numeric else pa.string()}
+            return {field.name: _integer_type(field.options) if field.numeric else pa.string()}
         case Choices():
             return {field.name: TEXTS}
         case Scale():
-            return {field.name: pa.struct(dict.fromkeys(field.items, _whole(field.levels)))}
+            return {field.name: pa.struct(dict.fromkeys(field.items, _integer_type(field.levels)))}
         case Sentence():
             return {field.name: pa.string()}
         case BeliefList():
@@ -69,7 +69,7 @@ def _columns(field: Field) -> Columns:
             assert_never(field)
 
 
-def _whole(levels: Iterable[Any]) -> Any:
+def _integer_type(levels: Iterable[Any]) -> Any:
     return pa.int8() if all(abs(level) < 128 for level in levels) else pa.int64()
 
 
@@ -113,8 +113,9 @@ class SplitWriter:
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         try:
-            for split in list(self._waiting) if kind is None else ():
-                self._flush(split)
+            if kind is None:
+                for split in list(self._waiting):
+                    self._flush(split)
         finally:
             for writer in self._writers.values():
                 writer.close()

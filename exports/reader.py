@@ -115,9 +115,10 @@ def _rebuilt(scheme: Scheme, split: str, rows: list[Row]) -> Dialogue:
     said = [Utterance(**utterance) for utterance in last["history"]]
     for role, column in zip(scheme.roles, scheme.text_columns, strict=True):
         said.append(Utterance(speaker=role, text=last[column]))
-    for row in rows if scheme.context_strategy else ():
-        at = len(row["history"]) + 1
-        said[at] = said[at].model_copy(update={"strategy": tuple(row["strategy"])})
+    if scheme.context_strategy:
+        for row in rows:
+            position = len(row["history"]) + 1
+            said[position] = said[position].model_copy(update={"strategy": tuple(row["strategy"])})
     return Dialogue(
         id=last["dialogue_id"],
         scheme=scheme.name,

@@ -52,7 +52,7 @@ def record_line(
 
     stored = {x.id: x for x in (*labels, *accepted.values()) if x.id != UNSTORED}
     ordered = sorted(stored.values(), key=order)
-    places: dict[int | None, int] = {label.id: at for at, label in enumerate(ordered)}
+    places: dict[int | None, int] = {label.id: position for position, label in enumerate(ordered)}
     ordered += [label for label in accepted.values() if label.id == UNSTORED]
     reasons = outcome.reasons()
     versions, rated = workspace.schemes.versions(dialogue.scheme), defaultdict(list)

@@ -128,4 +128,4 @@ class Snapshot:
 
 
 def _cells(scheme: ReleasedScheme, marks: str) -> dict[str, str]:
-    return {name: marks[at * _MARK :][:_MARK] for at, name in enumerate(scheme.columns)}
+    return {name: marks[position * _MARK :][:_MARK] for position, name in enumerate(scheme.columns)}

@@ -74,8 +74,8 @@ def _write_sheet(
     }
     for published in selection.dialogues(scheme):
         sheet = sheet or new_sheet(book, scheme.name, titles, widths)
-        for at, row in enumerate(published.rows()):
-            row |= {"split": published.split, "background": "" if at else row["background"]}
+        for position, row in enumerate(published.rows()):
+            row |= {"split": published.split, "background": "" if position else row["background"]}
             cells = {name: as_written(_shown(fields.get(name), row[name])) for name in columns}
             add_row(
                 sheet,

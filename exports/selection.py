@@ -161,17 +161,17 @@ class Selection:
     def walk(self, scheme: Scheme) -> Iterator[tuple[str, Published | None]]:
         """Yield the id of each requested dialogue with what is exported of it, or with None."""
         chosen = chosen_dialogues(self.workspace, scheme.name)
-        for name, standing in standings(self.workspace, scheme.name).items():
+        for name, rank in standings(self.workspace, scheme.name).items():
             published = None
             if self.named is not None and name not in self.named:
-                self.left_out["not_named"] += standing.turns
+                self.left_out["not_named"] += rank.turns
                 continue
             if name in self.discarded:
-                self.left_out["discarded"] += standing.turns
+                self.left_out["discarded"] += rank.turns
             elif name not in chosen:
-                self.left_out["twin"] += standing.turns
-            elif self._split not in (None, standing.split):
-                self.left_out["other_split"] += standing.turns
+                self.left_out["twin"] += rank.turns
+            elif self._split not in (None, rank.split):
+                self.left_out["other_split"] += rank.turns
             else:
                 published = self._publish(scheme, get_dialogue(self.workspace, name))
             yield name, published
@@ -184,7 +184,9 @@ class Selection:
         """
         scheme = self.workspace.scheme(dialogue.scheme)
         texts = [text for label in labels for text in written_texts(scheme, label.values)]
-        self.gate.add(dialogue, [*texts, *(dialogue.meta.values() if self._with_columns else ())])
+        if self._with_columns:
+            texts += dialogue.meta.values()
+        self.gate.add(dialogue, texts)
         self.corpora.add(corpus)
 
     def conclude(self, result: ExportResult) -> None:

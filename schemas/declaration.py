@@ -18,8 +18,20 @@ MOST_FIELDS = 30
 MOST_ROLES = 50
 _UNITS: dict[str, Unit] = {"exchange": "exchange", "message": "message"}
 _COLUMNS = {
-    *("dialogue_id", "turn", "background", "history", "source", "speaker", "text", "resolved"),
-    *("role", "annotator", "message_id", "split", "scheme_version", "unknown_labels"),
+    "dialogue_id",
+    "turn",
+    "background",
+    "history",
+    "source",
+    "speaker",
+    "text",
+    "resolved",
+    "role",
+    "annotator",
+    "message_id",
+    "split",
+    "scheme_version",
+    "unknown_labels",
 }
 """The column names that tomkit uses in rows and input tables, which no field may take."""
 
@@ -76,7 +88,7 @@ def _scheme(keys: Keys) -> Scheme:
         unit=unit,
         text_columns=columns,
         first_turn=keys.number("first_turn", 1),
-        rules=_fitting(keys.one_of("rules", RULES), fields),
+        rules=_checked_rules(keys.one_of("rules", RULES), fields),
         rulebook=keys.text("rulebook", "") or None,
         context_strategy=context,
     )
@@ -93,36 +105,42 @@ def _fields(
         )
     found: dict[str, Field] = {}
     for name, table in tables.items():
-        at = f"fields.{name}"
+        where = f"fields.{name}"
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name):
-            raise BadKeyError(at, "name a field with up to 40 small letters, digits and _.")
+            raise BadKeyError(where, "name a field with up to 40 small letters, digits and _.")
         if name in taken:
-            raise BadKeyError(at, f"rows have a column {name} already. Give it another name.")
+            raise BadKeyError(where, f"rows have a column {name} already. Give it another name.")
         if not isinstance(table, dict):
-            raise BadKeyError(at, f"write the heading [{at}], and its keys below it.")
-        field = declared_field(name, Keys(table, f"{at}."), roles)
+            raise BadKeyError(where, f"write the heading [{where}], and its keys below it.")
+        field = declared_field(name, Keys(table, f"{where}."), roles)
         if unit == "exchange" and field.speaker == roles[0]:
             field = replace(field, about="opening")
         for first in field.after:
             if first not in found:
-                raise BadKeyError(f"{at}.after", f"declare the field {first} above this one.")
+                raise BadKeyError(f"{where}.after", f"declare the field {first} above this one.")
             if unit == "message" and found[first].speaker not in (None, field.speaker):
-                raise BadKeyError(f"{at}.after", f"{first} is about another speaker. Take it out.")
+                raise BadKeyError(
+                    f"{where}.after", f"{first} is about another speaker. Take it out."
+                )
             if field.about == "opening" and found[first].about == "reply":
-                raise BadKeyError(f"{at}.after", f"{first} is about a later reply. Take it out.")
+                raise BadKeyError(f"{where}.after", f"{first} is about a later reply. Take it out.")
         if field.was in tables:
-            raise BadKeyError(f"{at}.was", f"{field.was} is still a field. Take one of them out.")
+            raise BadKeyError(
+                f"{where}.was", f"{field.was} is still a field. Take one of them out."
+            )
         if isinstance(field, BeliefList) and any(type(f) is BeliefList for f in found.values()):
-            raise BadKeyError(at, "a scheme has one field of beliefs. Make a second scheme.")
+            raise BadKeyError(where, "a scheme has one field of beliefs. Make a second scheme.")
         found[name] = field
     distinct("fields", [field.was for field in found.values() if field.was])
     return tuple(found.values())
 
 
-def _fitting(rules: Rules | None, fields: Iterable[Field]) -> Rules | None:
+def _checked_rules(rules: Rules | None, fields: Iterable[Field]) -> Rules | None:
     """Return `rules`, after checking that the scheme has the fields and options that they read."""
+    if rules is None:
+        return None
     declared = {field.name: field.names for field in fields}
-    for name, needed in rules.needs.items() if rules else ():
+    for name, needed in rules.needs.items():
         lacking = [str(one) for one in needed if one not in declared.get(name, ())]
         if name not in declared or lacking:
             what = f"{name} with {', '.join(lacking)}" if name in declared else f"a field {name}"

@@ -110,9 +110,14 @@ class Dialogue(BaseModel):
         """
         said = self.utterances
         if self.unit == "message":
-            return tuple(Turn(at + 1, one, one, said, at, 1) for at, one in enumerate(said))
+            return tuple(
+                Turn(position + 1, one, one, said, position, 1) for position, one in enumerate(said)
+            )
         starts = range(self.lead_in, len(said) - 1, 2)
-        return tuple(Turn(n, said[at], said[at + 1], said, at) for n, at in enumerate(starts, 1))
+        return tuple(
+            Turn(n, said[position], said[position + 1], said, position)
+            for n, position in enumerate(starts, 1)
+        )
 
     def turn(self, number: int) -> Turn:
         return self.turns[number - 1]

@@ -42,8 +42,8 @@ def parse_emotions(text: str) -> ParsedEmotions:
 def format_emotions(scores: Mapping[str, int | None]) -> str:
     """Return emotion scores as the text that MENTOS's files hold, leaving out missing scores."""
     basic = [
-        f"{name.title()} (opposite {BASIC[(at + 4) % 8].title()}): {scores[name]}"
-        for at, name in enumerate(BASIC)
+        f"{name.title()} (opposite {BASIC[(position + 4) % 8].title()}): {scores[name]}"
+        for position, name in enumerate(BASIC)
         if scores.get(name) is not None
     ]
     mixed = [

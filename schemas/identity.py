@@ -104,8 +104,8 @@ class Twins:
         one = self._prints[name]
 
         def few_share(length: int) -> bool:
-            at = bisect_left(self._ends, one.utterance_hashes[:length]) + _FEW
-            return at >= len(self._ends) or not self._ends[at].startswith(
+            position = bisect_left(self._ends, one.utterance_hashes[:length]) + _FEW
+            return position >= len(self._ends) or not self._ends[position].startswith(
                 one.utterance_hashes[:length]
             )
 

@@ -87,8 +87,8 @@ class Ledger:
         for turn, state in sorted(states.items()):
             held = dict.fromkeys((str(concern.id), concern.text) for concern in state.concerns)
             for gone in places.keys() - held.keys():
-                at = places.pop(gone)
-                entries[at] = Entry(*gone, entries[at].raised, turn)
+                position = places.pop(gone)
+                entries[position] = Entry(*gone, entries[position].raised, turn)
             for new in (concern for concern in held if concern not in places):
                 places[new] = len(entries)
                 entries.append(Entry(*new, turn))

@@ -111,9 +111,11 @@ class Scheme:
         `sources` says who or what made each turn's label. Messages that no field describes get rows
         too, with null labels and source.
         """
+        if not sources:
+            return
         states = self.states(dialogue, track)
         said = [_line(utterance) for utterance in dialogue.utterances]
-        for turn in dialogue.turns if sources else ():
+        for turn in dialogue.turns:
             number, described = turn.number, self.fields_at(turn)
             if described and number not in sources:
                 continue

@@ -127,7 +127,9 @@ def _without_returns(schemes: Sequence[Scheme]) -> list[Scheme]:
     """
     path: list[Scheme] = []
     for scheme in schemes:
-        same = (at for at, earlier in enumerate(path) if earlier.fields == scheme.fields)
+        same = (
+            position for position, earlier in enumerate(path) if earlier.fields == scheme.fields
+        )
         path[next(same, len(path)) :] = [scheme]
     return path
 

@@ -102,13 +102,17 @@ def removed_annotators(newer: Workspace, older: Workspace) -> list[Author]:
 def redactions_since(newer: Workspace, older: Workspace) -> StandIns | None:
     """Return the replacements that redact `older` as `newer` was redacted, or None for none."""
     redacted = {key: texts for key, texts in _texts(newer) if any(map(STAND_IN.search, texts))}
+    if not redacted:
+        return None
     found: dict[str, str] = {}
-    for key, texts in _texts(older) if redacted else ():
+    for key, texts in _texts(older):
         for new, old in zip(redacted.get(key, ()), texts, strict=False):
-            for lowered, stand_in in (stood_for(new, old) or {}).items() if new != old else ():
+            if new == old:
+                continue
+            for lowered, stand_in in (stood_for(new, old) or {}).items():
                 spellings = re.findall(re.escape(lowered), " ".join(old.split()), re.IGNORECASE)
                 for spelling in spellings or [lowered]:
-                    if not STAND_IN.fullmatch(spelling) and not _stands_in(spelling, new):
+                    if not STAND_IN.fullmatch(spelling) and not _is_still_in(spelling, new):
                         found[spelling] = stand_in
     if not found:
         return None
@@ -119,7 +123,7 @@ def redactions_since(newer: Workspace, older: Workspace) -> StandIns | None:
     return StandIns(found, labels, exact=names)
 
 
-def _stands_in(spelling: str, text: str) -> bool:
+def _is_still_in(spelling: str, text: str) -> bool:
     """Tell whether these words are still in a redacted text, as "will" is after "Will" went."""
     return bool(re.search(rf"(?<!\w){re.escape(spelling)}(?!\w)", STAND_IN.sub(" ", text)))
 
@@ -156,7 +160,8 @@ def carry_over(present: Path, restored: Path) -> list[str]:
         later = _read_later(present, opened)
         erased = bool(later and later.records)
         notes = _carry_server(present, restored, erased)
-        add_consents(opened, [*(later.consents if later else ()), *_roster_consents(present)])
+        stored_consents = later.consents if later else []
+        add_consents(opened, stored_consents + _roster_consents(present))
         if later is None:
             notes.append(
                 "The replaced workspace could not be read. If anything was removed or redacted "

@@ -56,7 +56,7 @@ def _print_fields(result: "CalibrateResult") -> None:
     from annotate.output.tables import Table
 
     rows = [
-        (name if source == "model" else "", source, score, "kept" * (source == found.kept))
+        (name if source == "model" else "", source, score, "kept" if source == found.kept else "")
         for name, found in result.fields.items()
         for source in ("model", "tagger", "combined", "constant")
         if (score := getattr(found, source))

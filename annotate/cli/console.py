@@ -109,7 +109,7 @@ def print_notices(title: str, notices: Sequence[Notice]) -> None:
         for notice in alike[:shown]:
             say(f"{title}: {notice.record}: {notice.reason}", "yellow", err)
         if (more := len(alike) - shown) > 0:
-            like = " of that kind" * bool(kind)
+            like = " of that kind" if kind else ""
             say(f"... and {more:,} more{like}; --json lists all.", "yellow", err)
 
 

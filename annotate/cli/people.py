@@ -132,6 +132,7 @@ def _print_person(person: "Person") -> None:
         f"{counted(person.rounds, 'round')}{declined}"
     )
     hours, capped = f"{person.hours:.2f}", f"{person.hours_capped:.2f}"
-    say(f"  {hours} hours" + (f"; {capped} at 30 minutes a task at most" * (capped != hours)))
+    with_cap = f"; {capped} at 30 minutes a task at most" if capped != hours else ""
+    say(f"  {hours} hours{with_cap}")
     for exam in person.exams:
         say(f"  {exam}")

@@ -71,7 +71,7 @@ def pretag(
         print_notices("Skipped", result.skipped)
         print_notices("Warning", result.warnings)
         if model_options["dry_run"]:
-            examples = ", and of accepted examples with their labels," * bool(shots)
+            examples = ", and of accepted examples with their labels," if shots else ""
             print_dry_run(result, f"The text of these dialogues{examples} and the guidelines")
             if files:
                 say(f"The files are imported into {workspace}. No label was drafted.")

@@ -28,8 +28,8 @@ def status(
     from annotate.study.status import workspace_status
 
     def render(found: "Status") -> None:
-        for at, (name, counts) in enumerate(found.schemes.items()):
-            if at:
+        for position, (name, counts) in enumerate(found.schemes.items()):
+            if position:
                 say("")
             _print_scheme(name, counts)
         print_progress(found.annotators)
@@ -54,7 +54,8 @@ def _print_scheme(name: str, counts: "SchemeStatus") -> None:
 
     splits = [f"{dialogues:,} {split}" for split, dialogues in counts.splits.items()]
     discarded = f", {counts.discarded:,} of them discarded" if counts.discarded else ""
-    name += f", version {counts.version}" * (counts.version > 1)
+    if counts.version > 1:
+        name += f", version {counts.version}"
     say(f"{name}: {counted(counts.dialogues, 'dialogue')} ({', '.join(splits)}){discarded}", "bold")
     say(
         f"  {counted(counts.turns, 'turn')} to label: {counts.pretagged:,} pre-tagged, "
@@ -75,4 +76,5 @@ def _print_scheme(name: str, counts: "SchemeStatus") -> None:
         say(f"  Taken back by the upgrade: {dialogue}, turns {', '.join(map(str, lost))}", "yellow")
     for run in counts.runs:
         failed = f", {run.failed:,} failed" if run.failed else ""
-        say(f"  run {run.name}: {counted(run.turns, 'turn')}{failed}{' (current)' * run.current}")
+        current = " (current)" if run.current else ""
+        say(f"  run {run.name}: {counted(run.turns, 'turn')}{failed}{current}")

@@ -19,17 +19,21 @@ def print_table(table: "Table") -> None:
     from annotate.output.tables import numeric_columns, text_of
 
     rows = [[text_of(cell) for cell in row] for row in table.rows]
-    shown = [at for at in range(len(table.columns)) if any(row[at] for row in rows)]
+    shown = [
+        position for position in range(len(table.columns)) if any(row[position] for row in rows)
+    ]
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     numeric = numeric_columns(table)
-    for at in shown:
-        title, right = plain(table.columns[at]), numeric[at]
-        least = max(len(line) for row in rows for line in row[at].split("\n")) if right else None
+    for position in shown:
+        title, right = plain(table.columns[position]), numeric[position]
+        least = (
+            max(len(line) for row in rows for line in row[position].split("\n")) if right else None
+        )
         grid.add_column(
             title, justify="right" if right else "left", overflow="fold", min_width=least
         )
     for row in rows:
-        parts = (row[at].partition("\n") for at in shown)
+        parts = (row[position].partition("\n") for position in shown)
         grid.add_row(*(Text.assemble(value + gap, (rest, "dim")) for value, gap, rest in parts))
     # Squeezed below this, rich would drop whole columns. A narrow window wraps the lines instead.
     least = sum((column.min_width or _LEAST_TEXT) + 2 for column in grid.columns)

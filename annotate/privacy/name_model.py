@@ -35,9 +35,9 @@ def names_in(texts: Iterable[str], model: str = MODEL) -> Iterator[tuple[str, st
     if not any("PER" in label.upper() for label in find.model.config.id2label.values()):
         raise InputError(f"{model} has no label for people. Name another with --name-model.")
     ordered = sorted({text for text in texts if text.strip()}, key=lambda text: (len(text), text))
-    for text, entities in zip(
-        ordered, find(ordered, batch_size=16) if ordered else (), strict=True
-    ):
+    if not ordered:
+        return
+    for text, entities in zip(ordered, find(ordered, batch_size=16), strict=True):
         for entity in entities:
             name = text[entity["start"] : entity["end"]].strip()
             if entity["entity_group"].upper().startswith("PER") and len(name) > 1:

@@ -60,7 +60,9 @@ class Outgoing:
 
     def dialogue(self, dialogue: Dialogue) -> Dialogue:
         """Return a dialogue as it may be published: speakers numbered, only chosen columns."""
-        present = {*dialogue.meta, *([SPEAKER] if has_named_speakers(dialogue) else [])}
+        present = set(dialogue.meta)
+        if has_named_speakers(dialogue):
+            present.add(SPEAKER)
         wanted = {name for name in present if self.columns.holds(name, dialogue.corpus)}
         self.columns_out |= wanted
         self.columns_behind |= present - wanted

@@ -12,14 +12,13 @@ class NameMasker:
     """
 
     def __init__(self, stand_ins: Mapping[str, str]) -> None:
-        self._words = {
-            word.casefold(): stand_in
-            for name, stand_in in stand_ins.items()
-            for whole in [_unaccented(unicodedata.normalize("NFC", name))]
-            for own in [whole.partition("@")[0]]
-            for word in (whole, own, *re.findall(r"[^\W\d_]{3,}", own))
-            if len(word) > 1 and not word.isdigit() and word.casefold() != "annotator"
-        }
+        self._words: dict[str, str] = {}
+        for name, stand_in in stand_ins.items():
+            whole = _unaccented(unicodedata.normalize("NFC", name))
+            without_domain = whole.partition("@")[0]
+            for word in (whole, without_domain, *re.findall(r"[^\W\d_]{3,}", without_domain)):
+                if len(word) > 1 and not word.isdigit() and word.casefold() != "annotator":
+                    self._words[word.casefold()] = stand_in
         words = "|".join(map(re.escape, sorted(self._words, key=len, reverse=True))) or "(?!)"
         # A word also ends where a capital or a number begins, as in LabelsAnna2.
         seam = r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)"

@@ -133,9 +133,10 @@ def _with_twins(workspace: Workspace, ids: list[str], twins: Twins) -> Removal:
     result = Removal([*named, *further, *shown], further)
     related = {group for name in named for group in twins.related(name)} - groups
     if related:
+        more = ", ..." if len(related) > 5 else ""
         result.not_reached.append(
             f"Other dialogues share an opening and then part ways, so they stay, with those "
-            f"words: {', '.join(sorted(related)[:5])}{', ...' * (len(related) > 5)}."
+            f"words: {', '.join(sorted(related)[:5])}{more}."
         )
     return result
 

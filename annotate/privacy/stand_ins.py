@@ -17,9 +17,30 @@ In other scripts a name may touch its neighbours.
 _WORD = re.compile(f"[{_LETTER}]+|[0-9]+")
 _MARKUP = r'</?\w+|\b(?:class|style)="[^"]*"|&\w+;'
 _STRUCTURE = {
-    *("id", "key", "dialogue", "rewords", "resolved", "polarity", "mode", "salt", "speaker"),
-    *("from_name", "to_name", "type", "origin", "choices", "alias", "model_version", "choice"),
-    *("completed_by", "updated_by", "created_at", "updated_at", "unique_id", "flags", "planted"),
+    "id",
+    "key",
+    "dialogue",
+    "rewords",
+    "resolved",
+    "polarity",
+    "mode",
+    "salt",
+    "speaker",
+    "from_name",
+    "to_name",
+    "type",
+    "origin",
+    "choices",
+    "alias",
+    "model_version",
+    "choice",
+    "completed_by",
+    "updated_by",
+    "created_at",
+    "updated_at",
+    "unique_id",
+    "flags",
+    "planted",
 }
 """The keys of stored JSON that redaction skips, because their values are never anyone's words."""
 
@@ -104,8 +125,8 @@ def stood_for(redacted: str, original: str) -> dict[str, str] | None:
         return None
     rest, found = rest[len(first) :], {}
     stand_ins = STAND_IN.findall(redacted)
-    for at, (stand_in, part) in enumerate(zip(stand_ins, parts, strict=True), 1):
-        end = len(rest) - len(part) if at == len(parts) else rest.find(part, 1)
+    for position, (stand_in, part) in enumerate(zip(stand_ins, parts, strict=True), 1):
+        end = len(rest) - len(part) if position == len(parts) else rest.find(part, 1)
         if end < 1 or not rest.startswith(part, end):
             return None
         found[rest[:end]] = stand_in
@@ -140,7 +161,9 @@ def _pattern(text: str) -> str:
             return "(?:['’]|&#x27;|&#39;)"
         if letter in '&<>"':
             return f"(?:{html.escape(letter)}|&#{ord(letter)};|{letter})"
-        return re.escape(letter) + "\u2060?" * (letter == "$")  # Screens put that after a $.
+        if letter == "$":
+            return "\\$\u2060?"  # Screens put an invisible word joiner after a $.
+        return re.escape(letter)
 
     def edge(letter: str, look: str) -> str:
         kind = "0-9" if letter.isdigit() else _LETTER

@@ -128,6 +128,7 @@ def _push(workspace: Workspace, scheme: Scheme, what: str, why: str) -> Step:
 
     if not os.environ.get("LABEL_STUDIO_URL") and not is_running(workspace.folder):
         return Step("push", "annotate studio start", f"{why} That needs the server.")
-    skip = " --skip-exam" * (not what.startswith("exam") and not qualified(workspace, scheme.name))
+    nobody_passed = not what.startswith("exam") and not qualified(workspace, scheme.name)
+    skip = " --skip-exam" if nobody_passed else ""
     command = f"annotate push {what} --annotators NAME,NAME --scheme {scheme.name}{skip}"
     return Step("push", command, why)

@@ -259,15 +259,8 @@ def _compare(
     defined, redefined = (Guidelines(schemes=[f]).definitions(f.scheme) for f in (old, new))
     changes = list(changes_between(old.scheme, new.scheme, defined, redefined))
     result.changes = [CountedChange(c.field, c.kind, c.what, c.asks_again) for c in changes]
-    reader, runs = EvidenceReader(workspace, result.name), authors(workspace, "run")
-    for name in ids if changes else ():
-        dialogue, accepted = get_dialogue(workspace, name), accepted_labels(workspace, name)
-        current = reader.labels_by_round(dialogue) + reader.imported_labels(dialogue)
-        turn = dialogue.turn
-        current += [x for run in runs for x in pretags_of(workspace, name, run).values()]
-        for change, count in zip(changes, result.changes, strict=True):
-            count.labels += sum(change.touches(x.values, turn(x.turn)) for x in current)
-            count.accepted += sum(change.touches(x.values, turn(x.turn)) for x in accepted.values())
+    if changes:
+        _count_touched_labels(workspace, changes, result)
     result.files = sorted({name for name, _ in old.files.items() ^ new.files.items()})
     result.open_rounds = [r.name for r in all_rounds(workspace, result.name) if not r.closed_at]
     same = [one.version for one in earlier[:-1] if one.scheme.fields == new.scheme.fields]
@@ -277,6 +270,19 @@ def _compare(
             "did then. The changes hold only for later labels."
         )
     result.warnings += _likely_renames(changes)
+
+
+def _count_touched_labels(workspace: Workspace, changes: list[Change], result: AddedScheme) -> None:
+    """Add to each of `result.changes` the number of labels that the change affects."""
+    reader, runs = EvidenceReader(workspace, result.name), authors(workspace, "run")
+    for name in dialogue_ids(workspace, result.name):
+        dialogue, accepted = get_dialogue(workspace, name), accepted_labels(workspace, name)
+        current = reader.labels_by_round(dialogue) + reader.imported_labels(dialogue)
+        turn = dialogue.turn
+        current += [x for run in runs for x in pretags_of(workspace, name, run).values()]
+        for change, count in zip(changes, result.changes, strict=True):
+            count.labels += sum(change.touches(x.values, turn(x.turn)) for x in current)
+            count.accepted += sum(change.touches(x.values, turn(x.turn)) for x in accepted.values())
 
 
 def _likely_renames(changes: list[Change]) -> list[str]:

@@ -99,7 +99,7 @@ def set_label(
         for finding in declared.findings(found, track)
         if finding.turn in edits and not finding.rule.startswith("missing_")
     ]
-    warnings += _still_open(declared, found, after, turn)
+    warnings += _undecided_warnings(declared, found, after, turn)
     changed = sorted(edits) if decision else []
     return SetLabel(found.id, turn, decision, old, track.get(turn, {}), changed, warnings)
 
@@ -167,7 +167,9 @@ def _refuse_unexported_twin(workspace: Workspace, dialogue: Dialogue, turn: int)
     )
 
 
-def _still_open(scheme: Scheme, dialogue: Dialogue, outcome: Outcome, turn: int) -> Iterator[str]:
+def _undecided_warnings(
+    scheme: Scheme, dialogue: Dialogue, outcome: Outcome, turn: int
+) -> Iterator[str]:
     """Yield a warning for each field of the turn that still has no accepted value."""
     for declared in scheme.fields_at(dialogue.turn(turn)):
         found = outcome.turns.get(turn, {}).get(declared.name)
@@ -253,14 +255,14 @@ def _edit_ledger(
         entries.append(Entry(concern.id, concern.text, turn))
     elif edit in _EDITS[1:5]:
         old, _, new = text.partition("=>") if edit == "reword" else (text, "", "")
-        at = _entry_named(entries, old, turn, declared)
+        position = _entry_named(entries, old, turn, declared)
         edited = {
-            "resolve": [replace(entries[at], resolved=turn)],
-            "reopen": [replace(entries[at], resolved=None)],
-            "reword": [replace(entries[at], text=new.strip())],
+            "resolve": [replace(entries[position], resolved=turn)],
+            "reopen": [replace(entries[position], resolved=None)],
+            "reword": [replace(entries[position], text=new.strip())],
             "drop": [],
         }
-        entries[at : at + 1] = edited[edit]
+        entries[position : position + 1] = edited[edit]
     else:
         raise ValueError(f"choose from {', '.join(_EDITS[: 6 if declared.positive else 5])}")
     if faults := [entry.fault for entry in entries if entry.fault]:
@@ -275,11 +277,11 @@ def _edit_ledger(
 
 
 def _entry_named(entries: list[Entry], text: str, turn: int, declared: BeliefList) -> int:
-    raised = [at for at, entry in enumerate(entries) if entry.raised <= turn]
-    same = [at for at in raised if wording(entries[at].text) == wording(text)]
-    found = [at for at in same if (entries[at].resolved or turn) >= turn] or same
+    raised = [position for position, entry in enumerate(entries) if entry.raised <= turn]
+    same = [position for position in raised if wording(entries[position].text) == wording(text)]
+    found = [position for position in same if (entries[position].resolved or turn) >= turn] or same
     if len(found) != 1:
-        known = "; ".join(repr(entries[at].text) for at in raised) or "none"
+        known = "; ".join(repr(entries[position].text) for position in raised) or "none"
         raise ValueError(
             f"give the whole text of one {declared.concern}. So far there are: {known}"
         )

@@ -100,9 +100,13 @@ def show_dialogue(
         )
         for n in (turn.number for turn in declared.turns(found))
     ]
-    said = [_utterance(found, at, utterance) for at, utterance in enumerate(found.utterances)]
-    about = found.id, found.scheme, found.split, found.background
-    return ShownDialogue(*about, name, said, turns, empty)
+    said = [
+        _utterance(found, position, utterance)
+        for position, utterance in enumerate(found.utterances)
+    ]
+    return ShownDialogue(
+        found.id, found.scheme, found.split, found.background, name, said, turns, empty
+    )
 
 
 def _find(workspace: Workspace, wanted: str | None, scheme: str | None) -> str:
@@ -141,7 +145,7 @@ def _labels(
     return author.name, {x.turn: x for x in given if x.author == author.id}, None
 
 
-def _utterance(dialogue: Dialogue, at: int, utterance: Utterance) -> dict[str, Any]:
-    turn = (at - dialogue.lead_in) // (2 if dialogue.unit == "exchange" else 1) + 1
+def _utterance(dialogue: Dialogue, position: int, utterance: Utterance) -> dict[str, Any]:
+    turn = (position - dialogue.lead_in) // (2 if dialogue.unit == "exchange" else 1) + 1
     within = 1 <= turn <= len(dialogue.turns)
     return {"turn": turn if within else None, **utterance.model_dump(mode="json")}

@@ -78,7 +78,8 @@ def field_keys(workspace: Workspace, scheme: Scheme) -> dict[str, str]:
     """
     others = [one for one in schemes_present(workspace) if one.name != scheme.name]
     shared = {field.name for other in others for field in other.fields}
-    return {f.name: f"{scheme.name}." * (f.name in shared) + f.name for f in scheme.fields}
+    names = [field.name for field in scheme.fields]
+    return {name: f"{scheme.name}.{name}" if name in shared else name for name in names}
 
 
 def _dialogue(row: sqlite3.Row) -> Dialogue:
@@ -114,8 +115,13 @@ def store_dialogue(workspace: Workspace, dialogue: Dialogue) -> str:
             "INSERT INTO dialogues (id, corpus, scheme, turns, twin_group, split, split_fixed, "
             "setting, trail, body) VALUES (?1, ?2, ?3, ?4, ?1, '', 0, ?5, ?6, ?7)",
             [
-                *(dialogue.id, dialogue.corpus, dialogue.scheme, turns),
-                *(mark.setting, mark.utterance_hashes, _body(dialogue)),
+                dialogue.id,
+                dialogue.corpus,
+                dialogue.scheme,
+                turns,
+                mark.setting,
+                mark.utterance_hashes,
+                _body(dialogue),
             ],
         )
         return "new"

@@ -186,8 +186,8 @@ def _laid_over(stored: Dialogue, new: Dialogue) -> Dialogue:
     This keeps stored words unchanged, even where a stand-in would now replace more than it did.
     """
     said = list(new.utterances)
-    for at, old in zip(
+    for position, old in zip(
         range(new.lead_in, len(said)), stored.utterances[stored.lead_in :], strict=False
     ):
-        said[at] = said[at].model_copy(update={"text": old.text})
+        said[position] = said[position].model_copy(update={"text": old.text})
     return new.replace(utterances=said)

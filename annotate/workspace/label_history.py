@@ -41,8 +41,8 @@ def accepted_before_format_3(workspace: Workspace, dialogue_id: str) -> list[dic
         [dialogue_id],
     )
     after: dict[int, dict[int, Label]] = {}
-    standing: dict[int, Label] = {}
+    accepted: dict[int, Label] = {}
     for row in rows:
-        standing = after.setdefault(row["decision"], dict(standing))
-        standing[row["turn"]] = to_label(workspace, row)
+        accepted = after.setdefault(row["decision"], dict(accepted))
+        accepted[row["turn"]] = to_label(workspace, row)
     return list(after.values())

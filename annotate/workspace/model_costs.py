@@ -35,7 +35,7 @@ async def model_for(
             with workspace.transaction():
                 workspace.db.executemany(
                     "INSERT OR REPLACE INTO spending VALUES (?, ?, ?, ?, ?, ?, ?)",
-                    _unbooked(workspace),
+                    _spending_in_cache(workspace),
                 )
                 _keep_hosts(workspace)
 
@@ -62,7 +62,9 @@ def spending_by_account(workspace: Workspace) -> dict[str, Spending]:
     """
     booked = workspace.db.execute("SELECT * FROM spending").fetchall()
     totals: dict[str, Spending] = {}
-    for _, account, *amounts in {row[0]: row for row in (*booked, *_unbooked(workspace))}.values():
+    for _, account, *amounts in {
+        row[0]: row for row in (*booked, *_spending_in_cache(workspace))
+    }.values():
         totals.setdefault(account, Spending()).add(Spending(*amounts))
     return totals
 
@@ -72,12 +74,12 @@ def erase_replies(workspace: Workspace, dialogues: Collection[str]) -> int:
 
     Replies from before dialogues were recorded with them go too. No label is lost by that.
     """
-    return _for_good(workspace, lambda cache: cache.erase(dialogues)) if dialogues else 0
+    return _edit_cache(workspace, lambda cache: cache.erase(dialogues)) if dialogues else 0
 
 
 def redact_replies(workspace: Workspace, change: Callable[[str], str]) -> int:
     """Rewrite every cached model reply with `change`, and return how many were changed."""
-    return _for_good(workspace, lambda cache: cache.rewrite(change))
+    return _edit_cache(workspace, lambda cache: cache.rewrite(change))
 
 
 def batches_out(workspace: Workspace) -> list[str]:
@@ -86,7 +88,7 @@ def batches_out(workspace: Workspace) -> list[str]:
     return [file.file_id for file in files if file.file_id]
 
 
-def _for_good(workspace: Workspace, edit: Callable[[ReplyCache], int]) -> int:
+def _edit_cache(workspace: Workspace, edit: Callable[[ReplyCache], int]) -> int:
     """Erase the saved batch requests, apply `edit` to the reply cache and return its count."""
     erase_requests(workspace.folder / BATCHES)
     if not (workspace.folder / REPLY_CACHE).exists():
@@ -95,7 +97,7 @@ def _for_good(workspace: Workspace, edit: Callable[[ReplyCache], int]) -> int:
         return edit(cache)
 
 
-def _unbooked(workspace: Workspace) -> list[tuple[Any, ...]]:
+def _spending_in_cache(workspace: Workspace) -> list[tuple[Any, ...]]:
     if not (workspace.folder / REPLY_CACHE).exists():
         return []
     with closing(ReplyCache(workspace.folder / REPLY_CACHE)) as cache:

@@ -58,8 +58,8 @@ def _spelt_out(given: str | Path, known: dict[str, list[str]]) -> list[str]:
         except UnicodeDecodeError:
             raise InputError(f"{text} is not UTF-8 text. Save it as UTF-8.") from None
         names = [name for line in lines if (name := line.strip().strip('"'))]
-        heading = bool(names) and names[0] not in known and names[0].casefold() in _HEADINGS
-        return names[heading:]
+        has_heading = bool(names) and names[0] not in known and names[0].casefold() in _HEADINGS
+        return names[1:] if has_heading else names
     return [name.strip() for name in text.split(",") if name.strip()]
 
 

@@ -12,6 +12,7 @@ from annotate.workspace.outcomes import accepted_labels, discarded_dialogues
 from annotate.workspace.twin_choice import training_examples, without_twins
 from schemas.dialogue import Dialogue, Example, Values
 from schemas.errors import InputError
+from schemas.fields import Option
 from schemas.labels import given_in
 
 _IMPORTED = (
@@ -238,14 +239,13 @@ def with_unknown(workspace: Workspace, example: Example) -> Example:
     """
     versions = workspace.schemes.versions(example.dialogue.scheme)
     labels = accepted_labels(workspace, example.dialogue.id) if len(versions.all) > 1 else {}
-    given = {turn: given_in(versions, label) for turn, label in labels.items()}
-    unknown = {
-        (turn, field.name): later
-        for turn, label in labels.items()
-        for field in versions.newest.fields
-        for version in [given[turn].get(field.name, label.version)]
-        if (later := frozenset(field.names) - versions.offered(field.name, version))
-    }
+    unknown: dict[tuple[int, str], frozenset[Option]] = {}
+    for turn, label in labels.items():
+        given = given_in(versions, label)
+        for field in versions.newest.fields:
+            offered = versions.offered(field.name, given.get(field.name, label.version))
+            if later := frozenset(field.names) - offered:
+                unknown[turn, field.name] = later
     return OlderExample(example.dialogue, example.track, unknown) if unknown else example
 
 
