@@ -115,7 +115,6 @@ def dataset(
 def diff(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="A dataset's folder.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="A later one's.")],
-    workspace: Annotated[Path | None, typer.Option("--workspace", "-w", hidden=True)] = None,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -14,7 +14,8 @@ Generated from the help texts by `make reference`. An option is explained where 
 stands. `--help` gives the defaults.
 
 Every command takes `--json`, and then prints one JSON object, with progress and warnings on
-stderr. All but `infer` take `-w DIR`, by default `./workspace`, and `--scheme NAME`.
+stderr. All but `infer` and `exports diff` take `-w DIR`, by default `./workspace`. A command
+whose work can be narrowed to one scheme takes `--scheme NAME`.
 
 | Exit code | Meaning |
 |---|---|

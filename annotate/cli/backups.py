@@ -8,7 +8,6 @@ import typer
 from annotate.cli.console import (
     DEFAULT_WORKSPACE,
     JsonOption,
-    UnusedSchemeOption,
     WorkspaceOption,
     emit,
     err,
@@ -26,7 +25,6 @@ def backup(
     ] = None,
     server: Annotated[bool, typer.Option("--server", help="With Label Studio's data.")] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write a checked copy of the workspace, even while it is in use."""
@@ -50,7 +48,6 @@ def restore(
         bool, typer.Option("--replace", help="Move the present workspace aside.")
     ] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Bring a study back from a backup, here or on another machine."""

@@ -26,8 +26,6 @@ SchemeOption = Annotated[
     str | None,
     typer.Option("--scheme", metavar="NAME", help="Only this scheme."),
 ]
-UnusedSchemeOption = Annotated[str | None, typer.Option("--scheme", hidden=True)]
-"""For commands that treat all schemes alike, so that a script can pass it to every command."""
 IdsOption = Annotated[
     list[str] | None,
     typer.Option("--ids", metavar="IDS", help="Only these dialogues: ID,ID or a file of ids."),

@@ -10,7 +10,6 @@ from annotate.cli.console import (
     DEFAULT_WORKSPACE,
     JsonOption,
     SchemeOption,
-    UnusedSchemeOption,
     WorkspaceOption,
     command_for,
     counted,
@@ -127,7 +126,6 @@ def fetch(
         str | None, typer.Option(metavar="URL", help="A server laid out like GitHub's raw files.")
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Download a public corpus from its pinned commit, check it and show its terms."""

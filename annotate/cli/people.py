@@ -9,7 +9,6 @@ from annotate.cli.console import (
     DEFAULT_WORKSPACE,
     JsonOption,
     SchemeOption,
-    UnusedSchemeOption,
     WorkspaceOption,
     command_for,
     counted,
@@ -68,7 +67,6 @@ def people(
 def link(
     name: Name,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Make a new personal link. The old one stops working."""
@@ -84,7 +82,6 @@ def link(
 def revoke(
     name: Name,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """End someone's link and open sessions at once. Their answers are kept."""
@@ -102,7 +99,6 @@ def consent(
     file: Annotated[Path | None, typer.Argument(help="Plain text or Markdown.")] = None,
     off: Annotated[bool, typer.Option("--off", help="Stop asking.")] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show a consent text before anyone's first task, and record the answers."""

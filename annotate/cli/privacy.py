@@ -9,7 +9,6 @@ from rich.console import Console
 from annotate.cli.console import (
     DEFAULT_WORKSPACE,
     JsonOption,
-    UnusedSchemeOption,
     WorkspaceOption,
     YesOption,
     agreed,
@@ -39,7 +38,6 @@ def remove(
     dry_run: DryRun = False,
     skip_server: SkipServer = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Erase dialogues, or an annotator's work, for good."""
@@ -105,7 +103,6 @@ def redact(
     dry_run: DryRun = False,
     skip_server: SkipServer = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find personal details, and replace them everywhere."""

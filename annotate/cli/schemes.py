@@ -10,7 +10,6 @@ from annotate.cli.console import (
     DEFAULT_WORKSPACE,
     JsonOption,
     SchemeOption,
-    UnusedSchemeOption,
     WorkspaceOption,
     YesOption,
     agreed,
@@ -37,7 +36,6 @@ def new(
     source: Annotated[str | None, option("NAME", "A scheme to copy.", "--from")] = None,
     name: Annotated[str | None, option("NAME", "The new scheme's name.", "--name")] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write a folder to edit."""
@@ -56,7 +54,6 @@ def add(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
     yes: YesOption = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check a folder, or name a built-in scheme, and keep it as that scheme's next version."""

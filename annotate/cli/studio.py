@@ -11,7 +11,6 @@ from annotate.cli import people
 from annotate.cli.console import (
     DEFAULT_WORKSPACE,
     JsonOption,
-    UnusedSchemeOption,
     WorkspaceOption,
     command_for,
     counted,
@@ -63,7 +62,6 @@ def start(
         str | None, typer.Option(metavar="URL", help="The address in annotators' links.")
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Install Label Studio if need be, and run it in the background at its last address."""
@@ -95,7 +93,6 @@ def start(
 
 def stop(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    scheme: UnusedSchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Stop Label Studio. Its projects and annotations are kept."""
