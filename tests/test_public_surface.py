@@ -1,6 +1,7 @@
-"""The public functions and the commands' flags may be added to, never removed or changed.
+"""What the user docs show may be added to, but never removed or changed.
 
-After adding one, pin it: python -m tests.test_public_surface
+That is the public names with their arguments, the commands' flags, and those keys of a result
+that a doc names. After documenting one, pin it: python -m tests.test_public_surface
 """
 
 import dataclasses
@@ -18,10 +19,11 @@ import pandas as pd
 import pytest
 import typer
 
+from tests.command_reference import commands
+
 PINNED = Path(__file__).with_name("public_surface.json")
 API = Path(__file__).parent.parent / "docs" / "python-api.md"
 PACKAGES = ("annotate", "qc", "exports", "infer")
-
 
 DEEP = ("annotate.corpora.reading.read_corpus", "annotate.pretag.builtin.BuiltinTagger")
 BEHIND_KEYWORDS = {"model_options": "ModelOptions", "options": "RoundOptions"}
@@ -46,12 +48,13 @@ def of_function(function):
     if isinstance(function, type) and issubclass(function, Exception):
         return []
     signature, parts = inspect.signature(function), []
-    for at, each in enumerate(signature.parameters.values()):
+    for index, each in enumerate(signature.parameters.values()):
         if each.kind == each.VAR_KEYWORD:
             parts += [f"{name}?" for name in keywords_behind(each)]
-        position = f"{at}:" * (each.kind == each.POSITIONAL_OR_KEYWORD)
-        optional = each.default is not each.empty or each.kind == each.VAR_KEYWORD
-        parts += [f"{position}{each.name}{'?' * optional}"] * (each.kind != each.VAR_KEYWORD)
+            continue
+        position = f"{index}:" if each.kind == each.POSITIONAL_OR_KEYWORD else ""
+        optional = "" if each.default is each.empty else "?"
+        parts.append(f"{position}{each.name}{optional}")
     if isinstance(function, type):
         return parts
     return list(dict.fromkeys([*parts, *attributes(hints(function).get("return"))]))
@@ -90,7 +93,7 @@ def attributes(kind, within=()):
 
 def of_command(name, command):
     options = [(p, flag) for p in command.params for flag in (*p.opts, *p.secondary_opts)]
-    yield name, [flag + "?" * (not p.required) for p, flag in options]
+    yield name, [flag if p.required else f"{flag}?" for p, flag in options]
     for word, inner in getattr(command, "commands", {}).items():
         yield from of_command(f"{name} {word}", inner)
 
@@ -103,6 +106,19 @@ def surface():
     return found
 
 
+def documented_words():
+    """Return the words that the user docs print as code, apart from flags."""
+    pages = [API.parent.parent / "README.md", *API.parent.glob("*.md")]
+    text = "".join(p.read_text(encoding="utf-8") for p in pages if p.name != "architecture.md")
+    code = " ".join(re.findall(r"```.*?```|`[^`]*`", text, re.DOTALL))
+    return set(re.findall(r"\w+", re.sub(r"--[\w-]+", "", code)))
+
+
+def is_documented(part, words):
+    """Every argument and flag is. A result's key is if the docs name each step of its path."""
+    return not part.startswith(".") or set(part[1:].split(".")) <= words
+
+
 def test_all_that_was_released_is_still_there_and_nothing_new_is_required():
     pinned, now = json.loads(PINNED.read_text()), surface()
     assert pinned.keys() == now.keys()
@@ -110,6 +126,14 @@ def test_all_that_was_released_is_still_there_and_nothing_new_is_required():
         was, parts = set(line.split()), set(now[name])
         assert was - parts - {part.removesuffix("?") for part in parts} == set(), name
         assert {part for part in parts - was if part[-1] != "?" and part[0] != "."} == set(), name
+
+
+def test_no_command_has_a_hidden_flag():
+    """The docs list only the flags that help shows."""
+    for package in PACKAGES:
+        app = typer.main.get_command(import_module(f"{package}.cli").app)
+        for name, command in commands(package, app):
+            assert [p.name for p in command.params if p.hidden] == [], name
 
 
 def test_every_result_has_a_short_repr():
@@ -144,7 +168,8 @@ def test_the_example_in_the_docs_runs(examples, tmp_path, monkeypatch):
 if __name__ == "__main__":
     pinned = {name: line.split() for name, line in json.loads(PINNED.read_text()).items()}
     # Only ever added to, so that pinning cannot hide a removal.
+    words = documented_words()
     for name, parts in surface().items():
-        pinned[name] = [*pinned.get(name, ()), *parts]
+        pinned.setdefault(name, []).extend(part for part in parts if is_documented(part, words))
     lines = {name: " ".join(dict.fromkeys(parts)) for name, parts in pinned.items()}
     PINNED.write_text(json.dumps(lines, indent=1, sort_keys=True) + "\n")
