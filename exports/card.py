@@ -102,7 +102,7 @@ def _credits(selection: Selection, contents: Contents) -> list[LabelCredit]:
     for (source, number), count in sorted(contents.sources.items()):
         author = selection.outgoing.authors[number]
         shared = re.sub(r"\d+$", "N", source) if author.kind == "annotator" else source
-        turns[shared, _who(selection, source, author)] += count
+        turns[shared, _who(source, author)] += count
     return [LabelCredit(contents.scheme.name, *key, count) for key, count in turns.items()]
 
 
@@ -196,7 +196,7 @@ def _listed(names: Iterable[str]) -> str:
     return "; ".join(names)
 
 
-def _who(selection: Selection, source: str, author: Author) -> str:
+def _who(source: str, author: Author) -> str:
     simulated = author.origin == "model"
     if author.kind == "annotator":
         return "simulated annotators, not people" if simulated else "annotators"
@@ -210,7 +210,7 @@ def _who(selection: Selection, source: str, author: Author) -> str:
     maker = (
         f"the model {Path(author.details['model']).name}"
         if "model" in author.details
-        else labelled_by(selection.workspace, author)
+        else labelled_by(author)
     )
     if "kept" in author.details:
         maker = f"{maker}, calibrated with the built-in tagger (see the runs below)"

@@ -145,7 +145,7 @@ def _manifest(selection: Selection, facts: Facts) -> dict[str, Any]:
         "left_out": facts.result.left_out,
         "schemes": {one.scheme.name: one.scheme.version for one in facts.contents},
         "authors": {
-            outgoing.recorded_name(a): recorded_author(workspace, outgoing.authors[a]).model_dump()
+            outgoing.recorded_name(a): recorded_author(outgoing.authors[a]).model_dump()
             for a in sorted({author for one in facts.contents for author in one.authors})
         },
         "corpora": {name: one.model_dump() for name, one in facts.origins.corpora.items()},

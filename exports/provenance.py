@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from annotate.corpora.catalogue import CATALOGUE
-from annotate.workspace.database import Workspace
-from annotate.workspace.imported_files import corpus_credits, labels_of
+from annotate.workspace.imported_files import corpus_credits
 from annotate.workspace.labels import Author
 from annotate.workspace.twin_choice import imported_files
 from exports.release_details import LICENCES
@@ -79,9 +78,9 @@ def provenance(selection: Selection) -> Provenance:
     return Provenance(corpora, sources, sorted(files))
 
 
-def labelled_by(workspace: Workspace, author: Author) -> str:
+def labelled_by(author: Author) -> str:
     """Return a phrase for the dataset card that says who made an imported file's labels."""
-    if key := labels_of(workspace, author):
+    if key := author.details.get("labels_of"):
         return CATALOGUE[key].labelled_by
     makers = {"people": "people", "model": "a model", "unknown": "an unknown maker"}
     return f"{makers[author.origin]}, in an imported file"

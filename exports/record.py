@@ -6,7 +6,6 @@ from pathlib import Path
 
 from annotate.privacy.outgoing import Outgoing
 from annotate.workspace.database import Workspace
-from annotate.workspace.imported_files import labels_of
 from annotate.workspace.labels import Author, first_given
 from annotate.workspace.ratings import GivenRating
 from annotate.workspace.rounds import all_rounds
@@ -117,13 +116,13 @@ def recorded_rating_rounds(
     }
 
 
-def recorded_author(workspace: Workspace, author: Author) -> RecordedAuthor:
+def recorded_author(author: Author) -> RecordedAuthor:
     """Return what a dataset says of an author, without paths, servers or personal data."""
     details = {key: author.details.get(key) for key in _DETAILS if key in author.details}
     if "model" in author.details:
         details["model"] = Path(author.details["model"]).name
     if "layout" in details:
-        details["labels_of"] = labels_of(workspace, author)
+        details["labels_of"] = author.details.get("labels_of")
     known = {} if author.kind == "annotator" else details
     return RecordedAuthor(kind=author.kind, origin=author.origin, details=known)
 

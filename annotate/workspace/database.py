@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from annotate.output.files import replacing
 from annotate.privacy.permissions import create_private, tighten
-from annotate.workspace.schemes import StoredSchemes, keep_format_1_schemes
+from annotate.workspace.migrations.first_schemes import store_first_schemes
+from annotate.workspace.schemes import StoredSchemes
 from annotate.workspace.twins import regroup
 from guidelines.loader import Guidelines
 from schemas.errors import InputError
@@ -29,13 +29,13 @@ REPLY_CACHE = "replies.sqlite"
 BATCHES = "batches"
 RESTORE = "Bring back a backup with `annotate restore BACKUP`."
 _PRIVATE_SINCE = 3
-"""Workspaces of earlier formats were made readable by every account."""
+"""The first format whose files only their owner can read. Older ones are closed on opening."""
 _APPLICATION = 0x746F6D6B  # "tomk"
 _MIGRATIONS = Path(__file__).parent / "migrations"
 
 
 class DiskError(InputError):
-    """The disk or a lock refused. The workspace itself may be sound."""
+    """Raised when a full disk or a lock keeps a workspace from being used. It is not damaged."""
 
 
 def now() -> str:
@@ -43,7 +43,7 @@ def now() -> str:
 
 
 def utc_time(text: str | None = None) -> str:
-    """Return an ISO time, or else the present, in the one spelling that compares as text."""
+    """Return an ISO time, by default the present, in a UTC spelling that sorts as text."""
     time = datetime.fromisoformat(text) if text else datetime.now(UTC)
     time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     return time.isoformat(timespec="microseconds")
@@ -54,7 +54,7 @@ def to_json(value: object) -> str:
 
 
 class Workspace:
-    """An open workspace. Get one from `open_workspace`."""
+    """An open workspace: its folder and its database connection. Get one from `open_workspace`."""
 
     def __init__(self, folder: Path, db: sqlite3.Connection, read_only: bool = False) -> None:
         self.folder = folder
@@ -66,11 +66,15 @@ class Workspace:
         return StoredSchemes(self.db)
 
     def scheme(self, name: str, version: int | None = None) -> Scheme:
-        """The newest version, unless one is named."""
+        """Return the scheme of this name, in its newest version unless one is given."""
         return self.schemes.folders(name)[(version or 0) - 1].scheme
 
     def guidelines(self, folder: str | Path | None = None, at: Scheme | None = None) -> Guidelines:
-        """Those of each scheme's newest version, or of the version `at`, under a user's folder."""
+        """Return the tutorials, prompts and exams of the workspace's schemes.
+
+        Each scheme's newest version is used, except that `at` names an earlier version of one.
+        Files in the user's `folder` replace the stored ones.
+        """
         chosen = [self.schemes.folders(name)[-1] for name in self.schemes.names]
         if at:
             chosen.append(self.schemes.folders(at.name)[at.version - 1])
@@ -78,7 +82,10 @@ class Workspace:
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
-        """All of the block's writes or none. Without `write`, one unchanging view for reading."""
+        """Run the block as one transaction, so that all of its writes are stored or none.
+
+        With `write=False` the block only reads, and sees no change that others make meanwhile.
+        """
         if self.db.in_transaction:
             yield
             return
@@ -90,19 +97,22 @@ class Workspace:
 
     @contextmanager
     def attempt(self) -> Iterator[Callable[[], object]]:
-        """Inside a transaction. Calling what it gives takes back the block's writes so far."""
+        """Give the block a function that undoes its writes so far. Use it inside a transaction."""
         self.db.execute("SAVEPOINT attempt")
         yield lambda: self.db.execute("ROLLBACK TO attempt")
         self.db.execute("RELEASE attempt")
 
     @property
     def writes(self) -> int:
-        """How many rows this connection has written. It only grows."""
+        """The number of rows that this connection has changed, even if they were rolled back."""
         return self.db.total_changes
 
     @contextmanager
     def exclusive(self, job: str) -> Iterator[None]:
-        """Keep a second process from doing the same job. The lock ends with its process."""
+        """Lock a named job for the block. Raise InputError if another process is doing that job.
+
+        The lock ends with its process.
+        """
         self._check_writable()
         holder = self.folder / f"{job}.pid"
         try:
@@ -131,10 +141,11 @@ class Workspace:
 def open_workspace(
     folder: str | Path, *, create: bool = False, untouched: bool = False
 ) -> Iterator[Workspace]:
-    """Open the workspace in `folder`. One from a newer release is refused unchanged.
+    """Open the workspace in `folder` for the block, upgrading its format if need be.
 
-    One that cannot be written to can still be read, and is left as it is. `untouched` treats
-    any so; nothing else may be writing to it then.
+    A workspace from a newer release is refused. One that cannot be written to can still be read,
+    and is left as it is. `untouched` treats any workspace as read-only; nothing else may be writing
+    to it then.
     """
     folder = Path(folder)
     path = folder / DATABASE
@@ -158,14 +169,14 @@ def open_workspace(
 def check_intact(db: sqlite3.Connection, path: Path, *, thoroughly: bool = False) -> None:
     """Read every page, and raise InputError if one is damaged. `thoroughly` checks indexes too."""
     try:
-        verdict = db.execute(
+        problem = db.execute(
             f"PRAGMA {'integrity' if thoroughly else 'quick'}_check(1)"
         ).fetchone()[0]
     except sqlite3.DatabaseError as error:
         _raise_if_refused(error, path)
-        verdict = str(error)
-    if verdict != "ok":
-        raise InputError(f"{path} is damaged ({verdict.splitlines()[-1]:.100}). {RESTORE}")
+        problem = str(error)
+    if problem != "ok":
+        raise InputError(f"{path} is damaged ({problem.splitlines()[-1]:.100}). {RESTORE}")
 
 
 def _raise_if_refused(error: sqlite3.DatabaseError, path: Path) -> None:
@@ -186,7 +197,10 @@ def _raise_if_refused(error: sqlite3.DatabaseError, path: Path) -> None:
 
 
 def _create(path: Path) -> None:
-    """It takes its place whole, so an empty database is always a sign of damage."""
+    """Create a new workspace's database under a temporary name, and then move it into place.
+
+    So an empty database is always a sign of damage.
+    """
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(path.with_name("create.lock")):
         if path.exists():
@@ -203,7 +217,10 @@ def _create(path: Path) -> None:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """The file in place, or a private copy if it needs its log applied or a migration."""
+    """Open a database for reading without changing it.
+
+    If its log must be applied or its format upgraded, a temporary copy is opened.
+    """
     log = Path(f"{path}-wal")
     with closing(_connect(f"{path.resolve().as_uri()}?immutable=1")) as db:
         if not (log.exists() and log.stat().st_size) and _version(db, path) == FORMAT:
@@ -256,17 +273,19 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
 
 
 def _migrate(db: sqlite3.Connection, path: Path, *, new: bool = False) -> None:
-    """In one transaction, and with foreign keys off so that a table can be built anew."""
+    """Upgrade a database to the present format in one transaction, and report any lost turns.
+
+    Foreign keys must be off, so that a table can be built anew.
+    """
     workspace, lost = Workspace(path.parent, db), 0
     with workspace.transaction():
         version = 0 if new else _version(db, path)  # Another command may have come first.
         _run_migrations(db, version)
         if 0 < version < 3:
-            # It stores and reads with today's code, so it runs after every script.
-            lost = import_module("annotate.workspace.migrations.acceptances").convert_acceptances(
-                workspace
-            )
-            import_module("annotate.workspace.migrations.run_hashes").store_run_hashes(workspace)
+            # Imported here, because the conversions themselves import this module.
+            from annotate.workspace.migrations.conversions import convert_old_data
+
+            lost = convert_old_data(workspace)
     if lost:
         print(
             f"{path.parent} was upgraded. {lost:,} accepted turns went, wholly or in part, because "
@@ -287,7 +306,7 @@ def _run_migrations(db: sqlite3.Connection, version: int) -> None:
                     db.execute(statement)
                     statement = ""
         if number == 2:
-            keep_format_1_schemes(db)
+            store_first_schemes(db)
             regroup(db)
     db.execute(f"PRAGMA application_id = {_APPLICATION}")
     db.execute(f"PRAGMA user_version = {FORMAT}")

@@ -5,16 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from annotate.corpora.corpus import Corpus
-from annotate.corpora.public_content import corpus_of_labels
 from annotate.workspace.database import Workspace, now, to_json
-from annotate.workspace.dialogues import get_dialogue
-from annotate.workspace.label_history import last_stored
-from annotate.workspace.labels import Author
-from schemas.dialogue import Example
 from schemas.published import RecordedCorpus
 
 CorpusCredit = RecordedCorpus
-_ENOUGH_DIALOGUES = 200
 
 
 def record_source(workspace: Workspace, corpus: Corpus, names: Iterable[str]) -> None:
@@ -47,22 +41,3 @@ def corpus_credits(workspace: Workspace) -> dict[str, CorpusCredit]:
             "SELECT name, public, citation, licence FROM corpora ORDER BY name"
         )
     }
-
-
-def labels_of(workspace: Workspace, author: Author) -> str | None:
-    """The catalogue's key of the public corpus whose labels an author's are, if they are."""
-    if "labels_of" in author.details or "layout" not in author.details:
-        return author.details.get("labels_of")
-    # Format 1 did not look, and kept no file. A few of our checksums may be of miscopied labels.
-    rows = workspace.db.execute(
-        "SELECT DISTINCT dialogue FROM labels WHERE author = ? LIMIT ?",
-        [author.id, _ENOUGH_DIALOGUES],
-    ).fetchall()
-    examples = [
-        Example(
-            get_dialogue(workspace, name),
-            {turn: x.stored for turn, x in last_stored(workspace, name, author.id, None).items()},
-        )
-        for (name,) in rows
-    ]
-    return corpus_of_labels(examples, share=0.9)

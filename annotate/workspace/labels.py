@@ -39,6 +39,7 @@ class AuthorDetails(TypedDict, total=False):
     corpus: str
     layout: str
     labels_of: str | None
+    """The catalogue's key of the public corpus that these imported labels are from, or None."""
     # An annotator.
     imported: bool
     dataset: list[str]

@@ -4,12 +4,9 @@ import json
 import sqlite3
 from pathlib import Path
 
-from guidelines.folder import SchemeFolder, built_in_folder, default_folders
+from guidelines.folder import SchemeFolder, default_folders
 from schemas.errors import InputError
 from schemas.versions import Versions
-
-FORMAT_1 = {"persuasion": "persuasion-1", "support": "support-1"}
-"""The built-in folders that hold the guidelines of format 1, which stored none."""
 
 
 class StoredSchemes:
@@ -62,25 +59,19 @@ class StoredSchemes:
         Call it before storing a dialogue or a round, so that no later tomkit changes their scheme.
         """
         if not self.added_at(name):
-            _store(self._db, self.folders(name)[0])
+            store_folder(self._db, self.folders(name)[0])
 
     def add(self, folder: SchemeFolder) -> None:
         """Store a scheme's folder in the workspace, as its first or next version."""
         name = folder.scheme.name
-        _store(self._db, folder)
+        store_folder(self._db, folder)
         self._folders[name] = [*self._folders.get(name, [])[: folder.version - 1], folder]
         self._versions.pop(name, None)
         self.changed |= folder.version > 1
 
 
-def keep_format_1_schemes(db: sqlite3.Connection) -> None:
-    for row in db.execute(
-        "SELECT scheme FROM dialogues UNION SELECT scheme FROM rounds"
-    ).fetchall():
-        _store(db, built_in_folder(FORMAT_1[row["scheme"]]))
-
-
-def _store(db: sqlite3.Connection, folder: SchemeFolder) -> None:
+def store_folder(db: sqlite3.Connection, folder: SchemeFolder) -> None:
+    """Store one version of a scheme, with the text of all its files."""
     db.execute(
         "INSERT INTO schemes (name, version, files, place, added_at) "
         "VALUES (?, ?, ?, ?, strftime('%Y-%m-%dT%H:%M:%S+00:00'))",

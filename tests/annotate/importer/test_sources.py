@@ -13,7 +13,7 @@ import pytest
 from annotate.corpora.reading import read_corpus
 from annotate.importer.command import import_files
 from annotate.workspace.database import open_workspace
-from annotate.workspace.imported_files import corpus_credits, labels_of
+from annotate.workspace.imported_files import corpus_credits
 from annotate.workspace.labels import authors
 from schemas.errors import InputError
 from tests import samples
@@ -178,7 +178,9 @@ def test_a_name_on_the_hub(tmp_path):
 class TestCredit:
     def credit(self, workspace):
         with open_workspace(workspace) as opened:
-            makers = {a.name: (a.origin, labels_of(opened, a)) for a in authors(opened).values()}
+            makers = {
+                a.name: (a.origin, a.details.get("labels_of")) for a in authors(opened).values()
+            }
             return makers, {name: one.public for name, one in corpus_credits(opened).items()}
 
     def test_a_layout_earns_none(self, tmp_path, w):
