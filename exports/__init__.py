@@ -1,32 +1,10 @@
-"""Publishing: Hugging Face datasets, the experience base and the layouts of the papers."""
+"""Publishing: Hugging Face datasets, the experience base and the layouts of the papers.
 
-from typing import TYPE_CHECKING
+The public names are listed in `__init__.pyi`, and load on first use so that commands start quickly.
+"""
 
-from annotate.lazy import importer
+import lazy_loader
 
-if TYPE_CHECKING:
-    from exports.chat import export_chat
-    from exports.dataset import export_dataset
-    from exports.diff import diff_datasets
-    from exports.experience import export_experience
-    from exports.native import export_native
-    from exports.review import export_review
+import annotate  # noqa: F401  It refuses a user's module that hides one of tomkit's packages.
 
-__all__ = [
-    "diff_datasets",
-    "export_chat",
-    "export_dataset",
-    "export_experience",
-    "export_native",
-    "export_review",
-]
-
-_HOMES = {
-    "diff_datasets": "exports.diff",
-    "export_chat": "exports.chat",
-    "export_dataset": "exports.dataset",
-    "export_experience": "exports.experience",
-    "export_native": "exports.native",
-    "export_review": "exports.review",
-}
-__getattr__ = importer(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,32 @@
+# The public names. lazy_loader reads this file, and imports each name when it is first used.
+
+from .aliases import pretag_dialogues as pretag_dialogues
+from .backups.commands import backup as backup
+from .backups.commands import restore as restore
+from .errors import InputError as InputError
+from .errors import StoppedError as StoppedError
+from .importer.command import import_files as import_files
+from .importer.downloads import fetch_corpus as fetch_corpus
+from .pretag.calibrate_command import calibrate as calibrate
+from .pretag.model_jobs import check_model as check_model
+from .pretag.summarize_command import summarize as summarize
+from .privacy.redact_command import redact as redact
+from .privacy.remove_command import remove as remove
+from .studio.pull import pull as pull
+from .studio.push import push as push
+from .studio.round_commands import close_round as close_round
+from .studio.round_commands import list_rounds as list_rounds
+from .studio.round_commands import reassign as reassign
+from .studio.server.people import ask_consent as ask_consent
+from .studio.server.people import list_people as list_people
+from .studio.server.people import renew_link as renew_link
+from .studio.server.people import revoke_link as revoke_link
+from .studio.server.process import start_studio as start_studio
+from .studio.server.process import stop_studio as stop_studio
+from .study.labels_frame import labels_frame as labels_frame
+from .study.schemes import add_scheme as add_scheme
+from .study.schemes import list_schemes as list_schemes
+from .study.schemes import new_scheme as new_scheme
+from .study.set_label import set_label as set_label
+from .study.show_dialogue import show_dialogue as show_dialogue
+from .study.status import workspace_status as workspace_status
