@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import re
@@ -7,6 +8,9 @@ from contextlib import closing
 from pathlib import Path
 
 import annotate
+from annotate.workspace.database import open_workspace
+from annotate.workspace.labels import authors
+from annotate.workspace.migrations.label_sources import store_label_sources
 from tests import samples
 from tests.killing import run_until
 
@@ -41,3 +45,19 @@ def test_a_killed_migration_leaves_the_old_workspace_or_the_new_one_whole(tmp_pa
 def test_a_workspace_of_format_1_keeps_its_guidelines(tmp_path):
     listed = annotate.list_schemes(workspace=shutil.copytree(FORMAT_1, tmp_path / "w")).schemes
     assert [one.built_in for one in listed] == ["persuasion-1", "support-1"]
+
+
+def test_old_imported_labels_are_credited_by_their_content(corpora, tmp_path):
+    public = json.loads((corpora / "ToM_BPD.json").read_bytes())[40:45]
+    for name, entries, source in (
+        ("real", public, "tom-bpd"),
+        ("own", [samples.tom_bpd_entry()], None),
+    ):
+        folder = tmp_path / name
+        annotate.import_files(
+            samples.write_json(tmp_path / f"{name}.json", entries), workspace=folder
+        )
+        with open_workspace(folder) as opened:
+            opened.db.execute("UPDATE authors SET details = json_remove(details, '$.labels_of')")
+            store_label_sources(opened)
+            assert [one.details["labels_of"] for one in authors(opened).values()] == [source]
