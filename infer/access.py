@@ -1,4 +1,4 @@
-"""The one way in which `infer` reaches a model."""
+"""How `infer` opens a language model: with the reply cache, the cost cap and the privacy check."""
 
 import os
 from collections.abc import AsyncIterator, Iterable
@@ -20,25 +20,33 @@ from schemas.errors import InputError
 DEFAULT_RUN_DIR = Path("runs")
 REPLY_CACHE = "replies.sqlite"
 JUDGE_KEY = "JUDGE_API_KEY"
-"""The key for a judge on a server of its own, so that neither server gets the other's."""
+"""The environment variable that holds the API key of a judge model on a separate server.
+
+It is not the main key, so that neither server is sent the other's.
+"""
 
 
 class DryRunOverError(Exception):
-    """Every request is counted. Whatever followed would be made of made-up replies."""
+    """Raised to end a dry run once all its requests are counted, before it writes results.
+
+    Those results would be made of made-up replies.
+    """
 
 
 @dataclass
 class Bill:
-    """What the models of one command share."""
+    """The state that all models of one command share: its budget, and the text that may be sent."""
 
     budget: Budget
     tried: list[DryModel] | None = None
-    """In a dry run, the stand-ins that were opened. Otherwise None."""
+    """The stand-in models that a dry run has opened to count requests, or None in a real run."""
     outgoing: Outgoing = field(default_factory=Outgoing)
 
 
 @dataclass(frozen=True)
 class _KeptIn:
+    """A base class that makes `run_dir` the first argument of ModelAccess."""
+
     run_dir: Path = DEFAULT_RUN_DIR
 
 
@@ -65,27 +73,34 @@ class ModelAccess(Asking, _KeptIn):
 
     @property
     def dry_run(self) -> bool:
+        """Whether requests are only counted for a cost estimate, and not sent."""
         return self.bill.tried is not None
 
     def will_send(
         self, dialogues: Iterable[Dialogue] = (), texts: Iterable[tuple[str, str]] = ()
     ) -> None:
-        """Declare what prompts may quote, before the model that gets them is opened.
+        """Register the dialogues and texts that prompts may quote, to be checked for personal
+        details.
 
-        `texts` are pairs of a dialogue's id and a text about it.
+        Call it before opening the model that gets them. Each of `texts` is a dialogue's id and a
+        text about that dialogue.
         """
         self.bill.outgoing.dialogues += dialogues
         self.bill.outgoing.texts += texts
 
     def end_dry_run(self) -> None:
-        """A command calls this after its last request, and before it writes anything."""
+        """Stop a dry run by raising DryRunOverError, and do nothing in a real run.
+
+        A command calls this after its last request, and before it writes anything.
+        """
         if self.dry_run:
             raise DryRunOverError
 
     def token_limit(self, model: str, enough: int) -> int:
-        """The limit for a reply that needs `enough` tokens, unless the user set one.
+        """Return the most tokens that a model may write for a reply that needs `enough` tokens.
 
-        A server's model may reason first, and that counts against the limit, so it gets 4,096.
+        The user's `max_tokens` wins if it is set. Otherwise a model that may reason first, as any
+        on a server may, gets 4,096, because reasoning counts against the limit.
         """
         if self.max_tokens is not None:
             return self.max_tokens
@@ -94,9 +109,11 @@ class ModelAccess(Asking, _KeptIn):
 
     @asynccontextmanager
     async def open(self, model: str, base_url: str | None = None) -> AsyncIterator[Model]:
-        """The model, behind the reply cache. `base_url` is for one on a server of its own.
+        """Open a model by name, with its replies cached in the run folder.
 
-        `hf:ID` may name a LoRA adapter, which brings its base model.
+        If the model is on another machine, the registered text is first checked for personal
+        details. `base_url` names a separate server for this model. `hf:ID` may name a LoRA adapter,
+        which is loaded with its base model.
         """
         options = self._options(model, base_url)
         self.run_dir.mkdir(0o700, parents=True, exist_ok=True)
@@ -118,7 +135,9 @@ class ModelAccess(Asking, _KeptIn):
             yield opened
 
     def check(self, model: str, base_url: str | None = None) -> None:
-        """Meet a missing key, price or `hf:` name before the models ahead have cost anything."""
+        """Open and close a model, to report a missing key, price or checkpoint before any
+        spending.
+        """
 
         async def try_to_open() -> None:
             async with self.open(model, base_url):
@@ -127,6 +146,7 @@ class ModelAccess(Asking, _KeptIn):
         run_blocking(try_to_open())
 
     def _options(self, model: str, base_url: str | None) -> ModelOptions:
+        """Return the connection options for one model, which may be on a separate server."""
         if model == BUILTIN:
             raise InputError("This needs a language model. Name one with --model.")
         local = model.startswith(IN_PROCESS)

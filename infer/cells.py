@@ -1,4 +1,4 @@
-"""An estimate as a table's cell, with its interval on a line of its own."""
+"""The formatting of a score and its 95% interval as the text of a table cell."""
 
 from typing import Any
 
@@ -6,6 +6,10 @@ from schemas.estimates import Estimate
 
 
 def cell(estimate: Estimate | None, digits: int = 2, difference: bool = False) -> str:
+    """Format an estimate as a table cell, with its 95% interval on a second line.
+
+    A `difference` gets a sign, and a star if its interval leaves out zero.
+    """
     if estimate is None or estimate.value is None:
         return "-"
     value = f"{estimate.value:{'+' if difference else ''}z.{digits}f}"
@@ -19,7 +23,10 @@ def cell(estimate: Estimate | None, digits: int = 2, difference: bool = False) -
 def narrow_cell(
     value: float | None, ci95: Any = None, sd: float | None = None, sign: str = ""
 ) -> str:
-    """Five of these fit 80 columns."""
+    """Format a score, its standard deviation and its interval as a compact table cell.
+
+    Five such cells fit in 80 columns.
+    """
     if value is None:
         return "n/a"
     spread = "" if sd is None else f" ±{sd:.3f}"

@@ -1,4 +1,7 @@
-"""A dialogue as the turns of a chat. Shown a transcript instead, a small model copies from it."""
+"""The conversion of a dialogue into a chat model's alternating user and assistant messages.
+
+A small model that is shown a transcript in one message tends to copy from it.
+"""
 
 from collections.abc import Sequence
 from itertools import dropwhile
@@ -9,9 +12,11 @@ Messages = tuple[dict[str, str], ...]
 
 
 def as_chat(prompt: Messages, said: Sequence[Utterance]) -> Messages:
-    """The earlier messages go before the user's, unless the template words that one itself.
+    """Return the prompt with the dialogue's earlier utterances inserted as chat messages.
 
-    A chat cannot start with the model's side, so the template must show such an opening.
+    They go between the system and the user message. The prompt is returned unchanged unless its
+    user message is just the dialogue's last utterance. A chat cannot start with the assistant, so
+    such an opening is left out here, and the template must show it.
     """
     system, user = prompt
     if not said or user["content"].split() != said[-1].text.split():

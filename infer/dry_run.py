@@ -1,4 +1,4 @@
-"""`--dry-run`: what a command would ask of each of its models."""
+"""The estimate that `--dry-run` prints: the requests and cost of a command, for each model."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,13 +11,15 @@ from schemas.results import short_repr
 
 @dataclass(frozen=True)
 class CommandEstimate:
+    """The estimated number of requests and cost of one command, in all and for each model."""
+
     estimates: list[CostEstimate]
-    """One for each model, in the order in which they would be asked."""
+    """The cost estimate of each model, in the order in which the models would be asked."""
     requests: int
     cost: float | None
-    """US dollars. None if the price of a model that has requests is unknown."""
+    """The estimated total in US dollars, or None if a model that is asked has no known price."""
     notes: list[str]
-    """Such as the personal details that would stop a real run."""
+    """Warnings for the user, such as the personal details that would stop a real run."""
 
     __repr__ = short_repr
 

@@ -1,4 +1,4 @@
-"""The stop for personal details, for commands that have files and no workspace."""
+"""The check that stops `infer` from sending personal details to a model on another machine."""
 
 import json
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from schemas.dialogue import Dialogue
 from schemas.errors import InputError
 
 KEPT_FILE = "kept-details.json"
-"""In the run folder: hashes of the details that the user chose to send."""
+"""The file in the run folder that holds hashes of the personal details the user chose to send."""
 _REMEDY = (
     "To replace them: `annotate import` the dialogues, run `annotate redact`, and export them.\n"
     "To keep them: add --keep-details, which this --run-dir remembers."
@@ -21,18 +21,23 @@ _REMEDY = (
 
 @dataclass
 class Outgoing:
-    """What a command has read and may put into prompts. It is searched only if it is to leave."""
+    """The dialogues and texts that a command may quote in prompts.
+
+    They are searched for personal details before a model on another machine is opened.
+    """
 
     dialogues: list[Dialogue] = field(default_factory=list)
     texts: list[tuple[str, str]] = field(default_factory=list)
-    """Labels, summaries and responses, each after its dialogue's id."""
+    """The labels, summaries and responses that may be sent, each as (dialogue id, text)."""
 
     def check(
         self, destination: str, run_dir: Path, *, countries: str | None, keep: bool, dry_run: bool
     ) -> list[str]:
-        """Raise PersonalDetailsError unless every detail is kept. Returns notes for the user.
+        """Raise PersonalDetailsError if the text has personal details that the user has not
+        allowed.
 
-        `keep` keeps all that are found. A dry run sends nothing, so it notes them and goes on.
+        Otherwise return notes for the user. `keep` allows all details that are found, and remembers
+        that. A dry run sends nothing, so it returns the error as a note.
         """
         path = run_dir / KEPT_FILE
         kept = _read_kept(path)

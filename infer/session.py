@@ -1,4 +1,4 @@
-"""Asking a model about many turns at once, and keeping count of what failed."""
+"""The running of model requests for many items at once, with a tally of requests and cost."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, fields
@@ -13,18 +13,19 @@ from infer.access import ModelAccess
 Item = TypeVar("Item")
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
-"""Called with how many are done, and of how many."""
+"""A progress callback, which is given the number of items done and the total."""
 StageProgress = Callable[[str, int, int], None]
-"""Called with what is being done, how many are done, and of how many."""
+"""A progress callback, which is given the stage's name, the number of items done and the total."""
 
 
 def no_progress(*_: object) -> None:
+    """Ignore a progress report. This is the default progress callback."""
     pass
 
 
 @dataclass(kw_only=True)
 class Usage:
-    """What a command asked of its models, and what it has to tell the user."""
+    """A tally of a command's model requests, cache hits and spending, with notes for the user."""
 
     requests: int = 0
     cached: int = 0
@@ -32,14 +33,18 @@ class Usage:
     notes: list[str] = field(default_factory=list)
 
     def note(self, text: str) -> None:
+        """Add a note for the user, unless it is there already."""
         if text not in self.notes:
             self.notes.append(text)
 
     def usage(self) -> dict[str, Any]:
-        """For a result that is a Usage."""
+        """Return the request counts, spending and notes as keyword arguments for a result
+        object.
+        """
         return {one.name: getattr(self, one.name) for one in fields(Usage)}
 
     def add(self, opened: Model) -> None:
+        """Add an open model's requests, cache hits, spending and notes to this tally."""
         self.requests += opened.backend.requests
         self.cached += opened.cached
         self.spending.add(opened.spending)
@@ -49,7 +54,7 @@ class Usage:
 
 @dataclass
 class Session(Usage):
-    """What the stages of one command share."""
+    """The model access, progress callback and running tally of requests of one command."""
 
     access: ModelAccess
     progress: StageProgress = no_progress
@@ -64,7 +69,10 @@ class Session(Usage):
         work: Callable[[Model, Item], Awaitable[T]],
         base_url: str | None = None,
     ) -> list[T | CallFailedError]:
-        """`work` for every item, in their order. A failure takes its item's place."""
+        """Open a model, run `work` concurrently on every item, and return the results in order.
+
+        An item whose model call failed has the error as its result.
+        """
         results: dict[int, T | CallFailedError] = {}
 
         async def ask_all() -> None:

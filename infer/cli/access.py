@@ -1,4 +1,4 @@
-"""The options that every `infer` command shares if it can ask a model."""
+"""The command-line options that all `infer` commands which can ask a model have in common."""
 
 import functools
 from pathlib import Path
@@ -21,7 +21,10 @@ RunDirOption = Annotated[
 
 
 def asks_models(command: options.Command) -> options.Command:
-    """Give a command the shared options, which it receives as its parameter `access`."""
+    """Decorate a command to add the model options, which it receives as a ModelAccess, `access`.
+
+    With `--dry-run`, a cost estimate is printed in place of the command's result.
+    """
 
     @functools.wraps(command)
     def with_access(access: dict[str, Any], **given: Any) -> None:
@@ -37,6 +40,7 @@ def asks_models(command: options.Command) -> options.Command:
 
 
 def _kept_in(run_dir: RunDirOption = DEFAULT_RUN_DIR) -> dict[str, Any]:
+    """Declare the `--run-dir` option, and return its value by name."""
     return {"run_dir": run_dir}
 
 
@@ -49,6 +53,7 @@ def _details(
         option("CODE,CODE", "Whose local numbers to find. [default: US,GB]", "--country"),
     ] = None,
 ) -> dict[str, Any]:
+    """Declare the options about personal details, and return their values by name."""
     return {"keep_details": keep_details, "country": country}
 
 

@@ -1,4 +1,7 @@
-"""Options that several commands take. A group's values go to the command's function by name."""
+"""The command-line options that several `infer` commands take.
+
+Each function declares one group of options, and returns their values as keyword arguments.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +14,7 @@ from annotate.cli.table_options import ColumnOption, SpeakerOption, pairs
 from infer.persuasion.settings import Settings
 
 Given = dict[str, Any]
+"""The values of a group of command-line options, by the name of their keyword argument."""
 SeedOption = Annotated[int, option("N", "For all that is drawn.")]
 OutOption = Annotated[Path | None, option("ROWS.jsonl", "Where to write the rows.", "--out")]
 HistoryOption = Annotated[int | None, option("TURNS", "Earlier turns in a prompt. [default: all]")]
@@ -35,6 +39,7 @@ def dialogues(
     speaker: SpeakerOption = None,
     column: ColumnOption = None,
 ) -> Given:
+    """Declare the options that choose dialogues, and map a table's speakers and columns."""
     names = {"speakers": pairs("--speaker", speaker), "columns": pairs("--column", column)}
     return {"split": split, "limit": limit, **names}
 
@@ -44,10 +49,12 @@ def support_turns(
     seed: SeedOption = 0,
     history: HistoryOption = None,
 ) -> Given:
+    """Declare the options that sample support dialogues, and limit the history in a prompt."""
     return locals()
 
 
 def prompts(guidelines: GuidelinesOption = None) -> Given:
+    """Declare the `--guidelines` option, which names a folder of the user's own prompts."""
     return locals()
 
 
@@ -59,6 +66,7 @@ def metrics(
         Path | None, option("FILE", "Word vectors as text. [default: GloVe 6B, downloaded]")
     ] = None,
 ) -> Given:
+    """Declare the options that choose the response metrics and the word vectors."""
     names = None if metrics is None else metrics.replace(",", " ").split()
     return {"metrics": names, "vectors": vectors}
 
@@ -69,6 +77,7 @@ def persuasion_scoring(
     judge: Annotated[str | None, option("NAME", "The model that judges beliefs.")] = None,
     judge_base_url: JudgeUrlOption = None,
 ) -> Given:
+    """Declare the options for repeated runs, and for the model that judges beliefs."""
     return locals()
 
 
@@ -83,4 +92,5 @@ def persuasion_settings(
         int, option("DIALOGUES", "How many of the base's `fused` and sweeps choose weights on.")
     ] = Settings.tuning,
 ) -> Given:
+    """Declare the options that make up the persuasion methods' Settings."""
     return {"settings": Settings(alpha, beta, summaries, embedder, tuning)}

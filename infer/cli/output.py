@@ -21,6 +21,7 @@ def print_tables(tables: Iterable["Table"]) -> None:
 
 
 def print_usage(usage: "Usage") -> None:
+    """Print how many requests were made or found in the cache, their cost, and any notes."""
     if usage.requests or usage.cached:
         say(f"Made {counted(usage.requests, 'request')}; {usage.cached:,} came from the cache.")
     print_spending(usage.spending)
@@ -30,7 +31,10 @@ def print_usage(usage: "Usage") -> None:
 
 @contextmanager
 def stages() -> Iterator["StageProgress"]:
-    """One bar at a time. A log gets a line for each tenth, since it shows no bar."""
+    """Yield a callback that shows a progress bar for the current stage of a command.
+
+    Outside a terminal, it prints a line for each tenth of the work.
+    """
     with ExitStack() as stack:
         last: tuple[str, int] = ("", 0)
         move = None
@@ -55,5 +59,6 @@ def print_notes(notes: Iterable[str]) -> None:
 
 
 def exit_if(failed: int) -> None:
+    """Exit with status 1 if the number of failures is above zero."""
     if failed:
         raise typer.Exit(1)

@@ -177,6 +177,7 @@ def chat(
 
 
 def register(app: typer.Typer, groups: Mapping[str, typer.Typer]) -> None:
+    """Add the persuasion commands to the `infer` command and its groups."""
     groups["eval"].command("persuasion")(asks_models(evaluate))
     groups["predict"].command("persuasion")(asks_models(predict))
     groups["chat"].command("persuasion")(asks_models(chat))

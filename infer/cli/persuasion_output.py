@@ -58,7 +58,10 @@ def print_transcript(result: "Transcript") -> None:
 
 
 def ask_persuadee(row: Mapping[str, Any], as_json: bool) -> str | None:
-    """Show the agent's message and read the reply. Its view of the persuadee stays hidden."""
+    """Print the agent's message and return the user's typed reply, or None to end the chat.
+
+    What the agent has inferred about the user is not shown.
+    """
     console = err if as_json else out
     if row["turn"] == 1:
         say("A model will try to persuade you. An empty line ends the dialogue.", "dim", console)
@@ -74,6 +77,7 @@ def ask_persuadee(row: Mapping[str, Any], as_json: bool) -> str | None:
 
 
 def _print_account(usage: "Usage", failures: Sequence[Mapping[str, Any]]) -> None:
+    """Print the requests and their cost, then the failures by cause, with an example of each."""
     print_usage(usage)
     if failures:
         say(f"{counted(len(failures), 'turn')} failed. Running again retries those.", "red", err)

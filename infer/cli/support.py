@@ -36,6 +36,7 @@ ReasonerOption = Annotated[str | None, option("NAME", "The model that infers the
 
 
 def register(app: typer.Typer, groups: dict[str, typer.Typer]) -> None:
+    """Add the support commands to the `infer` command and its groups."""
     groups["train"].command("support")(train)
     groups["predict"].command("support")(predict)
     groups["eval"].command("support")(evaluate)
@@ -157,7 +158,10 @@ def chat(
 
 
 def _read_line() -> str:
-    """Ctrl-C ends the chat. The event loop's own handler would wait for the line first."""
+    """Read a line from the user, and return an empty string if they press Ctrl-C.
+
+    The event loop's own handler for Ctrl-C would wait for the line first.
+    """
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         return sys.stdin.readline()
@@ -168,6 +172,7 @@ def _read_line() -> str:
 
 
 def _render(result: "Generated") -> None:
+    """Print the first few generated rows, the failures, the cost and where the rows were saved."""
     print_notices("Skipped", result.skipped)
     output.print_notes(result.notes)
     for row in [row for row in result.rows if not row["error"]][:_ROWS_SHOWN]:

@@ -143,7 +143,10 @@ def evaluate(
 
 
 def _plain_numbers(result: "ResponseScores") -> dict[str, Any]:
-    """Of the one system. With several, each is null, since no one number would be true."""
+    """Return each metric's score and interval as top-level keys for `infer score --json`.
+
+    The scores are null if the files hold several systems, since no one number would be true.
+    """
     own = result.systems[0].scores if len(result.systems) <= 2 else {}
     names = [*result.variants, *result.missing]
     return {name: own[name].value if name in own else None for name in names} | {

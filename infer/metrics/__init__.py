@@ -1,1 +1,1 @@
-"""The MENTOS paper's measures of a response against its reference."""
+"""The metrics that compare a generated response with a reference, as in the MENTOS paper."""

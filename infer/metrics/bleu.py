@@ -9,6 +9,8 @@ from infer.metrics.metric import Numbers
 
 
 class Bleu:
+    """The corpus-level BLEU-4 metric, computed by sacrebleu."""
+
     variant = "corpus BLEU-4 (sacrebleu): one reference, whitespace tokens, case kept, unsmoothed"
 
     def __init__(self) -> None:
@@ -18,6 +20,7 @@ class Bleu:
         self._bleu = BLEU(tokenize="none", smooth_method="none", force=True)
 
     def counts(self, references: Sequence[str], responses: Sequence[str]) -> Numbers:
+        """Return each row's two lengths, and its matching and total n-grams for n from 1 to 4."""
         pairs = zip(references, responses, strict=True)
         rows = (self._bleu.corpus_score([said], [[wanted]]) for wanted, said in pairs)
         return np.array([[r.sys_len, r.ref_len, *r.counts, *r.totals] for r in rows], np.float64)

@@ -11,7 +11,11 @@ VARIANT = "unique over all whitespace trigrams, pooled across responses, case ke
 
 
 def distinct3(responses: Sequence[str], groups: Ints) -> tuple[float, Numbers]:
-    """The score times 100, and the score without each group. Groups are numbered from 0."""
+    """Return the percentage of the responses' word trigrams that are distinct.
+
+    The second result is the same score with each group of responses left out in turn, from which an
+    interval is computed. Groups are numbered from 0.
+    """
     totals = np.zeros(groups.max() + 1)
     owner: dict[tuple[str, ...], int] = {}
     for response, group in zip(responses, groups.tolist(), strict=True):

@@ -13,12 +13,16 @@ from infer.metrics.metric import MissingResourceError, Numbers, quotient
 
 _ALPHA, _BETA, _GAMMA, _DELTA = 0.85, 0.2, 0.6, 0.75
 _STAGES = np.array([1.0, 0.6, 0.8, 0.6])
-"""The English weights of an exact, stem, synonym and paraphrase match."""
+"""METEOR's weights, for English, of an exact, a stem, a synonym and a paraphrase match."""
 _COUNTS = 23
+"""How many numbers the METEOR program prints for each pair of texts."""
 _CHUNKS = 20
+"""The position, among the METEOR program's numbers, of the count of matched chunks."""
 
 
 class Meteor:
+    """The METEOR 1.5 metric. Its authors' Java program aligns the words."""
+
     variant = "METEOR 1.5 (Java), English, normalised, at corpus level"
 
     def __init__(self) -> None:
@@ -32,7 +36,11 @@ class Meteor:
         self._command += [str(jar), "-", "-", "-stdio", "-l", "en", "-norm"]
 
     def counts(self, references: Sequence[str], responses: Sequence[str]) -> Numbers:
-        """Lengths (2), function words (2), matches by stage (16), chunks, matched words (2)."""
+        """Run the METEOR program, and return its 23 alignment counts for each pair of texts.
+
+        They are lengths (2), function words (2), matches by stage (16), chunks (1) and matched
+        words (2).
+        """
         pairs = zip(references, responses, strict=True)
         lines = "".join(f"SCORE ||| {_field(one)} ||| {_field(other)} \n" for one, other in pairs)
         done = subprocess.run(self._command, input=lines.encode(), capture_output=True, check=False)
@@ -58,6 +66,7 @@ class Meteor:
 
 
 def find_jar() -> Path:
+    """Return the path of METEOR's Java program, from TOMKIT_METEOR_JAR or from pycocoevalcap."""
     if named := os.environ.get("TOMKIT_METEOR_JAR"):
         if not Path(named).is_file():
             raise MissingResourceError(f"TOMKIT_METEOR_JAR names {named}, which is no file.")
@@ -73,5 +82,8 @@ def find_jar() -> Path:
 
 
 def _field(text: str) -> str:
-    """Three bars part the program's fields."""
+    """Escape `
+
+    |` in a text, since the METEOR program takes it for a field separator.
+    """
     return text.replace("|||", " | | | ")

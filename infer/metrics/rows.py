@@ -11,18 +11,27 @@ from schemas.errors import InputError, Notice
 from schemas.hashing import digest, normalise
 
 MAX_CHARACTERS = 20_000
-"""For a response or a reference. Aligning two texts takes time for each pair of their words."""
+"""The most characters that a response or a reference may have to be scored.
+
+Aligning two texts takes time for each pair of their words.
+"""
 
 
 @dataclass(frozen=True)
 class ResponseRow:
+    """One system's response to one turn, with the reference and history that it is scored on."""
+
     dialogue: str
-    """The unit that intervals resample. A row that names no dialogue is its own."""
+    """The id of the row's dialogue, by which rows are grouped for intervals.
+
+    A row that names no dialogue gets an id of its own.
+    """
     turn: str
     response: str | None
-    """None where generating it failed."""
+    """The text that the system generated, or None if generating it failed."""
     reference: str
     said: tuple[Utterance, ...] = ()
+    """The utterances that came before the response."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -31,12 +40,17 @@ class ResponseRow:
 
 @dataclass(frozen=True)
 class Responses:
+    """The response rows that were read, by system, and the records that were skipped."""
+
     systems: dict[str, list[ResponseRow]]
     skipped: list[Notice]
 
 
 def read_responses(files: Sequence[str | Path], needs: str) -> Responses:
-    """Rows by their `system`, or by their file. `needs` is `reference` or `history`."""
+    """Read JSON Lines files of responses, grouped by their `system` key or else by file.
+
+    `needs` is the key that a row must have beside its response: `reference` or `history`.
+    """
     found = Responses({}, [])
     for path in map(Path, files):
         text = decode(read_bytes(path), str(path))
@@ -56,6 +70,7 @@ def read_responses(files: Sequence[str | Path], needs: str) -> Responses:
 
 
 def rows_from(records: Iterable[tuple[str, Any]], needs: str, origin: str) -> Responses:
+    """Turn JSON records into response rows by system, skipping those that cannot be used."""
     found = Responses({}, [])
     places: dict[tuple[str, str, str], str] = {}
     repeats: dict[tuple[str, str, str], int] = {}
@@ -94,6 +109,7 @@ def rows_from(records: Iterable[tuple[str, Any]], needs: str, origin: str) -> Re
 
 
 def _texts(given: dict[str, Any], needs: str) -> tuple[str | None, str, tuple[Utterance, ...]]:
+    """Return a record's response, reference and history, or raise ValueError if it is unusable."""
     if "response" not in given:
         raise ValueError(f"it has no response, only {', '.join(given):.200}")
     for name in ("response", "reference"):
@@ -109,6 +125,7 @@ def _texts(given: dict[str, Any], needs: str) -> tuple[str | None, str, tuple[Ut
 
 
 def _said(given: dict[str, Any]) -> tuple[Utterance, ...]:
+    """Return the utterances before a record's response, from its `history` and `seeker` keys."""
     history = given.get("history") or []
     if not isinstance(history, list) or not all(
         isinstance(item, dict) and {"speaker", "text"} <= item.keys() for item in history

@@ -28,32 +28,43 @@ TITLES = {
     "greedy": "Greedy",
 }
 CONSTANT = "Constant reply"
+"""The name of the baseline system that gives the same comforting reply to every turn."""
 CONSTANT_REPLY = (
     "I'm sorry to hear that you are going through this. It sounds really hard, and I can "
     "understand why you feel that way."
 )
 _COSINES = ("c_w", "c_s", "greedy")
 _FEW_WORDS_KNOWN = 0.5
+"""The share of tokens that the word vectors must know, below which the user is warned."""
 
 
 @dataclass(frozen=True)
 class SystemScores:
+    """One system's score on each response metric, and its differences from another system."""
+
     system: str
     rows: int
     dialogues: int
     failed: int
-    """Rows with no response. They are scored as empty, which can help only Distinct-3."""
+    """The number of rows with no response.
+
+    They are scored as empty text, which can raise only Distinct-3.
+    """
     scores: dict[str, Estimate]
-    """Times 100."""
+    """The system's score on each metric, times 100, with its interval."""
     against: str | None
+    """The name of the system that this one is compared with, if any."""
     differences: dict[str, Estimate]
-    """From `against`, paired by dialogue."""
+    """This system's scores minus those of the system `against`, paired by dialogue."""
 
 
 @dataclass(frozen=True)
 class ResponseScores:
+    """The result of scoring responses: each system's scores, and how they were computed."""
+
     systems: list[SystemScores]
     variants: dict[str, str]
+    """A description of exactly how each metric was computed, by the metric's name."""
     missing: dict[str, str]
     """For each metric that could not be computed, why, and how to get it."""
     notes: list[str]
@@ -63,10 +74,11 @@ class ResponseScores:
 
 
 class ResponseScorer:
-    """It looks for every metric's resources at once, so make it before paying for responses.
+    """Scores systems' responses against references on the chosen metrics.
 
-    A metric that was named and cannot be had raises InputError. Otherwise it is left out, and
-    listed in `missing`.
+    Making one looks for every metric's resources, so make it before paying for responses. A metric
+    that was asked for by name and is unavailable raises InputError. Any other unavailable metric is
+    left out, and listed in `missing`.
     """
 
     def __init__(self, metrics: Sequence[str] | None = None, vectors: str | Path | None = None):
@@ -95,7 +107,10 @@ class ResponseScorer:
     def score(
         self, systems: Mapping[str, Sequence[ResponseRow]], against: Mapping[str, str] | None = None
     ) -> ResponseScores:
-        """Each system is compared with its entry in `against`, or else with the first."""
+        """Score every system on every metric, with its paired differences from another system.
+
+        That other system is its entry in `against`, or else the first system.
+        """
         measured, notes = self._measure(systems), []
         first, results = next(iter(systems)), []
         for name, rows in systems.items():
@@ -135,7 +150,10 @@ class ResponseScorer:
     def _measure(
         self, systems: Mapping[str, Sequence[ResponseRow]]
     ) -> dict[str, dict[str, Jackknife]]:
-        """All systems' rows go through a metric together, since starting it is the slow part."""
+        """Compute each system's score on each metric, in full and with each dialogue left out.
+
+        All systems' rows go through a metric together, since starting it is the slow part.
+        """
         every = [row for rows in systems.values() for row in rows]
         references = [" ".join(row.reference.split()) for row in every]
         responses = [" ".join((row.response or "").split()) for row in every]
@@ -163,6 +181,9 @@ class ResponseScorer:
         return measured
 
     def _lacks(self, name: str, error: InputError) -> None:
+        """Record that a metric is unavailable, or raise the error if the user asked for
+        it by name.
+        """
         if self._named:
             raise error
         self.missing[name] = str(error)
@@ -184,7 +205,7 @@ def score_responses(
 
 
 def with_constant(systems: Mapping[str, Sequence[ResponseRow]]) -> dict[str, Sequence[ResponseRow]]:
-    """With a last system that gives CONSTANT_REPLY to the turns of the first."""
+    """Return the systems plus a baseline that gives one fixed reply to the first system's turns."""
     constant = [replace(row, response=CONSTANT_REPLY) for row in next(iter(systems.values()))]
     return {**systems, CONSTANT: systems.get(CONSTANT, constant)}
 
@@ -194,6 +215,8 @@ def _turns(rows: Sequence[ResponseRow]) -> dict[tuple[str, str], str]:
 
 
 def _spelled(metrics: Sequence[str]) -> list[str]:
+    """Return the standard names of the metrics that the user typed, or raise InputError."""
+
     def bare(name: str) -> str:
         return "".join(filter(str.isalnum, name.casefold()))
 

@@ -12,6 +12,8 @@ EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class SentenceCosine(MeanOfRows):
+    """The C_S metric: the mean cosine between a response's and its reference's embeddings."""
+
     variant = f"mean cosine of sentence embeddings from {EMBEDDER}"
 
     def __init__(self) -> None:
@@ -22,7 +24,7 @@ class SentenceCosine(MeanOfRows):
         self._model = load_embedder(EMBEDDER)
 
     def embed(self, texts: Sequence[str]) -> Numbers:
-        """Unit vectors, and zeros for an empty text. A text that repeats is embedded once."""
+        """Return a unit-length sentence embedding for each text, and zeros for an empty text."""
         places = {text: at for at, text in enumerate(dict.fromkeys(texts))}
         found = self._model.encode(list(places), normalize_embeddings=True, show_progress_bar=False)
         found[[not text for text in places]] = 0

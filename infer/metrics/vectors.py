@@ -18,7 +18,7 @@ _LINES_AT_ONCE = 5_000
 
 
 def check_vectors(path: str | Path | None) -> None:
-    """Raise InputError for a file that is no word vectors, going by its first lines."""
+    """Raise InputError unless the file's first lines can be read as word vectors."""
     if path is not None:
         if not Path(path).is_file():
             raise InputError(f"--vectors names {path}, which is no file.")
@@ -26,7 +26,10 @@ def check_vectors(path: str | Path | None) -> None:
 
 
 def find_vectors(path: str | Path | None) -> Path:
-    """The user's file, or GloVe 6B from the Hugging Face Hub, which keeps it for next time."""
+    """Return the path of the word vectors: the user's file, or else GloVe 6B.
+
+    GloVe is downloaded from the Hugging Face Hub the first time.
+    """
     if path is not None:
         return Path(path)
     from huggingface_hub import hf_hub_download
@@ -43,7 +46,7 @@ def find_vectors(path: str | Path | None) -> Path:
 def read_vectors(
     path: Path, wanted: Collection[str], most: int | None = None
 ) -> tuple[dict[str, Numbers], Numbers]:
-    """The vectors of the wanted words that the file has, and the mean of all that it has."""
+    """Read a word-vector file, and return the wanted words' vectors and the mean of all vectors."""
     found: dict[str, Numbers] = {}
     try:
         with _open(path) as file:

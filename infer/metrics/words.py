@@ -11,7 +11,7 @@ from infer.metrics.vectors import GLOVE, find_vectors, read_vectors
 
 
 class WordVectors:
-    """Shared by both metrics, so that a file of a gigabyte is read once."""
+    """The word vectors for the C_W and Greedy metrics, shared so that their file is read once."""
 
     def __init__(self, path: str | Path | None) -> None:
         require_infer_extra("nltk")
@@ -27,7 +27,9 @@ class WordVectors:
     def pairs(
         self, references: Sequence[str], responses: Sequence[str]
     ) -> Iterator[tuple[Numbers, Numbers] | None]:
-        """[tokens, size] for both texts of each row. None where one is empty."""
+        """Yield the token vectors of each reference and its response, or None if either
+        is empty.
+        """
         if not (texts := {*references, *responses}) <= self._tokens.keys():
             self._tokens = dict(zip(texts, tokenise(list(texts)), strict=True))
             used = [token for tokens in self._tokens.values() for token in tokens]
@@ -40,6 +42,10 @@ class WordVectors:
 
 
 class WordCosine(MeanOfRows):
+    """The C_W metric: the cosine between the summed word vectors of a response and its
+    reference.
+    """
+
     def __init__(self, vectors: WordVectors) -> None:
         self._vectors = vectors
         self.variant = f"mean cosine of summed word vectors; {vectors.variant}"
@@ -50,6 +56,8 @@ class WordCosine(MeanOfRows):
 
 
 class Greedy(MeanOfRows):
+    """The Greedy metric: the mean cosine of each token with its closest token in the other text."""
+
     def __init__(self, vectors: WordVectors) -> None:
         self._vectors = vectors
         self.variant = f"each token's best cosine, averaged in both directions; {vectors.variant}"
@@ -65,7 +73,7 @@ class Greedy(MeanOfRows):
 
 
 def tokenise(texts: Sequence[str]) -> list[list[str]]:
-    """NLTK's `word_tokenize`, with a sentence splitter that needs no downloaded data."""
+    """Split each text into tokens as NLTK's `word_tokenize` does, without downloading its data."""
     from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer
 
     sentences, words = PunktSentenceTokenizer(), NLTKWordTokenizer()

@@ -21,7 +21,7 @@ MESSAGE_TOKENS = 160
 
 @dataclass(frozen=True)
 class Cue:
-    """A point in a dialogue at which the persuader is to speak."""
+    """A point in a dialogue at which the persuader is to speak, with the goal to persuade of."""
 
     situation: Situation
     goal: str
@@ -30,15 +30,23 @@ class Cue:
 
 @dataclass(frozen=True)
 class Agent:
+    """A language model that writes the persuader's next message, as `ttbys`, `plain` or `cot`."""
+
     kind: str
     system: str
-    """Its name in transcripts."""
+    """The name by which this agent appears in transcripts."""
     asker: Asker
     reasoner: Reasoner | None = None
-    """For `ttbys`, which opens a dialogue as `plain` does: there is no reply to reason about."""
+    """What the `ttbys` agent infers the persuadee's state with, or None for the other agents.
+
+    It is not used for the opening message, since there is no reply yet to reason about.
+    """
 
     async def speak(self, cues: Sequence[Cue]) -> list[dict[str, Any]]:
-        """A transcript row for each cue. One that failed has a `failure` and no `response`."""
+        """Write the persuader's next message for each cue, and return them as transcript rows.
+
+        A row whose model call failed has a `failure` and no `response`.
+        """
         states = [Prediction(cue.situation) for cue in cues]
         if self.reasoner:
             await METHODS["ttbys"].fill(self.reasoner, [s for s in states if s.situation.turn])
@@ -88,7 +96,10 @@ class Agent:
 
 
 def _own_turn(text: str) -> str:
-    """A model may name itself first, and may go on to write the persuadee's part too."""
+    """Extract the persuader's message from a model's reply.
+
+    A leading speaker name is removed, and so is anything that the model wrote for the persuadee.
+    """
     kept = []
     for line in text.splitlines():
         speaker, _, rest = line.partition(":")

@@ -1,4 +1,4 @@
-"""The kinds of question that the methods put to a model."""
+"""The requests that the persuasion methods make of a language model, and how replies are read."""
 
 import random
 import re
@@ -26,27 +26,36 @@ LINE_TOKENS = 64
 REASONING_TOKENS = 256
 PAPER_TEMPERATURE = 0.9
 _REASONING = "{} " * 7
+"""The template of a typical piece of reasoning, from which a dry run makes up replies."""
 
 
 @dataclass(frozen=True)
 class Asker:
+    """An open language model, with the prompts and sampling settings for persuasion questions."""
+
     model: Model
     name: str
     access: ModelAccess
     guidelines: Guidelines
     temperature: float = 0.0
     run: int = 0
+    """The number of the repeated run, which makes each run draw different samples."""
 
     def request(self, template: str, context: Mapping[str, Any], tokens: int = 16) -> Request:
+        """Build a request from a prompt template, for a reply of about `tokens` tokens."""
         context = {"notes": (), "think": False, **context}
         said = messages(*self.guidelines.prompt(PERSUASION, template, **context))
         return self._sampled(Request(said), tokens)
 
     async def weigh(self, request: Request, letters: Sequence[str]) -> OptionProbabilities:
+        """Return the model's probability for each of the letters that it may answer with."""
         return await self.model.probabilities(request, letters)
 
     def draw(self, request: Request, weighed: OptionProbabilities) -> str:
-        """The letter that the model would write at this temperature, if held to the letters."""
+        """Pick an answer letter from the model's probabilities.
+
+        At temperature 0 it is the likeliest letter, and otherwise a seeded sample.
+        """
         chances = weighed.probabilities
         if not self.temperature:
             return str(likeliest(chances))
@@ -55,15 +64,20 @@ class Asker:
         return dice.choices(list(chances), weights)[0]
 
     async def line(self, request: Request, label: str = "") -> str:
-        """One line of text, without the label that it may start with."""
+        """Ask the model for one line of text, and return it without a prefix such as "Belief:"."""
         return await self.model.text(request, lambda text: _line(text, label))
 
     async def summary(self, situation: Situation) -> str:
+        """Ask the model for a one-line summary of the dialogue so far."""
         request = summary_request(self.guidelines, situation.dialogue, situation.turn, LINE_TOKENS)
         return await self.line(self._sampled(request, LINE_TOKENS), "Summary")
 
     async def reason_to_letter(self, request: Request, letters: Sequence[str]) -> tuple[str, str]:
-        """The letter and the reasoning. One that names no letter is followed by asking for it."""
+        """Have the model reason about a multiple-choice question, and return its letter and
+        reasoning.
+
+        If the reasoning names no letter, a second request asks for the letter alone.
+        """
         usual = f"{_REASONING} The answer is {letters[0]}."
         reasoning = await self.model.draw(replace(request, usual_reply=usual))
         if letter := option_in_text(reasoning, letters):
@@ -73,7 +87,10 @@ class Asker:
         return self.draw(again, await self.weigh(again, letters)), reasoning
 
     async def reason_to_line(self, request: Request, label: str) -> tuple[str, str]:
-        """The line that starts with `label`, and the reasoning before it."""
+        """Have the model reason, and return its answer, the line after `label`, and the reasoning.
+
+        If there is no such line, a second request asks for it.
+        """
         usual = f"{_REASONING}\n{label}: {{}}"
         reasoning = await self.model.draw(replace(request, usual_reply=usual))
         if text := _labelled(reasoning, label):
@@ -83,10 +100,12 @@ class Asker:
         return await self.line(again, label), reasoning
 
     def _followed(self, request: Request, reply: str, question: str, tokens: int) -> Request:
+        """Return the request extended by the model's reply and a follow-up question."""
         more = {"role": "assistant", "content": reply}, {"role": "user", "content": question}
         return self._sampled(replace(request, messages=(*request.messages, *more)), tokens)
 
     def _sampled(self, request: Request, tokens: int) -> Request:
+        """Return the request with this run's temperature, sample number and token limit."""
         return replace(
             request,
             temperature=float(self.temperature),
@@ -105,7 +124,10 @@ async def asking(
     temperature: float = 0.0,
     base_url: str | None = None,
 ) -> AsyncIterator[Asker | None]:
-    """None for `builtin`, which stands for no language model."""
+    """Open a model and yield an Asker for it, or None for `builtin`, which means no model.
+
+    The model's requests and cost are added to `usage` afterwards.
+    """
     if not 0 <= temperature <= 2:
         raise InputError("--temperature must lie between 0 and 2.")
     if model == BUILTIN:
@@ -117,7 +139,7 @@ async def asking(
 
 
 def temperature_for(runs: int, temperature: float | None) -> float:
-    """Greedy for one run, and the paper's temperature for several, unless one is given."""
+    """Return the sampling temperature: the one given, or else 0 for one run and 0.9 for several."""
     if runs < 1:
         raise InputError("--runs must be 1 or more.")
     if runs > 1 and temperature == 0:
@@ -126,11 +148,13 @@ def temperature_for(runs: int, temperature: float | None) -> float:
 
 
 def _labelled(text: str, label: str) -> str:
+    """Return the rest of the line after the last "label:" in a text, or an empty string."""
     found = re.findall(rf"(?i)\b{label}\**:[\s*]*(.*)", text) if label else []
     return one_line(found[-1]).strip('*"') if found else ""
 
 
 def _line(text: str, label: str) -> str:
+    """Extract a one-line answer from a model's reply, or raise ValueError if there is none."""
     # A line that ends in a colon only announces the answer.
     said = (line for line in text.splitlines() if line.strip(" *") and line.strip(" *")[-1] != ":")
     if line := _labelled(text, label) or one_line(next(said, "")):

@@ -18,8 +18,9 @@ from infer.persuasion.retrieval import Embedder
 from infer.session import Progress, Usage
 
 Pair = tuple[str | None, str | None]
-"""The gold belief and the predicted one."""
+"""A turn's gold belief and its predicted belief, either of which may be missing."""
 VERDICTS = {"full": 1.0, "polarity": 0.5, "none": 0.0}
+"""The score for each answer of the judge model on how well a predicted belief matches."""
 _SCHEMA = {
     "type": "object",
     "properties": {"match": {"type": "string", "enum": list(VERDICTS)}},
@@ -30,14 +31,20 @@ _SCHEMA = {
 
 @dataclass
 class BeliefScores:
+    """The score of each predicted belief against the gold one, and how it was measured."""
+
     measure: str | None
-    """`judge` or `embedding_cosine`; None if there is neither a judge nor the infer extra."""
+    """How beliefs were scored: `judge`, `embedding_cosine`, or None if neither was available."""
     by: str | None
+    """The name of the judge model or the embedding model that scored the beliefs."""
     scores: dict[Pair, float] = field(default_factory=dict)
     failures: dict[Pair, dict[str, str]] = field(default_factory=dict)
 
     def of(self, pair: Pair) -> float | None:
-        """A missing prediction and a failed judgement both count as 0."""
+        """Return the score of a predicted belief against the gold one, or None if it is not scored.
+
+        A missing prediction and a failed call to the judge both score 0.
+        """
         return self.scores.get(pair, 0.0) if self.measure and pair[0] else None
 
 
@@ -51,6 +58,7 @@ async def score_beliefs(
     usage: Usage,
     progress: Progress,
 ) -> BeliefScores:
+    """Score predicted beliefs against gold ones, by a judge model or else by embedding cosine."""
     wanted = [(gold, said) for gold, said in dict.fromkeys(pairs) if gold and said]
     if judge is None:
         access.end_dry_run()

@@ -44,7 +44,7 @@ class Persuader:
     agent: str = "ttbys"
     experience: str | Path | None = None
     system: str | None = None
-    """Its name in transcripts; by default the agent's and the model's."""
+    """The agent's name in transcripts. By default it is made of the agent's kind and its model."""
     temperature: float = 0.0
     settings: Settings = field(default_factory=Settings)
     guidelines: str | Path | None = None
@@ -64,6 +64,8 @@ class Persuader:
 
 @dataclass
 class Transcript:
+    """The result of a persuasion chat or replay: where it is saved, and its turns and failures."""
+
     system: str
     path: str
     turns: int = 0
@@ -75,7 +77,9 @@ class Transcript:
     __repr__ = short_repr
 
     def note(self, row: dict[str, Any]) -> bool:
-        """Count a row, and say whether it has a response."""
+        """Count a transcript row as a turn or as a failure, and return whether it has a
+        response.
+        """
         if "failure" in row:
             self.failures.append({k: row[k] for k in ("dialogue_id", "turn")} | row["failure"])
         self.failed, self.turns = len(self.failures), self.turns + ("failure" not in row)
@@ -174,6 +178,7 @@ async def _agent(
     usage: Usage,
     progress: Progress = no_progress,
 ) -> AsyncIterator[Agent]:
+    """Open the persuader's model and experience base, and yield an Agent that is ready to speak."""
     settings, texts, reasoner = persuader.settings, Guidelines(persuader.guidelines), None
     longest = {cue.situation.dialogue.id: cue.situation.dialogue for cue in cues}
     access.will_send(longest.values(), ((cue.situation.dialogue.id, cue.goal) for cue in cues))
@@ -206,6 +211,7 @@ def _is_transcript(source: Path) -> bool:
 
 
 def _corpus_cues(examples: Sequence[Example], goal: str, scenario: str) -> list[Cue]:
+    """Return a cue for the agent to speak after each turn of these dialogues."""
     return [
         Cue(
             Situation.at(e.dialogue, turn.number),
@@ -218,6 +224,7 @@ def _corpus_cues(examples: Sequence[Example], goal: str, scenario: str) -> list[
 
 
 def _transcript_cues(source: Path, goal: str, scenario: str, limit: int | None) -> list[Cue]:
+    """Return a cue for the agent to answer each history in a saved transcript."""
     rows = _saved_rows(source)
     names = set(first(list(dict.fromkeys(row.dialogue_id for row in rows)), limit))
     cues: dict[tuple[str, int], Cue] = {}
@@ -242,6 +249,10 @@ def _records(path: Path) -> list[tuple[str, Any]]:
 
 
 def _saved_rows(path: Path) -> list[_Row]:
+    """Return the rows of a transcript file, or none if the file is missing or empty.
+
+    Any other kind of file raises InputError.
+    """
     if not path.exists() or not path.stat().st_size:
         return []
     rows = []

@@ -15,15 +15,23 @@ from infer.persuasion.situations import Gold, Situation
 from schemas.beliefs import fold as fold_beliefs
 
 INVERSE_PENALTY = {"desire": 3.0, "strategy": 0.3}
-"""The most accurate, then the best calibrated, in benchmarks/persuasion_fitted.py on ToM-BPD."""
+"""Logistic regression's inverse regularisation strength, C, for desire and for strategy.
+
+These were the most accurate, and then the best calibrated, in benchmarks/persuasion_fitted.py on
+ToM-BPD.
+"""
 _LEAST_TURNS = 20
-"""With fewer to learn from, each label simply gets its frequency."""
+"""The fewest turns that a classifier is fitted on.
+
+With fewer, each label's probability is its frequency.
+"""
 
 
 class Classifier:
-    """Logistic regression on the built-in tagger's n-grams and cues, for desire or next strategy.
+    """A classifier of desire or of the next strategy, fitted on the experience base.
 
-    A situation from the base is served by a model that was fitted without its fold.
+    It is logistic regression on the built-in tagger's n-grams and cues. A turn that is itself in
+    the base is predicted by a model that was fitted without that turn's cross-validation fold.
     """
 
     def __init__(self, base: Base, step: str, inverse_penalty: float | None = None) -> None:
@@ -39,12 +47,16 @@ class Classifier:
         self._models: dict[int | None, tuple[Weighting, list[Any]]] = {}
 
     def fit(self, folds: Iterable[int | None]) -> None:
-        """Fit the models that leave these folds out. `shares` does so too where it must."""
+        """Fit one model for each of these cross-validation folds, on the turns outside that fold.
+
+        The fold None leaves nothing out. Predicting fits any model that is still missing.
+        """
         for fold in set(folds) - self._models.keys():
             if self._vocabulary and (rows := self._rows(fold)).sum() >= _LEAST_TURNS:
                 self._models[fold] = self._fit(self._vocabulary, rows)
 
     def shares(self, situations: Sequence[Situation]) -> list[Shares]:
+        """Return the predicted probability of each label, for each situation."""
         found = np.zeros((len(situations), len(self._labels)))
         for fold in {situation.fold for situation in situations}:
             rows = [at for at, situation in enumerate(situations) if situation.fold == fold]
@@ -53,6 +65,7 @@ class Classifier:
         return [dict(zip(self._labels, row, strict=True)) for row in found.tolist()]
 
     def _rows(self, fold: int | None) -> Any:
+        """Return a mask of the base's turns that have a label and lie outside this fold."""
         return self._targets.any(axis=1) & (self._folds != fold)
 
     def _predict(self, situations: Sequence[Situation], fold: int | None) -> Any:
@@ -83,19 +96,26 @@ class Classifier:
 
 
 def gold_labels(gold: Gold, step: str) -> tuple[Any, ...]:
+    """Return a turn's correct labels for desire or for strategy, as a tuple that may be empty."""
     if step == "strategy":
         return gold.strategy
     return () if gold.desire is None else (gold.desire,)
 
 
 def belief_by_rule(situation: Situation) -> str:
-    """The clauses that the built-in tagger takes for beliefs in force, or else the whole reply."""
+    """Predict the persuadee's belief without a model, by the built-in tagger's rules.
+
+    If the rules find no belief in force, the whole last reply is returned.
+    """
     changes = {r.turn: r.values["beliefs"] for r in RULEBOOK_1.read(situation.dialogue)}
     state = fold_beliefs(changes, situation.turn)[situation.turn]
     return state.text or situation.dialogue.utterances[-1].text
 
 
 def _evidence(situation: Situation, step: str) -> Clues:
+    """Return the passages and cues of a situation's last turn that the classifier uses as
+    features.
+    """
     *_, reading = RULEBOOK_1.read(situation.dialogue)
     reply, opening = reading.evidence["desire"], reading.evidence["strategy"]
     if step == "desire":

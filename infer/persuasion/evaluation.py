@@ -1,4 +1,7 @@
-"""`infer eval persuasion`: the paper's Tables V and IX, beside trivial baselines."""
+"""`infer eval persuasion`: scoring the persuasion methods and baselines on labelled dialogues.
+
+The results correspond to Tables V and IX of the TTBYS paper.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -30,11 +33,16 @@ from schemas.estimates import LEAD, SHARE
 from schemas.results import short_repr
 
 Runs = list[list[Prediction]]
+"""One method's predictions: for each repeated run, a prediction for each turn."""
 
 
 @dataclass
 class Evaluation:
-    """`desire`, `strategy` and `belief` are those of `method`, the first that was asked for."""
+    """The scores of persuasion methods on a dataset, with their differences and failures.
+
+    `methods` holds every method's scores. `desire`, `strategy` and `belief` repeat those of
+    `method`, the first that was asked for.
+    """
 
     method: str
     model: str | None
@@ -142,6 +150,7 @@ def evaluate_persuasion(
 def _rows(
     made: Mapping[str, Runs], golds: Sequence[Gold], beliefs: BeliefScores
 ) -> list[dict[str, Any]]:
+    """Return an output row for each method, run and turn, with its prediction and gold labels."""
     return [
         one.row()
         | {
@@ -160,6 +169,7 @@ def _rows(
 def scores_of(
     scorer: TurnScorer, runs: Runs, golds: Sequence[Gold], beliefs: BeliefScores
 ) -> dict[str, Score]:
+    """Return one method's accuracy and macro-F1 for desire and strategy, and its belief score."""
     scores = {}
     for step in ("desire", "strategy"):
         said = [[getattr(one, step) for one in run] for run in runs]
@@ -183,6 +193,7 @@ def _score(
     watches: Mapping[str, Stopwatch],
     rows: Sequence[dict[str, Any]],
 ) -> None:
+    """Fill in the result with each method's scores, timings and failures, and their differences."""
     scorer = experiment.scorer()
     scores = {n: scores_of(scorer, runs, experiment.golds, beliefs) for n, runs in made.items()}
     result.failures = [
@@ -232,7 +243,11 @@ def _score(
 
 
 def _how(step: str, turns: Sequence[Prediction]) -> dict[str, Any]:
-    """Where a model's probabilities came from, and the weights of the first run."""
+    """Describe how a step's probabilities were made, for the result of an evaluation.
+
+    It gives their sources, the mean share that fell on the answer letters, and the first run's
+    weights.
+    """
     known = [one.evidence.get(step, {}) for one in turns]
     weighed = [evidence for evidence in known if "source" in evidence]
     return {

@@ -1,4 +1,4 @@
-"""Results as tables, for the terminal and for Markdown alike."""
+"""The tables of `infer eval persuasion`, for the terminal and for Markdown."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,6 +16,7 @@ BELIEF_TITLES = {"judge": "belief (judge)", "embedding_cosine": "belief cosine",
 
 
 def evaluation_tables(result: Mapping[str, Any]) -> list[Table]:
+    """Return an evaluation's tables of scores, of differences between methods, and of timings."""
     titles = [*MEASURES.values(), BELIEF_TITLES[result["belief"]["measure"]]]
     return [
         Table("scores", "Scores", ["method", *titles, "failed"], _scores(result), _about(result)),
@@ -54,6 +55,7 @@ def _scores(result: Mapping[str, Any]) -> list[list[str]]:
 
 
 def _about(result: Mapping[str, Any]) -> list[str]:
+    """Return the notes under the table of scores, which say what was scored and how."""
     turns = {step: result[step]["turns"] for step in ("desire", "strategy", "belief")}
     settings = result["settings"]
     lines = [
@@ -81,6 +83,7 @@ def _about(result: Mapping[str, Any]) -> list[str]:
 
 
 def belief_note(measure: str, by: str) -> str:
+    """Return a sentence that tells the reader how beliefs were scored."""
     if measure == "judge":
         return f"Beliefs were judged 1, 0.5 or 0 by {by}."
     return f"Belief cosine is an embedding score ({by}), not the paper's accuracy; see --judge."

@@ -1,4 +1,8 @@
-"""The experience base: loading it, and keeping it apart from the dialogues that it serves."""
+"""The experience base: the labelled persuasion turns that methods retrieve and learn from.
+
+It is kept apart from the dialogues to predict, and from their twins, which are copies of the same
+dialogue, whole or cut shorter.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -19,14 +23,22 @@ from schemas.identity import Twins, fingerprint, fold_of_group
 
 @dataclass(frozen=True)
 class Base:
+    """An experience base, or a part of one: the labelled persuasion turns that methods
+    learn from.
+    """
+
     folder: Path
     summariser: str
     everything: list[Experience]
     rows: Sequence[int]
-    """Which of `everything` are in use. Vectors are made for all, so that parts share them."""
+    """The positions in `everything` of the experiences that are in use.
+
+    Embeddings are made for all experiences, so that different parts of one base can share them.
+    """
 
     @property
     def by_rules(self) -> bool:
+        """Whether the base's summaries were written by the built-in rules, and not by a model."""
         return self.summariser.startswith("builtin-")
 
     @cached_property
@@ -49,7 +61,9 @@ class Base:
         return list(dict.fromkeys(e.dialogue_id for e in self.experiences))
 
     def declare(self, access: ModelAccess) -> None:
-        """Tell `access` that prompts may quote any of these experiences."""
+        """Register the base's dialogues, summaries and beliefs for the check on personal
+        details.
+        """
         last = {e.dialogue_id: e for e in sorted(self.experiences, key=lambda e: e.turn)}
         access.will_send(
             (situation_of(e).dialogue for e in last.values()),
@@ -61,11 +75,17 @@ class Base:
         )
 
     def sample(self, dialogues: int) -> "Base":
-        """A seeded, uniform sample. A smaller one lies within a larger one."""
+        """Return the base cut down to a seeded random sample of so many dialogues.
+
+        A smaller sample is always part of a larger one.
+        """
         return self._only(sorted(self.dialogue_ids, key=lambda n: draw("base", n))[:dialogues])
 
     def twins_of(self, dialogues: Iterable[Dialogue]) -> dict[str, str]:
-        """For each dialogue here that is one of `dialogues` or its twin, which one."""
+        """Find the base's dialogues that duplicate any of `dialogues`, whole or cut shorter.
+
+        The result maps the id of each to the id of the dialogue that it duplicates.
+        """
         last = {e.dialogue_id: e for e in sorted(self.experiences, key=lambda e: e.turn)}
         ours = [fingerprint(situation_of(e).dialogue) for e in last.values()]
         # An id alone proves nothing: two users' tables may both have a dialogue 1.
@@ -83,6 +103,7 @@ class Base:
         return found
 
     def refuse_twins(self, dialogues: Iterable[Dialogue]) -> None:
+        """Raise InputError if the base holds any of these dialogues, or a duplicate of one."""
         if twins := self.twins_of(dialogues):
             ours, theirs = next(iter(twins.items()))
             case = ours if ours == theirs else f"{ours}, a twin of {theirs}"
@@ -93,6 +114,9 @@ class Base:
             )
 
     def without(self, names: Iterable[str]) -> "Base":
+        """Return the base without the named dialogues, or raise InputError if none would
+        be left.
+        """
         kept = self._only(set(self.dialogue_ids) - set(names))
         if not kept.rows:
             raise InputError(f"{self.folder} holds only these very dialogues. Name another base.")
@@ -104,6 +128,7 @@ class Base:
 
 
 def load_base(folder: str | Path) -> Base:
+    """Load an exported experience base, and refuse one that holds the test split."""
     experiences = load_experiences(folder)
     if any(experience.split == "test" for experience in experiences):
         raise InputError(
@@ -115,10 +140,12 @@ def load_base(folder: str | Path) -> Base:
 
 
 def fold_of_experience(experience: Experience) -> int:
+    """Return the cross-validation fold of an experience, which duplicated dialogues share."""
     return fold_of_group(experience.twin_group)
 
 
 def situation_of(experience: Experience) -> Situation:
+    """Return an experience's dialogue up to and including its turn, without labels."""
     exchange = zip(PERSUASION.roles, (experience.persuader, experience.persuadee), strict=True)
     said = [*experience.history, *(Utterance(speaker=who, text=text) for who, text in exchange)]
     fold = fold_of_experience(experience)

@@ -1,4 +1,4 @@
-"""The turns to score and the base to learn from, checked to be apart, and where results go."""
+"""An experiment: the labelled turns to score, and an experience base that does not overlap them."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -18,6 +18,10 @@ from schemas.hashing import digest
 
 @dataclass(frozen=True)
 class Experiment:
+    """The turns to score, their gold labels, and the experience base that methods may
+    learn from.
+    """
+
     base: Base
     situations: list[Situation]
     golds: list[Gold]
@@ -29,7 +33,9 @@ class Experiment:
         return len({situation.dialogue.id for situation in self.situations})
 
     def declare(self, access: ModelAccess) -> None:
-        """Tell `access` what prompts may quote: the dialogues, their beliefs and the base."""
+        """Register the dialogues, gold beliefs and experiences for the check on personal
+        details.
+        """
         self.base.declare(access)
         longest = {one.dialogue.id: one.dialogue for one in self.situations}
         pairs = zip(self.situations, self.golds, strict=True)
@@ -39,7 +45,11 @@ class Experiment:
         return TurnScorer([situation.dialogue.id for situation in self.situations], self.golds)
 
     def folder(self, access: ModelAccess, kind: str, settings: Any, texts: Guidelines) -> Path:
-        """Named after the data, prompts and settings, so that it replaces no other's results."""
+        """Return the folder for this experiment's results.
+
+        Its name is a hash of the data, prompts and settings, so that it replaces no other
+        experiment's results.
+        """
         prompts = sorted(p.name for p in (BUILT_IN / "persuasion" / "prompts").glob("*.j2"))
         identity = [
             settings,
@@ -53,7 +63,10 @@ class Experiment:
 
 
 def load_experiment(source: SourceSplit, experience: str | Path) -> Experiment:
-    """The base is checked against the whole split, however few of its dialogues are scored."""
+    """Load the turns to score and the experience base, and refuse a base that overlaps them.
+
+    The base is checked against the whole split, however few of its dialogues are scored.
+    """
     base = load_base(experience)
     base.refuse_twins(example.dialogue for example in source.examples)
     examples = source.first

@@ -26,6 +26,8 @@ from schemas.results import short_repr
 
 @dataclass
 class Predictions:
+    """The result of `predict_persuasion`: a row for each predicted turn, and what it cost."""
+
     method: str
     model: str | None
     rows: list[dict[str, Any]] = field(default_factory=list)
@@ -92,7 +94,10 @@ def predict_persuasion(
 
 
 def base_apart_from(dialogues: Iterable[Dialogue], experience: str | Path, usage: Usage) -> Base:
-    """The base without these dialogues and their twins, whose labels would give the answer."""
+    """Load the experience base without these dialogues and their duplicates.
+
+    Their labels would give away the answers.
+    """
     base = load_base(experience)
     if twins := base.twins_of(dialogues):
         usage.notes.append(

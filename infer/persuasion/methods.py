@@ -1,4 +1,4 @@
-"""The methods by name, and those that draw on the experience base."""
+"""The table of persuasion methods by name, and the methods that use the experience base."""
 
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -16,10 +16,15 @@ from infer.persuasion.situations import Gold, Situation
 from schemas.errors import InputError
 
 _GRID = 20
+"""The number of equal steps from 0 to 1 in which the `fused` method tries weights."""
 
 
 async def ttbys(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
-    """Section V of the paper. Each step gets the predictions of the one before, never a label."""
+    """Predict each turn's desire, belief and next strategy by TTBYS (section V of its paper).
+
+    It blends a model's probabilities with the labels of similar experiences. Each step sees the
+    predictions of the step before, and never a gold label.
+    """
     await reasoner.summarize(turns)
     for step, weight in ("desire", reasoner.settings.alpha), ("strategy", reasoner.settings.beta):
         if step == "strategy":
@@ -32,7 +37,7 @@ async def ttbys(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
 
 
 async def majority(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
-    """The base's commonest desire, belief and next strategy, whatever was said."""
+    """Predict the experience base's commonest desire, belief and next strategy for every turn."""
     golds = reasoner.base.golds
     beliefs = Counter(gold.belief for gold in golds if gold.belief).most_common(1)
     for step in LETTERS:
@@ -45,7 +50,10 @@ async def majority(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
 
 
 async def retrieval(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
-    """TTBYS without a model: the neighbours vote, and the closest one's belief is copied."""
+    """Predict each turn from similar experiences alone, without a language model.
+
+    They vote on desire and strategy, and the closest one's belief is copied.
+    """
     await reasoner.summarize(turns)
     await reasoner.retrieve("desire", turns)
     for one in turns:
@@ -61,6 +69,7 @@ async def retrieval(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
 
 
 async def fitted(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
+    """Predict desire and strategy by classifiers fitted on the base, and the belief by rules."""
     for step in LETTERS:
         reasoner.classify(step, turns)
         for one in turns:
@@ -70,7 +79,10 @@ async def fitted(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
 
 
 async def fused(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
-    """TTBYS with the classifier as a third voice, and weights cross-validated on the base."""
+    """Predict each turn by blending a fitted classifier, similar experiences and any model.
+
+    The weights of the blend are cross-validated on the experience base.
+    """
     base = reasoner.base.sample(reasoner.settings.tuning)
     held_out = [Prediction(situation) for situation in base.situations]
     await reasoner.index()
@@ -89,6 +101,7 @@ async def fused(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
 
 
 async def _gather(reasoner: Reasoner, step: str, turns: Sequence[Prediction]) -> None:
+    """Collect every source's probabilities for desire or strategy, for `fused` to blend."""
     if step == "desire":
         await reasoner.summarize(turns)
     elif reasoner.asker:
@@ -106,9 +119,10 @@ async def _gather(reasoner: Reasoner, step: str, turns: Sequence[Prediction]) ->
 def choose_weights(
     step: str, names: Sequence[str], held_out: Sequence[Prediction], golds: Sequence[Gold]
 ) -> dict[str, float]:
-    """The weights with the least Brier score, which is far steadier than accuracy.
+    """Return the blending weights that give the lowest Brier score on the held-out turns.
 
-    Among equals, and where there is nothing to go by, the first of `names` gets the most.
+    The Brier score is far steadier than accuracy. In a tie, or with no usable turn, the first of
+    `names` gets the most weight.
     """
     grid = [w for w in product(range(_GRID, -1, -1), repeat=len(names)) if sum(w) == _GRID]
     errors = np.zeros(len(grid))
@@ -123,9 +137,14 @@ def choose_weights(
 
 @dataclass(frozen=True)
 class Method:
+    """A way to predict the desire, belief and next strategy of persuasion turns."""
+
     fill: Callable[[Reasoner, Sequence[Prediction]], Awaitable[None]]
+    """The function that writes the method's answers into a list of empty predictions."""
     needs_model: bool = True
+    """Whether the method cannot run without a language model."""
     uses_model: bool = True
+    """Whether the method asks a language model when one is given."""
 
     async def predict(self, reasoner: Reasoner, turns: Iterable[Situation]) -> list[Prediction]:
         predictions = [Prediction(situation) for situation in turns]
@@ -148,7 +167,11 @@ _ALIASES = {"hm": "hypothetical-minds", "mm": "metamind", "zeroshot": "zero-shot
 
 
 def choose_methods(asked: str | Iterable[str], has_model: bool) -> list[str]:
-    """Names as typed, perhaps with commas. `all` is all that can run, and none is the default."""
+    """Return the standard names of the methods that the user typed, or raise InputError.
+
+    Names may be separated by commas. `all` means every method that can run, and no name means the
+    default method.
+    """
     typed = ",".join([asked] if isinstance(asked, str) else asked).casefold()
     words = ["-".join(word.replace("_", " ").split()) for word in typed.split(",") if word.strip()]
     possible = [name for name, method in METHODS.items() if has_model or not method.needs_model]

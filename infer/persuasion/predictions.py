@@ -1,4 +1,4 @@
-"""What a method makes of one turn, and the time that its stages take."""
+"""A method's prediction for one persuasion turn, and the stopwatch that times its stages."""
 
 import time
 from collections import Counter, defaultdict
@@ -14,27 +14,38 @@ from infer.persuasion.situations import Situation
 
 @dataclass
 class Prediction:
-    """After a failure, that step and those after it stay None."""
+    """One turn's predicted desire, belief and next strategy, with what they were based on.
+
+    If a model call fails, that step and the later ones stay None.
+    """
 
     situation: Situation
     desire: int | None = None
     belief: str | None = None
     strategy: str | None = None
     key: str = ""
-    """What experiences are retrieved by: the summary, or else the history."""
+    """The text by which similar experiences are searched for: the turn's summary or its history."""
     parts: dict[str, dict[str, Shares]] = field(default_factory=lambda: defaultdict(dict))
-    """For desire and strategy, the distributions of the `model`, `experiences` and `fitted`."""
+    """The label probabilities that each source gave, by step and then by source.
+
+    The steps are desire and strategy, and the sources include `model`, `experiences` and `fitted`.
+    """
     found: dict[str, Found] = field(default_factory=dict)
+    """The similar experiences that were retrieved for each step."""
     evidence: dict[str, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
     failure: dict[str, str] | None = None
 
     def decide(self, step: str, weights: Mapping[str, float]) -> None:
+        """Set the desire or strategy to the likeliest label in a weighted blend of the sources."""
         if not self.failure:
             shares = blend({name: self.parts[step][name] for name in weights}, weights)
             self.evidence[step] |= {"weights": dict(weights), "probabilities": _shown(shares)}
             setattr(self, step, likeliest(shares))
 
     def row(self) -> dict[str, Any]:
+        """Return the prediction as an output row, with its probabilities and retrieved
+        experiences.
+        """
         evidence = {step: dict(known) for step, known in self.evidence.items()}
         for step, parts in self.parts.items():
             evidence.setdefault(step, {})["parts"] = {n: _shown(p) for n, p in parts.items()}
@@ -56,7 +67,7 @@ class Prediction:
 
 
 class Stopwatch:
-    """Wall-clock seconds by stage and kind of work, as in the paper's Table IX."""
+    """A tally of the seconds that a method spends, by stage and by kind of work."""
 
     def __init__(self) -> None:
         self.stages: dict[str, Counter[str]] = defaultdict(Counter)
@@ -73,6 +84,9 @@ class Stopwatch:
 
     @contextmanager
     def booking_as(self, stage: str) -> Iterator[None]:
+        """Count all time inside this block towards one stage, whichever stage it is
+        reported for.
+        """
         before, self._booked_as = self._booked_as, stage
         try:
             yield

@@ -1,4 +1,4 @@
-"""The paper's baselines, which ask a model and use no experience."""
+"""The TTBYS paper's baseline methods, which prompt a model and use no experience base."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -15,12 +15,15 @@ MENTAL_STATES = ("belief", "desire", "emotion")
 
 
 async def zero_shot(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
+    """Predict each turn's desire, belief and next strategy by asking the model directly."""
     await reasoner.each("desire", turns, partial(_pick, reasoner.ask, "desire"))
     await reasoner.write_beliefs(turns)
     await reasoner.each("strategy", turns, partial(_pick, reasoner.ask, "strategy"))
 
 
 async def chain_of_thought(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
+    """Predict each turn's desire, belief and next strategy, having the model reason first."""
+
     async def work(step: str, one: Prediction) -> None:
         context = context_of(one, step) | {"think": True}
         request = reasoner.ask.request(f"infer_{step}", context, REASONING_TOKENS)
@@ -36,10 +39,11 @@ async def chain_of_thought(reasoner: Reasoner, turns: Sequence[Prediction]) -> N
 
 
 async def hypothetical_minds(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
-    """After Cross et al.: write a hypothesis each turn, and value it by what it foretells.
+    """Predict each turn with the help of hypotheses about the persuadee, after Cross et al.
 
-    A hypothesis earns 1 if it foresees the stance of the next reply and -1 if not, by the
-    Rescorla-Wagner rule. The stance is the model's own reading of that reply, never a label.
+    The model writes a hypothesis at every turn. A hypothesis earns 1 if it foresees the stance of
+    the next reply and -1 if not, and its value is updated by the Rescorla-Wagner rule. The stance
+    is the model's own reading of that reply, never a gold label.
     """
     ask = reasoner.ask
 
@@ -73,9 +77,10 @@ async def hypothetical_minds(reasoner: Reasoner, turns: Sequence[Prediction]) ->
 
 
 async def metamind(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
-    """After Zhang et al.: propose hypotheses, revise them by social norms, answer, and check.
+    """Predict each turn by MetaMind (Zhang et al.), which reasons from hypotheses about the mind.
 
-    A belief that fails the check is written once more, with every hypothesis in view.
+    The model proposes hypotheses, revises them by social norms, answers, and checks its belief. A
+    belief that fails the check is written once more, with every hypothesis in view.
     """
     ask = reasoner.ask
 
@@ -113,6 +118,7 @@ async def metamind(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
 
 
 async def _pick(ask: Asker, step: str, one: Prediction) -> None:
+    """Ask the model for a turn's desire or strategy, and record its answer and probabilities."""
     request = ask.request(f"infer_{step}", context_of(one, step))
     weighed = await ask.weigh(request, list(LETTERS[step]))
     one.parts[step]["model"] = {LETTERS[step][k]: p for k, p in weighed.probabilities.items()}

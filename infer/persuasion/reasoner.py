@@ -1,4 +1,7 @@
-"""The steps that the methods are made of. Each does all turns at once, so that calls batch."""
+"""The steps that persuasion methods are made of, such as summarising and retrieving.
+
+Each step handles all turns at once, so that model calls can be batched.
+"""
 
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -24,10 +27,15 @@ from infer.session import Progress, no_progress
 from schemas.errors import InputError
 
 NEIGHBOURS = {"desire": 5, "belief": 5, "strategy": 10}
+"""How many similar experiences are retrieved for each step."""
 
 
 @dataclass
 class Reasoner:
+    """Carries out the steps of a persuasion method, with an experience base and an
+    optional model.
+    """
+
     base: Base
     settings: Settings
     embedder: Embedder
@@ -40,6 +48,7 @@ class Reasoner:
 
     @property
     def ask(self) -> Asker:
+        """The language model to ask. Raises InputError if none was named."""
         if self.asker is None:
             raise InputError("This needs a language model. Name one with --model.")
         return self.asker
@@ -50,7 +59,10 @@ class Reasoner:
         predictions: Sequence[Prediction],
         work: Callable[[Prediction], Awaitable[None]],
     ) -> None:
-        """Put `work`'s questions for every turn that has not failed, and record those that do."""
+        """Run `work`, which asks the model, concurrently on each prediction that has not failed.
+
+        A failed call is recorded on its prediction, and the time is counted towards `stage`.
+        """
         model, done = self.ask.model, count(1)
         going = [prediction for prediction in predictions if not prediction.failure]
 
@@ -71,11 +83,17 @@ class Reasoner:
             self.stopwatch.add("setup", "model", loading)
 
     async def summarize(self, predictions: Sequence[Prediction]) -> None:
-        """Give each turn the key that it retrieves by, made the way that the base's keys are."""
+        """Write for each turn the summary by which similar experiences are searched for.
+
+        It is made in the same way as the summaries in the experience base.
+        """
         await self.index()
         await self._write_keys(predictions, self._keys_by())
 
     async def retrieve(self, step: str, predictions: Sequence[Prediction]) -> None:
+        """Find the experiences most like each turn for one step, and record them and
+        their votes.
+        """
         index, wanted = await self.index(), NEIGHBOURS[step]
         going = [prediction for prediction in predictions if not prediction.failure]
         with self.stopwatch.timing(step, "retrieval"):
@@ -97,7 +115,7 @@ class Reasoner:
                 one.found[step] = found
 
     async def weigh(self, step: str, predictions: Sequence[Prediction]) -> None:
-        """The model's probabilities for desire or strategy."""
+        """Ask the model for each turn's desire or strategy probabilities, and record them."""
 
         async def work(one: Prediction) -> None:
             request = self.ask.request(f"infer_{step}", context_of(one, step))
@@ -109,6 +127,8 @@ class Reasoner:
         await self.each(step, predictions, work)
 
     async def write_beliefs(self, predictions: Sequence[Prediction]) -> None:
+        """Ask the model to write the persuadee's belief for each turn, and record it."""
+
         async def work(one: Prediction) -> None:
             request = self.ask.request("infer_belief", context_of(one, "belief"), LINE_TOKENS)
             one.belief = await self.ask.line(request, "Belief")
@@ -116,6 +136,7 @@ class Reasoner:
         await self.each("belief", predictions, work)
 
     def classify(self, step: str, predictions: Sequence[Prediction]) -> None:
+        """Record the fitted classifier's desire or strategy probabilities for each turn."""
         if step not in self._classifiers:
             with self.stopwatch.timing("setup", "fitted"):
                 self._classifiers[step] = Classifier(self.base, step)
@@ -128,6 +149,7 @@ class Reasoner:
             one.parts[step]["fitted"] = part
 
     async def index(self) -> Index:
+        """Return the search index of the experience base, building it on first use."""
         if self._index is None:
             with self.stopwatch.booking_as("setup"):
                 texts = await self._keys_of_base()
@@ -151,11 +173,13 @@ class Reasoner:
         return self._index
 
     def _keys_by(self) -> str:
+        """Return what writes the summaries that are searched by: `model`, `rules` or `none`."""
         if self.settings.summaries != "base":
             return self.settings.summaries
         return "rules" if self.base.by_rules or self.asker is None else "model"
 
     async def _keys_of_base(self) -> list[str]:
+        """Return the text that each experience is found by, summarising the base anew if needed."""
         by, base = self._keys_by(), self.base
         stored = [experience.summary for experience in base.everything]
         if by == "rules" and base.by_rules:
@@ -178,6 +202,8 @@ class Reasoner:
     async def _write_keys(
         self, predictions: Sequence[Prediction], by: str, greedy: bool = False
     ) -> None:
+        """Set each prediction's search text: a summary by the model or by rules, or the history."""
+
         async def work(one: Prediction) -> None:
             asker = replace(self.ask, temperature=0.0) if greedy else self.ask
             one.key = await asker.summary(one.situation)
@@ -194,7 +220,7 @@ class Reasoner:
 
 
 def context_of(prediction: Prediction, step: str) -> dict[str, Any]:
-    """What a step's prompt may hold: the dialogue so far, and the predictions before it."""
+    """Return the variables for a step's prompt: the dialogue so far and the earlier predictions."""
     context: dict[str, Any] = dict(prediction.situation.context)
     context["notes"] = prediction.evidence.get("hypotheses", {}).get("used", ())
     if step != "desire":
@@ -217,4 +243,5 @@ def _key_without_model(situation: Situation, by: str) -> str:
 
 
 def _loading(model: Any) -> float:
+    """Return the seconds that a model has spent on loading its weights."""
     return float(getattr(model.backend, "seconds_loading", 0.0))

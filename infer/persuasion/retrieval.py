@@ -16,13 +16,19 @@ from schemas.hashing import digest
 
 Vectors = NDArray[np.float32]
 Found = list[tuple[Experience, float]]
-"""Experiences with their similarity, the closest first."""
+"""A list of retrieved experiences, each with its similarity to the query, the closest first."""
 Folds = Sequence[int | None]
-"""For each query that is itself in the base, the fold to leave out."""
+"""For each search query, the cross-validation fold to leave out of the results.
+
+It is None for a query that is not itself from the experience base.
+"""
 _TOGETHER = 128
+"""How many search queries are compared with the base in one matrix product."""
 
 
 class Embedder:
+    """A sentence-embedding model that remembers the vectors of the texts it has embedded."""
+
     def __init__(self, name: str, run_dir: Path) -> None:
         self.name = name
         self._folder = run_dir / "vectors"
@@ -39,7 +45,7 @@ class Embedder:
         return model
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """Unit vectors, one row for each text."""
+        """Return a unit-length embedding for each text, as the rows of an array."""
         return self._embed(texts, self._seen)
 
     def _embed(self, texts: Sequence[str], seen: dict[str, Vectors]) -> Vectors:
@@ -52,14 +58,16 @@ class Embedder:
         return np.array([seen[text] for text in texts], np.float32)
 
     def forget(self) -> None:
-        """So that one method's time owes nothing to what another has embedded."""
+        """Clear the remembered embeddings, so that one method's timing gains nothing from
+        another's.
+        """
         self._seen.clear()
 
     def embed_once(self, texts: Sequence[str]) -> Vectors:
-        """As `embed`, kept in the run folder for later runs.
+        """Return the texts' embeddings, saving them in the run folder for later runs to reuse.
 
-        A vector's last digits depend on its batch. So these are never shared with `embed`, or a
-        first run would differ from one that reads them back.
+        A vector's last digits depend on its batch. These vectors are therefore never shared with
+        `embed`, or a first run would differ from one that reads them back.
         """
         path = self._folder / f"{digest([self.name, list(texts)], 32)}.npy"
         if not path.exists():
@@ -71,7 +79,7 @@ class Embedder:
 
 
 class Index:
-    """Exact search, for a row of queries at a time."""
+    """An exact nearest-neighbour search over the embeddings of the experience base."""
 
     def __init__(
         self,
@@ -88,6 +96,7 @@ class Index:
         self._last: tuple[bytes, Vectors] = (b"", keys[:0, 0])
 
     def for_desire(self, keys: Vectors, count: int, folds: Folds) -> list[Found]:
+        """Return, for each query, the most similar experiences that have a desire label."""
         usable = ~np.isnan(self._desires)
         return [
             self._closest(likeness, usable, count, fold)
@@ -97,6 +106,9 @@ class Index:
     def for_belief(
         self, keys: Vectors, desires: Sequence[int], count: int, folds: Folds
     ) -> list[Found]:
+        """Return, for each query, the most similar experiences that have a belief and the same
+        desire.
+        """
         return [
             self._closest(likeness, self._has_belief & (self._desires == desire), count, fold)
             for likeness, desire, fold in zip(self._likeness(keys), desires, folds, strict=True)
@@ -105,6 +117,10 @@ class Index:
     def for_strategy(
         self, keys: Vectors, beliefs: Vectors, count: int, folds: Folds
     ) -> list[Found]:
+        """Return, for each query, the experiences with a next strategy that are most similar.
+
+        Similarity is the mean of the summary's and the belief's.
+        """
         both = zip(self._likeness(keys), _products(beliefs, self._beliefs), folds, strict=True)
         return [
             self._closest((key + belief * self._has_belief) / 2, self._has_strategy, count, fold)
@@ -112,7 +128,10 @@ class Index:
         ]
 
     def _likeness(self, keys: Vectors) -> Iterable[Vectors]:
-        """A chat asks three times in a row with one key."""
+        """Return each query's cosine similarity to every experience.
+
+        A single query's result is remembered, because a chat searches three times in a row with it.
+        """
         if len(keys) != 1:
             return _products(keys, self._keys)
         if self._last[0] != keys.tobytes():
@@ -122,6 +141,7 @@ class Index:
     def _closest(
         self, likeness: NDArray[Any], usable: NDArray[np.bool_], count: int, fold: int | None
     ) -> Found:
+        """Return the `count` most similar usable experiences outside a fold, the closest first."""
         rows = np.flatnonzero(usable if fold is None else usable & (self._folds != fold))
         # Equal texts must tie exactly, so that the earlier row wins on every machine.
         scores = likeness[rows].round(5)
@@ -133,7 +153,10 @@ class Index:
 
 
 def _products(queries: Vectors, rows: Vectors) -> Iterator[Vectors]:
-    """Reading a large base takes longer than multiplying, so many queries share one reading."""
+    """Yield each query's dot products with all rows.
+
+    Queries are taken in blocks, because reading a large base takes longer than multiplying.
+    """
     for start in range(0, len(queries), _TOGETHER):
         block = queries[start : start + _TOGETHER]
         # einsum starts none of the BLAS threads, whose spinning would slow the next embedding.

@@ -12,15 +12,20 @@ class Settings:
     """The defaults of `alpha`, `beta` and `embedder` are the paper's."""
 
     alpha: float = 0.5
-    """The model's weight against the experiences, for desire."""
+    """The weight, from 0 to 1, of the model against the retrieved experiences in
+    predicting desire.
+    """
     beta: float = 0.3
-    """The same for the next strategy."""
+    """The weight, from 0 to 1, of the model against the experiences in predicting the next
+    strategy.
+    """
     summaries: str = "base"
-    """Who writes them: `base` follows the base, `model` and `rules` also rewrite the base's, and
-    `none` retrieves by the history."""
+    """What writes the summaries by which experiences are retrieved: `base`, `model`, `rules` or
+    `none`.
+    """
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     tuning: int = 100
-    """On how many of the base's dialogues weights and settings are chosen."""
+    """How many of the experience base's dialogues are used to choose weights and settings."""
 
     def __post_init__(self) -> None:
         if not (0 <= self.alpha <= 1 and 0 <= self.beta <= 1):

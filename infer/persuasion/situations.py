@@ -14,16 +14,22 @@ from schemas.errors import InputError, Notice
 
 @dataclass(frozen=True)
 class Situation:
-    """All that a method gets: a dialogue up to a reply of the persuadee's, and no label."""
+    """The input of a persuasion method: a dialogue up to a reply of the persuadee,
+    without labels.
+    """
 
     dialogue: Dialogue
     fold: int | None = None
-    """For a turn of the experience base: the fold that must not be used for it."""
+    """The cross-validation fold that must not be learned from when predicting this turn.
+
+    It is None unless the turn is itself from the experience base.
+    """
 
     @classmethod
     def of(
         cls, name: str, background: str, said: Sequence[Utterance], fold: int | None = None
     ) -> "Situation":
+        """Build a situation from utterances, keeping only their speakers and texts."""
         words = tuple(Utterance(speaker=u.speaker, text=u.text) for u in said)
         scheme, opener = PERSUASION.name, PERSUASION.roles[0]
         return cls(
@@ -35,6 +41,7 @@ class Situation:
 
     @classmethod
     def at(cls, dialogue: Dialogue, turn: int) -> "Situation":
+        """Build the situation of a dialogue at the end of the given turn."""
         said = dialogue.utterances[: dialogue.lead_in + 2 * turn]
         return cls.of(dialogue.id, dialogue.background, said)
 
@@ -44,23 +51,26 @@ class Situation:
 
     @property
     def context(self) -> dict[str, object]:
-        """For a prompt template."""
+        """The dialogue's background and utterances, as variables for a prompt template."""
         said = lines(self.dialogue.utterances)
         return {"background": one_line(self.dialogue.background), "said": said}
 
 
 @dataclass(frozen=True)
 class Gold:
-    """A value that the label lacks is None or empty, and is not scored."""
+    """The correct desire, belief and next strategy of one turn, which predictions are scored on.
+
+    A value that the dataset lacks is None or empty, and is not scored.
+    """
 
     desire: int | None
     belief: str | None
     strategy: tuple[str, ...]
-    """Those of the next turn's persuader."""
+    """The strategies that the persuader uses in the next turn."""
 
 
 def read_source(source: str | Path, **choice: Unpack[DialogueChoice]) -> SourceSplit:
-    """The persuasion dialogues of `read_split` that have a turn."""
+    """Read the persuasion dialogues of a dataset or file, skipping those with no complete turn."""
     check_keywords(choice, DialogueChoice)
     read = read_split(source, PERSUASION, choice)
     if not (examples := [example for example in read.examples if example.dialogue.turns]):
@@ -74,6 +84,9 @@ def read_source(source: str | Path, **choice: Unpack[DialogueChoice]) -> SourceS
 
 
 def labelled_turns(examples: Sequence[Example]) -> tuple[list[Situation], list[Gold]]:
+    """Return a method's input and the gold labels for every labelled turn, as two
+    parallel lists.
+    """
     situations, golds = [], []
     for example in examples:
         states = PERSUASION.states(example.dialogue, example.track)

@@ -1,4 +1,4 @@
-"""Sweeps as tables and plots."""
+"""The tables and plots of `infer sweep`, which scores a method under different settings."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -50,6 +50,7 @@ def sweep_tables(result: Mapping[str, Any]) -> list[Table]:
 
 
 def plot_sweeps(result: Mapping[str, Any], folder: Path) -> list[Path]:
+    """Save a PNG plot for each setting that was varied, and return their paths."""
     from matplotlib.figure import Figure
 
     paths = []
@@ -100,6 +101,7 @@ def _plot_variants(
 
 
 def _finish(panel: Any, across: str, up: str, result: Mapping[str, Any], measure: str) -> None:
+    """Add the majority baseline, the axis labels and the legend to a plot."""
     if (constant := result["majority"][measure]["value"]) is not None:
         panel.axhline(constant, color="grey", linestyle="--", label="majority, on test")
     panel.set(xlabel=across, ylabel=up)
@@ -108,7 +110,10 @@ def _finish(panel: Any, across: str, up: str, result: Mapping[str, Any], measure
 
 
 def _series(entries: Sequence[Mapping[str, Any]]) -> tuple[list[float], ...]:
-    """The values and the two ends of their intervals, with gaps where there are none."""
+    """Split scores into three lists to plot: values, and their intervals' lower and upper ends.
+
+    A missing number becomes NaN, which leaves a gap.
+    """
     gap = float("nan")
     points = [
         (gap if e["value"] is None else e["value"], *(e["ci95"] or (gap, gap))) for e in entries

@@ -1,4 +1,7 @@
-"""`infer sweep`: TTBYS under other settings (the paper's Figures 5 and 6, Tables VI and VII)."""
+"""`infer sweep`: scoring the TTBYS method while one setting at a time is varied.
+
+The results correspond to Figures 5 and 6 and Tables VI and VII of its paper.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
@@ -31,20 +34,28 @@ from schemas.results import short_repr
 
 SWEEPS = ("alpha", "beta", "size", "summaries")
 BLENDS = {"alpha": "desire", "beta": "strategy"}
+"""The step that each of the weights alpha and beta applies to."""
 WEIGHTS = [tenth / 10 for tenth in range(11)]
 _SHOWN = ("desire_accuracy", "strategy_accuracy", "belief")
 
 
 @dataclass
 class Sweeps:
+    """The result of `sweep_persuasion`: the scores for each value of each setting that
+    was varied.
+    """
+
     method: str
     model: str | None
     dataset: str
     settings: dict[str, Any]
     sweeps: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
-    """One row for each value of a setting. `held_out` is cross-validated on the base."""
+    """For each setting that was varied, a row of scores for each of its values.
+
+    A row's `held_out` score is cross-validated on the experience base.
+    """
     chosen: dict[str, Any] = field(default_factory=dict)
-    """The best values by `held_out`. The test split has no say."""
+    """The best value of each setting, by cross-validation on the base and not by the test split."""
     majority: dict[str, Any] = field(default_factory=dict)
     belief: dict[str, str | None] = field(default_factory=dict)
     failed: int = 0
@@ -119,11 +130,14 @@ def sweep_persuasion(
 
 @dataclass
 class _Runs:
-    """The predictions behind the sweeps. A variant is a size of base and a kind of summary."""
+    """The predictions that a sweep is scored from, for each size of base and kind of summary."""
 
     test: Experiment
     held: Experiment
-    """Turns of the base, each served without its own fold."""
+    """The experience base's own turns on which settings are chosen.
+
+    Each is predicted without its own cross-validation fold.
+    """
     tested: dict[tuple[int, str], Runs] = field(default_factory=dict)
     held_out: dict[str, Runs] = field(default_factory=dict)
     constant: Runs = field(default_factory=list)
@@ -131,6 +145,9 @@ class _Runs:
 
     @property
     def sizes(self) -> list[int]:
+        """The sizes of base to try, in dialogues: a quarter, a half, three quarters and
+        all of it.
+        """
         whole = len(self.test.base.dialogue_ids)
         return sorted({max(1, round(whole * quarter / 4)) for quarter in range(1, 5)})
 
@@ -168,6 +185,7 @@ class _Runs:
         return {measure: _entry(scores[measure]) for measure in _SHOWN}
 
     def rows(self, setting: str, usual: str, has_model: bool) -> list[dict[str, Any]]:
+        """Return a row of scores for each value of one setting."""
         scorer, held, whole = self.test.scorer(), self.held.scorer(), self.sizes[-1]
         if setting in BLENDS:
             tested = _curve(scorer, self.tested[whole, usual], BLENDS[setting])
@@ -189,10 +207,12 @@ class _Runs:
 
 
 def _kinds(summaries: str) -> tuple[str, str]:
+    """Return the two values of the `summaries` setting to compare: with summaries, and without."""
     return "base" if summaries == "none" else summaries, "none"
 
 
 def _choose(over: str | Iterable[str], has_model: bool) -> list[str]:
+    """Return the settings to vary: those that the user typed, or else all that apply."""
     typed = ",".join([over] if isinstance(over, str) else over).casefold().replace(",", " ").split()
     for name in typed:
         if name not in SWEEPS:
@@ -203,7 +223,11 @@ def _choose(over: str | Iterable[str], has_model: bool) -> list[str]:
 
 
 def _curve(scorer: TurnScorer, made: Runs, step: str) -> list[dict[str, Any]]:
-    """Accuracy at each weight, from the distributions at hand. Earlier steps stay as they were."""
+    """Return a step's accuracy at each weight of the model from 0 to 1.
+
+    The recorded probabilities are blended anew, so no model is asked and earlier steps stay as they
+    were.
+    """
 
     def label(one: Any, weight: float) -> Any:
         if getattr(one, step) is None:
@@ -217,7 +241,7 @@ def _curve(scorer: TurnScorer, made: Runs, step: str) -> list[dict[str, Any]]:
 
 
 def _both(scorer: TurnScorer, made: Runs) -> Score:
-    """The mean of the desire and strategy accuracies."""
+    """Return the mean of the desire accuracy and the strategy accuracy of these predictions."""
     desire, strategy = (
         scorer.accuracy(step, [[getattr(one, step) for one in run] for run in made])
         for step in BLENDS.values()
