@@ -48,12 +48,14 @@ NEW_TOKENS = 16
 
 @dataclass(frozen=True)
 class Size:
+    """The scale of the benchmark: the model's shape, and how many turns are timed."""
+
     shape: dict[str, int]
     options: int
-    """Turns in one timing of option probabilities. ToM-BPD's test split has 399."""
+    """The number of turns in one timing of option probabilities. ToM-BPD's test split has 399."""
     chains: int
     plain_chains: int
-    """The plain loop takes seconds a turn, so it gets an evenly spread sample of them."""
+    """How many of the support turns the plain loop is timed on, since it takes seconds for each."""
     repeats: int
 
 
@@ -70,7 +72,7 @@ class Report:
 
 
 def load(folder):
-    """The stock model, as long as no engine has taken it over."""
+    """Free unused memory, and load a fresh copy of the model and its tokenizer."""
     gc.collect()
     release_memory()
     return load_weights(find_weights(str(folder)))
@@ -95,13 +97,16 @@ def answer(engine, requests):
 
 
 def distance(ours, theirs):
-    """The largest for any one token, as a share of the size of its logits."""
+    """Return the largest difference between two sets of logits at any token, relative to size."""
     return ((ours - theirs).norm(dim=-1) / theirs.norm(dim=-1)).max().item()
 
 
 @torch.inference_mode()
 def check_engine(report, folder, stock, tokenizer):
-    """In half precision a near tie may fall either way, so there the logits decide."""
+    """Check that tomkit's engine gives the same logits and texts as transformers' `generate`.
+
+    In half precision a near tie may fall either way, so only the logits must agree.
+    """
     requests = belief_requests(24)[::3]
     prompts = [tuple(prompt_tokens(tokenizer, one.messages)) for one in requests]
     more = {"output_logits": True, "return_dict_in_generate": True}
@@ -132,7 +137,10 @@ def check_engine(report, folder, stock, tokenizer):
 
 @contextmanager
 def little_memory(model, size):
-    """The GPU is really filled, but for 1 GiB. A toy needs less, so it refuses a large batch."""
+    """Make memory scarce inside this block, by filling all but 1 GiB of the GPU.
+
+    The toy model is made to refuse large batches instead.
+    """
     if size is FULL:
         release_memory()
         free = torch.cuda.mem_get_info(model.device)[0]
@@ -162,7 +170,7 @@ def check_recovery(report, size, folder):
 
 
 def check_training(report, folder, scratch, tokenizer):
-    """The paper's LoRA at a higher rate, on one answer. The engine must then find it likelier."""
+    """Check that a short LoRA training lowers the loss, and that the engine gets the same loss."""
     settings, said = TrainingSettings(rate=1e-3, epochs=2), "The seeker wants to be heard."
     labelled = [(turn, {"belief": said}) for turn in made_up.support_turns(20, seed=1)]
     rows = make_examples(labelled, MENTOS, Guidelines(), tokenizer, settings.max_length).rows
@@ -189,13 +197,16 @@ def check_training(report, folder, scratch, tokenizer):
 
 
 def timed(work):
-    """Whatever is timed ends by reading its result back, so the GPU has finished."""
+    """Call `work`, and return its result and the seconds it took.
+
+    `work` must read its result back from the GPU, so that the GPU has finished.
+    """
     start = time.perf_counter()
     return work(), time.perf_counter() - start
 
 
 def faster_attention(work, trial):
-    """The plain loop is timed with cuDNN's attention or without, whichever suits it better."""
+    """Time `work` with or without cuDNN's attention, whichever is faster on `trial`."""
     seconds = {}
     for at, context in enumerate((nullcontext, without_cudnn)):
         with context():
@@ -211,7 +222,10 @@ async def together(calls):
 
 @torch.inference_mode()
 def time_options(size, run, asker, stock, tokenizer):
-    """TTBYS's desire prompts. Each repeat has new dialogues, and starts with no stored prefix."""
+    """Time option probabilities on TTBYS's desire prompts, in tomkit and in a plain loop.
+
+    Each repeat has new dialogues, and starts with no cached prefix.
+    """
     letters = [tokenizer.convert_tokens_to_ids([one, f"Ġ{one}"]) for one in DESIRES]
     letters = [[number for number in pair if number is not None] for pair in letters]
 
@@ -257,7 +271,10 @@ def time_options(size, run, asker, stock, tokenizer):
 
 @torch.inference_mode()
 def time_chain(size, run, asker, stock, tokenizer):
-    """The loop gets the chain's own prompts, and writes as many tokens as the chain did."""
+    """Time the inference of the three support states, in tomkit and in a plain loop.
+
+    The loop gets the same prompts, and writes as many tokens.
+    """
     model, session = asker.model, Session(asker.access)
     calls, complete = {}, model.backend.complete
 
@@ -292,7 +309,10 @@ def time_chain(size, run, asker, stock, tokenizer):
 
 
 def time_both(report, size, folder, scratch, stock, tokenizer):
-    """tomkit's side is the whole path: tokenizing, the queue, the batches and the reply cache."""
+    """Time option probabilities and the support states, and report tomkit's speed-up on each.
+
+    tomkit's time includes tokenising, queueing, batching and the reply cache.
+    """
     access, name = ModelAccess(scratch), f"hf:{folder}"
     gc.collect()
     release_memory()

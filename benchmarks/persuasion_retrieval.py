@@ -24,7 +24,10 @@ from infer.persuasion.situations import read_source
 
 
 def seconds(work):
-    """One thread's CPU time is fair on a busy machine. Otherwise only the wall clock is."""
+    """Return the seconds that `work` takes: CPU time on one thread, and otherwise wall-clock time.
+
+    CPU time is fair on a busy machine.
+    """
     clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
     start = clock()
     work()
@@ -32,7 +35,10 @@ def seconds(work):
 
 
 def index_of(experiences, embedder, size):
-    """Searching does not depend on the vectors' values, so a few real ones are spread out."""
+    """Build a search index of `size` experiences by repeating real vectors with noise.
+
+    The time of a search does not depend on the vectors' values.
+    """
     real = embedder.embed([experience.summary for experience in experiences[:64]])
     noise = np.random.default_rng(0).standard_normal((2, size, real.shape[1]), np.float32)
     vectors = np.resize(real, noise.shape[1:]) + 0.02 * noise
@@ -42,7 +48,9 @@ def index_of(experiences, embedder, size):
 
 
 def retrieve(index, embedder, queries, together):
-    """As the reasoner does it: a run takes each step for all turns, and a chat takes one turn."""
+    """Run TTBYS's three searches for the queries, all together as in a run or singly as
+    in a chat.
+    """
     for turns in [queries] if together else [[query] for query in queries]:
         embedder.forget()
         (summaries, beliefs), folds = zip(*turns, strict=True), [None] * len(turns)

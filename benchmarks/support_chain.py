@@ -29,6 +29,9 @@ from infer.support.reasoner import SCORES_TOKENS, SENTENCE_TOKENS, reason
 
 
 def loop(name: str, contexts: list[Context]) -> list[object]:
+    """Infer the states as the paper's code does, generating for one turn and one state at
+    a time.
+    """
     model, tokenizer = load_weights(find_weights(name))
     guidelines, results = Guidelines(), []
     for context in contexts:
@@ -59,7 +62,7 @@ def scores(text: str) -> dict[str, int | None]:
 
 
 def chain(name: str, contexts: list[Context]) -> list[object]:
-    """Through the whole path: the reply cache, the queue and the batches."""
+    """Infer the states through tomkit's own path, with its reply cache, queue and batches."""
     with tempfile.TemporaryDirectory() as folder:
         session = Session(ModelAccess(Path(folder)))
         return list(reason(session, MENTOS, f"hf:{name}", contexts, Guidelines()))

@@ -18,7 +18,10 @@ QWEN = "Qwen/Qwen3-1.7B"
 
 
 def run(command: str, *arguments: object, may_fail: bool = False) -> int:
-    """`may_fail` lets a command end with failed turns, which its tables count."""
+    """Print and run a tomkit command, and exit if it fails.
+
+    With `may_fail`, status 1 is returned instead: it means failed turns, which the tables count.
+    """
     words = [str(word) for word in arguments]
     print("$", shlex.join([command, *words]), flush=True)
     code = subprocess.run([Path(sys.executable).with_name(command), *words], check=False).returncode

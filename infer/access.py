@@ -52,15 +52,35 @@ class _KeptIn:
 
 @dataclass(frozen=True)
 class ModelAccess(Asking, _KeptIn):
-    """How models are asked, whichever they are, and where their replies are kept.
+    """The settings with which `infer` reaches language models, and the folder for its results.
 
-    `base_url` is the server of every model that is not `hf:ID`. The prices are for the models
-    there, and for another that has no list price. `max_cost` caps all that is asked through this
-    object, over every model and call.
+    Args:
+        run_dir: The run folder, which holds the cache of replies and the results.
+        base_url: The OpenAI-compatible server of every model that is not `hf:ID`. By default it is
+            taken from OPENAI_BASE_URL.
+        concurrency: How many requests may be in flight at once. By default 8, or 256 for `hf:ID`.
+        max_tokens: The token limit for a reply, reasoning included.
+        timeout: The seconds that a whole reply may take.
+        extra_body: More parameters to send with each request.
+        rpm: The most requests in a minute.
+        tpm: The most tokens in a minute.
+        max_cost: The most US dollars to spend through this object, over all models and calls.
+        price_input: US dollars for a million input tokens. The three prices apply to the models at
+            `base_url`, and to a model elsewhere that has no list price.
+        price_output: US dollars for a million output tokens.
+        price_cached: US dollars for a million cached input tokens.
+        same_model: Whether this server has the same model as the last one of that name.
+        variant: A name that tells this model from another of the same name.
+        keep_details: Whether personal details in the dialogues may be sent to a model on another
+            machine. Otherwise they stop the run. The run folder remembers the details that were
+            allowed.
+        country: The countries whose local telephone numbers are looked for, such as "DE,AT".
 
-    Personal details in the dialogues stop a model on another machine, unless `keep_details` is
-    set or was set before with this `run_dir`. `country` names those whose local telephone numbers
-    are looked for, such as "DE,AT".
+    Example:
+        >>> import infer
+        >>> access = infer.ModelAccess("runs", base_url="http://localhost:8000/v1", max_cost=5)
+        >>> access.max_cost
+        5
     """
 
     keep_details: bool = False

@@ -27,10 +27,21 @@ class CommandEstimate:
 def estimate_cost(
     command: Callable[[ModelAccess], object], access: ModelAccess | None = None
 ) -> CommandEstimate:
-    """Walk through a command with made-up replies. It sends nothing, and writes no result.
+    """Estimate the requests and cost of a call to `infer`, without sending anything.
 
-    `command` must pass on the access that it is given:
-    `estimate_cost(lambda access: respond("dataset", "gpt-5", access=access))`.
+    The call is run with made-up replies, and stops before it writes any result.
+
+    Args:
+        command: A function that makes the call, passing on the ModelAccess that it is given.
+        access: The server and prices that the real call would use.
+
+    Example:
+        >>> import infer
+        >>> def command(access):
+        ...     return infer.respond("examples/support.csv", "my-model", access=access)
+        >>> access = infer.ModelAccess(base_url="http://localhost:8000/v1")
+        >>> infer.estimate_cost(command, access).requests > 0
+        True
     """
     dry = replace(access or ModelAccess())
     dry.bill.tried = []

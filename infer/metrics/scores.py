@@ -195,9 +195,25 @@ def score_responses(
     metrics: Sequence[str] | None = None,
     vectors: str | Path | None = None,
 ) -> ResponseScores:
-    """Score rows of `{reference, response}` as they are, beside a constant comforting reply.
+    """Score responses against their references, beside a baseline that always gives one reply.
 
-    `dialogue_id` groups rows for the intervals, and `system` tells several systems apart.
+    The texts are scored as they are. Scores are times 100, with 95% intervals by dialogue.
+
+    Args:
+        files: JSON Lines files whose rows have `reference` and `response`. An optional
+            `dialogue_id` groups rows for the intervals, and `system` tells several systems apart.
+        metrics: Any of `bleu4`, `meteor`, `distinct3`, `c_w`, `c_s` and `greedy`. By default, all
+            that can be computed on this machine.
+        vectors: A text file of word vectors for `c_w` and `greedy`. By default GloVe 6B is
+            downloaded.
+
+    Example:
+        >>> import json, pathlib, infer
+        >>> row = {"reference": "That sounds hard.", "response": "Tell me more about it."}
+        >>> _ = pathlib.Path("rows.jsonl").write_text(json.dumps(row))
+        >>> result = infer.score_responses(["rows.jsonl"], metrics=["distinct3"])
+        >>> result.systems[0].scores["distinct3"].value
+        100.0
     """
     read = read_responses(files, "reference")
     scores = ResponseScorer(metrics, vectors).score(with_constant(read.systems))

@@ -38,7 +38,18 @@ _GOAL_IN_BACKGROUND = "win the persuadee over to what the persuader has been pro
 
 @dataclass(frozen=True)
 class Persuader:
-    """Which agent speaks: `ttbys`, which needs an experience base, `plain` or `cot`."""
+    """The description of a persuasive agent: its language model and how it decides what to say.
+
+    Args:
+        model: The model that writes the replies: `hf:ID`, or a server's model.
+        agent: `ttbys` first infers the persuadee's state, `cot` first reasons step by step, and
+            `plain` just replies.
+        experience: The folder of an experience base, which `ttbys` needs.
+        system: The agent's name in transcripts. By default it is made of `agent` and `model`.
+        temperature: The sampling temperature for all that the model writes.
+        settings: The weights and retrieval settings of `ttbys`.
+        guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
+    """
 
     model: str
     agent: str = "ttbys"
@@ -96,10 +107,20 @@ def chat_persuasion(
     out: str | Path | None = None,
     access: ModelAccess | None = None,
 ) -> Transcript:
-    """The agent opens, and `answer` gets each of its rows and replies, or ends it with None.
+    """Hold a live dialogue in which an agent tries to persuade, and save the transcript.
 
-    Each row is appended to `out` before it is shown. A failed call ends the dialogue. It runs
-    an event loop of its own, so in a notebook call it from a thread.
+    The agent speaks first. Each of its rows is saved before it is shown, and a failed model call
+    ends the dialogue. This runs an event loop of its own, so in a notebook call it from a thread.
+
+    Args:
+        persuader: The agent that speaks, with its model.
+        goal: What the agent is to persuade of.
+        answer: Called with each of the agent's rows, whose `response` is its message. It returns
+            the persuadee's reply, or None to end the dialogue.
+        background: What the agent knows of the situation.
+        scenario: A name for the rows' `scenario` column, by which comparisons are grouped.
+        out: The transcript file to append to. By default it is in the run folder.
+        access: The server, the cost cap, and the run folder that holds the cache and results.
     """
     if not goal.strip():
         raise InputError("Say what the agent is to persuade of, with --goal.")
@@ -140,9 +161,21 @@ def replay_persuasion(
     progress: Progress = no_progress,
     **choice: Unpack[DialogueChoice],
 ) -> Transcript:
-    """Have the agent answer each history of a transcript, or of a dataset or corpus file.
+    """Have an agent write the persuader's next message at each point of existing dialogues.
 
-    Its own responses never enter a history, so two systems' rows pair by dialogue and turn.
+    Its own messages never enter a history, so two agents' rows can be paired by dialogue and turn.
+
+    Args:
+        persuader: The agent that speaks, with its model.
+        source: A saved transcript, an exported dataset or a corpus file.
+        goal: What the agent is to persuade of. By default it is the transcript's goal, or else
+            whatever the persuader has been proposing.
+        scenario: A name for the rows' `scenario` column, by which comparisons are grouped.
+        out: The JSON Lines file for the rows. By default it is in the run folder.
+        access: The server, the cost cap, and the run folder that holds the cache and results.
+        progress: Called with the number of turns done and the total, in each stage.
+        **choice: Which dialogues to read: `split` (by default `test`), `limit` (the first so many),
+            and `speakers` and `columns`, which map a table's own names to tomkit's.
     """
     access = access or ModelAccess()
     if out:

@@ -82,10 +82,29 @@ def evaluate_persuasion(
     progress: Progress = no_progress,
     **choice: Unpack[DialogueChoice],
 ) -> Evaluation:
-    """Score methods on a dataset's test split. Calling it again goes on where it stopped.
+    """Score methods that predict the desire, belief and next strategy in persuasion dialogues.
 
-    `majority` is always scored too. The result, its tables and every row go to a folder in the
-    run folder, and `out` also gets the rows of the methods that were asked for.
+    The `majority` baseline is always scored too. The result, its tables and every row are saved in
+    the run folder. Calling it again resumes from the cached replies.
+
+    Args:
+        dataset: An exported dataset, or a corpus file with labels.
+        experience: The folder of an experience base, as `exports experience` writes it.
+        model: The language model: `hf:ID`, a server's model, or `builtin` for none.
+        methods: The methods to score, such as `ttbys`, `fused`, `zero-shot` or `all`. By default it
+            is `ttbys`, or `fitted` if there is no model.
+        runs: How many times to repeat each method that uses the model. Scores are averaged.
+        temperature: The sampling temperature. By default it is 0, or 0.9 with several runs.
+        judge: The model that scores the predicted beliefs. Without one, they are scored by the
+            cosine of their embeddings.
+        judge_base_url: The judge's server, if it is not the main one.
+        settings: The methods' weights, and how experiences are retrieved.
+        access: The server, the cost cap, and the run folder that holds the cache and results.
+        guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
+        out: A JSON Lines file that also gets the rows of the methods that were asked for.
+        progress: Called with the number of turns done and the total, in each stage.
+        **choice: Which dialogues to read: `split` (by default `test`), `limit` (the first so many),
+            and `speakers` and `columns`, which map a table's own names to tomkit's.
     """
     settings, access = settings or Settings(), access or ModelAccess()
     texts = Guidelines(guidelines)

@@ -52,9 +52,21 @@ def predict_persuasion(
     progress: Progress = no_progress,
     **choice: Unpack[DialogueChoice],
 ) -> Predictions:
-    """Predict after each dialogue's last reply, or after every one.
+    """Predict the persuadee's desire and belief, and the next strategy, in new dialogues.
 
-    The method is `ttbys` with a model and `fused` without. Labels in `source` are not read.
+    Args:
+        source: A dataset, corpus file or table of dialogues. Its labels are not used.
+        experience: The folder of an experience base, as `exports experience` writes it.
+        model: The language model: `hf:ID`, a server's model, or `builtin` for none.
+        method: The method's name. By default it is `ttbys` with a model, and `fused` without.
+        every_turn: Whether to predict after every reply of the persuadee, and not only the last.
+        settings: The methods' weights, and how experiences are retrieved.
+        access: The server, the cost cap, and the run folder that holds the cache and results.
+        guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
+        out: A JSON Lines file to write the rows to. By default none is written.
+        progress: Called with the number of turns done and the total, in each stage.
+        **choice: Which dialogues to read: `split` (by default `test`), `limit` (the first so many),
+            and `speakers` and `columns`, which map a table's own names to tomkit's.
     """
     settings, access = settings or Settings(), access or ModelAccess()
     texts = Guidelines(guidelines)

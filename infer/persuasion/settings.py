@@ -9,7 +9,19 @@ SUMMARIES = ("base", "model", "rules", "none")
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults of `alpha`, `beta` and `embedder` are the paper's."""
+    """The settings of the persuasion methods: blending weights, and how experiences are retrieved.
+
+    The defaults of `alpha`, `beta` and `embedder` are those of the TTBYS paper.
+
+    Args:
+        alpha: The model's weight against the retrieved experiences for desire, from 0 to 1.
+        beta: The model's weight against the experiences for the next strategy, from 0 to 1.
+        summaries: What writes the summaries by which experiences are retrieved. `base` makes them
+            as the base's were made. `model` and `rules` also rewrite the base's. `none` retrieves
+            by the dialogue's text.
+        embedder: The sentence-transformers model that embeds summaries and beliefs.
+        tuning: How many of the base's dialogues are used to choose weights and settings.
+    """
 
     alpha: float = 0.5
     """The weight, from 0 to 1, of the model against the retrieved experiences in

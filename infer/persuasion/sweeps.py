@@ -84,9 +84,29 @@ def sweep_persuasion(
     progress: Progress = no_progress,
     **choice: Unpack[DialogueChoice],
 ) -> Sweeps:
-    """Vary one setting at a time, by default each in turn. Without a model, of `retrieval`.
+    """Score the TTBYS method while varying one setting at a time, and choose the best values.
 
-    Replies are shared with `evaluate_persuasion` through the cache.
+    Values are chosen by cross-validation on the experience base, never on the test split. Without a
+    model, the `retrieval` method is scored instead. Cached replies are shared with
+    `evaluate_persuasion`.
+
+    Args:
+        dataset: An exported dataset, or a corpus file with labels.
+        experience: The folder of an experience base, as `exports experience` writes it.
+        over: The settings to vary: `alpha`, `beta`, `size` (of the base) or `summaries`. By
+            default, all that apply.
+        model: The language model: `hf:ID`, a server's model, or `builtin` for none.
+        runs: How many times to repeat each method that uses the model. Scores are averaged.
+        temperature: The sampling temperature. By default it is 0, or 0.9 with several runs.
+        judge: The model that scores the predicted beliefs. Without one, they are scored by the
+            cosine of their embeddings.
+        judge_base_url: The judge's server, if it is not the main one.
+        settings: The values of the settings while they are not being varied.
+        access: The server, the cost cap, and the run folder that holds the cache and results.
+        guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
+        progress: Called with the number of turns done and the total, in each stage.
+        **choice: Which dialogues to read: `split` (by default `test`), `limit` (the first so many),
+            and `speakers` and `columns`, which map a table's own names to tomkit's.
     """
     settings, access = settings or Settings(), access or ModelAccess()
     texts = Guidelines(guidelines)

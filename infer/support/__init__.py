@@ -1,1 +1,5 @@
-"""MENTOS: a reasoner infers the supporter's states, and a generator replies in their light."""
+"""The MENTOS method for emotional-support dialogues, its baselines and their evaluation.
+
+One model, the reasoner, infers the supporter's Belief, Emotion and Intent. Another, the generator,
+is given these as sentences, called knowledge, and writes the supporter's reply.
+"""

@@ -1,4 +1,4 @@
-"""The turns to work on, with what a model may see kept apart from what it is scored against."""
+"""The support turns that a command works on, with a model's input kept apart from the answers."""
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -17,36 +17,44 @@ from schemas.identity import fingerprint
 
 T = TypeVar("T")
 PER_SCENARIO = 10
-"""The paper's sample of ExTES."""
+"""How many dialogues are sampled from each scenario by default, as the paper does for ExTES."""
 
 
 class TurnChoice(DialogueChoice, total=False):
+    """The keyword arguments that choose which support dialogues to read, and how to sample them."""
+
     per_scenario: int
-    """Where dialogues name their scenario, as in ExTES, so many of each are drawn. 0 keeps all."""
+    """How many dialogues to sample from each scenario, in a corpus that has scenarios. 0
+    keeps all.
+    """
     seed: int
 
 
 @dataclass(frozen=True)
 class Context:
-    """All that a reasoner or a generator gets of a turn: no reply, strategy or label."""
+    """The input that a model gets for one support turn: the dialogue so far, and no reply
+    or label.
+    """
 
     dialogue_id: str
     turn: int
     said: tuple[Utterance, ...]
-    """Up to the seeker's latest message."""
+    """The dialogue's utterances, up to and including the seeker's latest message."""
 
     @property
     def name(self) -> str:
         return f"{self.dialogue_id}, turn {self.turn}"
 
     def recent(self, history: int | None) -> "Context":
-        """With only so many earlier turns, or with all for None."""
+        """Return this context with only the last `history` earlier turns, or with all for None."""
         if history is not None and history < 0:
             raise InputError("--history must be 0 or more.")
         return self if history is None else replace(self, said=self.said[-2 * history - 1 :])
 
     async def fitted(self, ask: Callable[["Context"], Awaitable[T]], usage: Usage) -> T:
-        """`ask`, with the older half of the turns dropped for as long as the prompt is too long."""
+        """Call `ask` with this context, dropping the older half of its turns while it is
+        too long.
+        """
         shown = self
         while True:
             try:
@@ -60,15 +68,19 @@ class Context:
 
 @dataclass(frozen=True)
 class SupportTurn:
+    """One turn of a support dialogue: a model's input, the real reply and the gold labels."""
+
     context: Context
     reference: str | None
-    """The supporter's real reply. None for a last message that nobody has answered."""
+    """The supporter's real reply, or None for a last message that nobody has answered."""
     gold: Values
     dialogue: Dialogue = field(repr=False)
 
 
 @dataclass(frozen=True)
 class ChosenTurns:
+    """The support turns that a command works on, how they were chosen, and what was skipped."""
+
     cases: list[SupportTurn]
     description: str
     skipped: list[Notice]
@@ -85,9 +97,9 @@ class ChosenTurns:
 def select_cases(
     source: str | Path, *, unanswered: bool = False, **choice: Unpack[TurnChoice]
 ) -> ChosenTurns:
-    """The turns of an exported dataset, or of any file that `annotate import` reads.
+    """Read and sample the support turns of an exported dataset, a corpus file or a table.
 
-    `unanswered` adds a closing message of the seeker's as a turn with no reference.
+    With `unanswered`, a seeker's closing message is also a turn, which has no reference reply.
     """
     check_keywords(choice, TurnChoice)
     per_scenario, seed = choice.get("per_scenario", PER_SCENARIO), choice.get("seed", 0)
@@ -113,7 +125,10 @@ def select_cases(
 
 
 def sample_by_scenario(examples: Sequence[Example], count: int, seed: int) -> list[Example]:
-    """`count` dialogues of each scenario, or all of a smaller one, whatever the file's order."""
+    """Return a seeded sample of up to `count` dialogues from each scenario.
+
+    The sample does not depend on the order of the dialogues.
+    """
     scenarios = defaultdict(list)
     for example in examples:
         scenarios[example.dialogue.meta.get("scenario", "").casefold()].append(example.dialogue.id)
@@ -126,6 +141,7 @@ def sample_by_scenario(examples: Sequence[Example], count: int, seed: int) -> li
 
 
 def cases_of(examples: Iterable[Example], unanswered: bool = False) -> list[SupportTurn]:
+    """Return the turns of support dialogues, each with its context, real reply and labels."""
     cases = []
     for example in examples:
         dialogue = example.dialogue
@@ -141,6 +157,6 @@ def cases_of(examples: Iterable[Example], unanswered: bool = False) -> list[Supp
 
 
 def opening_hash(dialogue: Dialogue) -> str:
-    """The same for a dialogue and its twins, from their first four utterances."""
+    """Return a hash of a dialogue's first four utterances, which shortened copies of it share."""
     opening = dialogue.replace(utterances=dialogue.utterances[: dialogue.lead_in + 4])
     return digest(fingerprint(opening).utterance_hashes)

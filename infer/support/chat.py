@@ -35,9 +35,11 @@ WARNING = (
 
 @dataclass(frozen=True)
 class Chat:
+    """The result of `chat_support`: the transcript's rows and file, and the number of failures."""
+
     warning: str
     file: Path | None
-    """None if nothing was said."""
+    """The path of the saved transcript, or None if nothing was said."""
     failed: int
     notes: list[str]
     rows: list[dict[str, Any]]
@@ -56,10 +58,20 @@ def chat_support(
     guidelines: str | Path | None = None,
     show: Callable[[dict[str, Any]], None] = lambda row: None,
 ) -> Chat:
-    """Answer each of the seeker's messages as it comes. The transcript is saved after each.
+    """Have a model reply as the supporter to each of a seeker's messages, and save the transcript.
 
-    Its rows are those of `respond`. A message that could not be answered is recorded with its
-    error, and does not enter the dialogue.
+    The transcript is saved after each reply, in rows like those of `respond`. A message that could
+    not be answered is recorded with its error, and does not enter the dialogue.
+
+    Args:
+        messages: The seeker's messages. Each is answered before the next is taken.
+        model: The model that writes the replies: `hf:ID`, or a server's model.
+        reasoner: A model that infers the supporter's Belief, Emotion and Intent before each reply.
+        history: The most earlier turns that a prompt shows, or None for all.
+        out: The transcript file, which must not exist yet. By default it is in the run folder.
+        access: The server, the cost cap, and the run folder that holds the cache and results.
+        guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
+        show: Called with each row as soon as it is saved.
     """
     session, rules = Session(access or ModelAccess()), Guidelines(guidelines)
     if session.access.dry_run:

@@ -1,4 +1,7 @@
-"""Running a published checkpoint. These are no chat models, so they get their text as it is."""
+"""The running of the published reasoner models COMET, DIALeCT and DOCTOR.
+
+They are not chat models, so their prompts are passed without a chat template.
+"""
 
 import gc
 import json
@@ -18,6 +21,7 @@ from infer.support.published_reasoners import PublishedReasoner
 from schemas.hashing import digest
 
 _MADE_UP = "would put a sentence of about this length here."
+"""The end of the placeholder sentence that stands for a checkpoint's output in a dry run."""
 
 
 def find_checkpoint(model: str) -> Weights:
@@ -28,7 +32,10 @@ def find_checkpoint(model: str) -> Weights:
 def run_checkpoint(
     session: Session, method: PublishedReasoner, model: str, contexts: Sequence[Context]
 ) -> list[list[str]]:
-    """Each turn's sentences. Outputs go to the reply cache, so a killed run resumes."""
+    """Run a published reasoner model on each turn, and return its knowledge as sentences.
+
+    Outputs are saved in the reply cache, so an interrupted run resumes.
+    """
     weights = find_checkpoint(model)
     session.weights[model] = f"{model}@{weights.version}"
     tokenizer = _pretrained("AutoTokenizer", weights)
@@ -52,7 +59,9 @@ def run_checkpoint(
 
 
 def _fitting(method: PublishedReasoner, context: Context, tokenizer: Any) -> list[str]:
-    """The prompts, without as many of the oldest turns as make them too long."""
+    """Return a turn's prompts, dropping its oldest history until they fit the model's
+    token limit.
+    """
     for history in range(len(context.said) // 2 + 1, -1, -1):
         prompts = method.prompts(context.recent(history))
         longest = tokenizer(max(prompts, key=len), verbose=False)["input_ids"]
@@ -64,6 +73,7 @@ def _fitting(method: PublishedReasoner, context: Context, tokenizer: Any) -> lis
 def _generate(
     method: PublishedReasoner, weights: Weights, tokenizer: Any, prompts: Sequence[str]
 ) -> Iterator[tuple[str, list[str]]]:
+    """Yield each prompt with its beam-search outputs, halving the batch when memory runs out."""
     import torch
 
     from annotate.llm.local.engine import release_memory
@@ -110,6 +120,7 @@ def _generate(
 
 
 def _pretrained(kind: str, weights: Weights, **options: Any) -> Any:
+    """Load a checkpoint's model, tokenizer or configuration with the named transformers class."""
     import transformers
 
     transformers.logging.disable_progress_bar()

@@ -1,4 +1,7 @@
-"""`infer eval support`: the MENTOS paper's Tables 4 to 7 and Figures 2 and 3, on any dataset."""
+"""`infer eval support`: generating and scoring support responses with each source of knowledge.
+
+The results correspond to Tables 4 to 7 and Figures 2 and 3 of the MENTOS paper.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -32,6 +35,8 @@ from schemas.hashing import digest
 
 @dataclass(frozen=True)
 class _Reasoned:
+    """The scores of the reasoners' predicted states, and counts of their strongest emotions."""
+
     scores: list[StateScores]
     top_emotions: dict[str, dict[str, int]]
 
@@ -52,10 +57,31 @@ def evaluate_support(
     progress: StageProgress = no_progress,
     **choice: Unpack[TurnChoice],
 ) -> SupportEvaluation:
-    """Every generator answers every turn with no knowledge, and with each source.
+    """Generate support replies with and without knowledge, and score them against the real ones.
 
-    Each of `reasoners` gives a MENTOS row and its three ablations, and each of `knowledge` one
-    row. The report, the figures and the responses go to a folder under the run folder.
+    Every generator answers every turn with no knowledge, and with each source of knowledge. The
+    report, its figures and the responses are saved in the run folder.
+
+    Args:
+        dataset: An exported dataset, a corpus file or a table of dialogues.
+        generators: The models that write the replies.
+        reasoners: Models that infer the supporter's states. Each adds MENTOS and its three
+            ablations as sources of knowledge.
+        knowledge: Further sources of knowledge, each written as for `respond`.
+        judge: If given, the judge model that also rates the replies.
+        metrics: Any of `bleu4`, `meteor`, `distinct3`, `c_w`, `c_s` and `greedy`. By default, all
+            that can be computed on this machine.
+        vectors: A text file of word vectors for `c_w` and `greedy`. By default GloVe 6B is
+            downloaded.
+        keep_long: Whether to keep a reply of over 30 words whole.
+        history: The most earlier turns that a prompt shows, or None for all.
+        access: The server, the cost cap, and the run folder that holds the cache and results.
+        guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
+        progress: Called with the stage's name, the number of items done and the total.
+        **choice: Which dialogues to read: `split` (by default `test`), `limit` (the first so many),
+            and `speakers` and `columns`, which map a table's own names to tomkit's. `per_scenario`
+            dialogues (by default 10, and 0 for all) are drawn with `seed` from each scenario of a
+            corpus that has scenarios.
     """
     if not (generators := list(dict.fromkeys(generators))):
         raise InputError("Name a generator with --model.")
@@ -117,7 +143,10 @@ def evaluate_support(
 
 
 def _rival(system: System, systems: Sequence[System]) -> str:
-    """An ablation is compared with the whole, and the rest with no knowledge."""
+    """Return the name of the system that this one's scores are compared with.
+
+    An ablation is compared with its full method, and any other system with no knowledge.
+    """
     own = [other for other in systems if other.generator == system.generator]
     whole = (
         KnowledgeSource(system.source.kind, system.source.origin) if system.source.without else None
@@ -135,6 +164,7 @@ def _rows(chosen: ChosenTurns, system: System) -> list[ResponseRow]:
 
 
 def _save(folder: Path, number: int, system: System) -> SystemEntry:
+    """Write a system's responses to a file, and return its entry for the report."""
     slug = re.sub(r"\W+", "-", system.source.title.casefold())
     write_rows(path := folder / "responses" / f"{number}-{slug}.jsonl", system.rows)
     errors = [row["error"] for row in system.rows if row["error"]]
@@ -159,6 +189,7 @@ def _reasoned(
     scorer: ResponseScorer,
     folder: Path,
 ) -> _Reasoned:
+    """Save each MENTOS reasoner's predicted states, and score them against the dataset's labels."""
     cases, session = known.selection.cases, known.session
     states = {session.weights[s.origin]: known.states(s) for s in sources if s.kind == MENTOS.name}
     for number, (reasoner, own) in enumerate(states.items(), 1):
@@ -181,6 +212,7 @@ def _reasoned(
 
 
 def _training_labels(examples: Sequence[Example], scored: ChosenTurns) -> list[Values]:
+    """Return the training dialogues' labels, except those of dialogues that are being scored."""
     barred = set(map(opening_hash, scored.dialogues))
     kept = (example for example in examples if opening_hash(example.dialogue) not in barred)
     return [values for example in kept for values in example.track.values()]

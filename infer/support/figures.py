@@ -1,4 +1,4 @@
-"""The paper's Figures 2 and 3."""
+"""The plots of `infer eval support`: bar charts of emotions and phrases, and radars of metrics."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,13 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 Counts = Mapping[str, Mapping[str, int]]
-"""By series, then by what is counted."""
+"""The counts for a bar chart, by the name of the series and then by the thing counted."""
 _INNER = 0.25
-"""Where a radar's axis shows its lowest score."""
+"""The radius at which a radar chart draws the lowest score, as a share of the full radius."""
 _COLOURS = [colormaps["tab20"](at) for at in (*range(0, 20, 2), *range(1, 20, 2))]
 
 
 def plot_patterns(path: Path, emotions: Counts, phrases: Counts, turns: int, weights: str) -> None:
+    """Save bar charts of the strongest mixed emotions and of stock phrases in the responses."""
     panels = [
         (emotions, "Strongest mixed emotion (a tie counts for each)", f"Turns, of {turns:,}"),
         (phrases, "Stock phrases", f"Responses, of {turns:,}"),
@@ -36,7 +37,10 @@ def plot_patterns(path: Path, emotions: Counts, phrases: Counts, turns: int, wei
 def plot_radars(
     path: Path, panels: Mapping[str, Mapping[str, Mapping[str, float]]], weights: str
 ) -> None:
-    """A panel for each generator. An axis runs from the panel's lowest score to its highest."""
+    """Save a radar chart for each generator, comparing its sources of knowledge on each metric.
+
+    Each axis runs from the lowest score in that chart to the highest.
+    """
     height = 6.5 + 0.1 * max(map(len, panels.values()))
     figure = Figure(figsize=(max(8, 6.5 * len(panels)), height), layout="constrained")
     polar = {"projection": "polar"}
@@ -86,7 +90,7 @@ def _colour(at: int) -> Any:
 
 
 def _text(name: str) -> str:
-    """matplotlib reads what stands between dollar signs as a formula."""
+    """Escape the dollar signs in a label, since matplotlib would read them as a formula."""
     return name.replace("$", r"\$")
 
 

@@ -1,4 +1,4 @@
-"""A generator's reply to each turn, in the light of some knowledge."""
+"""The supporter's replies, which a generator model writes from a dialogue and some knowledge."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,10 @@ from infer.support.methods import chat
 
 MAX_WORDS = 30
 _TOKENS, _TOKENS_IF_KEPT = 64, 100
-"""Enough for more words than are kept, and the paper's limit."""
+"""The token limits of a reply: the usual one, and the paper's for when long replies are kept.
+
+The usual one leaves room for more words than are kept.
+"""
 _OWN_NAME = re.compile(r"^\W{0,3}(?:supporter|assistant)\W{0,2}:[\s*]*", re.IGNORECASE)
 _SEEKERS_NAME = re.compile(r"\W{0,3}(?:the )?seeker\W{0,2}:", re.IGNORECASE)
 _NEXT_SPEAKER = re.compile(r"\n\W{0,4}(?:seeker|supporter)\W{0,2}:", re.IGNORECASE)
@@ -26,6 +29,8 @@ _QUOTED = re.compile(r'(?:[^"“”\n]{0,120}: *\n\s*)?["“]([^"“”\s][^"“
 
 @dataclass(frozen=True)
 class TidyResponse:
+    """A generator's reply after cleaning, with its raw text and whether it was shortened."""
+
     text: str
     raw: str
     cut: bool
@@ -33,7 +38,7 @@ class TidyResponse:
 
 @dataclass(frozen=True)
 class System:
-    """A generator with one source of knowledge, and what it answered."""
+    """A generator model with one source of knowledge, and the rows of its responses."""
 
     name: str
     source: KnowledgeSource
@@ -42,9 +47,10 @@ class System:
 
 
 def tidy(raw: str, keep_long: bool = False) -> TidyResponse:
-    """The message alone, ending at the last full sentence within MAX_WORDS, or ValueError.
+    """Clean a generator's raw reply down to the supporter's message, or raise ValueError if empty.
 
-    A speaker's name, further lines of dialogue, and quotation marks round the whole are removed.
+    A speaker's name, further lines of dialogue and enclosing quotation marks are removed. Unless
+    `keep_long` is set, the message is cut at the last full sentence within MAX_WORDS words.
     """
     text = _NEXT_SPEAKER.split(_OWN_NAME.sub("", as_text(raw)))[0].strip()
     words = (quoted[1] if (quoted := _QUOTED.fullmatch(text)) else text).split()
@@ -57,7 +63,7 @@ def tidy(raw: str, keep_long: bool = False) -> TidyResponse:
 
 
 def speaks_as_seeker(response: str | None) -> bool:
-    """Such a response is a copy or a continuation of the seeker's words, and no reply."""
+    """Return whether a response starts with "Seeker:", and so is not the supporter's reply."""
     return bool(response and _SEEKERS_NAME.match(response))
 
 
@@ -70,6 +76,7 @@ async def ask_reply(
     guidelines: Guidelines,
     keep_long: bool = False,
 ) -> TidyResponse:
+    """Ask the generator for the supporter's reply to one turn, given knowledge sentences."""
     limit = session.access.token_limit(generator, _TOKENS_IF_KEPT if keep_long else _TOKENS)
 
     async def ask(shown: Context) -> TidyResponse:
@@ -85,7 +92,10 @@ async def ask_reply(
 def answer_all(
     knowledge: Knowledge, generator: str, sources: Sequence[KnowledgeSource], keep_long: bool
 ) -> list[System]:
-    """One system for each source. A turn whose knowledge failed fails too."""
+    """Have a generator reply to every turn once for each source of knowledge.
+
+    It returns one System for each source. A turn whose knowledge failed is recorded as failed.
+    """
     session, contexts, cases = knowledge.session, knowledge.contexts, knowledge.selection.cases
     given = [knowledge.sentences(source) for source in sources]
 
@@ -114,7 +124,10 @@ def answer_all(
 
 
 def turn_columns(case: SupportTurn) -> dict[str, Any]:
-    """`history` ends with the seeker's message that is answered."""
+    """Return the output columns that identify a turn: its dialogue, scenario, number and history.
+
+    The history ends with the seeker's message that is to be answered.
+    """
     return {
         "dialogue_id": case.context.dialogue_id,
         "scenario": case.dialogue.meta.get("scenario")

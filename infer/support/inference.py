@@ -1,4 +1,4 @@
-"""`infer predict support` and `infer respond`."""
+"""`infer predict support` and `infer respond`: the supporter's states and replies for each turn."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ from schemas.results import short_repr
 
 @dataclass
 class Generated(Usage):
+    """The result of `predict_states` or `respond`: the rows, the file they are in, and the cost."""
+
     file: Path
     source: str
     dialogues: int
@@ -30,7 +32,7 @@ class Generated(Usage):
     weights: list[str]
     skipped: list[Notice]
     rows: list[dict[str, Any]]
-    """As in the file."""
+    """The generated rows, one for each turn, as they were written to the output file."""
 
     __repr__ = short_repr
 
@@ -46,9 +48,23 @@ def predict_states(
     progress: StageProgress = no_progress,
     **choice: Unpack[TurnChoice],
 ) -> Generated:
-    """The supporter's Belief, Emotion and Intent before each reply, from the second turn on.
+    """Predict the supporter's Belief, Emotion and Intent before each reply, and save the rows.
 
-    A closing message that nobody has answered gets them too.
+    It covers every turn from the second on, and a closing message that nobody has answered.
+
+    Args:
+        dialogues: An exported dataset, a corpus file or a table of dialogues.
+        model: The reasoner: `hf:` and the folder of a trained adapter, `hf:ID`, or a server's
+            model.
+        history: The most earlier turns that a prompt shows, or None for all.
+        out: The JSON Lines file for the rows. By default it is in the run folder.
+        access: The server, the cost cap, and the run folder that holds the cache and results.
+        guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
+        progress: Called with the stage's name, the number of items done and the total.
+        **choice: Which dialogues to read: `split` (by default `test`), `limit` (the first so many),
+            and `speakers` and `columns`, which map a table's own names to tomkit's. `per_scenario`
+            dialogues (by default 10, and 0 for all) are drawn with `seed` from each scenario of a
+            corpus that has scenarios.
     """
     chosen = select_cases(dialogues, unanswered=True, **choice)
     session = Session(access or ModelAccess(), progress)
@@ -77,9 +93,25 @@ def respond(
     progress: StageProgress = no_progress,
     **choice: Unpack[TurnChoice],
 ) -> Generated:
-    """The generator's reply to each turn, given one source of knowledge such as `mentos=hf:DIR`.
+    """Have a model write the supporter's reply to each turn, and save the rows.
 
-    `name` is the rows' `system`. `keep_long` keeps a reply of over 30 words whole.
+    Args:
+        dialogues: An exported dataset, a corpus file or a table of dialogues.
+        model: The model that writes the replies: `hf:ID`, or a server's model.
+        knowledge: The source of the sentences about each turn that the model is given: `none`,
+            `mentos=MODEL`, `mentos-no-belief=MODEL` (or `-emotion`, `-intent`), `sibyl=MODEL`,
+            `comet`, `dialect`, `doctor` or `file=PATH`.
+        name: The rows' `system`. By default it names the model and the source of knowledge.
+        keep_long: Whether to keep a reply of over 30 words whole.
+        history: The most earlier turns that a prompt shows, or None for all.
+        out: The JSON Lines file for the rows. By default it is in the run folder.
+        access: The server, the cost cap, and the run folder that holds the cache and results.
+        guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
+        progress: Called with the stage's name, the number of items done and the total.
+        **choice: Which dialogues to read: `split` (by default `test`), `limit` (the first so many),
+            and `speakers` and `columns`, which map a table's own names to tomkit's. `per_scenario`
+            dialogues (by default 10, and 0 for all) are drawn with `seed` from each scenario of a
+            corpus that has scenarios.
     """
     source = parse_source(knowledge)
     chosen = select_cases(dialogues, unanswered=True, **choice)
@@ -94,6 +126,9 @@ def respond(
 
 
 def state_columns(states: dict[str, Any] | CallFailedError) -> dict[str, Any]:
+    """Return the output columns for a turn's predicted states, or for the failure to
+    predict them.
+    """
     if isinstance(states, CallFailedError):
         names = [step.name for step in MENTOS.steps]
         return dict.fromkeys([*names, "knowledge"]) | {"error": str(states)}
@@ -101,7 +136,10 @@ def state_columns(states: dict[str, Any] | CallFailedError) -> dict[str, Any]:
 
 
 def one_source(reasoner: str | None, knowledge: str | None) -> str:
-    """`--reasoner M` is short for `--knowledge mentos=M`."""
+    """Return the knowledge source that `--reasoner` or `--knowledge` names, refusing both at once.
+
+    `--reasoner M` is short for `--knowledge mentos=M`.
+    """
     if reasoner and knowledge:
         raise InputError("Give --reasoner or --knowledge, not both.")
     return f"{MENTOS.name}={reasoner}" if reasoner else knowledge or NONE
@@ -114,12 +152,14 @@ def _path(
     out: str | Path | None,
     *inputs: str | Path,
 ) -> Path:
+    """Return the checked output path: the user's, or else one named by a hash of the settings."""
     name = digest([knowledge.selection.description, knowledge.history, *settings], 8)
     path = Path(out or knowledge.session.access.run_dir / f"{kind}-{name}.jsonl")
     return check_out(path, *inputs)
 
 
 def _written(knowledge: Knowledge, path: Path, rows: list[dict[str, Any]]) -> Generated:
+    """Write the rows to their file, and return the command's result."""
     session, chosen = knowledge.session, knowledge.selection
     session.access.end_dry_run()
     write_rows(path, rows)

@@ -34,6 +34,16 @@ _RATING = re.compile(r"rating\W{0,8}?(-?\d+(?:\.\d+)?)( ?(?:[-–|]|or|to) ?\d)?
 
 @dataclass(frozen=True)
 class JudgeSettings:
+    """The model that rates support responses, and how many ratings it is asked for.
+
+    Args:
+        model: The judge: `hf:ID`, or a server's model.
+        base_url: The judge's server, if it is not the main one.
+        turns: How many turns to draw and rate.
+        samples: How many times each response is rated on each criterion. The majority counts.
+        seed: The seed with which the turns are drawn.
+    """
+
     model: str
     base_url: str | None = None
     turns: int = TURNS
@@ -47,31 +57,40 @@ class JudgeSettings:
 
 @dataclass(frozen=True)
 class JudgedSystem:
+    """A judge model's mean ratings of one system's responses, with their intervals."""
+
     system: str
     turns: int
     failed: int
-    """Turns with no response, or with no rating on some criterion. They are in no mean."""
+    """The number of turns left out of the means, for lacking a response or one of its ratings."""
     failed_samples: int
     ratings: dict[str, Estimate]
-    """From 1 to 3, for each criterion and their average."""
+    """The mean rating from 1 to 3 on each criterion, and on the average of the criteria."""
     sample_means: dict[str, float | None]
-    """The mean of the samples in place of their majority, as the paper's code has it."""
+    """Each criterion's mean rating if a turn's samples are averaged, as the paper's code does.
+
+    The main ratings take the samples' majority instead.
+    """
     differences: dict[str, Estimate]
-    """From the first system, on the turns that both have."""
+    """This system's ratings minus the first system's, on the turns that were rated for both."""
 
 
 @dataclass
 class JudgeRatings:
+    """A judge model's ratings of several systems' responses, and its failures by cause."""
+
     judge: str
     samples: int
     systems: list[JudgedSystem]
     errors: dict[str, int]
     file: Path
-    """Every sample's rating."""
+    """The path of the file that holds every individual rating that the judge gave."""
 
 
 @dataclass
 class JudgeResult(JudgeRatings, Usage):
+    """The result of `judge_responses`: the ratings, their cost, and the rows that were skipped."""
+
     skipped: list[Notice]
 
     __repr__ = short_repr
@@ -86,9 +105,18 @@ def judge_responses(
     guidelines: str | Path | None = None,
     progress: StageProgress = no_progress,
 ) -> JudgeResult:
-    """Rate rows of `{history, response}`, beside a constant comforting reply.
+    """Have a model rate responses from 1 to 3 for supportiveness, naturalness and coherence.
 
-    Every sample is a request of its own, so a server needs no `n`.
+    A baseline that always gives one comforting reply is rated too. Every sample is a request of its
+    own, so the server need not support the parameter `n`.
+
+    Args:
+        files: JSON Lines files whose rows have `history` and `response`.
+        judge: The judge model, and how many turns and samples it rates.
+        out: The JSON Lines file for the rows. By default it is in the run folder.
+        access: The server, the cost cap, and the run folder that holds the cache and results.
+        guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
+        progress: Called with the stage's name, the number of items done and the total.
     """
     session, read = Session(access or ModelAccess(), progress), read_responses(files, "history")
     name = digest([[str(file) for file in files], vars(judge)], 8)
@@ -118,7 +146,10 @@ def rate(
     guidelines: Guidelines,
     path: Path,
 ) -> JudgeRatings:
-    """All systems are rated on the same seeded sample of the turns that they share."""
+    """Have the judge model rate each system's responses, save the ratings, and return their means.
+
+    All systems are rated on the same seeded sample of the turns that they share.
+    """
     shared = set.intersection(*({row.key for row in rows} for rows in systems.values()))
     if not shared:
         raise InputError("The systems have no turn in common. Judge their files one at a time.")
@@ -158,7 +189,10 @@ def rate(
 
 
 def read_rating(text: str) -> int:
-    """The last rating in a reply, or a reply that is a rating alone."""
+    """Extract the rating of 1, 2 or 3 from a judge's reply, or raise ValueError.
+
+    It is the last rating in the reply, or the whole reply if that is a bare number.
+    """
     found = _RATING.findall(text) or [(text.strip(" .*"), "")]
     number, unsure = found[-1]
     if unsure or number.removesuffix(".0") not in ("1", "2", "3"):
@@ -167,7 +201,9 @@ def read_rating(text: str) -> int:
 
 
 def majority(votes: Sequence[int]) -> int:
-    """Of tied ratings, the nearest to the mean, and then the lower."""
+    """Return the most frequent rating. Of tied ones, take the nearest to the mean, then
+    the lower.
+    """
     centre = fmean(votes)
     return min(set(votes), key=lambda rating: (-votes.count(rating), abs(rating - centre), rating))
 
@@ -175,6 +211,10 @@ def majority(votes: Sequence[int]) -> int:
 def _rated(
     system: str, row: ResponseRow, votes: Mapping[tuple[ResponseRow, str], list[int]], samples: int
 ) -> dict[str, Any]:
+    """Return the output row of one response, with the judge's votes and its majority ratings.
+
+    It has ratings only if more than half of the samples succeeded on every criterion.
+    """
     cast = {criterion: votes.get((row, criterion), []) for criterion in CRITERIA}
     ratings = None
     if all(len(own) > samples / 2 for own in cast.values()):
@@ -187,6 +227,7 @@ def _rated(
 def _summary(
     name: str, rows: list[dict[str, Any]], first: list[dict[str, Any]], samples: int
 ) -> JudgedSystem:
+    """Return one system's mean ratings, and their differences from those of the first system."""
     good = [row for row in rows if row["ratings"]]
     theirs = {(row["dialogue_id"], row["turn"]): row["ratings"] for row in first}
     pairs = [(r, other) for r in good if (other := theirs[r["dialogue_id"], r["turn"]])]
@@ -211,7 +252,11 @@ def _summary(
 
 
 def _rating(dialogues: Sequence[str], ratings: Sequence[float]) -> Estimate:
-    """As a share of the scale, so that the interval stays on it and a few 3s are no certainty."""
+    """Return the mean of ratings from 1 to 3, with an interval by dialogue.
+
+    It is computed as a share of the scale, so that the interval stays on the scale and a few 3s
+    give no false certainty.
+    """
     share = mean(dialogues, [(rating - 1) / 2 for rating in ratings])
     return Estimate(
         None if share.value is None else 1 + 2 * share.value,

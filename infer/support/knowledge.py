@@ -1,4 +1,4 @@
-"""The sources of knowledge that can stand before a generator. Each gives sentences for a turn."""
+"""The sources of knowledge: sentences about a turn that a generator is given before it replies."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,15 +21,20 @@ from schemas.errors import InputError
 
 NONE, FILE = "none", "file"
 ABLATIONS = {f"{MENTOS.name}-no-{step.name}": step.name for step in MENTOS.steps}
+"""The name of each MENTOS ablation, mapped to the state that it hides from the generator."""
 
 
 @dataclass(frozen=True)
 class KnowledgeSource:
+    """Where a generator's knowledge about a turn comes from: a method and model, a file,
+    or none.
+    """
+
     kind: str
     origin: str = ""
-    """The model or the file."""
+    """The name of the model, or the path of the file, that supplies the knowledge."""
     without: str | None = None
-    """The state that an ablation keeps from the generator. The reasoner still infers it."""
+    """The state that an ablation hides from the generator, if any. The reasoner still infers it."""
 
     @property
     def title(self) -> str:
@@ -39,7 +44,7 @@ class KnowledgeSource:
 
 
 def parse_source(text: str) -> KnowledgeSource:
-    """`KIND` or `KIND=MODEL`, as `--knowledge` takes it."""
+    """Parse a `--knowledge` value, `KIND` or `KIND=MODEL`, or raise InputError."""
     kind, _, origin = (part.strip() for part in text.partition("="))
     kind = kind.casefold()
     if kind == NONE and not origin:
@@ -58,7 +63,7 @@ def parse_source(text: str) -> KnowledgeSource:
 
 @dataclass
 class Knowledge:
-    """What the sources know of the selected turns. A model runs once, whatever needs it."""
+    """Supplies each source's knowledge sentences for the chosen turns, running each model once."""
 
     session: Session
     selection: ChosenTurns
@@ -75,7 +80,10 @@ class Knowledge:
         return [context.recent(self.history) for context in self.selection.contexts]
 
     def check(self, source: KnowledgeSource, scored: bool) -> None:
-        """Raise InputError for all that can be known to be wrong before a model runs."""
+        """Raise InputError if a source of knowledge cannot be used, before any model is run.
+
+        With `scored`, a reasoner that was trained on the chosen dialogues is refused too.
+        """
         if source.kind == FILE:
             known = zip(self.selection.contexts, self.sentences(source), strict=True)
             self.session.access.will_send(
@@ -96,6 +104,7 @@ class Knowledge:
                 self.session.access.check(source.origin)
 
     def states(self, source: KnowledgeSource) -> list[Values | CallFailedError]:
+        """Return what a source's reasoner infers for each turn, or the error if its call failed."""
         if (key := (source.kind, source.origin)) not in self._inferred:
             self._inferred[key] = reason(
                 self.session, CHAINS[source.kind], source.origin, self.contexts, self.guidelines
@@ -103,6 +112,7 @@ class Knowledge:
         return self._inferred[key]
 
     def sentences(self, source: KnowledgeSource) -> Sequence[list[str] | CallFailedError]:
+        """Return a source's knowledge sentences for each turn, or the error if its call failed."""
         if source.kind == NONE:
             return [[] for _ in self.selection.cases]
         if source.kind in CHAINS:
@@ -128,6 +138,7 @@ class Knowledge:
 
 
 def _from_file(path: Path, contexts: Sequence[Context]) -> list[list[str]]:
+    """Read each turn's knowledge sentences from a JSON Lines file, which must cover every turn."""
     known: dict[tuple[str, str], list[str]] = {}
     for record, row in json_records(decode(read_bytes(path), str(path)), str(path)):
         if not isinstance(row, dict) or not {"dialogue_id", "turn", "knowledge"} <= row.keys():

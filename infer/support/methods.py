@@ -1,4 +1,7 @@
-"""What a reasoner is asked, and what it should answer. Training and inference both read this."""
+"""The reasoning methods MENTOS and Sibyl: their steps, prompts and expected answers.
+
+Training and inference both use these definitions.
+"""
 
 import json
 from collections.abc import Mapping
@@ -13,11 +16,15 @@ from schemas.dialogue import Values
 from schemas.fields import Scale, Sentence
 
 Step = Sentence | Scale
+"""One thing that a reasoner infers about a turn: a sentence, or a set of scores."""
 
 
 @dataclass(frozen=True)
 class Chain:
-    """Kinds of knowledge, each generated from the dialogue and from the kinds in its `after`."""
+    """A reasoning method: the ordered steps, such as Belief and Emotion, that a model infers.
+
+    Each step is prompted with the dialogue, and with the answers to the steps in its `after`.
+    """
 
     name: str
     title: str
@@ -26,6 +33,7 @@ class Chain:
     def messages(
         self, guidelines: Guidelines, step: Step, context: Context, known: Values
     ) -> Messages:
+        """Return the prompt for one step, given the dialogue and the earlier steps' answers."""
         earlier = {other.name: other for other in self.steps}
         before = {name: _shown(earlier[name], known[name]) for name in step.after}
         return chat(
@@ -53,12 +61,16 @@ CHAINS = {method.name: method for method in (MENTOS, SIBYL)}
 
 
 def chat(guidelines: Guidelines, template: str, **context: object) -> Messages:
+    """Render a prompt template of the support scheme as a system message and a user message."""
     system, user = guidelines.prompt(SUPPORT, template, **context)
     return {"role": "system", "content": system}, {"role": "user", "content": user}
 
 
 def answer_text(step: Step, value: Any) -> str:
-    """The answer to train on, or nothing. A score that the label lacks is left out, not guessed."""
+    """Return a step's label as the text that a reasoner is trained to write, or an empty string.
+
+    A score that the label lacks is left out, and not guessed.
+    """
     if isinstance(step, Scale):
         scores = _given(step, value or {})
         return json.dumps(scores) if scores else ""
@@ -66,6 +78,7 @@ def answer_text(step: Step, value: Any) -> str:
 
 
 def answer_schema(step: Step) -> dict[str, Any] | None:
+    """Return the JSON schema of a step that is answered with scores, or None for a sentence."""
     if not isinstance(step, Scale):
         return None
     score = {"type": "integer", "enum": list(step.levels)}

@@ -1,4 +1,4 @@
-"""The counts behind the paper's Figure 2: strongest mixed emotions, and stock phrases."""
+"""Counts of the strongest mixed emotions in states, and of stock phrases in responses."""
 
 import re
 from collections.abc import Iterable
@@ -15,7 +15,10 @@ PHRASES = {
 
 
 def count_top_emotions(states: Iterable[object]) -> dict[str, int]:
-    """In how many turns each mixed emotion has the top score, above 0. A tie counts for each."""
+    """Count the turns in which each mixed emotion has the highest score, if that is above 0.
+
+    Emotions that tie are each counted.
+    """
     counts = dict.fromkeys(MIXED, 0)
     for one in states:
         scores = (one.get(EMOTION.name) if isinstance(one, dict) else None) or {}
@@ -26,7 +29,7 @@ def count_top_emotions(states: Iterable[object]) -> dict[str, int]:
 
 
 def count_phrases(responses: Iterable[str | None]) -> dict[str, int]:
-    """How many responses hold each phrase."""
+    """Count the responses that contain each stock phrase, such as "sorry to hear"."""
     texts = [(response or "").casefold() for response in responses]
     return {
         name: sum(bool(re.search(pattern, text)) for text in texts)

@@ -1,4 +1,4 @@
-"""COMET, DIALeCT and DOCTOR: the input that each was trained on, and its output as sentences.
+"""The published reasoner models COMET, DIALeCT and DOCTOR: their prompts and output formats.
 
 COMET's checkpoint is a third party's copy of COMET-ATOMIC 2020. Its input and DOCTOR's follow other
 researchers' code that runs them, though AI2's example for its "aaai" checkpoint has no `[GEN]`.
@@ -15,16 +15,20 @@ from infer.support.sentences import as_sentences
 
 @dataclass(frozen=True)
 class PublishedReasoner:
+    """How to prompt and decode a published commonsense model, and turn its output into
+    sentences.
+    """
+
     title: str
     checkpoint: str
-    """On the Hugging Face Hub."""
+    """The id of the model's weights on the Hugging Face Hub."""
     prompts: Callable[[Context], list[str]]
     sentences: Callable[[Sequence[Sequence[str]]], list[str]]
-    """From the outputs for each prompt, best first."""
+    """The function that makes knowledge sentences from each prompt's outputs, given best first."""
     beams: int
     new_tokens: int
     most_tokens: int
-    """In a prompt."""
+    """The most tokens that a prompt for this model may have."""
 
 
 _RELATIONS = {
@@ -43,6 +47,7 @@ _QUESTIONS = {
     "target?",
 }
 _HOPS = 3
+"""How many of DOCTOR's pairs of question and answer are kept."""
 
 
 def _comet_prompts(context: Context) -> list[str]:
@@ -50,7 +55,10 @@ def _comet_prompts(context: Context) -> list[str]:
 
 
 def _comet_sentences(outputs: Sequence[Sequence[str]]) -> list[str]:
-    """ATOMIC says "none" where a relation does not apply, so the next beam is taken."""
+    """Turn COMET's outputs into a sentence about the seeker for each relation.
+
+    COMET says "none" where a relation does not apply, and then its next best output is taken.
+    """
     sentences = []
     for frame, beams in zip(_RELATIONS.values(), outputs, strict=True):
         tails = (_line(beam).strip(" .") for beam in beams)
@@ -61,7 +69,10 @@ def _comet_sentences(outputs: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _dialect_prompts(context: Context) -> list[str]:
-    """The separator is a backslash and an n, not a line break."""
+    """Return DIALeCT's five prompts about the seeker's last message.
+
+    Their separator is a backslash and an n, not a line break.
+    """
     dialogue = " <utt> ".join(_lettered(context, seeker="A", supporter="B"))
     about = f"target: {_line(context.said[-1].text)} \\n context: {dialogue}"
     return [f"{question} \\n {about}" for question in _QUESTIONS.values()]
@@ -77,7 +88,10 @@ def _doctor_prompts(context: Context) -> list[str]:
 
 
 def _doctor_sentences(outputs: Sequence[Sequence[str]]) -> list[str]:
-    """Its first three questions with their answers. It may first go on with the dialogue."""
+    """Return DOCTOR's first three questions and answers as sentences about seeker and supporter.
+
+    Any dialogue that it writes before them is dropped.
+    """
     parts = re.split(r"Sub(?:question|answer) ?\d+ ?:", outputs[0][0])[1 : 2 * _HOPS + 1]
     roles = {"A": "the supporter", "B": "the seeker"}
     named = (re.sub(r"\b[Pp]erson ([AB])\b", lambda m: roles[m[1]], _line(p)) for p in parts)

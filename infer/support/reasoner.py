@@ -1,4 +1,4 @@
-"""Generating a method's kinds of knowledge, each from the predicted ones before it."""
+"""The inference of a support turn's states by a model, each from those that it predicted before."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,9 +15,9 @@ from schemas.dialogue import Values
 from schemas.fields import Scale
 
 SENTENCE_TOKENS = 80
-"""Twice the words that are asked for. A model that runs on is cut here."""
+"""The token limit for a one-sentence answer, which is twice the number of words asked for."""
 SCORES_TOKENS = 600
-"""Enough for the 22 scores even at one character a token."""
+"""The token limit for the 22 emotion scores, enough even at one character for each token."""
 
 
 def reason(
@@ -27,7 +27,11 @@ def reason(
     contexts: Sequence[Context],
     guidelines: Guidelines,
 ) -> list[Values | CallFailedError]:
-    """For each turn, every kind by name. Turns run side by side, so that their steps batch."""
+    """Have a model infer every step of a method for each turn, and return the answers by step.
+
+    Turns run concurrently so that requests can be batched. A turn that failed has its error
+    instead.
+    """
 
     async def turn(opened: Model, context: Context) -> Values:
         return await infer_kinds(session, method, opened, model, context, guidelines)
@@ -43,6 +47,8 @@ async def infer_kinds(
     context: Context,
     guidelines: Guidelines,
 ) -> Values:
+    """Ask a model for each step of a method in order, for one turn, and return the answers."""
+
     async def chain(shown: Context) -> Values:
         known: Values = {}
         for step in method.steps:
@@ -56,6 +62,7 @@ async def infer_kinds(
 async def ask_step(
     session: Session, opened: Model, model: str, step: Step, messages: Messages
 ) -> Any:
+    """Ask a model for one step's answer, which is a sentence or a complete set of scores."""
     if not isinstance(step, Scale):
         limit = session.access.token_limit(model, SENTENCE_TOKENS)
         return await opened.text(Request(messages, max_tokens=limit, keep_cut=True), _sentence)

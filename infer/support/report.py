@@ -22,23 +22,29 @@ REPORT = "report.md"
 
 @dataclass(frozen=True)
 class SystemEntry:
+    """The report's description of one system, which is a generator with one source of knowledge."""
+
     system: str
     knowledge: str
     without: str | None
     generator: str
     reasoner: str | None
-    """Both name the version of their weights where it is known."""
+    """The reasoner model's name, with the version of its weights if known, or None if it
+    has none.
+    """
     file: Path
     cut: int
-    """Responses that were cut to 30 words."""
+    """The number of responses that were shortened for having more than 30 words."""
     failed: int
     first_error: str | None
     as_seeker: int = 0
-    """Responses that open with the seeker's name."""
+    """The number of responses that start with "Seeker:", and so speak for the wrong person."""
 
 
 @dataclass
 class SupportEvaluation(Usage):
+    """The result of `evaluate_support`: the scores of responses and states, and any ratings."""
+
     folder: Path
     source: str
     dialogues: int
@@ -59,7 +65,10 @@ class SupportEvaluation(Usage):
 
 
 class _Legend:
-    """Rows show a mark, such as R1, and each table's notes give the weights behind it."""
+    """Short marks, such as G1 and R1, for the generators and reasoners in a report's tables.
+
+    A table's notes say which model each mark stands for.
+    """
 
     def __init__(self, entries: Sequence[SystemEntry]) -> None:
         self.generators = _marks("G", [entry.generator for entry in entries])
@@ -84,6 +93,7 @@ class _Legend:
 
 
 def heading(result: SupportEvaluation) -> str:
+    """Return the report's opening sentences, which say which turns were scored."""
     shown = "" if result.history is None else f" Earlier turns in a prompt: {result.history}."
     return (
         f"{result.source}: {counted(result.turns, 'turn')} in "
@@ -93,6 +103,7 @@ def heading(result: SupportEvaluation) -> str:
 
 
 def tables(result: SupportEvaluation) -> list[Table]:
+    """Return the report's tables of response scores, ablations, ratings and predicted states."""
     legend, scores = _Legend(result.systems), {s.system: s for s in result.scores}
     made: list[Table] = []
 
@@ -119,6 +130,7 @@ def tables(result: SupportEvaluation) -> list[Table]:
 
 
 def closing_notes(result: SupportEvaluation) -> list[str]:
+    """Return the report's closing notes, on the metrics and on cut or failed responses."""
     labels = _Legend(result.systems).full_labels
     cut = [f"{labels[e.system]} {e.cut:,}" for e in result.systems if e.cut]
     astray = [f"{labels[e.system]} {e.as_seeker:,}" for e in result.systems if e.as_seeker]
@@ -137,6 +149,7 @@ def closing_notes(result: SupportEvaluation) -> list[str]:
 
 
 def write_report(result: SupportEvaluation) -> None:
+    """Write the Markdown report, its figures and results.json into the result's folder."""
     write_json(result.folder / "results.json", asdict(result))
     parts = [
         "# Support responses",

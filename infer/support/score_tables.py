@@ -1,4 +1,4 @@
-"""Scores as tables, for the terminal and for a report."""
+"""The tables of response scores, state scores and judge's ratings, for terminal and report."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,14 +9,14 @@ from infer.support.judge import AVERAGE, CRITERIA, JudgeRatings
 from infer.support.state_scores import STATE_TITLES, StateScores
 
 Labels = Mapping[str, str]
-"""A system's name to the shorter one that its row shows."""
+"""A mapping from a system's full name to the shorter name shown in its table row."""
 _PAIRED = "A star marks an interval that leaves out zero, with no correction for many comparisons."
 
 
 def score_tables(
     title: str, systems: Sequence[SystemScores], labels: Labels, notes: Sequence[str] = ()
 ) -> list[Table]:
-    """The scores, then the paired differences of the systems whose rival is among them."""
+    """Return a table of the systems' metric scores, and one of their differences from the first."""
     metrics = list(systems[0].scores)
     header = ["", *(TITLES[metric] for metric in metrics)]
     rows = [
@@ -43,6 +43,7 @@ def score_tables(
 def state_tables(
     states: Sequence[StateScores], labels: Labels, notes: Sequence[str]
 ) -> list[Table]:
+    """Return a table of the reasoners' state scores, and one of differences from the baseline."""
     keys = list(states[0].scores)
     header = ["", *(STATE_TITLES[key] for key in keys)]
     said = [
@@ -80,6 +81,7 @@ def state_tables(
 
 
 def judge_tables(judged: JudgeRatings, labels: Labels, notes: Sequence[str] = ()) -> list[Table]:
+    """Return a table of the judge's mean ratings, and one of differences from the first system."""
     columns, first = (*CRITERIA, AVERAGE), judged.systems[0]
     header = ["", *(column.capitalize() for column in columns)]
     names = [labels.get(system.system, system.system) for system in judged.systems]
@@ -103,6 +105,7 @@ def judge_tables(judged: JudgeRatings, labels: Labels, notes: Sequence[str] = ()
 
 
 def metric_notes(variants: Mapping[str, str], missing: Mapping[str, str]) -> list[str]:
+    """Return notes that say how each metric was computed, and why any is missing."""
     return [
         *(f"{TITLES[name]}: {variant}." for name, variant in variants.items()),
         *(f"{TITLES[name]} is missing. {why}" for name, why in missing.items()),

@@ -1,4 +1,4 @@
-"""Each kind of knowledge as the full sentence that a generator is given."""
+"""The wording of a reasoner's answers as the full sentences that a generator is given."""
 
 from collections.abc import Mapping, Sequence
 
@@ -19,7 +19,10 @@ _LEADS = {
 
 
 def emotion_sentence(scores: Mapping[str, int | None]) -> str:
-    """The mixed emotions above 0, by rising strength; failing those, the basic ones."""
+    """Describe emotion scores in one sentence about what the supporter feels.
+
+    It names the mixed emotions above 0, weakest first, or the basic ones if there are none.
+    """
     felt = [name for name in MIXED if scores.get(name)] or [n for n in BASIC if scores.get(n)]
     groups = [
         f"{strength} {_listed(nouns)}"
@@ -32,7 +35,11 @@ def emotion_sentence(scores: Mapping[str, int | None]) -> str:
 
 
 def as_sentences(known: Values) -> list[str]:
-    """Belief and Intent are sentences already. Another method's answer is told what it is."""
+    """Turn a reasoner's answers for one turn into the sentences that a generator is given.
+
+    Belief and Intent are kept as they are, and other answers get an opening that says what they
+    are.
+    """
     return [
         emotion_sentence(value)
         if isinstance(value, Mapping)

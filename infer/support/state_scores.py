@@ -1,4 +1,7 @@
-"""Predicted states against a dataset's, beside constants fitted on its train split."""
+"""The scores of predicted Belief, Emotion and Intent against a dataset's labels.
+
+The baseline predicts the same states for every turn, fitted on the train split.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -26,22 +29,30 @@ _BOUNDS = dict.fromkeys(STATE_TITLES, LEAD) | {
 }
 _SENTENCES = (BELIEF.name, INTENT.name)
 _CANDIDATES = 1_000
-"""About how many training sentences the constant one is chosen from."""
+"""Roughly how many training sentences the baseline's fixed Belief or Intent is chosen from."""
 
 
 @dataclass(frozen=True)
 class StateScores:
+    """One reasoner's scores for its predicted Belief, Emotion and Intent."""
+
     reasoner: str
     turns: int
     failed: int
-    """They get a cosine of 0, and for each emotion the farthest score."""
+    """The number of turns for which the reasoner's call failed.
+
+    Such a turn gets a cosine of 0, and the largest possible error on each emotion.
+    """
     scores: dict[str, Estimate]
     differences: dict[str, Estimate]
-    """From the constants, paired by dialogue."""
+    """This reasoner's scores minus those of the constant baseline, paired by dialogue."""
 
 
 def fit_constants(labels: Sequence[Values], embedder: SentenceCosine | None) -> Values:
-    """Each emotion's most common score, and the sentence that is closest to all the others."""
+    """Return the fixed states that the baseline predicts for every turn, from training labels.
+
+    They are each emotion's commonest score, and the Belief and Intent closest to all the others.
+    """
     scores = [label.get(EMOTION.name) or {} for label in labels]
     counts = {item: Counter(one.get(item) for one in scores) for item in EMOTION.items}
     constants: Values = {
@@ -61,9 +72,10 @@ def score_states(
     training: Sequence[Values],
     embedder: SentenceCosine | None,
 ) -> list[StateScores]:
-    """A row for each reasoner, after one for the constants if there are `training` labels.
+    """Score each reasoner's predicted states against the turns' gold labels.
 
-    A score that the dataset lacks is not counted. Without an embedder there are no cosines.
+    If there are `training` labels, a constant baseline comes first. A label that the dataset lacks
+    is not scored. Without an embedder, only Emotion is scored.
     """
     if training:
         predicted = {CONSTANTS: [fit_constants(training, embedder)] * len(cases), **predicted}
@@ -95,7 +107,7 @@ def score_states(
 def _totals(
     cases: Sequence[SupportTurn], predicted: Sequence[Values], embedder: SentenceCosine | None
 ) -> dict[str, np.ndarray]:
-    """For each measure and turn, its sum and how many values that covers."""
+    """Return, for each measure and turn, the summed score and the number of values in that sum."""
 
     def table(labels: Sequence[Values]) -> np.ndarray:
         scores = [label.get(EMOTION.name) or {} for label in labels]

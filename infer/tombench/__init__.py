@@ -1,1 +1,1 @@
-"""ToMBench (Chen et al. 2024): multiple-choice questions on the minds in short stories."""
+"""The ToMBench benchmark (Chen et al. 2024): multiple-choice questions on characters' minds."""

@@ -1,4 +1,4 @@
-"""`infer eval tombench`: the MENTOS paper's Table 3, from option probabilities."""
+"""`infer eval tombench`: scoring models on ToMBench by their probabilities for each option."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -25,11 +25,18 @@ FETCHED = Path("workspace/corpora")
 
 @dataclass(frozen=True)
 class TombenchEvaluation:
+    """The result of `evaluate_tombench`: each model's accuracy on each mental state."""
+
     source: str
     models: dict[str, dict[str, StateAccuracy]]
-    """By model, with the version of its weights where known, and by mental state."""
+    """The accuracy results, by model and then by mental state.
+
+    A model's name includes the version of its weights, if known.
+    """
     failed: int
-    """Questions, over all models, with an order that got no answer. They count as wrong."""
+    """The number of questions, over all models, on which a model call failed. They count
+    as wrong.
+    """
     first_error: str | None
     usage: Usage
     skipped: list[Notice]
@@ -51,11 +58,24 @@ def evaluate_tombench(
     guidelines: str | Path | None = None,
     progress: StageProgress = no_progress,
 ) -> TombenchEvaluation:
-    """Score models by mental state: belief, emotion and intention, unless `states` says others.
+    """Score models on ToMBench's multiple-choice questions, by mental state and beside chance.
 
     Each question is asked once for each rotation of its options, so that a liking for one letter
-    earns exactly chance. The answer is the option with the highest mean probability. `limit`
-    draws so many stories for each state. Calling it again goes on where it stopped.
+    earns exactly chance. The answer is the option with the highest mean probability. Calling it
+    again resumes from the cached replies.
+
+    Args:
+        models: One or more models, each `hf:ID` or a server's model.
+        source: The folder or file that holds ToMBench, as `annotate fetch tombench` saves it.
+        states: Any of `belief`, `emotion`, `intention`, `desire`, `knowledge` and `non-literal`, or
+            `all`. By default, the first three.
+        language: The questions' language: `en` or `zh`.
+        limit: How many stories to draw for each state, or None for all.
+        seed: The seed with which the stories are drawn.
+        out: A JSON Lines file that also gets the row of each question.
+        access: The server, the cost cap, and the run folder that holds the cache and results.
+        guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
+        progress: Called with the stage's name, the number of items done and the total.
     """
     if not (models := list(dict.fromkeys([models] if isinstance(models, str) else models))):
         raise InputError("Name a model with --model.")
@@ -95,6 +115,8 @@ def evaluate_tombench(
 def _answers(
     session: Session, model: str, questions: Sequence[StoryQuestion], texts: Guidelines
 ) -> list[dict[str, Any]]:
+    """Ask a model each question in every rotation of its options, and return a row per question."""
+
     async def weigh(opened: Model, asked: tuple[StoryQuestion, int]) -> OptionProbabilities:
         question, first = asked
         rotated = question.options[first:] + question.options[:first]
@@ -116,7 +138,10 @@ def _answers(
 def _row(
     question: StoryQuestion, weighed: Sequence[OptionProbabilities | CallFailedError]
 ) -> dict[str, Any]:
-    """`answer` and `probabilities` go by the options' order in the file."""
+    """Return a question's result row, combining the probabilities from every rotation.
+
+    Its `answer` and `probabilities` follow the order of the options in ToMBench's file.
+    """
     size = len(question.options)
     row = {"question": question.name, "state": question.state, "story": question.story_id}
     given = [one for one in weighed if isinstance(one, OptionProbabilities)]

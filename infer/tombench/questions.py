@@ -23,11 +23,16 @@ _FETCH = "Get ToMBench with `annotate fetch tombench`, and name the folder that 
 
 @dataclass(frozen=True)
 class StoryQuestion:
+    """One multiple-choice question of ToMBench, with its story, options and right answer."""
+
     name: str
-    """Its file and its line."""
+    """The question's identifier, made of its file's name and its number in that file."""
     state: str
     story_id: str
-    """By the Chinese original, since one story may have been translated in several ways."""
+    """A hash that identifies the question's story.
+
+    It is of the Chinese original, since one story may have been translated in several ways.
+    """
     story: str
     text: str
     options: tuple[str, ...]
@@ -35,7 +40,10 @@ class StoryQuestion:
 
 
 def read_questions(source: Path, language: str) -> tuple[list[StoryQuestion], list[Notice]]:
-    """From one file, a folder of them, or a clone of ToMBench's repository."""
+    """Read ToMBench's questions from a file, a folder or a clone of its repository.
+
+    It also returns the records that were skipped.
+    """
     if language not in _KEYS:
         raise InputError(f"--language takes {' or '.join(_KEYS)}, not {language!r}.")
     files = [source] if source.is_file() else [*source.glob("*.jsonl"), *source.glob("*/*.jsonl")]
@@ -62,7 +70,10 @@ def read_questions(source: Path, language: str) -> tuple[list[StoryQuestion], li
 def choose_questions(
     questions: Sequence[StoryQuestion], states: Sequence[str], limit: int | None, seed: int
 ) -> dict[str, list[StoryQuestion]]:
-    """By state, all questions on `limit` stories. A smaller draw lies within a larger one."""
+    """Return, for each mental state, all its questions on a seeded sample of `limit` stories.
+
+    A smaller sample is always part of a larger one.
+    """
     chosen = {}
     for state in _spelled(states):
         own = [question for question in questions if question.state == state]
@@ -75,6 +86,7 @@ def choose_questions(
 
 
 def _spelled(typed: Sequence[str]) -> list[str]:
+    """Return the standard names of the mental states that the user typed, or the paper's three."""
     known = {state: [state] for state in STATES}
     known |= {"intent": ["intention"], "non-literal": [STATES[-1]], "all": list(STATES)}
     names = [normalise(name) for text in typed for name in text.split(",") if name.strip()]
@@ -84,7 +96,11 @@ def _spelled(typed: Sequence[str]) -> list[str]:
 
 
 def _by_last_line(record: Any) -> dict[str, str]:
-    """Some keys are in both languages, on two lines. An option that is not offered is NaN."""
+    """Return a ToMBench record as texts, with two-line keys reduced to their last line.
+
+    Such keys are in Chinese and then in English. NaN, which marks an option that is not offered, is
+    dropped.
+    """
     given = record.items() if isinstance(record, dict) else ()
     return {key.split("\n")[-1]: as_text(value) for key, value in given if value == value}
 

@@ -1,4 +1,4 @@
-"""Accuracy on one mental state, beside chance, with intervals by story."""
+"""ToMBench accuracy for each mental state, beside chance, with intervals by story."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,26 +12,36 @@ from schemas.estimates import Estimate, mean
 
 @dataclass(frozen=True)
 class StateAccuracy:
+    """One model's accuracy on ToMBench's questions about one mental state, beside chance."""
+
     questions: int
     stories: int
     failed: int
     accuracy: Estimate
-    """Of the option with the highest mean probability over all orders."""
+    """The accuracy when the answer is the option with the highest mean probability over
+    rotations.
+    """
     one_order_accuracy: Estimate
-    """Each order scored alone, as when a question is asked once."""
+    """The accuracy when each order of the options is scored alone, as if it were asked
+    only once.
+    """
     chance: float
     above_chance: Estimate
     coverage: float | None
-    """The mean share of the model's probability that fell on the letters."""
+    """The mean share of the model's probability that fell on the options' letters."""
 
 
 def credit(probabilities: Sequence[float], answer: int) -> float:
-    """Options that tie for the highest probability share the point."""
+    """Return 1 if the right answer has the highest probability, and 0 if not.
+
+    Options that tie for the highest share the point.
+    """
     best = [at for at, one in enumerate(probabilities) if one > max(probabilities) - 1e-9]
     return (answer in best) / len(best)
 
 
 def score_state(rows: Sequence[Mapping[str, Any]]) -> StateAccuracy:
+    """Compute a model's accuracy from its result rows for one mental state."""
     stories = [row["story"] for row in rows]
     right, alone = (
         mean(stories, [row[key] for row in rows]) for key in ("right", "right_in_one_order")
@@ -51,7 +61,10 @@ def score_state(rows: Sequence[Mapping[str, Any]]) -> StateAccuracy:
 
 
 def _less(accuracy: Estimate, chance: float) -> Estimate:
-    """The same interval, moved. One of the paired differences is too narrow near 0 and 1."""
+    """Return the accuracy minus the chance level, with its interval shifted by the same amount.
+
+    An interval of the paired differences would be too narrow near 0 and 1.
+    """
     return replace(
         accuracy,
         value=None if accuracy.value is None else accuracy.value - chance,

@@ -1,1 +1,1 @@
-"""Fine-tuning a reasoner with LoRA."""
+"""The fine-tuning of a LoRA adapter that infers the supporter's states."""

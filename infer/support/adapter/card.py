@@ -13,6 +13,7 @@ PLOT = "loss.png"
 
 
 def write_card(folder: Path, record: dict[str, Any], corpora: Sequence[str]) -> None:
+    """Write an adapter's model card, README.md, and the plot of its loss into its folder."""
     source = Path(__file__).with_name("card.md.j2").read_text(encoding="utf-8")
     template = jinja2.Template(
         source, undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True

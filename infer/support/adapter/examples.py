@@ -1,4 +1,4 @@
-"""From labelled turns to tokens, with the loss on the answer alone."""
+"""Tokenised training examples made from labelled turns, with the loss on the answer alone."""
 
 from array import array
 from bisect import bisect_left
@@ -14,13 +14,19 @@ from infer.support.methods import Chain, Step, answer_text
 from schemas.dialogue import Values
 
 IGNORED = -100
+"""The label value that makes the loss skip a token."""
 _MARK = "Tomkit0Answer"
 
 
 @dataclass
 class Examples:
+    """Tokenised training examples, with counts of those that were shortened or left out."""
+
     rows: list[dict[str, Any]] = field(default_factory=list)
-    """Each has `input_ids`, of which the last `answer` are the answer, and its `kind`."""
+    """The training examples, each with its tokens, its answer's length and its step's name.
+
+    Their keys are `input_ids`, `answer` and `kind`. The answer's tokens come last.
+    """
     shortened: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
 
@@ -32,10 +38,11 @@ def make_examples(
     tokenizer: Any,
     max_length: int,
 ) -> Examples:
-    """One example for each turn and kind, given the labels of the kinds before it.
+    """Tokenise a training example for each labelled turn and each step of a method.
 
-    Prompt and answer are tokenised apart, as they are at inference, so their boundary needs no
-    knowledge of the chat template.
+    A step's prompt holds the gold labels of the steps before it. Prompt and answer are tokenised
+    apart, as they are at inference, so finding their boundary needs no knowledge of the chat
+    template.
     """
     made, end = Examples(), end_of_answer(tokenizer)
 
@@ -66,7 +73,10 @@ def make_examples(
 
 
 def end_of_answer(tokenizer: Any) -> int:
-    """The token with which the chat template closes an answer. It need not be the usual end."""
+    """Return the id of the token with which the chat template ends an assistant's message.
+
+    It may differ from the tokenizer's end-of-sequence token.
+    """
     said = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": _MARK}]
     after = tokenizer.apply_chat_template(said, tokenize=False).rpartition(_MARK)[2]
     special = {number for number, token in tokenizer.added_tokens_decoder.items() if token.special}
@@ -75,7 +85,10 @@ def end_of_answer(tokenizer: Any) -> int:
 
 
 def collate(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Padded on the left, so that the answers line up and only their logits are computed."""
+    """Pad training examples into one batch of tensors, with labels on the answers alone.
+
+    Padding is on the left, so that the answers line up and only their logits are computed.
+    """
     import torch
 
     width = max(len(row["input_ids"]) for row in rows)
@@ -96,7 +109,10 @@ def collate(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _shorten(context: Context, fits: Callable[[Context], bool]) -> Context | None:
-    """The most turns that fit, or else the most closing words of the seeker's message."""
+    """Return the context cut down until it fits, or None if it cannot be made to.
+
+    The oldest turns are dropped first, and then the first words of the seeker's last message.
+    """
     turns = range(len(context.said) // 2, -1, -1)
     at = bisect_left(turns, True, key=lambda history: fits(context.recent(history)))
     if at < len(turns):

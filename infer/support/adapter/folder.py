@@ -1,4 +1,4 @@
-"""An adapter's folder while it trains. Work that another run left there is never overwritten."""
+"""The folder that an adapter is trained in, which never overwrites another run's work."""
 
 import os
 import shutil
@@ -18,7 +18,10 @@ _RUNNING, _TURN = ".running.lock", ".turn.lock"
 
 
 class AdapterFolder:
-    """Held by one command at a time, which may be several processes under `accelerate launch`."""
+    """An adapter's output folder, locked so that only one training command uses it at a time.
+
+    That command may be several processes under `accelerate launch`.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -47,11 +50,17 @@ class AdapterFolder:
                 (self._path / name).unlink(missing_ok=True)
 
     def taking_turns(self) -> FileLock:
-        """For the set-up, so that the first process pays the teacher and the rest find its work."""
+        """Return a lock that lets one training process at a time do the set-up.
+
+        Only the first then pays the teacher model, and the others find its work.
+        """
         return FileLock(self._path / _TURN)
 
     def claim(self, run: dict[str, Any], train: Sequence[SupportTurn]) -> dict[str, Any]:
-        """The record of this run: the one to resume, or a new one."""
+        """Return the folder's training record if it is of this run, or else write a new record.
+
+        It raises InputError if the folder holds progress from a run with other settings.
+        """
         record = read_record(self._path)
         if record and not (changed := [k for k in run if record["run"].get(k) != run[k]]):
             return record
@@ -67,7 +76,10 @@ class AdapterFolder:
         return record
 
     def finish(self, best: Path, record: dict[str, Any]) -> None:
-        """The record comes last but for the clearing up, so a kill before it only repeats this."""
+        """Copy the best checkpoint into the folder, save the record, and delete the checkpoints.
+
+        If it is interrupted before the record is saved, the next run just repeats this step.
+        """
         for name in _ADAPTER_FILES:
             shutil.copyfile(best / name, self._path / name)
         write_json(self._path / RECORD, record)

@@ -1,4 +1,4 @@
-"""What an adapter's folder says about its training, and the checks that rest on it."""
+"""The record of how an adapter was trained, and the checks that it is used accordingly."""
 
 import json
 from collections.abc import Sequence
@@ -14,7 +14,11 @@ RECORD = "training.json"
 
 
 def read_record(folder: Path) -> dict[str, Any] | None:
-    """`run` is what was asked for, `learned_from` the dialogues' hashes, `result` the outcome."""
+    """Return the training record in an adapter's folder, or None if there is no valid one.
+
+    Its `run` holds the settings, `learned_from` the training dialogues' hashes, and `result` the
+    outcome.
+    """
     try:
         record = json.loads((folder / RECORD).read_bytes())
     except (OSError, ValueError):
@@ -25,7 +29,12 @@ def read_record(folder: Path) -> dict[str, Any] | None:
 def check_reasoner(
     model: str, method: str, history: int | None, scored: Sequence[Dialogue] = ()
 ) -> list[str]:
-    """Notes on using an adapter of ours unlike it was trained, or InputError if that misleads."""
+    """Check that an adapter trained by tomkit suits this use, and return any warnings.
+
+    It raises InputError if the adapter is unfinished, was trained for another method, or was
+    trained on a dialogue in `scored`. A different `history` gives only a warning. Any other model
+    passes.
+    """
     folder = Path(model.removeprefix(IN_PROCESS)).expanduser()
     if not model.startswith(IN_PROCESS) or not (record := read_record(folder)):
         return []

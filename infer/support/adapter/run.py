@@ -37,20 +37,28 @@ _PARTS = ("train", "validation")
 
 @dataclass(frozen=True)
 class TrainingResult:
+    """The result of `train_reasoner`: the adapter's folder, what it was trained on, and
+    its losses.
+    """
+
     adapter: Path
     base: str
     device: str
     dialogues: dict[str, int]
-    """For train and validation, as are the next two."""
+    """The number of dialogues used for training and for validation."""
     examples: dict[str, int]
+    """The number of examples used for training and for validation."""
     shortened: dict[str, int]
+    """The number of training and of validation examples that were shortened to fit."""
     left_out: dict[str, int]
-    """Examples, by reason."""
+    """The number of examples that were left out, for each reason."""
     steps: int
     best_step: int
     resumed_from: int | None
     validation_loss: list[dict[str, float]]
-    """Before training and after each epoch: for each kind of answer, and their `mean`."""
+    """The validation loss before training and after each epoch, by kind of answer and as
+    a `mean`.
+    """
     notes: list[str]
 
     __repr__ = short_repr
@@ -74,10 +82,28 @@ def train_reasoner(
     progress: StageProgress = no_progress,
     say: Callable[[str], None] = lambda text: None,
 ) -> TrainingResult | None:
-    """Fine-tune `hf:ID` on the train split, and keep the epoch with the lowest validation loss.
+    """Fine-tune a LoRA adapter that infers the supporter's states, on a dataset's train split.
 
-    The same call resumes a run that was killed, and returns at once for one that has finished.
-    Under `accelerate launch`, only the first process gets a result.
+    The epoch with the lowest validation loss is kept. The same call resumes an interrupted run, and
+    returns at once for a finished one. Under `accelerate launch`, every process but the first
+    returns None.
+
+    Args:
+        dataset: The folder of an exported dataset with support labels.
+        model: The chat model to adapt, as `hf:ID`.
+        out: The adapter's folder. By default it is in the run folder.
+        knowledge: The method to train for: `mentos`, or `sibyl`, which needs a teacher.
+        teacher: The model that drafts Sibyl's training labels.
+        settings: The hyperparameters. The defaults are the MENTOS paper's.
+        limit: Train on only the first so many dialogues.
+        validation_limit: Validate on only the first so many dialogues. By default it is `limit`.
+        micro_batch: The examples in one forward pass. By default 2, or 1 on a CPU.
+        save_memory: Whether to recompute activations, which needs less memory and more time.
+        save_every: The number of steps between checkpoints.
+        access: The server, the cost cap, and the run folder that holds the cache and results.
+        guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
+        progress: Called with the stage's name, the number of items done and the total.
+        say: Called with a line of text after each validation.
     """
     settings, access = settings or TrainingSettings(), access or ModelAccess()
     if knowledge not in CHAINS:
@@ -174,6 +200,7 @@ def _result(
 
 
 def _base(model: str) -> Weights:
+    """Find the weights of the model to fine-tune, refusing a server's model or an adapter."""
     if not model.startswith(IN_PROCESS):
         raise InputError(f"Training needs the weights themselves: --model {IN_PROCESS}{model}")
     require_infer_extra("torch", "transformers", "peft", "accelerate")
@@ -200,6 +227,10 @@ def _tokenizer(base: str) -> Any:
 def _cases(
     dataset: Path, limit: int | None, validation_limit: int | None, session: Session
 ) -> dict[str, list[SupportTurn]]:
+    """Return a dataset's training and validation turns.
+
+    If it has no validation split, every tenth training dialogue is held out.
+    """
     train, validation = (read_export(dataset, SUPPORT, part) for part in _PARTS)
     if not validation:
         validation, train = train[::10], [e for at, e in enumerate(train) if at % 10]
@@ -220,6 +251,7 @@ def _labels(
     session: Session,
     guidelines: Guidelines,
 ) -> dict[str, list[Values]]:
+    """Return the answers to train and validate on: the dataset's labels, or a teacher's drafts."""
     if teacher is None:
         return {part: [case.gold for case in cases[part]] for part in _PARTS}
     # Kept, because a retried failure would give a resumed run, or another process, other examples.

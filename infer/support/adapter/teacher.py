@@ -1,4 +1,6 @@
-"""Sibyl's training labels: a teacher drafts each kind apart, knowing the real reply."""
+"""Training labels for the Sibyl method, which a teacher model drafts while seeing the
+real reply.
+"""
 
 from collections.abc import Sequence
 
@@ -16,7 +18,10 @@ from schemas.errors import InputError
 def draft_knowledge(
     session: Session, teacher: str, cases: Sequence[SupportTurn], guidelines: Guidelines
 ) -> list[Values]:
-    """For each turn, the kinds that the teacher gave. One that failed is absent."""
+    """Have a teacher model draft Sibyl's four answers for each turn, as labels to train on.
+
+    An answer whose call failed is left out. If more than a tenth fail, InputError is raised.
+    """
 
     async def draft(opened: Model, asked: tuple[int, Step]) -> str:
         case, step = cases[asked[0]], asked[1]

@@ -1,4 +1,4 @@
-"""The training loop: transformers' Trainer, with checkpoints that survive a kill."""
+"""The training loop, built on transformers' Trainer, which resumes after an interruption."""
 
 import json
 import math
@@ -29,8 +29,10 @@ _POINTS_PLOTTED = 500
 
 @dataclass(frozen=True)
 class FinishedTraining:
+    """The outcome of the training loop: its best checkpoint, its steps and its losses."""
+
     best: Path
-    """The checkpoint with the lowest validation loss."""
+    """The folder of the checkpoint that had the lowest validation loss."""
     best_step: int
     steps: int
     resumed_from: int | None
@@ -51,7 +53,10 @@ def fit(
     progress: Callable[[int, int], None],
     say: Callable[[str], None],
 ) -> FinishedTraining | None:
-    """Train from the last whole checkpoint in `folder`. Of several processes, one gets a result."""
+    """Train a LoRA adapter, resuming from the last complete checkpoint in `folder` if there is one.
+
+    When several processes train together, all but the first return None.
+    """
     device, dtype = pick_device()
     on_cpu = dtype == torch.float32
     processes = int(os.environ.get("WORLD_SIZE", "1"))
@@ -129,7 +134,10 @@ def fit(
 
 
 def split_batch(batch: int, micro: int | None, processes: int, on_cpu: bool) -> tuple[int, int]:
-    """Examples in a pass, and passes in an update, so that an update always has `batch`."""
+    """Split a batch into examples for each forward pass and passes for each update.
+
+    Over all processes, an update then has exactly `batch` examples.
+    """
     share, rest = divmod(batch, processes)
     if micro is None:  # A CPU gains nothing from a batch, and pays for its padding.
         micro = 1 if on_cpu else math.gcd(share, 2)
@@ -142,7 +150,10 @@ def split_batch(batch: int, micro: int | None, processes: int, on_cpu: bool) -> 
 
 
 def _with_lora(base: str, dtype: Any, settings: TrainingSettings, resume: Path | None) -> Any:
-    """The adapter stays in float32 over any base. A resumed one keeps the layers that it had."""
+    """Load the base model with a new LoRA adapter, or with the saved one of a resumed run.
+
+    The adapter is in float32, whatever the base model's precision.
+    """
     transformers.set_seed(settings.seed)
     try:
         if resume:
@@ -161,7 +172,10 @@ def _with_lora(base: str, dtype: Any, settings: TrainingSettings, resume: Path |
 
 
 def _targets(model: Any, base: str, wanted: Sequence[str]) -> list[str] | str:
-    """The layers of those names that text passes through: none of a vision or audio tower's."""
+    """Return the layers for LoRA to adapt, by name, leaving out any vision or audio encoder.
+
+    A name that the model lacks raises InputError.
+    """
     modules, decoder = dict(model.named_modules()), model.get_decoder()
     has_towers = model.config.get_text_config() is not model.config
     prefix = next(name for name, module in modules.items() if module is decoder)
@@ -180,7 +194,10 @@ def _targets(model: Any, base: str, wanted: Sequence[str]) -> list[str] | str:
 
 @contextmanager
 def _placed(device: str, processes: int) -> Iterator[None]:
-    """Left alone, Trainer and accelerate take the first GPU, whichever TOMKIT_DEVICE names."""
+    """Make training inside this block use the given device.
+
+    Trainer and accelerate would otherwise take the first GPU, whichever TOMKIT_DEVICE names.
+    """
     if processes > 1 and device.startswith("cuda:"):
         raise InputError(
             f"TOMKIT_DEVICE={device} is one GPU, but there are {processes} processes. Unset it, "
@@ -192,20 +209,28 @@ def _placed(device: str, processes: int) -> Iterator[None]:
 
 
 class _Arguments(transformers.TrainingArguments):  # type: ignore[misc]
+    """Training arguments that keep each process on the one device that it was given."""
+
     @property
     def device(self) -> Any:
-        """The one that accelerate was given."""
+        """The device that accelerate was told to train on."""
         _ = self._setup_devices
         return self.distributed_state.device
 
     @property
     def n_gpu(self) -> int:
-        """Trainer would copy the model to every GPU in each step, and multiply the batch."""
+        """The number of GPUs that this process trains on, which is at most one.
+
+        With more, Trainer would copy the model to every GPU in each step, and multiply the batch.
+        """
         return int(min(super().n_gpu, 1))
 
 
 def _last_whole(folder: Path) -> Path | None:
-    """Trainer writes its state last, so a checkpoint without one was cut off by a kill."""
+    """Return the newest complete checkpoint, if any, deleting newer ones that are incomplete.
+
+    Trainer writes its state file last, so a checkpoint without that file was interrupted.
+    """
     for checkpoint in sorted(folder.glob("checkpoint-*"), key=_step, reverse=True):
         try:
             json.loads((checkpoint / "trainer_state.json").read_bytes())
@@ -222,7 +247,10 @@ def _step(checkpoint: Path) -> int:
 
 class _Trainer(transformers.Trainer):  # type: ignore[misc]
     def evaluate(self, eval_dataset: Any = None, **options: Any) -> dict[str, float]:
-        """Each kind counts equally, or the long and easy emotion answer would choose alone."""
+        """Compute the validation loss as the plain mean of the losses on each kind of answer.
+
+        Otherwise the long and easy emotion answer would decide alone which checkpoint is best.
+        """
         metrics: dict[str, float] = super().evaluate(eval_dataset, **options)
         if eval_dataset is not None:
             return metrics
@@ -233,6 +261,10 @@ class _Trainer(transformers.Trainer):  # type: ignore[misc]
 
 
 class _Watcher(transformers.TrainerCallback):  # type: ignore[misc]
+    """A callback that reports progress, validates after each epoch, and stops if the loss
+    diverges.
+    """
+
     def __init__(self, progress: Callable[[int, int], None], say: Callable[[str], None]) -> None:
         self._progress, self._say = progress, say
 
