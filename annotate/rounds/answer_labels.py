@@ -1,145 +1,138 @@
 """From an annotator's answers on one dialogue to their labels."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
 
 from annotate.rounds.format_1_answers import join_turns
-from annotate.workspace.answers import Answer, answers_to, counted_answer
+from annotate.workspace.answers import Answer, answers_to, counted_among
 from annotate.workspace.database import Workspace
-from annotate.workspace.dialogues import get_dialogue, group_of
+from annotate.workspace.dialogues import get_dialogue
 from annotate.workspace.label_history import last_stored
 from annotate.workspace.labels import add_label
-from annotate.workspace.rounds import Project, Round, all_rounds, projects_of
+from annotate.workspace.rounds import Project, Round
 from annotate.workspace.task_records import LABELLING
-from annotate.workspace.tasks import Task, dialogues_of, exposure_of, tasks_of
+from annotate.workspace.tasks import Task, tasks_of
 from schemas.consensus.evidence import WHOLE
-from schemas.dialogue import Dialogue, Values
+from schemas.dialogue import Dialogue
 from schemas.errors import Notice
 from schemas.origins import Answered, Mode
 
 
-@dataclass(frozen=True)
-class Given:
-    """What an annotator gave for one turn."""
-
-    turn: int
-    values: Values
-    saw: int | None
-    origin: Answered
-    given_at: str
-
-
 def renew_labels(
-    workspace: Workspace, round_: Round, project: Project, dialogue_id: str, revealed: str | None
+    workspace: Workspace,
+    round_: Round,
+    project: Project,
+    dialogue_id: str,
+    revealed: str | None,
+    versions: Mapping[int, Sequence[Answer]],
 ) -> tuple[int, list[Notice]]:
-    """Add a label wherever the answers now give another than the one stored.
+    """Store a label for each turn of a dialogue at which an annotator's answer is new or changed.
 
-    `revealed` is when the annotator was first sent labels of the dialogue. Returns what only a
-    round of format 1 has: how many ticks were newly dropped, and the turns newly unclear.
+    Args:
+        workspace: The open workspace.
+        round_: The round in which the answers were given.
+        project: The annotator's share of that round.
+        dialogue_id: The dialogue whose labels to bring up to date.
+        revealed: When the annotator was first sent labels of the dialogue, if ever.
+        versions: All answers, oldest first, to the tasks that the caller has just handled, by the
+            task's id. Only the answers to other tasks are read from the workspace.
+
+    Returns:
+        What `join_turns` newly found: the number of ticks that it dropped, and the unclear turns.
     """
+    answered, seconds = _counted_answers(workspace, project, dialogue_id, versions)
+    joined = join_turns(round_, answered)
+    dialogue = get_dialogue(workspace, dialogue_id)
     stored = last_stored(workspace, dialogue_id, project.annotator, round_.name)
     dropped, unclear = 0, []
-    for new in given_turns(workspace, round_, project, dialogue_id, revealed):
-        old, origin = stored.get(new.turn), new.origin
-        before = old.answered if old else Answered()
-        same = (before.answer, before.unclear) == (origin.answer, origin.unclear)
-        if old and same and old.stored == new.values:
+    for task, answer in answered:
+        if answer is None:
             continue
-        add_label(
-            *(workspace, dialogue_id, new.turn, project.annotator, new.values),
-            round_name=round_.name,
-            saw=new.saw,
-            origin=origin,
-            version=round_.version,
-            given_at=new.given_at,
-        )
-        dropped += max(origin.dropped - before.dropped, 0)
-        if origin.unclear and origin.unclear != before.unclear:
-            where = f"{project.name}, {dialogue_id}, turn {new.turn}"
-            unclear.append(Notice(where, origin.unclear))
+        origins = _origins(round_, dialogue, task, answer, seconds[task.id], revealed)
+        for turn, values in answer.track(task.turn).items():
+            origin, old = origins[turn], stored.get(turn)
+            if turn in joined:
+                values = joined[turn].values
+                origin = origin.but(unclear=joined[turn].unclear, dropped=joined[turn].dropped)
+            before = old.answered if old else Answered()
+            same = (before.answer, before.unclear) == (origin.answer, origin.unclear)
+            if old and same and old.stored == values:
+                continue
+            add_label(
+                workspace,
+                dialogue_id,
+                turn,
+                project.annotator,
+                values,
+                round_name=round_.name,
+                saw=task.label_filled_at(turn),
+                origin=origin,
+                version=round_.version,
+                given_at=answer.answered_at,
+            )
+            dropped += max(origin.dropped - before.dropped, 0)
+            if origin.unclear and origin.unclear != before.unclear:
+                where = f"{project.name}, {dialogue_id}, turn {turn}"
+                unclear.append(Notice(where, origin.unclear))
     return dropped, unclear
 
 
-def renew_format_1_labels(workspace: Workspace, scheme: str) -> None:
-    """Read again the answers that format 1 had joined by the likeness of their words."""
-    for round_, project in format_1_projects(workspace, scheme):
-        revealed = exposure_of(workspace, project.name).revealed
-        for name in dialogues_of(workspace, project.id):
-            renew_labels(workspace, round_, project, name, revealed.get(group_of(workspace, name)))
+def _counted_answers(
+    workspace: Workspace,
+    project: Project,
+    dialogue_id: str,
+    versions: Mapping[int, Sequence[Answer]],
+) -> tuple[list[tuple[Task, Answer | None]], dict[int, float | None]]:
+    """Return a dialogue's labelling tasks in turn order, each with the answer that counts, if any.
 
-
-def format_1_projects(workspace: Workspace, scheme: str) -> list[tuple[Round, Project]]:
-    """Those in which beliefs were labelled one turn at a time."""
-    return [
-        (round_, project)
-        for round_ in all_rounds(workspace, scheme)
-        if round_.kind == "correction" and round_.declared.carried and not round_.by_dialogue
-        for project in projects_of(workspace, round_.id)
-    ]
-
-
-def given_turns(
-    workspace: Workspace, round_: Round, project: Project, dialogue_id: str, revealed: str | None
-) -> list[Given]:
-    """What the answers that count say, in turn order."""
-    tries: dict[int, list[Task]] = {}
+    A task that went back to its annotator has several copies. The one answered last stands for
+    them all. The second result has the seconds that each answer took, by the id of its task.
+    Completing a returned answer is quick, so the time spent on the other copies is included.
+    """
+    copies: dict[int, list[tuple[Task, Sequence[Answer]]]] = {}
     for task in tasks_of(workspace, project.id, dialogue_id):
         if task.mode in LABELLING:
-            tries.setdefault(task.turn, []).append(task)
-    answered = [_newest(workspace, tasks) for _, tasks in sorted(tries.items())]
-    dialogue = get_dialogue(workspace, dialogue_id)
-    given = [
-        turn
-        for task, answer in answered
-        if answer
-        for seconds in [_seconds(workspace, tries[task.turn], answer)]
-        for turn in _turns(round_, dialogue, task, answer, seconds, revealed)
-    ]
-    if not round_.declared.carried or round_.by_dialogue:
-        return given
-    joined = join_turns(round_.declared.carried.name, answered)
-    return [
-        replace(g, values=j.values, origin=g.origin.but(unclear=j.unclear, dropped=j.dropped))
-        for g, j in zip(given, joined, strict=True)
-    ]
+            given = versions[task.id] if task.id in versions else answers_to(workspace, task.id)
+            copies.setdefault(task.turn, []).append((task, given))
+    answered: list[tuple[Task, Answer | None]] = []
+    seconds: dict[int, float | None] = {}
+    for turn in sorted(copies):
+        counted = [(copy, counted_among(given)) for copy, given in copies[turn]]
+        task, answer = max(counted, key=lambda pair: pair[1].answered_at if pair[1] else "")
+        answered.append((task, answer))
+        others = [given[-1] for copy, given in copies[turn] if given and copy.id != task.id]
+        seconds[task.id] = None
+        if answer is not None and answer.seconds is not None:
+            seconds[task.id] = answer.seconds + sum(other.seconds or 0 for other in others)
+    return answered, seconds
 
 
-def _newest(workspace: Workspace, tries: Sequence[Task]) -> tuple[Task, Answer | None]:
-    """Of a task and the copies in which it went back to its author, the one answered last."""
-    answered = ((task, counted_answer(workspace, task.id)) for task in tries)
-    return max(answered, key=lambda pair: pair[1].answered_at if pair[1] else "")
-
-
-def _seconds(workspace: Workspace, tries: Sequence[Task], answer: Answer) -> float | None:
-    """Mending an answer is quick, so the time spent on it before it went back counts too."""
-    others = (answers_to(workspace, task.id) for task in tries if task.id != answer.task)
-    earlier = sum(versions[-1].seconds or 0 for versions in others if versions)
-    return None if answer.seconds is None else answer.seconds + earlier
-
-
-def _turns(
+def _origins(
     round_: Round,
     dialogue: Dialogue,
     task: Task,
     answer: Answer,
     seconds: float | None,
     revealed: str | None,
-) -> Iterator[Given]:
-    whole, track = task.turn == WHOLE, answer.track(task.turn)
+) -> dict[int, Answered]:
+    """Return, for each turn of an answer, the record of how its label was made.
+
+    The answer's time is shared among its turns by their length. Its comment goes to the flagged
+    turns, or to the first turn if none is flagged.
+    """
+    whole, turns = task.turn == WHOLE, list(answer.track(task.turn))
     # Each turn counts for one word more than it has, so that none gets no time.
-    words = {n: 1 + sum(len(u.text.split()) for u in dialogue.turn(n).said) for n in track}
-    flags = {turn: answer.flags_at(turn, whole=whole) for turn in track}
-    commented = {turn for turn in track if flags[turn]} or {min(track)}
+    words = {n: 1 + sum(len(u.text.split()) for u in dialogue.turn(n).said) for n in turns}
+    flags = {turn: answer.flags_at(turn, whole=whole) for turn in turns}
+    commented = {turn for turn in turns if flags[turn]} or {min(turns)}
     # An answer that is changed after the dialogue's labels were sent is no longer blind. Both
     # times are UTC, and compare as text up to the second.
     spoiled = task.mode == Mode.BLIND and revealed and answer.answered_at[:19] > revealed[:19]
     total = sum(words.values())
-    for turn, values in track.items():
-        saw = task.label_filled_at(turn)
-        origin = Answered(
-            mode=Mode.UNFILLED
-            if spoiled or (task.mode == Mode.PREFILLED and not saw)
-            else task.mode,
+    origins = {}
+    for turn in turns:
+        undrafted = task.mode == Mode.PREFILLED and not task.label_filled_at(turn)
+        origins[turn] = Answered(
+            mode=Mode.UNFILLED if spoiled or undrafted else task.mode,
             task=task.id,
             answer=answer.id,
             seconds=seconds and round(seconds * words[turn] / total, 3),
@@ -149,4 +142,4 @@ def _turns(
             comment=answer.comment if turn in commented else "",
             guideline_version=round_.settings.guideline_version,
         )
-        yield Given(turn, values, saw, origin, answer.answered_at)
+    return origins

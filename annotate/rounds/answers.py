@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from annotate.rounds.answer_labels import renew_labels
+from annotate.rounds.format_1_answers import conventions_of
 from annotate.rounds.verdicts import record_verdict
 from annotate.workspace.answers import Answer, add_answer, answers_to
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import group_of
-from annotate.workspace.questions import DialogueQuestion, Returned
+from annotate.workspace.questions import DialogueQuestion
 from annotate.workspace.rounds import Project, Round
 from annotate.workspace.task_records import LABELLING
 from annotate.workspace.tasks import (
@@ -56,67 +57,63 @@ class Pulled:
         return Pulled(**{name: own + getattr(other, name) for name, own in vars(self).items()})
 
 
-@dataclass(frozen=True)
-class Submitted:
-    task: Task
-    answer: Answer
-    raw: object
-    """As the server gave it."""
-    returned: Returned | None = None
-    """Set if the answer is invalid in a way that its author can mend."""
-    wants_slots: bool = False
-
-
 def record_answers(
-    workspace: Workspace, round_: Round, project: Project, submitted: Iterable[Submitted]
+    workspace: Workspace,
+    round_: Round,
+    project: Project,
+    submitted: Iterable[tuple[Task, Answer, object]],
 ) -> Pulled:
     """`submitted` comes oldest first. Versions that are stored already are passed over."""
     counts: Counter[str] = Counter()
     problems: list[Notice] = []
     changed: dict[str, None] = {}
-    faulty: dict[int, Submitted] = {}
-    for one in submitted:
-        task, answer = one.task, one.answer
-        earlier = answers_to(workspace, task.id)
+    faulty: dict[int, tuple[Task, Answer]] = {}
+    versions: dict[int, list[Answer]] = {}
+    for task, answer, raw in submitted:
+        if task.id not in versions:
+            versions[task.id] = answers_to(workspace, task.id)
+        earlier = versions[task.id]
         if any(_same_version(round_, answer, other) for other in earlier):
             continue
         if round_.closed_at and answer.status == "valid" and answer.answered_at > round_.closed_at:
             answer = replace(answer, status="invalid", reason="given after the round was closed")
-        answer = add_answer(workspace, answer, one.raw)
+        answer = add_answer(workspace, answer, raw)
+        versions[task.id] = sorted([*earlier, answer], key=lambda version: version.answered_at)
         stands = any(other.status == "valid" for other in earlier)
         newest = all(other.answered_at <= answer.answered_at for other in earlier)
         if newest and answer.status != "foreign":
             faulty.pop(task.id, None)
         if answer.status == "valid":
             counts["updated" if stands else "new"] += 1
-            changed |= {task.dialogue: None} if task.mode in LABELLING else {}
+            if task.mode in LABELLING:
+                changed[task.dialogue] = None
             if task.mode == Mode.ADJUDICATION:
                 record_verdict(workspace, round_, project, task, answer)
             if newest and (earlier or task.returned_from):
-                withdraw_unanswered(workspace, _tries(workspace, task))
+                withdraw_unanswered(workspace, _other_copies(workspace, task))
         elif answer.status in ("skipped", "opted_out"):
             counts[answer.status] += 1
         else:
             counts["invalid"] += 1
-            if one.returned and newest and _may_go_back(round_, task):
-                faulty[task.id] = one
+            if answer.returned and newest and _may_go_back(round_, task):
+                faulty[task.id] = task, answer
                 continue
             reason = answer.reason + ("; their earlier answer still counts" if stands else "")
             problems.append(Notice(f"{project.name}, {task.place}", reason))
         if answer.status == "opted_out" and newest:
             withdraw_twins(workspace, project.annotator, task.dialogue)
     exposure = exposure_of(workspace, project.name) if changed or faulty else None
-    for one in faulty.values():
-        reason = one.answer.reason
-        if exposure and group_of(workspace, one.task.dialogue) not in exposure.declined:
-            _send_back(workspace, one)
+    for task, answer in faulty.values():
+        reason = answer.reason
+        if exposure and group_of(workspace, task.dialogue) not in exposure.declined:
+            _send_back(workspace, task, answer)
             counts["returned"] += 1
             reason += "; it goes back to them"
-        problems.append(Notice(f"{project.name}, {one.task.place}", reason))
+        problems.append(Notice(f"{project.name}, {task.place}", reason))
     doubts = []
     for name in changed:
         revealed = exposure.revealed.get(group_of(workspace, name)) if exposure else None
-        dropped, unclear = renew_labels(workspace, round_, project, name, revealed)
+        dropped, unclear = renew_labels(workspace, round_, project, name, revealed, versions)
         counts["dropped"] += dropped
         doubts += unclear
     return Pulled(**counts, problems=tuple(problems), doubts=tuple(doubts), warnings=())
@@ -124,18 +121,22 @@ def record_answers(
 
 def _same_version(round_: Round, answer: Answer, other: Answer) -> bool:
     """Format 1 read some answers otherwise, so their digests are not those of today."""
-    same = (answer.remote_id, answer.answered_at, answer.status) == (
-        *(other.remote_id, other.answered_at, other.status),
+    if answer.digest == other.digest:
+        return True
+    return (
+        not conventions_of(round_).digests_match
+        and answer.remote_id == other.remote_id
+        and answer.answered_at == other.answered_at
+        and answer.status == other.status
     )
-    return answer.digest == other.digest or (same and round_.settings.format == 1)
 
 
 def _may_go_back(round_: Round, task: Task) -> bool:
     taken_away = task.withdrawn_at or round_.closed_at
-    return round_.settings.format > 1 and task.mode != Mode.EXAM and not taken_away
+    return conventions_of(round_).returns_unfinished and task.mode != Mode.EXAM and not taken_away
 
 
-def _tries(workspace: Workspace, task: Task) -> list[Task]:
+def _other_copies(workspace: Workspace, task: Task) -> list[Task]:
     """The other tasks in which the same question went to the same person."""
     return [
         other
@@ -144,15 +145,14 @@ def _tries(workspace: Workspace, task: Task) -> list[Task]:
     ]
 
 
-def _send_back(workspace: Workspace, one: Submitted) -> None:
+def _send_back(workspace: Workspace, task: Task, answer: Answer) -> None:
     """A new task takes the place of the old, and holds all that its author had entered."""
-    task = one.task
-    withdraw_unanswered(workspace, [task, *_tries(workspace, task)])
+    withdraw_unanswered(workspace, [task, *_other_copies(workspace, task)])
     title = task.question.title.removesuffix(_AGAIN) + _AGAIN
-    question = task.question.but(title=title, returned=one.returned)
-    if one.wants_slots and isinstance(question, DialogueQuestion):
+    question = task.question.but(title=title, returned=answer.returned)
+    if answer.wants_slots and isinstance(question, DialogueQuestion):
         question = question.but(slots=question.slots + MORE_SLOTS)
     content = replace(
         task.content, question=question, handed_from=task.handed_from, returned_from=task.id
     )
-    add_tasks(workspace, task.project, {digest([task.key, one.answer.digest], 24): content})
+    add_tasks(workspace, task.project, {digest([task.key, answer.digest], 24): content})

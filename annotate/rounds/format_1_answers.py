@@ -1,15 +1,20 @@
-"""Beliefs in the answers to a round of format 1, whose screens held one turn each.
+"""How rounds that were made in workspace format 1 differ, so that their answers can still be read.
 
-Its text boxes had no ids, and each screen listed the concerns that the *draft* held open. So a
-line is a concern of the draft, or of the turn before, only if it has the same text. Wherever a
-line may be another's rewording, and that would change what is published, the turn is unclear.
+Such a round may still be out in Label Studio, with the screens that it was sent with. Other
+modules do not test a round's format. They ask `conventions_of` how the round behaves.
+
+In format 1 each screen held one turn, even where beliefs carry over. Its text boxes had no ids, and
+it listed the concerns that the *draft* held open. So a typed line is a concern of the draft, or of
+the turn before, only if it has the same text. Wherever a line may be another's rewording, and that
+would change what is published, the turn is marked as unclear, and becomes a dispute.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from annotate.workspace.answers import Answer
 from annotate.workspace.questions import TurnQuestion
+from annotate.workspace.rounds import Round
 from annotate.workspace.tasks import Task
 from schemas.beliefs import BeliefChange, BeliefState, Concern, Stated, advance, raise_concern
 from schemas.dialogue import Values
@@ -20,6 +25,46 @@ UNLISTED = "unlisted"
 
 
 @dataclass(frozen=True)
+class Conventions:
+    """How a round's screens and answers behave. The defaults are those of a new round."""
+
+    ledger: bool = False
+    """Whether each task is a whole dialogue, with a ledger of its concerns."""
+    beliefs_by_turn: bool = False
+    """Whether beliefs that carry over are labelled or judged on a separate screen for each turn."""
+    returns_unfinished: bool = True
+    """Whether an unfinished answer goes back to its annotator as a new task."""
+    records_limit: bool = True
+    """Whether the round's settings hold its `--limit`, so that none there means no limit."""
+    digests_match: bool = True
+    """Whether an annotation that is pulled again gets the digest under which it was stored."""
+    opens_empty_boxes: bool = True
+    """Whether a task is sent with an empty text in each box that has no draft."""
+    entry_for_each_line: bool = False
+    """Whether a box of beliefs holds each line as an entry of its own, and not as one text."""
+    rating_prefix: str = "rate_"
+    """What comes before a criterion's key in the name of its control on a rating screen."""
+
+
+def conventions_of(round_: Round) -> Conventions:
+    """Return how a round's screens and answers behave, which was fixed when the round was made."""
+    labels_beliefs = (
+        round_.kind in ("correction", "adjudication") and round_.declared.carried is not None
+    )
+    if round_.settings.format > 1:
+        return Conventions(ledger=labels_beliefs)
+    return Conventions(
+        beliefs_by_turn=labels_beliefs,
+        returns_unfinished=False,
+        records_limit=False,
+        digests_match=False,
+        opens_empty_boxes=False,
+        entry_for_each_line=True,
+        rating_prefix="",
+    )
+
+
+@dataclass(frozen=True)
 class Joined:
     values: Values
     unclear: str = ""
@@ -27,8 +72,12 @@ class Joined:
     """Ticks on concerns that the annotator had deleted or closed at an earlier turn."""
 
 
-def join_turns(name: str, answered: Sequence[tuple[Task, Answer | None]]) -> Iterator[Joined]:
+def join_turns(round_: Round, answered: Sequence[tuple[Task, Answer | None]]) -> dict[int, Joined]:
     """One for each answer. They come in turn order, and `name` is the field of beliefs."""
+    if round_.declared.carried is None or not conventions_of(round_).beliefs_by_turn:
+        return {}
+    name = round_.declared.carried.name
+    joined: dict[int, Joined] = {}
     state, gap = BeliefState(), 0
     replaced: dict[str, Concern] = {}
     for task, answer in answered:
@@ -41,7 +90,9 @@ def join_turns(name: str, answered: Sequence[tuple[Task, Answer | None]]) -> Ite
             stated = tuple(Stated(text=s.text, polarity=s.polarity) for s in given.snapshot)
             value = BeliefChange(snapshot=stated).value()
             state = advance(before, task.turn, value)
-            yield Joined(answer.value | {name: value}, _swapped(state, task.turn))
+            joined[task.turn] = Joined(
+                answer.value | {name: value}, _possible_rewording(state, task.turn)
+            )
             continue
         drafted = BeliefChange.model_validate(question.prefill.get(name) or {}).raised
         ids = {normalise(concern.text): concern.id for concern in drafted}
@@ -69,10 +120,14 @@ def join_turns(name: str, answered: Sequence[tuple[Task, Answer | None]]) -> Ite
             unclear = f"turn {gap} has no answer, so the listed concerns are not the annotator's"
         if new := [concern for concern in raised if normalise(concern.text) not in ids]:
             replaced |= {i: new[0] for key, i in ids.items() if key not in written}
-        yield Joined(answer.value | {name: value}, unclear, len(ticked - {UNLISTED, *own}))
+        joined[task.turn] = Joined(
+            answer.value | {name: value}, unclear, len(ticked - {UNLISTED, *own})
+        )
+
+    return joined
 
 
-def _swapped(state: BeliefState, turn: int) -> str:
+def _possible_rewording(state: BeliefState, turn: int) -> str:
     new = [concern.text for concern in state.concerns if concern.since_turn == turn]
     if not new or not state.resolved:
         return ""

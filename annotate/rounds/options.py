@@ -13,8 +13,14 @@ from schemas.errors import InputError
 FIXED = {
     "exam": ("form",),
     "correction": (
-        *("overlap", "overlap_share", "blind", "checks"),
-        *("uncertain_first", "rated_below", "again", "outdated"),
+        "overlap",
+        "overlap_share",
+        "blind",
+        "checks",
+        "uncertain_first",
+        "rated_below",
+        "again",
+        "outdated",
     ),
     "rating": (),
     "adjudication": ("overlap",),

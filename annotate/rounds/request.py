@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from annotate.rounds.format_1_answers import conventions_of
 from annotate.rounds.options import RoundOptions
 from annotate.rounds.transcripts import Transcripts
 from annotate.workspace.database import Workspace
@@ -86,8 +87,7 @@ class PushRequest:
         """Why the round can take no more dialogues, or nothing if it can."""
         if self.round.version < (newest := self.workspace.scheme(self.round.scheme).version):
             return f"keeps version {self.round.version} of its scheme, and the newest is {newest}"
-        labelling = self.round.kind in ("correction", "adjudication")
-        if labelling and self.scheme.carried and not self.round.by_dialogue:
+        if conventions_of(self.round).beliefs_by_turn:
             return "has the screens of an earlier release, without the ledger"
         return ""
 
@@ -104,8 +104,9 @@ class PushRequest:
             )
             return 0
         limit = self.settings.limit
-        if self.settings.format == 1 and self.round.kind != "adjudication" and self._ids is None:
-            limit = limit or held  # Its limit was not recorded, and may have been this.
+        unrecorded = not conventions_of(self.round).records_limit
+        if unrecorded and self.round.kind != "adjudication" and self._ids is None:
+            limit = limit or held  # The round may have been made with its present size as limit.
         limit = limit or default
         if limit and held >= limit and not self.options.limit:
             self.warn(

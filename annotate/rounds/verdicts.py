@@ -1,5 +1,6 @@
 """From a judge's answer to the verdict that the workspace keeps."""
 
+from annotate.rounds.format_1_answers import conventions_of
 from annotate.workspace.answers import Answer
 from annotate.workspace.database import Workspace, utc_time
 from annotate.workspace.decisions import add_verdict
@@ -42,8 +43,8 @@ def _judged_labels(workspace: Workspace, round_: Round, task: Task) -> set[int]:
         task.question_as(DialogueDispute) if task.turn == WHOLE else task.question_as(TurnDispute)
     )
     judged = {*dispute.candidates, *dispute.judged}
-    if round_.declared.carried and task.turn != WHOLE:
-        # A format 1 screen of one turn showed the concerns that each author had raised before it.
+    if conventions_of(round_).beliefs_by_turn:
+        # The screen of one turn showed the concerns that each author had raised before it.
         for label in (get_label(workspace, number) for number in task.candidates):
             own = last_stored(workspace, task.dialogue, label.author, label.round)
             judged.update(earlier.id for turn, earlier in own.items() if turn < label.turn)

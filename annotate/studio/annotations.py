@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
 
 from annotate.corpora.files import as_text
-from annotate.rounds.answers import Pulled, Submitted, record_answers
+from annotate.rounds.answers import Pulled, record_answers
 from annotate.studio.export_format import Account, Annotation
 from annotate.studio.screens.results import from_result
 from annotate.studio.server.guard.names import annotator_of
-from annotate.workspace.answers import Answer, Status
+from annotate.workspace.answers import Answer
 from annotate.workspace.database import Workspace
 from annotate.workspace.rounds import Project, Round, all_rounds, projects_of
 from annotate.workspace.tasks import Task, find_task
@@ -33,7 +34,7 @@ def store_tasks(
     and `completed_by`: `{id, email}`, or a number that `accounts` gives the address of.
     """
     with workspace.transaction():
-        found, pulled = _sort_out(workspace, exported)
+        found, pulled = _annotations_by_project(workspace, exported)
         projects = [(r, p) for r in all_rounds(workspace) for p in projects_of(workspace, r.id)]
         for round_, project in projects:
             if (own := found.get(project.id)) and scheme in (None, round_.scheme):
@@ -41,12 +42,12 @@ def store_tasks(
                 known = {p.account: p.name for p in peers if p.account is not None} | {**accounts}
                 others = (found.get(p.id, []) for _, p in projects if p.name != project.name)
                 pulled += _guess_account(project, own, others, known)
-                submitted = (_submitted(round_, project, one, known) for one in own)
+                submitted = (_read_answer(round_, project, one, known) for one in own)
                 pulled += record_answers(workspace, round_, project, submitted)
     return pulled
 
 
-def _sort_out(
+def _annotations_by_project(
     workspace: Workspace, exported: Iterable[Mapping[str, Any]]
 ) -> tuple[dict[int, Found], Pulled]:
     """The annotations by project, oldest first."""
@@ -96,12 +97,12 @@ def _guess_account(
     return Pulled(warnings=(Notice(project.name, reason),))
 
 
-def _submitted(
+def _read_answer(
     round_: Round,
     project: Project,
     found: tuple[Task, Annotation, Any],
     accounts: Mapping[int, str],
-) -> Submitted:
+) -> tuple[Task, Answer, object]:
     task, given, raw = found
 
     def name(account: Account | None) -> str:
@@ -110,34 +111,28 @@ def _submitted(
         known = annotator_of(account.email) if account.email else accounts.get(account.id)
         return (known or f"account {account.id}").lower()
 
-    reading = from_result(round_, task, given.result)
+    answer = from_result(round_, task, given.result)
     author, editor = given.completed_by, given.updated_by
-    status: Status = "valid"
-    reason = ""
+    status, reason = answer.status, answer.reason
     if name(author) != project.name:
         status, reason = "foreign", f"written by {name(author)}"
     elif author and editor and editor.id != author.id:
         status, reason = "foreign", f"changed by {name(editor)}"
-    elif reading.opted_out:
-        status, reason = "opted_out", "opted out"
+    elif status == "opted_out":
+        reason = "opted out"
     elif given.was_cancelled:
         status, reason = "skipped", "skipped"
-    elif reading.value is None:
-        status, reason = "invalid", reading.fault
-    version = digest([given.id, given.when, status, reading.value, reading.flags, reading.comment])
-    answer = Answer(
-        task=task.id,
-        remote_id=given.id,
-        digest=version,
+    answer = replace(
+        answer,
         status=status,
         reason=reason,
-        value=reading.value if status == "valid" else None,
-        flags=reading.flags,
-        comment=reading.comment,
+        value=answer.value if status == "valid" else None,
+        returned=answer.returned if status == "invalid" else None,
+        remote_id=given.id,
+        digest=digest([given.id, given.when, status, answer.value, answer.flags, answer.comment]),
         seconds=given.lead_time,
         answered_at=given.when,
     )
     # Label Studio repeats the draft inside each annotation, and the workspace has that.
     kept = {key: value for key, value in raw.items() if key != "prediction"}
-    returned = reading.returned if status == "invalid" else None
-    return Submitted(task, answer, kept, returned, reading.wants_slots)
+    return task, answer, kept

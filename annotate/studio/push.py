@@ -158,18 +158,30 @@ def send_projects(
         present = _settled_keys(workspace, server, project, remote_id, todo) if found else set()
         missing = [task for task in todo if task.key not in present]
         existing = len(due[project.id]) - len(missing)
-        progress(done := done + existing, total)
+        done += existing
+        progress(done, total)
         turns = sum(len(task.turns) for task in missing)
         size = min(max(_BATCH_TURNS * len(missing) // max(turns, 1), 1), BATCH)
         made = payloads(workspace, round_, project, missing)
         for count in _import(workspace, server, project, remote_id, made, size):
-            progress(done := done + count, total)
+            done += count
+            progress(done, total)
         if missing and project.sending_since:
             tidy_project(workspace, server, project, remote_id)  # It may have landed after all.
         mark_sending(workspace, project.id, None)
         server.set_table(remote_id)
-        links = (project.name, remote_id, server.stream(remote_id), None)
-        sent.append(SentProject(*links, round_.name, round_.scheme, len(missing), existing))
+        sent.append(
+            SentProject(
+                annotator=project.name,
+                id=remote_id,
+                url=server.stream(remote_id),
+                invitation=None,
+                round=round_.name,
+                scheme=round_.scheme,
+                created=len(missing),
+                existing=existing,
+            )
+        )
     return sent
 
 

@@ -71,7 +71,10 @@ def list_rounds(*, workspace: str | Path = "workspace", scheme: str | None = Non
         for r in all_rounds(opened, scheme):
             shares = [project_progress(opened, r, p) for p in projects_of(opened, r.id)]
             summary = RoundSummary(
-                *(r.name, r.scheme, r.kind, [share.annotator for share in shares]),
+                name=r.name,
+                scheme=r.scheme,
+                kind=r.kind,
+                annotators=[share.annotator for share in shares],
                 tasks=sum(share.tasks for share in shares),
                 done=sum(share.done for share in shares),
                 created_at=r.created_at,

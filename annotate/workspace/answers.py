@@ -3,12 +3,12 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from annotate.workspace.database import Workspace, now, to_json
-from annotate.workspace.questions import Check
+from annotate.workspace.questions import Check, Returned
 from annotate.workspace.tasks import to_task
 from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Values
@@ -29,16 +29,29 @@ class Answer:
     """
 
     task: int
-    remote_id: int
-    digest: str
+    """The id of the task that is answered."""
     status: Status
-    reason: str
-    value: dict[str, Any] | None
-    flags: list[str]
-    comment: str
-    seconds: float | None
-    answered_at: str
+    reason: str = ""
+    """Why the answer does not count. It is empty for a valid answer."""
+    value: dict[str, Any] | None = None
+    """What the annotator entered in the form. It is stored only if the answer is valid."""
+    flags: list[str] = field(default_factory=list)
+    """The flags that the annotator ticked anywhere in the task: ambiguous, inconsistent."""
+    comment: str = ""
+    seconds: float | None = None
+    """How long the task was open in the annotator's browser, if that is known."""
+    answered_at: str = ""
+    """When the annotator submitted this version, in UTC."""
+    remote_id: int = 0
+    """The id of the annotation in Label Studio."""
+    digest: str = ""
+    """A hash of this version of the annotation, which tells whether it is stored already."""
     id: int | None = None
+    """The id of the answer's row, or None until it is stored."""
+    returned: Returned | None = None
+    """What to send back to the annotator, if the answer is unfinished. It is not stored."""
+    wants_slots: bool = False
+    """Whether the annotator asked for room for more concerns. It is not stored."""
 
     def track(self, turn: int) -> dict[int, Values]:
         """The labels that a valid answer gives, by turn. `turn` is its task's."""
@@ -99,6 +112,16 @@ def counted_answer(workspace: Workspace, task: int) -> Answer | None:
         f"SELECT {_COLUMNS} FROM counted_answers a WHERE task = ?", [task]
     ).fetchone()
     return _answer(row) if row else None
+
+
+def counted_among(versions: Iterable[Answer]) -> Answer | None:
+    """Return the answer that counts among a task's versions, as the view `counted_answers` does.
+
+    That is the newest valid one, unless the annotator opted out after giving it.
+    """
+    final = [answer for answer in versions if answer.status in ("valid", "opted_out")]
+    newest = max(final, key=lambda answer: (answer.answered_at, answer.id or 0), default=None)
+    return newest if newest and newest.status == "valid" else None
 
 
 def checked_turns(workspace: Workspace, scheme: str) -> Iterator[CheckedTurn]:

@@ -196,14 +196,14 @@ def _delete_dependents(db: sqlite3.Connection) -> None:
 def _forget_name(db: sqlite3.Connection, author: Author) -> None:
     nameless = f"removed:{author.id}"
 
-    def without(value: Any) -> Any:
+    def replace_name(value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: without(inner) for key, inner in value.items()}
+            return {key: replace_name(inner) for key, inner in value.items()}
         if isinstance(value, list):
-            return [without(inner) for inner in value]
+            return [replace_name(inner) for inner in value]
         return nameless if isinstance(value, str) and value.casefold() == author.name else value
 
-    db.create_function("nameless", 1, in_json(without))
+    db.create_function("nameless", 1, in_json(replace_name))
     db.execute("UPDATE decisions SET details = nameless(details)")
     db.create_function("masked", 1, NameMasker({author.name: "[annotator]"}).mask)
     db.execute(

@@ -29,8 +29,12 @@ def add_grade(workspace: Workspace, project: Project, grade: Grade) -> None:
         "INSERT INTO grades (round, annotator, passed, score, details, graded_at) "
         "VALUES (?, ?, ?, ?, ?, ?)",
         [
-            *(project.round, project.annotator),
-            *(grade.passed, grade.score, to_json(grade.details), now()),
+            project.round,
+            project.annotator,
+            grade.passed,
+            grade.score,
+            to_json(grade.details),
+            now(),
         ],
     )
 

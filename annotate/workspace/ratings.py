@@ -63,5 +63,5 @@ def add_rating(
         add_tasks(workspace, project.id, {key: content})
     task = find_task(workspace, key)
     if task and not ((old := counted_answer(workspace, task.id)) and old.value == scores):
-        answer = Answer(task.id, 0, digest(scores), "valid", "", scores, [], "", None, now())
+        answer = Answer(task.id, "valid", value=scores, answered_at=now(), digest=digest(scores))
         add_answer(workspace, answer, {})

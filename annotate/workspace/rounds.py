@@ -28,12 +28,6 @@ class Round:
     declared: Scheme = field(repr=False, compare=False)
     """The scheme in that version."""
 
-    @property
-    def by_dialogue(self) -> bool:
-        """Whether each task is a whole dialogue, with its ledger."""
-        labelling = self.kind in ("correction", "adjudication")
-        return labelling and self.declared.carried is not None and self.settings.format > 1
-
 
 @dataclass(frozen=True)
 class Project:

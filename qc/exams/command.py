@@ -121,8 +121,17 @@ def _grade(
         add_grade(workspace, project, result)
     sheet = workspace.folder / "feedback" / f"{round_.name}-{scheme.name}-{project.name}.html"
     write_feedback(sheet, project.name, scheme, result, paper)
-    who = project.name, round_.name, scheme.name
-    return Examinee(*who, result.passed, score, scores, pass_mark, constant, sheet)
+    return Examinee(
+        project.name,
+        round_.name,
+        scheme.name,
+        result.passed,
+        score,
+        scores,
+        pass_mark,
+        constant,
+        sheet,
+    )
 
 
 def _override(workspace: Workspace, exams: list[tuple[Round, Project]], text: str) -> None:

@@ -35,11 +35,13 @@ def complete(
     scheme: Scheme, asked: Mapping[int, Sequence[str]], drafts: ValuesByTurn, *seed: object
 ) -> dict[int, Values]:
     """The drafts, with a made-up value wherever they lack one that is asked for."""
-    return {
-        turn: {name: _whole(scheme.field(name), given.get(name), turn, chance) for name in names}
-        for turn, names in asked.items()
-        for given, chance in [(drafts.get(turn, {}), random.Random(repr((*seed, "whole", turn))))]
-    }
+    track = {}
+    for turn, names in asked.items():
+        given, chance = drafts.get(turn, {}), random.Random(repr((*seed, "whole", turn)))
+        track[turn] = {
+            name: _whole(scheme.field(name), given.get(name), turn, chance) for name in names
+        }
+    return track
 
 
 def spoil(scheme: Scheme, track: ValuesByTurn, share: float, *seed: object) -> dict[int, Values]:
@@ -59,14 +61,13 @@ def swayed(
     own: ValuesByTurn, drafts: ValuesByTurn, sway: float, *seed: object
 ) -> dict[int, Values]:
     chance = random.Random(repr(seed))
-    return {
-        turn: {
-            name: drafted if drafted is not None and chance.random() < sway else value
-            for name, value in values.items()
-            for drafted in [drafts.get(turn, {}).get(name)]
-        }
-        for turn, values in own.items()
-    }
+    track = {turn: dict(values) for turn, values in own.items()}
+    for turn, values in track.items():
+        for name in own[turn]:
+            drafted = drafts.get(turn, {}).get(name)
+            if drafted is not None and chance.random() < sway:
+                values[name] = drafted
+    return track
 
 
 def settled(scheme: Scheme, track: ValuesByTurn) -> dict[int, Values]:

@@ -85,7 +85,8 @@ def simulate(
     """
     if not 0 <= sway <= 1 or limit < 1:
         raise InputError("Give --sway from 0 to 1, and a --limit of 1 or more.")
-    team = [Persona(f"careful-{n}@{DOMAIN}", 0.05, sway, 0.7) for n in (1, 2, 3)[: 3 - faulty]]
+    careful = (1, 2) if faulty else (1, 2, 3)
+    team = [Persona(f"careful-{n}@{DOMAIN}", 0.05, sway, 0.7) for n in careful]
     if faulty:
         team += [
             Persona(f"noisy@{DOMAIN}", 0.6, sway, 0.5),

@@ -69,7 +69,9 @@ def plan_adjudication(request: PushRequest) -> Plan:
     going = set() if request.full_because else held | {*islice(new, room)}
     names = {author.id: author.name for author in authors(workspace).values()}
     plan: Plan = {name: [] for name in request.annotators}
-    for name, questions in (entry for entry in waiting.items() if entry[0] in going):
+    for name, questions in waiting.items():
+        if name not in going:
+            continue
         dialogue = get_dialogue(workspace, name)
         contents = [_content(request, dialogue, question) for question in questions]
         parties = {names[answer.author] for question in questions for answer in question.answers}
@@ -107,7 +109,7 @@ def _waiting(request: PushRequest) -> dict[str, list[_OpenDispute]]:
             and not counted_answer(workspace, task.id)
         ):
             unanswered.add((task.dialogue, task.turn))
-    # Rounds of format 1 judged a ledger turn by turn.
+    # A dialogue waits while another round still judges its beliefs one turn at a time.
     by_turn = {name for name, turn in unanswered if turn != WHOLE and scheme.carried}
     for name in filter(request.wants, disputed_turns(workspace, scheme.name, changed=True)):
         request.warn("not sent: its answers have changed. Run `qc accept` first", name)
@@ -118,9 +120,8 @@ def _waiting(request: PushRequest) -> dict[str, list[_OpenDispute]]:
         tracks = list(reader.tracks(get_dialogue(workspace, name)).values())
         # An author keeps one letter through a dialogue.
         tracks.sort(key=lambda track: request.draw("side", name, track.author))
-        for turn, why in (
-            {WHOLE: "; ".join(reasons.values())} if scheme.carried else reasons
-        ).items():
+        disputed = {WHOLE: "; ".join(reasons.values())} if scheme.carried else reasons
+        for turn, why in disputed.items():
             answers = [track for track in tracks if turn == WHOLE or turn in track.values]
             question = _OpenDispute(turn, HUNG in why, answers)
             asked = (name, turn, *sorted(question.candidates)) in sent

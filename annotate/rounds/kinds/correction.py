@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from annotate.rounds.kinds.checks import plan_checks
 from annotate.rounds.kinds.outdated import outdated_dialogues
@@ -32,7 +32,7 @@ def plan_correction(request: PushRequest) -> Plan:
         placeable = filter(free.can_place, pool)
         new = list(islice(placeable, 1))
         room = request.room(len(readers)) if new else 0
-        new = [*new, *islice(placeable, room and room - 1)][:room]
+        new = list(islice(chain(new, placeable), room))
     if not new and not readers:
         raise NothingToSendError(
             "the annotators named have had every dialogue, or have seen its labels and cannot be "
@@ -45,7 +45,7 @@ def plan_correction(request: PushRequest) -> Plan:
     was_blind = len({task.dialogue for _, task in real if task.mode == Mode.BLIND})
     blind = {draft.dialogue.id for draft in new}
     if not settings.sample:
-        blind = _draw_blind(request, free, new, _part(settings.blind, total) - was_blind)
+        blind = _draw_blind(request, free, new, _share_of(settings.blind, total) - was_blind)
     was_shared = sum(count > 1 for count in readers.values())
     wanted = math.ceil(round(settings.overlap_share * total, 9)) - was_shared
     shared = _draw_shared(request, free, new, blind, wanted)
@@ -106,7 +106,7 @@ class _Availability:
         return placeable
 
 
-def _part(share: float, total: int) -> int:
+def _share_of(share: float, total: int) -> int:
     """The nearest whole number, but never none of a share that was asked for."""
     return max(round(share * total), 1) if share else 0
 

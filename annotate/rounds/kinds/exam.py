@@ -1,7 +1,7 @@
 """Exam rounds: the same questions for each candidate, whose answers stay in the workspace."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -92,13 +92,7 @@ def _from_accepted(request: PushRequest, candidate: str) -> list[Content]:
     scheme, met = request.scheme, request.exposure[candidate].met
     if request.full_because:
         raise InputError(f"The round {request.full_because}. Start another with --round NAME.")
-    usable = (
-        (example, by_people, sorted(whole, key=lambda n: request.draw("turn", name, n)))
-        for example, by_people in known_dialogues(request, "exam")
-        for name in [example.dialogue.id]
-        if example.dialogue.group not in met and (whole := _answered_turns(scheme, example))
-    )
-    found = list(islice(usable, QUESTIONS))
+    found = list(islice(_usable_dialogues(request, met), QUESTIONS))
     # An earlier turn's open concerns are listed at a later one, which would give its key away.
     depth = 1 if scheme.carried else QUESTIONS
     places = ((e, numbers[at]) for at in range(depth) for e, _, numbers in found if numbers[at:])
@@ -120,14 +114,28 @@ def _from_accepted(request: PushRequest, candidate: str) -> list[Content]:
     return contents
 
 
+def _usable_dialogues(
+    request: PushRequest, met: set[str]
+) -> Iterator[tuple[Example, bool, list[int]]]:
+    """Yield the accepted dialogues outside the twin groups `met` that can supply exam questions.
+
+    Each comes with whether people made its labels, and with its usable turns in random order.
+    """
+    for example, by_people in known_dialogues(request, "exam"):
+        dialogue = example.dialogue
+        if dialogue.group not in met and (turns := _answered_turns(request.scheme, example)):
+            order = {turn: request.draw("turn", dialogue.id, turn) for turn in turns}
+            yield example, by_people, sorted(order, key=order.__getitem__)
+
+
 def _answered_turns(scheme: Scheme, example: Example) -> list[int]:
     """Those with an answer that can be marked."""
-    return [
-        turn.number
-        for turn in scheme.turns(example.dialogue)
-        for fields, values in [(scheme.fields_at(turn), example.track.get(turn.number, {}))]
-        if is_whole(fields, values) and any(values.get(f.name) is not None for f in fields)
-    ]
+    numbers = []
+    for turn in scheme.turns(example.dialogue):
+        fields, values = scheme.fields_at(turn), example.track.get(turn.number, {})
+        if is_whole(fields, values) and any(values.get(f.name) is not None for f in fields):
+            numbers.append(turn.number)
+    return numbers
 
 
 def _accepted_question(

@@ -21,7 +21,7 @@ from schemas.origins import Mode
 from schemas.scheme import Scheme
 from schemas.versions import Versions
 
-_Given = dict[int, list[Label]]
+_LabelsByTurn = dict[int, list[Label]]
 """By turn, its accepted label, or else the annotators' labels."""
 
 
@@ -39,14 +39,15 @@ def outdated_dialogues(request: PushRequest) -> Iterator[Drafted]:
     for status in dialogue_statuses(workspace, scheme.name):
         if status.id in earlier and request.wants(status.id) and (status.id, WHOLE) not in out:
             dialogue = get_dialogue(workspace, status.id)
-            given = _given(reader, dialogue)
+            given = _labels_by_turn(reader, dialogue)
             open_ = _unanswered(workspace, scheme, dialogue, given, earlier[status.id])
             if turns := tuple(turn for turn in open_ if (status.id, turn.number) not in out):
                 found, filled = True, _still_holds(workspace, scheme, given)
                 again = {
-                    n: asked_again(versions, turn, given.get(n, ()), filled.get(n, {}))
+                    turn.number: asked_again(
+                        versions, turn, given.get(turn.number, ()), filled.get(turn.number, {})
+                    )
                     for turn in scheme.turns(dialogue)
-                    for n in [turn.number]
                 }
                 labels = {number: own[0] for number, own in given.items()}
                 yield Drafted(dialogue, labels, filled, turns, again)
@@ -74,7 +75,9 @@ def has_outdated(workspace: Workspace, scheme: Scheme) -> bool:
         outcome = outcome_of(workspace, name)
         if (name, WHOLE) not in sent and (outcome.values() or _waiting_turns(outcome)):
             dialogue = get_dialogue(workspace, name)
-            turns = _unanswered(workspace, scheme, dialogue, _given(reader, dialogue), since)
+            turns = _unanswered(
+                workspace, scheme, dialogue, _labels_by_turn(reader, dialogue), since
+            )
             if any((name, turn.number) not in sent for turn in turns):
                 return True
     return False
@@ -97,8 +100,8 @@ def _sent(workspace: Workspace, scheme: Scheme) -> set[tuple[str, int]]:
     }
 
 
-def _given(reader: EvidenceReader, dialogue: Dialogue) -> _Given:
-    given: _Given = defaultdict(list)
+def _labels_by_turn(reader: EvidenceReader, dialogue: Dialogue) -> _LabelsByTurn:
+    given: _LabelsByTurn = defaultdict(list)
     for track in reader.tracks(dialogue).values():
         for turn, label in track.whole_labels().items():
             given[turn].append(label)
@@ -107,7 +110,7 @@ def _given(reader: EvidenceReader, dialogue: Dialogue) -> _Given:
 
 
 def _unanswered(
-    workspace: Workspace, scheme: Scheme, dialogue: Dialogue, given: _Given, since: int
+    workspace: Workspace, scheme: Scheme, dialogue: Dialogue, given: _LabelsByTurn, since: int
 ) -> list[Turn]:
     """`since` is the first version under which the dialogue was labelled.
 
@@ -128,7 +131,7 @@ def _unanswered(
     ]
 
 
-def _still_holds(workspace: Workspace, scheme: Scheme, given: _Given) -> dict[int, Values]:
+def _still_holds(workspace: Workspace, scheme: Scheme, given: _LabelsByTurn) -> dict[int, Values]:
     """What a turn's labels have in common, in the words of the newest version."""
     versions = workspace.schemes.versions(scheme.name)
     track: dict[int, Values] = {}
@@ -137,7 +140,8 @@ def _still_holds(workspace: Workspace, scheme: Scheme, given: _Given) -> dict[in
         track[number] = {k: v for k, v in first.items() if all(o.get(k) == v for o in others)}
     name = scheme.carried.name if scheme.carried else ""
     if any(name in given[n][0].values and name not in values for n, values in track.items()):
-        return {n: values | {name: None} for n, values in track.items()}  # No half of a ledger.
+        # Beliefs build on earlier turns. If the annotators differ at one, none is filled in.
+        return {n: values | {name: None} for n, values in track.items()}
     return track
 
 

@@ -15,7 +15,7 @@ from annotate.studio.screens.markup import (
     choices,
     header,
     html,
-    one,
+    take_one,
     task_choices,
     view,
 )
@@ -25,7 +25,7 @@ from schemas.ledger import Ledger, wording
 from schemas.scheme import Scheme
 
 
-class Verdict(Form[Dispute]):
+class VerdictForm(Form[Dispute]):
     """One of a turn's competing answers, an edited copy of one, or an end to the dialogue."""
 
     def __init__(self, copy: Form[Any]) -> None:
@@ -56,18 +56,18 @@ class Verdict(Form[Dispute]):
     def write(self, value: Mapping[Any, Any], question: Dispute, turn: int) -> State:
         """Without a choice, only the copy is filled in."""
         if value.get("choice") == "candidate":
-            at = (
+            index = (
                 value["answer"]
                 if isinstance(question, DialogueDispute)
                 else question.candidates.index(value["label"])
             )
-            return {("choices", "verdict"): [str(at)]}
+            return {("choices", "verdict"): [str(index)]}
         copy = value if "turns" in value else value.get("values")
         state = self._copy.write(copy, question, turn) if copy else {}
         return state | {("choices", "verdict"): [value["choice"]] if "choice" in value else []}
 
     def read(self, state: State, question: Dispute, turn: int) -> dict[str, Any]:
-        verdict = one(state, "verdict")
+        verdict = take_one(state, "verdict")
         if verdict == "other":
             copy = self._copy.read(state, question, turn)
             return {"choice": "other"} | (
@@ -86,7 +86,7 @@ class Verdict(Form[Dispute]):
         return {"choice": "candidate", "label": at_position(question.candidates, verdict)}
 
 
-class WholeVerdict(Verdict):
+class WholeVerdict(VerdictForm):
     """The same for a whole dialogue. Each turn has its table, and each answer its ledger."""
 
     def __init__(self, scheme: Scheme) -> None:
@@ -107,14 +107,15 @@ class WholeVerdict(Verdict):
         ]
         shared = set.intersection(*({e.key() for e in ledger.entries} for ledger in ledgers))
         parts = []
-        for at, ledger in enumerate(ledgers):
-            parts.append(f"<h6>{escape(capital(field.concern))}s of {_name(at)}</h6>")
+        for index, ledger in enumerate(ledgers):
+            parts.append(f"<h6>{escape(capital(field.concern))}s of {_name(index)}</h6>")
             for entry in ledger.entries:
                 end = f"{field.resolved} at {entry.resolved}" if entry.resolved else "still open"
                 turns = escape(f"{capital(field.raised)} at turn {entry.raised}, {end}")
                 text = escape(entry.text) if entry.key() in shared else _marked(entry.text)
                 parts.append(f"<p>{text}<br><small>{turns}</small></p>")
-            parts += [] if ledger.entries else ["<p>(none)</p>"]
+            if not ledger.entries:
+                parts.append("<p>(none)</p>")
         return super().data(question, turn) | {"ledgers": f"<div>{''.join(parts)}</div>"}
 
     def rows(self, question: DialogueDispute, dialogue: Dialogue) -> Iterator[dict[str, Any]]:
@@ -130,16 +131,18 @@ def verdict_line() -> Element:
 
 def _table(cards: Sequence[Card]) -> str:
     """A row that differs is shaded, and in it each line that not all answers have is marked."""
-    head = "".join(f"<th>{_name(at)}</th>" for at in range(len(cards)))
+    head = "".join(f"<th>{_name(index)}</th>" for index in range(len(cards)))
     rows = []
     for field in dict.fromkeys(field for card in cards for field in card):
-        cells = [card.get(field, ["(missing)"] * (field != "flags")) for card in cards]
+        cells = [card.get(field, [] if field == "flags" else ["(missing)"]) for card in cards]
         if not any(cells):
             continue
-        kinds = [{*map(_key, cell)} for cell in cells]
+        kinds = [{*map(_comparable, cell)} for cell in cells]
         shared = set.intersection(*kinds)
         texts = (
-            "<br>".join(escape(line) if _key(line) in shared else _marked(line) for line in cell)
+            "<br>".join(
+                escape(line) if _comparable(line) in shared else _marked(line) for line in cell
+            )
             for cell in cells
         )
         style = "tk-same" if all(kind == shared for kind in kinds) else "tk-differs"
@@ -149,18 +152,18 @@ def _table(cards: Sequence[Card]) -> str:
     return f'<table class="tk-candidates"><tr><th></th>{head}</tr>{"".join(rows)}</table>'
 
 
-def _key(line: str) -> str:
+def _comparable(line: str) -> str:
     """A minus is no mere punctuation here."""
-    return "-" * line.startswith("-") + wording(line)
+    return f"-{wording(line)}" if line.startswith("-") else wording(line)
 
 
 def _marked(text: str) -> str:
     return f"<mark>{escape(text)}</mark>"
 
 
-def _letter(at: int) -> str:
-    return ascii_uppercase[at % 26] * (1 + at // 26)
+def _letter(index: int) -> str:
+    return ascii_uppercase[index % 26] * (1 + index // 26)
 
 
-def _name(at: int) -> str:
-    return f"Answer {_letter(at)}"
+def _name(index: int) -> str:
+    return f"Answer {_letter(index)}"

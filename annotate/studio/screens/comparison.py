@@ -7,19 +7,19 @@ from xml.etree.ElementTree import Element
 
 from annotate.rounds.task_contents import capital
 from annotate.studio.screens.forms import Form
-from annotate.studio.screens.markup import TARGET, State, header, one, paragraph, radios, view
+from annotate.studio.screens.markup import TARGET, State, header, paragraph, radios, take_one, view
 from annotate.workspace.questions import ComparisonQuestion
 from guidelines.definitions import Definition
 from guidelines.dimensions import Dimension
 from schemas.scheme import Scheme
 
-VERDICTS = {"a": "A is better", "tie": "Tie", "b": "B is better"}
+PREFERENCES = {"a": "A is better", "tie": "Tie", "b": "B is better"}
 _KEYS = ("123", "qwe", "asd", "789", "uio", "jkl")
 """Three rows of the keyboard under the left hand, then three under the right."""
 
 
 class Preference(Form[ComparisonQuestion]):
-    """A form with one of `VERDICTS` for each dimension."""
+    """A form with one of `PREFERENCES` for each dimension."""
 
     def __init__(self, dimensions: Sequence[Dimension]) -> None:
         self._dimensions = dimensions
@@ -28,7 +28,7 @@ class Preference(Form[ComparisonQuestion]):
         def card(at: int, dimension: Dimension) -> Element:
             keys = _KEYS[at] if at < len(_KEYS) else ""
             needed = f"Judge {dimension.title}, which is marked red."
-            control = radios(_name(dimension.key), VERDICTS, keys=keys, needed=needed)
+            control = radios(_name(dimension.key), PREFERENCES, keys=keys, needed=needed)
             question = view("tk-question", header(dimension.question))
             style = f"tk-card tk-dimension tk-needed{'' if keys else ' tk-keyless'}"
             return view(style, header(dimension.title), question, control)
@@ -36,14 +36,14 @@ class Preference(Form[ComparisonQuestion]):
         return [card(at, dimension) for at, dimension in enumerate(self._dimensions)]
 
     def write(self, value: Mapping[Any, Any], question: ComparisonQuestion, turn: int) -> State:
-        return {("choices", _name(key)): [verdict] for key, verdict in value.items()}
+        return {("choices", _name(key)): [preference] for key, preference in value.items()}
 
     def read(self, state: State, question: ComparisonQuestion, turn: int) -> dict[str, Any]:
-        verdicts = {d.key: one(state, _name(d.key)) for d in self._dimensions}
-        for key, verdict in verdicts.items():
-            if verdict not in VERDICTS:
-                raise ValueError(f"{key} has no verdict {verdict!r:.80}")
-        return verdicts
+        preferences = {d.key: take_one(state, _name(d.key)) for d in self._dimensions}
+        for key, preference in preferences.items():
+            if preference not in PREFERENCES:
+                raise ValueError(f"{key} has no verdict {preference!r:.80}")
+        return preferences
 
 
 def side_by_side(scheme: Scheme, question: ComparisonQuestion) -> dict[str, str]:

@@ -15,9 +15,9 @@ from annotate.studio.screens.markup import (
     choices,
     header,
     no_key,
-    one,
     radios,
     tab_stop,
+    take_one,
     task_choices,
     text_box,
     view,
@@ -54,7 +54,9 @@ class Place:
     """The screen has this turn only, which leaves room for hints and stops for Tab."""
 
     def needed(self, title: str) -> str:
-        return f"{capital(title)} is missing where the screen is marked red." * self.required
+        if not self.required:
+            return ""
+        return f"{capital(title)} is missing where the screen is marked red."
 
     def card(self, style: str, *children: Element) -> Element:
         return view(f"tk-card {style}{'' if self.keys else ' tk-keyless'}", *children)
@@ -104,7 +106,7 @@ class OneOf(Control[LabelQuestion]):
         return {("choices", self.place.name): [str(value)]}
 
     def read(self, state: State, question: LabelQuestion, turn: int) -> Any:
-        return self.field.parse(one(state, self.place.name, title=self.field.name))
+        return self.field.parse(take_one(state, self.place.name, title=self.field.name))
 
 
 @dataclass
@@ -115,18 +117,19 @@ class Ticks(Control[LabelQuestion]):
     def markup(self, definition: Definition) -> Element:
         field, place = self.field, self.place
         titles = {option: option for option in field.options}
-        titles |= {NONE: "None of these"} if field.allow_none else {}
-        options = [
-            choice(title, key, place.hint(definition, alias), alias)
-            for at, (alias, title) in enumerate(titles.items())
-            for key in [place.keys[at : at + 1] or no_key(place.name, at)]
-        ]
+        if field.allow_none:
+            titles[NONE] = "None of these"
+        options = []
+        for index, (alias, title) in enumerate(titles.items()):
+            key = place.keys[index : index + 1] or no_key(place.name, index)
+            options.append(choice(title, key, place.hint(definition, alias), alias))
         control = choices(place.name, *options, many=True, needed=place.needed(field.name))
         title = capital(field.name) + (": one or more" if place.alone else "")
         return place.card("tk-ticks tk-needed", header(title), control)
 
     def write(self, value: list[str], question: LabelQuestion) -> State:
-        return {("choices", self.place.name): list(value) or [NONE] * self.field.allow_none}
+        ticked = [NONE] if not value and self.field.allow_none else list(value)
+        return {("choices", self.place.name): ticked}
 
     def read(self, state: State, question: LabelQuestion, turn: int) -> list[str]:
         given = state.pop(("choices", self.place.name), [])
@@ -171,12 +174,11 @@ class Scores(Control[LabelQuestion]):
         return {("choices", self._name(item)): [str(score)] for item, score in scored.items()}
 
     def read(self, state: State, question: LabelQuestion, turn: int) -> dict[str, int | None]:
-        scores = {
-            item: 0 if blank and self._sparse else one(state, name, title=item)
-            for item in self.field.items
-            for name in [self._name(item)]
-            for blank in [("choices", name) not in state]
-        }
+        scores: dict[str, int | str] = {}
+        for item in self.field.items:
+            name = self._name(item)
+            blank = ("choices", name) not in state
+            scores[item] = 0 if blank and self._sparse else take_one(state, name, title=item)
         return self.field.parse(scores)
 
     @property
@@ -210,7 +212,7 @@ class Written(Control[LabelQuestion]):
     def read(self, state: State, question: LabelQuestion, turn: int) -> str:
         if ("text", self.place.name) not in state:
             raise UnfinishedError(f"{self.field.name} has no text")
-        return self.field.parse(one(state, self.place.name, "text", self.field.name))
+        return self.field.parse(take_one(state, self.place.name, "text", self.field.name))
 
 
 @dataclass
@@ -234,5 +236,5 @@ class Picked(Control[ExamQuestion]):
         return {("choices", self.place.name): [str(question.options[self.field.name].index(value))]}
 
     def read(self, state: State, question: ExamQuestion, turn: int) -> str:
-        given = one(state, self.place.name, title=self.field.name)
+        given = take_one(state, self.place.name, title=self.field.name)
         return at_position(question.options[self.field.name], given)

@@ -17,7 +17,7 @@ from annotate.studio.screens.controls import (
     Written,
     control_name,
 )
-from annotate.studio.screens.markup import State, header, html, one, radios, repeat, view
+from annotate.studio.screens.markup import State, header, html, radios, repeat, take_one, view
 from annotate.studio.screens.turn_beliefs import ChangesControl
 from annotate.workspace.questions import LabelQuestion, RatingQuestion, TurnQuestion
 from guidelines.definitions import Definition
@@ -65,29 +65,37 @@ def read_values(
 def write_values(
     controls: Mapping[str, Control[Any]], values: Values, question: LabelQuestion
 ) -> State:
-    given = ((control, values.get(name)) for name, control in controls.items())
-    return {
-        k: v for c, value in given if value is not None for k, v in c.write(value, question).items()
-    }
+    state: State = {}
+    for name, control in controls.items():
+        if values.get(name) is not None:
+            state |= control.write(values[name], question)
+    return state
 
 
 def asking(names: Iterable[str], asked: Sequence[str] | None) -> dict[str, list[int]]:
     """For each field, a list that repeats its control once or not at all."""
-    return {name: [1] * (asked is None or name in asked) for name in names}
+    return {name: [1] if asked is None or name in asked else [] for name in names}
 
 
 class Labelling(Form[TurnQuestion]):
     """A value for each field that describes the turn."""
 
     def __init__(
-        self, scheme: Scheme, *, exam: bool = False, required: bool = True, format_1: bool = False
+        self,
+        scheme: Scheme,
+        *,
+        exam: bool = False,
+        required: bool = True,
+        entry_for_each_line: bool = False,
     ) -> None:
         rows = list(_KEYS)
 
         def place(field: Field, count: int = 0) -> Place:
             keys = ""
-            if (at := next((n for n, r in enumerate(rows) if len(r) >= count), None)) is not None:
-                keys, rows[at] = rows[at][:count], rows[at][count:]
+            for index, row in enumerate(rows):
+                if len(row) >= count:
+                    keys, rows[index] = row[:count], row[count:]
+                    break
             return Place(control_name(scheme, field), keys, required)
 
         def control(field: Field) -> Control[Any]:
@@ -101,7 +109,7 @@ class Labelling(Form[TurnQuestion]):
                 case Sentence():
                     return Picked(field, place(field, 4)) if exam else Written(field, place(field))
                 case BeliefList():
-                    return ChangesControl(field, place(field, len(_KEYS[-1])), format_1)
+                    return ChangesControl(field, place(field, len(_KEYS[-1])), entry_for_each_line)
                 case _:
                     assert_never(field)
 
@@ -138,10 +146,10 @@ class Labelling(Form[TurnQuestion]):
 class Rating(Form[RatingQuestion]):
     """A score from 1 up on each criterion, below the field that it is about."""
 
-    def __init__(self, criteria: Sequence[Criterion], *, format_1: bool = False) -> None:
+    def __init__(self, criteria: Sequence[Criterion], prefix: str) -> None:
         self._criteria = criteria
         self._fields = list(dict.fromkeys(criterion.field for criterion in criteria))
-        self._prefix = "" if format_1 else "rate_"
+        self._prefix = prefix
 
     def markup(self, definitions: Definitions) -> list[Element]:
         def row(criterion: Criterion) -> Element:
@@ -170,7 +178,7 @@ class Rating(Form[RatingQuestion]):
     def read(self, state: State, question: RatingQuestion, turn: int) -> dict[str, Any]:
         scores, asked = {}, question.asked.get(turn, self._fields)
         for criterion in (criterion for criterion in self._criteria if criterion.field in asked):
-            given = one(state, self._prefix + criterion.key, title=criterion.key)
+            given = take_one(state, self._prefix + criterion.key, title=criterion.key)
             if given not in map(str, range(1, len(criterion.levels) + 1)):
                 raise ValueError(f"{criterion.key} has no rating {given!r:.80}")
             scores[criterion.key] = int(given)

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 import jinja2
 from markdown_it import MarkdownIt
 
+from annotate.rounds.format_1_answers import conventions_of
 from annotate.rounds.task_contents import capital
 from annotate.studio.screens.adjudication import WholeVerdict, verdict_line
 from annotate.studio.screens.comparison import side_by_side
@@ -61,7 +62,7 @@ def screen(round_: Round, guidelines: Guidelines) -> str:
     reference = view("tk-reference", html("definitions", literal("".join(terms))))
     comment = view("tk-comment tk-line", header("Comment"), text_box("comment"))
     top = [tag("Header", value="$title")]
-    if round_.by_dialogue:
+    if conventions_of(round_).ledger:
         turns, ledger = form
         said = view("tk-setting", html(TARGET, f"${TARGET}"))
         side = [ledger, comment, tab_stop("end"), reference]
@@ -104,7 +105,11 @@ def instructions(round_: Round, guidelines: Guidelines, *, mended: bool = False)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE / "instructions"), trim_blocks=True
     )
-    context = {"whole": round_.by_dialogue, "beliefs": round_.declared.carried, "mended": mended}
+    context = {
+        "whole": conventions_of(round_).ledger,
+        "beliefs": round_.declared.carried,
+        "mended": mended,
+    }
     parts = [
         found + warning,
         *(templates.get_template(f"{name}.md").render(context) for name in (round_.kind, "all")),

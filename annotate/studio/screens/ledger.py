@@ -89,11 +89,12 @@ class WholeDialogue(Form[DialogueQuestion]):
 
     def markup(self, definitions: Definitions) -> list[Element]:
         """The turns, and the ledger."""
-        cards = [
-            repeat("$turns[{{i}}].ask." + name, "ask", card) if name in self._by_speaker else card
-            for name, control in self._controls("{{i}}").items()
-            for card in [control.markup(definitions[name])]
-        ]
+        cards = []
+        for name, control in self._controls("{{i}}").items():
+            card = control.markup(definitions[name])
+            if name in self._by_speaker:
+                card = repeat("$turns[{{i}}].ask." + name, "ask", card)
+            cards.append(card)
         parts = [html("said_{{i}}", "$turns[{{i}}].html")]
         if not self._copy:
             ticks = (choice(capital(f), no_key(f, "{{i}}"), alias=f) for f in FLAGS)
@@ -112,7 +113,11 @@ class WholeDialogue(Form[DialogueQuestion]):
             options = repeat("$numbers", "t", repeat("$numbers[{{t}}]", "one", option))
             needed = f"Choose both turns of the {field.concern} that is marked red."
             control = choices(
-                name + "_{{k}}", *first, options, needed=needed * (not self._copy), layout="select"
+                name + "_{{k}}",
+                *first,
+                options,
+                needed="" if self._copy else needed,
+                layout="select",
             )
             return view(f"tk-when tk-{name}", header(capital(getattr(field, name))), control)
 
@@ -125,7 +130,8 @@ class WholeDialogue(Form[DialogueQuestion]):
             text_box("concern_{{k}}"),
             view(
                 "tk-whens",
-                *(when("raised"), when("resolved", still_open)),
+                when("raised"),
+                when("resolved", still_open),
                 visibleWhen="choice-selected",
                 whenTagName="on_{{k}}",
             ),
@@ -142,7 +148,9 @@ class WholeDialogue(Form[DialogueQuestion]):
         word, able = literal(capital(self._field.concern)), self._belief_turns(question)
         return {
             "slots": [{"name": f"{word} {at + 1}"} for at in range(question.slots)],
-            "numbers": [[1] * (number in able) for number in range(max(able, default=0) + 1)],
+            "numbers": [
+                [1] if number in able else [] for number in range(max(able, default=0) + 1)
+            ],
         }
 
     def rows(self, question: DialogueQuestion, dialogue: Dialogue) -> Iterator[dict[str, Any]]:

@@ -139,7 +139,7 @@ def task_choices(texts: Iterable[str], keys: str) -> list[dict[str, str]]:
     ]
 
 
-def one(state: State, name: str, kind: str = "choices", title: str = "") -> str:
+def take_one(state: State, name: str, kind: str = "choices", title: str = "") -> str:
     """Take a control's single entry out of `state`."""
     given = state.pop((kind, name), [])
     if len(given) != 1:

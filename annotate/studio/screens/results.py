@@ -1,48 +1,40 @@
 """Between an answer and the `result` list in which Label Studio holds it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
-from annotate.studio.screens.adjudication import Verdict, WholeVerdict
+from annotate.rounds.format_1_answers import conventions_of
+from annotate.studio.screens.adjudication import VerdictForm, WholeVerdict
 from annotate.studio.screens.comparison import Preference
 from annotate.studio.screens.forms import Form, Labelling, Rating
 from annotate.studio.screens.ledger import MORE, WholeDialogue
 from annotate.studio.screens.markup import FLAGS, TARGET, State, UnfinishedError, take_flags
+from annotate.workspace.answers import Answer
 from annotate.workspace.questions import DialogueQuestion, Returned, TurnDispute, TurnQuestion
 from annotate.workspace.rounds import Round
-from annotate.workspace.tasks import Content
+from annotate.workspace.tasks import Content, Task
 from schemas.consensus.evidence import WHOLE
 
 OPT_OUT = "opt_out"
 _TYPES = {"choices": "choices", "text": "textarea"}
 
 
-@dataclass(frozen=True)
-class ReadResult:
-    """What a result says. Without a value, `fault` says why."""
-
-    value: dict[str, Any] | None
-    fault: str = ""
-    flags: list[str] = field(default_factory=list)
-    comment: str = ""
-    opted_out: bool = False
-    returned: Returned | None = None
-    """Set if its author can mend the fault."""
-    wants_slots: bool = False
-
-
 def form_for(round_: Round) -> Form[Any]:
-    scheme, settings, format_1 = round_.declared, round_.settings, round_.settings.format == 1
+    scheme, settings, conventions = round_.declared, round_.settings, conventions_of(round_)
     if round_.kind == "rating":
-        return Rating(settings.criteria, format_1=format_1)
+        return Rating(settings.criteria, conventions.rating_prefix)
     if round_.kind == "comparison":
         return Preference(settings.dimensions)
     judging = round_.kind == "adjudication"
-    if round_.by_dialogue:
+    if conventions.ledger:
         return WholeVerdict(scheme) if judging else WholeDialogue(scheme)
-    form = Labelling(scheme, exam=round_.kind == "exam", required=not judging, format_1=format_1)
-    return Verdict(form) if judging else form
+    form = Labelling(
+        scheme,
+        exam=round_.kind == "exam",
+        required=not judging,
+        entry_for_each_line=conventions.entry_for_each_line,
+    )
+    return VerdictForm(form) if judging else form
 
 
 def to_result(
@@ -75,36 +67,58 @@ def opening_result(round_: Round, task: Content) -> list[dict[str, Any]]:
         state = form.write(question.prefill, question, task.turn)
     else:
         state = {}
-    if round_.settings.format > 1:
+    if conventions_of(round_).opens_empty_boxes:
         # What is typed in a box that was not filled in is missing from Label Studio's drafts.
         for box in (*form.boxes(question, task.turn), "comment"):
             state["text", box] = state.get(("text", box)) or [""]
     return _result(state)
 
 
-def from_result(round_: Round, task: Content, result: object) -> ReadResult:
-    """Read and check a result. The server stores whatever it is sent, so nothing is assumed."""
+def from_result(round_: Round, task: Task, result: object) -> Answer:
+    """Read and check the `result` of an annotation, and return the answer that it gives.
+
+    The answer is valid, invalid or an opt-out. Who gave it, and when, is for the caller to add.
+    The server stores whatever it is sent, so nothing about the result's shape is assumed.
+    """
     try:
         state = _state(result)
     except ValueError as error:
-        return ReadResult(None, str(error))
+        return Answer(task.id, "invalid", reason=str(error))
     entries = [(kind, name, texts) for (kind, name), texts in state.items() if name != MORE]
-    wants_slots, flags = ("choices", MORE) in state, []
+    wants_slots = ("choices", MORE) in state
     comment = "\n".join(state.pop(("text", "comment"), [])).strip()
     opted_out = bool(state.pop(("choices", OPT_OUT), []))
+    value, fault, returned = None, "", None
+    flags: list[str] = []
     try:
         flags = take_flags(state, "flags") if task.turn != WHOLE else []
-        value = form_for(round_).read(state, task.question, task.turn)
-        if unknown := [name for _, name in state]:
-            raise ValueError(f"{unknown[0]!r:.80} was not on the screen")
+        value = _read_form(round_, task, state)
     except UnfinishedError as error:
-        returned = Returned(fault=str(error), entries=entries)
-        return ReadResult(None, str(error), flags, comment, opted_out, returned, wants_slots)
+        fault, returned = str(error), Returned(fault=str(error), entries=entries)
     except ValueError as error:
-        return ReadResult(None, str(error), flags, comment, opted_out)
-    if task.turn == WHOLE:
+        fault = str(error)
+    if value is not None and task.turn == WHOLE:
         flags = [f for f in FLAGS if any(f in given for given in value.get("flags", {}).values())]
-    return ReadResult(value, "", flags, comment, opted_out)
+    if opted_out:
+        return Answer(task.id, "opted_out", fault, value, flags, comment)
+    return Answer(
+        task.id,
+        "invalid" if value is None else "valid",
+        reason=fault,
+        value=value,
+        flags=flags,
+        comment=comment,
+        returned=returned,
+        wants_slots=wants_slots,
+    )
+
+
+def _read_form(round_: Round, task: Task, state: State) -> dict[str, Any]:
+    """Return the value that the task's form reads from `state`, which must hold nothing else."""
+    value = form_for(round_).read(state, task.question, task.turn)
+    if unknown := [name for _, name in state]:
+        raise ValueError(f"{unknown[0]!r:.80} was not on the screen")
+    return value
 
 
 def _result(state: State) -> list[dict[str, Any]]:

@@ -33,7 +33,7 @@ class ChangesControl(Control[TurnQuestion]):
 
     field: BeliefList
     place: Place
-    format_1: bool
+    entry_for_each_line: bool
     """Its boxes hold each line as an entry of its own."""
 
     def markup(self, definition: Definition) -> Element:
@@ -86,7 +86,7 @@ class ChangesControl(Control[TurnQuestion]):
         aliases = {concern.id: str(at) for at, concern in enumerate(question.open_concerns)}
         state = {("choices", f"{name}_resolved"): [aliases.get(i, i) for i in change.resolved]}
         for kind, texts in lines.items():
-            entries = texts if self.format_1 or not texts else ["\n".join(texts)]
+            entries = texts if self.entry_for_each_line or not texts else ["\n".join(texts)]
             state["text", f"{name}_{kind}"] = entries
         return state
 

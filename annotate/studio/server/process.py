@@ -204,8 +204,16 @@ def _launch(program: Path, login: Login, folder: Path) -> psutil.Process:
         DISABLE_SIGNUP_WITHOUT_LINK="true",
     ) | {"DJANGO_SETTINGS_MODULE": f"{_PACKAGE}.settings", "PYTHONPATH": str(folder)}
     command = [
-        *(str(program), "start", "--no-browser", "--enable-legacy-api-token"),
-        *("--internal-host", login.host, "--port", str(login.port), "--data-dir", str(folder)),
+        str(program),
+        "start",
+        "--no-browser",
+        "--enable-legacy-api-token",
+        "--internal-host",
+        login.host,
+        "--port",
+        str(login.port),
+        "--data-dir",
+        str(folder),
     ]
     with (folder / "server.log").open("a") as log:  # Appending lets an erasure empty it.
         log.truncate(0)
@@ -227,7 +235,8 @@ def _wait(process: psutil.Process, login: Login, folder: Path, say: Callable[[st
     with httpx.Client(trust_env=False) as http:
         while _alive(process) and (waited := time.monotonic() - start) < _PATIENCE:
             if waited > told + 20:
-                say(f"Still starting after {(told := told + 20)} s")
+                told += 20
+                say(f"Still starting after {told} s")
             with suppress(httpx.TransportError):
                 if http.get(f"{login.url}/health").is_success:
                     return

@@ -11,19 +11,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import groupby
 
-from annotate.rounds.answer_labels import renew_format_1_labels
+from annotate.rounds.answer_labels import renew_labels
+from annotate.rounds.format_1_answers import conventions_of
 from annotate.rounds.kinds.outdated import asked_again
 from annotate.rounds.verdicts import record_verdict
 from annotate.workspace import decisions
 from annotate.workspace.answers import counted_answer
 from annotate.workspace.database import Workspace, to_json, utc_time
-from annotate.workspace.dialogues import get_dialogue, schemes_present
+from annotate.workspace.dialogues import get_dialogue, group_of, schemes_present
 from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.label_history import all_labels
 from annotate.workspace.labels import add_label, first_given, get_label
 from annotate.workspace.outcomes import decide_and_store, group_author
 from annotate.workspace.rounds import all_rounds, projects_of
-from annotate.workspace.tasks import tasks_in_mode, tasks_of
+from annotate.workspace.tasks import dialogues_of, exposure_of, tasks_in_mode, tasks_of
 from annotate.workspace.whole_turns import inherited_reason, store_edit
 from schemas.consensus.evidence import RULES, WHOLE, Evidence, Policy
 from schemas.consensus.outcome import DISCARDED_BY_JUDGE, IMPORTED, SET
@@ -45,7 +46,7 @@ def convert_acceptances(workspace: Workspace) -> int:
     """Convert a whole workspace, and return how many accepted turns had been taken back."""
     _complete_labels(workspace)
     for scheme in schemes_present(workspace):
-        renew_format_1_labels(workspace, scheme.name)
+        _join_beliefs_again(workspace, scheme.name)
     _store_verdicts(workspace)
     rows = workspace.db.execute("SELECT id, rule, details FROM standing_decisions").fetchall()
     imported = {r["id"] for r in rows if json.loads(r["details"]).get("layout") == _FROM_A_DATASET}
@@ -89,6 +90,18 @@ def _complete_labels(workspace: Workspace) -> None:
         shown_now, _ = task.question.but(asked_again=again).columns()
         db.execute("UPDATE tasks SET shown = ? WHERE id = ?", [to_json(shown_now), task.id])
     db.execute(recreate)
+
+
+def _join_beliefs_again(workspace: Workspace, scheme: str) -> None:
+    """Make labels anew from the answers whose beliefs format 1 had linked by similar wording."""
+    for round_ in all_rounds(workspace, scheme):
+        if round_.kind != "correction" or not conventions_of(round_).beliefs_by_turn:
+            continue
+        for project in projects_of(workspace, round_.id):
+            revealed = exposure_of(workspace, project.name).revealed
+            for name in dialogues_of(workspace, project.id):
+                since = revealed.get(group_of(workspace, name))
+                renew_labels(workspace, round_, project, name, since, versions={})
 
 
 def _store_verdicts(workspace: Workspace) -> None:

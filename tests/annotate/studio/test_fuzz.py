@@ -148,8 +148,8 @@ def pulled_safely(study, content):
 def test_any_result_gives_a_value_or_a_fault(study, kind, data):
     pair, entry = study[1][kind]
     reading = from_result(*pair, damaged(entry["annotations"][0]["result"], data))
-    assert bool(reading.value) != bool(reading.fault)
-    (reading.fault + reading.comment + to_json(reading.value)).encode()
+    assert bool(reading.value) != bool(reading.reason)
+    (reading.reason + reading.comment + to_json(reading.value)).encode()
 
 
 @settings(max_examples=40)

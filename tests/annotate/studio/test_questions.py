@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from annotate.workspace.answers import Answer, counted_among
 from annotate.workspace.tasks import to_task
 
 TESTS = Path(__file__).parents[2]
@@ -48,3 +49,17 @@ def test_a_stored_task_is_read_whole_and_its_secrets_stay_apart(path, tmp_path):
         history = {"handed_from": task.handed_from, "returned_from": task.returned_from}
         assert without_empty(secret | history) == without_empty(json.loads(row["secret"]))
         assert task.question.public().columns() == (shown, {})
+
+
+@pytest.mark.parametrize(
+    ("statuses", "counted"),
+    [
+        (["valid", "valid", "invalid"], 1),
+        (["valid", "opted_out"], None),
+        (["opted_out", "valid", "foreign", "skipped"], 1),
+        ([], None),
+    ],
+)
+def test_the_newest_valid_answer_counts_unless_an_opt_out_follows(statuses, counted):
+    versions = [Answer(1, one, answered_at=f"200{n}", id=9 - n) for n, one in enumerate(statuses)]
+    assert counted_among(versions) == (None if counted is None else versions[counted])
