@@ -1,4 +1,4 @@
-"""From an annotator's answers on one dialogue to their labels."""
+"""Turning an annotator's answers on one dialogue into stored labels."""
 
 from collections.abc import Mapping, Sequence
 

@@ -27,29 +27,38 @@ from schemas.origins import Mode
 from schemas.results import short_repr
 
 MORE_SLOTS = 12
-"""How many a ledger gains when its author asks for more."""
+"""The number of extra concerns that a ledger gets room for when its annotator asks for more."""
 _AGAIN = " (came back)"
+"""The words added to the title of a task that goes back to its annotator."""
 
 
 @dataclass(frozen=True)
 class Pulled:
-    """What one pull changed. Every count is zero if nothing has changed since the last."""
+    """The counts and notices of what one pull stored. All are empty if nothing has changed."""
 
     new: int = 0
+    """The number of tasks that got their first valid answer."""
     updated: int = 0
+    """The number of valid answers that replace an earlier valid answer to the same task."""
     skipped: int = 0
     opted_out: int = 0
     invalid: int = 0
-    """Answers that are kept and do not count, those of another account included."""
+    """The number of answers that are stored but do not count, being faulty or another account's."""
     dropped: int = 0
-    """In rounds of format 1: ticks on concerns that their annotator no longer held open."""
+    """The number of "resolved" ticks that were ignored, because the concern was no longer open.
+
+    Only a round that labels beliefs on a separate screen for each turn can have any.
+    """
     problems: tuple[Notice, ...] = ()
-    """Why each invalid answer does not count."""
+    """A notice for each invalid answer, saying why it does not count."""
     doubts: tuple[Notice, ...] = ()
-    """In rounds of format 1: turns that do not say which concern is meant, and become disputes."""
+    """A notice for each turn whose answer leaves unclear which concern is meant.
+
+    Such turns become disputes. Only a round with a separate screen for each turn can have any.
+    """
     warnings: tuple[Notice, ...] = ()
     returned: int = 0
-    """Invalid answers that went back to their authors as new tasks."""
+    """The number of unfinished answers that went back to their annotators as new tasks."""
 
     __repr__ = short_repr
 
@@ -63,7 +72,12 @@ def record_answers(
     project: Project,
     submitted: Iterable[tuple[Task, Answer, object]],
 ) -> Pulled:
-    """`submitted` comes oldest first. Versions that are stored already are passed over."""
+    """Store one annotator's new answers in a round, and make labels or verdicts of the valid ones.
+
+    `submitted` has each task with its answer and the server's own JSON, oldest first. Versions that
+    are stored already are passed over. An opt-out withdraws the annotator's other tasks on the
+    dialogue, and an unfinished answer goes back to them as a new task.
+    """
     counts: Counter[str] = Counter()
     problems: list[Notice] = []
     changed: dict[str, None] = {}
@@ -120,7 +134,7 @@ def record_answers(
 
 
 def _same_version(round_: Round, answer: Answer, other: Answer) -> bool:
-    """Format 1 read some answers otherwise, so their digests are not those of today."""
+    """Tell whether a pulled answer is the same version of an annotation as a stored one."""
     if answer.digest == other.digest:
         return True
     return (
@@ -132,12 +146,13 @@ def _same_version(round_: Round, answer: Answer, other: Answer) -> bool:
 
 
 def _may_go_back(round_: Round, task: Task) -> bool:
+    """Tell whether an unfinished answer to the task may be sent back to be completed."""
     taken_away = task.withdrawn_at or round_.closed_at
     return conventions_of(round_).returns_unfinished and task.mode != Mode.EXAM and not taken_away
 
 
 def _other_copies(workspace: Workspace, task: Task) -> list[Task]:
-    """The other tasks in which the same question went to the same person."""
+    """Return the other tasks in which the same question went to the same annotator."""
     return [
         other
         for other in tasks_of(workspace, task.project, task.dialogue)
@@ -146,7 +161,7 @@ def _other_copies(workspace: Workspace, task: Task) -> list[Task]:
 
 
 def _send_back(workspace: Workspace, task: Task, answer: Answer) -> None:
-    """A new task takes the place of the old, and holds all that its author had entered."""
+    """Replace a task with a new one that holds the annotator's unfinished answer, to complete."""
     withdraw_unanswered(workspace, [task, *_other_copies(workspace, task)])
     title = task.question.title.removesuffix(_AGAIN) + _AGAIN
     question = task.question.but(title=title, returned=answer.returned)

@@ -21,7 +21,7 @@ from schemas.dialogue import Values
 from schemas.hashing import normalise
 
 UNLISTED = "unlisted"
-"""Among resolved concerns: all that the annotator holds open and that the screen did not list."""
+"""The value of the tick that resolves all open concerns which the screen did not list."""
 
 
 @dataclass(frozen=True)
@@ -66,14 +66,22 @@ def conventions_of(round_: Round) -> Conventions:
 
 @dataclass(frozen=True)
 class Joined:
+    """One turn's values, once its beliefs are linked to the annotator's own earlier concerns."""
+
     values: Values
     unclear: str = ""
+    """A sentence on why it is unclear which concern the annotator meant, or empty if it is clear.
+    """
     dropped: int = 0
-    """Ticks on concerns that the annotator had deleted or closed at an earlier turn."""
+    """The number of "resolved" ticks ignored, as the concern was deleted or closed before."""
 
 
 def join_turns(round_: Round, answered: Sequence[tuple[Task, Answer | None]]) -> dict[int, Joined]:
-    """One for each answer. They come in turn order, and `name` is the field of beliefs."""
+    """Link the beliefs in an annotator's answers to single turns into one history of concerns.
+
+    `answered` has one dialogue's tasks in turn order, each with the answer that counts, if any. The
+    result is by turn. It is empty for a round that does not label beliefs turn by turn.
+    """
     if round_.declared.carried is None or not conventions_of(round_).beliefs_by_turn:
         return {}
     name = round_.declared.carried.name
@@ -128,6 +136,7 @@ def join_turns(round_: Round, answered: Sequence[tuple[Task, Answer | None]]) ->
 
 
 def _possible_rewording(state: BeliefState, turn: int) -> str:
+    """Return a warning if a turn both raises and drops a concern, which may be one reworded."""
     new = [concern.text for concern in state.concerns if concern.since_turn == turn]
     if not new or not state.resolved:
         return ""

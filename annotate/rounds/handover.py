@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from annotate.rounds.kinds.comparison import pair_of, task_for
 from annotate.rounds.request import Plan, PushRequest
-from annotate.workspace.answers import standing_answers
+from annotate.workspace.answers import current_answers
 from annotate.workspace.dialogues import group_of
 from annotate.workspace.rounds import Project, projects_of
 from annotate.workspace.tasks import Content, Task, tasks_of, withdraw_unanswered
@@ -13,10 +13,13 @@ from schemas.origins import Mode
 
 
 def plan_handover(request: PushRequest, leaver: str | None) -> Plan:
-    """Take a leaver's unfinished dialogues, or else all that anyone skipped in or opted out of.
+    """Plan new tasks that give unfinished dialogues to other annotators, and withdraw the old.
 
-    The new annotator gets a dialogue from its first turn, so that it has one author.
-    What was answered stays and counts.
+    The new annotator gets a dialogue from its first turn, so that it has one author. What was
+    answered stays and counts.
+
+    With a `leaver`, all of that person's unfinished dialogues move. Without one, only those move
+    that someone skipped, opted out of or left faulty.
     """
     plan: Plan = {person: [] for person in request.annotators}
     holders: dict[str, set[str]] = defaultdict(set)
@@ -47,6 +50,7 @@ def plan_handover(request: PushRequest, leaver: str | None) -> Plan:
 
 
 def _handed(request: PushRequest, person: str, task: Task) -> Content:
+    """Return the task for a new annotator to get. A comparison's sides are drawn again."""
     if task.mode == Mode.COMPARISON:
         content = task_for(request, person, pair_of(task))
     else:
@@ -57,8 +61,8 @@ def _handed(request: PushRequest, person: str, task: Task) -> Content:
 def _unfinished(
     request: PushRequest, project: Project, *, everything: bool
 ) -> dict[str, list[Task]]:
-    """By dialogue, the tasks to hand on, each as it was first sent."""
-    answers = standing_answers(request.workspace, project.id)
+    """Return a project's tasks to hand to someone else, by dialogue, each as it was first sent."""
+    answers = current_answers(request.workspace, project.id)
     status = {task: answer.status for task, answer in answers.items()}
     first: dict[int, Task] = {}
     tries: dict[str, dict[int, list[Task]]] = defaultdict(lambda: defaultdict(list))

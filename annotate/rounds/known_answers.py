@@ -13,7 +13,7 @@ from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence, 
 
 
 def known_dialogues(request: PushRequest, purpose: str) -> Iterator[tuple[Example, bool]]:
-    """Wholly accepted dialogues in random order, each with whether people made its labels.
+    """Yield the wholly accepted dialogues in random order, each with whether people labelled it.
 
     Those that people labelled come first. Of twins, only one is given.
     """
@@ -28,7 +28,7 @@ def known_dialogues(request: PushRequest, purpose: str) -> Iterator[tuple[Exampl
 
 
 def is_whole(fields: Iterable[Field], values: Values) -> bool:
-    """Whether every field has a value that an annotator could give. Beliefs are not looked at."""
+    """Tell whether each field, beliefs aside, has a value that could be entered on a screen."""
     return all(_is_given(field, values.get(field.name)) for field in fields)
 
 

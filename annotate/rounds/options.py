@@ -26,7 +26,7 @@ FIXED = {
     "adjudication": ("overlap",),
     "comparison": ("overlap",),
 }
-"""For each kind, the options that hold for a round's whole life."""
+"""For each kind of round, the options that cannot change once the round has been made."""
 _FREE = {
     "exam": (),
     "correction": ("pretags", "limit", "ids", "sample"),
@@ -34,52 +34,62 @@ _FREE = {
     "adjudication": ("limit", "ids"),
     "comparison": ("limit",),
 }
+"""For each kind of round, the options that may differ from one push to the next."""
 _CHOOSING = ("uncertain_first", "rated_below", "blind", "again")
 _NOT_WITH = {
     "sample": (*_CHOOSING, "limit", "ids", "outdated", "checks"),
     "outdated": (*_CHOOSING, "pretags", "checks"),
 }
+"""For `sample` and `outdated`, the other options that cannot be combined with each."""
 _NAME = re.compile(r"[\w.+'-]{1,64}(@[\w-]+(\.[\w-]+)+)?")
 
 
 @dataclass(frozen=True, kw_only=True)
 class RoundOptions:
-    """An option left at None takes the round's recorded value, or else its default."""
+    """The options of `annotate push`, which say what a round holds and how it is shared out.
+
+    An option left at None takes the value recorded for the round, or else its default.
+    """
 
     round_name: str | None = None
-    """By default the kind, `sample` or `outdated-vN`. Pushing it again adds what it lacks."""
+    """The round's name. By default it is the round's kind, `sample` or `outdated-vN`."""
     scheme: str | None = None
     guidelines: str | Path | None = None
     skip_exam: bool = False
     seed: int | None = None
     limit: int | None = None
-    """How many dialogues the round may hold, those already in it included."""
+    """The most dialogues that the round may hold, including those already in it."""
     ids: Ids | None = None
-    """Only these dialogues: a list of ids, or a file of them."""
+    """The only dialogues to send, as a list of ids or a file of them."""
     sample: int | None = None
-    """So many dialogues drawn at random from all that are pre-tagged, to be labelled blind."""
+    """The number of pre-tagged dialogues to draw at random and have labelled blind."""
     pretags: str | None = None
-    """The run whose pre-tags are shown. By default each dialogue's newest."""
+    """The name of the run whose pre-tags are shown. By default it is each dialogue's newest."""
     overlap: int | None = None
-    """How many annotators get a dialogue: every dialogue, or `overlap_share` of them."""
+    """The number of annotators who get each shared dialogue."""
     overlap_share: float | None = None
+    """The share of dialogues that go to several annotators. With `overlap`, the default is all."""
     blind: float | None = None
     """The share of dialogues that are labelled without pre-tags."""
     checks: float | None = None
-    """Dialogues with known answers, as a share of each annotator's own."""
+    """How many hidden checks with known answers to add, as a share of each person's dialogues."""
     uncertain_first: bool | None = None
+    """Whether the dialogues whose pre-tags have the lowest confidence go out first."""
     rated_below: float | None = None
-    """Only dialogues with a turn whose mean rating is below this."""
+    """If given, only dialogues with a turn whose mean rating is below this number are sent."""
     again: bool | None = None
-    """Also dialogues that are accepted or in another correction round."""
+    """Whether to send also the dialogues that are accepted or in another correction round."""
     outdated: bool | None = None
-    """Only the turns that a change of the scheme left unanswered."""
+    """Whether to send only the turns that need a new answer after a change of the scheme."""
     form: str | None = None
-    """The exam: a, b or accepted. By default the first that the candidate has not had."""
+    """The version of the exam: a, b or accepted. By default, the first new to the candidate."""
     files: Sequence[str | Path] | str | Path = ()
-    """A comparison's transcripts, which together hold two systems."""
+    """The transcript files of a comparison, which together hold the responses of two systems."""
 
     def check(self, kind: str) -> None:
+        """Raise InputError if an option is out of range, clashes, or does not fit the kind of
+        round.
+        """
         if kind not in FIXED:
             raise InputError(f"There is no kind of round {kind!r}. Choose {', '.join(FIXED)}.")
         if self.files and kind != "comparison":
@@ -107,12 +117,16 @@ class RoundOptions:
             )
 
     def name_for(self, kind: str, version: int) -> str:
-        """The round's name, where its scheme has that version."""
+        """Return the round's name: the one given, or the default for its kind and
+        scheme version.
+        """
         special = f"outdated-v{version}" if self.outdated else "sample" if self.sample else kind
         return self.round_name or special
 
     def design(self, kind: str) -> dict[str, Any]:
-        """The settings that a new round takes from the options, and keeps."""
+        """Return the settings to record for a new round, with the defaults of its kind
+        filled in.
+        """
         given = {name: getattr(self, name) for name in (*FIXED[kind], "seed")}
         design = {name: value for name, value in given.items() if value is not None}
         if kind == "adjudication":
@@ -125,7 +139,7 @@ class RoundOptions:
         return design | ({"blind": 1.0, "sample": self.sample} if self.sample else {})
 
     def check_against(self, kind: str, name: str, recorded: RoundSettings) -> None:
-        """Refuse to change the design of a round that is under way."""
+        """Raise InputError if these options would change the design of an existing round."""
         for option, value in self.design(kind).items():
             was, implied = getattr(recorded, option), option == "overlap_share" and self.overlap
             changed = not was if option == "sample" else value != was
@@ -140,7 +154,7 @@ class RoundOptions:
 
 
 def read_names(annotators: str | Iterable[str]) -> list[str]:
-    """Names or e-mail addresses, in lower case and without repeats, however they were separated."""
+    """Split the text that names annotators into lower-case names or addresses, without repeats."""
     joined = annotators if isinstance(annotators, str) else ",".join(annotators)
     parts = [part.split() for part in re.split("[,;\n]", joined.lower())]
     for words in parts:

@@ -32,7 +32,7 @@ from schemas.hashing import digest
 from schemas.scheme import Scheme
 
 LONG_DIALOGUE = 40
-"""Turns. A ledger screen with more takes so long to open that the lead is told."""
+"""The number of turns above which a dialogue's screen is slow to open, so the lead is warned."""
 _PLANNERS: dict[str, Callable[[PushRequest], Plan]] = {
     "exam": plan_exam,
     "correction": plan_correction,
@@ -41,12 +41,12 @@ _PLANNERS: dict[str, Callable[[PushRequest], Plan]] = {
     "comparison": plan_comparison,
 }
 _WITHOUT_EXAM = ("exam", "comparison")
-"""The exam is on labelling, of which judging responses needs nothing."""
+"""The kinds of round that people may join without having passed the labelling exam."""
 
 
 @dataclass(frozen=True)
 class Order:
-    """What the lead asks for, checked as far as it can be before anything is written."""
+    """A lead's request for a round, with its options checked and its transcripts read."""
 
     kind: str
     annotators: list[str]
@@ -56,11 +56,13 @@ class Order:
 
 @dataclass(frozen=True)
 class Planned:
+    """The result of planning a round: what was stored in the workspace, before anything is sent."""
+
     rounds: list[Round]
-    """One for each scheme that has work of this kind."""
+    """The rounds that were made or extended, one for each scheme that had work to send."""
     annotators: list[str]
     tasks: int
-    """How many were added."""
+    """The number of tasks that were added."""
     warnings: list[Notice]
     compared: Compared | None = None
     skipped: list[Notice] = field(default_factory=list)
@@ -70,6 +72,7 @@ class Planned:
 def read_order(
     kind: str, annotators: str | Iterable[str], workspace: str | Path, options: RoundOptions
 ) -> Order:
+    """Check the lead's options and names, and read any transcripts, before anything is written."""
     options.check(kind)
     names, transcripts = read_names(annotators), None
     if files := [options.files] if isinstance(options.files, str | Path) else options.files:
@@ -98,6 +101,7 @@ def plan_round(
 
 
 def plan_in(opened: Workspace, order: Order) -> Planned:
+    """Plan and store the ordered round for each scheme, in one transaction of an open workspace."""
     rounds, warnings, skipped, lacks, added = [], [], [], [], 0
     with opened.transaction():
         ids = chosen_ids(opened, order.options.ids, order.options.scheme)
@@ -125,7 +129,10 @@ def plan_in(opened: Workspace, order: Order) -> Planned:
 
 
 def store_plan(request: PushRequest, plan: Plan) -> int:
-    """Give each task its key and title, store it, and say how many there were."""
+    """Store the planned tasks, each with a new key and title, and return their number.
+
+    It raises InputError if a newcomer to the round has not passed the exam.
+    """
     workspace, round_ = request.workspace, request.round
     plan = {name: contents for name, contents in plan.items() if contents}
     if round_.kind not in _WITHOUT_EXAM and not request.options.skip_exam:
@@ -161,6 +168,7 @@ def _is_long(content: Content) -> bool:
 
 
 def _schemes(workspace: Workspace, order: Order, ids: list[str] | None) -> list[Scheme]:
+    """Return the schemes for which the order makes or extends a round."""
     asked = order.options
     if order.transcripts:
         return [workspace.scheme(order.transcripts.scheme.name)]
@@ -185,6 +193,7 @@ def _schemes(workspace: Workspace, order: Order, ids: list[str] | None) -> list[
 def _request(
     workspace: Workspace, order: Order, scheme: Scheme, ids: list[str] | None
 ) -> PushRequest:
+    """Find or create the order's round for one scheme, and return what its planner works from."""
     asked, kind = order.options, order.kind
     name, guidelines = asked.name_for(kind, scheme.version), workspace.guidelines(asked.guidelines)
     if found := find_round(workspace, name, scheme.name):
@@ -219,6 +228,7 @@ def _request(
 def _settings(
     workspace: Workspace, order: Order, scheme: Scheme, guidelines: Guidelines
 ) -> RoundSettings:
+    """Build the settings of a new round from the lead's options and the guidelines."""
     asked = order.options
     settings = RoundSettings(
         format=FORMAT,
@@ -241,7 +251,7 @@ def _settings(
 
 
 def _words(kind: str, scheme: Scheme, guidelines: Guidelines) -> dict[str, Any]:
-    """The settings that come from the guidelines."""
+    """Return the round settings that come from the guidelines: their version, and the criteria."""
     if kind == "comparison":
         given = guidelines.has(f"{scheme.name}/comparison.toml")
         dimensions = load_dimensions(guidelines, scheme) if given else []

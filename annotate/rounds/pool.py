@@ -20,6 +20,7 @@ from schemas.labels import Label
 from schemas.origins import Mode
 
 CORRECTING = (Mode.PREFILLED, Mode.BLIND, Mode.UNFILLED)
+"""The modes of ordinary labelling tasks in a correction round, with or without pre-tags."""
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,19 @@ class Drafted:
 
     dialogue: Dialogue
     labels: dict[int, Label]
+    """The labels from which the screen is filled in, by turn."""
     track: ValuesByTurn
-    """What is filled in."""
+    """The values that are filled in on the screen, by turn and field."""
     turns: tuple[Turn, ...]
-    """Those to send."""
+    """The turns of the dialogue that are to be sent to annotators."""
     asked_again: dict[int, list[str]] = field(default_factory=dict)
     """After a change of the scheme: by turn, the fields whose answers will count."""
 
 
 def drafted_dialogues(request: PushRequest) -> Iterator[Drafted]:
-    """Those that the round does not hold yet, in the order in which they should go out."""
+    """Return the pre-tagged dialogues that the round may add, in the order in which to
+    send them.
+    """
     pool = (drafted(request, *entry) for entry in _pool(request).items())
     if not request.settings.uncertain_first:
         return pool
@@ -48,9 +52,10 @@ def drafted_dialogues(request: PushRequest) -> Iterator[Drafted]:
 
 
 def drafted(request: PushRequest, dialogue_id: str, author: int | None) -> Drafted:
-    """Return a dialogue with that run's pre-tags, or else the newest run's.
+    """Return a dialogue with the labels to fill in: the pre-tags of the run whose id is `author`.
 
-    Given any other author, it has the accepted labels, or else that author's own.
+    With None it is the newest run. If `author` is no run, the labels are the accepted ones, or else
+    that author's own.
     """
     workspace = request.workspace
     dialogue = get_dialogue(workspace, dialogue_id)
@@ -70,14 +75,20 @@ def drafted(request: PushRequest, dialogue_id: str, author: int | None) -> Draft
 def worth_sending(
     request: PushRequest, fresh: list[DialogueStatus], covered: list[DialogueStatus]
 ) -> list[DialogueStatus]:
-    """Only one of twins is exported, so only the longest is worth people's time."""
+    """Return the `fresh` dialogues, without those that duplicate a longer fresh or `covered` one.
+
+    Only one copy of a duplicated dialogue is exported, so only the longest is worth people's time.
+    """
     lengths = {status.id: status.turns for status in (*covered, *fresh)}
     longest = without_twins(request.workspace, request.scheme.name, lengths)
     return [status for status in fresh if status.id in longest]
 
 
 def _pool(request: PushRequest) -> dict[str, int | None]:
-    """Dialogue id to the author whose labels to show, or None for the newest run."""
+    """Return the ids of the dialogues that the round may add, each with whose labels to fill in.
+
+    That is an author's id, or None for the dialogue's newest run.
+    """
     run, held = request.run.id if request.run else None, request.held_dialogues
     everything = dialogue_statuses(request.workspace, request.scheme.name, run)
     had = labellers(request.workspace, CORRECTING)
@@ -119,5 +130,7 @@ def _pool(request: PushRequest) -> dict[str, int | None]:
 
 
 def _confidence(draft: Drafted) -> float:
-    """The mean over turns of the least certain field."""
+    """Return the mean, over a dialogue's turns, of the confidence in each turn's least
+    sure field.
+    """
     return fmean(min(label.confidence.values(), default=1.0) for label in draft.labels.values())

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
-from annotate.workspace.answers import standing_answers
+from annotate.workspace.answers import current_answers
 from annotate.workspace.database import Workspace
 from annotate.workspace.grades import grade_of
 from annotate.workspace.rounds import Project, Round, all_rounds, projects_of
@@ -13,29 +13,29 @@ from annotate.workspace.tasks import tasks_of
 
 @dataclass(frozen=True)
 class AnnotatorProgress:
-    """One annotator in one round."""
+    """How far one annotator has come in one round, as of the last pull."""
 
     annotator: str
     round: str
     scheme: str
     tasks: int
-    """Without those that were withdrawn."""
+    """The number of the annotator's tasks, not counting those withdrawn unanswered."""
     done: int
     skipped: int
     not_counted: int
-    """Tasks whose only answers are invalid or another account's."""
+    """The number of tasks whose only answers are invalid or from another account."""
     opted_out: int
-    """Dialogues."""
+    """The number of dialogues that the annotator opted out of."""
     seconds_per_task: float | None
-    """The median, which a screen left open over lunch does not move."""
+    """The median time of the annotator's valid answers, which a long break does not distort."""
     hours_left: float | None
     last_answer: str | None
     passed: bool | None
-    """In an exam that was graded."""
+    """Whether the annotator passed, if the round is an exam that has been graded."""
 
 
 def annotator_progress(workspace: Workspace, scheme: str | None = None) -> list[AnnotatorProgress]:
-    """One entry for each annotator of each open round."""
+    """Return the progress of each annotator in each open round."""
     return [
         project_progress(workspace, round_, project)
         for round_ in all_rounds(workspace, scheme)
@@ -45,7 +45,8 @@ def annotator_progress(workspace: Workspace, scheme: str | None = None) -> list[
 
 
 def project_progress(workspace: Workspace, round_: Round, project: Project) -> AnnotatorProgress:
-    answers, tasks = standing_answers(workspace, project.id), tasks_of(workspace, project.id)
+    """Count one annotator's tasks and answers in one round, and estimate the time left."""
+    answers, tasks = current_answers(workspace, project.id), tasks_of(workspace, project.id)
     status = {task: answer.status for task, answer in answers.items()}
     due = {  # A task and the copy in which it went back are one.
         (task.dialogue, task.turn, *task.candidates): task

@@ -16,14 +16,17 @@ from schemas.scheme import Scheme
 
 
 def capital(text: str) -> str:
-    """As a heading: with a capital first letter, and spaces for underscores."""
+    """Return the text as a heading: with a capital first letter, and spaces for underscores."""
     return text[:1].upper() + text[1:].replace("_", " ")
 
 
 def card(
     scheme: Scheme, values: Values, state: BeliefState, fields: Iterable[Field] | None = None
 ) -> Card:
-    """By field: all of the scheme's, or `fields`. Beliefs are all those that `state` holds."""
+    """Write out a turn's values as lines of text for people to read, by field.
+
+    It covers `fields`, or else all of the scheme's. The beliefs listed are all that `state` holds.
+    """
     return {
         field.name: _lines(field, values, state)
         for field in (scheme.fields if fields is None else fields)
@@ -52,20 +55,24 @@ def _lines(field: Field, values: Values, state: BeliefState) -> list[str]:
 
 
 FEWEST_SPARE_SLOTS, MOST_SPARE_SLOTS = 6, 12
-"""Between these, a ledger has one empty slot for each turn. Each makes the screen slower."""
+"""The least and the most empty slots for new concerns in a ledger, which gets one per turn.
+
+Each slot makes the screen slower to open.
+"""
 
 
 def has_polarity(state: BeliefState) -> bool:
-    """Whether every belief has one, without which no box can hold it."""
+    """Tell whether every belief in force is marked positive or negative, as the screens need."""
     return all(belief.polarity for belief in state.in_force)
 
 
 def asked_at(scheme: Scheme, turns: Iterable[Turn]) -> dict[int, list[str]]:
+    """Return the names of the fields that the scheme asks for at each of the turns, by turn."""
     return {turn.number: [field.name for field in scheme.fields_at(turn)] for turn in turns}
 
 
 def as_changes(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, Values]:
-    """The track with its beliefs as changes, even where they were stored as snapshots."""
+    """Return the values with each turn's beliefs given as what changed, and not as a full list."""
     if not scheme.carried:
         return dict(track)
     name = scheme.carried.name
@@ -77,7 +84,9 @@ def as_changes(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> dict[
 
 
 def filled_in(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> DialogueQuestion:
-    """A whole dialogue with that track filled in, and spare slots in its ledger."""
+    """Build the question for a whole dialogue, with `track` filled in and room for more
+    concerns.
+    """
     asked, states = asked_at(scheme, scheme.turns(dialogue)), scheme.states(dialogue, track)
     changes = as_changes(scheme, dialogue, track)
     spare = min(max(len(asked), FEWEST_SPARE_SLOTS), MOST_SPARE_SLOTS)
@@ -101,7 +110,7 @@ def labelling_tasks(
     labels: Mapping[int, Label],
     turns: Iterable[Turn] | None = None,
 ) -> list[Content]:
-    """The tasks that ask for a dialogue's labels, with `track` filled in from `labels`.
+    """Build the tasks that ask for a dialogue's labels, with `track` filled in from `labels`.
 
     Where beliefs carry over that is one task. Otherwise it is one for each turn, or for `turns`.
     """

@@ -15,8 +15,9 @@ from schemas.hashing import normalise
 from schemas.scheme import Scheme
 
 Said = tuple[tuple[str, str], ...]
-"""Speaker and text of each message."""
+"""The messages of a conversation, each as its speaker and its text."""
 _NAMED = 6
+"""The most systems or speakers that an error message lists."""
 
 
 @dataclass(frozen=True)
@@ -33,29 +34,32 @@ class Row:
     background: str
     goal: str
     from_corpus: bool
-    """Whether it has a `reference`, and so is no turn of a live chat."""
+    """Whether the row replays a corpus dialogue, as its `reference` shows, and is no live chat."""
 
 
 @dataclass(frozen=True)
 class Transcripts:
-    """Each row of the files is in `rows` or in `skipped`."""
+    """The responses of two systems as read from their files, and the rows that were unusable."""
 
     systems: tuple[str, str]
-    """In the order in which they first occur."""
+    """The names of the two systems, in the order in which they first occur in the files."""
     scheme: Scheme
     rows: list[Row]
     skipped: list[Notice]
-    """A reason says nothing of its one row, so that reasons can be counted."""
+    """A notice for each unusable row. The reasons are worded alike, so they can be counted."""
 
 
 class _UnusableError(Exception):
-    """The message is the reason."""
+    """Raised for a transcript's row that must be skipped. The message is the reason."""
 
 
 def read_transcripts(
     files: Sequence[str | Path], scheme: str | None = None, schemes: Mapping[str, Scheme] = SCHEMES
 ) -> Transcripts:
-    """The usable rows of exactly two systems. Without `scheme`, the speakers say which it is."""
+    """Read transcript files that together hold the responses of exactly two systems.
+
+    Without `scheme`, the scheme is the one whose roles match the transcripts' speakers.
+    """
     paths = [Path(file) for file in files]
     stems = Counter(path.stem for path in set(paths))
     found: dict[str, Counter[str]] = {}
@@ -152,6 +156,7 @@ def _scheme_of(rows: Sequence[Row], schemes: Sequence[Scheme]) -> Scheme:
 
 
 def _not_two(found: Mapping[str, Counter[str]]) -> str:
+    """Return the error message for transcripts that hold fewer or more than two systems."""
     named = [
         f"{system!r:.120} ({files.total():,} of the rows, in {', '.join(files)})"
         for system, files in list(found.items())[:_NAMED]
@@ -170,12 +175,12 @@ def _not_two(found: Mapping[str, Counter[str]]) -> str:
 
 _Chat = dict[int, Row]
 _TELLING = 4
-"""Words from which an opening message says what a chat is about, as a greeting does not."""
+"""The fewest words that an opening message needs to identify a chat's topic, unlike a greeting."""
 
 
 @dataclass(frozen=True)
 class ResponsePair:
-    """Two responses at one turn."""
+    """The two systems' responses at the same turn of a dialogue, which a judge will compare."""
 
     dialogue: str
     turn: int
@@ -183,7 +188,7 @@ class ResponsePair:
     background: str
     goal: str
     sides: dict[str, Side]
-    """By system."""
+    """Each system's response and the history before it, by the system's name."""
 
     @property
     def separate(self) -> bool:
@@ -193,19 +198,22 @@ class ResponsePair:
 
 @dataclass(frozen=True)
 class Paired:
-    """Each row of the files is in a pair or in `skipped`."""
+    """The pairs of responses found in two systems' transcripts, and the rows left
+    without a pair.
+    """
 
     pairs: list[ResponsePair]
     skipped: list[Notice]
     by_topic: int
-    """Pairs of chats that have different ids."""
+    """The number of pairs of chats that were matched by their topic, since their ids differ."""
 
 
 def pair_turns(transcripts: Transcripts) -> Paired:
-    """Dialogues pair by their id. Live chats have ids of their own, and pair by their topic.
+    """Match the two systems' responses turn by turn, into pairs for judges to compare.
 
-    The nth turn of one then meets the nth of the other, each after its own history, as in the
-    interactive evaluation of TTBYS.
+    Dialogues are matched by their id. Live chats have ids of their own, and are matched by their
+    topic. The nth turn of one then meets the nth of the other, each after its own history, as in
+    the interactive evaluation of TTBYS.
     """
     chats: dict[str, dict[str, _Chat]] = {s: defaultdict(dict) for s in transcripts.systems}
     for row in transcripts.rows:
@@ -239,12 +247,15 @@ def pair_turns(transcripts: Transcripts) -> Paired:
 
 
 def count_reasons(skipped: Iterable[Notice]) -> dict[str, int]:
-    """The commonest first."""
+    """Count the skipped rows by their reason, the commonest reason first."""
     return dict(Counter(notice.reason for notice in skipped).most_common())
 
 
 def _couples(ours: dict[str, _Chat], theirs: dict[str, _Chat]) -> Iterator[tuple[_Chat, _Chat]]:
-    """Several chats on one topic pair in file order, so a file that grows keeps its pairs."""
+    """Yield each of one system's chats with the other system's chat of the same id or topic.
+
+    Several chats on one topic pair in file order, so a file that grows keeps its pairs.
+    """
     waiting: dict[tuple[str, ...], deque[_Chat]] = defaultdict(deque)
     for name, chat in theirs.items():
         if name not in ours and (topic := _topic(chat)):
@@ -257,7 +268,7 @@ def _couples(ours: dict[str, _Chat], theirs: dict[str, _Chat]) -> Iterator[tuple
 
 
 def _topic(chat: _Chat) -> tuple[str, ...]:
-    """Empty if nothing says that another chat is about the same."""
+    """Return a key that is equal for live chats on the same topic, or an empty one if unknown."""
     row = chat[min(chat)]
     if row.from_corpus:
         return ()
@@ -268,6 +279,9 @@ def _topic(chat: _Chat) -> tuple[str, ...]:
 
 
 def _clash(one: Row, other: Row) -> str:
+    """Return which of scenario, goal and background differs between two rows, or an
+    empty string.
+    """
     for name in ("scenario", "goal", "background"):
         if len({normalise(getattr(row, name)) for row in (one, other)} - {""}) > 1:
             return name
@@ -275,7 +289,7 @@ def _clash(one: Row, other: Row) -> str:
 
 
 def _pair(*rows: Row) -> ResponsePair:
-    """The same whichever system's file comes first."""
+    """Build a pair from two systems' rows. The result does not depend on their order."""
     one, other = sorted(rows, key=lambda row: row.system)
     return ResponsePair(
         dialogue=" + ".join(dict.fromkeys((one.dialogue, other.dialogue))),

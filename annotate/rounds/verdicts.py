@@ -39,6 +39,7 @@ def record_verdict(
 
 
 def _judged_labels(workspace: Workspace, round_: Round, task: Task) -> set[int]:
+    """Return the ids of all labels on which a judge's verdict rests."""
     dispute = (
         task.question_as(DialogueDispute) if task.turn == WHOLE else task.question_as(TurnDispute)
     )
@@ -54,7 +55,10 @@ def _judged_labels(workspace: Workspace, round_: Round, task: Task) -> set[int]:
 def _written_labels(
     workspace: Workspace, round_: Round, project: Project, task: Task, answer: Answer
 ) -> list[int]:
-    """Store what the judge wrote as their labels, unless an earlier release already has."""
+    """Store the labels that a judge wrote in place of the competing ones, and return their ids.
+
+    Labels that an earlier release already stored for this answer are not stored again.
+    """
     known = [x.id for x in all_labels(workspace, task.dialogue) if x.answered.answer == answer.id]
     if known:
         return known

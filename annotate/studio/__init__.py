@@ -1,5 +1,5 @@
-"""Work for annotators, in Label Studio.
+"""Sending tasks to Label Studio, and bringing the answers back.
 
-`pushing` sends the tasks that `annotate.rounds` planned, and `pulling` brings the answers back.
-`screens` says what a task looks like, and `server` runs Label Studio and talks to it.
+`push` sends the tasks that `annotate.rounds` planned, and `pull` fetches the answers, both through
+`client`. `screens` says what a task looks like, and `server` runs tomkit's own Label Studio.
 """

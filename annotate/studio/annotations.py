@@ -20,6 +20,7 @@ from schemas.errors import Notice
 from schemas.hashing import digest
 
 Found = list[tuple[Task, Annotation, Any]]
+"""Annotations read from an export, each with its task and with the JSON that the server gave."""
 
 
 def store_tasks(
@@ -50,7 +51,10 @@ def store_tasks(
 def _annotations_by_project(
     workspace: Workspace, exported: Iterable[Mapping[str, Any]]
 ) -> tuple[dict[int, Found], Pulled]:
-    """The annotations by project, oldest first."""
+    """Match exported annotations to the workspace's tasks, and group them by project.
+
+    Each project's come oldest first. The second result warns of any that could not be read.
+    """
     found: dict[int, Found] = defaultdict(list)
     warnings = []
     for number, entry in enumerate(exported, 1):
@@ -75,9 +79,11 @@ def _annotations_by_project(
 def _guess_account(
     project: Project, own: Found, others: Iterable[Found], known: dict[int, str]
 ) -> Pulled:
-    """A file names accounts by number, and there may be no server to ask whose they are.
+    """Work out which account number in an exported file is the annotator's, and add it to `known`.
 
-    Then the annotator is the one unknown account that wrote in their project and in no other's.
+    A file names accounts by number, and there may be no server to ask. The annotator is then the
+    one unknown account that wrote in their project and in no other's. The result holds the warning
+    for the lead.
     """
 
     def writers(entries: Found) -> set[int]:
@@ -103,6 +109,10 @@ def _read_answer(
     found: tuple[Task, Annotation, Any],
     accounts: Mapping[int, str],
 ) -> tuple[Task, Answer, object]:
+    """Read one annotation as an answer, and return it with its task and the JSON to keep.
+
+    An annotation that another account wrote or changed gets the status `foreign`.
+    """
     task, given, raw = found
 
     def name(account: Account | None) -> str:

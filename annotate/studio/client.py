@@ -23,6 +23,7 @@ from schemas.errors import InputError, Notice
 from schemas.hashing import digest
 
 BATCH = 1000
+"""The most tasks that one request to the server imports, lists or deletes."""
 _TIMEOUT = 600.0
 _RUNNING = ("created", "in_progress")
 _REMEDY = "`annotate studio start` runs a server that does, or brings an older one up to date"
@@ -31,18 +32,24 @@ _IN_THE_TABLE = ("data.title", "completed_at", "total_annotations")
 
 @dataclass(frozen=True)
 class ServerPeople:
-    """What a server that tomkit started knows of people. It holds no link, nor a link's hash."""
+    """The state of annotators' personal links and consent, as tomkit's own server reports it.
+
+    It holds no link, nor a link's hash.
+    """
 
     links: dict[str, str]
-    """By annotator: `not opened`, `opened` or `revoked`."""
+    """The state of each annotator's personal link: `not opened`, `opened` or `revoked`."""
     asking: str | None
-    """The version of the consent text."""
+    """The version of the consent text that people must agree to, or None if there is none."""
     consents: list[Consent]
 
 
 @contextmanager
 def connect(workspace: str | Path) -> Iterator["Server"]:
-    """The server in LABEL_STUDIO_URL, else the workspace's own. Its faults become InputErrors."""
+    """Connect to the Label Studio in LABEL_STUDIO_URL, or else to the workspace's own server.
+
+    Network and server errors inside the `with` block become InputErrors that name a remedy.
+    """
     url, key = (os.environ.get(f"LABEL_STUDIO_{name}", "").strip() for name in ("URL", "API_KEY"))
     if url:
         link = url = url.rstrip("/")
@@ -94,7 +101,7 @@ def connect(workspace: str | Path) -> Iterator["Server"]:
 
 
 class Server:
-    """A connection. Get one from `connect`."""
+    """A connection to Label Studio, with the requests that tomkit makes. `connect` opens one."""
 
     def __init__(self, url: str, link: str, sdk: Any, http: httpx.Client) -> None:
         self.url = url
@@ -104,7 +111,7 @@ class Server:
 
     @cached_property
     def accounts(self) -> dict[int, str]:
-        """Annotators' names, which are mostly e-mail addresses, by account number."""
+        """The names of the server's users, which are mostly e-mail addresses, by account number."""
         return {user.id: annotator_of(user.email) for user in self._sdk.users.list()}
 
     def account_of(self, annotator: str) -> int | None:
@@ -112,7 +119,9 @@ class Server:
 
     @cached_property
     def roster(self) -> ServerPeople | None:
-        """None on a server that tomkit did not start, where nobody is confined."""
+        """The state of annotators' links and consent, or None if tomkit did not start
+        this server.
+        """
         reply = self._call("POST", "/tomkit/api/roster")
         if reply.is_server_error:
             reply.raise_for_status()
@@ -124,14 +133,16 @@ class Server:
         )
 
     def ask_guard(self, request: str, **body: object) -> dict[str, Any]:
-        """One of the requests in `guard/lead_api.py`."""
+        """Send a request from `guard/lead_api.py` to tomkit's own server, and return its reply."""
         if self.roster is None:
             raise InputError(f"{self.url} has no personal links or consent form. {_REMEDY}.")
         reply = self._call("POST", f"/tomkit/api/{request}", json=body)
         return dict(reply.raise_for_status().json())
 
     def check_names(self, annotators: Iterable[str]) -> None:
-        """Refuse those who could not work here under that name."""
+        """Raise InputError for a name that is reserved, or is no e-mail address where one is
+        needed.
+        """
         for name in annotators:
             if name == LEAD or name != annotator_of(address_of(name)):
                 raise InputError(f"The address {name} is reserved. Name the annotator otherwise.")
@@ -142,7 +153,7 @@ class Server:
                 )
 
     def cautions(self) -> list[Notice]:
-        """What the lead must know before handing out work here."""
+        """Return a warning if this server does not keep annotators out of each other's projects."""
         reason = (
             "this server does not confine annotators. Any account can read, change, export and "
             "delete all projects, so blind work and exams rest on trust. Anyone invited can sign "
@@ -152,29 +163,38 @@ class Server:
         return [] if self.roster else [Notice(self.url, reason)]
 
     def welcome(self, annotator: str, remote_id: int) -> str | None:
-        """The link that lets a newcomer in. A personal one cannot be had a second time."""
+        """Return the link with which a new annotator gets in, or None for someone who is not new.
+
+        A personal link cannot be fetched a second time.
+        """
         if self.roster:
             self._dedicate(remote_id, annotator)
             return self.new_link(annotator, renew=False)
         return self.invitation(remote_id) if self.account_of(annotator) is None else None
 
     def new_link(self, annotator: str, *, renew: bool) -> str | None:
-        """Without `renew`, only for someone who has never had one."""
+        """Make and return an annotator's personal link, which replaces any earlier one.
+
+        Without `renew`, someone who has had a link gets none, and the result is None.
+        """
         made = self.ask_guard("link", annotator=annotator, renew=renew)
         return f"{made['host'] or self._link}/go/{made['secret']}" if made["secret"] else None
 
     def stream(self, remote_id: int) -> str:
-        """The link to a project's tasks, one after another."""
+        """Return the URL of the page that shows a project's tasks one after another."""
         return f"{self._link}{_stream(remote_id)}"
 
     def invitation(self, remote_id: int) -> str:
-        """A link to sign up with, which then leads to the project's tasks."""
+        """Return a link for signing up on the server, which then leads to the project's tasks."""
         token = self._call("GET", "/api/invite").raise_for_status().json()["token"]
         target = httpx.URL(self.stream(remote_id)).raw_path.decode()
         return f"{self._link}/user/signup/?token={token}&next={quote(target)}"
 
     def find_project(self, round_: Round, project: Project) -> int | None:
-        """Its number here. A mark finds it even if its creation was never recorded."""
+        """Return the id that an annotator's project has on this server, or None if it is not there.
+
+        A mark in the project's description finds it even if its creation was never recorded.
+        """
         mark = _mark(round_, project)
         marked = [p.id for p in self._projects if mark in (p.description or "")]
         if marked:
@@ -183,6 +203,9 @@ class Server:
         return next((p.id for p in self._projects if (self.url, p.id, p.title) == recorded), None)
 
     def create_project(self, round_: Round, project: Project) -> int:
+        """Create an annotator's project with the round's screen and instructions, and return its
+        id.
+        """
         made = self._sdk.projects.create(
             title=_title(round_, project),
             description=dedication(project.name) + _mark(round_, project).removeprefix("tomkit:"),
@@ -198,7 +221,10 @@ class Server:
         return int(made.id)
 
     def set_table(self, remote_id: int) -> None:
-        """Show titles, not whole dialogues, in a project's table. It needs the first tasks."""
+        """Make a project's table of tasks show titles, and not whole dialogues.
+
+        It works only once the project has tasks.
+        """
         where = {"project": remote_id}
         if self._call("GET", "/api/dm/views/", params=where).raise_for_status().json():
             return
@@ -214,7 +240,9 @@ class Server:
         self._projects[:] = [project for project in self._projects if project.id != remote_id]
 
     def tasks(self, remote_id: int) -> list[tuple[str, int, bool]]:
-        """Each task's key, its number, and whether anyone has annotated or skipped it."""
+        """List a project's tasks, each as its key, its id and whether anyone answered or skipped
+        it.
+        """
         listed = self._sdk.tasks.list(
             project=remote_id,
             fields="task_only",
@@ -227,7 +255,9 @@ class Server:
         ]
 
     def import_tasks(self, remote_id: int, tasks: Sequence[dict[str, Any]]) -> None:
-        """Returns once they are there. The paid editions answer first, and import later."""
+        """Add tasks to a project, and wait until they are there. Paid editions import
+        them later.
+        """
         reply = self._sdk.projects.import_tasks(remote_id, request=tasks)
         state = {"status": "in_progress" if reply.import_ else "completed"}
         deadline = time.monotonic() + _TIMEOUT
@@ -266,7 +296,9 @@ class Server:
         return changed
 
     def export(self, remote_id: int) -> list[dict[str, Any]]:
-        """The tasks that have annotations, skips included. A snapshot is the quickest way."""
+        """Download a project's tasks that have annotations or were skipped, as Label
+        Studio's JSON.
+        """
         exports = self._sdk.projects.exports
         snapshot = exports.create(
             remote_id,
@@ -284,7 +316,9 @@ class Server:
         return list(tasks)
 
     def _dedicate(self, remote_id: int, annotator: str) -> None:
-        """Give a project back to its annotator, if someone has edited its description."""
+        """Restore the words in a project's description that make it this annotator's,
+        if missing.
+        """
         words = dedication(annotator)
         for project in self._projects:
             if project.id == remote_id and words not in (project.description or ""):
@@ -292,7 +326,7 @@ class Server:
                 self._sdk.projects.update(remote_id, description=described)
 
     def _call(self, method: str, path: str, **more: Any) -> httpx.Response:
-        """For what the SDK has no call for."""
+        """Send an authenticated HTTP request to an endpoint that the SDK has no method for."""
         headers = self._sdk.get_auth_headers()
         return self._http.request(method, self.url + path, headers=headers, **more)
 
@@ -312,4 +346,5 @@ def _title(round_: Round, project: Project) -> str:
 
 
 def _mark(round_: Round, project: Project) -> str:
+    """Return the text in a project's description by which tomkit recognises it on a server."""
     return f"tomkit:{digest([round_.settings.salt, project.name])}"

@@ -12,10 +12,12 @@ from annotate.corpora.files import as_text
 from schemas.errors import InputError
 
 _LONGEST = 366 * 24 * 3600
-"""Seconds. No task stays open for longer."""
+"""The longest believable time spent on one task, in seconds: a year."""
 
 
 class Account(BaseModel):
+    """A Label Studio user as an export names them: by number, and sometimes by address."""
+
     id: int
     email: str | None = None
 
@@ -26,6 +28,8 @@ class Account(BaseModel):
 
 
 class Annotation(BaseModel):
+    """One person's submitted answer to a task, as it appears in Label Studio's JSON export."""
+
     id: int = Field(ge=0, lt=2**63)
     completed_by: Account | None = None
     updated_by: Account | None = None
@@ -37,13 +41,17 @@ class Annotation(BaseModel):
     @field_validator("completed_by", "updated_by", mode="before")
     @classmethod
     def _expand(cls, given: object) -> object:
-        """Most exports give only the account's number."""
+        """Turn a bare account number, which is all that most exports give, into an
+        account object.
+        """
         return given if given is None or isinstance(given, dict) else {"id": given}
 
     @field_validator("lead_time")
     @classmethod
     def _possible(cls, seconds: float | None) -> float | None:
-        """A time that cannot be is unknown, and the answer still counts."""
+        """Replace a negative or absurdly long working time with None, so the answer
+        still counts.
+        """
         return seconds if seconds is not None and 0 <= seconds <= _LONGEST else None
 
     @field_validator("updated_at")
@@ -56,12 +64,12 @@ class Annotation(BaseModel):
 
     @cached_property
     def when(self) -> str:
-        """In a form that sorts."""
+        """The time of the annotation's last change, as ISO text in UTC that sorts by time."""
         return self.updated_at.isoformat(timespec="microseconds")
 
 
 def read_export(path: Path) -> list[dict[str, Any]]:
-    """The tasks in a file that Export > JSON wrote."""
+    """Read the tasks in a file that Label Studio's Export > JSON wrote, or raise InputError."""
     remedy = "In Label Studio choose Export, then JSON (not JSON-MIN or CSV)."
     try:
         tasks = json.loads(path.read_bytes())

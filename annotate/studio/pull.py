@@ -23,10 +23,15 @@ def pull(
     scheme: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Pulled:
-    """Store the answers to every open round, or those in Label Studio's JSON exports `files`.
+    """Fetch annotators' answers to every open round from Label Studio, and store them as labels.
 
-    An answer that its author can mend goes back to them as a new task. Pulling again changes
-    nothing.
+    An unfinished answer goes back to its annotator as a new task. Pulling again changes nothing.
+
+    Args:
+        files: JSON exports from Label Studio to read in place of the server's projects.
+        workspace: The workspace's folder.
+        scheme: The only scheme whose rounds to pull. By default, all are pulled.
+        progress: A function called with the number of projects done and their total.
     """
     with open_workspace(workspace) as opened:
         scheme = scheme and opened.scheme(scheme).name
@@ -57,7 +62,10 @@ def pull_rounds(
     rounds: Sequence[Round],
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Pulled:
-    """Each project is stored as soon as it arrives, so a later fault loses none of it."""
+    """Fetch and store the answers to some rounds, and delete withdrawn tasks from the server.
+
+    Each project is stored as soon as it arrives, so a later fault loses none of it.
+    """
     projects = [(r, project) for r in rounds for project in projects_of(workspace, r.id)]
     pulled = Pulled()
     keep_consents(workspace, server)
@@ -84,6 +92,7 @@ def pull_rounds(
 
 
 def _send_returned(workspace: Workspace, server: Server, rounds: Sequence[Round]) -> Pulled:
+    """Send the tasks that give unfinished answers back to their annotators, unless a push is on."""
     projects = [
         (round_, project)
         for round_ in rounds
@@ -101,5 +110,6 @@ def _send_returned(workspace: Workspace, server: Server, rounds: Sequence[Round]
 
 
 def _unsent(cause: str) -> Pulled:
+    """Return the warning that an unfinished answer could not be sent back yet, and why."""
     reason = f"it reaches its author at the next `annotate pull` from the server, since {cause}"
     return Pulled(warnings=(Notice("an answer that goes back", reason),))

@@ -13,7 +13,7 @@ from annotate.rounds.options import RoundOptions
 from annotate.rounds.plan import plan_in, read_order
 from annotate.studio.client import BATCH, Server, connect
 from annotate.studio.screens.layout import instructions, payload, screen
-from annotate.workspace.answers import standing_answers
+from annotate.workspace.answers import current_answers
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import get_dialogue, group_of
 from annotate.workspace.questions import ComparisonQuestion, ExamQuestion
@@ -34,18 +34,20 @@ from schemas.results import short_repr
 
 Progress = Callable[[int, int], None]
 _BATCH_TURNS = 3000
-"""A batch of whole dialogues ends at about this many turns."""
+"""The rough number of turns that one import request holds when tasks are whole dialogues."""
 _LANDING = 20.0
-"""Seconds in which an import whose sender died may still land on the server."""
+"""The seconds to wait for an interrupted push's last import to appear on the server."""
 
 
 @dataclass(frozen=True)
 class SentProject:
+    """One annotator's project in Label Studio after a push, with its link and counts of tasks."""
+
     annotator: str
     id: int
     url: str
     invitation: str | None
-    """The link that lets a newcomer in. A personal one is given only once."""
+    """The link with which a new annotator gets in. A personal one is given only once."""
     round: str
     scheme: str
     created: int
@@ -54,6 +56,8 @@ class SentProject:
 
 @dataclass(frozen=True)
 class Pushed:
+    """The result of `push`: the tasks created and those already there, in all and by project."""
+
     created: int
     existing: int
     projects: list[SentProject]
@@ -73,9 +77,17 @@ def push(
     progress: Progress = lambda done, total: None,
     **options: Any,
 ) -> Pushed:
-    """Hand out a round of `kind`. `options` are those of `RoundOptions`.
+    """Plan a round of work, and send each annotator their tasks in Label Studio.
 
     Pushing again, even after a crash, sends only what the server lacks.
+
+    Args:
+        kind: The kind of round: exam, correction, rating, adjudication or comparison.
+        annotators: Their names or e-mail addresses, as a list or joined by commas.
+        workspace: The workspace's folder.
+        progress: A function called with the number of tasks sent and their total.
+        **options: The options of `annotate push` with underscores for hyphens, such as `limit`,
+            `overlap`, `blind` and `round_name`. `RoundOptions` explains them.
     """
     order = read_order(kind, annotators, workspace, RoundOptions(**options))
     with (
@@ -104,7 +116,10 @@ def push(
 def with_screen(
     workspace: Workspace, round_: Round, folder: str | Path | None = None, *, mended: bool = False
 ) -> Round:
-    """The round with its screen and instructions, which are made when it is first sent."""
+    """Return the round with its screen and instructions, making and storing them the first time.
+
+    `folder` holds the lead's own guidelines. `mended` says that the server adds tomkit's script.
+    """
     if round_.screen:
         return round_
     guidelines = workspace.guidelines(folder, at=round_.declared)
@@ -117,14 +132,17 @@ def with_screen(
 
 
 def welcome(server: Server, sent: list[SentProject]) -> list[SentProject]:
-    """Last of all, so that a failed import cannot swallow a link that is shown only once."""
+    """Add to each sent project the link with which its annotator gets in, if they are new.
+
+    Call it last, so that a failed import cannot swallow a link that is shown only once.
+    """
     return [replace(one, invitation=server.welcome(one.annotator, one.id)) for one in sent]
 
 
 def payloads(
     workspace: Workspace, round_: Round, project: Project, tasks: Iterable[Task]
 ) -> Iterator[dict[str, Any]]:
-    """Those tasks as the server gets them."""
+    """Yield each task as the JSON that Label Studio imports."""
     dialogues = lru_cache(maxsize=8)(partial(get_dialogue, workspace))
     salt = all_rounds(workspace)[0].settings.salt
     for task in tasks:
@@ -145,6 +163,7 @@ def send_projects(
     projects: list[tuple[Round, Project]],
     progress: Progress = lambda done, total: None,
 ) -> list[SentProject]:
+    """Create any of the projects that the server lacks, and import the tasks missing from each."""
     due = {p.id: [t for t in tasks_of(workspace, p.id) if not t.withdrawn_at] for _, p in projects}
     total, done, sent = sum(map(len, due.values())), 0, []
     for round_, project in projects:
@@ -153,7 +172,7 @@ def send_projects(
         remote_id = found or server.create_project(ready, project)
         place_project(workspace, project.id, server.url, remote_id, server.account_of(project.name))
         # Answered tasks are not sent again if their project was deleted on the server.
-        answers = standing_answers(workspace, project.id)
+        answers = current_answers(workspace, project.id)
         todo = [t for t in due[project.id] if t.id not in answers or answers[t.id].value is None]
         present = _settled_keys(workspace, server, project, remote_id, todo) if found else set()
         missing = [task for task in todo if task.key not in present]
@@ -186,7 +205,10 @@ def send_projects(
 
 
 def tidy_project(workspace: Workspace, server: Server, project: Project, remote: int) -> set[str]:
-    """Delete the server's repeated and withdrawn tasks that nobody touched; give the keys left."""
+    """Delete a project's untouched duplicate and withdrawn tasks on the server.
+
+    It returns the keys of the tasks that are left there.
+    """
     tasks = {task.key: task for task in tasks_of(workspace, project.id)}
     kept: set[str] = set()
     spare = []
@@ -207,7 +229,10 @@ def _import(
     tasks: Iterator[dict[str, Any]],
     size: int,
 ) -> Iterator[int]:
-    """Send one batch at a time, in order, and make the next while the server works on it."""
+    """Import tasks in batches of `size`, and yield each batch's length once it has arrived.
+
+    The next batch is built while the server works on the last.
+    """
     with ThreadPoolExecutor(1) as sender:
         batch = list(islice(tasks, size))
         while batch:
@@ -221,7 +246,9 @@ def _import(
 def _settled_keys(
     workspace: Workspace, server: Server, project: Project, remote_id: int, todo: list[Task]
 ) -> set[str]:
-    """The keys on the server, once an interrupted import has had time to land."""
+    """Return the keys of a project's tasks on the server, after waiting for an
+    interrupted import.
+    """
     deadline = min(project.sending_since or 0, time.time()) + _LANDING
     while True:
         present = tidy_project(workspace, server, project, remote_id)

@@ -27,6 +27,8 @@ _UNLISTED = {"salt", "format", "ids", "criteria", "dimensions", "compared", "cau
 
 @dataclass(frozen=True)
 class RoundSummary:
+    """One round as `annotate round` lists it, with its annotators, progress and settings."""
+
     name: str
     scheme: str
     kind: str
@@ -37,7 +39,7 @@ class RoundSummary:
     closed_at: str | None
     settings: dict[str, Any]
     version: int
-    """Of its scheme."""
+    """The version of the scheme under which the round was made."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,10 @@ class RoundList:
 
 @dataclass(frozen=True)
 class Closed:
+    """The result of closing a round: the number of tasks withdrawn, and what its last
+    pull stored.
+    """
+
     withdrawn: int
     pulled: Pulled
 
@@ -57,6 +63,8 @@ class Closed:
 
 @dataclass(frozen=True)
 class Reassigned:
+    """The result of handing work to others: the new tasks, their projects and the pull before."""
+
     created: int
     projects: list[SentProject]
     pulled: Pulled
@@ -66,6 +74,12 @@ class Reassigned:
 
 
 def list_rounds(*, workspace: str | Path = "workspace", scheme: str | None = None) -> RoundList:
+    """List the workspace's rounds, oldest first, with their annotators, progress and settings.
+
+    Args:
+        workspace: The workspace's folder.
+        scheme: The only scheme whose rounds to list. By default, all are listed.
+    """
     summaries = []
     with open_workspace(workspace) as opened:
         for r in all_rounds(opened, scheme):
@@ -89,7 +103,15 @@ def list_rounds(*, workspace: str | Path = "workspace", scheme: str | None = Non
 def close_round(
     name: str, *, workspace: str | Path = "workspace", scheme: str | None = None
 ) -> Closed:
-    """Pull the round a last time and withdraw its unanswered tasks, which frees their dialogues."""
+    """Close a round: pull it a last time, and withdraw its unanswered tasks.
+
+    Their dialogues are then free for another round.
+
+    Args:
+        name: The name of an open round.
+        workspace: The workspace's folder.
+        scheme: The only scheme in which to close it. By default, it is closed in all.
+    """
     with _changing(workspace, name, scheme) as (opened, rounds, server, pulled):
         withdrawn = 0
         with opened.transaction():
@@ -111,9 +133,16 @@ def reassign(
     workspace: str | Path = "workspace",
     scheme: str | None = None,
 ) -> Reassigned:
-    """Hand a leaver's unfinished dialogues to `to`, by default the round's other annotators.
+    """Pull a round, and hand its unfinished dialogues to other annotators.
 
-    Without a leaver, hand on the dialogues that anyone opted out of or left faulty.
+    Args:
+        name: The name of an open round.
+        leaver: The annotator whose unfinished dialogues move. Without one, the dialogues move that
+            anyone opted out of or left faulty.
+        to: The annotators who get them. By default they are the round's other annotators.
+        skip_exam: Whether newcomers may get work without having passed the exam.
+        workspace: The workspace's folder.
+        scheme: The only scheme in which to do so. By default, it is done in all.
     """
     gone = read_names(leaver)[0] if leaver else None
     with _changing(workspace, name, scheme) as (opened, rounds, server, pulled):
@@ -141,7 +170,7 @@ def reassign(
 
 
 def _listed(round_: Round) -> dict[str, Any]:
-    """The settings that its kind always has, and the others that it was given."""
+    """Return the round's settings to print: those its kind always has, and any others given."""
     given = round_.settings.model_dump(exclude_defaults=True).keys() - _UNLISTED
     return round_.settings.model_dump(include={*given, *FIXED[round_.kind], *_COMMON})
 
@@ -150,7 +179,11 @@ def _listed(round_: Round) -> dict[str, Any]:
 def _changing(
     workspace: str | Path, name: str, scheme: str | None
 ) -> Iterator[tuple[Workspace, list[Round], Server | None, Pulled]]:
-    """The open rounds of that name, freshly pulled. One that was never sent needs no server."""
+    """Lock the workspace against pushes, and pull the open rounds of that name, ready to change.
+
+    It yields the workspace, the rounds, the server and what was pulled. A round that was never sent
+    needs no server.
+    """
     with open_workspace(workspace) as opened, opened.exclusive("push"):
         active = [r for r in all_rounds(opened, scheme) if not r.closed_at]
         rounds = [round_ for round_ in active if round_.name == name]
@@ -166,7 +199,10 @@ def _changing(
 
 
 def _check_server(workspace: Workspace, server: Server, rounds: list[Round]) -> None:
-    """Answers on another server cannot be pulled, and their tasks would be taken for undone."""
+    """Raise InputError if one of the rounds' projects is on another server than this one.
+
+    Its answers could not be pulled, so its tasks would be taken for undone.
+    """
     for round_ in rounds:
         for project in projects_of(workspace, round_.id):
             elsewhere = project.server not in (None, server.url)

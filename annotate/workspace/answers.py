@@ -22,10 +22,11 @@ _COLUMNS = (
 
 @dataclass(frozen=True)
 class Answer:
-    """The table `answers` documents the attributes, and `value` for a task of one turn.
+    """One version of what an annotator submitted for a task, and whether it counts.
 
-    For a whole dialogue, `value` is {turns: turn to values, flags: turn to flags}. A verdict on
-    one is {choice: "candidate", answer: its place}, {choice: "other", turns} or a discard.
+    For a task of one turn, the table `answers` documents the form of `value`. For a whole dialogue
+    it is {turns: turn to values, flags: turn to flags}. A verdict on a whole dialogue is {choice:
+    "candidate", answer: its index}, {choice: "other", turns} or {choice: "discard"}.
     """
 
     task: int
@@ -54,17 +55,21 @@ class Answer:
     """Whether the annotator asked for room for more concerns. It is not stored."""
 
     def track(self, turn: int) -> dict[int, Values]:
-        """The labels that a valid answer gives, by turn. `turn` is its task's."""
+        """Return the values that a valid answer gives, by turn. `turn` is that of its task."""
         value = self.value or {}
         return {int(n): v for n, v in value["turns"].items()} if turn == WHOLE else {turn: value}
 
     def flags_at(self, turn: int, *, whole: bool) -> list[str]:
+        """Return the flags ticked at one turn. `whole` says that the task was a whole dialogue."""
         return list((self.value or {}).get("flags", {}).get(str(turn), ())) if whole else self.flags
 
 
 @dataclass(frozen=True)
 class CheckedTurn:
-    """One turn of a hidden check that was answered. Values are in the scheme's newest version."""
+    """An annotator's answer to one turn of a hidden check, with what was filled in and the key.
+
+    All values are in the scheme's newest version.
+    """
 
     annotator: int
     dialogue: str
@@ -90,15 +95,20 @@ def add_answer(workspace: Workspace, answer: Answer, raw: object) -> Answer:
 
 
 def answers_to(workspace: Workspace, task: int) -> list[Answer]:
-    """Every version, in the order in which they were given."""
+    """Return every stored version of the answer to a task, in the order in which they
+    were given.
+    """
     rows = workspace.db.execute(
         f"SELECT {_COLUMNS} FROM answers a WHERE task = ? ORDER BY answered_at, id", [task]
     )
     return [_answer(row) for row in rows]
 
 
-def standing_answers(workspace: Workspace, project: int) -> dict[int, Answer]:
-    """By task: the answer that counts or an opt-out, or else the newest one."""
+def current_answers(workspace: Workspace, project: int) -> dict[int, Answer]:
+    """Return each answered task's current answer in a project, by the task's id.
+
+    That is its newest valid answer or opt-out, or else its newest answer of any status.
+    """
     rows = workspace.db.execute(
         f"SELECT {_COLUMNS} FROM tasks t JOIN answers a ON a.task = t.id WHERE t.project = ? "
         "ORDER BY a.status IN ('valid', 'opted_out'), a.answered_at, a.id",
@@ -108,6 +118,7 @@ def standing_answers(workspace: Workspace, project: int) -> dict[int, Answer]:
 
 
 def counted_answer(workspace: Workspace, task: int) -> Answer | None:
+    """Return a task's newest valid answer, or None if it has none or an opt-out came after it."""
     row = workspace.db.execute(
         f"SELECT {_COLUMNS} FROM counted_answers a WHERE task = ?", [task]
     ).fetchone()
@@ -125,6 +136,7 @@ def counted_among(versions: Iterable[Answer]) -> Answer | None:
 
 
 def checked_turns(workspace: Workspace, scheme: str) -> Iterator[CheckedTurn]:
+    """Yield each turn of a scheme's hidden checks that has a valid answer."""
     versions = workspace.schemes.versions(scheme)
     # An answer that went back to its author counts once, as it was mended.
     rows = workspace.db.execute(
@@ -152,7 +164,7 @@ def checked_turns(workspace: Workspace, scheme: str) -> Iterator[CheckedTurn]:
 
 
 def ratings_by_label(workspace: Workspace) -> dict[tuple[str, int, int], list[int]]:
-    """All scores given in rating rounds, by the rated label's dialogue, author and id."""
+    """Return all scores given in rating rounds, by the rated label's dialogue, author and id."""
     ratings: dict[tuple[str, int, int], list[int]] = defaultdict(list)
     for row in workspace.db.execute(
         "SELECT t.dialogue, l.author, l.id, a.value FROM tasks t JOIN labels l ON l.id = t.label "

@@ -37,16 +37,16 @@ _TYPED_BESIDE = (
     ("decisions", "details", "$.why"),
     ("labels", "context", "$.why"),
 )
-"""Files' names and the lead's reasons, which may hold an annotator's name."""
+"""The table, column and JSON path of each free text that may mention an annotator's name."""
 
 
 @dataclass(frozen=True)
 class Holdings:
-    """What a workspace holds. The difference between two is what a deletion takes."""
+    """The counts of a workspace's rows, and its tasks. Comparing two shows what a deletion took."""
 
     counts: dict[str, int]
     tasks: dict[str, tuple[int, str]]
-    """By key, each task's project and mode."""
+    """The project id and the mode of every task, by the task's key."""
 
 
 def holdings(workspace: Workspace) -> Holdings:
@@ -58,7 +58,7 @@ def holdings(workspace: Workspace) -> Holdings:
 
 
 def only_in_tasks(workspace: Workspace) -> list[str]:
-    """The ids of the dialogues that comparisons showed, and that were never imported."""
+    """Return the ids of the dialogues that comparisons showed, and that were never imported."""
     rows = workspace.db.execute(
         "SELECT DISTINCT dialogue FROM tasks WHERE mode = 'comparison' "
         "AND dialogue NOT IN (SELECT id FROM dialogues)"
@@ -67,11 +67,13 @@ def only_in_tasks(workspace: Workspace) -> list[str]:
 
 
 def source_hashes(workspace: Workspace, corpora: Collection[str]) -> set[str]:
+    """Return the SHA-256 hashes of the files from which these corpora were imported."""
     rows = workspace.db.execute("SELECT sha256, corpus FROM sources")
     return {row["sha256"] for row in rows if row["corpus"] in corpora}
 
 
 def delete_dialogues(workspace: Workspace, ids: Collection[str]) -> None:
+    """Delete dialogues from the workspace, with every row that refers to them."""
     db, among = workspace.db, "IN (SELECT value FROM json_each(?))"
     # The next release must still be able to say how many rows went.
     db.executemany(
@@ -130,7 +132,10 @@ def _labels_from(workspace: Workspace, dialogue_id: str, author: int) -> set[int
 
 
 def _cut_inheritances(workspace: Workspace, dialogue_id: str, gone: set[int]) -> None:
-    """Take out the turns that were decided from labels that go. A ledger goes whole."""
+    """Remove the turns that rest on deleted labels from a dialogue's migrated decisions.
+
+    Where beliefs carry over, losing one turn removes them all.
+    """
     db = workspace.db
     carried = workspace.scheme(get_dialogue(workspace, dialogue_id).scheme).carried
     turn_of = dict(
@@ -148,7 +153,7 @@ def _cut_inheritances(workspace: Workspace, dialogue_id: str, gone: set[int]) ->
 
 
 def _own_words(db: sqlite3.Connection, labels: set[int]) -> dict[str, set[str]]:
-    """By dialogue, the texts in these labels that no other label has."""
+    """Return, by dialogue, the phrases that occur in these labels and in no other label."""
     theirs: dict[str, set[str]] = {}
     others: dict[str, set[str]] = {}
     for label, dialogue, value in db.execute("SELECT id, dialogue, value FROM labels"):
@@ -160,6 +165,7 @@ def _own_words(db: sqlite3.Connection, labels: set[int]) -> dict[str, set[str]]:
 def _tasks_showing(
     db: sqlite3.Connection, labels: set[int], words: dict[str, set[str]]
 ) -> Iterator[int]:
+    """Yield the ids of the tasks that show one of the labels, or a phrase that only they hold."""
     for row in db.execute("SELECT * FROM tasks"):
         if row["dialogue"] not in words:
             continue
@@ -177,7 +183,10 @@ def _tasks_showing(
 
 
 def _delete_dependents(db: sqlite3.Connection) -> None:
-    """SQLite gives a deleted row's number to a later one, so no reference may be left."""
+    """Delete or clear every reference to a row that no longer exists.
+
+    SQLite gives a deleted row's number to a later one, so no reference may be left.
+    """
     db.execute("UPDATE labels SET saw = NULL WHERE saw NOT IN (SELECT id FROM labels)")
     orphans = [
         f'DELETE FROM "{table}" WHERE "{key["from"]}" IS NOT NULL '
@@ -194,6 +203,7 @@ def _delete_dependents(db: sqlite3.Connection) -> None:
 
 
 def _forget_name(db: sqlite3.Connection, author: Author) -> None:
+    """Replace an annotator's name with a placeholder wherever the workspace still holds it."""
     nameless = f"removed:{author.id}"
 
     def replace_name(value: Any) -> Any:

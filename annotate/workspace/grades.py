@@ -14,7 +14,7 @@ class GradeDetails(TypedDict, total=False):
     pass_mark: float
     constant_score: float
     answers: list[int]
-    """The ids of those that were marked."""
+    """The ids of the answers that were marked for this grade."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ def add_grade(workspace: Workspace, project: Project, grade: Grade) -> None:
 
 
 def grade_of(workspace: Workspace, project: Project) -> Grade | None:
+    """Return an annotator's newest grade in one exam round, or None if it is not graded."""
     row = workspace.db.execute(
         "SELECT * FROM grades WHERE round = ? AND annotator = ? ORDER BY id DESC LIMIT 1",
         [project.round, project.annotator],
@@ -48,7 +49,9 @@ def grade_of(workspace: Workspace, project: Project) -> Grade | None:
 
 
 def qualified(workspace: Workspace, scheme: str) -> set[str]:
-    """The annotators whose standing grade in some exam of the scheme is a pass."""
+    """Return the names of the annotators whose newest grade in some exam of the scheme
+    is a pass.
+    """
     rows = workspace.db.execute(
         "SELECT a.name FROM grades g JOIN rounds r ON r.id = g.round "
         "JOIN authors a ON a.id = g.annotator WHERE r.scheme = ? AND g.passed "
@@ -66,6 +69,7 @@ def add_override(workspace: Workspace, task: int, field: str, score: float) -> N
 
 
 def overrides_of(workspace: Workspace, task: int) -> Mapping[str, float]:
+    """Return the scores that the lead set by hand for an exam question, by field."""
     rows = workspace.db.execute(
         "SELECT field, score FROM grade_overrides WHERE task = ? ORDER BY id", [task]
     )

@@ -7,24 +7,28 @@ from annotate.workspace.database import Workspace
 
 @dataclass(frozen=True, slots=True)
 class DialogueStatus:
-    """What planning needs to know of a dialogue without reading it."""
+    """A summary of one dialogue for planning rounds: its length, and how far it is labelled."""
 
     id: str
     group: str
-    """Its twin group."""
+    """The id that the dialogue shares with its duplicates, which is called its twin group."""
     turns: int
-    """How many are to be labelled."""
+    """The number of the dialogue's turns that the scheme asks to be labelled."""
     accepted: bool
-    """All of them are accepted, and no field is disputed or waits."""
+    """Whether all the dialogue's turns are accepted, with no field disputed or waiting."""
     by_people: bool
-    """People made all its accepted labels."""
+    """Whether people, and no model, made all of the dialogue's accepted labels."""
     drafted: bool
+    """Whether the dialogue has pre-tags."""
 
 
 def dialogue_statuses(
     workspace: Workspace, scheme: str, run: int | None = None
 ) -> list[DialogueStatus]:
-    """Those with turns that are not discarded, in import order. `run` narrows `drafted`."""
+    """Return a summary of each of a scheme's dialogues that has turns and is not discarded.
+
+    They come in import order. With `run`, only that run's pre-tags make a dialogue `drafted`.
+    """
     rows = workspace.db.execute(
         "SELECT d.id, d.twin_group, d.turns, "
         "  d.turns <= (SELECT count(*) FROM current_turn_outcomes WHERE dialogue = d.id "
@@ -41,7 +45,7 @@ def dialogue_statuses(
 
 
 def annotated_dialogues(workspace: Workspace, scheme: str) -> list[str]:
-    """Those with an annotator's label, in import order."""
+    """Return the ids of a scheme's dialogues that an annotator has labelled, in import order."""
     rows = workspace.db.execute(
         "SELECT id FROM dialogues d WHERE scheme = ? AND EXISTS (SELECT 1 FROM labels l "
         "JOIN authors a ON a.id = l.author WHERE l.dialogue = d.id AND a.kind = 'annotator') "
@@ -52,7 +56,7 @@ def annotated_dialogues(workspace: Workspace, scheme: str) -> list[str]:
 
 
 def dialogues_from_before(workspace: Workspace, scheme: str, version: int) -> dict[str, int]:
-    """Those that were labelled under an earlier version of the scheme, and the first such version.
+    """Return the dialogues labelled before a version of the scheme, each with its first version.
 
     Pre-tags count only once they are accepted. Discarded dialogues are left out.
     """

@@ -16,7 +16,7 @@ from schemas.labels import Label
 from schemas.origins import Mode
 
 _FROM_A_DATASET = "dataset"
-"""In place of the salt of a round that this workspace sent out itself."""
+"""The salt that marks a rating round as imported with a dataset, and not sent from here."""
 
 
 class GivenRating(NamedTuple):
@@ -24,11 +24,11 @@ class GivenRating(NamedTuple):
     round: str
     annotator: int
     scores: dict[str, int | None]
-    """By criterion."""
+    """The scores that the rater gave the label, by the key of the criterion."""
 
 
 def ratings_in(workspace: Workspace, dialogue_id: str) -> list[GivenRating]:
-    """Those that count, in the order of their tasks."""
+    """Return the valid ratings of a dialogue's labels, in the order of their tasks."""
     rows = workspace.db.execute(
         "SELECT t.label, r.name, p.annotator, a.value FROM tasks t "
         "JOIN projects p ON p.id = t.project JOIN rounds r ON r.id = p.round "
@@ -42,7 +42,10 @@ def ratings_in(workspace: Workspace, dialogue_id: str) -> list[GivenRating]:
 def round_from_dataset(
     workspace: Workspace, name: str, scheme: str, version: int, criteria: list[Criterion]
 ) -> Round | None:
-    """A closed round to hold a dataset's ratings. None if another round has the name."""
+    """Find or create a closed round to hold an imported dataset's ratings.
+
+    It returns None if a different round already has the name.
+    """
     settings = RoundSettings(salt=_FROM_A_DATASET, criteria=criteria)
     if found := find_round(workspace, name, scheme):
         return found if found.settings == settings else None
@@ -55,7 +58,10 @@ def round_from_dataset(
 def add_rating(
     workspace: Workspace, round_: Round, rater: Author, label: Label, scores: dict[str, int | None]
 ) -> None:
-    """As the answer to a task that is never sent. The same scores again add nothing."""
+    """Store an imported rating of a label, as the answer to a task that is never sent.
+
+    Storing the same scores again adds nothing.
+    """
     key = digest([round_.id, rater.id, label.dialogue, label.turn], 24)
     if not find_task(workspace, key):
         project = ensure_project(workspace, round_.id, rater.name)

@@ -20,7 +20,7 @@ class GradedExam:
 
 @dataclass(frozen=True)
 class RoundTask:
-    """A task of one turn, with the answer that counts if it has one."""
+    """A rating or comparison task as the report reads it, with its valid answer if it has one."""
 
     dialogue: str
     turn: int
@@ -30,13 +30,15 @@ class RoundTask:
     flagged: bool
     seconds: float | None
     waiting: bool
+    """Whether the task is still out: not withdrawn, and without any answer."""
     relabelled: bool
-    """The label that it showed was a pre-tag, and the turn was labelled after the answer."""
+    """Whether the rated label was a pre-tag, and an annotator labelled the turn after the rating.
+    """
 
 
 @dataclass(frozen=True)
 class Remark:
-    """A comment or flags on a task of any kind, even one that was skipped."""
+    """The comment and flags that an annotator left on a task of any kind, even a skipped one."""
 
     round: str
     mode: str
@@ -49,7 +51,7 @@ class Remark:
 
 
 def round_names(workspace: Workspace, scheme: str | None) -> list[str]:
-    """Also those that only imported labels name."""
+    """Return the names of all rounds, including those that only imported labels mention."""
     rows = workspace.db.execute(
         "SELECT name FROM rounds WHERE scheme = coalesce(:scheme, scheme) UNION "
         "SELECT l.round FROM labels l JOIN dialogues d ON d.id = l.dialogue "
@@ -60,13 +62,15 @@ def round_names(workspace: Workspace, scheme: str | None) -> list[str]:
 
 
 def label_authors(workspace: Workspace, dialogue_id: str) -> dict[int, int]:
-    """By label id, superseded labels too."""
+    """Return the author's id for each label of a dialogue, replaced ones too, by the label's id."""
     query = "SELECT id, author FROM labels WHERE dialogue = ?"
     return dict(workspace.db.execute(query, [dialogue_id]).fetchall())
 
 
 def authors_shown(workspace: Workspace, scheme: str) -> dict[str | None, list[int]]:
-    """By round, the authors of the labels that annotators had filled in, the commonest first."""
+    """Return, by round, the ids of the authors whose labels were pre-filled, the
+    commonest first.
+    """
     shown: dict[str | None, Counter[int]] = defaultdict(Counter)
     for name, author, count in workspace.db.execute(
         "SELECT l.round, s.author, count(*) FROM labels l JOIN labels s ON s.id = l.saw "
@@ -78,7 +82,7 @@ def authors_shown(workspace: Workspace, scheme: str) -> dict[str | None, list[in
 
 
 def standing_grades(workspace: Workspace, scheme: str) -> list[GradedExam]:
-    """One for each annotator and exam, the oldest exam first."""
+    """Return each annotator's newest grade in each exam of a scheme, the oldest exam first."""
     rows = workspace.db.execute(
         "SELECT g.annotator, g.score, g.passed, json_extract(g.details, '$.pass_mark') "
         "FROM grades g JOIN rounds r ON r.id = g.round WHERE r.scheme = ? "
@@ -89,7 +93,7 @@ def standing_grades(workspace: Workspace, scheme: str) -> list[GradedExam]:
 
 
 def checks_in(workspace: Workspace, round_name: str) -> set[tuple[int, str]]:
-    """The annotator and the dialogue of each hidden check of a round."""
+    """Return the annotator's id and the dialogue's id of each hidden check in a round."""
     rows = workspace.db.execute(
         "SELECT p.annotator, t.dialogue FROM tasks t JOIN projects p ON p.id = t.project "
         "JOIN rounds r ON r.id = p.round WHERE t.mode = 'check' AND r.name = ?",
@@ -99,6 +103,7 @@ def checks_in(workspace: Workspace, round_name: str) -> set[tuple[int, str]]:
 
 
 def round_tasks(workspace: Workspace, round_id: int) -> list[RoundTask]:
+    """Return all tasks of a round, each with its valid answer if it has one."""
     rows = workspace.db.execute(
         "SELECT t.*, p.annotator, a.value, a.flags, a.seconds, "
         "  t.withdrawn_at IS NULL AND NOT EXISTS (SELECT 1 FROM answers WHERE task = t.id) AS open,"
@@ -127,7 +132,7 @@ def round_tasks(workspace: Workspace, round_id: int) -> list[RoundTask]:
 
 
 def remarks(workspace: Workspace, scheme: str) -> list[Remark]:
-    """Of each task, those of its annotator's newest answer with each status."""
+    """Return the comments and flags on a scheme's tasks, from the newest answer of each status."""
     rows = workspace.db.execute(
         "SELECT r.name AS round, t.mode, a.status, t.dialogue, t.turn, p.annotator, a.comment, "
         "a.flags FROM answers a JOIN tasks t ON t.id = a.task "

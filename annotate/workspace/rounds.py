@@ -13,6 +13,10 @@ _PROJECTS = "SELECT p.*, a.name FROM projects p JOIN authors a ON a.id = p.annot
 
 @dataclass(frozen=True)
 class Round:
+    """A named batch of tasks of one kind under one scheme, with the settings that it
+    was made with.
+    """
+
     id: int
     name: str
     scheme: str
@@ -21,31 +25,32 @@ class Round:
     created_at: str
     closed_at: str | None
     screen: str
-    """Empty until the round is first sent, like `instructions`."""
+    """The XML of the round's screen in Label Studio. It is empty until the round is first sent."""
     instructions: str
     version: int
-    """Of its scheme. Its screens and answers keep to that version."""
+    """The version of the scheme under which the round was made, which all its tasks keep."""
     declared: Scheme = field(repr=False, compare=False)
-    """The scheme in that version."""
+    """The round's scheme, in the version under which the round was made."""
 
 
 @dataclass(frozen=True)
 class Project:
-    """One annotator's share of a round."""
+    """One annotator's share of a round, which is one project in Label Studio."""
 
     id: int
     round: int
     annotator: int
     name: str
-    """The annotator's, which may be an e-mail address."""
+    """The annotator's name, which may be an e-mail address."""
     server: str | None
     remote_id: int | None
     account: int | None
     sending_since: float | None
+    """When an import of tasks began that is not known to have finished, in Unix time."""
 
 
 def all_rounds(workspace: Workspace, scheme: str | None = None) -> list[Round]:
-    """Oldest first."""
+    """Return the workspace's rounds, or those of one scheme, oldest first."""
     rows = workspace.db.execute(
         "SELECT * FROM rounds WHERE scheme = coalesce(?, scheme) ORDER BY id",
         [scheme and workspace.scheme(scheme).name],
@@ -73,7 +78,7 @@ def add_round(
 
 
 def change_settings(workspace: Workspace, round_: Round, **changes: object) -> Round:
-    """For what a later push may change."""
+    """Store changes to a round's settings, such as a larger limit, and return the changed round."""
     settings = round_.settings.but(**changes)
     if settings != round_.settings:
         query = "UPDATE rounds SET settings = ? WHERE id = ?"
@@ -82,7 +87,7 @@ def change_settings(workspace: Workspace, round_: Round, **changes: object) -> R
 
 
 def fix_screen(workspace: Workspace, round_: Round, screen: str, instructions: str) -> Round:
-    """Keep them, so that whoever joins later works under the same words."""
+    """Store a round's screen and instructions, so that whoever joins later sees the same ones."""
     workspace.db.execute(
         "UPDATE rounds SET screen = ?, instructions = ? WHERE id = ?",
         [screen, instructions, round_.id],
@@ -102,7 +107,11 @@ def projects_of(workspace: Workspace, round_id: int) -> list[Project]:
 
 
 def projects_not_left(workspace: Workspace, round_id: int) -> list[Project]:
-    """Those that had no task withdrawn, except after their own opt-out or faulty answer."""
+    """Return the projects of the annotators who are still in a round.
+
+    Someone has left if a task of theirs was withdrawn, other than after their own opt-out or faulty
+    answer.
+    """
     rows = workspace.db.execute(
         f"{_PROJECTS} WHERE p.round = ? AND NOT EXISTS (SELECT 1 FROM tasks t "
         "  WHERE t.project = p.id AND t.withdrawn_at IS NOT NULL AND NOT EXISTS ("
@@ -126,7 +135,7 @@ def ensure_project(workspace: Workspace, round_id: int, name: str) -> Project:
 def place_project(
     workspace: Workspace, project: int, server: str, remote_id: int, account: int | None
 ) -> None:
-    """Record where a project is, and which account there is its annotator's."""
+    """Record a project's server and id there, and the number of its annotator's account."""
     workspace.db.execute(
         "UPDATE projects SET server = ?, remote_id = ?, account = ? WHERE id = ?",
         [server, remote_id, account, project],
@@ -134,6 +143,7 @@ def place_project(
 
 
 def mark_sending(workspace: Workspace, project: int, since: float | None) -> None:
+    """Record when an import of tasks into a project began, or with None that it has finished."""
     workspace.db.execute("UPDATE projects SET sending_since = ? WHERE id = ?", [since, project])
 
 

@@ -8,20 +8,27 @@ from annotate.workspace.database import Workspace
 
 @dataclass(frozen=True)
 class Draw:
+    """One random selection of dialogues for blind labelling, with all that could have
+    been drawn.
+    """
+
     round: str
     candidates: frozenset[str]
     drawn: frozenset[str]
 
     @property
     def chance(self) -> float:
-        """Each candidate's."""
+        """The probability that each candidate dialogue had of being drawn."""
         return len(self.drawn) / len(self.candidates)
 
 
 def record_draw(
     workspace: Workspace, round_id: int, candidates: Collection[str], drawn: Collection[str]
 ) -> None:
-    """`drawn` must have been picked among `candidates` by chance alone."""
+    """Store which dialogues a round drew for blind work, and from which candidates.
+
+    Estimates rest on this, so `drawn` must have been picked by chance alone.
+    """
     if picked := set(drawn):
         row = workspace.db.execute("INSERT INTO draws (round) VALUES (?) RETURNING id", [round_id])
         draw = row.fetchone()["id"]
@@ -32,7 +39,7 @@ def record_draw(
 
 
 def draws_of(workspace: Workspace, scheme: str) -> list[Draw]:
-    """Oldest first."""
+    """Return the random draws for blind work in a scheme's rounds, oldest first."""
     found: dict[tuple[int, str], dict[str, int]] = {}
     for draw, name, dialogue, drawn in workspace.db.execute(
         "SELECT d.id, r.name, c.dialogue, c.drawn FROM draw_candidates c "
@@ -51,7 +58,7 @@ def drawn_dialogues(workspace: Workspace, scheme: str) -> set[str]:
 
 
 def twin_groups(workspace: Workspace, scheme: str) -> dict[str, str]:
-    """By dialogue id, in import order."""
+    """Return the id that each dialogue shares with its duplicates, by dialogue, in import order."""
     rows = workspace.db.execute(
         "SELECT id, twin_group FROM dialogues WHERE scheme = ? ORDER BY seq", [scheme]
     )
@@ -59,7 +66,7 @@ def twin_groups(workspace: Workspace, scheme: str) -> dict[str, str]:
 
 
 def labelled_outside_runs(workspace: Workspace, scheme: str) -> list[str]:
-    """The dialogues with a label by an annotator, the lead or an import, in import order."""
+    """Return the ids of the dialogues that an annotator, the lead or an import has labelled."""
     rows = workspace.db.execute(
         "SELECT id FROM dialogues d WHERE scheme = ? AND EXISTS (SELECT 1 FROM labels l "
         "JOIN authors a ON a.id = l.author WHERE l.dialogue = d.id AND a.kind != 'run') "
@@ -70,7 +77,7 @@ def labelled_outside_runs(workspace: Workspace, scheme: str) -> list[str]:
 
 
 def pretagged_turns(workspace: Workspace, scheme: str) -> dict[int, tuple[int, int]]:
-    """By run id: how many turns it pre-tagged, and the id of its first pre-tag."""
+    """Return, by run id, the number of turns that the run pre-tagged and its first pre-tag's id."""
     rows = workspace.db.execute(
         "SELECT l.author, count(*), min(l.id) FROM labels l JOIN authors a ON a.id = l.author "
         "JOIN dialogues d ON d.id = l.dialogue WHERE a.kind = 'run' AND d.scheme = ? GROUP BY 1",

@@ -1,4 +1,4 @@
-"""The JSON that the workspace keeps with rounds, tasks and labels, as typed models.
+"""A round's stored settings, the base of other stored JSON, and groups of task modes.
 
 Each reads what every earlier format stored. Only what differs from a default is written.
 """
@@ -13,43 +13,46 @@ from guidelines.rubric import Criterion
 from schemas.origins import Mode
 
 LABELLING = (Mode.PREFILLED, Mode.BLIND, Mode.UNFILLED, Mode.OUTDATED)
-"""The modes whose answers become labels when they are pulled."""
+"""The modes of the tasks whose answers become the annotator's labels when they are pulled."""
 REVEALING = tuple(m for m in Mode if m not in (Mode.BLIND, Mode.UNFILLED, Mode.COMPARISON))
-"""The modes that show labels, if only in feedback. After one, nobody is blind to that dialogue."""
+"""The modes of the tasks that show a dialogue's labels, so the annotator is no longer blind."""
 
 
 class Record(BaseModel):
+    """An immutable object that the workspace stores as JSON."""
+
     model_config = ConfigDict(frozen=True)
 
     def stored(self) -> str:
+        """Return the JSON to store, without the attributes that have their default values."""
         return self.model_dump_json(exclude_defaults=True)
 
     def but(self, **changes: object) -> Self:
-        """A copy with those changes."""
+        """Return a copy in which the named attributes have the given values."""
         return self.model_copy(update=changes)
 
 
 @dataclass(frozen=True)
 class Compared:
-    """What became of the files' rows. Each turn takes two, and `left_out` counts the others."""
+    """The counts of what a comparison round took from its transcripts, and what it left out."""
 
     systems: list[str]
     rows: int
     dialogues: int
     turns: int
     separate_turns: int
-    """Those whose two responses follow different histories."""
+    """The number of turns whose two responses follow different histories."""
     left_out: dict[str, int]
-    """Rows by reason."""
+    """The number of transcript rows that were not sent, by the reason."""
 
 
 class RoundSettings(Record):
-    """The design of a round. `RoundOptions` explains those that the lead chooses."""
+    """The stored design of a round. `RoundOptions` explains the settings that the lead chooses."""
 
     format: int = 1
-    """That of the workspace when the round was made. Its screens and answers keep their form."""
+    """The workspace format under which the round was made, which fixes the form of its screens."""
     salt: str = ""
-    """It keeps keys unguessable, and apart from those of another workspace on the same server."""
+    """A random text mixed into task keys, to make them unguessable and unique to this round."""
     seed: int = 0
     run: str | None = None
     guideline_version: str | None = None

@@ -29,14 +29,15 @@ _ANSWERED = "EXISTS (SELECT 1 FROM counted_answers WHERE task = t.id)"
 
 @dataclass(frozen=True)
 class Content:
-    """What a task is about."""
+    """What a task asks, about which dialogue and turn, before it is stored for an annotator."""
 
     dialogue: str
     turn: int
+    """The number of the turn that the task is about, or WHOLE for a whole dialogue."""
     mode: Mode
     question: Question
     label: int | None = None
-    """The label that is filled in or to be rated, on the screen of one turn."""
+    """The id of the label that is filled in or is to be rated, in a task of one turn."""
     handed_from: int | None = None
     """The id of the project that had the task before it was handed to another annotator."""
     returned_from: int | None = None
@@ -75,12 +76,14 @@ class Content:
 
     @property
     def place(self) -> str:
-        """For messages."""
+        """The task's dialogue and turn in words, for a message to the lead."""
         return self.dialogue if self.turn == WHOLE else f"{self.dialogue}, turn {self.turn}"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Task(Content):
+    """A stored task: one question for one annotator, with its id and its key on the server."""
+
     id: int
     key: str
     project: int
@@ -94,7 +97,7 @@ class Task(Content):
 
 
 def add_tasks(workspace: Workspace, project: int, contents: Mapping[str, Content]) -> None:
-    """Store tasks by key, in the order in which they are to be done."""
+    """Store a project's new tasks, given by key in the order in which they are to be done."""
     made = now()
     workspace.db.executemany(
         "INSERT INTO tasks (key, project, dialogue, turn, mode, label, shown, secret, created_at) "
@@ -117,7 +120,7 @@ def _columns(content: Content) -> tuple[str, str]:
 
 
 def tasks_of(workspace: Workspace, project: int, dialogue_id: str | None = None) -> list[Task]:
-    """In the order in which they are to be done, withdrawn ones included."""
+    """Return a project's tasks, or those on one dialogue, in working order, withdrawn ones too."""
     if dialogue_id is None:
         rows = workspace.db.execute("SELECT * FROM tasks WHERE project = ? ORDER BY id", [project])
     else:
@@ -129,7 +132,7 @@ def tasks_of(workspace: Workspace, project: int, dialogue_id: str | None = None)
 
 
 def dialogues_of(workspace: Workspace, project: int) -> list[str]:
-    """Those in a project, in the order in which they are to be done."""
+    """Return the ids of a project's dialogues, in the order in which they are to be done."""
     query = "SELECT dialogue FROM tasks WHERE project = ? GROUP BY dialogue ORDER BY min(id)"
     return [row[0] for row in workspace.db.execute(query, [project])]
 
@@ -145,7 +148,7 @@ def has_withdrawn(workspace: Workspace, project: int) -> bool:
 
 
 def has_returned(workspace: Workspace, project: int) -> bool:
-    """Whether an answer that went back to its author is still waiting for them."""
+    """Tell whether a project has an unfinished answer that was sent back and is still waiting."""
     row = workspace.db.execute(
         "SELECT 1 FROM tasks t WHERE project = ? AND withdrawn_at IS NULL AND "
         f"json_extract(secret, '$.returned_from') AND NOT {_ANSWERED} LIMIT 1",
@@ -155,7 +158,7 @@ def has_returned(workspace: Workspace, project: int) -> bool:
 
 
 def withdraw_unanswered(workspace: Workspace, tasks: Iterable[Task]) -> int:
-    """Withdraw those of `tasks` that have no answer that counts, and say how many."""
+    """Withdraw those of `tasks` that have no valid answer, and return their number."""
     return workspace.db.executemany(
         "UPDATE tasks AS t SET withdrawn_at = ? "
         f"WHERE id = ? AND withdrawn_at IS NULL AND NOT {_ANSWERED}",
@@ -175,7 +178,7 @@ def withdraw_twins(workspace: Workspace, annotator: int, dialogue_id: str) -> No
 
 
 def labellers(workspace: Workspace, modes: Iterable[Mode]) -> dict[str, dict[str, int]]:
-    """By dialogue, those who have or had it in one of `modes`, and how many of its turns.
+    """Return, by dialogue, who was given it in one of `modes`, and how many of its turns each got.
 
     Whoever had a turn of it withdrawn is left out.
     """
@@ -195,7 +198,7 @@ def labellers(workspace: Workspace, modes: Iterable[Mode]) -> dict[str, dict[str
 def tasks_in_mode(
     workspace: Workspace, mode: Mode, dialogue_id: str | None = None
 ) -> Iterator[tuple[Task, int, str]]:
-    """Those of every round, oldest first, each with its round's id and its annotator's name."""
+    """Return all rounds' tasks in a mode, oldest first, each with its round's id and annotator."""
     rows = workspace.db.execute(
         f"SELECT t.*, p.round, a.name FROM {_OWNED} WHERE t.mode = :mode "
         f"{'AND t.dialogue = :dialogue' if dialogue_id else ''} ORDER BY +t.id",
@@ -206,21 +209,27 @@ def tasks_in_mode(
 
 @dataclass(frozen=True)
 class Exposure:
-    """What an annotator has been sent in any round, as twin groups.
+    """Which dialogues an annotator has been sent in any round, and in what way.
 
-    A dialogue that only an exam or a transcript holds is a group by itself.
+    Dialogues are named by their twin group, which they share with their duplicates. A dialogue that
+    only an exam or a transcript holds is a group by itself.
     """
 
     met: set[str]
+    """The twin groups of all the dialogues that the annotator has been sent."""
     revealed: dict[str, str]
-    """Those sent with labels on the screen, and when that first happened."""
+    """The twin groups whose labels the annotator has been shown, each with when it first happened.
+    """
     pending_blind: set[str]
-    """Those with a blind task still to do."""
+    """The twin groups in which the annotator has a blind task that is still to be done."""
     declined: set[str]
-    """Those opted out of."""
+    """The twin groups of the dialogues that the annotator has opted out of."""
 
 
 def exposure_of(workspace: Workspace, name: str) -> Exposure:
+    """Return which dialogues the named annotator has been sent, shown labels of, or
+    opted out of.
+    """
     rows = workspace.db.execute(
         "SELECT coalesce(d.twin_group, t.dialogue) AS twin_group, t.mode, "
         "  min(t.created_at) AS since, "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from annotate.workspace.answers import Answer, answers_to, standing_answers
+from annotate.workspace.answers import Answer, answers_to, current_answers
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.grades import Grade, GradeDetails, add_grade, add_override, grade_of
 from annotate.workspace.questions import ExamQuestion
@@ -18,10 +18,13 @@ from schemas.errors import InputError, Notice
 from schemas.results import short_repr
 
 PASS_MARK = 0.9
+"""The mean score that a candidate must exceed to pass an exam, unless the lead sets another."""
 
 
 @dataclass(frozen=True)
 class Examinee:
+    """One candidate's result in one exam, with the score on each field and the feedback sheet."""
+
     annotator: str
     round: str
     scheme: str
@@ -30,12 +33,14 @@ class Examinee:
     dimensions: dict[str, float]
     pass_mark: float
     constant_score: float
-    """What one answer given throughout would score. A pass must beat this too."""
+    """The score of giving one and the same answer to every question, which a pass must exceed."""
     feedback: Path
 
 
 @dataclass(frozen=True)
 class Graded:
+    """The result of `grade`: the candidates graded, and a notice for each unfinished exam."""
+
     candidates: list[Examinee]
     unfinished: list[Notice]
 
@@ -52,9 +57,14 @@ def grade(
 ) -> Graded:
     """Grade each finished exam, record who passed, and write the feedback sheets.
 
-    A mean above `pass_mark` passes; by default that is the mark last used, or 0.9. An override is
-    `NAME:QUESTION:FIELD=SCORE`, and is remembered. Answers stay as they were when first graded,
-    because the feedback sheet gives the key away.
+    Answers stay as they were when first graded, because the feedback sheet gives the key away.
+
+    Args:
+        workspace: The workspace's folder.
+        scheme: The only scheme whose exams to grade. By default, all are graded.
+        round_name: The only exam round to grade.
+        pass_mark: The mean score to exceed. By default it is the mark last used, or 0.9.
+        overrides: The lead's own scores, each as `NAME:QUESTION:FIELD=SCORE`. They are remembered.
     """
     if pass_mark is not None and not 0 <= pass_mark < 1:
         raise InputError(f"--pass-mark is {pass_mark:g}. Give a share below 1, such as 0.9.")
@@ -86,12 +96,16 @@ def grade(
 def _answers(
     workspace: Workspace, project: Project, tasks: list[Task], earlier: Grade | None
 ) -> dict[int, Answer]:
-    """By task. Another account's answer leaves a question unanswered."""
+    """Return the candidate's answers to mark, by task: those first graded, or else the present
+    ones.
+
+    An answer from another account leaves its question unanswered.
+    """
     if earlier and "answers" in earlier.details:
         versions = (answer for task in tasks for answer in answers_to(workspace, task.id))
         return {a.task: a for a in versions if a.id in earlier.details["answers"]}
-    standing = standing_answers(workspace, project.id)
-    return {task: answer for task, answer in standing.items() if answer.status != "foreign"}
+    current = current_answers(workspace, project.id)
+    return {task: answer for task, answer in current.items() if answer.status != "foreign"}
 
 
 def _grade(
@@ -135,6 +149,9 @@ def _grade(
 
 
 def _override(workspace: Workspace, exams: list[tuple[Round, Project]], text: str) -> None:
+    """Store the lead's own score for one field of an answer, given as
+    `NAME:QUESTION:FIELD=SCORE`.
+    """
     parts = re.fullmatch(r"(.+):(\d{1,6}):(\w+)=(0?\.\d+|0|1|1\.0+)", "".join(text.split()).lower())
     if not parts:
         raise InputError(

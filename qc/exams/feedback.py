@@ -18,6 +18,8 @@ from schemas.scheme import Scheme
 def write_feedback(
     path: Path, name: str, scheme: Scheme, grade: Grade, paper: Sequence[Marked]
 ) -> None:
+    """Write an HTML page that shows a candidate their answers beside the right ones."""
+
     def lines(question: Marked, values: Values) -> dict[str, list[str]]:
         listed = question.asked.open_concerns
         before = BeliefState(tuple(Belief(c.text, "negative", 0, c.id) for c in listed))

@@ -40,7 +40,11 @@ _FILLERS = frozenset(
 
 
 def mark(field: Field, given: Any, key: Any, *, listed: int = 0, reply: str = "") -> float:
-    """`listed` is how many earlier concerns the question supplied, and `reply` its last words."""
+    """Return the score, from 0 to 1, of one field of an exam answer against the right value `key`.
+
+    For beliefs, `listed` is the number of earlier concerns that the question showed, and `reply` is
+    the text of its last message.
+    """
     match field:
         case Choice() | Sentence():
             return float(given == key)
@@ -58,7 +62,7 @@ def mark(field: Field, given: Any, key: Any, *, listed: int = 0, reply: str = ""
 
 
 def content_words(text: str) -> set[str]:
-    """The words that carry the meaning, cut so that "cycle" and "cycling" are one."""
+    """Return the stems of a text's meaningful words, so that "cycle" and "cycling" match."""
     words = (word for word in re.findall(r"\w+", normalise(text)) if word not in _FILLERS)
     return {re.sub(r"(?<=\w{3})(ing|ed|es|e|s|ly|y)$", "", word)[:6] for word in words}
 
@@ -66,6 +70,7 @@ def content_words(text: str) -> set[str]:
 def _beliefs(
     given: Mapping[str, Any], key: Mapping[str, Any], listed: int, reply: set[str]
 ) -> float:
+    """Return the share of points that an answer's beliefs win under `BELIEF_RULE`."""
     ours, theirs = BeliefChange.model_validate(key), BeliefChange.model_validate(given)
     won, points = listed - len({*ours.resolved} ^ {*theirs.resolved}), listed
     for wanted, written in (
@@ -78,7 +83,7 @@ def _beliefs(
 
 
 def _pair(wanted: Sequence[str], written: Sequence[str], reply: set[str]) -> tuple[int, int]:
-    """How many of the key's beliefs were found, and how many lines stand for none of them."""
+    """Match written lines to the key's beliefs. Return the number matched, and of stray lines."""
     keys, lines = [content_words(t) for t in wanted], [content_words(t) for t in written]
     pairs = [
         (len(key & line), k, n)
@@ -97,17 +102,19 @@ def _pair(wanted: Sequence[str], written: Sequence[str], reply: set[str]) -> tup
 
 
 _EXCUSED_SHARE = 0.2
-"""How much of an exam can be opted out of at no cost. With more, one could pick and choose."""
+"""The share of an exam's questions that a candidate may opt out of without losing marks."""
 
 
 @dataclass(frozen=True)
 class Marked:
+    """One exam question with the candidate's answer and its scores."""
+
     number: int
     task: Task
     dialogue: Dialogue
     given: Values | None
     scores: dict[str, float]
-    """By field. Empty if the question is excused."""
+    """The answer's score on each field, from 0 to 1. It is empty for an excused opt-out."""
     overridden: tuple[str, ...] = ()
 
     @property
@@ -123,7 +130,10 @@ class Marked:
 def mark_paper(
     workspace: Workspace, scheme: Scheme, project: Project, answers: Mapping[int, Answer]
 ) -> list[Marked]:
-    """`answers` is by task. A question without one that counts scores 0."""
+    """Score each question of a candidate's exam, given their answers by task.
+
+    A question with no valid answer scores 0, unless it is one of the few opt-outs that are excused.
+    """
     tasks, declined = tasks_of(workspace, project.id), exposure_of(workspace, project.name).declined
     opted_out = [
         task.id
@@ -148,7 +158,7 @@ def mark_paper(
 
 
 def dimensions(scheme: Scheme, paper: Sequence[Marked]) -> dict[str, float]:
-    """Each field's mean over the questions that score it."""
+    """Return each field's mean score over the exam questions that score it."""
     return {
         field.name: fmean(scores)
         for field in scheme.fields
@@ -157,7 +167,7 @@ def dimensions(scheme: Scheme, paper: Sequence[Marked]) -> dict[str, float]:
 
 
 def constant_score(scheme: Scheme, paper: Sequence[Marked]) -> float:
-    """What the best of the key's own answers would score if it were given to every question.
+    """Return the best exam score that one answer, given to every question, would get.
 
     For a multiple choice that is one position in the list, and for beliefs it is writing nothing.
     """

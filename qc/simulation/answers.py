@@ -16,25 +16,32 @@ from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.scheme import Scheme
 
 MODEL_ERRORS = 0.3
-"""The share of drafted fields that the made-up truth departs from."""
+"""The share of pre-tagged fields that the simulation treats as wrong."""
 _EVERYTHING = "*"
-"""Among resolved concerns: all that are open."""
+"""A placeholder in a list of resolved concerns that stands for all the open ones."""
 _CONCERNS = ("It may cost too much", "There is no time for it", "It could go wrong")
 
 
 @dataclass(frozen=True)
 class Persona:
+    """A simulated annotator, with how often they err, follow the pre-tag, and how fast
+    they read.
+    """
+
     name: str
     slips: float
-    """The share of fields on which their opinion departs from the truth."""
+    """The share of fields on which the simulated annotator's own opinion is wrong."""
     sway: float
+    """The probability that the simulated annotator leaves a pre-filled field as it is."""
     seconds_per_word: float
 
 
 def complete(
     scheme: Scheme, asked: Mapping[int, Sequence[str]], drafts: ValuesByTurn, *seed: object
 ) -> dict[int, Values]:
-    """The drafts, with a made-up value wherever they lack one that is asked for."""
+    """Return the drafted values by turn, with a made-up value for each asked field that
+    lacks one.
+    """
     track = {}
     for turn, names in asked.items():
         given, chance = drafts.get(turn, {}), random.Random(repr((*seed, "whole", turn)))
@@ -45,7 +52,7 @@ def complete(
 
 
 def spoil(scheme: Scheme, track: ValuesByTurn, share: float, *seed: object) -> dict[int, Values]:
-    """The track with about `share` of its fields changed."""
+    """Return a copy of a dialogue's values with about `share` of the fields changed at random."""
     spoiled = {}
     for turn, values in track.items():
         chance = random.Random(repr((*seed, turn)))
@@ -60,6 +67,7 @@ def spoil(scheme: Scheme, track: ValuesByTurn, share: float, *seed: object) -> d
 def swayed(
     own: ValuesByTurn, drafts: ValuesByTurn, sway: float, *seed: object
 ) -> dict[int, Values]:
+    """Return an annotator's `own` values, each replaced by the draft with probability `sway`."""
     chance = random.Random(repr(seed))
     track = {turn: dict(values) for turn, values in own.items()}
     for turn, values in track.items():
@@ -71,7 +79,7 @@ def swayed(
 
 
 def settled(scheme: Scheme, track: ValuesByTurn) -> dict[int, Values]:
-    """The track with beliefs that resolve only what is open."""
+    """Return a dialogue's values with each turn resolving only the concerns that are open there."""
     name, state, result = scheme.carried and scheme.carried.name, BeliefState(), dict(track)
     for turn, values in sorted(track.items()):
         if name and name in values:
@@ -83,6 +91,7 @@ def settled(scheme: Scheme, track: ValuesByTurn) -> dict[int, Values]:
 
 
 def _whole(field: Field, value: Any, turn: int, chance: random.Random) -> Any:
+    """Return a field's value if it is a complete answer, and otherwise make up what is missing."""
     match field:
         case Choice():
             return chance.choice(field.options) if value is None else value
@@ -101,6 +110,7 @@ def _whole(field: Field, value: Any, turn: int, chance: random.Random) -> Any:
 
 
 def _another(field: Field, value: Any, turn: int, chance: random.Random) -> Any:
+    """Return a random different value for a field, more likely a near miss than a far one."""
     match field:
         case Choice():
             at = field.options.index(value)

@@ -40,7 +40,7 @@ _PILOT_SHARE = 0.15
 _LEAST_FOR_A_PILOT = 5
 _RATED_DIALOGUES = 20
 _BATCH = 500
-"""Answers that are held in memory before they are stored."""
+"""The number of simulated answers that are held in memory before they are stored."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class SimulatedAnswer:
     task: Task
     email: str
     result: list[dict[str, Any]]
-    """As Label Studio holds it."""
+    """The answer as the `result` list of a Label Studio annotation."""
     seconds: float
 
 
@@ -61,7 +61,7 @@ class Simulated:
     answers: int
     sway: float
     planted_anchoring: dict[str, float]
-    """By scheme: how much closer to the pre-tags the answers are for having seen them."""
+    """For each scheme, how much closer to the pre-tags the answers are for having seen them."""
 
     __repr__ = short_repr
 
@@ -76,12 +76,27 @@ def simulate(
     seed: int = 0,
     deliver: Deliver | None = None,
 ) -> Simulated:
-    """Have simulated annotators correct and rate up to `limit` pre-tagged dialogues per scheme.
+    """Have simulated annotators correct and rate pre-tagged dialogues, to try out a study.
 
-    Two are careful. With `faulty`, a noisy one and a rubber-stamper join them; without, a third
-    careful one. Their labels are made up, and are recorded as a model's, so use a scratch
-    workspace: one that has real annotators is refused. `deliver` takes each round's answers
-    through a server; by default they are stored directly.
+    Their labels are made up, and are recorded as a model's, so use a scratch workspace. One that
+    has real annotators is refused.
+
+    Args:
+        workspace: The folder of a workspace with pre-tags.
+        scheme: The only scheme to simulate. By default, it is each that has pre-tags.
+        limit: The most dialogues to correct in each scheme.
+        sway: The probability that an annotator leaves a pre-filled field as it is.
+        faulty: Whether a noisy annotator and a rubber-stamper join the two careful ones. Otherwise
+            a third careful one does.
+        seed: The seed of all random choices.
+        deliver: A function that takes each round's answers through a server. By default they are
+            stored directly.
+
+    Example:
+        >>> import annotate, qc
+        >>> _ = annotate.pretag_dialogues(["examples/persuasion.csv"], workspace="study")
+        >>> len(qc.simulate(workspace="study", limit=3).annotators)
+        4
     """
     if not 0 <= sway <= 1 or limit < 1:
         raise InputError("Give --sway from 0 to 1, and a --limit of 1 or more.")
@@ -124,6 +139,8 @@ def simulate(
 
 
 class _Run:
+    """One simulated study in progress, which plans rounds and answers their tasks."""
+
     def __init__(
         self, folder: Path, personas: Mapping[str, Persona], seed: int, deliver: Deliver | None
     ) -> None:
@@ -183,7 +200,10 @@ class _Run:
                     )
 
     def _rate(self, round_: Round, task: Task, persona: Persona, chance: random.Random) -> Values:
-        """Nearly all top marks, as in MENTOS, so that kappa and AC1 part."""
+        """Return a simulated rater's scores of one label, by criterion.
+
+        Nearly all are top marks, as in MENTOS, which makes kappa and AC1 differ.
+        """
         scores = {}
         for criterion in round_.settings.criteria:
             flawed = random.Random(repr((self._seed, task.label, criterion.key))).random() < 0.06
@@ -200,6 +220,7 @@ class _Run:
         tasks: list[Task],
         persona: Persona,
     ) -> dict[int, Values]:
+        """Return a simulated annotator's labels of one dialogue, by turn."""
         scheme, mode, seed = round_.declared, tasks[0].mode, (self._seed, dialogue.id)
         asked = {turn: names for task in tasks for turn, names in task.label_question.asked.items()}
         if mode == Mode.CHECK:

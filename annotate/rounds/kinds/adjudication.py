@@ -27,14 +27,14 @@ from schemas.tracks import Track
 
 @dataclass(frozen=True)
 class _OpenDispute:
-    """What one task is to ask."""
+    """A disagreement on one turn or a whole dialogue, which one task will put to a judge."""
 
     turn: int
-    """The disputed turn, or WHOLE for a ledger."""
+    """The number of the disputed turn, or WHOLE if the whole dialogue is judged at once."""
     hung: bool
-    """Whether judges have looked at it before, and found no majority."""
+    """Whether judges have seen this dispute before, and reached no majority."""
     answers: list[Track]
-    """In the order of the screen."""
+    """Each competing annotator's labels, in the order in which the screen shows them."""
 
     def shown(self, answer: Track) -> dict[int, Label]:
         """Return the labels of one answer that the task shows, by turn."""
@@ -42,18 +42,22 @@ class _OpenDispute:
 
     @property
     def candidates(self) -> list[int]:
+        """The ids of the competing labels that the task shows."""
         return [label.id for answer in self.answers for label in self.shown(answer).values()]
 
     @property
     def judged(self) -> list[int]:
-        """The labels from which the answers can be built again, to tell later if they changed."""
+        """The ids of all labels behind the competing answers, to tell later whether any changed."""
         return [
             x.id for answer in self.answers for x in answer.labels if self.turn in (WHOLE, x.turn)
         ]
 
 
 def plan_adjudication(request: PushRequest) -> Plan:
-    """A dialogue's disputes go to one judge, if possible one who is no party to them."""
+    """Assign the open disputes to judges, keeping each dialogue's disputes together.
+
+    Someone who wrote one of the competing answers is chosen only if nobody else is free.
+    """
     workspace, count, held = (
         request.workspace,
         request.settings.overlap or 1,
@@ -131,11 +135,14 @@ def _waiting(request: PushRequest) -> dict[str, list[_OpenDispute]]:
 
 
 def _content(request: PushRequest, dialogue: Dialogue, question: _OpenDispute) -> Content:
+    """Build the task that puts one dispute to a judge, with a copy of one answer to edit."""
     scheme = request.scheme
     answers = [_candidate(request, dialogue, question.shown(answer)) for answer in question.answers]
 
     def likeness(at: int) -> int:
-        """The copy is of the answer that has most in common with the others."""
+        """Count the fields on which the answer at that index agrees with the answers on
+        the screen.
+        """
         return sum(
             lines == other.cards.get(turn, {}).get(name)
             for other in answers
@@ -160,6 +167,7 @@ def _content(request: PushRequest, dialogue: Dialogue, question: _OpenDispute) -
 
 
 def _candidate(request: PushRequest, dialogue: Dialogue, answer: dict[int, Label]) -> Candidate:
+    """Write out one annotator's labels, with their flags and comments, as a competing answer."""
     scheme, track = request.scheme, track_of(answer.values())
     states = scheme.states(dialogue, track)
 

@@ -21,12 +21,16 @@ from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.origins import Mode
 
 _PLANTED_SHARE = 1 / 3
+"""The share of a hidden check's turns in which one field is filled in wrongly on purpose."""
 _DONORS = 50
-"""How many known dialogues may lend a sentence that is wrong for another."""
+"""The number of accepted dialogues from which sentences are borrowed as wrong answers."""
 
 
 def plan_checks(request: PushRequest, work: dict[str, list[list[Content]]], busy: set[str]) -> None:
-    """Mix checks in among each annotator's new dialogues. `busy` are the twin groups of those."""
+    """Insert hidden checks, whose answers are known, at random places in each annotator's `work`.
+
+    `busy` has the twin groups of the dialogues in `work`, which cannot serve as checks.
+    """
     share = request.settings.checks
     if not share or not any(work.values()):
         return
@@ -55,6 +59,7 @@ def plan_checks(request: PushRequest, work: dict[str, list[list[Content]]], busy
 
 
 def _checks(request: PushRequest, busy: set[str]) -> Iterator[tuple[str, list[Content]]]:
+    """Yield the twin group and the tasks of each accepted dialogue that can serve as a check."""
     donors = [example for example, _ in islice(known_dialogues(request, "donor"), _DONORS)]
     warned = False
     for example, by_people in known_dialogues(request, "check"):
@@ -66,7 +71,10 @@ def _checks(request: PushRequest, busy: set[str]) -> Iterator[tuple[str, list[Co
 
 
 def _check(request: PushRequest, example: Example, donors: Sequence[Example]) -> list[Content]:
-    """The tasks of one check, or none if they could be told from ordinary ones."""
+    """Build the tasks of a hidden check from an accepted dialogue, with some errors planted.
+
+    The list is empty if annotators could tell the tasks from ordinary ones.
+    """
     scheme, dialogue, track = request.scheme, example.dialogue, example.track
     fields = {turn.number: scheme.fields_at(turn) for turn in scheme.turns(dialogue)}
     if not all(is_whole(fields[n], track.get(n, {})) for n in fields):
@@ -117,6 +125,7 @@ def _check(request: PushRequest, example: Example, donors: Sequence[Example]) ->
 
 
 def _drafts(request: PushRequest, dialogue: Dialogue) -> ValuesByTurn:
+    """Return a dialogue's newest pre-tags, or else new ones from the built-in tagger."""
     if run := newest_run_for(request.workspace, dialogue):
         return run_track(request.workspace, dialogue.id, run.id)
     return {
@@ -126,6 +135,7 @@ def _drafts(request: PushRequest, dialogue: Dialogue) -> ValuesByTurn:
 
 
 def _fits_a_ledger(request: PushRequest, dialogue: Dialogue, track: ValuesByTurn) -> bool:
+    """Tell whether the labels give beliefs at every turn, each either positive or negative."""
     scheme = request.scheme
     given = all(
         track.get(turn.number, {}).get(field.name) is not None
@@ -137,7 +147,7 @@ def _fits_a_ledger(request: PushRequest, dialogue: Dialogue, track: ValuesByTurn
 
 
 def _wrong(field: Field, right: Any, others: Sequence[Values], chance: random.Random) -> Any:
-    """A value so far from the right one that a careful reader would not let it stand, or None."""
+    """Return a clearly wrong value to plant in a field, or None if there is no such value."""
     match field:
         case Choice():
             at = field.options.index(right)

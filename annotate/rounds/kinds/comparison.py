@@ -14,11 +14,17 @@ from schemas.origins import Mode
 
 _ANOTHER = "Start another round with --round NAME."
 _SHORTEST_NAME = 4
-"""A shorter name, such as `A` or `new`, is in a text by chance."""
+"""The fewest characters that a system's name needs to be searched for in its responses.
+
+A shorter name, such as `A` or `new`, occurs in a text by chance.
+"""
 
 
 def plan_comparison(request: PushRequest) -> Plan:
-    """Without files, the round's own turns go to whoever lacks them."""
+    """Assign pairs of responses from two systems' transcripts to judges.
+
+    Without transcripts, the pairs that the round already holds go to the judges who lack them.
+    """
     held = {(t.dialogue, t.turn): pair_of(t) for tasks in request.held.values() for t in tasks}
     if transcripts := request.transcripts:
         if {*transcripts.systems} != {*request.settings.systems}:
@@ -61,7 +67,7 @@ def plan_comparison(request: PushRequest) -> Plan:
 
 
 def task_for(request: PushRequest, judge: str, pair: ResponsePair) -> Content:
-    """The pair with its sides drawn for this judge. Only `secret` says whose they are."""
+    """Build a judge's task for a pair of responses, drawing at random which is shown first."""
     order = sorted(pair.sides, reverse=request.draw("side", judge, pair.dialogue, pair.turn) < 0.5)
     question = ComparisonQuestion(
         title=f"{request.alias(pair.dialogue)}, turn {pair.turn}",
@@ -76,6 +82,7 @@ def task_for(request: PushRequest, judge: str, pair: ResponsePair) -> Content:
 
 
 def pair_of(task: Content) -> ResponsePair:
+    """Return the pair of responses that a comparison task shows, with the systems' names."""
     question = task.question_as(ComparisonQuestion)
     sides = dict(zip(question.systems, question.sides, strict=True))
     return ResponsePair(
@@ -86,7 +93,10 @@ def pair_of(task: Content) -> ResponsePair:
 def _sample(
     request: PushRequest, paired: Paired, held: Mapping[tuple[str, int], ResponsePair]
 ) -> list[ResponsePair]:
-    """The round's dialogues, and as many more as it has room for. The rest is put on record."""
+    """Return the pairs that the round holds, and those of more dialogues up to its limit.
+
+    The counts of what was left out, and any cautions, are recorded in the round's settings.
+    """
     given = {(pair.dialogue, pair.turn): pair for pair in paired.pairs}
     for (name, turn), pair in held.items():
         if given.get((name, turn)) != pair:
@@ -125,7 +135,7 @@ def _sample(
 
 
 def _cautions(pairs: Sequence[ResponsePair], systems: Sequence[str]) -> Iterable[str]:
-    """What may tilt the judges, and is for the lead to weigh."""
+    """Yield a warning for each feature of the transcripts that may bias the judges."""
     by_turn = {(pair.dialogue, pair.turn): pair for pair in pairs}
     echoed: set[str] = set()
     for pair in (pair for pair in pairs if not pair.separate):

@@ -21,7 +21,11 @@ from schemas.origins import Mode
 
 
 def plan_correction(request: PushRequest) -> Plan:
-    """Add dialogues to the round. Those that it holds keep their annotators and their pre-tags."""
+    """Choose new dialogues for a correction round, and assign them to annotators.
+
+    Some go to several annotators, and some go without pre-tags. The dialogues that the round
+    already holds keep their annotators and their pre-tags.
+    """
     settings, free = request.settings, _Availability(request)
     real = [(n, t) for n, tasks in request.held.items() for t in tasks if t.mode != Mode.CHECK]
     readers = Counter(dialogue for _, dialogue in {(name, task.dialogue) for name, task in real})
@@ -79,15 +83,16 @@ def plan_correction(request: PushRequest) -> Plan:
 
 
 class _Availability:
-    """Who may get which dialogue."""
+    """Works out which annotators may get a dialogue, given what each has seen or opted out of."""
 
     def __init__(self, request: PushRequest) -> None:
         self._request = request
         self.unplaced = 0
         self.earlier = labellers(request.workspace, (*CORRECTING, Mode.CHECK))
-        """By dialogue, those who had it in an earlier correction round."""
+        """The annotators who had each dialogue in an earlier correction round, by dialogue."""
 
     def annotators(self, dialogue_id: str, group: str, *, blind: bool) -> list[str]:
+        """Return the named annotators who may get the dialogue, blind or with pre-tags."""
         request = self._request
         repeat = request.settings.again or request.settings.outdated
         return [
@@ -101,18 +106,24 @@ class _Availability:
         return len(self.annotators(draft.dialogue.id, draft.dialogue.group, blind=blind))
 
     def can_place(self, draft: Drafted) -> bool:
+        """Tell whether anyone may get the dialogue, and count it in `unplaced` if nobody may."""
         placeable = self.count(draft, blind=self._request.settings.blind == 1) > 0
         self.unplaced += not placeable
         return placeable
 
 
 def _share_of(share: float, total: int) -> int:
-    """The nearest whole number, but never none of a share that was asked for."""
+    """Return `share` of `total` as the nearest whole number, and at least 1 unless the
+    share is 0.
+    """
     return max(round(share * total), 1) if share else 0
 
 
 def _draw_sample(request: PushRequest, free: _Availability, held: int) -> list[Drafted]:
-    """From the whole pre-tagged corpus, in the order drawn: half of the round is random too."""
+    """Draw a random sample of all pre-tagged dialogues to be labelled blind, and record the draw.
+
+    The dialogues come in the order drawn, so a half-finished round is a random sample too.
+    """
     workspace, run = request.workspace, request.run.id if request.run else None
     request.record(sample=request.options.sample or request.settings.sample)
     statuses = [s for s in dialogue_statuses(workspace, request.scheme.name, run) if s.drafted]
@@ -136,7 +147,10 @@ def _draw_sample(request: PushRequest, free: _Availability, held: int) -> list[D
 def _draw_blind(
     request: PushRequest, free: _Availability, new: list[Drafted], wanted: int
 ) -> set[str]:
-    """Twins are drawn together, since the pre-tags of one would give away the other's."""
+    """Draw at random the ids of the new dialogues that go out without pre-tags.
+
+    Twins are drawn together, since the pre-tags of one would give away the other's.
+    """
     groups: dict[str, list[Drafted]] = defaultdict(list)
     for draft in new:
         groups[draft.dialogue.group].append(draft)
@@ -163,7 +177,10 @@ def _draw_blind(
 def _draw_shared(
     request: PushRequest, free: _Availability, new: list[Drafted], blind: set[str], wanted: int
 ) -> set[str]:
-    """Blind and filled-in dialogues get their part each, so both have an agreement to report."""
+    """Draw at random the ids of the new dialogues that go to several annotators.
+
+    Blind and pre-filled dialogues each get their share, so that agreement can be measured on both.
+    """
     count = request.settings.overlap or 1
     if count < 2 or wanted <= 0 or not new:
         return set()
@@ -186,11 +203,12 @@ def _draw_shared(
 
 
 def _filled(draft: Drafted) -> dict[int, Label]:
-    """Its labels that have a value."""
+    """Return those of a dialogue's drafted labels that have at least one value, by turn."""
     return {n: x for n, x in draft.labels.items() if any(v is not None for v in x.values.values())}
 
 
 def _contents(request: PushRequest, draft: Drafted, *, blind: bool) -> list[Content]:
+    """Build the tasks that ask for one dialogue's labels, blind or with its drafts filled in."""
     if blind and not request.settings.outdated:
         return labelling_tasks(request.scheme, draft.dialogue, Mode.BLIND, {}, {})
     mode = Mode.OUTDATED if request.settings.outdated else Mode.PREFILLED

@@ -20,10 +20,13 @@ from schemas.origins import Mode
 from schemas.scheme import Scheme
 
 QUESTIONS, FEWEST_QUESTIONS = 25, 10
+"""The usual and the smallest number of questions in an exam built from accepted labels."""
 _OPTIONS = 4
+"""The number of sentences offered in a multiple-choice question, the right one included."""
 
 
 def plan_exam(request: PushRequest) -> Plan:
+    """Give each candidate who is new to the round a form of the exam, in a shuffled order."""
     plan: Plan = {}
     for name in request.annotators:
         if request.held.get(name):
@@ -53,6 +56,7 @@ def plan_exam(request: PushRequest) -> Plan:
 
 
 def _forms_taken(request: PushRequest, candidate: str) -> set[str | None]:
+    """Return the forms of the scheme's exam that the candidate has been sent in any round."""
     rounds = {round_.id for round_ in all_rounds(request.workspace, request.scheme.name)}
     tasks = tasks_in_mode(request.workspace, Mode.EXAM)
     return {
@@ -63,7 +67,10 @@ def _forms_taken(request: PushRequest, candidate: str) -> set[str | None]:
 
 
 def _next_form(request: PushRequest, candidate: str, taken: set[str | None]) -> str:
-    """A scheme that has no written exam gets one from its accepted labels."""
+    """Return the first written form of the exam that the candidate has not had.
+
+    For a scheme with no written exam this is `accepted`, the form built from accepted labels.
+    """
     scheme = request.scheme.name
     written = [form for form in FORMS if request.guidelines.has(f"{scheme}/exam_{form}.jsonl")]
     if written and taken.issuperset(written):
@@ -75,6 +82,7 @@ def _next_form(request: PushRequest, candidate: str, taken: set[str | None]) -> 
 
 
 def _content(scheme: Scheme, question: Question) -> Content:
+    """Build the task for one question of a written exam."""
     turn = question.dialogue.turns[-1]
     asking = ExamQuestion(
         asked=asked_at(scheme, [turn]),
@@ -88,7 +96,11 @@ def _content(scheme: Scheme, question: Question) -> Content:
 
 
 def _from_accepted(request: PushRequest, candidate: str) -> list[Content]:
-    """One turn from each of 25 dialogues that are new to the candidate, or more from fewer."""
+    """Build an exam of up to 25 questions from accepted dialogues that are new to the candidate.
+
+    Each dialogue gives one turn. If there are too few, and beliefs do not carry over, it gives
+    more.
+    """
     scheme, met = request.scheme, request.exposure[candidate].met
     if request.full_because:
         raise InputError(f"The round {request.full_because}. Start another with --round NAME.")
@@ -129,7 +141,7 @@ def _usable_dialogues(
 
 
 def _answered_turns(scheme: Scheme, example: Example) -> list[int]:
-    """Those with an answer that can be marked."""
+    """Return the numbers of the turns whose accepted labels are complete enough to be a key."""
     numbers = []
     for turn in scheme.turns(example.dialogue):
         fields, values = scheme.fields_at(turn), example.track.get(turn.number, {})
@@ -141,6 +153,7 @@ def _answered_turns(scheme: Scheme, example: Example) -> list[int]:
 def _accepted_question(
     request: PushRequest, example: Example, number: int, answers: Sequence[Values]
 ) -> Content:
+    """Build an exam question from one accepted turn, with wrong sentences taken from `answers`."""
     scheme, dialogue, turn = request.scheme, example.dialogue, example.dialogue.turn(number)
     states, values = (
         scheme.states(dialogue, example.track),

@@ -22,11 +22,14 @@ from schemas.scheme import Scheme
 from schemas.versions import Versions
 
 _LabelsByTurn = dict[int, list[Label]]
-"""By turn, its accepted label, or else the annotators' labels."""
+"""A dialogue's labels by turn: the accepted label if there is one, or else all annotators'."""
 
 
 def outdated_dialogues(request: PushRequest) -> Iterator[Drafted]:
-    """Give the dialogues with unanswered turns that no round for this version holds yet."""
+    """Yield the dialogues with turns that need a new answer after a change of the scheme.
+
+    Turns that were already sent under this version of the scheme are left out.
+    """
     workspace, scheme = request.workspace, request.scheme
     out = {(task.dialogue, task.turn) for tasks in request.held.values() for task in tasks}
     out |= _sent(workspace, scheme)
@@ -68,7 +71,7 @@ def asked_again(
 
 
 def has_outdated(workspace: Workspace, scheme: Scheme) -> bool:
-    """Tell whether a change left a turn unanswered and unsent, in a dialogue that was decided."""
+    """Tell whether a change of the scheme left a decided dialogue with a turn still to be sent."""
     earlier = dialogues_from_before(workspace, scheme.name, scheme.version)
     reader, sent = EvidenceReader(workspace, scheme.name), _sent(workspace, scheme)
     for name, since in earlier.items():
@@ -92,6 +95,7 @@ def _waiting_turns(outcome: Outcome) -> set[int]:
 
 
 def _sent(workspace: Workspace, scheme: Scheme) -> set[tuple[str, int]]:
+    """Return the dialogue and turn of each task already sent to update labels to this version."""
     versions = {round_.id: round_.version for round_ in all_rounds(workspace, scheme.name)}
     return {
         (task.dialogue, task.turn)
@@ -101,6 +105,7 @@ def _sent(workspace: Workspace, scheme: Scheme) -> set[tuple[str, int]]:
 
 
 def _labels_by_turn(reader: EvidenceReader, dialogue: Dialogue) -> _LabelsByTurn:
+    """Return each turn's accepted label, or all annotators' labels where none is accepted."""
     given: _LabelsByTurn = defaultdict(list)
     for track in reader.tracks(dialogue).values():
         for turn, label in track.whole_labels().items():
@@ -112,10 +117,12 @@ def _labels_by_turn(reader: EvidenceReader, dialogue: Dialogue) -> _LabelsByTurn
 def _unanswered(
     workspace: Workspace, scheme: Scheme, dialogue: Dialogue, given: _LabelsByTurn, since: int
 ) -> list[Turn]:
-    """`since` is the first version under which the dialogue was labelled.
+    """Return the turns of a dialogue that need a new answer under the scheme's newest version.
 
-    A turn without a label counts only if that version asked nothing of it. Otherwise it is
-    ordinary work that nobody has done yet.
+    A turn without a label counts only if that version asked nothing of it. Otherwise it is ordinary
+    work that nobody has done yet.
+
+    `since` is the first version under which the dialogue was labelled.
     """
     versions = workspace.schemes.versions(scheme.name)
     asked = {turn.number for turn in versions.all[since - 1].turns(dialogue)}
@@ -132,7 +139,7 @@ def _unanswered(
 
 
 def _still_holds(workspace: Workspace, scheme: Scheme, given: _LabelsByTurn) -> dict[int, Values]:
-    """What a turn's labels have in common, in the words of the newest version."""
+    """Return, by turn, the values on which all its labels agree, in the scheme's newest version."""
     versions = workspace.schemes.versions(scheme.name)
     track: dict[int, Values] = {}
     for number, labels in given.items():
@@ -146,7 +153,10 @@ def _still_holds(workspace: Workspace, scheme: Scheme, given: _LabelsByTurn) -> 
 
 
 def _partly_read(workspace: Workspace, versions: Versions, label: Label) -> Values:
-    """Return a label's values, with what is left of several choices of which one was split."""
+    """Return a label's values in the newest version, keeping the valid ticks of an outdated field.
+
+    A field of several choices is outdated when one of its ticked options has been split.
+    """
     parts = dict.fromkeys(label.values, label) | first_given(workspace, label)
     return {
         name: versions.read(parts[name].stored, parts[name].version, partly=True).get(name)

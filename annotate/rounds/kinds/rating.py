@@ -13,10 +13,14 @@ from annotate.workspace.tasks import Content
 from schemas.origins import Mode
 
 SAMPLE = 100
+"""The number of dialogues in a rating round, unless `--limit` or `--ids` says otherwise."""
 
 
 def plan_rating(request: PushRequest) -> Plan:
-    """Whoever joins the round later rates the same labels as those before them."""
+    """Draw a random sample of labelled dialogues, and give each rater all of them to score.
+
+    Whoever joins the round later rates the same labels as those before them.
+    """
     workspace = request.workspace
     sample: dict[str, list[Content]] = {}
     for tasks in request.held.values():
@@ -51,7 +55,11 @@ def plan_rating(request: PushRequest) -> Plan:
 
 
 def _contents(request: PushRequest, dialogue_id: str) -> list[Content]:
-    """The named run's labels; else the accepted ones; else the newest run's."""
+    """Build a rating task for each labelled turn of a dialogue.
+
+    The labels are those of the run that the lead named, or else the accepted ones, or else the
+    newest run's.
+    """
     workspace, scheme = request.workspace, request.scheme
     dialogue = get_dialogue(workspace, dialogue_id)
     labels = {} if request.run else accepted_labels(workspace, dialogue_id)

@@ -26,7 +26,9 @@ from schemas.scheme import Scheme
 
 
 class VerdictForm(Form[Dispute]):
-    """One of a turn's competing answers, an edited copy of one, or an end to the dialogue."""
+    """The form on which a judge picks one competing answer, edits a copy, or discards
+    the dialogue.
+    """
 
     def __init__(self, copy: Form[Any]) -> None:
         self._copy = copy
@@ -54,7 +56,9 @@ class VerdictForm(Form[Dispute]):
         return self._copy.boxes(question, turn)
 
     def write(self, value: Mapping[Any, Any], question: Dispute, turn: int) -> State:
-        """Without a choice, only the copy is filled in."""
+        """Return the controls' state for a judge's answer. With no choice, only the
+        copy is filled.
+        """
         if value.get("choice") == "candidate":
             index = (
                 value["answer"]
@@ -87,7 +91,9 @@ class VerdictForm(Form[Dispute]):
 
 
 class WholeVerdict(VerdictForm):
-    """The same for a whole dialogue. Each turn has its table, and each answer its ledger."""
+    """The form on which a judge settles a whole dialogue, seeing each answer's turns
+    and concerns.
+    """
 
     def __init__(self, scheme: Scheme) -> None:
         assert scheme.carried is not None
@@ -119,18 +125,22 @@ class WholeVerdict(VerdictForm):
         return super().data(question, turn) | {"ledgers": f"<div>{''.join(parts)}</div>"}
 
     def rows(self, question: DialogueDispute, dialogue: Dialogue) -> Iterator[dict[str, Any]]:
+        """Yield each turn's data for the screen, with the table of competing answers below its
+        text.
+        """
         for number, row in zip(question.asked, self._whole.rows(question, dialogue), strict=True):
             table = _table([answer.cards.get(number, {}) for answer in question.answers])
             yield row | {"html": f'<div class="tk-judged">{row["html"]}{table}</div>'}
 
 
 def verdict_line() -> Element:
+    """Return the row of radio buttons on which a judge gives the verdict."""
     verdict = choices("verdict", needed="Give a verdict.", value="$verdicts", showInline="true")
     return view("tk-card tk-line tk-needed tk-verdict", header("Verdict"), verdict)
 
 
 def _table(cards: Sequence[Card]) -> str:
-    """A row that differs is shaded, and in it each line that not all answers have is marked."""
+    """Return an HTML table of competing answers by field, with their differences highlighted."""
     head = "".join(f"<th>{_name(index)}</th>" for index in range(len(cards)))
     rows = []
     for field in dict.fromkeys(field for card in cards for field in card):
@@ -153,7 +163,7 @@ def _table(cards: Sequence[Card]) -> str:
 
 
 def _comparable(line: str) -> str:
-    """A minus is no mere punctuation here."""
+    """Return a line without case and punctuation, for comparing, but keep a leading minus sign."""
     return f"-{wording(line)}" if line.startswith("-") else wording(line)
 
 

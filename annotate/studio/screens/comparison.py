@@ -14,12 +14,13 @@ from guidelines.dimensions import Dimension
 from schemas.scheme import Scheme
 
 PREFERENCES = {"a": "A is better", "tie": "Tie", "b": "B is better"}
+"""The choices that a judge has on each dimension of a comparison, with their captions."""
 _KEYS = ("123", "qwe", "asd", "789", "uio", "jkl")
-"""Three rows of the keyboard under the left hand, then three under the right."""
+"""The three hotkeys of each dimension: three keyboard rows on the left, then on the right."""
 
 
 class Preference(Form[ComparisonQuestion]):
-    """A form with one of `PREFERENCES` for each dimension."""
+    """The form on which a judge says, for each dimension, whether A or B is better or they tie."""
 
     def __init__(self, dimensions: Sequence[Dimension]) -> None:
         self._dimensions = dimensions
@@ -47,7 +48,10 @@ class Preference(Form[ComparisonQuestion]):
 
 
 def side_by_side(scheme: Scheme, question: ComparisonQuestion) -> dict[str, str]:
-    """The dialogue's HTML. What the two histories share comes once, and the rest in columns."""
+    """Return the HTML of a comparison's setting, history and two responses, by screen part.
+
+    The messages that both histories share come once, and the rest stand in two columns.
+    """
 
     def message(said: Sequence[str] | None) -> str:
         if said is None:
@@ -76,5 +80,5 @@ def side_by_side(scheme: Scheme, question: ComparisonQuestion) -> dict[str, str]
 
 
 def _name(key: str) -> str:
-    """Apart from the names of the screen's other controls, whatever a dimension is called."""
+    """Return the name of a dimension's control, with a prefix so that it clashes with no other."""
     return f"better_{key}"

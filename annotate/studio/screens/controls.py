@@ -31,29 +31,33 @@ Asked_contra = TypeVar("Asked_contra", bound=Question, contravariant=True)
 """The kind of question that a control or a form can show."""
 
 NONE = "∅"
-"""The answer of the tick that says that none of several choices applies."""
+"""The value that the "None of these" tick has in a field of several choices."""
 _OWN_NAMES = re.compile(
     r"(title|key|group|exchange|history|definitions|flags|comment|opt|verdict|verdicts|candidates"
     r"|ledgers|turns|slots|numbers|ask|said|on|concern|raised|resolved|positive|more|stop|field)"
     r"(_.*)?"
 )
+"""The names that the screens use themselves, which a field's control therefore cannot have."""
 _SPARSE = 8
-"""From this many items on, a scale that starts at 0 is mostly 0."""
+"""The number of items from which a scale that starts at 0 lets a blank row count as 0."""
 
 
 @dataclass(frozen=True)
 class Place:
-    """Where a control stands."""
+    """How a control is set on a screen: its name, its hotkeys and whether it must be answered."""
 
     name: str
-    """Its name in the configuration and in results."""
+    """The control's name in Label Studio's configuration and in its results."""
     keys: str = ""
-    """Its hotkeys, if it has one for each option."""
+    """The control's hotkeys, one character for each option, or an empty string for none."""
     required: bool = True
     alone: bool = True
-    """The screen has this turn only, which leaves room for hints and stops for Tab."""
+    """Whether the screen shows only one turn, which leaves room for hints and stops for Tab."""
 
     def needed(self, title: str) -> str:
+        """Return the message that blocks Submit while the control is empty, or none if
+        it may be.
+        """
         if not self.required:
             return ""
         return f"{capital(title)} is missing where the screen is marked red."
@@ -66,24 +70,28 @@ class Place:
 
 
 class Control(Protocol[Asked_contra]):
-    def markup(self, definition: Definition) -> Element: ...
+    """The part of a Label Studio screen in which one field's value is entered."""
+
+    def markup(self, definition: Definition) -> Element:
+        """Return the control's XML for Label Studio's labelling configuration."""
 
     def data(self, question: Asked_contra) -> dict[str, Any]:
-        """What the markup needs from each task."""
+        """Return the values that the control's markup reads from each task's data."""
         return {}
 
     def boxes(self) -> list[str]:
-        """The names of its text boxes."""
+        """Return the names of the control's text boxes."""
         return []
 
-    def write(self, value: Any, question: Asked_contra) -> State: ...
+    def write(self, value: Any, question: Asked_contra) -> State:
+        """Return what is ticked and typed in the control when it shows `value`."""
 
     def read(self, state: State, question: Asked_contra, turn: int) -> Any:
-        """Take the control's entries out of `state`. Raises ValueError if they make no value."""
+        """Remove the control's entries from `state` and return their value, or raise ValueError."""
 
 
 def control_name(scheme: Scheme, field: Field) -> str:
-    """The field's own name, unless another control or a task's data could have that."""
+    """Return the name of a field's control: the field's own, or `field_N` if that would clash."""
     clash = any(field.name.startswith(f"{other.name}_") for other in scheme.fields)
     taken = clash or _OWN_NAMES.fullmatch(field.name)
     return f"field_{scheme.fields.index(field)}" if taken else field.name
@@ -91,6 +99,8 @@ def control_name(scheme: Scheme, field: Field) -> str:
 
 @dataclass
 class OneOf(Control[LabelQuestion]):
+    """A row of radio buttons, for a field that takes one of its options."""
+
     field: Choice
     place: Place
 
@@ -111,6 +121,8 @@ class OneOf(Control[LabelQuestion]):
 
 @dataclass
 class Ticks(Control[LabelQuestion]):
+    """A list of tick boxes, for a field that takes several of its options."""
+
     field: Choices
     place: Place
 
@@ -148,7 +160,11 @@ class Ticks(Control[LabelQuestion]):
 
 @dataclass
 class Scores(Control[LabelQuestion]):
-    """Where most of many rows are 0, a blank row counts as 0. Otherwise each needs a score."""
+    """A row of radio buttons for each item of a scale.
+
+    On a scale of many items that starts at 0, a blank row counts as 0. Otherwise each needs a
+    score.
+    """
 
     field: Scale
     place: Place
@@ -192,6 +208,8 @@ class Scores(Control[LabelQuestion]):
 
 @dataclass
 class Written(Control[LabelQuestion]):
+    """A text box, for a field that holds one sentence."""
+
     field: Sentence
     place: Place
 
@@ -217,7 +235,7 @@ class Written(Control[LabelQuestion]):
 
 @dataclass
 class Picked(Control[ExamQuestion]):
-    """In an exam, a sentence is chosen and not written."""
+    """A multiple choice among given sentences, which replaces a field's text box in an exam."""
 
     field: Sentence
     place: Place

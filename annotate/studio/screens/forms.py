@@ -28,30 +28,34 @@ from schemas.scheme import Scheme
 
 Definitions = Mapping[str, Definition]
 _KEYS = ("1234567890", "qwerty", "asdfghjkl")
-"""Rows of the keyboard. A control takes its keys from the first that has enough left."""
+"""The rows of hotkeys. Each control takes its keys from the first row that has enough left."""
 
 
 class Form(Protocol[Asked_contra]):
-    def markup(self, definitions: Definitions) -> list[Element]: ...
+    """All the controls of one kind of screen, which together give a task's answer."""
+
+    def markup(self, definitions: Definitions) -> list[Element]:
+        """Return the form's XML for Label Studio's labelling configuration."""
 
     def data(self, question: Asked_contra, turn: int) -> dict[str, Any]:
-        """What the markup needs from each task."""
+        """Return the values that the form's markup reads from each task's data."""
         return {}
 
     def boxes(self, question: Asked_contra, turn: int) -> list[str]:
-        """The names of the text boxes on a task's screen."""
+        """Return the names of the text boxes on a task's screen."""
         return []
 
-    def write(self, value: Mapping[Any, Any], question: Asked_contra, turn: int) -> State: ...
+    def write(self, value: Mapping[Any, Any], question: Asked_contra, turn: int) -> State:
+        """Return what is ticked and typed in the form when it shows the answer `value`."""
 
     def read(self, state: State, question: Asked_contra, turn: int) -> dict[str, Any]:
-        """Take the form's entries out of `state`. Raises ValueError if they make no answer."""
+        """Remove the form's entries from `state` and return their answer, or raise ValueError."""
 
 
 def read_values(
     controls: Mapping[str, Control[Any]], state: State, question: LabelQuestion, turn: int
 ) -> Values:
-    """Each control's value by its field's name, which an error starts with."""
+    """Read each control's value out of `state`, by field. An error starts with the field's name."""
     values = {}
     for name, control in controls.items():
         try:
@@ -65,6 +69,9 @@ def read_values(
 def write_values(
     controls: Mapping[str, Control[Any]], values: Values, question: LabelQuestion
 ) -> State:
+    """Return what is ticked and typed in the controls when they show `values`, which
+    are by field.
+    """
     state: State = {}
     for name, control in controls.items():
         if values.get(name) is not None:
@@ -73,12 +80,15 @@ def write_values(
 
 
 def asking(names: Iterable[str], asked: Sequence[str] | None) -> dict[str, list[int]]:
-    """For each field, a list that repeats its control once or not at all."""
+    """Return the task data that shows or hides each field's control: `[1]` if asked, else `[]`.
+
+    Label Studio repeats a control once for each entry of its list.
+    """
     return {name: [1] if asked is None or name in asked else [] for name in names}
 
 
 class Labelling(Form[TurnQuestion]):
-    """A value for each field that describes the turn."""
+    """The form on which an annotator labels one turn, with a control for each field."""
 
     def __init__(
         self,
@@ -144,7 +154,7 @@ class Labelling(Form[TurnQuestion]):
 
 
 class Rating(Form[RatingQuestion]):
-    """A score from 1 up on each criterion, below the field that it is about."""
+    """The form on which a rater scores a turn's label on each criterion, from 1 upwards."""
 
     def __init__(self, criteria: Sequence[Criterion], prefix: str) -> None:
         self._criteria = criteria

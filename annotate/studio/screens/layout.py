@@ -46,13 +46,16 @@ from guidelines.loader import Guidelines
 from schemas.dialogue import Dialogue
 
 MODEL_VERSION = "tomkit"
-"""The stream fills in only predictions of the project's own version, so all runs share one."""
+"""The model version under which all drafts are sent to Label Studio as predictions.
+
+Label Studio fills in only predictions of the project's own version, so all runs share one.
+"""
 _HERE = Path(__file__).parent
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
 
 def screen(round_: Round, guidelines: Guidelines) -> str:
-    """The labelling configuration: the dialogue, the form and the definitions, side by side."""
+    """Return the XML that lays out a round's screen: the dialogue, the form and the definitions."""
     comparing = round_.kind == "comparison"
     definitions = {} if comparing else guidelines.definitions(round_.declared)
     style = Element("Style")
@@ -96,9 +99,9 @@ def screen(round_: Round, guidelines: Guidelines) -> str:
 
 
 def instructions(round_: Round, guidelines: Guidelines, *, mended: bool = False) -> str:
-    """HTML that opens before the first task: any warning, how this round works, the tutorial.
+    """Return the HTML shown before a round's first task: any warning, how it works, the tutorial.
 
-    The keys are `mended` on a server that adds tomkit's script to the page.
+    `mended` says that the server adds tomkit's script to the page, which changes how keys work.
     """
     before, found, rest = guidelines.tutorial(round_.declared).partition("\n## Before you start\n")
     warning, heading, after = rest.partition("\n## ")
@@ -119,10 +122,10 @@ def instructions(round_: Round, guidelines: Guidelines, *, mended: bool = False)
 
 
 def payload(round_: Round, task: Task, dialogue: Dialogue | None, group: str) -> dict[str, Any]:
-    """A task for the server. It is made from `shown` and the dialogue, never from `secret`.
+    """Return a task as the JSON that Label Studio imports, without the question's private parts.
 
-    A comparison has no dialogue: its `shown` holds all its text. `group` is the same for all of
-    one person's tasks on a dialogue and its twins, and says nothing else.
+    A comparison has no `dialogue`, since its question holds all its text. `group` is the same for
+    all of one person's tasks on a dialogue and its twins, and says nothing else.
     """
     scheme, question, form = round_.declared, task.question.public(), form_for(round_)
     fault = f"{capital(question.returned.fault)}." if question.returned else ""

@@ -49,12 +49,13 @@ from schemas.ledger import Entry, Ledger
 from schemas.scheme import Scheme
 
 MORE = "more_slots"
+"""The name of the tick with which an annotator asks for room for more concerns."""
 _OPEN = "open"
 
 
 @dataclass
 class _Positive(Control[DialogueQuestion]):
-    """The beliefs that hold for one turn only. Its value is their texts."""
+    """The text box in which a turn's positive beliefs are typed, one to a line."""
 
     field: BeliefList
     name: str
@@ -77,9 +78,10 @@ class _Positive(Control[DialogueQuestion]):
 
 
 class WholeDialogue(Form[DialogueQuestion]):
-    """Its answer is {turns: turn to values, flags: turn to flags}.
+    """The form on which an annotator labels all turns of a dialogue, and lists its concerns.
 
-    A judge's `copy` has no flags, and nothing in it blocks Submit, since it may be hidden.
+    Its answer is {turns: turn to values, flags: turn to flags}. With `copy` it is the form that a
+    judge edits, which has no flags and never blocks Submit, since it may be hidden.
     """
 
     def __init__(self, scheme: Scheme, *, copy: bool = False) -> None:
@@ -88,7 +90,7 @@ class WholeDialogue(Form[DialogueQuestion]):
         self._by_speaker = [f.name for f in scheme.fields if scheme.unit == "message" and f.speaker]
 
     def markup(self, definitions: Definitions) -> list[Element]:
-        """The turns, and the ledger."""
+        """Return the XML of the form's two parts: the rows of turns, and the ledger of concerns."""
         cards = []
         for name, control in self._controls("{{i}}").items():
             card = control.markup(definitions[name])
@@ -154,7 +156,9 @@ class WholeDialogue(Form[DialogueQuestion]):
         }
 
     def rows(self, question: DialogueQuestion, dialogue: Dialogue) -> Iterator[dict[str, Any]]:
-        """The data of each turn that has controls, with all that was said since the one before."""
+        """Yield each labelled turn's data for the screen, with all that was said since the last
+        one.
+        """
         told, last = 0, max(question.asked)
         for number, asked in question.asked.items():
             turn = dialogue.turn(number)
@@ -224,6 +228,7 @@ class WholeDialogue(Form[DialogueQuestion]):
     def _read_slots(
         self, state: State, question: DialogueQuestion, faults: list[str]
     ) -> tuple[Entry, ...]:
+        """Take the ticked concerns out of `state`, and add to `faults` what any of them lacks."""
         drafted, able = self._ledger_of(question.track, question), self._belief_turns(question)
         taken = {entry.id for entry in drafted}
         entries: list[Entry] = []
@@ -267,7 +272,7 @@ class WholeDialogue(Form[DialogueQuestion]):
     def _turns(
         self, question: DialogueQuestion
     ) -> Iterator[tuple[int, int, dict[str, Control[DialogueQuestion]]]]:
-        """Each turn's place on the screen, its number, and its controls by field."""
+        """Yield each asked turn's index on the screen, its number, and its controls by field."""
         for at, (number, asked) in enumerate(question.asked.items()):
             controls = self._controls(at)
             yield at, number, {name: controls[name] for name in asked}

@@ -10,25 +10,31 @@ from schemas.dialogue import Dialogue, Utterance
 from schemas.scheme import Scheme
 
 TARGET = "exchange"
-"""The object that every control is attached to."""
+"""The name of the screen's text element, to which Label Studio needs every control attached."""
 FLAGS = ("ambiguous", "inconsistent")
+"""The flags that an annotator can tick on a turn to mark it as doubtful."""
 
 State = dict[tuple[str, str], list[str]]
-"""What is ticked or typed, by ("choices" or "text", control name). Empty controls may be absent."""
+"""What is ticked or typed on a screen, by ("choices" or "text", the control's name).
+
+Empty controls may be absent.
+"""
 T = TypeVar("T")
 
 
 class UnfinishedError(ValueError):
-    """An answer that the screen lets through, and that its author can mend."""
+    """Raised for an answer that is incomplete in a way that its annotator can put right."""
 
 
 def literal(text: str) -> str:
-    """Text for a header or a choice, where Label Studio would read `$5` as a variable."""
+    """Escape dollar signs in a header or choice, where Label Studio would read `$5` as
+    a variable.
+    """
     return text.replace("$", "$\u2060")
 
 
 def no_key(*unique: object) -> str:
-    """A hotkey that no keyboard has. Without one, a stray key press could tick the choice."""
+    """Return a hotkey that no keyboard has, so that a stray key press cannot tick the choice."""
     return "∅" + "_".join(map(str, unique))
 
 
@@ -43,7 +49,10 @@ def view(style: str, *children: Element, **attributes: str) -> Element:
 
 
 def repeat(on: str, index: str, *children: Element) -> Element:
-    """Once for each entry of the task's list `on`. `{{index}}` in them counts from 0."""
+    """Return an element that repeats its children for each entry of the task's list `on`.
+
+    In the children, the name given as `index`, in double braces, counts the entries from 0.
+    """
     return tag("Repeater", *children, on=on, indexFlag="{{" + index + "}}")
 
 
@@ -56,14 +65,14 @@ def html(name: str, value: str) -> Element:
 
 
 def paragraph(style: str, title: str, text: str) -> str:
-    """HTML that shows the text as it was typed."""
+    """Return an HTML paragraph with a bold title and the escaped text, or nothing if no text."""
     if not text:
         return ""
     return f'<p class="{style}"><b>{escape(title)}:</b> {escape(text, quote=False)}</p>'
 
 
 def speech(scheme: Scheme, dialogue: Dialogue, said: Iterable[Utterance]) -> str:
-    """Utterances as HTML. A strategy shows only where the scheme gives it as context."""
+    """Return messages as HTML paragraphs, with their strategies if the scheme shows those."""
 
     def line(one: Utterance) -> str:
         notes = [one.speaker] if one.name else []
@@ -84,7 +93,10 @@ def choice(text: str, key: str, hint: str = "", alias: str | None = None) -> Ele
 def choices(
     name: str, *options: Element, many: bool = False, needed: str = "", **attributes: str
 ) -> Element:
-    """`needed` is the message that blocks Submit while nothing is chosen."""
+    """Return a group of radio buttons, or of tick boxes if `many`.
+
+    `needed` is the message that blocks Submit while nothing is chosen.
+    """
     kind = "multiple" if many else "single-radio"
     attributes |= {"required": "true", "requiredMessage": literal(needed)} if needed else {}
     return tag("Choices", *options, name=name, toName=TARGET, choice=kind, **attributes)
@@ -98,7 +110,7 @@ def radios(
     hints: Mapping[str, str] | None = None,
     needed: str = "",
 ) -> Element:
-    """One of `titles`, which are by answer.
+    """Return a row of radio buttons. `titles` has each button's caption, by the value it gives.
 
     A browser groups radios by their Choice's value. So all share one, which keeps the arrow keys
     within this row and makes it one stop for Tab.
@@ -112,7 +124,10 @@ def radios(
 
 
 def text_box(name: str) -> Element:
-    """Edited in place, so that leaving it saves it. It needs a prediction, if only an empty one."""
+    """Return a text box that is saved when it loses focus.
+
+    The task must have a prediction for the box, if only an empty one.
+    """
     return tag(
         "TextArea",
         name=name,
@@ -126,13 +141,18 @@ def text_box(name: str) -> Element:
 
 
 def tab_stop(name: str) -> Element:
-    """Hotkeys are off in every input, so Tab needs somewhere else to go."""
+    """Return an element that Tab can move to from a text box, since hotkeys are off
+    inside boxes.
+    """
     stop = '<span class="tk-stop" tabindex="0">Ctrl+Enter submits; Tab goes on</span>'
     return html(f"stop_{name}", stop)
 
 
 def task_choices(texts: Iterable[str], keys: str) -> list[dict[str, str]]:
-    """Choices that come with a task. They answer with their position, which gives nothing away."""
+    """Return the task data for options that differ from task to task, each with a hotkey.
+
+    An option's value in the answer is its position, which gives nothing away.
+    """
     return [
         {"value": literal(text), "alias": str(at), "hotkey": keys[at : at + 1] or no_key(at)}
         for at, text in enumerate(texts)
@@ -140,7 +160,9 @@ def task_choices(texts: Iterable[str], keys: str) -> list[dict[str, str]]:
 
 
 def take_one(state: State, name: str, kind: str = "choices", title: str = "") -> str:
-    """Take a control's single entry out of `state`."""
+    """Remove a control's entry from `state` and return it. Raise ValueError unless it
+    has just one.
+    """
     given = state.pop((kind, name), [])
     if len(given) != 1:
         error = ValueError if given else UnfinishedError
@@ -149,6 +171,7 @@ def take_one(state: State, name: str, kind: str = "choices", title: str = "") ->
 
 
 def at_position(options: Sequence[T], alias: str) -> T:
+    """Return the option whose index is the text `alias`, or raise ValueError if there is none."""
     by_alias = {str(at): option for at, option in enumerate(options)}
     if alias not in by_alias:
         raise ValueError(f"{alias!r:.80} was not on the screen")
@@ -156,12 +179,15 @@ def at_position(options: Sequence[T], alias: str) -> T:
 
 
 def take_lines(state: State, name: str) -> list[str]:
-    """Take a box's lines out of `state`, without blank ones and repeats."""
+    """Remove a text box from `state`, and return its lines without blank ones and repeats."""
     typed = (line for text in state.pop(("text", name), []) for line in text.splitlines())
     return list(dict.fromkeys(" ".join(line.split()) for line in typed if line.strip()))
 
 
 def take_flags(state: State, name: str) -> list[str]:
+    """Remove the ticked flags from `state` and return them, or raise ValueError for
+    unknown ones.
+    """
     ticked = state.pop(("choices", name), [])
     if unknown := [flag for flag in ticked if flag not in FLAGS]:
         raise ValueError(f"{unknown[0]!r:.80} was not on the screen")

@@ -20,6 +20,7 @@ _TYPES = {"choices": "choices", "text": "textarea"}
 
 
 def form_for(round_: Round) -> Form[Any]:
+    """Return the form that writes and reads the answers on a round's screens."""
     scheme, settings, conventions = round_.declared, round_.settings, conventions_of(round_)
     if round_.kind == "rating":
         return Rating(settings.criteria, conventions.rating_prefix)
@@ -46,7 +47,9 @@ def to_result(
     comment: str = "",
     opt_out: bool = False,
 ) -> list[dict[str, Any]]:
-    """The result that the task's screen gives for `value`, which has the form of an answer's."""
+    """Return the `result` list that Label Studio would hold if `value` were entered for
+    the task.
+    """
     state = form_for(round_).write(value, task.question, task.turn) if value else {}
     state["choices", "flags"] = list(flags)
     state["text", "comment"] = [comment] if comment else []
@@ -55,7 +58,7 @@ def to_result(
 
 
 def opening_result(round_: Round, task: Content) -> list[dict[str, Any]]:
-    """What the screen holds when it opens: the draft, or the answer that went back."""
+    """Return the `result` list that a task's screen opens with: its draft, or a returned answer."""
     form, question = form_for(round_), task.question.public()
     if question.returned:
         state = {(kind, name): entries for kind, name, entries in question.returned.entries}
@@ -130,6 +133,7 @@ def _result(state: State) -> list[dict[str, Any]]:
 
 
 def _state(result: object) -> State:
+    """Turn Label Studio's `result` list into what is ticked and typed, or raise ValueError."""
     if not isinstance(result, list):
         raise ValueError("the result is not a list")
     state: State = {}

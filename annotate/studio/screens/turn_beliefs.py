@@ -1,4 +1,4 @@
-"""Beliefs on the screen of one turn: in an exam question, and in rounds of format 1."""
+"""The control for beliefs on a screen that shows one turn, such as an exam question."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -29,12 +29,16 @@ from schemas.fields import BeliefList
 
 @dataclass
 class ChangesControl(Control[TurnQuestion]):
-    """What changed at this turn or, where `shown` asks for a snapshot, all that is in force."""
+    """The boxes and ticks for the beliefs that one turn adds and the concerns that it resolves.
+
+    If the question asks for a snapshot, the boxes take all beliefs that hold after the turn.
+    """
 
     field: BeliefList
     place: Place
     entry_for_each_line: bool
-    """Its boxes hold each line as an entry of its own."""
+    """Whether each line of a box is written as an entry of its own, and not joined into one text.
+    """
 
     def markup(self, definition: Definition) -> Element:
         name, word = self.place.name, self.field.positive

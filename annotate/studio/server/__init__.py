@@ -1,1 +1,1 @@
-"""Label Studio itself: installing it, running it and talking to it."""
+"""The workspace's own Label Studio: installing and running it, and its annotators' access."""

@@ -20,9 +20,9 @@ from schemas.errors import InputError
 
 DATABASE = "label_studio.sqlite3"
 _UNFINISHED = "tomkit-install.log"
-"""Present until the install has succeeded, so that an interrupted one is done again."""
+"""The name of the install's log file, whose presence means that the install has not finished."""
 _STAGE = re.compile(r"(Resolved|Prepared|Installed) \d+ packages?|Downloading \S+ \(\d\d+\..*\)")
-"""The lines of uv's output that show progress: its steps, and the downloads of 10 MiB or more."""
+"""The pattern of uv's output lines that show progress: its steps, and downloads from 10 MiB."""
 _OFFLINE = {
     "COLLECT_ANALYTICS": "false",
     "LATEST_VERSION_CHECK": "false",
@@ -30,15 +30,17 @@ _OFFLINE = {
     "SENTRY_DSN": "",
     "FRONTEND_SENTRY_DSN": "",
 }
+"""The settings that switch off Label Studio's telemetry and its checks for updates."""
 
 
 def environment_folder() -> Path:
+    """Return the folder of the Python environment in which Label Studio is installed."""
     default = user_cache_path("tomkit") / f"label-studio-{VERSION}"
     return Path(os.environ.get("TOMKIT_STUDIO_ENV") or default).expanduser().absolute()
 
 
 def ensure_installed(say: Callable[[str], None]) -> Path:
-    """The `label-studio` program, installed first if need be. All workspaces share it."""
+    """Return the path of the `label-studio` program, installing it first if it is missing."""
     folder = environment_folder()
     scripts = folder / ("Scripts" if os.name == "nt" else "bin")
     program = scripts / ("label-studio.exe" if os.name == "nt" else "label-studio")
@@ -69,7 +71,7 @@ def ensure_installed(say: Callable[[str], None]) -> Path:
 
 
 def variables(folder: Path, **settings: str) -> dict[str, str]:
-    """The environment of a server that keeps its data in `folder` and calls nobody."""
+    """Return the environment variables for a server that keeps its data in `folder`, offline."""
     own = {"BASE_DATA_DIR": str(folder), "DJANGO_DB": "sqlite", "DEBUG": "false", **_OFFLINE}
     inherited = {
         name: value
@@ -108,6 +110,10 @@ def seed_database(program: Path, folder: Path, say: Callable[[str], None]) -> No
 
 
 def _install(folder: Path, python: Path, log: TextIO, say: Callable[[str], None]) -> bool:
+    """Install Label Studio into a new environment with uv or else pip, and tell whether
+    it worked.
+    """
+
     def run(*command: str | Path) -> bool:
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"

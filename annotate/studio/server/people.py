@@ -22,7 +22,7 @@ from schemas.hashing import digest
 from schemas.results import short_repr
 
 LONGEST_TASK = 30 * 60
-"""Seconds that one task counts for in `hours_capped`."""
+"""The most seconds that one task adds to an annotator's `hours_capped`."""
 _LONGEST_CONSENT = 100_000
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
@@ -32,7 +32,7 @@ class ExamResult:
     round: str
     scheme: str
     passed: bool | None
-    """None until `qc grade` has graded it."""
+    """Whether the annotator passed the exam, or None until `qc grade` has graded it."""
     score: float | None
 
     def __str__(self) -> str:
@@ -45,13 +45,17 @@ class ExamResult:
 
 @dataclass(frozen=True)
 class Person:
-    """One annotator over all their rounds, closed ones too, as of the last pull."""
+    """One annotator's access, consent, exams and work over all rounds, as of the last pull."""
 
     annotator: str
     link: str | None
-    """`not opened`, `opened`, `revoked` or `none`. None if tomkit's server was not there to ask."""
+    """The state of the personal link: `not opened`, `opened`, `revoked` or `none`.
+
+    It is None if tomkit's server was not there to ask.
+    """
     consent: str | None
-    """`agreed`, `declined` or `not answered`. None if none is known to be asked for."""
+    """The answer to the consent text: `agreed`, `declined`, `not answered`, or None if not asked.
+    """
     consent_at: str | None
     exams: list[ExamResult]
     rounds: int
@@ -59,9 +63,9 @@ class Person:
     done: int
     opted_out: int
     hours: float
-    """With a task on the screen, by the annotator's browser. Reading instructions is part of it."""
+    """The hours for which the annotator had a task open, as their browser measured them."""
     hours_capped: float
-    """The same with at most 30 minutes a task, which leaves out a screen left open overnight."""
+    """The hours worked, counting at most 30 minutes a task, in case a screen was left open."""
     last_answer: str | None
 
 
@@ -78,15 +82,17 @@ class People:
 class PersonalLink:
     annotator: str
     url: str | None
-    """None once it is revoked."""
+    """The address with which the annotator signs in, or None if it has been revoked."""
 
     __repr__ = short_repr
 
 
 @dataclass(frozen=True)
 class ConsentText:
+    """The result of `ask_consent`: the version of the text now in force, and whether it changed."""
+
     version: str | None
-    """None if people are no longer asked."""
+    """A hash of the consent text that people must agree to, or None if they are no longer asked."""
     changed: bool
 
     __repr__ = short_repr
@@ -98,9 +104,14 @@ def list_people(
     scheme: str | None = None,
     csv: str | Path | None = None,
 ) -> People:
-    """Everyone with a round, and their exams, progress and time. `csv` also gets a row for each.
+    """List everyone who has had a round, with their exams, progress and hours.
 
     It needs no server. With one, it also gives the state of each link and the newest consents.
+
+    Args:
+        workspace: The workspace's folder.
+        scheme: The only scheme whose rounds to count. By default, all count.
+        csv: A file to write the list to, with a row for each person.
     """
     if csv:
         check_output(csv)
@@ -123,14 +134,24 @@ def list_people(
 
 
 def renew_link(annotator: str, *, workspace: str | Path = "workspace") -> PersonalLink:
-    """A new link, which ends the old one and its sessions. Their work stays as it is."""
+    """Give an annotator a new personal link, which ends the old one and its sessions.
+
+    Args:
+        annotator: The annotator's name or e-mail address. Their work stays as it is.
+        workspace: The workspace's folder.
+    """
     name = _known(workspace, annotator)
     with connect(workspace) as server:
         return PersonalLink(name, server.new_link(name, renew=True))
 
 
 def revoke_link(annotator: str, *, workspace: str | Path = "workspace") -> PersonalLink:
-    """End their link, any password and all open sessions at once. Their answers are kept."""
+    """Lock an annotator out at once, by ending their link, any password and all open sessions.
+
+    Args:
+        annotator: The annotator's name or e-mail address. Their answers are kept.
+        workspace: The workspace's folder.
+    """
     name = _known(workspace, annotator)
     with connect(workspace) as server:
         server.ask_guard("revoke", annotator=name)
@@ -138,9 +159,13 @@ def revoke_link(annotator: str, *, workspace: str | Path = "workspace") -> Perso
 
 
 def ask_consent(file: str | Path | None, *, workspace: str | Path = "workspace") -> ConsentText:
-    """Have everyone agree to a Markdown text before their next task, or with None stop asking.
+    """Have every annotator agree to a consent text before their next task.
 
     A changed text is put to everyone again. Earlier answers are kept, with the text they saw.
+
+    Args:
+        file: The text, as a Markdown or plain text file. With None, nobody is asked any more.
+        workspace: The workspace's folder.
     """
     text = "" if file is None else _read_consent(Path(file))
     version = digest(text) if text else None
@@ -151,7 +176,7 @@ def ask_consent(file: str | Path | None, *, workspace: str | Path = "workspace")
 
 
 def keep_consents(workspace: Workspace, server: Server) -> None:
-    """Copy the answers to the consent text, so that they outlast the server."""
+    """Copy annotators' answers to the consent text from the server into the workspace."""
     if server.roster:
         add_consents(workspace, server.roster.consents)
 
@@ -165,6 +190,9 @@ def _shares(workspace: Workspace, scheme: str | None) -> dict[str, list[tuple[Ro
 
 
 def _known(workspace: str | Path, annotator: str) -> str:
+    """Return the annotator's name as the workspace has it, or raise InputError with
+    close matches.
+    """
     with open_workspace(workspace) as opened:
         known = list(_shares(opened, None))
     name = annotator_of(annotator.strip())
@@ -216,7 +244,7 @@ def _exam(workspace: Workspace, round_: Round, project: Project) -> ExamResult:
 
 def _write_csv(people: list[Person], path: str | Path) -> None:
     def text(cell: object) -> object:
-        """A spreadsheet would run a name that starts like a formula."""
+        """Put an apostrophe before a cell that a spreadsheet would otherwise run as a formula."""
         return f"'{cell}" if str(cell).startswith(("=", "+", "-", "@")) else cell
 
     with (

@@ -24,13 +24,16 @@ FOLDER = "studio"
 _LOOPBACK = "127.0.0.1"
 _PORT = 8080
 _PATIENCE = 900
+"""The most seconds to wait for a starting server to answer."""
 _GUARD = Path(__file__).parent / "guard"
 _PACKAGE = "tomkit_guard"
 
 
 @dataclass(frozen=True)
 class Login:
-    """What studio/server.json holds. Only its owner can read it."""
+    """The lead's credentials and the address of the workspace's server, kept in
+    studio/server.json.
+    """
 
     email: str
     password: str
@@ -42,22 +45,24 @@ class Login:
 
     @property
     def url(self) -> str:
-        """The address from this machine."""
+        """The URL at which programs on this machine reach the server."""
         return f"http://{_LOOPBACK if self.host == '0.0.0.0' else self.host}:{self.port}"
 
     @property
     def link(self) -> str:
-        """The address for annotators."""
+        """The URL at which annotators reach the server."""
         host = socket.gethostname() if self.host == "0.0.0.0" else self.host
         return self.public_url or f"http://{host}:{self.port}"
 
 
 @dataclass(frozen=True)
 class Studio:
+    """The state of the workspace's own Label Studio after it was started or stopped."""
+
     url: str | None
     running: bool
     changed: bool
-    """False if it was running, or stopped, already."""
+    """Whether the command started or stopped the server, which may have been so already."""
     login_file: Path
 
     __repr__ = short_repr
@@ -79,10 +84,17 @@ def start_studio(
     public_url: str | None = None,
     say: Callable[[str], None] = lambda stage: None,
 ) -> Studio:
-    """Start the server in the background, and return when it answers. `say` hears each stage.
+    """Start the workspace's own Label Studio in the background, and wait until it answers.
 
     An address that is not given stays as it was last time, so that links keep working. A server
     that another release of tomkit started is started anew, so that this one's rules hold.
+
+    Args:
+        workspace: The workspace's folder, which is created if it is missing.
+        host: The address to listen on. At first it is 127.0.0.1, for this machine only.
+        port: The port to listen on. At first it is the first free one from 8080.
+        public_url: The URL at which annotators reach the server through a proxy or tunnel.
+        say: A function called with a sentence on each stage of the start.
     """
     if public_url and not public_url.startswith(("http://", "https://")):
         raise InputError(f"--public-url {public_url!r} must begin with https:// or http://.")
@@ -117,7 +129,11 @@ def start_studio(
 
 
 def stop_studio(*, workspace: str | Path = "workspace") -> Studio:
-    """End the server. Its projects and annotations are kept for the next start."""
+    """Stop the workspace's own Label Studio. Its projects and answers stay for the next start.
+
+    Args:
+        workspace: The workspace's folder.
+    """
     with open_workspace(workspace):
         login, path = read_login(workspace), _login_file(workspace)
     process = _process(login, path.parent.resolve())
@@ -141,7 +157,7 @@ def save_login(login: Login, workspace: str | Path) -> None:
 
 
 def _process(login: Login | None, folder: Path) -> psutil.Process | None:
-    """The recorded process, unless its id has since gone to another program."""
+    """Return the running process of the workspace's server, or None if it is not running."""
     if login and login.pid:
         with suppress(psutil.Error):
             process = psutil.Process(login.pid)
@@ -173,7 +189,10 @@ def _alive(process: psutil.Process) -> bool:
 
 
 def _free_port(login: Login, *, movable: bool) -> int:
-    """Checked here, because Label Studio would move to another port without telling us."""
+    """Return the login's port if it is free, or, if `movable`, the next free one.
+
+    Label Studio itself would move to another port without saying so.
+    """
     for port in range(login.port, login.port + (100 if movable else 1)):
         try:
             for host in {login.host, _LOOPBACK}:

@@ -36,9 +36,9 @@ _SECRET_COLUMNS = {
 
 
 def copy_without_secrets(source: Path, target: Path, lead: str) -> None:
-    """A consistent copy, even of a database in use. Annotators' passwords stay, as hashes.
+    """Copy Label Studio's database, even while in use, and wipe its tokens and keys in the copy.
 
-    The secrets are overwritten, not only unlisted. `lead` is the address whose password goes too.
+    Annotators' passwords stay, as hashes. `lead` is the address whose password goes too.
     """
     with (
         closing(sqlite3.connect(source, timeout=120)) as original,
@@ -75,9 +75,11 @@ def copy_server_data(workspace: str | Path, target: str | Path) -> list[str]:
 
 
 def forget_person(workspace: Workspace, server: Server, annotator: str) -> list[Notice]:
-    """Delete their projects, account, link and consent on the server; say what is left there.
+    """Delete an annotator's projects, account, link and consent on the server.
 
     Call it while the workspace still has their projects. Running it again does no harm.
+
+    It returns a notice for anything that had to stay there.
     """
     for round_ in all_rounds(workspace):
         for project in projects_of(workspace, round_.id):
@@ -93,7 +95,7 @@ def forget_person(workspace: Workspace, server: Server, annotator: str) -> list[
 
 
 def purge_server(server: Server) -> list[Notice]:
-    """Clear what was deleted out of the server's free pages, exports and log; say what is left."""
+    """Wipe deleted data from the server's files and log, and return a notice if some may remain."""
     if server.roster is None:
         reason = "what was deleted may linger in its database, logs and backups; ask its owner"
     elif not server.ask_guard("purge")["complete"]:

@@ -39,11 +39,15 @@ _WITH_EVIDENCE = (
     "authors a ON a.id = l.author WHERE l.dialogue = d.id AND a.kind != 'run')) ORDER BY seq"
 )
 _FROM_A_DATASET = "tomkit-dataset"
-"""The layout in the details of a decision that came with an imported dataset."""
+"""The `layout` in a decision's details that marks it as imported with a tomkit dataset."""
 
 
 def convert_acceptances(workspace: Workspace) -> int:
-    """Convert a whole workspace, and return how many accepted turns had been taken back."""
+    """Convert an older workspace's accepted labels into evidence and outcomes.
+
+    It returns the number of turns that are no longer accepted, as their answers had been taken
+    back.
+    """
     _complete_labels(workspace)
     for scheme in schemes_present(workspace):
         _join_beliefs_again(workspace, scheme.name)
@@ -105,7 +109,7 @@ def _join_beliefs_again(workspace: Workspace, scheme: str) -> None:
 
 
 def _store_verdicts(workspace: Workspace) -> None:
-    """Earlier formats read a verdict from the judge's answer only while accepting."""
+    """Store a verdict for each judge's answer, which earlier formats read only while accepting."""
     for round_ in all_rounds(workspace):
         for project in projects_of(workspace, round_.id) if round_.kind == "adjudication" else ():
             for task in tasks_of(workspace, project.id):
@@ -114,6 +118,7 @@ def _store_verdicts(workspace: Workspace) -> None:
 
 
 def _store_policy(workspace: Workspace, decision: sqlite3.Row) -> None:
+    """Store the voting rule and the exclusions of an old `qc accept` as each scheme's policy."""
     details = json.loads(decision["details"])
     excluded = frozenset(details.get("excluded", ()))
     policy = Policy(decision["rule"], details.get("any_wording", False), excluded)
@@ -122,15 +127,20 @@ def _store_policy(workspace: Workspace, decision: sqlite3.Row) -> None:
 
 
 class _Conversion:
-    """The conversion of one dialogue."""
+    """Converts one dialogue's old acceptances, edits, disputes and discards into evidence."""
 
     def __init__(self, reader: EvidenceReader, dialogue: Dialogue, imported: set[int]) -> None:
-        """`imported` has the decisions that came with a dataset."""
+        """Load the dialogue's labels. `imported` has the ids of decisions that came
+        with a dataset.
+        """
         self._reader, self._workspace, self._dialogue = reader, reader.workspace, dialogue
         self._imported, self._scheme = imported, reader.workspace.scheme(dialogue.scheme)
         self._labels = {label.id: label for label in all_labels(self._workspace, dialogue.id)}
 
     def run(self) -> None:
+        """Convert the dialogue, decide it again, and record the turns that are no
+        longer accepted.
+        """
         workspace, name = self._workspace, self._dialogue.id
         beneath: dict[int, sqlite3.Row] = {}
         edits: list[sqlite3.Row] = []
@@ -166,7 +176,10 @@ class _Conversion:
         return self._workspace.db.execute(query, [self._dialogue.id]).fetchall()
 
     def _taken_over(self, edit: sqlite3.Row) -> Label | None:
-        """Store what an edit of a turn with no accepted label took over from other labels."""
+        """Store as a label the fields that a lead's edit copied from other labels, and return it.
+
+        It is for a turn that had no accepted label. The result is None if the edit copied nothing.
+        """
         label = self._labels[edit["label"]]
         if not (kept := label.sources):
             return None
@@ -185,7 +198,9 @@ class _Conversion:
         return get_label(self._workspace, number)
 
     def _convert_edits(self, edits: list[sqlite3.Row], before: dict[int, Values]) -> None:
-        """An old edit held the whole turn. A new one holds what it changed."""
+        """Store the lead's old edits, which held whole turns, as edits of only the
+        changed fields.
+        """
         for decision, rows in groupby(edits, lambda row: row["decision"]):
             labels = {row["turn"]: self._labels[row["label"]] for row in rows}
             after = before | {turn: label.values for turn, label in labels.items()}
@@ -194,6 +209,7 @@ class _Conversion:
             before = after
 
     def _inherit(self, beneath: Mapping[int, sqlite3.Row], labels: Mapping[int, Label]) -> None:
+        """Store what was voted, judged, disputed or discarded as the dialogue's inheritance."""
         evidence, policy = self._reader.read(self._dialogue), self._reader.policy
         disputes = self._rows("SELECT * FROM old_disputes WHERE dialogue = ?")
         discards = self._rows("SELECT * FROM old_discarded WHERE dialogue = ?")
@@ -240,7 +256,9 @@ class _Conversion:
         return inherited_reason(label, self._reader.policy.rule if rule == SET else rule, chosen)
 
     def _taken_back(self, evidence: Evidence, label: Label) -> list[Label]:
-        """Return the labels behind an accepted one that their authors no longer stand by."""
+        """Return the labels behind an accepted one that their authors have since changed or
+        withdrawn.
+        """
         tracks, found = evidence.tracks(self._reader.policy), {}
         parts = dict.fromkeys(label.values, label) | first_given(self._workspace, label)
         for key, part in parts.items():

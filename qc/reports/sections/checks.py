@@ -15,17 +15,20 @@ from schemas.scheme import Scheme
 
 @dataclass(frozen=True)
 class Check:
+    """How well one annotator did on one turn of a hidden check."""
+
     annotator: str
     dialogue: str
     score: float
-    """Closeness to the known answer, on the closed fields other than beliefs."""
+    """How close the answer is to the known one, from 0 to 1, leaving out free text and beliefs."""
     caught: tuple[bool, ...]
-    """For each planted error, whether it was taken out."""
+    """Whether the annotator corrected each of the errors that were planted in the turn."""
 
 
 def load_checks(
     workspace: Workspace, scheme: Scheme, names: Mapping[int, str], round_name: str | None = None
 ) -> list[Check]:
+    """Score each answered turn of the hidden checks, for the annotators in `names`."""
     fields = [field for field in closed_fields(scheme) if field is not scheme.carried]
     checks, wanted = [], checks_in(workspace, round_name) if round_name else None
     for turn in checked_turns(workspace, scheme.name):
@@ -41,7 +44,9 @@ def load_checks(
 
 
 def _caught(field: Field, given: Any, planted: Any, right: Any) -> bool:
-    """Editing something else in the same field does not count."""
+    """Tell whether an answer corrected the error planted in a field, and not just
+    something else.
+    """
     match field:
         case Scale():
             return all(given[i] != planted[i] for i in field.items if planted[i] != right[i])

@@ -22,7 +22,9 @@ _FOR_FIRST_SIDE = {"a": 1, "tie": 0, "b": -1}
 
 @dataclass(frozen=True)
 class WinsAndLosses:
-    """How the first system fares on one dimension. Every turn weighs the same."""
+    """The first system's shares of wins, ties and losses on one dimension, each turn
+    weighing one.
+    """
 
     key: str
     title: str
@@ -32,7 +34,8 @@ class WinsAndLosses:
     difference: Estimate
     p: float
     p_holm: float
-    """Corrected for all the dimensions; in a scenario, for those of all the scenarios."""
+    """The p-value after Holm's correction for all dimensions, and for all scenarios if by scenario.
+    """
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,9 @@ class Scenario:
 
 @dataclass(frozen=True)
 class Judge:
-    """The shares are over all dimensions."""
+    """One judge's habits in a comparison round, such as their share of ties, over all
+    dimensions.
+    """
 
     name: str
     turns: int
@@ -57,30 +62,32 @@ class Judge:
 
 @dataclass(frozen=True)
 class ComparisonRound:
+    """The results of one round in which judges compared two systems' responses."""
+
     name: str
     scheme: str
     systems: list[str]
-    """Wins and losses are those of the first."""
+    """The names of the two systems. Wins and losses are counted for the first."""
     dialogues: int
     turns: int
     separate_turns: int
-    """Those whose two responses follow different histories."""
+    """The number of judged turns whose two responses follow different histories."""
     judgements: int
     flagged: int
-    """Judgements with a flag. They count."""
+    """The number of judgements on which the judge ticked a flag. They still count."""
     open_tasks: int
     unjudged_tasks: int
-    """Those that were skipped, opted out of or withdrawn, or whose answer does not count."""
+    """The number of tasks that were skipped, opted out of, withdrawn or answered invalidly."""
     left_out: dict[str, int]
-    """Rows of the transcripts that were never sent, by reason."""
+    """The number of transcript rows that were never sent, by the reason."""
     cautions: list[str]
     dimensions: list[WinsAndLosses]
-    """Empty until there is a judgement."""
+    """The wins, ties and losses on each dimension. It is empty until there is a judgement."""
     scenarios: list[Scenario]
-    """Empty unless there are several."""
+    """The results within each scenario. It is empty unless there are several scenarios."""
     agreement: dict[str, Agreement]
     first_position: Estimate
-    """Of the choices that are no tie, the share that went to the response shown first."""
+    """The share of choices, ties aside, that went to the response shown first."""
     judges: list[Judge]
 
 
@@ -94,9 +101,10 @@ class _Judgement:
     flagged: bool
     seconds: float | None
     by_side: dict[str, int]
-    """For each dimension 1, 0 or -1, as the response shown first wins, ties or loses."""
+    """The judge's choice on each dimension: 1 for the response shown first, 0 a tie, -1 the other.
+    """
     side: int
-    """1 if that response is the first system's, else -1."""
+    """1 if the response shown first is the first system's, and -1 if it is the second's."""
 
     def score(self, key: str) -> int:
         return self.side * self.by_side[key]
@@ -105,7 +113,7 @@ class _Judgement:
 def comparison_rounds(
     workspace: Workspace, scheme: str | None, names: Mapping[int, str], only: str | None = None
 ) -> list[ComparisonRound]:
-    """Oldest first, with the work of the judges in `names`."""
+    """Return the results of each comparison round, oldest first, from the judges in `names`."""
     rounds = (r for r in all_rounds(workspace, scheme) if r.kind == "comparison")
     return [_summary(workspace, round_, names) for round_ in rounds if only in (None, round_.name)]
 
@@ -164,7 +172,10 @@ def _by_turn(given: Sequence[_Judgement]) -> dict[tuple[str, int], list[_Judgeme
 def _outcomes(
     groups: Sequence[Sequence[_Judgement]], titles: Mapping[str, str]
 ) -> list[list[WinsAndLosses]]:
-    """For each group and dimension, with the p-values corrected over all of them."""
+    """Return the wins and losses for each group of judgements and each dimension.
+
+    The p-values are corrected over all of them together.
+    """
     found = [[_outcome(given, *dimension) for dimension in titles.items()] for given in groups]
     corrected = iter(holm([outcome.p for outcomes in found for outcome in outcomes]))
     return [[replace(o, p_holm=next(corrected)) for o in outcomes] for outcomes in found]

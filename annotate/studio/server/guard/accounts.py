@@ -20,12 +20,15 @@ from . import roster
 from .names import address_of
 
 LINK = "tomkit_link"
-"""The session's key for the hash of the link that began it."""
+"""The key under which a session keeps the hash of the personal link that began it."""
 
 
 @cache
 def lead_id() -> int:
-    """The lead's account. The first call also sees to what a restored or older server needs."""
+    """Return the id of the study lead's account.
+
+    The first call also gives a restored or older server the password and tokens that it needs.
+    """
     with transaction.atomic():
         lead = User.objects.get(email=os.environ["LABEL_STUDIO_USERNAME"])
         organization = lead.active_organization
@@ -42,7 +45,10 @@ def lead_id() -> int:
 
 
 def has_lead_token(request: HttpRequest) -> bool:
-    """Label Studio looks at a token only inside its views, which is too late for the rules."""
+    """Tell whether a request carries the study lead's API token.
+
+    Label Studio looks at a token only inside its views, which is too late for the rules.
+    """
     if getattr(request, "is_jwt", False):
         return bool(request.user.id == lead_id())
     match request.META.get("HTTP_AUTHORIZATION", "").split():
@@ -52,7 +58,9 @@ def has_lead_token(request: HttpRequest) -> bool:
 
 
 def renews_lead_token(request: HttpRequest) -> bool:
-    """The SDK first trades a personal token, in the body, for a short-lived one."""
+    """Tell whether a request trades the lead's personal token for a short-lived one, as the SDK
+    does.
+    """
     if request.path_info.rstrip("/") != "/api/token/refresh":
         return False
     try:
@@ -62,13 +70,16 @@ def renews_lead_token(request: HttpRequest) -> bool:
 
 
 def is_invited(request: HttpRequest) -> bool:
-    """Only the lead can get Label Studio's own invitation, and tomkit never hands it out."""
+    """Tell whether a request to sign up carries the server's invitation token.
+
+    Only the lead can get Label Studio's own invitation, and tomkit never hands it out.
+    """
     token = Organization.objects.get(created_by=lead_id()).token
     return compare_digest(request.GET.get("token", "").encode(), token.encode())
 
 
 def sign_in(request: HttpRequest, annotator: str, hashed: str) -> None:
-    """Begin a session. The account is made when its link is first opened, with no password."""
+    """Log in the annotator whose personal link was opened, making their account the first time."""
     address = address_of(annotator)
     with transaction.atomic():
         user = User.objects.filter(email__iexact=address).first()
@@ -84,7 +95,7 @@ def sign_in(request: HttpRequest, annotator: str, hashed: str) -> None:
 
 
 def revoke(annotator: str) -> None:
-    """End their link and any password, and so every session that came from either."""
+    """Disable an annotator's personal link and password, which ends all their sessions."""
     with roster.changing() as changed:
         changed["links"][annotator] = roster.Link(hash=None, opened_at=None)
     for user in _accounts_of(annotator):
@@ -93,7 +104,7 @@ def revoke(annotator: str) -> None:
 
 
 def forget(annotator: str) -> None:
-    """Delete the account, all that it wrote, its link and its answers to the consent text."""
+    """Delete an annotator's account, annotations, link and answers to the consent text."""
     with roster.changing() as changed:
         changed["links"].pop(annotator, None)
         changed["consents"] = [c for c in changed["consents"] if c["annotator"] != annotator]

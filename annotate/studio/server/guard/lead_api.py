@@ -15,6 +15,7 @@ from .work import projects_of
 
 
 def answer(request: HttpRequest, name: str) -> HttpResponse:
+    """Carry out one of tomkit's own requests, such as making a link, and reply in JSON."""
     match request.method, name, json.loads(request.body or "{}"):
         case "POST", "roster", _:
             reply = _roster()
@@ -59,7 +60,10 @@ def _roster() -> dict[str, Any]:
 
 
 def _purge() -> bool:
-    """Leave no trace of deleted rows in free pages, old exports or the log."""
+    """Wipe deleted data from the database's free pages, old exports and the log.
+
+    It returns False if the database was too busy to finish.
+    """
     folder = Path(settings.BASE_DATA_DIR)
     for exports in (settings.EXPORT_DIR, Path(settings.MEDIA_ROOT) / settings.DELAYED_EXPORT_DIR):
         for file in filter(Path.is_file, Path(exports).rglob("*")):

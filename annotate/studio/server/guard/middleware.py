@@ -10,20 +10,24 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import is_valid_path
 
 from . import accounts, lead_api, pages, roster
+from .filters import Respond, serve
 from .names import annotator_of
-from .narrowing import Respond, serve
 from .rules import RefusedError, check
 from .work import reconsider, work_of
 
 _READS = ("GET", "HEAD")
 _FILES = re.compile(r"/(static/.*|react-app/.*|favicon\.ico|sw\.js|health|logout)")
 _LINK = re.compile(r"/go/([0-9a-f]{32})\W*")
-"""Mail programs tend to take the punctuation after a link for a part of it."""
+"""The pattern of a personal link's path. It allows punctuation that a mail program appended."""
 _NOTHING = {"/api/ml": [], "/api/dm/actions": [], "/api/label_links": {"results": []}}
-"""What the editor asks for and does not need."""
+"""Empty replies, by path, for the requests that the editor makes but does not need."""
 
 
 class Guard:
+    """The Django middleware that lets the lead do anything, and an annotator only their
+    own work.
+    """
+
     def __init__(self, respond: Respond) -> None:
         self._respond = respond
 
@@ -116,7 +120,10 @@ def _open_link(request: HttpRequest, path: str) -> HttpResponse:
 
 
 def _check_origin(request: HttpRequest, *, required: bool) -> None:
-    """Label Studio takes a cookie as enough, so any site could make changes in a user's name."""
+    """Refuse a request that changes data, unless it comes from the study's own pages.
+
+    Label Studio takes a cookie as enough, so any site could make changes in a user's name.
+    """
     if request.method in _READS:
         return
     origin = request.headers.get("Origin") or request.headers.get("Referer")

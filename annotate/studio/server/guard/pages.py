@@ -16,7 +16,7 @@ _HERE = Path(__file__).parent
 _TEMPLATES = Engine(dirs=[str(_HERE / "templates")])
 ASSETS = {"/tomkit/editor.js": "text/javascript", "/tomkit/editor.css": "text/css"}
 ROOT: str = settings.FORCE_SCRIPT_NAME or ""
-"""The path under which a reverse proxy offers the server."""
+"""The path prefix under which a reverse proxy offers the server, or an empty string."""
 
 
 def redirect(path: str) -> HttpResponse:
@@ -35,7 +35,7 @@ def home(request: HttpRequest, annotator: str, work: OwnTasks) -> HttpResponse:
 
 
 def consent(request: HttpRequest, annotator: str) -> HttpResponse:
-    """Show the text, or record the answer to it."""
+    """Show an annotator the consent text, or record the answer that they posted."""
     known = roster.current()
     if (version := known["asking"]) is None:
         return redirect("/")
@@ -49,7 +49,10 @@ def consent(request: HttpRequest, annotator: str) -> HttpResponse:
 
 
 def refusal(request: HttpRequest, why: RefusedError) -> HttpResponse:
-    """JSON for a script and a page for a person. A visitor's page also takes a password."""
+    """Return the reply to a refused request: JSON for a script, and a page for a person.
+
+    Someone who is not signed in also gets a form for a password.
+    """
     if request.path_info.startswith(("/api/", "/tomkit/api/")):
         headers = {"Tomkit-Refusal": "move-on" if why.move_on else "stay"}
         return JsonResponse({"detail": str(why)}, status=why.status, headers=headers)

@@ -19,7 +19,7 @@ from .names import ROSTER
 
 class Link(TypedDict):
     hash: str | None
-    """None once it is revoked."""
+    """The hash of the secret in an annotator's personal link, or None once it is revoked."""
     opened_at: str | None
 
 
@@ -36,14 +36,16 @@ class ConsentAnswer(TypedDict):
 
 
 class Roster(TypedDict):
+    """All that the server records about annotators' personal links and their consent."""
+
     links: dict[str, Link]
-    """By annotator."""
+    """Each annotator's personal link, by the annotator's name."""
     wordings: dict[str, Wording]
-    """Every consent text so far, by version."""
+    """Every consent text that has been put to annotators, by its version."""
     asking: str | None
-    """The version that people must agree to."""
+    """The version of the consent text that people must agree to, or None if there is none."""
     consents: list[ConsentAnswer]
-    """Oldest first."""
+    """Every answer that annotators have given to a consent text, oldest first."""
 
 
 PATH = Path(settings.BASE_DATA_DIR) / ROSTER
@@ -56,13 +58,13 @@ _roster: Roster = (
 
 
 def current() -> Roster:
-    """For reading only. The server is one process, so its memory is never out of date."""
+    """Return the record of links and consent, for reading only. Use `changing` to edit it."""
     return _roster
 
 
 @contextmanager
 def changing() -> Iterator[Roster]:
-    """A copy to change, which counts once it is safely on the disk."""
+    """Yield a copy of the record of links and consent to edit, then save it and make it current."""
     global _roster
     with _lock:
         changed = deepcopy(_roster)
@@ -77,12 +79,15 @@ def changing() -> Iterator[Roster]:
 
 
 def hash_of(secret: str) -> str:
-    """No salt or stretching is needed, as a secret is 128 random bits."""
+    """Return the SHA-256 of a link's secret. It needs no salt, as a secret is 128 random bits."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def new_link(annotator: str, *, renew: bool) -> str | None:
-    """The new link's secret. Without `renew`, only for someone who never had one."""
+    """Give an annotator a new personal link, and return its secret.
+
+    Without `renew`, someone who has had a link gets none, and the result is None.
+    """
     secret = secrets.token_hex(16)
     with changing() as roster:
         if annotator in roster["links"] and not renew:
@@ -102,7 +107,10 @@ def note_opened(annotator: str) -> None:
 
 
 def may_enter(annotator: str, hashed: str | None) -> bool:
-    """Whether a session still holds: one from the link with that hash, or from a password."""
+    """Tell whether an annotator's session is still allowed, given that links can be revoked.
+
+    `hashed` is the hash of the link that began the session, or None if a password did.
+    """
     link = _roster["links"].get(annotator)
     if link is None:
         return hashed is None
@@ -110,7 +118,10 @@ def may_enter(annotator: str, hashed: str | None) -> bool:
 
 
 def answer_of(annotator: str) -> bool | None:
-    """Their newest answer to the present consent text. True if there is no such text."""
+    """Return whether an annotator agreed to the present consent text, or None if yet to answer.
+
+    It is True if no consent is asked for.
+    """
     roster = _roster
     if roster["asking"] is None:
         return True

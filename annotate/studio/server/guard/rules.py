@@ -14,12 +14,15 @@ from .work import OwnTasks
 
 LEAD_ONLY = "This is for the study lead only."
 _LARGEST = 5_000_000
-"""Bytes in a request's body. The longest answers have a hundredth of that."""
+"""The most bytes allowed in a request's body, about a hundred times the longest answer."""
 _NUMBER = "[0-9]{1,15}"
 
 
 class RefusedError(Exception):
-    """With `move_on`, the page gives up the task on the screen and shows the next."""
+    """Raised to refuse a request, with the sentence and the HTTP status to reply with.
+
+    With `move_on`, the page gives up the task on the screen and shows the next.
+    """
 
     def __init__(self, sentence: str, status: int = 403, *, move_on: bool = False) -> None:
         super().__init__(sentence)
@@ -29,15 +32,18 @@ class RefusedError(Exception):
 
 @dataclass(frozen=True)
 class Route:
+    """One kind of HTTP request that annotators may make, with the keys that it may hold."""
+
     name: str
     method: str
     path: str
-    """`{kind}` stands for the id of a thing that must be the annotator's own."""
+    """The pattern of the URL's path. `{kind}` stands for the id of something the annotator owns."""
     query: str = ""
+    """The keys allowed in the query beside those in `_ANYWHERE`, separated by spaces."""
     body: str = ""
-    """The keys allowed, beside `_ANYWHERE` in the query."""
+    """The keys allowed in the request's JSON body, separated by spaces."""
     scoped: bool = False
-    """Whether it must name a project. Without one, it would serve the first project or all."""
+    """Whether the request must name a project, as it would otherwise reach other people's."""
 
     def match(self, method: str, path: str) -> dict[str, str] | None:
         pattern = re.sub(r"\{(\w+)\}", rf"(?P<\1>{_NUMBER})", self.path)
@@ -80,25 +86,35 @@ _KINDS = {
     "parent_annotation": "annotation",
     "parent_prediction": "prediction",
 }
-"""The keys that hold ids. `tabID` is none: the page numbers its tabs, and the server ignores it."""
+"""The keys of a request that hold ids, each with the kind of thing that the id names.
+
+`tabID` is not among them: the page numbers its tabs, and the server ignores it.
+"""
 _COLUMN = re.compile(
     r"-?(filter:)?tasks:-?(data\.[^\W_]+(_[^\W_]+)*|id|inner_id|completed_at|created_at|updated_at"
     "|updated_by|annotators|total_annotations|cancelled_annotations|total_predictions|draft_exists"
     "|avg_lead_time|predictions_(score|results|model_versions)|file_upload|storage_filename)"
 )
-"""A column's name goes to the database, where `__` would follow relations to other tables."""
+"""The pattern of the column names by which an annotator may filter or sort their tasks.
+
+A column's name goes to the database, where `__` would follow relations to other tables.
+"""
 
 
 @dataclass(frozen=True)
 class Allowed:
+    """An annotator's request that has passed the access rules, with its route and parsed body."""
+
     route: Route
     ids: dict[str, str]
-    """Those in the path, by kind."""
+    """The ids in the request's path, by the kind of thing that each names."""
     body: dict[str, Any]
 
 
 def check(request: HttpRequest, path: str, work: OwnTasks) -> Allowed:
-    """The request, if it is on the list and every id in it is the annotator's own."""
+    """Return the parsed request if annotators may make it and own all it names, or else
+    refuse it.
+    """
     matches = ((route, route.match(request.method, path)) for route in ROUTES)
     route, ids = next(((r, ids) for r, ids in matches if ids is not None), (None, {}))
     if route is None:
@@ -143,7 +159,7 @@ def check_columns(chosen: object) -> None:
 
 
 def table_query(request: HttpRequest) -> dict[str, Any]:
-    """The filters and the ordering that a request for the table gives in its query."""
+    """Return the filters and the ordering in the query of a request for the table of tasks."""
     return _object(unquote(request.GET.get("query", "{}")))
 
 
@@ -158,7 +174,10 @@ def _object(text: str | bytes) -> dict[str, Any]:
 
 
 def _check_owner(kind: str, number: str, account: int, work: OwnTasks) -> None:
-    """What does not exist is refused in the same words as what is a colleague's."""
+    """Refuse the request unless the thing with this id is the annotator's, and not opted out of.
+
+    What does not exist is refused in the same words as what is a colleague's.
+    """
     if not re.fullmatch(_NUMBER, number):
         raise RefusedError(LEAD_ONLY)
     project, task, author = _place(kind, int(number), account) or (None, None, None)
@@ -173,7 +192,10 @@ def _check_owner(kind: str, number: str, account: int, work: OwnTasks) -> None:
 
 
 def _place(kind: str, number: int, account: int) -> tuple[int, int | None, int] | None:
-    """A thing's project, its task and its author, who is `account` for things that have none."""
+    """Return the project, task and author of the thing with this id, or None if it does not exist.
+
+    A thing without an author gets `account` as its author.
+    """
     if kind == "project":
         return number, None, account
     model, fields = {

@@ -22,7 +22,7 @@ globals().update({name: value for name, value in vars(_defaults).items() if name
 
 
 class _WithoutLinks(logging.Formatter):
-    """Django logs the path of a request that fails, and a link's path is its secret."""
+    """A log formatter that blanks the secrets of personal links, which Django logs in paths."""
 
     def format(self, record: logging.LogRecord) -> str:
         if record.exc_info and type(record.exc_info[1]).__name__ == "NotFound":

@@ -15,16 +15,20 @@ OPT_OUT = "opt_out"
 
 @dataclass(frozen=True)
 class OwnTasks:
+    """The ids of one annotator's projects on the server, and of the tasks they opted out of."""
+
     projects: frozenset[int]
     declined: frozenset[int]
-    """The tasks on which they opted out. These stay within reach, so that it can be undone."""
+    """The ids of the tasks on which the annotator opted out. They stay open, to allow undoing it.
+    """
     hidden: frozenset[int]
-    """Their other tasks on the same dialogues, in any round."""
+    """The ids of the annotator's other tasks on dialogues they opted out of, which are not shown.
+    """
 
 
 @dataclass(frozen=True)
 class Share:
-    """Their part of one round."""
+    """One annotator's counts of tasks done and skipped in one round, for their home page."""
 
     project: int
     title: str
@@ -42,7 +46,9 @@ _lock = threading.Lock()
 
 
 def work_of(account: int, annotator: str) -> OwnTasks:
-    """Remembered until `reconsider`, so that most requests cost no query."""
+    """Return an annotator's projects and opt-outs, which are cached until `reconsider`
+    is called.
+    """
     with _lock:
         if account not in _known:
             _known[account] = _find(account, annotator)
@@ -50,7 +56,7 @@ def work_of(account: int, annotator: str) -> OwnTasks:
 
 
 def reconsider(account: int | None = None) -> None:
-    """Call it after a change to that account's opt-outs, or without one after any other change."""
+    """Clear the cached projects and opt-outs of one account, or of all accounts."""
     with _lock:
         for known in list(_known) if account is None else [account]:
             _known.pop(known, None)
@@ -70,7 +76,9 @@ def opts_out(result: object) -> bool:
 
 
 def shares_of(account: int, work: OwnTasks) -> list[Share]:
-    """Oldest round first. Dialogues that were opted out of are not counted."""
+    """Return an annotator's progress in each round, oldest first, without what they
+    opted out of.
+    """
     own = Q(annotations__completed_by=account)
     counts = (
         Task.objects.filter(project__in=work.projects)
@@ -106,7 +114,10 @@ def _find(account: int, annotator: str) -> OwnTasks:
 
 
 def _dialogue(task: int, project: int, group: Any, title: Any) -> tuple[object, ...]:
-    """Tasks from before there were groups are told apart by titles like `NAME, turn 2 of 5`."""
+    """Return a key that is equal for an annotator's tasks on the same dialogue.
+
+    A task that was sent without a group is recognised by its title, like `NAME, turn 2 of 5`.
+    """
     if group is not None:
         return (str(group),)
     name, found, _ = str(title).rpartition(", turn ")

@@ -18,6 +18,7 @@ Respond = Callable[[HttpRequest], HttpResponse]
 
 
 def serve(request: HttpRequest, allowed: Allowed, work: OwnTasks, respond: Respond) -> HttpResponse:
+    """Pass an allowed request to Label Studio, hiding what the annotator must not see."""
     visible = {"all": True, "excluded": sorted(work.hidden)}
     match allowed.route.name:
         case "next":
@@ -51,7 +52,10 @@ def _set_body(request: HttpRequest, body: dict[str, Any]) -> None:
 
 
 def _set_table_query(request: HttpRequest, visible: dict[str, Any]) -> None:
-    """A saved view is spelled out, so that it is checked too and hidden tasks can be left out."""
+    """Rewrite a request for the table of tasks so that it leaves out the hidden ones.
+
+    A saved view's filters are copied into the query, so that they are checked too.
+    """
     query = request.GET.copy()
     chosen = table_query(request)
     check_columns(chosen)
@@ -77,7 +81,10 @@ def _own_rows(table: dict[str, Any], request: HttpRequest, work: OwnTasks) -> di
 
 
 def _own_task(task: dict[str, Any], request: HttpRequest) -> dict[str, Any]:
-    """Before there were roles, a colleague could write in this project. The lead still can."""
+    """Remove other people's annotations and drafts from a task before an annotator gets it.
+
+    The lead can write in any project, and on an older server so could a colleague.
+    """
 
     def is_own(account: Any) -> bool:
         number = account.get("id", account.get("user_id")) if isinstance(account, dict) else account
