@@ -96,7 +96,7 @@ def study(chromium, tmp_path_factory):
     for seat in seats:
         seat.page.on("response", lambda r: r.status in (401, 403, 500) and refusals.append(r.url))
     (base / "consent.md").write_text("You may stop at any time.")
-    with pytest.MonkeyPatch.origin() as patch, nginx(base / "nginx", front, behind, "/tom") as url:
+    with pytest.MonkeyPatch.context() as patch, nginx(base / "nginx", front, behind, "/tom") as url:
         patch.delenv("LABEL_STUDIO_URL", raising=False)
         try:
             start_studio(workspace=folder, port=behind, public_url=url)
