@@ -38,20 +38,20 @@ class Bill:
     """The state that all models of one command share: its budget, and the text that may be sent."""
 
     budget: Budget
-    tried: list[DryModel] | None = None
+    dry_models: list[DryModel] | None = None
     """The stand-in models that a dry run has opened to count requests, or None in a real run."""
     outgoing: Outgoing = field(default_factory=Outgoing)
 
 
 @dataclass(frozen=True)
-class _KeptIn:
+class _RunFolder:
     """A base class that makes `run_dir` the first argument of ModelAccess."""
 
     run_dir: Path = DEFAULT_RUN_DIR
 
 
 @dataclass(frozen=True)
-class ModelAccess(Asking, _KeptIn):
+class ModelAccess(Asking, _RunFolder):
     """The settings with which `infer` reaches language models, and the folder for its results.
 
     Args:
@@ -94,7 +94,7 @@ class ModelAccess(Asking, _KeptIn):
     @property
     def dry_run(self) -> bool:
         """Whether requests are only counted for a cost estimate, and not sent."""
-        return self.bill.tried is not None
+        return self.bill.dry_models is not None
 
     def will_send(
         self, dialogues: Iterable[Dialogue] = (), texts: Iterable[tuple[str, str]] = ()
@@ -147,11 +147,12 @@ class ModelAccess(Asking, _KeptIn):
                 dry_run=self.dry_run,
             )
             if not self.dry_run:
-                self.bill.outgoing = Outgoing()  # What has passed need not be searched again.
+                # Text that has passed the check need not be searched again.
+                self.bill.outgoing = Outgoing()
         async with connect(options, self.run_dir / REPLY_CACHE, budget=self.bill.budget) as opened:
             opened.backend.notes += notes
-            if isinstance(opened, DryModel) and self.bill.tried is not None:
-                self.bill.tried.append(opened)
+            if isinstance(opened, DryModel) and self.bill.dry_models is not None:
+                self.bill.dry_models.append(opened)
             yield opened
 
     def check(self, model: str, base_url: str | None = None) -> None:

@@ -44,15 +44,15 @@ def estimate_cost(
         True
     """
     dry = replace(access or ModelAccess())
-    dry.bill.tried = []
+    dry.bill.dry_models = []
     with suppress(DryRunOverError):
         command(dry)
     stages: dict[tuple[str, str | None], list[CostEstimate]] = {}
-    for stage in sorted((model.estimate() for model in dry.bill.tried), key=_is_idle):
+    for stage in sorted((model.estimate() for model in dry.bill.dry_models), key=_is_idle):
         stages.setdefault((stage.model, stage.host), []).append(stage)
     estimates = [together(own) for own in stages.values()]
     costs = [estimate.cost for estimate in estimates if estimate.requests]
-    notes = [note for model in dry.bill.tried for note in model.backend.notes]
+    notes = [note for model in dry.bill.dry_models for note in model.backend.notes]
     return CommandEstimate(
         estimates,
         sum(estimate.requests for estimate in estimates),

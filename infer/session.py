@@ -78,11 +78,11 @@ class Session(Usage):
         async def ask_all() -> None:
             async with self.access.open(model, base_url) as opened:
 
-                async def one(at: int) -> None:
+                async def one(position: int) -> None:
                     try:
-                        results[at] = await work(opened, items[at])
+                        results[position] = await work(opened, items[position])
                     except CallFailedError as error:
-                        results[at] = error.with_traceback(None)
+                        results[position] = error.with_traceback(None)
                     self.progress(stage, len(results), len(items))
 
                 self.progress(stage, 0, len(items))
@@ -92,4 +92,4 @@ class Session(Usage):
                 self.weights[model] = f"{model}@{version}" if version else model
 
         run_blocking(ask_all())
-        return [results[at] for at in range(len(items))]
+        return [results[position] for position in range(len(items))]

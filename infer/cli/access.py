@@ -36,15 +36,17 @@ def asks_models(command: options.Command) -> options.Command:
         else:
             command(access=ModelAccess(**access), **given)
 
-    return options.with_options("access", options.asking, _kept_in, _details)(with_access)
+    return options.with_options("access", options.asking, _run_dir_option, _privacy_options)(
+        with_access
+    )
 
 
-def _kept_in(run_dir: RunDirOption = DEFAULT_RUN_DIR) -> dict[str, Any]:
+def _run_dir_option(run_dir: RunDirOption = DEFAULT_RUN_DIR) -> dict[str, Any]:
     """Declare the `--run-dir` option, and return its value by name."""
     return {"run_dir": run_dir}
 
 
-def _details(
+def _privacy_options(
     keep_details: Annotated[
         bool, typer.Option("--keep-details", help="Send personal details to a remote model.")
     ] = False,

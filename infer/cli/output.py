@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 
 
 def print_tables(tables: Iterable["Table"]) -> None:
-    for table in (table for table in tables if table.rows):
-        print_table(table)
+    for table in tables:
+        if table.rows:
+            print_table(table)
 
 
 def print_usage(usage: "Usage") -> None:

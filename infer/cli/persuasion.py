@@ -1,4 +1,4 @@
-"""`infer eval persuasion`, `sweep`, `predict persuasion` and `chat persuasion`."""
+"""The persuasion commands: `infer eval persuasion`, `sweep`, `predict` and `chat`."""
 
 from collections.abc import Mapping
 from dataclasses import asdict

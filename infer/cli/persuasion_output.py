@@ -21,7 +21,7 @@ def print_result(result: "Evaluation | Sweeps", tables: Sequence["Table"]) -> No
     print_notices("Skipped", result.skipped)
     print_tables(tables)
     out.print()
-    _print_account(result.usage, result.failures)
+    _print_usage_and_failures(result.usage, result.failures)
     say(f"Saved in {result.folder}.")
 
 
@@ -47,12 +47,14 @@ def print_predictions(result: "Predictions") -> None:
                 }[step]
                 say(f"    {found['similarity']:.2f} {found['id']}: {label}", "dim")
     say(f"By {result.method}, with {result.model or 'no model'}.")
-    _print_account(result.usage, [row | row["failure"] for row in result.rows if row["failure"]])
+    _print_usage_and_failures(
+        result.usage, [row | row["failure"] for row in result.rows if row["failure"]]
+    )
 
 
 def print_transcript(result: "Transcript") -> None:
     print_notices("Skipped", result.skipped)
-    _print_account(result.usage, result.failures)
+    _print_usage_and_failures(result.usage, result.failures)
     if result.turns:
         say(f"Saved {counted(result.turns, 'turn')} of {result.system} in {result.path}.")
 
@@ -76,7 +78,7 @@ def ask_persuadee(row: Mapping[str, Any], as_json: bool) -> str | None:
     return reply or None
 
 
-def _print_account(usage: "Usage", failures: Sequence[Mapping[str, Any]]) -> None:
+def _print_usage_and_failures(usage: "Usage", failures: Sequence[Mapping[str, Any]]) -> None:
     """Print the requests and their cost, then the failures by cause, with an example of each."""
     print_usage(usage)
     if failures:

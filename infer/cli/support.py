@@ -62,7 +62,7 @@ def predict(
         result = predict_states(
             dialogues, model, out=out, **given, access=access, progress=progress
         )
-    emit(result, as_json, _render)
+    emit(result, as_json, _print_generated)
     output.exit_if(result.failed)
 
 
@@ -84,7 +84,7 @@ def respond(
     from infer.support import inference
 
     def render(result: "Generated") -> None:
-        _render(result)
+        _print_generated(result)
         say(f"Next: infer score {shlex.quote(str(result.file))}", "bold")
 
     with output.stages() as progress:
@@ -171,7 +171,7 @@ def _read_line() -> str:
         signal.signal(signal.SIGINT, before)
 
 
-def _render(result: "Generated") -> None:
+def _print_generated(result: "Generated") -> None:
     """Print the first few generated rows, the failures, the cost and where the rows were saved."""
     print_notices("Skipped", result.skipped)
     output.print_notes(result.notes)

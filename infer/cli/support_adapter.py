@@ -1,4 +1,4 @@
-"""`infer train support`."""
+"""The command `infer train support`, which fine-tunes a LoRA adapter."""
 
 import shlex
 from pathlib import Path

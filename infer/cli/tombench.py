@@ -1,4 +1,4 @@
-"""`infer eval tombench`."""
+"""The command `infer eval tombench`, which scores models on the ToMBench benchmark."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -12,11 +12,11 @@ import numpy as np
 from infer.metrics.metric import MissingResourceError, Numbers, quotient
 
 _ALPHA, _BETA, _GAMMA, _DELTA = 0.85, 0.2, 0.6, 0.75
-_STAGES = np.array([1.0, 0.6, 0.8, 0.6])
+_MATCH_WEIGHTS = np.array([1.0, 0.6, 0.8, 0.6])
 """METEOR's weights, for English, of an exact, a stem, a synonym and a paraphrase match."""
-_COUNTS = 23
+_NUMBERS_PER_ROW = 23
 """How many numbers the METEOR program prints for each pair of texts."""
-_CHUNKS = 20
+_CHUNKS_COLUMN = 20
 """The position, among the METEOR program's numbers, of the count of matched chunks."""
 
 
@@ -42,26 +42,31 @@ class Meteor:
         words (2).
         """
         pairs = zip(references, responses, strict=True)
-        lines = "".join(f"SCORE ||| {_field(one)} ||| {_field(other)} \n" for one, other in pairs)
+        lines = "".join(
+            f"SCORE ||| {_escape_separator(one)} ||| {_escape_separator(other)} \n"
+            for one, other in pairs
+        )
         done = subprocess.run(self._command, input=lines.encode(), capture_output=True, check=False)
         numbers = done.stdout.split()
-        if done.returncode or len(numbers) != _COUNTS * len(responses):
+        if done.returncode or len(numbers) != _NUMBERS_PER_ROW * len(responses):
             said = (done.stderr or done.stdout).decode(errors="replace").strip()[:300]
             raise MissingResourceError(
                 f"METEOR 1.5 did not run: {said}. It needs a working Java and 2 GB of memory."
             )
-        counts = np.array(numbers, np.float64).reshape(-1, _COUNTS)
-        whole = (counts[:, :2] == counts[:, -2:]).all(1) & (counts[:, _CHUNKS] == 1)
-        counts[whole, _CHUNKS] = 0  # As in the program, a perfect match has no fragments.
+        counts = np.array(numbers, np.float64).reshape(-1, _NUMBERS_PER_ROW)
+        whole = (counts[:, :2] == counts[:, -2:]).all(1) & (counts[:, _CHUNKS_COLUMN] == 1)
+        counts[whole, _CHUNKS_COLUMN] = 0  # As in the program, a perfect match has no fragments.
         return counts
 
     def score(self, sums: Numbers) -> Numbers:
-        matches = np.einsum("nsk,s->nk", sums[:, 4:_CHUNKS].reshape(-1, 4, 4), _STAGES)
+        matches = np.einsum(
+            "nsk,s->nk", sums[:, 4:_CHUNKS_COLUMN].reshape(-1, 4, 4), _MATCH_WEIGHTS
+        )
         matched = _DELTA * matches[:, :2] + (1 - _DELTA) * matches[:, 2:]
         lengths = _DELTA * (sums[:, :2] - sums[:, 2:4]) + (1 - _DELTA) * sums[:, 2:4]
         precision, recall = quotient(matched, lengths).T
         mean = quotient(precision * recall, _ALPHA * precision + (1 - _ALPHA) * recall)
-        fragments = quotient(sums[:, _CHUNKS], sums[:, -2:].mean(1))
+        fragments = quotient(sums[:, _CHUNKS_COLUMN], sums[:, -2:].mean(1))
         return 100 * mean * (1 - _GAMMA * fragments**_BETA)
 
 
@@ -81,7 +86,7 @@ def find_jar() -> Path:
     )
 
 
-def _field(text: str) -> str:
+def _escape_separator(text: str) -> str:
     """Escape `
 
     |` in a text, since the METEOR program takes it for a field separator.

@@ -80,16 +80,16 @@ def rows_from(records: Iterable[tuple[str, Any]], needs: str, origin: str) -> Re
                 raise ValueError("it is not an object")
             given = {normalise(key): item for key, item in value.items()}
             system = as_text(given.get("system")) or origin
-            response, reference, said = _texts(given, needs)
+            response, reference, said = _read_texts(given, needs)
         except ValueError as error:
             found.skipped.append(Notice(record, str(error)))
             continue
         dialogue, turn = as_text(given.get("dialogue_id")), as_text(given.get("turn"))
-        if not (dialogue and turn):  # Such rows are paired across systems by their content.
+        # A row without ids is matched across systems by its reference and history.
+        if not (dialogue and turn):
             content = digest([reference, [u.text for u in said]])
-            count = repeats[system, dialogue, content] = (
-                repeats.get((system, dialogue, content), 0) + 1
-            )
+            count = repeats.get((system, dialogue, content), 0) + 1
+            repeats[system, dialogue, content] = count
             dialogue, turn = dialogue or f"{content}-{count}", f"{content}-{count}"
         if (key := (system, dialogue, turn)) in places:
             raise InputError(
@@ -108,7 +108,7 @@ def rows_from(records: Iterable[tuple[str, Any]], needs: str, origin: str) -> Re
     return found
 
 
-def _texts(given: dict[str, Any], needs: str) -> tuple[str | None, str, tuple[Utterance, ...]]:
+def _read_texts(given: dict[str, Any], needs: str) -> tuple[str | None, str, tuple[Utterance, ...]]:
     """Return a record's response, reference and history, or raise ValueError if it is unusable."""
     if "response" not in given:
         raise ValueError(f"it has no response, only {', '.join(given):.200}")
@@ -118,13 +118,13 @@ def _texts(given: dict[str, Any], needs: str) -> tuple[str | None, str, tuple[Ut
         if len(as_text(given.get(name))) > MAX_CHARACTERS:
             raise ValueError(f"its {name} is over the limit of {MAX_CHARACTERS:,} characters")
     reference = as_text(given.get("reference"))
-    said = _said(given) if needs == "history" else ()
+    said = _read_history(given) if needs == "history" else ()
     if not (said if needs == "history" else reference):
         raise ValueError(f"it has no {needs}")
     return None if given["response"] is None else as_text(given["response"]), reference, said
 
 
-def _said(given: dict[str, Any]) -> tuple[Utterance, ...]:
+def _read_history(given: dict[str, Any]) -> tuple[Utterance, ...]:
     """Return the utterances before a record's response, from its `history` and `seeker` keys."""
     history = given.get("history") or []
     if not isinstance(history, list) or not all(
@@ -132,6 +132,7 @@ def _said(given: dict[str, Any]) -> tuple[Utterance, ...]:
     ):
         raise ValueError("its history is not a list of {speaker, text}")
     said = [Utterance(speaker=as_text(u["speaker"]), text=as_text(u["text"])) for u in history]
-    if seeker := as_text(given.get("seeker")):  # A dataset's rows hold the latest message apart.
+    # In a dataset's rows, the seeker's latest message is not part of `history`.
+    if seeker := as_text(given.get("seeker")):
         said.append(Utterance(speaker="seeker", text=seeker))
     return tuple(said)

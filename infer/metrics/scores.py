@@ -34,7 +34,7 @@ CONSTANT_REPLY = (
     "understand why you feel that way."
 )
 _COSINES = ("c_w", "c_s", "greedy")
-_FEW_WORDS_KNOWN = 0.5
+_LEAST_KNOWN_SHARE = 0.5
 """The share of tokens that the word vectors must know, below which the user is warned."""
 
 
@@ -66,7 +66,7 @@ class ResponseScores:
     variants: dict[str, str]
     """A description of exactly how each metric was computed, by the metric's name."""
     missing: dict[str, str]
-    """For each metric that could not be computed, why, and how to get it."""
+    """For each metric that could not be computed, the reason and how to install what it needs."""
     notes: list[str]
     skipped: list[Notice]
 
@@ -82,7 +82,7 @@ class ResponseScorer:
     """
 
     def __init__(self, metrics: Sequence[str] | None = None, vectors: str | Path | None = None):
-        self._names = list(TITLES) if metrics is None else _spelled(metrics)
+        self._names = list(TITLES) if metrics is None else _parse_metric_names(metrics)
         self._named = metrics is not None
         self.missing: dict[str, str] = {}
         self.metrics: dict[str, Metric] = {}
@@ -95,14 +95,16 @@ class ResponseScorer:
             "c_s": SentenceCosine,
             "greedy": lambda: Greedy(self._vectors()),
         }
-        for name in filter(makers.__contains__, self._names):
+        for name in self._names:
+            if name not in makers:
+                continue
             if name == "greedy" and "c_w" in self.missing:
                 self.missing[name] = self.missing["c_w"]
                 continue
             try:
                 self.metrics[name] = makers[name]()
             except InputError as error:
-                self._lacks(name, error)
+                self._record_missing(name, error)
 
     def score(
         self, systems: Mapping[str, Sequence[ResponseRow]], against: Mapping[str, str] | None = None
@@ -117,7 +119,7 @@ class ResponseScorer:
             other: str | None = (against or {}).get(name, first)
             if other == name:
                 other = None
-            elif other and _turns(rows) != _turns(systems[other]):
+            elif other and _references_by_turn(rows) != _references_by_turn(systems[other]):
                 notes.append(f"{name} and {other} answer different turns, so they are not paired.")
                 other = None
             if "distinct3" in measured[name] and any(row.response is None for row in rows):
@@ -140,7 +142,7 @@ class ResponseScorer:
         }
         if {"c_w", "greedy"} & variants.keys():
             known = self._vectors().known_share
-            if known < _FEW_WORDS_KNOWN:
+            if known < _LEAST_KNOWN_SHARE:
                 notes.append(
                     f"The word vectors know only {known:.0%} of the tokens. The rest all count as "
                     "one word, which inflates C_W and Greedy."
@@ -162,7 +164,7 @@ class ResponseScorer:
             try:
                 counts[name] = metric.counts(references, responses)
             except InputError as error:
-                self._lacks(name, error)
+                self._record_missing(name, error)
         measured: dict[str, dict[str, Jackknife]] = {system: {} for system in systems}
         start = 0
         for system, rows in systems.items():
@@ -180,7 +182,7 @@ class ResponseScorer:
                     measured[system][name] = Jackknife(float(scores[0]), scores[1:], bounds)
         return measured
 
-    def _lacks(self, name: str, error: InputError) -> None:
+    def _record_missing(self, name: str, error: InputError) -> None:
         """Record that a metric is unavailable, or raise the error if the user asked for
         it by name.
         """
@@ -226,17 +228,19 @@ def with_constant(systems: Mapping[str, Sequence[ResponseRow]]) -> dict[str, Seq
     return {**systems, CONSTANT: systems.get(CONSTANT, constant)}
 
 
-def _turns(rows: Sequence[ResponseRow]) -> dict[tuple[str, str], str]:
+def _references_by_turn(rows: Sequence[ResponseRow]) -> dict[tuple[str, str], str]:
     return {row.key: row.reference for row in rows}
 
 
-def _spelled(metrics: Sequence[str]) -> list[str]:
+def _parse_metric_names(metrics: Sequence[str]) -> list[str]:
     """Return the standard names of the metrics that the user typed, or raise InputError."""
 
     def bare(name: str) -> str:
         return "".join(filter(str.isalnum, name.casefold()))
 
     known, asked = {bare(name): name for name in TITLES}, list(filter(bare, metrics))
-    if unknown := [name for name in asked if bare(name) not in known] or ([] if asked else [""]):
-        raise InputError(f"There is no metric {unknown[0]!r}. Choose from {', '.join(TITLES)}.")
+    unknown = [name for name in asked if bare(name) not in known]
+    if unknown or not asked:
+        wrong = unknown[0] if unknown else ""
+        raise InputError(f"There is no metric {wrong!r}. Choose from {', '.join(TITLES)}.")
     return [name for key, name in known.items() if key in map(bare, asked)]

@@ -25,7 +25,7 @@ class SentenceCosine(MeanOfRows):
 
     def embed(self, texts: Sequence[str]) -> Numbers:
         """Return a unit-length sentence embedding for each text, and zeros for an empty text."""
-        places = {text: at for at, text in enumerate(dict.fromkeys(texts))}
+        places = {text: position for position, text in enumerate(dict.fromkeys(texts))}
         found = self._model.encode(list(places), normalize_embeddings=True, show_progress_bar=False)
         found[[not text for text in places]] = 0
         return np.asarray(found)[[places[text] for text in texts]]

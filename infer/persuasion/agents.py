@@ -52,14 +52,14 @@ class Agent:
             await METHODS["ttbys"].fill(self.reasoner, [s for s in states if s.situation.turn])
         rows = [self._row(cue, state) for cue, state in zip(cues, states, strict=True)]
 
-        async def work(at: int) -> None:
-            if failure := states[at].failure:
-                rows[at]["failure"] = failure
+        async def work(position: int) -> None:
+            if failure := states[position].failure:
+                rows[position]["failure"] = failure
                 return
             try:
-                rows[at]["response"] = await self._message(cues[at], states[at])
+                rows[position]["response"] = await self._message(cues[position], states[position])
             except CallFailedError as e:
-                rows[at]["failure"] = e.at("response")
+                rows[position]["failure"] = e.at("response")
 
         await work_through(range(len(cues)), work, self.asker.model.concurrency)
         return rows
@@ -73,13 +73,13 @@ class Agent:
         }
         if state.desire is not None:
             context["state"] = state.row()["predicted"] | {"desire": DESIRE.titles[state.desire]}
-        tokens = MESSAGE_TOKENS + think * REASONING_TOKENS
+        tokens = MESSAGE_TOKENS + REASONING_TOKENS if think else MESSAGE_TOKENS
         request = self.asker.request("persuade", context, tokens)
         said = cue.situation.dialogue.utterances
         request = replace(request, messages=as_chat(request.messages, said), whole_sentences=True)
         if think:
             return (await self.asker.reason_to_line(request, "Message"))[0]
-        return await self.asker.model.text(request, _own_turn)
+        return await self.asker.model.text(request, _persuader_message)
 
     def _row(self, cue: Cue, state: Prediction) -> dict[str, Any]:
         dialogue = cue.situation.dialogue
@@ -95,7 +95,7 @@ class Agent:
         }
 
 
-def _own_turn(text: str) -> str:
+def _persuader_message(text: str) -> str:
     """Extract the persuader's message from a model's reply.
 
     A leading speaker name is removed, and so is anything that the model wrote for the persuadee.

@@ -45,7 +45,7 @@ class Asker:
         """Build a request from a prompt template, for a reply of about `tokens` tokens."""
         context = {"notes": (), "think": False, **context}
         said = messages(*self.guidelines.prompt(PERSUASION, template, **context))
-        return self._sampled(Request(said), tokens)
+        return self._with_sampling(Request(said), tokens)
 
     async def weigh(self, request: Request, letters: Sequence[str]) -> OptionProbabilities:
         """Return the model's probability for each of the letters that it may answer with."""
@@ -65,12 +65,12 @@ class Asker:
 
     async def line(self, request: Request, label: str = "") -> str:
         """Ask the model for one line of text, and return it without a prefix such as "Belief:"."""
-        return await self.model.text(request, lambda text: _line(text, label))
+        return await self.model.text(request, lambda text: _answer_line(text, label))
 
     async def summary(self, situation: Situation) -> str:
         """Ask the model for a one-line summary of the dialogue so far."""
         request = summary_request(self.guidelines, situation.dialogue, situation.turn, LINE_TOKENS)
-        return await self.line(self._sampled(request, LINE_TOKENS), "Summary")
+        return await self.line(self._with_sampling(request, LINE_TOKENS), "Summary")
 
     async def reason_to_letter(self, request: Request, letters: Sequence[str]) -> tuple[str, str]:
         """Have the model reason about a multiple-choice question, and return its letter and
@@ -83,7 +83,7 @@ class Asker:
         if letter := option_in_text(reasoning, letters):
             return letter, reasoning
         question = f"So which is it? Reply with one letter and nothing else: {', '.join(letters)}."
-        again = self._followed(request, reasoning, question, 16)
+        again = self._with_follow_up(request, reasoning, question, 16)
         return self.draw(again, await self.weigh(again, letters)), reasoning
 
     async def reason_to_line(self, request: Request, label: str) -> tuple[str, str]:
@@ -93,18 +93,18 @@ class Asker:
         """
         usual = f"{_REASONING}\n{label}: {{}}"
         reasoning = await self.model.draw(replace(request, usual_reply=usual))
-        if text := _labelled(reasoning, label):
+        if text := _text_after_label(reasoning, label):
             return text, reasoning
         question = f'Now give only the closing line, which starts with "{label}:".'
-        again = self._followed(request, reasoning, question, LINE_TOKENS)
+        again = self._with_follow_up(request, reasoning, question, LINE_TOKENS)
         return await self.line(again, label), reasoning
 
-    def _followed(self, request: Request, reply: str, question: str, tokens: int) -> Request:
+    def _with_follow_up(self, request: Request, reply: str, question: str, tokens: int) -> Request:
         """Return the request extended by the model's reply and a follow-up question."""
         more = {"role": "assistant", "content": reply}, {"role": "user", "content": question}
-        return self._sampled(replace(request, messages=(*request.messages, *more)), tokens)
+        return self._with_sampling(replace(request, messages=(*request.messages, *more)), tokens)
 
-    def _sampled(self, request: Request, tokens: int) -> Request:
+    def _with_sampling(self, request: Request, tokens: int) -> Request:
         """Return the request with this run's temperature, sample number and token limit."""
         return replace(
             request,
@@ -144,19 +144,21 @@ def temperature_for(runs: int, temperature: float | None) -> float:
         raise InputError("--runs must be 1 or more.")
     if runs > 1 and temperature == 0:
         raise InputError("At --temperature 0 every run is the same. Leave out one of the two.")
-    return temperature if temperature is not None else PAPER_TEMPERATURE if runs > 1 else 0.0
+    if temperature is not None:
+        return temperature
+    return PAPER_TEMPERATURE if runs > 1 else 0.0
 
 
-def _labelled(text: str, label: str) -> str:
+def _text_after_label(text: str, label: str) -> str:
     """Return the rest of the line after the last "label:" in a text, or an empty string."""
     found = re.findall(rf"(?i)\b{label}\**:[\s*]*(.*)", text) if label else []
     return one_line(found[-1]).strip('*"') if found else ""
 
 
-def _line(text: str, label: str) -> str:
+def _answer_line(text: str, label: str) -> str:
     """Extract a one-line answer from a model's reply, or raise ValueError if there is none."""
     # A line that ends in a colon only announces the answer.
     said = (line for line in text.splitlines() if line.strip(" *") and line.strip(" *")[-1] != ":")
-    if line := _labelled(text, label) or one_line(next(said, "")):
+    if line := _text_after_label(text, label) or one_line(next(said, "")):
         return line
     raise ValueError("one line of text is needed")

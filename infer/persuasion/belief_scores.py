@@ -19,11 +19,11 @@ from infer.session import Progress, Usage
 
 Pair = tuple[str | None, str | None]
 """A turn's gold belief and its predicted belief, either of which may be missing."""
-VERDICTS = {"full": 1.0, "polarity": 0.5, "none": 0.0}
+MATCH_SCORES = {"full": 1.0, "polarity": 0.5, "none": 0.0}
 """The score for each answer of the judge model on how well a predicted belief matches."""
 _SCHEMA = {
     "type": "object",
-    "properties": {"match": {"type": "string", "enum": list(VERDICTS)}},
+    "properties": {"match": {"type": "string", "enum": list(MATCH_SCORES)}},
     "required": ["match"],
     "additionalProperties": False,
 }
@@ -74,7 +74,7 @@ async def score_beliefs(
             )
             request = Request(messages(*prompt), _SCHEMA, max_tokens=access.token_limit(judge, 32))
             try:
-                result.scores[pair] = await asker.model.json(request, _verdict)
+                result.scores[pair] = await asker.model.json(request, _match_score)
             except CallFailedError as e:
                 result.failures[pair] = e.at("judge")
             progress(next(done), len(wanted))
@@ -83,11 +83,11 @@ async def score_beliefs(
     return result
 
 
-def _verdict(reply: dict[str, Any]) -> float:
+def _match_score(reply: dict[str, Any]) -> float:
     match = str(reply.get("match")).strip().casefold()
-    if match not in VERDICTS:
-        raise ValueError(f"`match` must be one of {', '.join(VERDICTS)}")
-    return VERDICTS[match]
+    if match not in MATCH_SCORES:
+        raise ValueError(f"`match` must be one of {', '.join(MATCH_SCORES)}")
+    return MATCH_SCORES[match]
 
 
 def _by_embedding(pairs: list[tuple[str, str]], embedder: Embedder, usage: Usage) -> BeliefScores:

@@ -93,8 +93,10 @@ class Transcript:
         """
         if "failure" in row:
             self.failures.append({k: row[k] for k in ("dialogue_id", "turn")} | row["failure"])
-        self.failed, self.turns = len(self.failures), self.turns + ("failure" not in row)
-        return "failure" not in row
+            self.failed += 1
+            return False
+        self.turns += 1
+        return True
 
 
 def chat_persuasion(
@@ -239,7 +241,10 @@ class _Row(BaseModel):
 
 
 def _is_transcript(source: Path) -> bool:
-    row = next(iter(_records(source)), ("", None))[1] if source.is_file() else None
+    records = _records(source) if source.is_file() else []
+    if not records:
+        return False
+    _, row = records[0]
     return isinstance(row, dict) and "system" in row
 
 
@@ -261,7 +266,9 @@ def _transcript_cues(source: Path, goal: str, scenario: str, limit: int | None) 
     rows = _saved_rows(source)
     names = set(first(list(dict.fromkeys(row.dialogue_id for row in rows)), limit))
     cues: dict[tuple[str, int], Cue] = {}
-    for row in (row for row in rows if row.dialogue_id in names):
+    for row in rows:
+        if row.dialogue_id not in names:
+            continue
         speakers = [utterance.speaker for utterance in row.history]
         situation = Situation.of(row.dialogue_id, row.background or "", row.history)
         expected = [PERSUASION.roles[1]] * situation.dialogue.lead_in
@@ -305,4 +312,6 @@ def _append(path: Path, row: dict[str, Any]) -> None:
     create_private(path)
     unended = path.exists() and path.read_bytes()[-1:] not in (b"", b"\n")
     with path.open("a", encoding="utf-8") as file:
-        file.write("\n" * unended + json.dumps(row) + "\n")
+        if unended:
+            file.write("\n")
+        file.write(json.dumps(row) + "\n")

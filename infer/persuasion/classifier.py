@@ -43,7 +43,7 @@ class Classifier:
         self._folds = np.array([situation.fold for situation in base.situations])
         self._vocabulary: Vocabulary | None = None
         if len(base.situations) >= _LEAST_TURNS:
-            self._vocabulary = Vocabulary([_evidence(one, step) for one in base.situations])
+            self._vocabulary = Vocabulary([_features(one, step) for one in base.situations])
         self._models: dict[int | None, tuple[Weighting, list[Any]]] = {}
 
     def fit(self, folds: Iterable[int | None]) -> None:
@@ -52,30 +52,32 @@ class Classifier:
         The fold None leaves nothing out. Predicting fits any model that is still missing.
         """
         for fold in set(folds) - self._models.keys():
-            if self._vocabulary and (rows := self._rows(fold)).sum() >= _LEAST_TURNS:
+            if self._vocabulary and (rows := self._training_mask(fold)).sum() >= _LEAST_TURNS:
                 self._models[fold] = self._fit(self._vocabulary, rows)
 
     def shares(self, situations: Sequence[Situation]) -> list[Shares]:
         """Return the predicted probability of each label, for each situation."""
         found = np.zeros((len(situations), len(self._labels)))
         for fold in {situation.fold for situation in situations}:
-            rows = [at for at, situation in enumerate(situations) if situation.fold == fold]
-            found[rows] = self._predict([situations[at] for at in rows], fold)
+            rows = [
+                position for position, situation in enumerate(situations) if situation.fold == fold
+            ]
+            found[rows] = self._predict([situations[position] for position in rows], fold)
         found /= found.sum(axis=1, keepdims=True)
         return [dict(zip(self._labels, row, strict=True)) for row in found.tolist()]
 
-    def _rows(self, fold: int | None) -> Any:
+    def _training_mask(self, fold: int | None) -> Any:
         """Return a mask of the base's turns that have a label and lie outside this fold."""
         return self._targets.any(axis=1) & (self._folds != fold)
 
     def _predict(self, situations: Sequence[Situation], fold: int | None) -> Any:
         self.fit([fold])
-        targets = self._targets[self._rows(fold)]
+        targets = self._targets[self._training_mask(fold)]
         rates = (targets.sum(axis=0) + 0.01) / (len(targets) + 0.02)
         if self._vocabulary is None or fold not in self._models:
             return rates
         weighting, models = self._models[fold]
-        counts = self._vocabulary.count([_evidence(one, self._step) for one in situations])
+        counts = self._vocabulary.count([_features(one, self._step) for one in situations])
         matrix = weighting.matrix(counts)
         return np.column_stack(
             [
@@ -112,7 +114,7 @@ def belief_by_rule(situation: Situation) -> str:
     return state.text or situation.dialogue.utterances[-1].text
 
 
-def _evidence(situation: Situation, step: str) -> Clues:
+def _features(situation: Situation, step: str) -> Clues:
     """Return the passages and cues of a situation's last turn that the classifier uses as
     features.
     """

@@ -55,7 +55,9 @@ class Evaluation:
     belief: dict[str, Any] = field(default_factory=dict)
     methods: dict[str, dict[str, Any]] = field(default_factory=dict)
     differences: list[dict[str, Any]] = field(default_factory=list)
-    """For each pair of methods, the first's score less the second's, with a paired interval."""
+    """For each pair of methods, the first one's scores minus the second's, with paired
+    intervals.
+    """
     failed: int = 0
     failures: list[dict[str, Any]] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
@@ -108,7 +110,10 @@ def evaluate_persuasion(
     """
     settings, access = settings or Settings(), access or ModelAccess()
     texts = Guidelines(guidelines)
-    asked, heat = choose_methods(methods, model != BUILTIN), temperature_for(runs, temperature)
+    asked, used_temperature = (
+        choose_methods(methods, model != BUILTIN),
+        temperature_for(runs, temperature),
+    )
     names = list(dict.fromkeys([*asked, "majority"]))
     if not any(METHODS[name].uses_model for name in names) and settings.summaries != "model":
         model = BUILTIN
@@ -122,7 +127,8 @@ def evaluate_persuasion(
         experiment.description,
         experiment.dialogues,
         len(experiment.situations),
-        asdict(settings) | {"runs": runs, "temperature": heat, "experience": str(experience)},
+        asdict(settings)
+        | {"runs": runs, "temperature": used_temperature, "experience": str(experience)},
         skipped=experiment.skipped,
     )
     embedder = Embedder(settings.embedder, access.run_dir)
@@ -130,7 +136,7 @@ def evaluate_persuasion(
     watches = {name: Stopwatch() for name in names}
 
     async def work() -> BeliefScores:
-        async with asking(model, access, texts, result.usage, heat) as asker:
+        async with asking(model, access, texts, result.usage, used_temperature) as asker:
             alone = Reasoner(experiment.base, settings, embedder, None, progress)
             helped = replace(alone, asker=asker)
             for name in names:
@@ -156,7 +162,7 @@ def evaluate_persuasion(
     beliefs = run_blocking(work())
     access.end_dry_run()
     rows = _rows(made, experiment.golds, beliefs)
-    _score(result, experiment, made, beliefs, watches, rows)
+    _fill_scores(result, experiment, made, beliefs, watches, rows)
     folder = experiment.folder(access, "persuasion", [model, names, result.settings, judge], texts)
     result.folder = str(folder)
     write_rows(folder / "rows.jsonl", rows)
@@ -204,7 +210,7 @@ def scores_of(
     return scores
 
 
-def _score(
+def _fill_scores(
     result: Evaluation,
     experiment: Experiment,
     made: Mapping[str, Runs],
@@ -236,7 +242,7 @@ def _score(
                 "macro_f1_ci95": macro.ci95,
                 "macro_f1_majority_baseline": scores["majority"][f"{step}_macro_f1"].value,
                 "turns": scorer.turns(step),
-            } | _how(step, turns)
+            } | _describe_probabilities(step, turns)
         entry["belief"] = {
             "measure": beliefs.measure,
             "by": beliefs.by,
@@ -261,7 +267,7 @@ def _score(
         )
 
 
-def _how(step: str, turns: Sequence[Prediction]) -> dict[str, Any]:
+def _describe_probabilities(step: str, turns: Sequence[Prediction]) -> dict[str, Any]:
     """Describe how a step's probabilities were made, for the result of an evaluation.
 
     It gives their sources, the mean share that fell on the answer letters, and the first run's

@@ -19,7 +19,13 @@ def evaluation_tables(result: Mapping[str, Any]) -> list[Table]:
     """Return an evaluation's tables of scores, of differences between methods, and of timings."""
     titles = [*MEASURES.values(), BELIEF_TITLES[result["belief"]["measure"]]]
     return [
-        Table("scores", "Scores", ["method", *titles, "failed"], _scores(result), _about(result)),
+        Table(
+            "scores",
+            "Scores",
+            ["method", *titles, "failed"],
+            _score_rows(result),
+            _score_notes(result),
+        ),
         Table(
             "differences",
             f"{result['method']}, less each other method",
@@ -35,13 +41,13 @@ def evaluation_tables(result: Mapping[str, Any]) -> list[Table]:
             "seconds",
             "Seconds in each stage",
             ["method", "stage", "total", "model", "retrieval", "per turn", "cached"],
-            _times(result),
+            _timing_rows(result),
             ["Replies from the cache take no time. To time them, use a new --run-dir."],
         ),
     ]
 
 
-def _scores(result: Mapping[str, Any]) -> list[list[str]]:
+def _score_rows(result: Mapping[str, Any]) -> list[list[str]]:
     rows = []
     for name, method in result["methods"].items():
         cells = []
@@ -54,7 +60,7 @@ def _scores(result: Mapping[str, Any]) -> list[list[str]]:
     return rows
 
 
-def _about(result: Mapping[str, Any]) -> list[str]:
+def _score_notes(result: Mapping[str, Any]) -> list[str]:
     """Return the notes under the table of scores, which say what was scored and how."""
     turns = {step: result[step]["turns"] for step in ("desire", "strategy", "belief")}
     settings = result["settings"]
@@ -89,7 +95,7 @@ def belief_note(measure: str, by: str) -> str:
     return f"Belief cosine is an embedding score ({by}), not the paper's accuracy; see --judge."
 
 
-def _times(result: Mapping[str, Any]) -> list[list[str]]:
+def _timing_rows(result: Mapping[str, Any]) -> list[list[str]]:
     rows = []
     for name, method in result["methods"].items():
         for stage, spent in method["seconds"].items():

@@ -79,7 +79,9 @@ class Base:
 
         A smaller sample is always part of a larger one.
         """
-        return self._only(sorted(self.dialogue_ids, key=lambda n: draw("base", n))[:dialogues])
+        return self._with_dialogues(
+            sorted(self.dialogue_ids, key=lambda n: draw("base", n))[:dialogues]
+        )
 
     def twins_of(self, dialogues: Iterable[Dialogue]) -> dict[str, str]:
         """Find the base's dialogues that duplicate any of `dialogues`, whole or cut shorter.
@@ -95,10 +97,11 @@ class Base:
         met = {group: one.id[1:] for one in theirs for group in twins.related(one.id)}
         found = {one.id: met[groups[one.id]] for one in ours if groups[one.id] in met}
         hashes = {one.id[1:]: one.utterance_hashes for one in theirs}
-        for one in (one for one in ours if one.id in hashes):  # It may be too short for a twin.
-            if one.utterance_hashes.startswith(hashes[one.id]) or hashes[one.id].startswith(
-                one.utterance_hashes
-            ):
+        for one in ours:  # A dialogue that is too short to have a twin is matched by its id.
+            if one.id not in hashes:
+                continue
+            here, there = one.utterance_hashes, hashes[one.id]
+            if here.startswith(there) or there.startswith(here):
                 found[one.id] = one.id
         return found
 
@@ -113,16 +116,16 @@ class Base:
                 "the base and the dataset from one workspace, the base with --split train."
             )
 
-    def without(self, names: Iterable[str]) -> "Base":
+    def without_dialogues(self, names: Iterable[str]) -> "Base":
         """Return the base without the named dialogues, or raise InputError if none would
         be left.
         """
-        kept = self._only(set(self.dialogue_ids) - set(names))
+        kept = self._with_dialogues(set(self.dialogue_ids) - set(names))
         if not kept.rows:
             raise InputError(f"{self.folder} holds only these very dialogues. Name another base.")
         return kept
 
-    def _only(self, names: Iterable[str]) -> "Base":
+    def _with_dialogues(self, names: Iterable[str]) -> "Base":
         kept = set(names)
         return replace(self, rows=[r for r in self.rows if self.everything[r].dialogue_id in kept])
 

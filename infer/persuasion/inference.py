@@ -115,4 +115,4 @@ def base_apart_from(dialogues: Iterable[Dialogue], experience: str | Path, usage
         usage.notes.append(
             f"Left out of the base, as these dialogues or their twins: {len(twins):,} dialogues."
         )
-    return base.without(twins)
+    return base.without_dialogues(twins)

@@ -15,7 +15,7 @@ from infer.persuasion.reasoner import Reasoner
 from infer.persuasion.situations import Gold, Situation
 from schemas.errors import InputError
 
-_GRID = 20
+_WEIGHT_STEPS = 20
 """The number of equal steps from 0 to 1 in which the `fused` method tries weights."""
 
 
@@ -87,10 +87,12 @@ async def fused(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
     held_out = [Prediction(situation) for situation in base.situations]
     await reasoner.index()
     for step in LETTERS:
-        await _gather(reasoner, step, turns)
+        await _collect_probabilities(reasoner, step, turns)
         with reasoner.stopwatch.booking_as("tuning"):
-            await _gather(reasoner, step, held_out)
-        names = ["fitted", "experiences", *(["model"] if reasoner.asker else [])]
+            await _collect_probabilities(reasoner, step, held_out)
+        names = ["fitted", "experiences"]
+        if reasoner.asker:
+            names.append("model")
         weights = choose_weights(step, names, held_out, base.golds)
         for one in (*turns, *held_out):
             one.decide(step, weights)
@@ -100,7 +102,9 @@ async def fused(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
         )
 
 
-async def _gather(reasoner: Reasoner, step: str, turns: Sequence[Prediction]) -> None:
+async def _collect_probabilities(
+    reasoner: Reasoner, step: str, turns: Sequence[Prediction]
+) -> None:
     """Collect every source's probabilities for desire or strategy, for `fused` to blend."""
     if step == "desire":
         await reasoner.summarize(turns)
@@ -124,15 +128,22 @@ def choose_weights(
     The Brier score is far steadier than accuracy. In a tie, or with no usable turn, the first of
     `names` gets the most weight.
     """
-    grid = [w for w in product(range(_GRID, -1, -1), repeat=len(names)) if sum(w) == _GRID]
+    grid = [
+        w
+        for w in product(range(_WEIGHT_STEPS, -1, -1), repeat=len(names))
+        if sum(w) == _WEIGHT_STEPS
+    ]
     errors = np.zeros(len(grid))
     for one, gold in zip(held_out, golds, strict=True):
         if (right := gold_labels(gold, step)) and not one.failure:
             labels = LETTERS[step].values()
             parts = [[one.parts[step][name][label] for label in labels] for name in names]
             target = [(label in right) / len(right) for label in labels]
-            errors += ((np.array(grid) / _GRID @ parts - target) ** 2).sum(axis=1)
-    return {name: w / _GRID for name, w in zip(names, grid[errors.round(9).argmin()], strict=True)}
+            errors += ((np.array(grid) / _WEIGHT_STEPS @ parts - target) ** 2).sum(axis=1)
+    return {
+        name: w / _WEIGHT_STEPS
+        for name, w in zip(names, grid[errors.round(9).argmin()], strict=True)
+    }
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class Prediction:
         """Set the desire or strategy to the likeliest label in a weighted blend of the sources."""
         if not self.failure:
             shares = blend({name: self.parts[step][name] for name in weights}, weights)
-            self.evidence[step] |= {"weights": dict(weights), "probabilities": _shown(shares)}
+            self.evidence[step] |= {"weights": dict(weights), "probabilities": _rounded(shares)}
             setattr(self, step, likeliest(shares))
 
     def row(self) -> dict[str, Any]:
@@ -48,7 +48,7 @@ class Prediction:
         """
         evidence = {step: dict(known) for step, known in self.evidence.items()}
         for step, parts in self.parts.items():
-            evidence.setdefault(step, {})["parts"] = {n: _shown(p) for n, p in parts.items()}
+            evidence.setdefault(step, {})["parts"] = {n: _rounded(p) for n, p in parts.items()}
         for step, found in self.found.items():
             evidence.setdefault(step, {})["experiences"] = [
                 {"id": experience.id, "similarity": similarity}
@@ -94,5 +94,5 @@ class Stopwatch:
             self._booked_as = before
 
 
-def _shown(shares: Shares) -> dict[str, float]:
+def _rounded(shares: Shares) -> dict[str, float]:
     return {str(label): round(share, 4) for label, share in shares.items()}

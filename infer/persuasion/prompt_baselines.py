@@ -16,9 +16,9 @@ MENTAL_STATES = ("belief", "desire", "emotion")
 
 async def zero_shot(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
     """Predict each turn's desire, belief and next strategy by asking the model directly."""
-    await reasoner.each("desire", turns, partial(_pick, reasoner.ask, "desire"))
+    await reasoner.each("desire", turns, partial(_ask_label, reasoner.ask, "desire"))
     await reasoner.write_beliefs(turns)
-    await reasoner.each("strategy", turns, partial(_pick, reasoner.ask, "strategy"))
+    await reasoner.each("strategy", turns, partial(_ask_label, reasoner.ask, "strategy"))
 
 
 async def chain_of_thought(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
@@ -112,12 +112,12 @@ async def metamind(reasoner: Reasoner, turns: Sequence[Prediction]) -> None:
         one.belief = belief
 
     await reasoner.each("hypotheses", turns, hypothesise)
-    await reasoner.each("desire", turns, partial(_pick, ask, "desire"))
+    await reasoner.each("desire", turns, partial(_ask_label, ask, "desire"))
     await reasoner.each("belief", turns, believe)
-    await reasoner.each("strategy", turns, partial(_pick, ask, "strategy"))
+    await reasoner.each("strategy", turns, partial(_ask_label, ask, "strategy"))
 
 
-async def _pick(ask: Asker, step: str, one: Prediction) -> None:
+async def _ask_label(ask: Asker, step: str, one: Prediction) -> None:
     """Ask the model for a turn's desire or strategy, and record its answer and probabilities."""
     request = ask.request(f"infer_{step}", context_of(one, step))
     weighed = await ask.weigh(request, list(LETTERS[step]))

@@ -64,19 +64,19 @@ class Reasoner:
         A failed call is recorded on its prediction, and the time is counted towards `stage`.
         """
         model, done = self.ask.model, count(1)
-        going = [prediction for prediction in predictions if not prediction.failure]
+        active = [prediction for prediction in predictions if not prediction.failure]
 
         async def attempt(prediction: Prediction) -> None:
             try:
                 await work(prediction)
             except CallFailedError as error:
                 prediction.failure = error.at(stage)
-            self.progress(next(done), len(going))
+            self.progress(next(done), len(active))
 
-        self.progress(0, len(going))
-        cached, loading, start = model.cached, _loading(model), time.perf_counter()
-        await work_through(going, attempt, model.concurrency)
-        loading = _loading(model) - loading
+        self.progress(0, len(active))
+        cached, loading, start = model.cached, _seconds_loading(model), time.perf_counter()
+        await work_through(active, attempt, model.concurrency)
+        loading = _seconds_loading(model) - loading
         self.stopwatch.add(stage, "model", time.perf_counter() - start - loading)
         self.stopwatch.add(stage, "cached", model.cached - cached)
         if loading:
@@ -88,25 +88,25 @@ class Reasoner:
         It is made in the same way as the summaries in the experience base.
         """
         await self.index()
-        await self._write_keys(predictions, self._keys_by())
+        await self._write_keys(predictions, self._summary_source())
 
     async def retrieve(self, step: str, predictions: Sequence[Prediction]) -> None:
         """Find the experiences most like each turn for one step, and record them and
         their votes.
         """
         index, wanted = await self.index(), NEIGHBOURS[step]
-        going = [prediction for prediction in predictions if not prediction.failure]
+        active = [prediction for prediction in predictions if not prediction.failure]
         with self.stopwatch.timing(step, "retrieval"):
-            keys = self.embedder.embed([one.key for one in going])
-            folds = [one.situation.fold for one in going]
+            keys = self.embedder.embed([one.key for one in active])
+            folds = [one.situation.fold for one in active]
             if step == "desire":
                 results = index.for_desire(keys, wanted, folds)
             elif step == "belief":
-                results = index.for_belief(keys, [one.desire or 0 for one in going], wanted, folds)
+                results = index.for_belief(keys, [one.desire or 0 for one in active], wanted, folds)
             else:
-                beliefs = self.embedder.embed([one.belief or "" for one in going])
+                beliefs = self.embedder.embed([one.belief or "" for one in active])
                 results = index.for_strategy(keys, beliefs, wanted, folds)
-            for one, found in zip(going, results, strict=True):
+            for one, found in zip(active, results, strict=True):
                 if step == "desire":
                     one.parts[step]["experiences"] = votes(step, (e.desire for e, _ in found))
                 elif step == "strategy":
@@ -155,7 +155,8 @@ class Reasoner:
                 texts = await self._keys_of_base()
             base, embedder = self.base, self.embedder
             with self.stopwatch.timing("setup", "retrieval"):
-                embedder.embed([""])  # Loading the model is no part of the first turn's time.
+                # Load the embedder now, so that this is not timed as part of the first turn.
+                embedder.embed([""])
                 stored = load_vectors(base.folder, embedder.name) or {}
                 if "summary" in stored and texts == [e.summary for e in base.everything]:
                     keys = stored["summary"]
@@ -166,13 +167,16 @@ class Reasoner:
                     beliefs = embedder.embed_once([e.belief or "" for e in base.everything])
                 folds = [fold_of_experience(experience) for experience in base.experiences]
                 rows, shown = list(base.rows), list(base.experiences)
-                for at, row in enumerate(rows if self._keys_by() != "none" else ()):
-                    if texts[row] != shown[at].summary:
-                        shown[at] = shown[at].model_copy(update={"summary": texts[row]})
+                if self._summary_source() != "none":
+                    for position, row in enumerate(rows):
+                        if texts[row] != shown[position].summary:
+                            shown[position] = shown[position].model_copy(
+                                update={"summary": texts[row]}
+                            )
                 self._index = Index(shown, folds, keys[rows], beliefs[rows])
         return self._index
 
-    def _keys_by(self) -> str:
+    def _summary_source(self) -> str:
         """Return what writes the summaries that are searched by: `model`, `rules` or `none`."""
         if self.settings.summaries != "base":
             return self.settings.summaries
@@ -180,7 +184,7 @@ class Reasoner:
 
     async def _keys_of_base(self) -> list[str]:
         """Return the text that each experience is found by, summarising the base anew if needed."""
-        by, base = self._keys_by(), self.base
+        by, base = self._summary_source(), self.base
         stored = [experience.summary for experience in base.everything]
         if by == "rules" and base.by_rules:
             self.notes.append("Summaries are by the built-in rules, as the base's are.")
@@ -230,7 +234,8 @@ def context_of(prediction: Prediction, step: str) -> dict[str, Any]:
     if step != "belief":
         return context | {"letters": LETTERS[step]}
     shown = ("persuader", "persuadee", "summary", "belief")
-    found = reversed(prediction.found.get("belief", ()))  # The closest stands next to the case.
+    # The most similar experience comes last, next to the dialogue in the prompt.
+    found = reversed(prediction.found.get("belief", ()))
     return context | {
         "experiences": [{name: one_line(getattr(e, name)) for name in shown} for e, _ in found]
     }
@@ -242,6 +247,6 @@ def _key_without_model(situation: Situation, by: str) -> str:
     return "\n".join(f"{u.speaker}: {u.text}" for u in situation.dialogue.utterances)
 
 
-def _loading(model: Any) -> float:
+def _seconds_loading(model: Any) -> float:
     """Return the seconds that a model has spent on loading its weights."""
     return float(getattr(model.backend, "seconds_loading", 0.0))

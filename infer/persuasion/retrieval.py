@@ -22,7 +22,7 @@ Folds = Sequence[int | None]
 
 It is None for a query that is not itself from the experience base.
 """
-_TOGETHER = 128
+_QUERIES_PER_BLOCK = 128
 """How many search queries are compared with the base in one matrix product."""
 
 
@@ -50,7 +50,8 @@ class Embedder:
 
     def _embed(self, texts: Sequence[str], seen: dict[str, Vectors]) -> Vectors:
         if new := [text for text in dict.fromkeys(texts) if text not in seen]:
-            size = 8 if self.model.device.type == "cpu" else 128  # A CPU pays for padding.
+            # On a CPU, large batches waste time on padding.
+            size = 8 if self.model.device.type == "cpu" else 128
             made = self.model.encode(
                 new, batch_size=size, normalize_embeddings=True, show_progress_bar=False
             )
@@ -99,8 +100,8 @@ class Index:
         """Return, for each query, the most similar experiences that have a desire label."""
         usable = ~np.isnan(self._desires)
         return [
-            self._closest(likeness, usable, count, fold)
-            for likeness, fold in zip(self._likeness(keys), folds, strict=True)
+            self._closest(similarities, usable, count, fold)
+            for similarities, fold in zip(self._similarities(keys), folds, strict=True)
         ]
 
     def for_belief(
@@ -110,8 +111,10 @@ class Index:
         desire.
         """
         return [
-            self._closest(likeness, self._has_belief & (self._desires == desire), count, fold)
-            for likeness, desire, fold in zip(self._likeness(keys), desires, folds, strict=True)
+            self._closest(similarities, self._has_belief & (self._desires == desire), count, fold)
+            for similarities, desire, fold in zip(
+                self._similarities(keys), desires, folds, strict=True
+            )
         ]
 
     def for_strategy(
@@ -121,13 +124,13 @@ class Index:
 
         Similarity is the mean of the summary's and the belief's.
         """
-        both = zip(self._likeness(keys), _products(beliefs, self._beliefs), folds, strict=True)
+        both = zip(self._similarities(keys), _products(beliefs, self._beliefs), folds, strict=True)
         return [
             self._closest((key + belief * self._has_belief) / 2, self._has_strategy, count, fold)
             for key, belief, fold in both
         ]
 
-    def _likeness(self, keys: Vectors) -> Iterable[Vectors]:
+    def _similarities(self, keys: Vectors) -> Iterable[Vectors]:
         """Return each query's cosine similarity to every experience.
 
         A single query's result is remembered, because a chat searches three times in a row with it.
@@ -139,17 +142,20 @@ class Index:
         return [self._last[1]]
 
     def _closest(
-        self, likeness: NDArray[Any], usable: NDArray[np.bool_], count: int, fold: int | None
+        self, similarities: NDArray[Any], usable: NDArray[np.bool_], count: int, fold: int | None
     ) -> Found:
         """Return the `count` most similar usable experiences outside a fold, the closest first."""
         rows = np.flatnonzero(usable if fold is None else usable & (self._folds != fold))
         # Equal texts must tie exactly, so that the earlier row wins on every machine.
-        scores = likeness[rows].round(5)
+        scores = similarities[rows].round(5)
         if len(rows) > count:
             close = scores >= np.partition(scores, -count)[-count]
             rows, scores = rows[close], scores[close]
         order = np.argsort(-scores, kind="stable")[:count]
-        return [(self._experiences[rows[at]], round(float(scores[at]), 5)) for at in order]
+        return [
+            (self._experiences[rows[position]], round(float(scores[position]), 5))
+            for position in order
+        ]
 
 
 def _products(queries: Vectors, rows: Vectors) -> Iterator[Vectors]:
@@ -157,7 +163,7 @@ def _products(queries: Vectors, rows: Vectors) -> Iterator[Vectors]:
 
     Queries are taken in blocks, because reading a large base takes longer than multiplying.
     """
-    for start in range(0, len(queries), _TOGETHER):
-        block = queries[start : start + _TOGETHER]
+    for start in range(0, len(queries), _QUERIES_PER_BLOCK):
+        block = queries[start : start + _QUERIES_PER_BLOCK]
         # einsum starts none of the BLAS threads, whose spinning would slow the next embedding.
         yield from block @ rows.T if len(block) > 1 else [np.einsum("ij,j->i", rows, block[0])]

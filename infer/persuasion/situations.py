@@ -1,4 +1,4 @@
-"""The turns to reason about, with what a method may see kept apart from what it is scored on."""
+"""The persuasion turns to predict: a method's input, kept apart from the gold labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

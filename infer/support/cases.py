@@ -51,7 +51,7 @@ class Context:
             raise InputError("--history must be 0 or more.")
         return self if history is None else replace(self, said=self.said[-2 * history - 1 :])
 
-    async def fitted(self, ask: Callable[["Context"], Awaitable[T]], usage: Usage) -> T:
+    async def ask_within_limit(self, ask: Callable[["Context"], Awaitable[T]], usage: Usage) -> T:
         """Call `ask` with this context, dropping the older half of its turns while it is
         too long.
         """

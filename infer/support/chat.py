@@ -100,8 +100,10 @@ def chat_support(
                 row |= {"knowledge": [], "error": None}
                 try:
                     if reasoner:
-                        asked = opened[reasoner], reasoner, context, rules
-                        row["knowledge"] = as_sentences(await infer_kinds(session, MENTOS, *asked))
+                        states = await infer_kinds(
+                            session, MENTOS, opened[reasoner], reasoner, context, rules
+                        )
+                        row["knowledge"] = as_sentences(states)
                     reply = await ask_reply(
                         session, opened[model], model, context, row["knowledge"], rules
                     )

@@ -53,10 +53,13 @@ def tidy(raw: str, keep_long: bool = False) -> TidyResponse:
     `keep_long` is set, the message is cut at the last full sentence within MAX_WORDS words.
     """
     text = _NEXT_SPEAKER.split(_OWN_NAME.sub("", as_text(raw)))[0].strip()
-    words = (quoted[1] if (quoted := _QUOTED.fullmatch(text)) else text).split()
+    if quoted := _QUOTED.fullmatch(text):
+        text = quoted[1]
+    words = text.split()
     if not words:
         raise ValueError("the message is empty")
-    if cut := len(words) > MAX_WORDS and not keep_long:
+    cut = len(words) > MAX_WORDS and not keep_long
+    if cut:
         ends = [n for n, word in enumerate(words[:MAX_WORDS], 1) if re.search(r"[.!?]\W?$", word)]
         words = words[: max(ends, default=MAX_WORDS)]
     return TidyResponse(" ".join(words), raw, cut)
@@ -86,7 +89,7 @@ async def ask_reply(
         request = Request(as_chat(prompt, shown.said), max_tokens=limit, keep_cut=True)
         return await opened.text(request, lambda raw: tidy(raw, keep_long))
 
-    return await context.fitted(ask, session)
+    return await context.ask_within_limit(ask, session)
 
 
 def answer_all(
@@ -100,14 +103,14 @@ def answer_all(
     given = [knowledge.sentences(source) for source in sources]
 
     async def answer(opened: Model, asked: tuple[int, int]) -> TidyResponse:
-        at, number = asked
-        if isinstance(known := given[number][at], CallFailedError):
+        position, number = asked
+        if isinstance(known := given[number][position], CallFailedError):
             raise CallFailedError(known.cause, f"in the reasoner: {known.detail}")
         return await ask_reply(
-            session, opened, generator, contexts[at], known, knowledge.guidelines, keep_long
+            session, opened, generator, contexts[position], known, knowledge.guidelines, keep_long
         )
 
-    asked = [(at, number) for at in range(len(cases)) for number in range(len(sources))]
+    asked = [(position, number) for position in range(len(cases)) for number in range(len(sources))]
     answers = session.each("Responding", generator, asked, answer)
     systems = []
     for number, source in enumerate(sources):

@@ -71,12 +71,12 @@ def predict_states(
     source = KnowledgeSource(MENTOS.name, model)
     knowledge = Knowledge(session, chosen, history, Guidelines(guidelines))
     knowledge.check(source, scored=False)
-    path = _path(knowledge, "states", [model], out, dialogues)
+    path = _output_path(knowledge, "states", [model], out, dialogues)
     rows = [
         turn_columns(case) | state_columns(states) | {"reasoner": session.weights[model]}
         for case, states in zip(chosen.cases, knowledge.states(source), strict=True)
     ]
-    return _written(knowledge, path, rows)
+    return _save_result(knowledge, path, rows)
 
 
 def respond(
@@ -119,10 +119,10 @@ def respond(
     known = Knowledge(session, chosen, history, Guidelines(guidelines))
     known.check(source, scored=False)
     session.access.check(model)
-    inputs = [dialogues, *([source.origin] if source.kind == FILE else [])]
-    path = _path(known, "responses", [model, knowledge, keep_long], out, *inputs)
+    inputs = [dialogues, source.origin] if source.kind == FILE else [dialogues]
+    path = _output_path(known, "responses", [model, knowledge, keep_long], out, *inputs)
     [system] = answer_all(known, model, [source], keep_long)
-    return _written(known, path, [row | {"system": name or system.name} for row in system.rows])
+    return _save_result(known, path, [row | {"system": name or system.name} for row in system.rows])
 
 
 def state_columns(states: dict[str, Any] | CallFailedError) -> dict[str, Any]:
@@ -145,7 +145,7 @@ def one_source(reasoner: str | None, knowledge: str | None) -> str:
     return f"{MENTOS.name}={reasoner}" if reasoner else knowledge or NONE
 
 
-def _path(
+def _output_path(
     knowledge: Knowledge,
     kind: str,
     settings: Sequence[object],
@@ -158,7 +158,7 @@ def _path(
     return check_out(path, *inputs)
 
 
-def _written(knowledge: Knowledge, path: Path, rows: list[dict[str, Any]]) -> Generated:
+def _save_result(knowledge: Knowledge, path: Path, rows: list[dict[str, Any]]) -> Generated:
     """Write the rows to their file, and return the command's result."""
     session, chosen = knowledge.session, knowledge.selection
     session.access.end_dry_run()

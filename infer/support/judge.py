@@ -166,7 +166,7 @@ def rate(
             request = Request(messages, None, 1.0, limit, number, usual_reply="{} {}\nRating: 2")
             return await opened.text(request, read_rating)
 
-        return await Context(row.dialogue, 0, row.said).fitted(ask, session)
+        return await Context(row.dialogue, 0, row.said).ask_within_limit(ask, session)
 
     answered = dict.fromkeys(row for own in rows.values() for row in own if row.response)
     asked = [(row, c, n) for row in answered for c in CRITERIA for n in range(judge.samples)]
@@ -180,7 +180,8 @@ def rate(
         else:
             votes.setdefault((row, criterion), []).append(outcome)
     rated = {
-        name: [_rated(name, row, votes, judge.samples) for row in own] for name, own in rows.items()
+        name: [_rating_row(name, row, votes, judge.samples) for row in own]
+        for name, own in rows.items()
     }
     write_rows(path, (row for own in rated.values() for row in own))
     first = next(iter(rated.values()))
@@ -208,7 +209,7 @@ def majority(votes: Sequence[int]) -> int:
     return min(set(votes), key=lambda rating: (-votes.count(rating), abs(rating - centre), rating))
 
 
-def _rated(
+def _rating_row(
     system: str, row: ResponseRow, votes: Mapping[tuple[ResponseRow, str], list[int]], samples: int
 ) -> dict[str, Any]:
     """Return the output row of one response, with the judge's votes and its majority ratings.
@@ -234,24 +235,26 @@ def _summary(
     paired = [row["dialogue_id"] for row, _ in pairs]
     columns = (*CRITERIA, AVERAGE)
     cast = [len(own) for row in rows if row["response"] for own in row["samples"].values()]
+    differences = {}
+    if rows is not first:
+        for column in columns:
+            gaps = [row["ratings"][column] - other[column] for row, other in pairs]
+            differences[column] = mean(paired, gaps, (-2, 2))
     return JudgedSystem(
         name,
         len(rows),
         len(rows) - len(good),
         samples * len(cast) - sum(cast),
         {
-            c: _rating([r["dialogue_id"] for r in good], [r["ratings"][c] for r in good])
+            c: _mean_rating([r["dialogue_id"] for r in good], [r["ratings"][c] for r in good])
             for c in columns
         },
         {c: fmean(fmean(r["samples"][c]) for r in good) if good else None for c in CRITERIA},
-        {
-            c: mean(paired, [r["ratings"][c] - other[c] for r, other in pairs], (-2, 2))
-            for c in (columns if rows is not first else ())
-        },
+        differences,
     )
 
 
-def _rating(dialogues: Sequence[str], ratings: Sequence[float]) -> Estimate:
+def _mean_rating(dialogues: Sequence[str], ratings: Sequence[float]) -> Estimate:
     """Return the mean of ratings from 1 to 3, with an interval by dialogue.
 
     It is computed as a share of the scale, so that the interval stays on the scale and a few 3s

@@ -38,8 +38,12 @@ class KnowledgeSource:
 
     @property
     def title(self) -> str:
-        known = CHAINS.get(self.kind) or PUBLISHED.get(self.kind)
-        title = known.title if known else "No knowledge" if self.kind == NONE else "File"
+        if self.kind in CHAINS:
+            title = CHAINS[self.kind].title
+        elif self.kind in PUBLISHED:
+            title = PUBLISHED[self.kind].title
+        else:
+            title = "No knowledge" if self.kind == NONE else "File"
         return f"{title} without {self.without}" if self.without else title
 
 

@@ -35,7 +35,7 @@ class Chain:
     ) -> Messages:
         """Return the prompt for one step, given the dialogue and the earlier steps' answers."""
         earlier = {other.name: other for other in self.steps}
-        before = {name: _shown(earlier[name], known[name]) for name in step.after}
+        before = {name: _prompt_text(earlier[name], known[name]) for name in step.after}
         return chat(
             guidelines,
             f"reason_{self.name}",
@@ -72,7 +72,7 @@ def answer_text(step: Step, value: Any) -> str:
     A score that the label lacks is left out, and not guessed.
     """
     if isinstance(step, Scale):
-        scores = _given(step, value or {})
+        scores = _present_scores(step, value or {})
         return json.dumps(scores) if scores else ""
     return str(value or "")
 
@@ -90,9 +90,9 @@ def answer_schema(step: Step) -> dict[str, Any] | None:
     }
 
 
-def _given(step: Scale, scores: Mapping[str, int | None]) -> dict[str, int | None]:
+def _present_scores(step: Scale, scores: Mapping[str, int | None]) -> dict[str, int | None]:
     return {item: scores[item] for item in step.items if scores.get(item) is not None}
 
 
-def _shown(step: Step, value: Any) -> str:
-    return step.describe(_given(step, value)) if isinstance(step, Scale) else str(value)
+def _prompt_text(step: Step, value: Any) -> str:
+    return step.describe(_present_scores(step, value)) if isinstance(step, Scale) else str(value)

@@ -56,7 +56,7 @@ async def infer_kinds(
             known[step.name] = await ask_step(session, opened, model, step, messages)
         return known
 
-    return await context.fitted(chain, session)
+    return await context.ask_within_limit(chain, session)
 
 
 async def ask_step(
@@ -77,7 +77,8 @@ async def ask_step(
     try:
         return await opened.json(Request(messages, answer_schema(step), max_tokens=limit), read)
     except CallFailedError as error:
-        if error.cause == "truncated" and limit == SCORES_TOKENS:  # Only the context ends them.
+        # The scores always fit this limit, so a cut reply means that the model's context is full.
+        if error.cause == "truncated" and limit == SCORES_TOKENS:
             raise CallFailedError("prompt_too_long", "it leaves no room for the scores") from None
         raise
 

@@ -24,11 +24,11 @@ def emotion_sentence(scores: Mapping[str, int | None]) -> str:
     It names the mixed emotions above 0, weakest first, or the basic ones if there are none.
     """
     felt = [name for name in MIXED if scores.get(name)] or [n for n in BASIC if scores.get(n)]
-    groups = [
-        f"{strength} {_listed(nouns)}"
-        for level, strength in _STRENGTHS.items()
-        if (nouns := [_NOUNS.get(name, name) for name in felt if scores[name] == level])
-    ]
+    groups = []
+    for level, strength in _STRENGTHS.items():
+        nouns = [_NOUNS.get(name, name) for name in felt if scores[name] == level]
+        if nouns:
+            groups.append(f"{strength} {_listed(nouns)}")
     return (
         f"Hearing the seeker, the supporter feels {'; '.join(groups) or 'no particular emotion'}."
     )
@@ -40,14 +40,15 @@ def as_sentences(known: Values) -> list[str]:
     Belief and Intent are kept as they are, and other answers get an opening that says what they
     are.
     """
-    return [
-        emotion_sentence(value)
-        if isinstance(value, Mapping)
-        else f"{_LEADS[kind]}: {value}"
-        if kind in _LEADS
-        else value
-        for kind, value in known.items()
-    ]
+    sentences = []
+    for kind, value in known.items():
+        if isinstance(value, Mapping):
+            sentences.append(emotion_sentence(value))
+        elif kind in _LEADS:
+            sentences.append(f"{_LEADS[kind]}: {value}")
+        else:
+            sentences.append(value)
+    return sentences
 
 
 def _listed(nouns: Sequence[str]) -> str:

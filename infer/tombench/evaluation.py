@@ -106,8 +106,9 @@ def evaluate_tombench(
         skipped,
         session.access.run_dir / f"tombench-{digest([language, rows], 8)}",
     )
-    for path in filter(None, (result.folder / "rows.jsonl", out)):
-        write_rows(Path(path), rows)
+    write_rows(result.folder / "rows.jsonl", rows)
+    if out:
+        write_rows(Path(out), rows)
     write_result(result.folder, asdict(result), accuracy_tables(result.source, result.models))
     return result
 
@@ -146,10 +147,12 @@ def _row(
     row = {"question": question.name, "state": question.state, "story": question.story_id}
     given = [one for one in weighed if isinstance(one, OptionProbabilities)]
     error = next((str(one) for one in weighed if isinstance(one, CallFailedError)), None)
-    orders = [
-        [one.probabilities[LETTERS[(option - first) % size]] for option in range(size)]
-        for first, one in enumerate(() if error else given)
-    ]
+    orders = []
+    if not error:
+        orders = [
+            [one.probabilities[LETTERS[(option - first) % size]] for option in range(size)]
+            for first, one in enumerate(given)
+        ]
     means = [fmean(column) for column in zip(*orders, strict=True)]
     return row | {
         "options": size,

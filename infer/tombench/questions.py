@@ -50,7 +50,7 @@ def read_questions(source: Path, language: str) -> tuple[list[StoryQuestion], li
     questions, skipped = [], []
     for path in sorted(files):
         records = json_records(decode(read_bytes(path), str(path)), str(path))
-        rows = [(place, _by_last_line(value)) for place, value in records]
+        rows = [(place, _record_texts(value)) for place, value in records]
         if not any("ABILITY" in row for _, row in rows):
             skipped.append(Notice(str(path), "it is no file of ToMBench"))
             continue
@@ -75,7 +75,7 @@ def choose_questions(
     A smaller sample is always part of a larger one.
     """
     chosen = {}
-    for state in _spelled(states):
+    for state in _parse_state_names(states):
         own = [question for question in questions if question.state == state]
         stories = sorted({q.story_id for q in own}, key=lambda one: draw("story", seed, one))
         drawn = set(first(stories, limit))
@@ -85,7 +85,7 @@ def choose_questions(
     return {state: own for state, own in chosen.items() if own}
 
 
-def _spelled(typed: Sequence[str]) -> list[str]:
+def _parse_state_names(typed: Sequence[str]) -> list[str]:
     """Return the standard names of the mental states that the user typed, or the paper's three."""
     known = {state: [state] for state in STATES}
     known |= {"intent": ["intention"], "non-literal": [STATES[-1]], "all": list(STATES)}
@@ -95,7 +95,7 @@ def _spelled(typed: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(state for name in names or PAPERS_STATES for state in known[name]))
 
 
-def _by_last_line(record: Any) -> dict[str, str]:
+def _record_texts(record: Any) -> dict[str, str]:
     """Return a ToMBench record as texts, with two-line keys reduced to their last line.
 
     Such keys are in Chinese and then in English. NaN, which marks an option that is not offered, is
@@ -123,5 +123,5 @@ def _question(name: str, row: dict[str, str], language: str) -> StoryQuestion:
     story_id = digest(normalise(row.get(_KEYS["zh"][0]) or row[story]))
     answered = list(options).index(answer)
     return StoryQuestion(
-        name, state, story_id, row[story], row[text], (*options.values(),), answered
+        name, state, story_id, row[story], row[text], tuple(options.values()), answered
     )

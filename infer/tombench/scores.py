@@ -36,7 +36,9 @@ def credit(probabilities: Sequence[float], answer: int) -> float:
 
     Options that tie for the highest share the point.
     """
-    best = [at for at, one in enumerate(probabilities) if one > max(probabilities) - 1e-9]
+    best = [
+        position for position, one in enumerate(probabilities) if one > max(probabilities) - 1e-9
+    ]
     return (answer in best) / len(best)
 
 
@@ -55,12 +57,12 @@ def score_state(rows: Sequence[Mapping[str, Any]]) -> StateAccuracy:
         right,
         alone,
         chance,
-        _less(right, chance),
+        _above_chance(right, chance),
         fmean(covered) if covered else None,
     )
 
 
-def _less(accuracy: Estimate, chance: float) -> Estimate:
+def _above_chance(accuracy: Estimate, chance: float) -> Estimate:
     """Return the accuracy minus the chance level, with its interval shifted by the same amount.
 
     An interval of the paired differences would be too narrow near 0 and 1.

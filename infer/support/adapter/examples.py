@@ -95,10 +95,10 @@ def collate(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
     kept = max(row["answer"] for row in rows) + 1
     ids = torch.zeros(len(rows), width, dtype=torch.long)
     mask, labels = torch.zeros_like(ids), torch.full((len(rows), kept), IGNORED)
-    for at, row in enumerate(rows):
+    for position, row in enumerate(rows):
         length, answer = len(row["input_ids"]), row["answer"]
-        ids[at, -length:], mask[at, -length:] = torch.tensor(row["input_ids"]), 1
-        labels[at, -answer:] = ids[at, -answer:]
+        ids[position, -length:], mask[position, -length:] = torch.tensor(row["input_ids"]), 1
+        labels[position, -answer:] = ids[position, -answer:]
     return {
         "input_ids": ids,
         "attention_mask": mask,
@@ -114,9 +114,9 @@ def _shorten(context: Context, fits: Callable[[Context], bool]) -> Context | Non
     The oldest turns are dropped first, and then the first words of the seeker's last message.
     """
     turns = range(len(context.said) // 2, -1, -1)
-    at = bisect_left(turns, True, key=lambda history: fits(context.recent(history)))
-    if at < len(turns):
-        return context.recent(turns[at])
+    position = bisect_left(turns, True, key=lambda history: fits(context.recent(history)))
+    if position < len(turns):
+        return context.recent(turns[position])
     last = context.said[-1]
     words = last.text.split()
 

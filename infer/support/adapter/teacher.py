@@ -31,9 +31,9 @@ def draft_knowledge(
             messages = chat(guidelines, "teach_sibyl", **about)
             return str(await ask_step(session, opened, teacher, step, messages))
 
-        return await case.context.fitted(ask, session)
+        return await case.context.ask_within_limit(ask, session)
 
-    asked = [(at, step) for at in range(len(cases)) for step in SIBYL.steps]
+    asked = [(position, step) for position in range(len(cases)) for step in SIBYL.steps]
     answers = session.each("Drafting", teacher, asked, draft)
     failures = [answer for answer in answers if isinstance(answer, CallFailedError)]
     if len(failures) > len(answers) / 10:
@@ -42,7 +42,7 @@ def draft_knowledge(
             f"{failures[0]}). Run again to retry those, or name another --teacher."
         )
     drafts: list[Values] = [{} for _ in cases]
-    for (at, step), answer in zip(asked, answers, strict=True):
+    for (position, step), answer in zip(asked, answers, strict=True):
         if isinstance(answer, str):
-            drafts[at][step.name] = answer
+            drafts[position][step.name] = answer
     return drafts

@@ -4,8 +4,9 @@ import random
 import numpy as np
 import pytest
 
+from infer import score_responses
 from infer.metrics.rows import ResponseRow, read_responses
-from infer.metrics.scores import CONSTANT, ResponseScorer, score_responses
+from infer.metrics.scores import CONSTANT, ResponseScorer
 from schemas.errors import InputError
 from tests.infer.support.parts import command, result_of
 from tests.samples import write_lines

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from infer import Settings
 from infer.persuasion.classifier import Classifier
 from infer.persuasion.experience_base import fold_of_experience, load_base
 from infer.persuasion.retrieval import Embedder, Index
-from infer.persuasion.settings import Settings
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from infer.access import ModelAccess
+from infer import ModelAccess
 from tests.infer.support.parts import SMOL, play, support_rows
 
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from infer import predict_states, respond
 from infer.support.cases import select_cases
 from infer.support.generator import tidy
-from infer.support.inference import predict_states, respond
 from infer.support.knowledge import parse_source
 from infer.support.sentences import emotion_sentence
 from schemas.emotion_text import format_emotions

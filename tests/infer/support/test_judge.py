@@ -3,8 +3,9 @@ from itertools import count
 
 import pytest
 
+from infer import JudgeSettings, judge_responses
 from infer.metrics.scores import CONSTANT
-from infer.support.judge import JudgeSettings, judge_responses, majority, read_rating
+from infer.support.judge import majority, read_rating
 from tests.infer.support.parts import command, prompt
 from tests.samples import read_lines, write_lines
 from tests.scripted_server import completion
