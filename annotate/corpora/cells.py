@@ -50,12 +50,14 @@ def carry_beliefs(scheme: Scheme, track: Mapping[int, Values]) -> dict[int, Valu
 
     They stay a snapshot where no change would give them, as when they have no polarity.
     """
-    carried, state, done = scheme.carried, BeliefState(), {}
-    for turn, values in sorted(track.items()):
-        if carried and isinstance(stated := values.get(carried.name), list):
-            values = values | {carried.name: _change(state, turn, stated)}
-        state = advance(state, turn, values.get(carried.name)) if carried else state
-        done[turn] = values
+    carried, done = scheme.carried, dict(sorted(track.items()))
+    if not carried or not any(isinstance(v.get(carried.name), list) for v in done.values()):
+        return done
+    state = BeliefState()
+    for turn, values in done.items():
+        if isinstance(stated := values.get(carried.name), list):
+            done[turn] = values | {carried.name: _change(state, turn, stated)}
+        state = advance(state, turn, done[turn].get(carried.name))
     return done
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from annotate.corpora.corpus import UnusableError, speaker_name
 from annotate.corpora.sheets import column_key
+from annotate.corpora.table_reader import ColumnMap
 from guidelines.builtin import SCHEMES
 from schemas.errors import InputError
 from schemas.fields import BeliefList, Field, Scale
@@ -74,28 +75,29 @@ class Naming:
 
         A column that the user has named takes the name from one that has it as its title.
         """
-        titles = list(titles)
-        keys = [column_key(title) for title in titles]
+        columns = ColumnMap(titles)
         texts = (column for scheme in self.schemes.values() for column in scheme.text_columns)
         ours = {column_key(name): name for name in (*texts, *ROW_COLUMNS, *COLUMNS)}
         targets = ours | ({} if "ignore" in self.label_keys else {"ignore": IGNORED})
         own = {column_key(a): targets.get(column_key(b), b) for a, b in self.columns.items()}
-        taken = {column_key(own[key]) for key in keys if key in own}
+        for key, name in own.items():
+            columns.give(name, columns.titled([key]))
+        present = {*columns.keys, *map(column_key, columns.given)}
         for title, name in _OTHER_TITLES.items():
-            if column_key(name) not in (*keys, *taken):
+            if column_key(name) not in present:
                 ours[column_key(title)] = name
-        return [
-            own.get(key) or (f"{title} (replaced)" if key in taken else ours.get(key, title))
-            for title, key in zip(titles, keys, strict=True)
-        ]
+        return columns.roles(ours)
 
     def role_of(self, name: str, stated: str = "") -> str:
         """The role that a speaker was given or is named after, else the one `stated` in the row."""
-        role = self._mapped.get(key := speaker_name(name), key)
-        if role not in self._roles and stated:
-            other = self._mapped.get(key := speaker_name(stated), key)
-            return other if other in self._roles else role
+        role = self._mapped_role(name)
+        if role not in self._roles and stated and self._mapped_role(stated) in self._roles:
+            return self._mapped_role(stated)
         return role
+
+    def _mapped_role(self, name: str) -> str:
+        key = speaker_name(name)
+        return self._mapped.get(key, key)
 
     def choose_scheme(self, roles: Collection[str], columns: Collection[str]) -> Scheme:
         """The one scheme that can read these speakers. A scheme with one role reads anyone."""

@@ -48,7 +48,7 @@ class Message:
 
 
 @dataclass
-class Work:
+class ReadLabels:
     """One author's labels for one dialogue. They hold only the fields that the file has."""
 
     track: dict[int, Values]
@@ -72,7 +72,7 @@ class ReadDialogue:
     """A dialogue with the labels that came with it."""
 
     dialogue: Dialogue
-    works: list[Work] = field(default_factory=list)
+    labels: list[ReadLabels] = field(default_factory=list)
 
 
 @dataclass(repr=False)

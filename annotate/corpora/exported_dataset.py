@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from annotate.corpora import files, sources
-from annotate.corpora.corpus import ReadDialogue, Work
-from annotate.corpora.sources import Record
+from annotate.corpora import files, source_contents
+from annotate.corpora.corpus import ReadDialogue, ReadLabels
+from annotate.corpora.source_contents import Record
 from annotate.output.files import checksum
 from guidelines.folder import SchemeFolder, read_folder
 from guidelines.rubric import Criterion
@@ -32,6 +32,16 @@ class PublishedDataset:
     place: str
     manifest: DatasetManifest
     sha256: str
+
+    @property
+    def has_record(self) -> bool:
+        """Whether it holds every author's labels and its schemes. Format 1 has only rows."""
+        return bool(self.manifest.schemes)
+
+    @property
+    def has_whole_turn_edits(self) -> bool:
+        """Whether an edit by the lead holds its turn's untouched fields too, as in format 2."""
+        return self.manifest.tomkit_format < 3
 
     def schemes(self, name: str) -> list[SchemeFolder]:
         """Every version, the first one first."""
@@ -61,14 +71,14 @@ class PublishedDataset:
             versions = Versions([folder.scheme for folder in self.schemes(name)])
             for one in self.dialogues(name, versions.all):
                 if not one.discarded:
-                    yield ReadDialogue(one.dialogue, [Work(accepted_track(one, versions))])
+                    yield ReadDialogue(one.dialogue, [ReadLabels(accepted_track(one, versions))])
 
     def rows(self) -> Iterator[Record]:
         """Those of every configuration: all that a dataset of format 1 has."""
         for config, splits in self.manifest.splits.items():
             for split in splits:
                 path = self.checked(f"{config}/{split}.parquet")
-                for record, row in sources.parquet_records(path, str(path)):
+                for record, row in source_contents.parquet_records(path, str(path)):
                     yield record, row | {"split": split}
 
     def _check_labels(
@@ -136,7 +146,7 @@ def open_dataset(folder: Path, place: str) -> PublishedDataset | None:
     except (ValidationError, ValueError, KeyError, TypeError, RecursionError):
         raise InputError(f"{folder / MANIFEST} is damaged. Download or copy it again.") from None
     dataset = PublishedDataset(folder, place, manifest, hashlib.sha256(data).hexdigest())
-    if manifest.schemes:
+    if dataset.has_record:
         # The record is what is read, so an edit to the rows would be lost in silence.
         for name in manifest.files:
             read = name.startswith(("record/", "schemes/"))

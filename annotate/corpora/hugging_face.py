@@ -6,10 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from annotate.corpora import sources
+from annotate.corpora import source_contents
+from annotate.corpora.dialogue_rows import PART
 from annotate.corpora.files import MAX_BYTES
-from annotate.corpora.sources import Record
-from annotate.corpora.table import PART
+from annotate.corpora.source_contents import Record
 from schemas.errors import InputError
 from schemas.identity import SPLIT_SPELLINGS
 
@@ -58,7 +58,7 @@ def dataset_records(dataset: Any, place: str) -> Iterator[Record]:
         return _with_splits(parts)
     tables = dataset.with_format("arrow").iter(64)
     schema = dataset.features.arrow_schema if dataset.features else None
-    return sources.arrow_records(tables, schema, place)
+    return source_contents.arrow_records(tables, schema, place)
 
 
 def folder_records(folder: Path, place: str, config: str | None) -> Iterator[Record]:
@@ -97,7 +97,7 @@ def folder_records(folder: Path, place: str, config: str | None) -> Iterator[Rec
 def _files(paths: list[str]) -> Iterator[Record]:
     """Our own readers keep a text such as NA or 007, which type inference would change."""
     for path in paths:
-        with sources.open_file(Path(path), frozenset()) as source:
+        with source_contents.open_file(Path(path), frozenset()) as source:
             yield from source.records or ()
             for name, lines in source.sheets:
                 _, titles = next(lines, (0, list[str]()))

@@ -13,13 +13,13 @@ from annotate.corpora.corpus import (
     Corpus,
     Message,
     ReadDialogue,
+    ReadLabels,
     UnusableError,
-    Work,
     names,
     speaker_name,
 )
+from annotate.corpora.dialogue_rows import DialogueRows, Row
 from annotate.corpora.notices import Kind
-from annotate.corpora.table import Row, TableReader
 from annotate.privacy.speakers import SPEAKER
 from schemas.dialogue import Dialogue, Values
 from schemas.hashing import normalise
@@ -27,11 +27,11 @@ from schemas.identity import SPLIT_SPELLINGS
 from schemas.ledger import wording
 from schemas.scheme import Scheme
 
-Said = list[Row]
+MessageRows = list[Row]
 """The rows of one message."""
 
 
-def gather_messages(rows: Sequence[Row]) -> list[Said]:
+def gather_messages(rows: Sequence[Row]) -> list[MessageRows]:
     """A dialogue's messages in the order spoken. Each row's annotator is put in one spelling."""
     by_annotator: dict[str, list[Row]] = {}
     for row in rows:
@@ -56,8 +56,8 @@ def _words(row: Row) -> tuple[str, str]:
     return speaker_name(row["speaker"]), wording(text) or text
 
 
-def _by_id(rows: Sequence[Row], copies: list[list[Row]]) -> list[Said]:
-    messages: dict[str, Said] = {}
+def _by_id(rows: Sequence[Row], copies: list[list[Row]]) -> list[MessageRows]:
+    messages: dict[str, MessageRows] = {}
     for row in rows:
         messages.setdefault(row["message_id"], []).append(row)
     for name, said in messages.items():
@@ -92,8 +92,8 @@ def _in_order(ids: list[str], copies: list[list[Row]]) -> list[str]:
     return order
 
 
-def _by_neighbours(rows: Sequence[Row]) -> list[Said]:
-    messages: list[Said] = []
+def _by_neighbours(rows: Sequence[Row]) -> list[MessageRows]:
+    messages: list[MessageRows] = []
     for row in rows:
         last = messages[-1] if messages else []
         others = all(row.get("annotator") != other.get("annotator") for other in last)
@@ -119,7 +119,7 @@ def _by_neighbours(rows: Sequence[Row]) -> list[Said]:
 _USED = frozenset(COLUMNS) - {"turn", "role", "messages", "message_id"}
 
 
-def read(table: TableReader) -> Iterator[ReadDialogue]:
+def read(table: DialogueRows) -> Iterator[ReadDialogue]:
     corpus, naming = table.corpus, table.naming
     by_scheme: dict[str, LabelColumns] = {}
     chosen: dict[tuple[str, ...], Scheme] = {}
@@ -155,7 +155,7 @@ def read(table: TableReader) -> Iterator[ReadDialogue]:
     name_other_columns(table, used, kept)
 
 
-def owned(table: TableReader, record: str, works: list[Work]) -> list[Work]:
+def owned(table: DialogueRows, record: str, works: list[ReadLabels]) -> list[ReadLabels]:
     """Where a file names annotators, a label with no name must not pass for the accepted one."""
     if table.authored or "annotator" not in table.filled:
         return works
@@ -167,7 +167,7 @@ def owned(table: TableReader, record: str, works: list[Work]) -> list[Work]:
     return [work for work in works if work.annotator or work.source]
 
 
-def name_other_columns(table: TableReader, used: set[str], kept: set[str]) -> None:
+def name_other_columns(table: DialogueRows, used: set[str], kept: set[str]) -> None:
     corpus = table.corpus
     if unused := [c or "(no title)" for c in table.filled if c not in used | kept]:
         reason = f"these columns were not used: {', '.join(unused):.500}"
@@ -198,7 +198,7 @@ def split_of(corpus: Corpus, record: str, rows: Sequence[Row]) -> str | None:
     return SPLIT_SPELLINGS.get(normalise(split))
 
 
-def _label_columns(table: TableReader, scheme: Scheme) -> LabelColumns:
+def _label_columns(table: DialogueRows, scheme: Scheme) -> LabelColumns:
     columns = label_columns(scheme, table.filled)
     # A rulebook marks a paper's scheme. Its corpora carry a strategy column that nobody here
     # has checked, so that column alone must not become accepted labels.
@@ -207,7 +207,11 @@ def _label_columns(table: TableReader, scheme: Scheme) -> LabelColumns:
 
 
 def _messages(
-    corpus: Corpus, scheme: Scheme, said: Sequence[Said], roles: Sequence[str], labelled: bool
+    corpus: Corpus,
+    scheme: Scheme,
+    said: Sequence[MessageRows],
+    roles: Sequence[str],
+    labelled: bool,
 ) -> tuple[list[Message], list[str]]:
     """Return the messages, and the speakers' names that were written into their texts."""
     spelled = roles_by_key(scheme)
@@ -262,10 +266,10 @@ def _works(
     record: str,
     scheme: Scheme,
     dialogue: Dialogue,
-    said: Sequence[Said],
+    said: Sequence[MessageRows],
     messages: Sequence[Message],
     columns: LabelColumns,
-) -> list[Work]:
+) -> list[ReadLabels]:
     """Each author's labels, from the rows of each utterance."""
     if not columns:
         return []
@@ -297,4 +301,4 @@ def _works(
         if any(value is not None for value in values.values()):
             blank = {field.name: None for field, _ in columns.values()}
             tracks.setdefault(annotator, {})[turn] = blank | values
-    return [Work(carry_beliefs(scheme, track), name) for name, track in tracks.items()]
+    return [ReadLabels(carry_beliefs(scheme, track), name) for name, track in tracks.items()]

@@ -9,13 +9,21 @@ from typing import Any
 from annotate.corpora import message_table, turn_table
 from annotate.corpora.catalogue import CATALOGUE
 from annotate.corpora.column_names import REQUIRED, Naming
-from annotate.corpora.corpus import EXTRA_KEY, Corpus, ReadDialogue, Records, Work, inner, unnamed
+from annotate.corpora.corpus import (
+    EXTRA_KEY,
+    Corpus,
+    ReadDialogue,
+    ReadLabels,
+    Records,
+    inner,
+    unnamed,
+)
+from annotate.corpora.dialogue_rows import DialogueRows
 from annotate.corpora.exported_dataset import PublishedDataset
 from annotate.corpora.layouts import chats, convokit, esconv, extes, mentos, persuasivetom, tom_bpd
 from annotate.corpora.notices import gravest_first
 from annotate.corpora.public_content import corpus_of_blob, corpus_of_labels, corpus_of_words
-from annotate.corpora.source_kinds import Recorded, Threads, open_source
-from annotate.corpora.table import TableReader
+from annotate.corpora.sources import ConvoKitSource, DatasetSource, open_source
 from annotate.privacy.person_names import NameMasker
 from schemas.errors import InputError
 
@@ -48,7 +56,7 @@ class OpenCorpus:
     corpus: Corpus
     entries: Iterator[ReadDialogue] = field(default_factory=lambda: iter(()))
     """The corpus's notices are whole once these are all taken."""
-    labels: TableReader | None = None
+    labels: DialogueRows | None = None
     """In place of entries: rows that belong to dialogues which the source does not hold."""
     dataset: PublishedDataset | None = None
     """In place of entries: a dataset that has its own schemes and authors."""
@@ -87,7 +95,7 @@ def read_corpus(
         raise InputError(f"{corpus.file} holds no dialogue of that scheme. Name another file.")
     corpus.dialogues = [entry.dialogue for entry in taken]
     for entry in taken:
-        shared = [work.track for work in entry.works if not work.annotator]
+        shared = [work.track for work in entry.labels if not work.annotator]
         if track := {turn: values for track in shared for turn, values in track.items()}:
             corpus.tracks[entry.dialogue.id] = track
     corpus.finish()
@@ -106,18 +114,18 @@ def start_reading(
     """Raise InputError if the source is damaged, of no known layout, or has no usable dialogue.
 
     A table goes through a temporary file, so that one dialogue is in memory at a time. `authored`
-    is as in `TableReader`, `person` is the annotator whose work it is, and `config` names a
+    is as in `DialogueRows`, `person` is the annotator whose work it is, and `config` names a
     configuration of a Hugging Face dataset.
     """
     with open_source(given, naming.header_keys, config) as source:
         corpus = Corpus(_slug(name or source.stem), TABLE, source.place, "", keeps_ids=not name)
-        table = TableReader(corpus, naming, authored)
-        if isinstance(source, Recorded):
+        table = DialogueRows(corpus, naming, authored)
+        if isinstance(source, DatasetSource):
             corpus.layout, corpus.sha256 = DATASET, source.dataset.sha256
             return OpenCorpus(corpus, dataset=source.dataset)
         if source.records is None:
             table.read_sheets(source.sheets)
-        elif isinstance(source, Threads):
+        elif isinstance(source, ConvoKitSource):
             corpus.layout = CONVOKIT
             table.read_records(convokit.rows(corpus, source.records, source.folder))
         else:
@@ -151,13 +159,13 @@ def start_reading(
     raise InputError(f"{corpus.file} holds no usable dialogue. {cause}.")
 
 
-def _entries(table: TableReader) -> Iterator[ReadDialogue]:
+def _entries(table: DialogueRows) -> Iterator[ReadDialogue]:
     corpus = table.corpus
     if table.titles:
         return turn_table.read(table) if corpus.layout == ROWS else message_table.read(table)
     tracks = (dict(corpus.tracks.get(dialogue.id, {})) for dialogue in corpus.dialogues)
     # The public layouts have the words of the built-in schemes, whatever a workspace made of them.
-    return map(ReadDialogue, corpus.dialogues, ([Work(track, version=1)] for track in tracks))
+    return map(ReadDialogue, corpus.dialogues, ([ReadLabels(track, version=1)] for track in tracks))
 
 
 def _slug(title: str) -> str:
@@ -190,7 +198,7 @@ def _read_public(corpus: Corpus, records: Records, name: str | None, blob: str) 
         )
 
 
-def _table_layout(table: TableReader) -> str:
+def _table_layout(table: DialogueRows) -> str:
     messages = table.titles.keys() >= set(REQUIRED)
     ours = "turn" in table.titles and "source" in table.filled and table.sourced
     if "turn" in table.titles and "history" in table.titles and (ours or not messages):
@@ -200,7 +208,7 @@ def _table_layout(table: TableReader) -> str:
     return TABLE if messages and not ours else LABELS
 
 
-def _recognise(records: Records, table: TableReader) -> str:
+def _recognise(records: Records, table: DialogueRows) -> str:
     tried = [value for _, value in records if isinstance(value, dict)]
     for value in tried:
         if set(table.naming.name_columns(value)) >= set(REQUIRED):

@@ -8,8 +8,8 @@ from typing import Any
 from annotate.corpora.cells import carry_beliefs, read_cells
 from annotate.corpora.column_names import ROW_MARK, label_columns
 from annotate.corpora.corpus import Corpus
+from annotate.corpora.dialogue_rows import DialogueRows, Row
 from annotate.corpora.files import as_text
-from annotate.corpora.table import Row, TableReader
 from annotate.corpora.turn_table import rows_by_turn
 from annotate.privacy.speakers import number_names_in
 from schemas.beliefs import BeliefState, Stated
@@ -50,7 +50,7 @@ def checked_column(scheme: Scheme) -> str:
 
 
 def read_rows(
-    table: TableReader,
+    table: DialogueRows,
     record: str,
     scheme: Scheme,
     dialogue: Dialogue,
@@ -141,7 +141,7 @@ def _unmarked_edits(
 
 
 def edited_track(
-    table: TableReader,
+    table: DialogueRows,
     record: str,
     scheme: Scheme,
     dialogue: Dialogue,
@@ -164,7 +164,7 @@ def edited_track(
 
 
 def _fit(
-    table: TableReader,
+    table: DialogueRows,
     record: str,
     before: Mapping[int, BeliefState],
     after: Mapping[int, BeliefState],

@@ -1,138 +1,82 @@
-"""Opening whatever holds dialogues, as records or as sheets."""
+"""Telling what a user has named: a file, a folder, a name on the Hub, or a table in memory."""
 
-import hashlib
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import Any, BinaryIO, Self
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
-from annotate.corpora import files
+from annotate.corpora import exported_dataset, hugging_face, source_contents
 from annotate.corpora.files import as_text
-from annotate.corpora.public_content import blob_id
-from annotate.corpora.sheets import Line, is_workbook, stream_sheets
+from annotate.corpora.layouts import convokit
+from annotate.corpora.source_contents import Source
 from schemas.errors import InputError
 
-Record = tuple[str, Any]
-"""A JSON value with its place."""
-_BATCH = 64
+
+@dataclass(kw_only=True)
+class DatasetSource(Source):
+    """A dataset of tomkit's that has a record."""
+
+    dataset: exported_dataset.PublishedDataset
 
 
-@dataclass
-class Source:
-    """It has records or sheets. Either can be read once, while the source is open."""
+@dataclass(kw_only=True)
+class ConvoKitSource(Source):
+    """ConvoKit's utterances."""
 
-    place: str
-    stem: str
-    sha256: str = ""
-    """Of a file. Anything else has that of its records, once they are read."""
-    blob: str = ""
-    """A JSON file's git blob id."""
-    records: Iterator[Record] | None = None
-    sheets: Iterable[tuple[str, Iterator[Line]]] = ()
+    folder: Path
 
-    def hashing(self, records: Iterable[Record]) -> Self:
-        def passing() -> Iterator[Record]:
-            content = hashlib.sha256()
-            for record in records:
-                content.update(json.dumps(record[1], default=str, skipkeys=True).encode())
-                yield record
-            self.sha256 = content.hexdigest()
 
-        self.records = passing()
-        return self
+def is_one_source(given: object) -> bool:
+    """Whether it is one, and not a list of them. A table iterates over its columns or rows."""
+    return isinstance(given, str | PathLike) or _is_frame(given) or hugging_face.is_dataset(given)
+
+
+def may_be_dataset(given: object) -> bool:
+    """Whether it may bring a scheme of its own."""
+    return isinstance(given, str | PathLike) and bool(
+        Path(given).is_dir() or hugging_face.hub_name(given)
+    )
 
 
 @contextmanager
-def open_file(path: Path, header_keys: frozenset[str]) -> Iterator[Source]:
-    place = as_text(str(path))
-    with files.open_file(path) as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-        source, head = Source(place, as_text(path.stem), sha256), files.peek(file)
-        if files.is_parquet(head):
-            source.records = parquet_records(file, place)
-        elif files.is_zip(head) and not is_workbook(file, place):
-            source.records = _zipped_records(file, place)
-        elif files.is_json(head.decode("utf-8-sig", "replace")):
-            source.records = files.stream_json(file, place)
-        else:
-            source.sheets = stream_sheets(file, place, header_keys)
-        source.blob = blob_id(file) if source.records and not files.is_parquet(head) else ""
-        yield source
+def open_source(given: Any, header_keys: frozenset[str], config: str | None) -> Iterator[Source]:
+    if _is_frame(given):
+        yield Source("the DataFrame", "table").hashing(
+            source_contents.frame_records(given, "the DataFrame")
+        )
+    elif hugging_face.is_dataset(given):
+        records = hugging_face.dataset_records(given, "the Dataset")
+        yield Source("the Dataset", "table").hashing(records)
+    elif not isinstance(given, str | PathLike):
+        raise InputError(f"A path, a DataFrame or a Dataset is needed, not {given!r:.80}.")
+    elif name := hugging_face.hub_name(given):
+        with _open_folder(
+            hugging_face.download(name), name, name.partition("/")[2], config
+        ) as source:
+            yield source
+    elif (path := Path(given)).is_dir():
+        with _open_folder(path, as_text(str(path)), as_text(path.resolve().name), config) as source:
+            yield source
+    else:
+        with source_contents.open_file(path, header_keys) as source:
+            yield source
 
 
-def parquet_records(file: BinaryIO | Path, place: str) -> Iterator[Record]:
-    """Where `datasets` stored a class label as a number, the row has its name."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        with pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False) as table:
-            batches = table.iter_batches(_BATCH, use_threads=False)
-            yield from arrow_records(batches, table.schema_arrow, place)
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise InputError(
-            f"{place} is a cut-off or damaged Parquet file ({error!s:.200}). "
-            "Save or download it again."
-        ) from None
-
-
-def arrow_records(batches: Iterable[Any], schema: Any, place: str) -> Iterator[Record]:
-    noted = json.loads((getattr(schema, "metadata", None) or {}).get(b"huggingface", b"{}"))
-    features = noted.get("info", {}).get("features", {})
-    classes = {name: f for name, f in features.items() if "ClassLabel" in json.dumps(f)}
-    number = 0
-    for batch in batches:
-        for row in batch.to_pylist():
-            number += 1
-            named = {name: _named(row[name], f) for name, f in classes.items() if name in row}
-            yield f"{place}, row {number}", row | named
-
-
-def frame_records(frame: Any, place: str) -> Iterator[Record]:
-    """A DataFrame's rows. An index that has a name is a column too."""
-    frame = frame.reset_index(drop=not any(frame.index.names) or frame.index.names[0] in frame)
-    if not frame.columns.is_unique:
-        raise InputError(f"{place} has two columns of one name. Rename one.")
-    for start in range(0, len(frame), 10_000):
-        part = frame.iloc[start : start + 10_000].astype(object)
-        rows = part.where(part.notna(), None).itertuples(index=False, name=None)
-        for number, row in enumerate(rows, start + 1):
-            yield (
-                f"{place}, row {number}",
-                dict(zip(map(str, frame), map(_plain, row), strict=True)),
+@contextmanager
+def _open_folder(folder: Path, place: str, stem: str, config: str | None) -> Iterator[Source]:
+    if dataset := exported_dataset.open_dataset(folder, place):
+        recorded = DatasetSource(place, stem, dataset=dataset)
+        yield recorded if dataset.has_record else Source(place, stem).hashing(dataset.rows())
+    elif utterances := convokit.utterances_file(folder):
+        with source_contents.open_file(utterances, frozenset()) as said:
+            yield ConvoKitSource(
+                place, stem, said.sha256, records=said.records or iter(()), folder=folder
             )
+    else:
+        yield Source(place, stem).hashing(hugging_face.folder_records(folder, place, config))
 
 
-def _plain(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
-
-
-def _named(value: Any, feature: Any) -> Any:
-    feature = feature[0] if isinstance(feature, list) else feature
-    if isinstance(value, list):
-        return [_named(item, feature.get("feature", feature)) for item in value]
-    if isinstance(value, dict):
-        inner = feature.get("feature", feature)
-        return {key: _named(item, inner.get(key, {})) for key, item in value.items()}
-    if isinstance(value, int) and feature.get("_type") == "ClassLabel":
-        return feature["names"][value] if 0 <= value < len(feature["names"]) else None
-    return value
-
-
-def _zipped_records(file: BinaryIO, name: str) -> Iterator[Record]:
-    found = False
-    with files.open_zip(file, name) as archive:
-        for member in sorted(archive.namelist()):
-            inside, place = PurePosixPath(member), f"{name}:{member}"
-            # macOS adds a hidden ._NAME beside each file that it zips.
-            if inside.suffix.casefold() in (".json", ".jsonl") and inside.name[0] != ".":
-                for record in files.json_records(files.decode(archive.read(member), place), place):
-                    found = True
-                    yield record
-    if not found:
-        raise InputError(f"{name} holds no JSON data. Unpack it, and import the files in it.")
+def _is_frame(given: object) -> bool:
+    return hasattr(given, "itertuples")

@@ -15,22 +15,22 @@ from annotate.corpora.column_names import (
 from annotate.corpora.corpus import (
     Message,
     ReadDialogue,
+    ReadLabels,
     UnusableError,
-    Work,
     names,
     objects,
     speaker_name,
 )
+from annotate.corpora.dialogue_rows import DialogueRows, Row
 from annotate.corpora.files import as_text
 from annotate.corpora.message_table import name_other_columns, one_value, owned, split_of
-from annotate.corpora.table import Row, TableReader
 from schemas.dialogue import Dialogue, Turn
 from schemas.errors import InputError
 from schemas.fields import option_key
 from schemas.scheme import Scheme
 
 
-def read(table: TableReader) -> Iterator[ReadDialogue]:
+def read(table: DialogueRows) -> Iterator[ReadDialogue]:
     """Rows with a `history` hold their dialogue, as far as its last labelled turn."""
     schemes = {}
     for record, name, rows in table.dialogues():
@@ -44,7 +44,7 @@ def read(table: TableReader) -> Iterator[ReadDialogue]:
     name_unused(table, list(schemes.values()))
 
 
-def name_unused(table: TableReader, schemes: Sequence[Scheme]) -> None:
+def name_unused(table: DialogueRows, schemes: Sequence[Scheme]) -> None:
     used = {c for s in schemes for c in (*label_columns(s, table.filled), *s.text_columns)}
     used |= {*COLUMNS, *ROW_COLUMNS}
     if schemes:
@@ -52,10 +52,10 @@ def name_unused(table: TableReader, schemes: Sequence[Scheme]) -> None:
 
 
 def attach(
-    table: TableReader, record: str, scheme: Scheme, dialogue: Dialogue, rows: Sequence[Row]
-) -> list[Work]:
+    table: DialogueRows, record: str, scheme: Scheme, dialogue: Dialogue, rows: Sequence[Row]
+) -> list[ReadLabels]:
     """Each author's labels for a known dialogue. Beliefs are lists of those in force."""
-    corpus, works = table.corpus, dict[tuple[str, str, str | None], Work]()
+    corpus, works = table.corpus, dict[tuple[str, str, str | None], ReadLabels]()
     labelled = label_columns(scheme, table.filled)
     for place, turn, row in rows_by_turn(table, record, scheme, dialogue, rows):
         described = scheme.fields_at(turn)
@@ -68,7 +68,7 @@ def attach(
         ours = table.sourced and "source" in row
         key = speaker_name(row.get("annotator")), as_text(row["source"]) if ours else ""
         round_name = (as_text(row.get("round")) or None) if ours else None
-        work = works.setdefault((*key, round_name), Work({}, *key, round_name))
+        work = works.setdefault((*key, round_name), ReadLabels({}, *key, round_name))
         if ours and "accepted" in row and "accepted" not in labelled:
             yes = option_key(row["accepted"]) in ("true", "1")
             work.accepted = (work.accepted or set()) | ({turn.number} if yes else set())
@@ -86,9 +86,9 @@ def attach(
     return owned(table, record, list(works.values()))
 
 
-def _carry_accepted(scheme: Scheme, works: Iterable[Work]) -> None:
+def _carry_accepted(scheme: Scheme, works: Iterable[ReadLabels]) -> None:
     """Accepted rows hold the beliefs in force over all accepted turns, whoever labelled each."""
-    owners: dict[int, Work] = {}
+    owners: dict[int, ReadLabels] = {}
     for work in works:
         published = work.source and not work.annotator and not work.source.startswith("pretag:")
         unsaid = work.track if published else ()
@@ -100,7 +100,7 @@ def _carry_accepted(scheme: Scheme, works: Iterable[Work]) -> None:
 
 
 def rows_by_turn(
-    table: TableReader, record: str, scheme: Scheme, dialogue: Dialogue, rows: Sequence[Row]
+    table: DialogueRows, record: str, scheme: Scheme, dialogue: Dialogue, rows: Sequence[Row]
 ) -> Iterator[tuple[str, Turn, Row]]:
     """The rows of turns to label, each with its place. Any other row is accounted for."""
     turns = {str(turn.number): turn for turn in scheme.turns(dialogue)}
@@ -120,7 +120,7 @@ def rows_by_turn(
 
 
 def _rebuild(
-    table: TableReader, record: str, name: str, rows: list[Row]
+    table: DialogueRows, record: str, name: str, rows: list[Row]
 ) -> tuple[Scheme, Dialogue]:
     for row in rows:
         row["history"] = structured(row.get("history", ""))
@@ -167,7 +167,7 @@ def _rebuild(
     return scheme, dialogue
 
 
-def _exchange_scheme(table: TableReader, naming: Naming, row: Row) -> Scheme:
+def _exchange_scheme(table: DialogueRows, naming: Naming, row: Row) -> Scheme:
     fitting = [
         scheme
         for scheme in naming.schemes.values()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from annotate.corpora.catalogue import CATALOGUE
-from annotate.corpora.corpus import Corpus, Origin, Work, speaker_name
+from annotate.corpora.corpus import Corpus, Origin, ReadLabels, speaker_name
 from annotate.corpora.files import as_text
 from annotate.workspace.labels import AuthorDetails, Kind
 from schemas.errors import InputError
@@ -14,7 +14,7 @@ ORIGINS = ("people", "model")
 
 
 @dataclass(frozen=True)
-class Maker:
+class FileAuthor:
     """An import's labels are accepted, a run's are pre-tags, and an annotator's wait."""
 
     name: str
@@ -45,7 +45,7 @@ class Attribution:
         if self.author is not None and (not speaker_name(self.author) or ":" in self.author):
             raise InputError(f"--author takes a name with no colon, not {self.author!r}.")
 
-    def maker(self, corpus: Corpus, work: Work) -> Maker:
+    def maker(self, corpus: Corpus, work: ReadLabels) -> FileAuthor:
         said, _, source = work.source.partition(":")
         known = {"pretag": "model", "": corpus.origin}.get(said, said)
         origin = cast(Origin, self.origin or known)
@@ -64,7 +64,9 @@ class Attribution:
         if self.use == "pretag" or (
             said == "pretag" and not self.use and (not name or self.origin == "model")
         ):
-            return Maker(name or f"file-{source or corpus.name}", "run", origin, public, details)
+            return FileAuthor(
+                name or f"file-{source or corpus.name}", "run", origin, public, details
+            )
         if work.annotator and self.origin == "model":
             raise InputError(
                 f"{corpus.file} names annotators, and --origin says that they are models. "
@@ -72,5 +74,5 @@ class Attribution:
             )
         if name and self.origin != "model":
             origin = origin if work.annotator and said == "model" else "people"
-            return Maker(speaker_name(name), "annotator", origin, details={"imported": True})
-        return Maker(f"import:{name or source or own}", "import", origin, public, details)
+            return FileAuthor(speaker_name(name), "annotator", origin, details={"imported": True})
+        return FileAuthor(f"import:{name or source or own}", "import", origin, public, details)

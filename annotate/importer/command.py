@@ -7,10 +7,10 @@ from typing import Any
 from annotate.corpora.column_names import Naming
 from annotate.corpora.files import as_text
 from annotate.corpora.reading import start_reading
-from annotate.corpora.source_kinds import is_one_source, may_be_dataset
+from annotate.corpora.sources import is_one_source, may_be_dataset
 from annotate.importer.authors import Attribution
 from annotate.importer.transaction import ImportResult as ImportResult
-from annotate.importer.transaction import Taking
+from annotate.importer.transaction import ImportTransaction
 from annotate.workspace.database import DATABASE, open_workspace
 from annotate.workspace.imported_files import CorpusCredit
 from guidelines.builtin import SCHEMES
@@ -72,10 +72,12 @@ def import_files(
     if not any(reading.holds(scheme) for reading in readings):
         raise InputError(f"The files hold no {scheme or 'usable'} dialogue. Name other files.")
     with open_workspace(workspace, create=True) as opened, opened.transaction():
-        taking = Taking(opened, attribution, scheme, split, credit)
+        transaction = ImportTransaction(
+            opened, attribution, scheme, split, credit, several_sources=len(readings) > 1
+        )
         for reading in sorted(readings, key=lambda reading: bool(reading.labels)):
-            taking.take(reading)
-        return taking.finish()
+            transaction.take(reading)
+        return transaction.finish()
 
 
 def _schemes(workspace: str | Path) -> dict[str, Scheme]:

@@ -74,6 +74,7 @@ class Replay:
     ) -> None:
         self._workspace, self._erasures, self._labelling = workspace, erasures, labelling
         self._corpus, self._manifest = corpus, dataset.manifest
+        self._has_whole_turn_edits = dataset.has_whole_turn_edits
         self._authors = {name: self._author(name) for name in dataset.manifest.authors}
         self._readers: dict[str, EvidenceReader] = {}
         self._drafted: set[tuple[int, str]] = set()
@@ -151,7 +152,7 @@ class Replay:
         decision = self._labelling.decision(self._corpus, IMPORTED)
         decisions.add_decision_labels(workspace, decision, "corpus", sorted(corpus))
         decisions.add_decision_labels(workspace, decision, "edit", edits)
-        if self._manifest.tomkit_format < 3:
+        if self._has_whole_turn_edits:
             self._store_whole_edits(
                 dialogue, decision, [x for x, r in accepted.values() if r == SET]
             )
@@ -196,7 +197,11 @@ class Replay:
             self._drafted.add((author.id, dialogue.scheme))
         sources = {name: numbers[at] for name, at in label.sources.items() if at in numbers}
         return add_label(
-            *(self._workspace, dialogue.id, label.turn, author.id, values),
+            self._workspace,
+            dialogue.id,
+            label.turn,
+            author.id,
+            values,
             round_name=label.round,
             confidence=label.confidence,
             saw=numbers.get(label.saw),

@@ -9,15 +9,22 @@ from pydantic import ValidationError
 
 from annotate.corpora.catalogue import CATALOGUE
 from annotate.corpora.cells import carry_beliefs
-from annotate.corpora.corpus import Corpus, Work
-from annotate.importer.authors import ORIGINS, Maker
+from annotate.corpora.corpus import Corpus, ReadLabels
+from annotate.importer.authors import ORIGINS, Attribution, FileAuthor
 from annotate.workspace.database import Workspace
 from annotate.workspace.decisions import DecisionDetails, add_decision, add_decision_labels
 from annotate.workspace.dialogues import imported_hashes
 from annotate.workspace.erasures import Erasures
 from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.label_history import all_labels, last_stored
-from annotate.workspace.labels import Author, add_label, authors, ensure_author, get_label, track_of
+from annotate.workspace.labels import (
+    Author,
+    add_label,
+    authors,
+    ensure_author,
+    get_label,
+    track_of,
+)
 from annotate.workspace.outcomes import decide_and_store
 from annotate.workspace.runs import start_run
 from schemas.beliefs import snapshot_of
@@ -29,15 +36,13 @@ from schemas.labels import Label, given_in, unanswered
 from schemas.origins import LabelOrigin, read_origin
 from schemas.versions import Versions
 
-Given = tuple[Corpus, Maker, Work]
-
 
 class ImportedLabels:
     """The labels of one import, and their counts."""
 
     def __init__(self, workspace: Workspace, erasures: Erasures) -> None:
         self._workspace, self.erasures = workspace, erasures
-        self._authors: dict[Maker, Author] = {}
+        self._authors: dict[FileAuthor, Author] = {}
         self._decisions: dict[tuple[str, str], int] = {}
         self._started: set[tuple[int, str]] = set()
         self._families: dict[int, set[int]] = {}
@@ -47,11 +52,16 @@ class ImportedLabels:
         self.turns = self.accepted = self.verdicts = 0
         self.findings, self.annotators, self.runs = Counter[str](), Counter[str](), Counter[str]()
 
-    def store(self, dialogue: Dialogue, given: Iterable[Given]) -> None:
+    def store(
+        self,
+        dialogue: Dialogue,
+        attribution: Attribution,
+        read: Iterable[tuple[Corpus, ReadLabels]],
+    ) -> None:
         """Add what differs from each author's last labels, so that importing twice adds nothing."""
         tracks, offered = [], []
         self._beside.clear()
-        for corpus, maker, work in _merged(dialogue, given):
+        for (maker, _), (corpus, work) in _by_author(dialogue, attribution, read).items():
             if maker.kind == "annotator" and self.erasures.refuses_annotator(maker.name):
                 corpus.tally("a removed annotator's labels for a dialogue were left out", "removed")
                 continue
@@ -90,7 +100,7 @@ class ImportedLabels:
         found = {(f.turn, f.rule) for track in tracks for f in scheme.findings(dialogue, track)}
         self.findings.update(rule for _, rule in found)
 
-    def author(self, maker: Maker) -> Author:
+    def author(self, maker: FileAuthor) -> Author:
         """Labels of another origin never pass under a name that is already credited."""
         if maker not in self._authors:
             known = {author.name: author for author in authors(self._workspace).values()}
@@ -148,7 +158,7 @@ class ImportedLabels:
         corpus: Corpus,
         dialogue: Dialogue,
         author: Author,
-        work: Work,
+        work: ReadLabels,
         own: Mapping[int, Label],
     ) -> tuple[ValuesByTurn, dict[int, int]]:
         """The file's turns in the newest version, and the ids of the labels that were added."""
@@ -157,7 +167,7 @@ class ImportedLabels:
         track: ValuesByTurn = work.track
         version = work.version or scheme.version
         if work.version is None:
-            track = self._news(corpus, dialogue, author, track, earlier)
+            track = self._usable_values(corpus, dialogue, author, track, earlier)
         given = track
         if work.version is None:
             # A field that the file has no column for keeps the author's earlier value.
@@ -199,7 +209,7 @@ class ImportedLabels:
             )
         return read, fresh
 
-    def _news(
+    def _usable_values(
         self,
         corpus: Corpus,
         dialogue: Dialogue,
@@ -225,7 +235,9 @@ class ImportedLabels:
             turn: {name: v for name, v in values.items() if (turn, name) not in given_once}
             for turn, values in track.items()
         }
-        for turn, values in news.items() if author.kind == "annotator" else ():
+        if author.kind != "annotator":
+            return news
+        for turn, values in news.items():
             for name in [name for name, value in values.items() if value is None]:
                 del values[name]
                 if earlier.get(turn, {}).get(name) is not None:
@@ -325,18 +337,21 @@ def _answers(values: Values) -> Values:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _credit(author: Author | Maker) -> tuple[str, str | None]:
+def _credit(author: Author | FileAuthor) -> tuple[str, str | None]:
     # Format 1 named no corpus, and took a file for the one whose layout it has.
     public = author.details.get("labels_of", author.details.get("layout"))
     return author.origin, public if author.kind == "import" and public in CATALOGUE else None
 
 
-def _merged(dialogue: Dialogue, given: Iterable[Given]) -> list[Given]:
+def _by_author(
+    dialogue: Dialogue, attribution: Attribution, read: Iterable[tuple[Corpus, ReadLabels]]
+) -> dict[tuple[FileAuthor, str | None], tuple[Corpus, ReadLabels]]:
     """Of two files with one author's labels the last counts, or each import would add both."""
-    merged: dict[tuple[Maker, str | None], Given] = {}
-    for corpus, maker, work in given:
+    merged: dict[tuple[FileAuthor, str | None], tuple[Corpus, ReadLabels]] = {}
+    for corpus, work in read:
+        maker = attribution.maker(corpus, work)
         if before := merged.get((maker, work.round)):
-            first, _, earlier = before
+            first, earlier = before
             track = dict(earlier.track)
             for turn, values in work.track.items():
                 track[turn] = track.get(turn, {}) | values
@@ -346,5 +361,5 @@ def _merged(dialogue: Dialogue, given: Iterable[Given]) -> list[Given]:
                 reason = f"its labels differ in {corpus.file}, whose labels count"
                 first.warn(f"{first.file}, {dialogue.id}", reason, "labels")
             work = replace(work, track=track, contexts=earlier.contexts | work.contexts)
-        merged[maker, work.round] = corpus, maker, work
-    return list(merged.values())
+        merged[maker, work.round] = corpus, work
+    return merged

@@ -16,7 +16,9 @@ from schemas.dialogue import Dialogue, Values
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 
 
-def masking(workspace: Workspace, corpus: Corpus, dialogue: Dialogue) -> Callable[[Values], Values]:
+def label_masker(
+    workspace: Workspace, corpus: Corpus, dialogue: Dialogue
+) -> Callable[[Values], Values]:
     """A function that gives values read from cells the redacted form of any text that has one."""
     stored = [text for x in all_labels(workspace, dialogue.id) for text in strings_in(x.stored)]
     redacted = list(dict.fromkeys(filter(STAND_IN.search, stored)))

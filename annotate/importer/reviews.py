@@ -5,11 +5,11 @@ from pathlib import Path
 
 from annotate.corpora import review_sheet
 from annotate.corpora.corpus import speaker_name
+from annotate.corpora.dialogue_rows import DialogueRows, Row
 from annotate.corpora.review_sheet import SheetRow, same_cell, shown_values
-from annotate.corpora.table import Row, TableReader
-from annotate.importer.authors import Maker
+from annotate.importer.authors import FileAuthor
 from annotate.importer.labels import ImportedLabels
-from annotate.importer.redacted_labels import masking
+from annotate.importer.redacted_labels import label_masker
 from annotate.workspace.database import Workspace
 from annotate.workspace.decisions import add_edits
 from annotate.workspace.label_history import accepted_before_format_3
@@ -32,7 +32,7 @@ class Review:
         self,
         workspace: Workspace,
         labelling: ImportedLabels,
-        table: TableReader,
+        table: DialogueRows,
         record: str,
         dialogue: Dialogue,
         rows: Sequence[Row],
@@ -50,7 +50,7 @@ class Review:
             accepted=self._accepted,
             earlier=[track_of(labels.values()) for labels in earlier],
             drafts=[run_track(workspace, dialogue.id, run) for run in authors(workspace, "run")],
-            mask=masking(workspace, table.corpus, dialogue),
+            mask=label_masker(workspace, table.corpus, dialogue),
         )
 
     def store_answers(self, reviewer: str) -> None:
@@ -59,7 +59,9 @@ class Review:
         if labelling.erasures.refuses_annotator(name):
             reason = "this reviewer's work was removed for good"
             return self._table.corpus.skip(self._record, reason, "removed")
-        author = labelling.author(Maker(name, "annotator", "people", details={"imported": True}))
+        author = labelling.author(
+            FileAuthor(name, "annotator", "people", details={"imported": True})
+        )
         reader = labelling.reader(dialogue.scheme)
         own = [label for label in reader.read(dialogue).answers if label.author == author.id]
         earlier = {x.turn: x for x in own if isinstance(x.origin, Reviewed)}
@@ -125,7 +127,7 @@ class Review:
         if dialogue.id in discarded_dialogues(self._workspace):
             return corpus.skip(self._record, "it has been discarded since the sheet was made")
         lead, decision = (
-            labelling.author(Maker(LEAD, "lead", "people")),
+            labelling.author(FileAuthor(LEAD, "lead", "people")),
             labelling.decision(corpus, SET),
         )
         add_edits(self._workspace, decision, dialogue.id, lead.id, parts, Edited(why=why))

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 
 from annotate.corpora import turn_table
 from annotate.corpora.column_names import label_columns
-from annotate.corpora.corpus import Corpus, ReadDialogue, UnusableError, Work
+from annotate.corpora.corpus import Corpus, ReadDialogue, ReadLabels, UnusableError
+from annotate.corpora.dialogue_rows import DialogueRows
 from annotate.corpora.exported_dataset import PublishedDataset, accepted_track
 from annotate.corpora.notices import ImportNotice, gravest_first
 from annotate.corpora.public_content import corpus_of_words
 from annotate.corpora.reading import REVIEW, OpenCorpus
 from annotate.corpora.spool import Spool
-from annotate.corpora.table import TableReader
 from annotate.importer.authors import Attribution
 from annotate.importer.datasets import Replay, adopt_scheme
 from annotate.importer.labels import ImportedLabels
-from annotate.importer.redacted_labels import masking
+from annotate.importer.redacted_labels import label_masker
 from annotate.importer.reviews import Review
 from annotate.importer.verdicts import store_verdict
 from annotate.privacy.outgoing import Outgoing
@@ -67,7 +67,7 @@ class ImportResult:
 _REMOVED = "it was removed for good, and does not come back"
 
 
-class Taking:
+class ImportTransaction:
     """Use it inside one transaction. One dialogue is in memory at a time."""
 
     def __init__(
@@ -77,6 +77,8 @@ class Taking:
         only: str | None,
         split: str | None,
         credit: CorpusCredit,
+        *,
+        several_sources: bool,
     ) -> None:
         self.workspace, self.attribution = workspace, attribution
         self._only, self._split, self._credit = only, split, credit
@@ -85,7 +87,9 @@ class Taking:
         self._outgoing = Outgoing(workspace)
         self._corpora: list[Corpus] = []
         self._names = dict.fromkeys(intake.corpus_names(workspace))
-        self._works: Spool[tuple[int, Work]] = Spool()
+        self._several_sources = several_sources
+        self._waiting: Spool[tuple[int, ReadLabels]] = Spool()
+        """The labels that wait until all files are read, each with its file's position."""
         self._turns: dict[str, int] = {}
         self._outcomes: dict[str, str] = {}
         self._wanted: dict[str, str] = {}
@@ -98,7 +102,7 @@ class Taking:
                 f"{corpus.file} is not a table of verdicts. Write one with `qc disputes --sheet`."
             )
         if reading.labels:
-            dialogues = self._take_labels(reading.labels)
+            dialogues = self._take_label_table(reading.labels)
         elif reading.dataset:
             dialogues = self._take_dataset(corpus, reading.dataset)
         else:
@@ -115,15 +119,8 @@ class Taking:
             add_credit(self.workspace, name, self._credit.model_copy(update={"public": public}))
 
     def finish(self) -> ImportResult:
-        for name, works in self._works.drain():
-            given = [(self._corpora[at], work) for at, work in works]
-            dialogue, author = get_dialogue(self.workspace, name), self.attribution.author
-            if self.attribution.judge:
-                for corpus, work in given:
-                    store_verdict(self.workspace, self.labelling, corpus, dialogue, work, author)
-            else:
-                makers = [(corpus, self.attribution.maker(corpus, w), w) for corpus, w in given]
-                self.labelling.store(dialogue, makers)
+        for name, waiting in self._waiting.drain():
+            self._store_labels(name, [(self._corpora[source], work) for source, work in waiting])
         for corpus in self._corpora:
             corpus.finish()
         moves = settle_splits(self.workspace.db, self._wanted)
@@ -172,7 +169,7 @@ class Taking:
                     continue
                 track = {} if replay else accepted_track(recorded, workspace.schemes.versions(name))
                 for dialogue in self._take_entries(
-                    corpus, [ReadDialogue(recorded.dialogue, [Work(track)])]
+                    corpus, [ReadDialogue(recorded.dialogue, [ReadLabels(track)])]
                 ):
                     if replay:
                         replay.store(dialogue, recorded)
@@ -186,7 +183,7 @@ class Taking:
         if (
             self.attribution.author
             or self.attribution.judge
-            or any(work.annotator for work in entry.works)
+            or any(work.annotator for work in entry.labels)
         ):
             dialogue = self._as_stored(corpus, dialogue)
         if (admitted := self.erasures.admit(dialogue)) is None:
@@ -198,7 +195,9 @@ class Taking:
             raise UnusableError(reason, "conflict") from None
         if self._outcomes.get(admitted.id, "known") == "known":
             self._outcomes[admitted.id] = outcome
-        self._note(admitted, entry.works, self._split or admitted.split)
+        self._count_dialogue(admitted, self._split or admitted.split)
+        # Another file may continue the dialogue, or hold more of the same author's labels.
+        self._take_labels_of(admitted, entry.labels, wait=self._several_sources)
         return admitted
 
     def _before_export(self, dialogue: Dialogue) -> Dialogue:
@@ -226,7 +225,7 @@ class Taking:
         corpus.tally(f"a dialogue has the id and words of one in {other}, and its labels go there")
         return dialogue.replace(id=name)
 
-    def _take_labels(self, table: TableReader) -> Iterator[Dialogue]:
+    def _take_label_table(self, table: DialogueRows) -> Iterator[Dialogue]:
         corpus, schemes = table.corpus, {}
         for record, name, rows in table.dialogues():
             with corpus.skipping(record):
@@ -236,7 +235,7 @@ class Taking:
                 works = []
                 if corpus.layout != REVIEW:
                     works = turn_table.attach(table, record, scheme, dialogue, rows)
-                    mask = masking(self.workspace, corpus, dialogue)
+                    mask = label_masker(self.workspace, corpus, dialogue)
                     for work in works:
                         work.track = {turn: mask(values) for turn, values in work.track.items()}
                 elif self.attribution.use != "ignore":
@@ -246,7 +245,9 @@ class Taking:
                         review.store_answers(author)
                     else:
                         review.store_edits()
-                self._note(dialogue, works, self._split)
+                self._count_dialogue(dialogue, self._split)
+                # A table of labels may name one dialogue both by its whole id and by its short one.
+                self._take_labels_of(dialogue, works, wait=True)
                 schemes[scheme.name] = scheme
                 yield dialogue
         if not schemes:
@@ -256,7 +257,7 @@ class Taking:
             )
         turn_table.name_unused(table, list(schemes.values()))
 
-    def _find(self, table: TableReader, name: str) -> Dialogue:
+    def _find(self, table: DialogueRows, name: str) -> Dialogue:
         """By its whole id, or by its id in the file that it came from."""
         corpus, name = table.corpus, self._outgoing.stored_id(name)
         within = self._names if corpus.keeps_ids else [corpus.name]
@@ -272,7 +273,7 @@ class Taking:
             ] or found[:1]
             if len(found) > 1:
                 alike = len({schemes[one] for one in found}) < len(found)
-                option = "--corpus NAME" + " or --scheme NAME" * (not alike)
+                option = "--corpus NAME" if alike else "--corpus NAME or --scheme NAME"
                 raise UnusableError(f"it may be {' or '.join(found)}; say which with {option}")
         if not found and any(map(self.erasures.removed, [name, *ids])):
             raise UnusableError(_REMOVED, "removed")
@@ -284,11 +285,27 @@ class Taking:
         if self._only not in (None, dialogue.scheme):
             raise UnusableError(f"it is a {dialogue.scheme} dialogue, not {self._only}", "scheme")
 
-    def _note(self, dialogue: Dialogue, works: list[Work], split: str | None) -> None:
+    def _count_dialogue(self, dialogue: Dialogue, split: str | None) -> None:
         count = len(self.workspace.scheme(dialogue.scheme).turns(dialogue))
         self._turns[dialogue.id] = max(count, self._turns.get(dialogue.id, 0))
         if split:
             self._wanted.setdefault(dialogue.id, sys.intern(split))
-        works = [work for work in works if work.track and self.attribution.use != "ignore"]
-        if works:
-            self._works.add(dialogue.id, [(len(self._corpora) - 1, work) for work in works])
+
+    def _take_labels_of(self, dialogue: Dialogue, works: list[ReadLabels], *, wait: bool) -> None:
+        """Store the current file's labels for a dialogue, or with `wait` keep them for `finish`."""
+        works = [work for work in works if work.track]
+        if not works or self.attribution.use == "ignore":
+            return
+        if wait:
+            self._waiting.add(dialogue.id, [(len(self._corpora) - 1, work) for work in works])
+        else:
+            self._store_labels(dialogue.id, [(self._corpora[-1], work) for work in works])
+
+    def _store_labels(self, dialogue_id: str, read: list[tuple[Corpus, ReadLabels]]) -> None:
+        """Store all that the files say about one dialogue, as labels or as a judge's verdicts."""
+        dialogue, author = get_dialogue(self.workspace, dialogue_id), self.attribution.author
+        if self.attribution.judge:
+            for corpus, work in read:
+                store_verdict(self.workspace, self.labelling, corpus, dialogue, work, author)
+        else:
+            self.labelling.store(dialogue, self.attribution, read)

@@ -1,10 +1,10 @@
-"""Taking a judge's table as verdicts, with `annotate import --judge`."""
+"""ImportTransaction a judge's table as verdicts, with `annotate import --judge`."""
 
 from collections.abc import Mapping
 
 from annotate.corpora.cells import carry_beliefs
-from annotate.corpora.corpus import Corpus, Work, speaker_name
-from annotate.importer.authors import Maker
+from annotate.corpora.corpus import Corpus, ReadLabels, speaker_name
+from annotate.importer.authors import FileAuthor
 from annotate.importer.labels import ImportedLabels
 from annotate.workspace.database import Workspace, utc_time
 from annotate.workspace.decisions import add_verdict
@@ -26,7 +26,7 @@ def store_verdict(
     labelling: ImportedLabels,
     corpus: Corpus,
     dialogue: Dialogue,
-    work: Work,
+    work: ReadLabels,
     judge_name: str | None,
 ) -> None:
     """Store one judge's rows for a dialogue as a verdict on the answers that stand now."""
@@ -34,7 +34,7 @@ def store_verdict(
     if labelling.erasures.refuses_annotator(name):
         corpus.tally("a removed annotator's labels for a dialogue were left out", "removed")
         return
-    judge = labelling.author(Maker(name, "annotator", "people", details={"imported": True}))
+    judge = labelling.author(FileAuthor(name, "annotator", "people", details={"imported": True}))
     reader = labelling.reader(dialogue.scheme)
     evidence = reader.read(dialogue)
     answers = evidence.tracks(reader.policy)
@@ -76,7 +76,7 @@ def store_verdict(
 
 
 def _usable_rows(
-    corpus: Corpus, dialogue: Dialogue, work: Work, answers: Mapping[int, Track]
+    corpus: Corpus, dialogue: Dialogue, work: ReadLabels, answers: Mapping[int, Track]
 ) -> dict[int, Values]:
     """Leave out the rows that judge no answer, or answers that the judge has not seen."""
     usable = {}

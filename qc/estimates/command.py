@@ -12,7 +12,7 @@ from annotate.workspace.runs import find_run, runs_of
 from qc.estimates.evidence import CorpusEvidence
 from qc.estimates.figures import estimates_of
 from qc.estimates.results import Estimates
-from qc.estimates.sample import work_of
+from qc.estimates.sample import candidate_labels
 from qc.estimates.table_evidence import table_evidence
 from qc.estimates.workspace_evidence import scheme_evidence
 from qc.reports.sections.judgements import annotator_names
@@ -87,7 +87,7 @@ def _of_workspace(
     schemes, named = schemes_present(workspace, only), find_run(workspace, run) if run else None
     if named and not (schemes := [s for s in schemes if named in runs_of(workspace, s.name)]):
         raise InputError(f"The run {named.name} has no pre-tags{f' for {only}' if only else ''}.")
-    work = {scheme.name: work_of(workspace, scheme, unwanted) for scheme in schemes}
+    work = {scheme.name: candidate_labels(workspace, scheme, unwanted) for scheme in schemes}
     names = sorted({source for own in work.values() for source in own})
     # An import's author goes by `import:NAME`, or by the name alone where that is clear.
     short = {source.casefold().removeprefix("import:"): source for source in names}

@@ -25,7 +25,7 @@ _FINISHED = 0.8
 _OWN_WORK = (Mode.BLIND, Mode.PREFILLED, Mode.UNFILLED, None)
 """The modes in which a random sample can be labelled. Outdated turns are never a random draw."""
 
-Work = dict[str, dict[str, list[Label]]]
+LabelsBySource = dict[str, dict[str, list[Label]]]
 """By round, or outside any round by author; then by dialogue."""
 
 
@@ -43,10 +43,12 @@ class WorkspaceSample:
     warnings: list[Notice] = field(default_factory=list)
 
 
-def work_of(workspace: Workspace, scheme: Scheme, excluded: Collection[int]) -> Work:
+def candidate_labels(
+    workspace: Workspace, scheme: Scheme, excluded: Collection[int]
+) -> LabelsBySource:
     """Return the labels that could be a sample: annotators' own, and those of imported corpora."""
     reader, shared = EvidenceReader(workspace, scheme.name), SharedValues()
-    work: Work = defaultdict(lambda: defaultdict(list))
+    work: LabelsBySource = defaultdict(lambda: defaultdict(list))
     for name in samples.labelled_outside_runs(workspace, scheme.name):
         dialogue = get_dialogue(workspace, name)
         for label in (*reader.labels_by_round(dialogue), *reader.imported_labels(dialogue)):
@@ -57,7 +59,7 @@ def work_of(workspace: Workspace, scheme: Scheme, excluded: Collection[int]) -> 
 
 
 def find_sample(
-    workspace: Workspace, scheme: Scheme, work: Work, vouch: Collection[str]
+    workspace: Workspace, scheme: Scheme, work: LabelsBySource, vouch: Collection[str]
 ) -> WorkspaceSample:
     """`vouch` names the rounds and authors whose labels are taken for a random blind sample."""
     groups, gone = samples.twin_groups(workspace, scheme.name), discarded_dialogues(workspace)
@@ -106,7 +108,7 @@ def find_sample(
 
 
 def _recorded(
-    workspace: Workspace, scheme: Scheme, work: Work, found: WorkspaceSample
+    workspace: Workspace, scheme: Scheme, work: LabelsBySource, found: WorkspaceSample
 ) -> Iterator[tuple[str, frozenset[str], dict[str, list[Label]]]]:
     """The draws that count: each one's round, its candidates, and its blind labels by dialogue."""
     draws = samples.draws_of(workspace, scheme.name)
@@ -149,7 +151,7 @@ def _newest(labels: Sequence[Label]) -> list[Label]:
     return list({(label.author, label.turn): label for label in ordered}.values())
 
 
-def _others(work: Work, found: WorkspaceSample) -> Iterator[Notice]:
+def _others(work: LabelsBySource, found: WorkspaceSample) -> Iterator[Notice]:
     explained = {notice.record for notice in found.left_out} | {*found.vouched}
     for source, own in work.items():
         modes = [{label.origin.mode for label in labels} for labels in own.values()]

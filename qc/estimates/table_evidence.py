@@ -77,9 +77,7 @@ def table_evidence(
 
 
 def _column(table: UserTable, role: str) -> int | None:
-    found = table.given.get(role) or [
-        at for at, key in enumerate(table.keys) if key == role and at not in table.taken
-    ]
+    found = table.given.get(role) or table.free_titled([role])
     if len(found) > 1:
         raise table.error(f"has several columns for {role}. Name one with --column NUMBER={role}.")
     return found[0] if found else None

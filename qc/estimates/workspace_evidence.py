@@ -20,7 +20,7 @@ from qc.estimates.evidence import EMPTY, CorpusEvidence, FieldTurns, Quantity
 from qc.estimates.figures import estimates_of
 from qc.estimates.presentation import entries
 from qc.estimates.results import Basis, Estimates
-from qc.estimates.sample import Work, WorkspaceSample, find_sample, work_of
+from qc.estimates.sample import LabelsBySource, WorkspaceSample, candidate_labels, find_sample
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError, Notice
 from schemas.fields import BeliefList, Choice, Choices, Option, Scale, Sentence
@@ -100,7 +100,7 @@ def scheme_estimates(
     """
     if not draws_of(workspace, scheme.name):
         return Estimates(why=no_sample(scheme))
-    work = work_of(workspace, scheme, excluded)
+    work = candidate_labels(workspace, scheme, excluded)
     found = scheme_evidence(workspace, scheme, work)
     made = found if isinstance(found, Estimates) else estimates_of([found])
     if made.fields and not any(each.ci95 for _, _, each in entries(made)):
@@ -121,7 +121,7 @@ def no_sample(scheme: Scheme) -> str:
 def scheme_evidence(
     workspace: Workspace,
     scheme: Scheme,
-    work: Work,
+    work: LabelsBySource,
     *,
     run: Author | None = None,
     vouch: Collection[str] = (),

@@ -1,7 +1,6 @@
 """What a column of a ratings table holds, going by its title."""
 
 import re
-from collections.abc import Sequence
 
 from annotate.corpora.sheets import column_key
 
@@ -37,12 +36,6 @@ _REMARKS = frozenset(
 )
 _RATER = re.compile(r"(rater|annotator|coder|judge|worker|reviewer|observer|expert)\d*|r\d+")
 _QUESTION = re.compile(r"(q|question|item|unit|case|subject)\d+$")
-
-
-def titled(titles: Sequence[str], role: str) -> list[int]:
-    """The columns whose title names the role, the plainest title first."""
-    keys = [column_key(title) for title in titles]
-    return [at for name in ROLES[role] for at, key in enumerate(keys) if key == name]
 
 
 def words_of(title: str) -> list[str]:

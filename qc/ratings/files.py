@@ -1,23 +1,25 @@
 """Finding the table in a CSV, xlsx or JSON file."""
 
-from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from annotate.corpora.files import decode, is_json, json_records, read_bytes
-from annotate.corpora.sheets import HEADER_WITHIN, MAX_COLUMNS, Sheet, column_key, read_sheets
-from qc.ratings.columns import KNOWN, titled
+from annotate.corpora.sheets import HEADER_WITHIN, MAX_COLUMNS, column_key, read_sheets
+from annotate.corpora.table_reader import ColumnMap, Table, TableKind, find_table
+from qc.ratings.columns import KNOWN, ROLES
 from qc.ratings.layouts.cells import USUAL
 from qc.ratings.user_table import Columns, UserTable
 from schemas.errors import InputError, Notice
 
 ANSWERS = "answers"
 """In a DataFrame's `attrs`: the columns that the file itself marks as answers."""
-_key = lru_cache(maxsize=2048)(column_key)
+_TOO_WIDE = (
+    "{sheet}, row {row}: it has more cells than the header in row {header}. Give every column a "
+    "title, and quote text with separators."
+)
 
 
 def open_table(
@@ -95,9 +97,17 @@ def _from_sheets(
         sheets = [s for s in sheets if s.name.casefold().endswith(f", sheet {sheet}".casefold())]
         if not sheets:
             raise InputError(f"{path} has no sheet {sheet!r}. It has: {names}.")
-    tables = [(s, at) for s in sheets if (at := _header(s, expected)) is not None]
+    kind = TableKind(
+        recognises=_is_long_header,
+        too_wide=_TOO_WIDE,
+        free_titles=True,
+        expected=expected,
+        id_titles=frozenset(ROLES["item"]),
+    )
+    found = (find_table(each.name, each.rows, kind) for each in sheets)
+    tables = [table for table in found if isinstance(table, Table)]
     for keys in (expected, KNOWN):
-        tables = [(s, at) for s, at in tables if keys & set(map(_key, s.rows[at][1]))] or tables
+        tables = [table for table in tables if ColumnMap(table.titles).titled(keys)] or tables
     if not tables:
         raise InputError(
             f"{path} holds no table of ratings: no header, below at most {HEADER_WITHIN} rows of "
@@ -105,57 +115,28 @@ def _from_sheets(
         )
     if len(tables) > 1:
         raise InputError(f"{path} has several tables, in {names}. Choose one with --sheet.")
-    return _frame(*tables[0])
+    return _frame(tables[0])
 
 
-def _header(sheet: Sheet, expected: frozenset[str]) -> int | None:
-    """The row that names the expected or known columns, or else the first that spans the table."""
-    rows = [cells for _, cells in sheet.rows[: 3 * HEADER_WITHIN]]
-    filled = [sum(map(bool, cells)) for cells in rows]
-    candidates = [at for at, n in enumerate(filled[: HEADER_WITHIN + 1]) if n > 1]
-    if not candidates:
-        return None
-    # Notes may outnumber the rows of a short table, but they stand above it.
-    wide = [n for n in filled if n > 1]
-    widths = Counter(wide[max(min(HEADER_WITHIN, len(wide) - 5), 0) :])
-    usual = max(widths, key=lambda width: (widths[width], width))
-    # An index column often has no title.
-    spanning = [at for at in candidates if filled[at] + (not rows[at][0]) >= usual]
-    asked = {at: len(expected & set(map(_key, rows[at]))) for at in spanning}
-    long = [at for at in candidates if titled(rows[at], "annotator") and titled(rows[at], "label")]
-    # A row of ratings can hold a word such as "task", but is no wider than the header above it.
-    widest = (at for at in spanning if filled[at] > max(filled[:at], default=0))
-    named = [at for at in widest if titled(rows[at], "item")]
-    found = [at for at in spanning if asked[at] == max(asked.values()) > 1]
-    found = found or long or named or spanning
-    return found[0] if found and found[0] + 1 < len(sheet.rows) else None
+def _is_long_header(cells: list[str]) -> bool:
+    """Tell whether a row has the titles of both an annotator column and a label column."""
+    columns = ColumnMap(cells)
+    return bool(columns.titled(ROLES["annotator"]) and columns.titled(ROLES["label"]))
 
 
-def _frame(sheet: Sheet, at: int) -> tuple[pd.DataFrame, str, list[Notice]]:
-    header = sheet.rows[at][1]
-    keys = [column_key(title) for title in header if title]
-    above = (
-        f"rows {sheet.rows[0][0]} to {sheet.rows[at - 1][0]}"
-        if at > 1
-        else f"row {sheet.rows[0][0]}"
-    )
-    notices = [Notice(f"{sheet.name}, {above}", "above the header")] if at else []
-    numbers, rows = [], []
-    for number, cells in sheet.rows[at + 1 :]:
-        if any(cells[len(header) :]):
-            raise InputError(
-                f"{sheet.name}, row {number}: it has more cells than the header in row "
-                f"{sheet.rows[at][0]}. Give every column a title, and quote text with separators."
-            )
-        if _repeats(cells, keys):
-            notices.append(Notice(f"{sheet.name}, row {number}", "it repeats the header"))
+def _frame(table: Table) -> tuple[pd.DataFrame, str, list[Notice]]:
+    """Return a table's rows as a DataFrame, its name, and notices of the rows left out."""
+    notices = []
+    if above := table.rows_above:
+        span = f"rows {above[0]} to {above[-1]}" if len(above) > 1 else f"row {above[0]}"
+        notices.append(Notice(f"{table.name}, {span}", "above the header"))
+    numbers, rows, width = [], [], len(table.titles)
+    for number, cells in table.rows:
+        if table.repeats_header(cells):
+            notices.append(Notice(f"{table.name}, row {number}", "it repeats the header"))
         else:
             numbers.append(number)
-            cells[len(header) :] = [""] * (len(header) - len(cells))
+            cells[width:] = [""] * (width - len(cells))
             rows.append(cells)
-    return pd.DataFrame(rows, index=numbers, columns=header, dtype=object), sheet.name, notices
-
-
-def _repeats(cells: list[str], keys: list[str]) -> bool:
-    last = next(filter(None, reversed(cells)))
-    return _key(last) == keys[-1] and [column_key(cell) for cell in cells if cell] == keys
+    frame = pd.DataFrame(rows, index=numbers, columns=table.titles, dtype=object)
+    return frame, table.name, notices

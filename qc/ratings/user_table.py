@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from annotate.corpora.sheets import column_key
+from annotate.corpora.table_reader import ColumnMap
 from annotate.output.phrases import short_list
 from qc.ratings.labels import cell_text
 from schemas.errors import InputError, Notice
@@ -55,17 +56,14 @@ def column_option(role: str, title: str) -> str:
     return f"--column {shlex.quote(f'{title}={role}')}"
 
 
-class UserTable:
+class UserTable(ColumnMap):
     """Whatever is left out or in doubt goes to `notices`. If `anonymous`, they quote no title."""
 
     def __init__(
         self, frame: pd.DataFrame, where: str, notices: list[Notice], *, anonymous: bool = False
     ) -> None:
         self.frame, self.where, self.notices, self._anonymous = frame, where, notices, anonymous
-        self.titles = [printable(_title(title)) for title in frame.columns]
-        self.keys = [column_key(title) for title in self.titles]
-        self.given: dict[str, list[int]] = {}
-        """By role, the columns that the user named."""
+        super().__init__(printable(_title(title)) for title in frame.columns)
         self._coded: dict[int, Coded] = {}
 
     def __len__(self) -> int:
@@ -81,11 +79,7 @@ class UserTable:
                 )
             if (at := self.find(str(title))) in self.taken:
                 raise InputError(f"--column names {title!r} twice. Give it one role.")
-            self.given.setdefault(role, []).append(at)
-
-    @property
-    def taken(self) -> set[int]:
-        return {at for columns in self.given.values() for at in columns}
+            self.give(role, [at])
 
     def find(self, title: str) -> int:
         """A column by its title, in any letter case, or else by its number from 1."""
@@ -115,7 +109,8 @@ class UserTable:
     def note(self, columns: Iterable[int], reason: str) -> None:
         names = [str(at + 1) if self._anonymous else self.title(at) for at in columns]
         if names:
-            record = f"{self.where}, column{'s' * (len(names) > 1)} {short_list(names)}"
+            noun = "columns" if len(names) > 1 else "column"
+            record = f"{self.where}, {noun} {short_list(names)}"
             self.notices.append(Notice(record, reason))
 
     def unused(self, used: Collection[int]) -> list[int]:
@@ -169,10 +164,13 @@ class UserTable:
     def rows_with(self, columns: Sequence[int], keys: Sequence[int] = ()) -> Ints:
         """The rows with something in one of the columns of labels or keys, less the summaries."""
         keep = np.logical_or.reduce([self.coded(at).filled for at in (*columns, *keys)])
-        for row in self.summaries if 0 not in columns else ():
+        if 0 in columns:  # The first cell is then a label, whatever it says.
+            return np.flatnonzero(keep)
+        for row in self.summaries:
             keep[row] = False
             notice = Notice(f"{self.where}, row {self.frame.index[row]}", "a summary, not a rating")
-            self.notices += [notice] * (notice not in self.notices)
+            if notice not in self.notices:
+                self.notices.append(notice)
         return np.flatnonzero(keep)
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from annotate.corpora import files
 from annotate.corpora.corpus import Corpus, UnusableError, inner
+from annotate.corpora.dialogue_rows import Row
 from annotate.corpora.files import as_text
-from annotate.corpora.sources import Record
+from annotate.corpora.source_contents import Record
 from annotate.corpora.spool import Spool
-from annotate.corpora.table import Row
 
 _UTTERANCES = ("utterances.jsonl", "utterances.json")
 

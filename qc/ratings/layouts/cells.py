@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotate.output.phrases import short_list
-from qc.ratings.columns import ROLES, titled
+from qc.ratings.columns import ROLES
 from qc.ratings.user_table import Coded, UserTable, column_option, printable
 from schemas.estimates import Ints
 from schemas.hashing import normalise
@@ -40,7 +40,7 @@ def role_columns(table: UserTable, role: str) -> list[int]:
     """
     if role in table.given:
         return table.given[role]
-    found = [at for at in titled(table.titles, role) if at not in table.taken]
+    found = table.free_titled(ROLES[role])
     plainest = (role, f"{role}id")
     found = [at for at in found if table.keys[at] in plainest] or found
     if role == "item" and len(found) > 1:

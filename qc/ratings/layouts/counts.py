@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qc.ratings.columns import is_remark, titled
+from qc.ratings.columns import ROLES, is_remark
 from qc.ratings.labels import MISSING, key_of
 from qc.ratings.layouts.cells import KEYS, Cells, by_column, keyed, refuse_roles, role_columns
 from qc.ratings.user_table import Coded, UserTable, column_option
@@ -102,7 +102,7 @@ def looks_like_counts(table: UserTable, columns: Sequence[int]) -> bool:
 
 def _label_columns(table: UserTable, keys: Sequence[int]) -> list[int]:
     """A first column that has no title, or holds words, names the items."""
-    apart = {*keys, *titled(table.titles, "item"), *table.taken}
+    apart = {*keys, *table.titled(ROLES["item"]), *table.taken}
     rest = [at for at, title in enumerate(table.titles) if at not in apart and title]
     used = [at for at in rest if table.keys[at] not in _MARGINS]
     words = [at for at in used if np.isinf(_numbers(table.coded(at))[table.coded(at).filled]).all()]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from annotate.corpora.files import as_text
-from qc.ratings.columns import KNOWN, RESPONDENT, is_remark, names_a_rater, titled, words_of
+from qc.ratings.columns import KNOWN, RESPONDENT, ROLES, is_remark, names_a_rater, words_of
 from qc.ratings.labels import MISSING, Key, key_of, loose_keys
 from qc.ratings.layouts.cells import (
     KEYS,
@@ -81,9 +81,9 @@ def read_rater_rows(table: UserTable, raters: Sequence[str] | None) -> Cells:
 
 def value_columns(table: UserTable) -> list[int]:
     """Those that could be an annotator's or a label's: no keys, ids, texts, notes or totals."""
-    keys = {at for role in KEYS for at in titled(table.titles, role)}
+    keys = {at for role in KEYS for at in table.titled(ROLES[role])}
     used = [at for at in table.unused(keys) if table.titles[at] and not is_remark(table.titles[at])]
-    keyed = "item" in table.given or bool(titled(table.titles, "item"))
+    keyed = "item" in table.given or bool(table.titled(ROLES["item"]))
     return _without_ids(table, used, keyed=keyed)
 
 
@@ -91,7 +91,7 @@ def _rater_columns(table: UserTable) -> list[int]:
     used = value_columns(table)
     if len(used) < 2:
         raise table.error(f"has fewer than two columns of ratings. {USUAL} {_NAME_THEM}.")
-    for at in (*titled(table.titles, "label"), *titled(table.titles, "annotator")):
+    for at in (*table.titled(ROLES["label"]), *table.titled(ROLES["annotator"])):
         if at in used:
             raise table.error(f"has a column {table.title(at)!r}, which is no name. {_NAME_THEM}.")
     by_column(table, used, np.arange(0))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import islice
 from typing import Any
 
 from annotate.corpora.column_names import COLUMNS, IGNORED, REQUIRED, Naming
@@ -11,6 +10,7 @@ from annotate.corpora.corpus import Corpus
 from annotate.corpora.files import as_text
 from annotate.corpora.sheets import HEADER_WITHIN, Line, column_key
 from annotate.corpora.spool import Spool
+from annotate.corpora.table_reader import Table, TableKind, find_table
 from schemas.errors import InputError
 
 Row = dict[str, Any]
@@ -21,10 +21,14 @@ UNNAMED = "\0"
 PART = "\0part"
 """The column for the part of a dataset that a row is in. Each part may number its own dialogues."""
 _SOURCE = re.compile(r"(people|model|unknown|pretag):.+")
-_RUN = 1_000
+_ROWS_PER_WRITE = 1_000
+_TOO_WIDE = (
+    "{sheet}, row {row} has more cells than the header. Put quotes around a text that holds the "
+    "separator, or give every column a title."
+)
 
 
-class TableReader:
+class DialogueRows:
     def __init__(self, corpus: Corpus, naming: Naming, authored: bool) -> None:
         self.corpus, self.naming = corpus, naming
         self.authored = authored
@@ -61,18 +65,16 @@ class TableReader:
 
     def read_sheets(self, sheets: Iterable[tuple[str, Iterator[Line]]]) -> None:
         """Read every sheet that has the columns; one sheet must."""
+        kind = TableKind(recognises=self.recognises, too_wide=_TOO_WIDE)
         found: list[str] = []
-        for name, rows in sheets:
-            empty = True
-            for line, cells in islice(rows, HEADER_WITHIN + 1):
-                empty, found = False, found or cells * (len(cells) > 1)
-                if self.recognises(cells):
-                    self._read_sheet(name, line, cells, rows)
-                    break
-            else:
-                if not empty:
-                    reason = "it has no header with the needed columns and was not read"
-                    self.corpus.warn(name, reason, "columns")
+        for name, lines in sheets:
+            table = find_table(name, lines, kind)
+            if isinstance(table, Table):
+                self._read_table(table)
+            elif table.first_rows:
+                found = found or next((cells for cells in table.first_rows if len(cells) > 1), [])
+                reason = "it has no header with the needed columns and was not read"
+                self.corpus.warn(name, reason, "columns")
         if not self.titles:
             raise InputError(
                 f"{self.corpus.file} is not a known corpus, nor a table with the columns "
@@ -93,19 +95,14 @@ class TableReader:
             else:
                 yield f"{self.corpus.file}, dialogue {name}", name, rows
 
-    def _read_sheet(self, name: str, line: int, titles: list[str], rows: Iterator[Line]) -> None:
+    def _read_table(self, table: Table) -> None:
         try:
-            columns = self._names(tuple(titles))
+            columns = self._names(tuple(table.titles))
         except InputError as error:
-            raise InputError(f"{name}, row {line}: {error}") from None
-        for line, cells in rows:
-            if any(cells[len(titles) :]):
-                raise InputError(
-                    f"{name}, row {line} has more cells than the header. Put quotes around a text "
-                    "that holds the separator, or give every column a title."
-                )
-            if cells != titles:  # Files that were joined repeat their header.
-                self._add(f"{name}, row {line}", columns, cells)
+            raise InputError(f"{table.name}, row {table.header_row}: {error}") from None
+        for number, cells in table.rows:
+            if cells != table.titles:  # Files that were joined repeat their header.
+                self._add(f"{table.name}, row {number}", columns, cells)
 
     def _name_columns(self, titles: tuple[str, ...]) -> list[str]:
         columns = self.naming.name_columns(titles)
@@ -121,10 +118,12 @@ class TableReader:
     def _add(self, record: str, columns: list[str], cells: Iterable[Any]) -> None:
         row = {c: cell for c, cell in zip(columns, cells, strict=False) if cell != ""}
         row.pop(IGNORED, None)
-        for column in row.keys() & _PLAIN if not all(map(_is_text, row.values())) else ():
-            row[column] = _joined(row[column])
+        if not all(map(_is_text, row.values())):
+            for column in row.keys() & _TEXT_COLUMNS:
+                row[column] = _joined(row[column])
         name = " ".join(row.pop("dialogue_id", "").split())
-        if (part := row.pop(PART, "")) and name and self._parts.setdefault(name, part) != part:
+        part = row.pop(PART, "")
+        if part and name and self._parts.setdefault(name, part) != part:
             name = f"{part}-{name}"
             if name != self._key:
                 self.corpus.tally("an id that another split has too was given its split's name")
@@ -142,12 +141,12 @@ class TableReader:
             self._flush()
             self._key, self._longest = name, {}
             self._floats &= bool(re.fullmatch(r"\d+\.0", name))
-        self._note(row)
+        self._record_columns(row)
         self._run.append(row)
-        if len(self._run) == _RUN:
+        if len(self._run) == _ROWS_PER_WRITE:
             self._flush()
 
-    def _note(self, row: Row) -> None:
+    def _record_columns(self, row: Row) -> None:
         if not row.keys() <= self.filled.keys():
             self.filled |= dict.fromkeys(row)
         if "annotator" in row:
@@ -170,7 +169,7 @@ class TableReader:
         self._run = []
 
 
-_PLAIN = frozenset(COLUMNS) - {"strategy"}
+_TEXT_COLUMNS = frozenset(COLUMNS) - {"strategy"}
 
 
 def _is_text(cell: object) -> bool:
