@@ -1,4 +1,4 @@
-"""The public corpora: where each one lies, who made it and on what terms."""
+"""The public corpora that tomkit knows: where to download each, who made it, and its terms."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,21 +10,25 @@ _UNSTATED = "Its repository states no licence. Ask its authors before you redist
 
 @dataclass(frozen=True)
 class PublicCorpus:
+    """One published corpus: where its files are on GitHub, its licence and its citation."""
+
     title: str
     repository: str
     commit: str
     files: Mapping[str, str | None]
-    """Path in the repository to git blob id, where that is known."""
+    """The git blob id (a checksum) of each file by its repository path, or None if unknown. """
     licence: str | None
-    """As the Hugging Face Hub spells it."""
+    """The licence's identifier as the Hugging Face Hub spells it, or None if none is stated."""
     terms: str
     citation: str
     labelled_by: str = ""
+    """Who made the corpus's labels, in words for a dataset card."""
     origin: Literal["people", "model", "unknown"] = "unknown"
-    """Who or what made its labels."""
+    """Whether people or a model made the corpus's labels."""
     builds_on: str | None = None
+    """The catalogue key of the corpus from which this one took its dialogues, if any."""
     used_by: str | None = None
-    """For data that holds no dialogues: the command that reads it, with {} for its folder."""
+    """The command that reads a download which holds no dialogues, with {} for its folder."""
 
 
 CATALOGUE = {
@@ -122,3 +126,4 @@ CATALOGUE = {
         used_by="infer eval tombench {} --model MODEL",
     ),
 }
+"""The public corpora, by the name that `annotate fetch` takes."""

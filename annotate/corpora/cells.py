@@ -1,4 +1,4 @@
-"""A table's cells as labels: as people type them, and as tomkit's rows and sheets hold them."""
+"""Parsing a table's cells into label values, as people type them and as tomkit exports them."""
 
 import ast
 import json
@@ -27,9 +27,10 @@ def read_cells(
     rows: Sequence[Mapping[str, Any]],
     fate: str = "is left empty",
 ) -> Values:
-    """One author's values in the rows of one utterance. An unusable cell costs only its value.
+    """Return the label values, by field name, that one author's rows hold for one turn.
 
-    Beliefs are a list of those in force, until `carry_beliefs` has them.
+    A cell that cannot be parsed gives None and a warning, which says that the field `fate`. Beliefs
+    come back as the list of those held at that turn; `carry_beliefs` turns such lists into changes.
     """
     given: dict[str, list[Any]] = {}
     for row in rows:
@@ -46,9 +47,11 @@ def read_cells(
 
 
 def carry_beliefs(scheme: Scheme, track: Mapping[int, Values]) -> dict[int, Values]:
-    """The track with each turn's beliefs in force turned into what changed there.
+    """Return a dialogue's labels with each turn's list of beliefs replaced by what changed there.
 
-    They stay a snapshot where no change would give them, as when they have no polarity.
+    Labels store beliefs as changes from the turn before. A list that no change can reproduce, such
+    as one whose beliefs are neither positive nor negative, is stored whole, as a snapshot. Labels
+    that hold no such list are returned as they are.
     """
     carried, done = scheme.carried, dict(sorted(track.items()))
     if not carried or not any(isinstance(v.get(carried.name), list) for v in done.values()):
@@ -62,17 +65,19 @@ def carry_beliefs(scheme: Scheme, track: Mapping[int, Values]) -> dict[int, Valu
 
 
 def structured(cell: Any) -> Any:
-    """The list or object that a cell spells out, as JSON or as pandas saves it, else the cell."""
+    """Return the list or dict that a cell's text spells as JSON or Python, or else the cell."""
     if isinstance(cell, str) and cell[:1] in "[{" and len(cell) < _LONGEST_LITERAL:
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 # numpy prints a list of texts with no commas, which Python would join into one.
                 text = cell if parse is json.loads else re.sub(r"(?<=['}])\s+(?=['{])", ", ", cell)
-                return value if isinstance(value := parse(text), list | dict) else cell
+                value = parse(text)
+                return value if isinstance(value, list | dict) else cell
     return cell
 
 
 def _value(corpus: Corpus, record: str, field: Field, cells: list[Any], fate: str) -> Any:
+    """Parse a field's cells for one turn into one value, or warn and return None."""
     values = []
     for cell in cells:
         try:
@@ -90,6 +95,7 @@ def _value(corpus: Corpus, record: str, field: Field, cells: list[Any], fate: st
 
 
 def _parse(field: Field, cell: Any) -> Any:
+    """Return a cell as a value of the field, or raise ValueError with the reason."""
     match field:
         case Choice():
             text = as_text(cell)
@@ -102,7 +108,8 @@ def _parse(field: Field, cell: Any) -> Any:
         case Scale():
             return field.parse(_scores(field, structured(cell)))
         case Sentence():
-            if is_placeholder(text := field.parse(as_text(cell))):
+            text = field.parse(as_text(cell))
+            if is_placeholder(text):
                 raise ValueError(f"{text!r} is a placeholder")
             return text
         case BeliefList():
@@ -112,9 +119,11 @@ def _parse(field: Field, cell: Any) -> Any:
 
 
 def _options(field: Choices, cell: Any) -> Any:
+    """Split a cell into the names of the options that it chooses."""
     if isinstance(cell, list | dict):
         return cell
-    if field.spell(text := as_text(cell)) is not None:
+    text = as_text(cell)
+    if field.spell(text) is not None:
         return [text]
     if normalise(text) in _NONE and field.allow_none:
         return []
@@ -125,15 +134,15 @@ def _options(field: Choices, cell: Any) -> Any:
 
 
 def _scores(field: Scale, cell: Any) -> dict[Any, Any]:
+    """Return a scale's scores by item, from a dict or from text such as `joy: 2; fear: 1`."""
     if isinstance(cell, dict):
         scores = cell
     else:
         # Items that a text does not name are absent, if the scale has a level for that.
         scores = dict.fromkeys(field.items, 0 if field.levels[0] == 0 else None)
         text = as_text(cell)
-        for part in filter(
-            str.strip, [] if normalise(text) == "all zero" else re.split("[;,\n]", text)
-        ):
+        parts = [] if normalise(text) == "all zero" else re.split("[;,\n]", text)
+        for part in filter(str.strip, parts):
             item, _, score = re.sub("[:=]", " ", part).strip().rpartition(" ")
             scores[field.spell(item) or part.strip()] = None if score == "missing" else score
     if unknown := [item for item in scores if field.spell(item) is None]:
@@ -142,11 +151,13 @@ def _scores(field: Scale, cell: Any) -> dict[Any, Any]:
 
 
 def _beliefs(field: BeliefList, cell: Any) -> list[Stated]:
+    """Return the beliefs in a cell, which has one for each line or list item."""
     if isinstance(cell, dict):
         raise ValueError("a text or a list of beliefs is needed")
     if isinstance(cell, list):
         return [_stated(field, item) for item in cell]
-    if normalise(text := as_text(cell)) in _NONE:
+    text = as_text(cell)
+    if normalise(text) in _NONE:
         return []
     if is_placeholder(text):
         raise ValueError(f"{text!r} is a placeholder")
@@ -154,6 +165,7 @@ def _beliefs(field: BeliefList, cell: Any) -> list[Stated]:
 
 
 def _stated(field: BeliefList, item: Any) -> Stated:
+    """Parse one belief, from a dict or from text that may begin with `positive:` or `concern:`."""
     if isinstance(item, dict):
         text, polarity = as_text(item.get("text")), as_text(item.get("polarity")).casefold()
     else:
@@ -170,6 +182,7 @@ def _stated(field: BeliefList, item: Any) -> Stated:
 
 
 def _change(before: BeliefState, turn: int, stated: list[Stated]) -> dict[str, Any]:
+    """Return the change that leads from the beliefs `before` to those `stated`, or a snapshot."""
     change = change_from(
         before,
         turn,

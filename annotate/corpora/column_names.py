@@ -1,4 +1,4 @@
-"""Which scheme, roles and columns a user's own names stand for."""
+"""Matching the column titles and speakers in a user's table of dialogues to tomkit's names."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,37 +14,59 @@ from schemas.scheme import Scheme
 
 REQUIRED = ("dialogue_id", "speaker", "text")
 COLUMNS = (
-    *(*REQUIRED, "background", "strategy", "split"),
-    *("annotator", "message_id", "turn", "role", "messages"),
+    *REQUIRED,
+    "background",
+    "strategy",
+    "split",
+    "annotator",
+    "message_id",
+    "turn",
+    "role",
+    "messages",
 )
+"""The columns, other than labels, that tomkit understands in a table of messages."""
 ROW_MARK = "row_mark"
-"""The hidden column in which a sheet that tomkit wrote records what each row showed."""
+"""The title of the hidden column in which tomkit's sheets record what each row first showed."""
 ROW_COLUMNS = (
-    *("history", "source", "resolved", "round", "mode", "flags", "discarded"),
-    *("scheme", "scheme_version", "unknown_labels", "accepted"),
-    *("votes", "disputed", "checked", "said", "answers", ROW_MARK),
+    "history",
+    "source",
+    "resolved",
+    "round",
+    "mode",
+    "flags",
+    "discarded",
+    "scheme",
+    "scheme_version",
+    "unknown_labels",
+    "accepted",
+    "votes",
+    "disputed",
+    "checked",
+    "said",
+    "answers",
+    ROW_MARK,
 )
-"""What else the rows that tomkit writes may have."""
+"""The further columns that tomkit's own exports and sheets can have, besides labels and text."""
 IGNORED = "(ignored)"
-"""What a column is called once the user has mapped it to `ignore`."""
+"""The name given to a column that the user has left out with `--column TITLE=ignore`."""
 _OTHER_TITLES = {"annotator_id": "annotator", "utterance_id": "message_id"}
 
 LabelColumns = dict[str, tuple[Field, str | None]]
-"""By column: its field, and the item of a scale that it scores."""
+"""The field that each label column holds, by title, with the scale item that it scores, if any."""
 
 
 @dataclass(frozen=True)
 class Naming:
-    """How to read a user's table."""
+    """The user's options for reading a table: what its speakers and columns are, and its scheme."""
 
     speakers: Mapping[str, str] = field(default_factory=dict)
-    """From a user's name for a speaker to a role."""
+    """The role of each speaker, by the name that the table gives them (`--speaker`)."""
     columns: Mapping[str, str] = field(default_factory=dict)
-    """From a user's title to one of our columns, or to a field."""
+    """The standard column or field that each of the table's titles stands for (`--column`)."""
     scheme: str | None = None
-    """The scheme to read it under, where the speakers do not tell."""
+    """The name of the scheme that the user asked for, or None to choose it by the speakers."""
     schemes: Mapping[str, Scheme] = field(default_factory=lambda: SCHEMES)
-    """Those to choose from."""
+    """The annotation schemes that a table may be read under, by name."""
 
     def __post_init__(self) -> None:
         if self.scheme and self.scheme not in self.schemes:
@@ -63,17 +85,19 @@ class Naming:
 
     @cached_property
     def label_keys(self) -> frozenset[str]:
-        """The keys of all columns that hold labels in one scheme or another."""
+        """The titles that mark a column of labels in any scheme, as `column_key` spells them."""
         return frozenset(key for scheme in self.schemes.values() for key in _by_key(scheme))
 
     @cached_property
     def header_keys(self) -> frozenset[str]:
+        """The titles to expect in a header, standard or the user's, as `column_key` spells them."""
         return frozenset(map(column_key, (*COLUMNS, *self.columns)))
 
     def name_columns(self, titles: Iterable[str]) -> list[str]:
-        """Our name for each of our columns, and its own title for any other.
+        """Return the standard name for each of a table's titles. An unknown title is kept as it is.
 
-        A column that the user has named takes the name from one that has it as its title.
+        If the user has mapped one column to a name that another has as its title, the mapped column
+        gets the name, and the other becomes "TITLE (replaced)".
         """
         columns = ColumnMap(titles)
         texts = (column for scheme in self.schemes.values() for column in scheme.text_columns)
@@ -89,7 +113,11 @@ class Naming:
         return columns.roles(ours)
 
     def role_of(self, name: str, stated: str = "") -> str:
-        """The role that a speaker was given or is named after, else the one `stated` in the row."""
+        """Return a speaker's role, going by `--speaker`, by their name, or by the role `stated`.
+
+        `stated` is the row's `role` cell. If none of these gives a known role, return the speaker's
+        normalised name.
+        """
         role = self._mapped_role(name)
         if role not in self._roles and stated and self._mapped_role(stated) in self._roles:
             return self._mapped_role(stated)
@@ -100,7 +128,11 @@ class Naming:
         return self._mapped.get(key, key)
 
     def choose_scheme(self, roles: Collection[str], columns: Collection[str]) -> Scheme:
-        """The one scheme that can read these speakers. A scheme with one role reads anyone."""
+        """Return the scheme for a dialogue whose speakers have these roles.
+
+        A scheme with a single role accepts any speakers. Raise UnusableError if no scheme fits, and
+        InputError if several do.
+        """
         fitting = [s for s in self.schemes.values() if set(roles) <= set(roles_by_key(s))]
         if self.scheme:
             named = self.schemes[self.scheme]
@@ -136,11 +168,12 @@ class Naming:
 
 
 def roles_by_key(scheme: Scheme) -> dict[str, str]:
+    """Return a scheme's roles by their normalised spelling, which `speaker_name` gives."""
     return {speaker_name(role): role for role in scheme.roles}
 
 
 def label_columns(scheme: Scheme, columns: Iterable[str]) -> LabelColumns:
-    """Those of a table's columns that hold this scheme's labels."""
+    """Return the columns that hold this scheme's labels, each with its field and scale item."""
     by_key = _by_key(scheme)
     keys = {column: column_key(column) for column in columns}
     found = {column: by_key[key] for column, key in keys.items() if key in by_key}
@@ -153,7 +186,11 @@ def label_columns(scheme: Scheme, columns: Iterable[str]) -> LabelColumns:
 
 
 def _by_key(scheme: Scheme) -> LabelColumns:
-    """A field's name, its earlier one, `belief` for `beliefs`, and `FIELD.ITEM` for a scale."""
+    """Return the field that each accepted title stands for.
+
+    The accepted titles are a field's name, its earlier name, `belief` for `beliefs`, and
+    `FIELD.ITEM` for one item of a scale.
+    """
     found: LabelColumns = {}
     for f in scheme.fields:
         if isinstance(f, BeliefList):
@@ -166,6 +203,7 @@ def _by_key(scheme: Scheme) -> LabelColumns:
 
 
 def _strangers(roles: Collection[str], schemes: list[Scheme]) -> UnusableError:
+    """Return the error that names a speaker who has no role, and says how to give them one."""
     nearest = max(schemes, key=lambda scheme: len(roles_by_key(scheme).keys() & set(roles)))
     stranger = next(role for role in roles if role not in roles_by_key(nearest))
     meant = schemes if roles_by_key(nearest).keys().isdisjoint(roles) else [nearest]

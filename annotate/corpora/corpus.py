@@ -1,4 +1,4 @@
-"""What a reader fills: a file's dialogues and labels, and an account of all it left out."""
+"""What readers produce: a file's dialogues and labels, with notices of all that was left out."""
 
 import unicodedata
 from collections import Counter
@@ -18,18 +18,18 @@ from schemas.identity import SPLIT_SPELLINGS
 from schemas.scheme import Scheme
 
 EXTRA_KEY = "tomkit"
-"""Where an export in a paper's layout holds what that layout has no place for."""
+"""The JSON key under which an export in a paper's layout holds tomkit's own data, such as ids."""
 MAX_MESSAGES = 10_000
 MAX_CHARACTERS = 1_000_000
 _MOST_WARNINGS = 20_000
 
 Origin = Literal["people", "model", "unknown"]
 Records = Sequence[tuple[str, Any]]
-"""JSON values, each with its place in the file."""
+"""The JSON values of a file, each paired with its place for messages, such as "a.json, line 3"."""
 
 
 class UnusableError(Exception):
-    """This dialogue cannot be read. The others in its file still can."""
+    """Raised when one dialogue cannot be read, to skip it and read the rest of the file."""
 
     def __init__(self, reason: str, kind: Kind = "dialogue") -> None:
         super().__init__(reason)
@@ -38,10 +38,10 @@ class UnusableError(Exception):
 
 @dataclass(frozen=True)
 class Message:
-    """One message as the source has it, before consecutive ones are merged."""
+    """One message as the file has it, before a speaker's consecutive messages are merged."""
 
     speaker: str
-    """The role."""
+    """The role of the person who speaks, such as `persuader`."""
     text: str
     strategy: tuple[str, ...] = ()
     name: str = ""
@@ -49,27 +49,28 @@ class Message:
 
 @dataclass
 class ReadLabels:
-    """One author's labels for one dialogue. They hold only the fields that the file has."""
+    """One author's labels for one dialogue, as read from a file and not yet stored."""
 
     track: dict[int, Values]
+    """The label values by turn number, and then by field. Only the file's fields are present."""
     annotator: str = ""
-    """The person whose own they are, where the file names one."""
+    """The name of the person who gave the labels, or "" if the file names nobody."""
     source: str = ""
-    """Who or what made them, as rows that tomkit wrote say it, such as `pretag:RUN`."""
+    """The `source` cell of tomkit's exports, saying who made the labels: `pretag:RUN`, say. """
     round: str | None = None
     contexts: dict[int, dict[str, Any]] = field(default_factory=dict)
-    """By turn, what the file says of how they were made."""
+    """What the file says about how each turn was labelled (its mode and flags), by turn number."""
     version: int | None = None
-    """That of the scheme whose words they use, unless it is the newest."""
+    """The version of the scheme that the labels follow, or None for the newest."""
     accepted: set[int] | None = None
-    """The turns whose labels were accepted, where the file says which."""
+    """The numbers of the turns that the file marks as accepted, or None if it does not say."""
     marks: dict[int, str] = field(default_factory=dict)
-    """By turn, the `row_mark` of a sheet that tomkit wrote."""
+    """Each turn's hidden `row_mark` cell, which records what a sheet of tomkit's showed there."""
 
 
 @dataclass
 class ReadDialogue:
-    """A dialogue with the labels that came with it."""
+    """A dialogue that was read from a file, with each author's labels for it."""
 
     dialogue: Dialogue
     labels: list[ReadLabels] = field(default_factory=list)
@@ -77,20 +78,26 @@ class ReadDialogue:
 
 @dataclass(repr=False)
 class Corpus:
-    """The content of one file."""
+    """What was read from one file: its dialogues and labels, and notices of what was left out."""
 
     name: str
     layout: str
     file: str
     sha256: str
     origin: Origin = "unknown"
-    """Who or what made the labels."""
+    """Whether people or a model made the file's labels, as far as that is known."""
     public: str | None = None
-    """The catalogue's key of the corpus that the file is, or is a part of, labels and all."""
+    """The catalogue key of the public corpus that the file holds, in whole or in part, or None."""
     keeps_ids: bool = False
-    """Whether dialogues that tomkit exported keep the ids that they had."""
+    """Whether dialogues keep the ids of an earlier export.
+
+    Naming the corpus gives them new ones.
+    """
     personal: bool = False
-    """It holds annotators' own work, so its name may tell who they are, and is not kept."""
+    """Whether the file holds named annotators' labels.
+
+    The file's name is then not stored, since it may identify them.
+    """
     dialogues: list[Dialogue] = field(default_factory=list)
     tracks: dict[str, ValuesByTurn] = field(default_factory=dict)
     skipped: list[ImportNotice] = field(default_factory=list)
@@ -104,10 +111,14 @@ class Corpus:
 
     @property
     def examples(self) -> list[Example]:
-        """The dialogues that came with labels, other than single annotators' own."""
+        """The labelled dialogues, each with its labels. Labels of named annotators are left out."""
         return [Example(d, self.tracks[d.id]) for d in self.dialogues if self.tracks.get(d.id)]
 
     def warn(self, record: str, reason: str, kind: Kind = "value") -> None:
+        """Record a warning about something that was read.
+
+        Past 20,000 of a kind they are only counted.
+        """
         self._warned[kind] += 1
         if self._warned[kind] > _MOST_WARNINGS:
             self.tally("further warnings of this kind are not listed", kind)
@@ -115,26 +126,29 @@ class Corpus:
             self.warnings.append(ImportNotice(record, reason, kind))
 
     def skip(self, record: str, reason: str, kind: Kind = "dialogue") -> None:
+        """Record that a dialogue or row was left out, and why."""
         self.skipped.append(ImportNotice(record, reason, kind))
 
     def tally(self, repair: str, kind: Kind = "repair") -> None:
-        """Count a routine repair, to be reported once for the file."""
+        """Count one occurrence of a routine repair, to report as one warning with its total."""
         self._tallies[kind, repair] += 1
 
     def finish(self) -> None:
+        """Turn the counted repairs into warnings, once the whole file has been read."""
         for (kind, repair), count in self._tallies.items():
             self.warnings.append(ImportNotice(self.file, f"{repair} ({count:,} in all)", kind))
         self._tallies.clear()
         self._records.clear()
 
     def each(self, records: Iterable[tuple[str, Any]], read: Callable[[str, Any], None]) -> None:
-        """Read every record. One that is unusable is skipped with the reason."""
+        """Call `read` on every record. If it raises UnusableError, note the record as skipped."""
         for record, value in records:
             with self.skipping(record):
                 read(record, value)
 
     @contextmanager
     def skipping(self, record: str) -> Iterator[None]:
+        """Catch an UnusableError in a `with` block, and note the record as skipped."""
         try:
             yield
         except UnusableError as error:
@@ -143,7 +157,7 @@ class Corpus:
     def add(
         self, record: str, scheme: Scheme, messages: Sequence[Message], **facts: Any
     ) -> Dialogue:
-        """As `build`, and the dialogue is kept."""
+        """Make a dialogue of the messages with `build`, add it to the corpus, and return it."""
         self.dialogues.append(self.build(record, scheme, messages, **facts))
         return self.dialogues[-1]
 
@@ -159,9 +173,11 @@ class Corpus:
         split: str | None = None,
         exported: Mapping[str, Any] | None = None,
     ) -> Dialogue:
-        """A dialogue whose speakers are the scheme's roles, or UnusableError.
+        """Make a dialogue of the messages, and give it an id, without adding it to the corpus.
 
-        `exported` is what tomkit wrote of it: id, split and background.
+        `exported` holds the id, split and background from an earlier export by tomkit. Raise
+        UnusableError if the messages do not fit the scheme, or if the file has had this dialogue
+        already.
         """
         exported = exported or {}
         background = background or as_text(exported.get("background"))
@@ -192,7 +208,10 @@ class Corpus:
         return dialogue
 
     def usable(self, record: str, declared: Field, raw: object) -> Any:
-        """A field's value, or None with a warning: it costs that value and nothing more."""
+        """Return `raw` parsed as a value of the field.
+
+        If it is missing or bad, warn and return None.
+        """
         try:
             if raw is None:
                 raise ValueError("it is missing")
@@ -206,6 +225,7 @@ class Corpus:
     def _utterances(
         self, record: str, scheme: Scheme, messages: Sequence[Message]
     ) -> tuple[Utterance, ...]:
+        """Check messages, drop empty ones, and merge a speaker's runs if turns are exchanges."""
         speakers = list(dict.fromkeys(message.speaker for message in messages))
         if "" in speakers:
             raise UnusableError("one of its messages has no speaker")
@@ -223,9 +243,12 @@ class Corpus:
             raise UnusableError("it has no text")
         if empty := len(messages) - len(spoken):
             self.warn(record, f"{empty} of its messages had no text and were left out", "text")
-        runs = [list(run) for _, run in groupby(spoken, lambda message: message.speaker)]
+        if scheme.unit == "exchange":
+            runs = [list(run) for _, run in groupby(spoken, lambda message: message.speaker)]
+        else:
+            runs = [[message] for message in spoken]
         utterances = []
-        for run in runs if scheme.unit == "exchange" else [[message] for message in spoken]:
+        for run in runs:
             if len(run) > 1:
                 self.tally("consecutive messages of one speaker were merged")
             names = [self._spell(scheme, name) for m in run for name in m.strategy if name]
@@ -237,6 +260,7 @@ class Corpus:
         return tuple(utterances)
 
     def _spell(self, scheme: Scheme, name: str) -> str:
+        """Return a strategy's name as the scheme spells it."""
         spelled = scheme.context_strategy(name) if scheme.context_strategy else name
         if normalise(spelled) != normalise(name):
             self.tally(f"the strategy {name!r} was read as {spelled!r}")
@@ -249,7 +273,7 @@ def unnamed(corpus: str) -> str:
 
 
 def speaker_name(value: object) -> str:
-    """`Persuader:` and `persuader` are one speaker."""
+    """Return a name in the form in which names are compared: `Persuader:` becomes `persuader`."""
     return _speaker_key(as_text(value))
 
 
@@ -259,7 +283,7 @@ def _speaker_key(text: str) -> str:
 
 
 def objects(value: object, key: str) -> list[dict[str, Any]]:
-    """The list of objects under `key`, which a dialogue cannot do without."""
+    """Return the list of dicts under a record's `key`, or raise UnusableError if it is not one."""
     items = value.get(key) if isinstance(value, dict) else None
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise UnusableError(f"{key!r} is not a list of objects")
@@ -267,11 +291,11 @@ def objects(value: object, key: str) -> list[dict[str, Any]]:
 
 
 def inner(value: Mapping[str, Any], key: str) -> dict[str, Any]:
-    """The optional object under `key`."""
+    """Return the dict under a record's `key`, or an empty dict if there is none."""
     found = value.get(key)
     return found if isinstance(found, dict) else {}
 
 
 def names(value: object) -> tuple[str, ...]:
-    """A name or a list of names, without the blank ones."""
+    """Return one name or a list of names as a tuple of texts, without blank ones."""
     return tuple(filter(None, map(as_text, value if isinstance(value, list) else [value])))

@@ -1,4 +1,7 @@
-"""Any table's rows, gathered by dialogue on disk, since a dialogue's rows may lie anywhere."""
+"""Gathering a table's rows by dialogue.
+
+They wait on disk, since a dialogue's rows may lie anywhere.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,12 +17,15 @@ from annotate.corpora.table_reader import Table, TableKind, find_table
 from schemas.errors import InputError
 
 Row = dict[str, Any]
-"""The cells that are not empty, by column: texts, or from JSON also lists and objects."""
+"""One table row: its non-empty cells by column name. Cells are texts, or JSON lists and dicts."""
 
 UNNAMED = "\0"
-"""It starts the key of a dialogue that has no id of its own."""
+"""The prefix of the temporary id of a dialogue that has no id in its file."""
 PART = "\0part"
-"""The column for the part of a dataset that a row is in. Each part may number its own dialogues."""
+"""The name of an internal column that says which part of a dataset, such as `train`, a row is in.
+
+Each part may number its own dialogues, so the same id can mean different ones.
+"""
 _SOURCE = re.compile(r"(people|model|unknown|pretag):.+")
 _ROWS_PER_WRITE = 1_000
 _TOO_WIDE = (
@@ -29,19 +35,21 @@ _TOO_WIDE = (
 
 
 class DialogueRows:
+    """The rows of one table, grouped by dialogue, and what was seen of its columns on the way."""
+
     def __init__(self, corpus: Corpus, naming: Naming, authored: bool) -> None:
         self.corpus, self.naming = corpus, naming
         self.authored = authored
-        """Whether the user has said who or what made its labels."""
+        """Whether the user has said who made the table's labels, with `--author` or `--judge`."""
         self.titles: dict[str, None] = {}
-        """All columns, by our names for ours."""
+        """The names of all the table's columns, after `--column` is applied, as an ordered set."""
         self.filled: dict[str, None] = {}
-        """Those with something in them."""
+        """The names of the columns that have at least one non-empty cell, as an ordered set."""
         self.annotators: set[str] = set()
         self.varying: set[str] = set()
-        """Those that were seen to differ within a dialogue."""
+        """The names of the columns whose cells differ between the rows of some dialogue."""
         self.sourced = True
-        """Whether each id and `source` has the form that tomkit gives it."""
+        """Whether every `source` cell, and its row's dialogue id, looks as tomkit writes it."""
         self._spool: Spool[Row] = Spool()
         self._key, self._run = "", list[Row]()
         self._longest: Row = {}
@@ -50,12 +58,13 @@ class DialogueRows:
         self._names = lru_cache(maxsize=256)(self._name_columns)
 
     def recognises(self, titles: Iterable[str]) -> bool:
-        """Whether these are the columns of messages, or of labels by turn."""
+        """Tell whether these titles are the header of a table of messages, or of labels by turn."""
         found = set(self.naming.name_columns(titles))
         labels = not self.naming.label_keys.isdisjoint(map(column_key, found))
         return found >= set(REQUIRED) or (labels and found >= {"dialogue_id", "turn"})
 
     def read_records(self, records: Iterable[tuple[str, Any]]) -> None:
+        """Add rows that are given as dicts, each paired with its place in the file."""
         for record, value in records:
             if isinstance(value, Mapping):
                 cells = (c if isinstance(c, list | dict) else as_text(c) for c in value.values())
@@ -64,7 +73,7 @@ class DialogueRows:
                 self.corpus.skip(record, "it is not an object", "row")
 
     def read_sheets(self, sheets: Iterable[tuple[str, Iterator[Line]]]) -> None:
-        """Read every sheet that has the columns; one sheet must."""
+        """Add the rows of every sheet that has the needed columns. Raise InputError if none has."""
         kind = TableKind(recognises=self.recognises, too_wide=_TOO_WIDE)
         found: list[str] = []
         for name, lines in sheets:
@@ -85,7 +94,10 @@ class DialogueRows:
             )
 
     def dialogues(self) -> Iterator[tuple[str, str, list[Row]]]:
-        """Each dialogue's place, id in the file and rows, in the order of the file. Only once."""
+        """Yield each dialogue's place for messages, its id in the file, and its rows.
+
+        The dialogues come in the order of the file, and can be read only once.
+        """
         self._flush()
         for key, rows in self._spool.drain():
             # pandas writes 7 as 7.0 in a column that has a gap.
@@ -105,6 +117,7 @@ class DialogueRows:
                 self._add(f"{table.name}, row {number}", columns, cells)
 
     def _name_columns(self, titles: tuple[str, ...]) -> list[str]:
+        """Return the standard names for a header's titles. Raise InputError if one comes twice."""
         columns = self.naming.name_columns(titles)
         columns = [PART if title == PART else c for title, c in zip(titles, columns, strict=True)]
         keys = [column_key(column) for column in columns]
@@ -116,6 +129,7 @@ class DialogueRows:
         return columns
 
     def _add(self, record: str, columns: list[str], cells: Iterable[Any]) -> None:
+        """Put one row with its dialogue, or note it as skipped if it lacks a needed cell."""
         row = {c: cell for c, cell in zip(columns, cells, strict=False) if cell != ""}
         row.pop(IGNORED, None)
         if not all(map(_is_text, row.values())):
@@ -147,6 +161,7 @@ class DialogueRows:
             self._flush()
 
     def _record_columns(self, row: Row) -> None:
+        """Update what is known about the table's columns and annotators with one more row."""
         if not row.keys() <= self.filled.keys():
             self.filled |= dict.fromkeys(row)
         if "annotator" in row:

@@ -1,4 +1,7 @@
-"""A dataset that `exports dataset` wrote. schemas/published.py has its layout."""
+"""Reading a folder that `exports dataset` wrote, in this release or an earlier one.
+
+schemas/published.py defines the folder's layout.
+"""
 
 import hashlib
 import json
@@ -28,6 +31,8 @@ _NEWEST_FORMAT = 3
 
 @dataclass(frozen=True)
 class PublishedDataset:
+    """A folder that `exports dataset` wrote, opened for reading."""
+
     folder: Path
     place: str
     manifest: DatasetManifest
@@ -35,7 +40,7 @@ class PublishedDataset:
 
     @property
     def has_record(self) -> bool:
-        """Whether it holds every author's labels and its schemes. Format 1 has only rows."""
+        """Whether the dataset has its schemes and all authors' labels. Format 1 has only rows."""
         return bool(self.manifest.schemes)
 
     @property
@@ -44,7 +49,7 @@ class PublishedDataset:
         return self.manifest.tomkit_format < 3
 
     def schemes(self, name: str) -> list[SchemeFolder]:
-        """Every version, the first one first."""
+        """Return every version of the named scheme that the dataset holds, oldest first."""
         versions = range(1, self.manifest.schemes[name] + 1)
         return [
             replace(read_folder(self.checked(f"{scheme_folder(name, v)}/scheme.toml")), version=v)
@@ -52,6 +57,7 @@ class PublishedDataset:
         ]
 
     def dialogues(self, name: str, versions: Sequence[Scheme]) -> Iterator[RecordedDialogue]:
+        """Yield one scheme's dialogues with all their labels, checked against its versions."""
         path = self.checked(record_file(name))
         with path.open("rb") as lines:
             for number, line in enumerate(lines, 1):
@@ -66,7 +72,7 @@ class PublishedDataset:
                 yield recorded
 
     def entries(self) -> Iterator[ReadDialogue]:
-        """The dialogues that were not discarded, with their accepted labels."""
+        """Yield the dialogues that were not discarded, each with its accepted labels."""
         for name in self.manifest.schemes:
             versions = Versions([folder.scheme for folder in self.schemes(name)])
             for one in self.dialogues(name, versions.all):
@@ -74,7 +80,10 @@ class PublishedDataset:
                     yield ReadDialogue(one.dialogue, [ReadLabels(accepted_track(one, versions))])
 
     def rows(self) -> Iterator[Record]:
-        """Those of every configuration: all that a dataset of format 1 has."""
+        """Yield the rows of all the dataset's Parquet files, each with its split.
+
+        This is how a dataset of format 1 is read, since it has nothing else.
+        """
         for config, splits in self.manifest.splits.items():
             for split in splits:
                 path = self.checked(f"{config}/{split}.parquet")
@@ -84,6 +93,7 @@ class PublishedDataset:
     def _check_labels(
         self, recorded: RecordedDialogue, name: str, versions: Sequence[Scheme]
     ) -> None:
+        """Raise ValueError if a label or rating does not fit the dialogue, manifest or scheme."""
         dialogue = recorded.dialogue
         if dialogue.scheme != name or "/" not in dialogue.id or not dialogue.utterances:
             raise ValueError(f"{dialogue.id} is no {name} dialogue")
@@ -111,7 +121,10 @@ class PublishedDataset:
                     field.parse(value)
 
     def checked(self, name: str) -> Path:
-        """A file that is as it was published."""
+        """Return the path of one of the dataset's files.
+
+        Raise InputError if it is missing or changed.
+        """
         path = self.folder / name
         if ".." in Path(name).parts or Path(name).is_absolute() or not path.is_file():
             raise InputError(f"{self.place} lacks {name}. Download or copy it again, whole.")
@@ -124,11 +137,15 @@ class PublishedDataset:
 
 
 def accepted_track(recorded: RecordedDialogue, versions: Versions) -> dict[int, Values]:
+    """Return a dialogue's accepted label values by turn, in the scheme's newest version."""
     return {x.turn: versions.read(x.values, x.version) for x in recorded.labels if x.accepted}
 
 
 def open_dataset(folder: Path, place: str) -> PublishedDataset | None:
-    """None for a folder that is no export of tomkit's."""
+    """Open a folder that `exports dataset` wrote, or return None if tomkit did not write it.
+
+    Raise InputError if it is damaged, was edited, or is another kind of export.
+    """
     if not (folder / MANIFEST).is_file():
         return None
     data = files.read_bytes(folder / MANIFEST)

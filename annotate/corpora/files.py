@@ -1,4 +1,4 @@
-"""Opening a user's file: its limits, its text, and the common ways in which it is the wrong one."""
+"""Opening a user's file as bytes, text, JSON or a zip, with clear errors if it is unusable."""
 
 import io
 import json
@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 from schemas.errors import InputError
 
 MAX_BYTES = 2**30
-"""For a file, and for all that a zip or xlsx file unpacks to."""
+"""The largest file that is read, in bytes. It also limits what a zip or xlsx file unpacks to."""
 MAX_MEMBERS = 1_000
 
 _WRONG = {
@@ -30,7 +30,11 @@ _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 @contextmanager
 def open_file(path: Path) -> Iterator[BinaryIO]:
-    """A file that could be data, at its start. What comes through a pipe is held in memory."""
+    """Open a data file for binary reading.
+
+    Raise InputError if it is missing, empty, too large or plainly not data, such as a PDF. Input
+    from a pipe is read into memory, so that it can be read twice.
+    """
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of 1 GiB. Split it into several files.")
@@ -50,7 +54,10 @@ def open_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def read_bytes(path: Path) -> bytes:
-    """The content of a file of text or a workbook."""
+    """Return all bytes of a text file or workbook.
+
+    Raise InputError for a Parquet or unusable file.
+    """
     with open_file(path) as file:
         if is_parquet(peek(file)):
             raise InputError(f"{path} is a Parquet file. Save it as CSV or JSON Lines.")
@@ -58,7 +65,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def peek(file: BinaryIO, size: int = 4096) -> bytes:
-    """A file's first bytes. It is left at its start."""
+    """Return a file's first bytes, and rewind it to its start."""
     file.seek(0)
     head = file.read(size)
     file.seek(0)
@@ -66,6 +73,7 @@ def peek(file: BinaryIO, size: int = 4096) -> bytes:
 
 
 def decode(data: bytes, name: str) -> str:
+    """Return UTF-8 bytes as text, or raise InputError with the first line that is not UTF-8."""
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -73,7 +81,7 @@ def decode(data: bytes, name: str) -> str:
 
 
 def text_lines(file: BinaryIO, name: str) -> Iterator[str]:
-    """The lines with their endings, one in memory at a time."""
+    """Yield a UTF-8 file's lines with their line endings, without loading the whole file."""
     text = io.TextIOWrapper(file, "utf-8-sig", errors="surrogateescape", newline="")
     try:
         for number, line in enumerate(text, 1):
@@ -102,7 +110,7 @@ def is_zip(data: bytes) -> bool:
 
 @contextmanager
 def open_zip(data: bytes | BinaryIO, name: str) -> Iterator[zipfile.ZipFile]:
-    """An archive within the limits. Damage that shows while reading it is reported too."""
+    """Open a zip archive. Raise InputError if it is too large or damaged, even while it is read."""
     try:
         with zipfile.ZipFile(io.BytesIO(data) if isinstance(data, bytes) else data) as archive:
             members = archive.infolist()
@@ -118,12 +126,15 @@ def open_zip(data: bytes | BinaryIO, name: str) -> Iterator[zipfile.ZipFile]:
 
 
 def is_json(text: str) -> bool:
-    """Whether the text opens like a JSON object, or like a list of them."""
+    """Tell whether a text begins like a JSON object, or like a list of objects."""
     return bool(re.match(r'\s*(\[\s*)?(\{\s*("|\}|$)|\]|$)', text[:4096]))
 
 
 def stream_json(file: BinaryIO, name: str) -> Iterator[tuple[str, Any]]:
-    """As `json_records`. For as long as each line is an object, one is in memory at a time."""
+    """Yield the records of a JSON or JSON Lines file, each with its place for messages.
+
+    JSON Lines are read one at a time. Any other JSON is loaded whole.
+    """
     lines = text_lines(file, name)
     for number, line in enumerate(lines, 1):
         try:
@@ -137,15 +148,16 @@ def stream_json(file: BinaryIO, name: str) -> Iterator[tuple[str, Any]]:
 
 
 def json_records(text: str, name: str) -> list[tuple[str, Any]]:
-    """The items of a JSON list or the values of JSON Lines, each with its place in the file."""
+    """Return the items of a JSON list, or the values of JSON Lines, each with its place."""
     decoder, records = json.JSONDecoder(), []
-    line, counted, at = 1, 0, _skip_space(text, 0)
-    while at < len(text):
-        line, counted = line + text.count("\n", counted, at), at
+    line, counted, offset = 1, 0, _skip_space(text, 0)
+    while offset < len(text):
+        line, counted = line + text.count("\n", counted, offset), offset
         try:
-            value, end = decoder.raw_decode(text, at)
+            value, end = decoder.raw_decode(text, offset)
         except json.JSONDecodeError as error:
-            at_end = error.pos >= len(whole := text.rstrip()) or error.msg[:12] == "Unterminated"
+            whole = text.rstrip()
+            at_end = error.pos >= len(whole) or error.msg.startswith("Unterminated")
             cut = at_end or not whole.endswith(("]", "}"))
             cause = "the file is cut off" if cut else "this is not valid JSON"
             raise InputError(
@@ -160,12 +172,15 @@ def json_records(text: str, name: str) -> list[tuple[str, Any]]:
             records += [(f"{name}, record {n}", item) for n, item in enumerate(value, 1)]
         else:
             records.append((f"{name}, line {line}", value))
-        at = _skip_space(text, end)
+        offset = _skip_space(text, end)
     return records
 
 
 def as_text(value: object) -> str:
-    """A cell or JSON value as trimmed text. Whole numbers lose the `.0` that spreadsheets add."""
+    """Return a cell or JSON value as trimmed text.
+
+    A whole number loses the `.0` that spreadsheets add. None, NaN, a list and a dict become "".
+    """
     if not isinstance(value, str):
         if isinstance(value, float):
             value = int(value) if value.is_integer() else None if value != value else value
@@ -177,6 +192,6 @@ def as_text(value: object) -> str:
     return text.replace("\r\n", "\n").strip()
 
 
-def _skip_space(text: str, at: int) -> int:
-    match = _SPACE.match(text, at)
-    return match.end() if match else at
+def _skip_space(text: str, offset: int) -> int:
+    match = _SPACE.match(text, offset)
+    return match.end() if match else offset

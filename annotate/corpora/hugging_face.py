@@ -1,4 +1,4 @@
-"""Hugging Face datasets: in memory, saved to a folder, or on the Hub."""
+"""Reading the rows of a Hugging Face dataset that is in memory, in a folder or on the Hub."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -19,7 +19,11 @@ _FILE = re.compile(r"\.[A-Za-z]+$")
 
 
 def hub_name(given: object) -> str | None:
-    """`hf:OWNER/NAME`, or `OWNER/NAME` as text where no file or folder could be meant."""
+    """Return the `OWNER/NAME` of the Hub dataset that an argument names, or None if it is a path.
+
+    `hf:OWNER/NAME` always names a dataset. Plain `OWNER/NAME` does only where no local file or
+    folder could be meant.
+    """
     named = _NAME.fullmatch(str(given))
     if not named or named[1]:
         return named[2] if named else None
@@ -28,7 +32,7 @@ def hub_name(given: object) -> str | None:
 
 
 def download(name: str) -> Path:
-    """The repository's folder in Hugging Face's own cache."""
+    """Download a dataset from the Hub into Hugging Face's cache, and return its folder."""
     import httpx
     from huggingface_hub import HfApi, snapshot_download
     from huggingface_hub.errors import HfHubHTTPError
@@ -48,11 +52,12 @@ def download(name: str) -> Path:
 
 
 def is_dataset(given: object) -> bool:
+    """Tell whether an object is a `Dataset` or `DatasetDict`, without importing `datasets`."""
     return hasattr(given, "column_names") and hasattr(given, "with_format")
 
 
 def dataset_records(dataset: Any, place: str) -> Iterator[Record]:
-    """The rows of a `Dataset`, or of each split of a `DatasetDict`."""
+    """Yield the rows of a `Dataset`, or of every split of a `DatasetDict`, each with its place."""
     if isinstance(dataset, Mapping):
         parts = {str(n): dataset_records(part, f"{place}, {n}") for n, part in dataset.items()}
         return _with_splits(parts)
@@ -62,7 +67,7 @@ def dataset_records(dataset: Any, place: str) -> Iterator[Record]:
 
 
 def folder_records(folder: Path, place: str, config: str | None) -> Iterator[Record]:
-    """What `save_to_disk` wrote, or the data files that `load_dataset` would read."""
+    """Yield the rows in a folder that `save_to_disk` wrote or `load_dataset` can read."""
     import datasets
     from pyarrow import ArrowException
     from yaml import YAMLError
@@ -95,7 +100,11 @@ def folder_records(folder: Path, place: str, config: str | None) -> Iterator[Rec
 
 
 def _files(paths: list[str]) -> Iterator[Record]:
-    """Our own readers keep a text such as NA or 007, which type inference would change."""
+    """Yield the rows of a dataset's data files, each with its place.
+
+    `datasets` is not used for this, since it guesses types and would change a text such as NA or
+    007.
+    """
     for path in paths:
         with source_contents.open_file(Path(path), frozenset()) as source:
             yield from source.records or ()
@@ -111,6 +120,7 @@ def _files(paths: list[str]) -> Iterator[Record]:
 
 
 def _with_splits(parts: Mapping[str, Iterator[Record]]) -> Iterator[Record]:
+    """Yield the records of all parts of a dataset, with the part's name and split as columns."""
     for name, records in parts.items():
         # A dataset that was never split has all of its rows in `train`.
         split = SPLIT_SPELLINGS.get(name.casefold()) if list(parts) != ["train"] else None

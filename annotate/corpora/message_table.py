@@ -1,4 +1,4 @@
-"""A user's own dialogues: a table with one message a row, and any labels beside it."""
+"""Making dialogues and labels from a table that has one message in each row."""
 
 import re
 from collections import Counter
@@ -28,11 +28,15 @@ from schemas.ledger import wording
 from schemas.scheme import Scheme
 
 MessageRows = list[Row]
-"""The rows of one message."""
+"""The rows that hold one message: one for each annotator who has a copy of it."""
 
 
 def gather_messages(rows: Sequence[Row]) -> list[MessageRows]:
-    """A dialogue's messages in the order spoken. Each row's annotator is put in one spelling."""
+    """Group a dialogue's rows by message, in the order spoken.
+
+    A table with several annotators repeats each message for each of them. The rows' `annotator`
+    cells are normalised in place.
+    """
     by_annotator: dict[str, list[Row]] = {}
     for row in rows:
         if "annotator" in row:
@@ -46,17 +50,24 @@ def gather_messages(rows: Sequence[Row]) -> list[MessageRows]:
     if all(
         _words(a) == _words(b) for copy in copies for a, b in zip(copy, copies[0], strict=False)
     ):
-        return [[copy[at] for copy in copies if at < len(copy)] for at in range(len(copies[0]))]
+        return [
+            [copy[position] for copy in copies if position < len(copy)]
+            for position in range(len(copies[0]))
+        ]
     return _by_neighbours(rows)
 
 
 def _words(row: Row) -> tuple[str, str]:
-    """Without the punctuation, which one annotator's spreadsheet may have changed."""
+    """Return a row's speaker and its text without punctuation, by which copies of a message match.
+
+    One annotator's spreadsheet may have changed the punctuation.
+    """
     text = row.get("text", "")
     return speaker_name(row["speaker"]), wording(text) or text
 
 
 def _by_id(rows: Sequence[Row], copies: list[list[Row]]) -> list[MessageRows]:
+    """Group rows by their `message_id`, and check that each group has one speaker and text."""
     messages: dict[str, MessageRows] = {}
     for row in rows:
         messages.setdefault(row["message_id"], []).append(row)
@@ -71,11 +82,14 @@ def _by_id(rows: Sequence[Row], copies: list[list[Row]]) -> list[MessageRows]:
 
 
 def _in_order(ids: list[str], copies: list[list[Row]]) -> list[str]:
-    """The order that every annotator's rows keep: the first annotator may have left one out."""
+    """Return the message ids in an order that agrees with every annotator's rows.
+
+    No one annotator's order will do, since any of them may have left a message out.
+    """
     sequences = [list(dict.fromkeys(row["message_id"] for row in copy)) for copy in copies]
     if all(map(str.isdecimal, ids)) and all(s == sorted(s, key=float) for s in sequences):
         return sorted(ids, key=float)
-    place = {name: at for at, name in enumerate(ids)}
+    place = {name: position for position, name in enumerate(ids)}
     sorter = TopologicalSorter[int](dict.fromkeys(place.values(), ()))
     for earlier, later in (pair for sequence in sequences for pair in pairwise(sequence)):
         sorter.add(place[later], place[earlier])
@@ -85,14 +99,16 @@ def _in_order(ids: list[str], copies: list[list[Row]]) -> list[str]:
         raise UnusableError("its annotators' rows differ in order; sort them as spoken") from None
     order, ready = [], list[int]()
     while sorter.is_active():
-        for at in sorter.get_ready():
-            heappush(ready, at)
-        sorter.done(at := heappop(ready))
-        order.append(ids[at])
+        for position in sorter.get_ready():
+            heappush(ready, position)
+        position = heappop(ready)
+        sorter.done(position)
+        order.append(ids[position])
     return order
 
 
 def _by_neighbours(rows: Sequence[Row]) -> list[MessageRows]:
+    """Group adjacent rows that have the same words and different annotators as one message."""
     messages: list[MessageRows] = []
     for row in rows:
         last = messages[-1] if messages else []
@@ -120,6 +136,10 @@ _USED = frozenset(COLUMNS) - {"turn", "role", "messages", "message_id"}
 
 
 def read(table: DialogueRows) -> Iterator[ReadDialogue]:
+    """Yield each dialogue of a table of messages with its labels.
+
+    Unusable dialogues are skipped.
+    """
     corpus, naming = table.corpus, table.naming
     by_scheme: dict[str, LabelColumns] = {}
     chosen: dict[tuple[str, ...], Scheme] = {}
@@ -129,7 +149,8 @@ def read(table: DialogueRows) -> Iterator[ReadDialogue]:
         with corpus.skipping(record):
             said = gather_messages(rows)
             roles = [naming.role_of(m[0]["speaker"], m[0].get("role", "")) for m in said]
-            if (cast := tuple(dict.fromkeys(roles))) not in chosen:
+            cast = tuple(dict.fromkeys(roles))
+            if cast not in chosen:
                 chosen[cast] = naming.choose_scheme(cast, table.filled)
             scheme = chosen[cast]
             if scheme.name not in by_scheme:
@@ -156,7 +177,10 @@ def read(table: DialogueRows) -> Iterator[ReadDialogue]:
 
 
 def owned(table: DialogueRows, record: str, works: list[ReadLabels]) -> list[ReadLabels]:
-    """Where a file names annotators, a label with no name must not pass for the accepted one."""
+    """Return the labels to keep: if the table has annotators, drop labels with no name, and warn.
+
+    Otherwise a label whose annotator was left blank would be imported as the accepted one.
+    """
     if table.authored or "annotator" not in table.filled:
         return works
     if any(not work.annotator and not work.source for work in works):
@@ -168,6 +192,7 @@ def owned(table: DialogueRows, record: str, works: list[ReadLabels]) -> list[Rea
 
 
 def name_other_columns(table: DialogueRows, used: set[str], kept: set[str]) -> None:
+    """Warn of the columns that were not used, and of those kept as dialogues' metadata."""
     corpus = table.corpus
     if unused := [c or "(no title)" for c in table.filled if c not in used | kept]:
         reason = f"these columns were not used: {', '.join(unused):.500}"
@@ -183,7 +208,10 @@ def name_other_columns(table: DialogueRows, used: set[str], kept: set[str]) -> N
 
 
 def one_value(corpus: Corpus, record: str, rows: Sequence[Row], column: str) -> str:
-    """A value of the whole dialogue, which may stand in one row or in all."""
+    """Return a column's value for a whole dialogue, which may stand in one of its rows or in all.
+
+    If the rows differ, warn and return the first value.
+    """
     values: list[str] = list(dict.fromkeys(row[column] for row in rows if row.get(column)))
     if len(values) > 1 and len(set(map(normalise, values))) > 1:
         kind: Kind = "split" if column == "split" else "text"
@@ -192,6 +220,7 @@ def one_value(corpus: Corpus, record: str, rows: Sequence[Row], column: str) -> 
 
 
 def split_of(corpus: Corpus, record: str, rows: Sequence[Row]) -> str | None:
+    """Return the split that a dialogue's rows name (train, validation or test), or None."""
     split = one_value(corpus, record, rows, "split")
     if split and normalise(split) not in SPLIT_SPELLINGS:
         raise UnusableError(f"its split {split!r} is not train, validation or test")
@@ -199,6 +228,7 @@ def split_of(corpus: Corpus, record: str, rows: Sequence[Row]) -> str | None:
 
 
 def _label_columns(table: DialogueRows, scheme: Scheme) -> LabelColumns:
+    """Return the table's columns that are read as this scheme's labels."""
     columns = label_columns(scheme, table.filled)
     # A rulebook marks a paper's scheme. Its corpora carry a strategy column that nobody here
     # has checked, so that column alone must not become accepted labels.
@@ -243,16 +273,15 @@ def _messages(
             "several speakers share a role, so each message begins with its speaker's name"
         )
     if not scheme.context_strategy and any(message.strategy for message in messages):
-        corpus.tally(
-            f"a {scheme.name} dialogue's strategy column is kept, but not used as labels"
-            + "; --author NAME makes it that person's labels" * (scheme.rulebook is not None),
-            "columns",
-        )
+        reason = f"a {scheme.name} dialogue's strategy column is kept, but not used as labels"
+        if scheme.rulebook is not None:
+            reason += "; --author NAME makes it that person's labels"
+        corpus.tally(reason, "columns")
     return messages, list(in_texts)
 
 
 def _meta(rows: Sequence[Row], left_out: set[str]) -> dict[str, str]:
-    """The other columns that hold one value, in the first row or in all."""
+    """Return a dialogue's metadata: its other columns that hold one value in all filled rows."""
     return {
         column: cell
         for column, cell in rows[0].items()
@@ -270,7 +299,7 @@ def _works(
     messages: Sequence[Message],
     columns: LabelColumns,
 ) -> list[ReadLabels]:
-    """Each author's labels, from the rows of each utterance."""
+    """Return each annotator's labels for a dialogue, read from the label cells of its messages."""
     if not columns:
         return []
     spoken = [(m.speaker, rows) for m, rows in zip(messages, said, strict=True) if m.text]
@@ -280,8 +309,8 @@ def _works(
     to_label = {turn.number for turn in scheme.turns(dialogue)}
     size = 2 if scheme.unit == "exchange" else 1
     cells: dict[tuple[str, int], list[Row]] = {}
-    for at, (role, rows) in enumerate(spoken):
-        turn = (at - dialogue.lead_in) // size + 1
+    for position, (role, rows) in enumerate(spoken):
+        turn = (position - dialogue.lead_in) // size + 1
         own = [column for column, (field, _) in columns.items() if field.speaker in (None, role)]
         for row in rows:
             given = {column: row[column] for column in own if column in row}

@@ -1,4 +1,4 @@
-"""What a reader says of a file, by kind, so that many of one kind never hide another."""
+"""The warnings and skipped records of an import, and their kinds, by which they are ranked."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,13 +22,17 @@ Kind = Literal[
     "short",
     "repair",
 ]
+"""What a notice from an import is about. The kinds are listed with the most serious first."""
 _GRAVEST_FIRST = get_args(Kind)
 
 
 @dataclass(frozen=True)
 class ImportNotice(Notice):
+    """A warning about part of an imported file, or the reason why that part was skipped."""
+
     kind: Kind
 
 
 def gravest_first(notices: Iterable[ImportNotice]) -> list[ImportNotice]:
+    """Return the notices sorted by kind, with the most serious kind first."""
     return sorted(notices, key=lambda notice: _GRAVEST_FIRST.index(notice.kind))

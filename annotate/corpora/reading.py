@@ -1,4 +1,4 @@
-"""Recognising what holds dialogues by its content, and reading it."""
+"""Reading a source of dialogues: recognising its layout by its content, and running that reader."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -30,7 +30,7 @@ from schemas.errors import InputError
 
 @dataclass(frozen=True)
 class Layout:
-    """A public corpus's JSON layout: a test for one record, and a reader for them all."""
+    """A public corpus's JSON layout: functions to recognise a record and to read a file."""
 
     recognises: Callable[[dict[str, Any]], bool]
     read: Callable[[Corpus, Records], None]
@@ -51,19 +51,23 @@ _RECORDS_TRIED = 100
 
 @dataclass
 class OpenCorpus:
-    """A source that has been read through once, and whose dialogues can now be taken."""
+    """A source whose layout has been recognised, and whose dialogues are ready to be read."""
 
     corpus: Corpus
     entries: Iterator[ReadDialogue] = field(default_factory=lambda: iter(()))
-    """The corpus's notices are whole once these are all taken."""
+    """The source's dialogues with their labels.
+
+    The corpus's notices are complete after the last.
+    """
     labels: DialogueRows | None = None
-    """In place of entries: rows that belong to dialogues which the source does not hold."""
+    """The rows of a source that holds only labels, for dialogues that were imported earlier."""
     dataset: PublishedDataset | None = None
-    """In place of entries: a dataset that has its own schemes and authors."""
+    """The dataset, if the source is one that tomkit exported with its own schemes and authors."""
     scheme: str | None = None
-    """That of its first dialogue."""
+    """The name of the scheme of the source's first dialogue, or None if it has no dialogue."""
 
     def holds(self, scheme: str | None) -> bool:
+        """Tell whether the source may have data for the named scheme, or for any if it is None."""
         if self.dataset:
             return scheme in (None, *self.dataset.manifest.schemes)
         return bool(self.labels) or (self.scheme is not None and scheme in (None, self.scheme))
@@ -77,12 +81,24 @@ def read_corpus(
     columns: Mapping[str, str] | None = None,
     naming: Naming | None = None,
 ) -> Corpus:
-    """Read the dialogues and labels in a file, folder or frame, or raise InputError.
+    """Read the dialogues and labels in a file, folder or table, without any workspace.
 
-    The corpus is named after its layout, and a user's own table after its file, unless `name`
-    says otherwise. A table of one person's labels gets a code instead. `speakers` and `columns`
-    map a table's own names to ours; `naming` does that in their place, and also holds the schemes
-    to choose from.
+    Args:
+        file: A file, a folder, a dataset's name on the Hub, a DataFrame or a `datasets.Dataset`.
+        name: The corpus's name, with which each dialogue's id begins. By default a public corpus is
+            named after its layout, and your own table after its file. A table of one person's
+            labels gets a code instead, since its file may be named after them.
+        speakers: The role of each speaker that a table calls something else.
+        columns: The standard column or field that each of a table's own titles stands for.
+        naming: Used in place of `speakers` and `columns`. It also holds the schemes to choose from.
+
+    Raises:
+        InputError: If the source cannot be read, or holds no usable dialogue.
+
+    Example:
+        >>> from annotate.corpora.reading import read_corpus
+        >>> read_corpus("examples/persuasion.csv").dialogues[0].id
+        'persuasion/bike-to-work'
     """
     reading = start_reading(file, naming or Naming(speakers or {}, columns or {}), name)
     corpus = reading.corpus
@@ -111,11 +127,11 @@ def start_reading(
     person: str | None = None,
     config: str | None = None,
 ) -> OpenCorpus:
-    """Raise InputError if the source is damaged, of no known layout, or has no usable dialogue.
+    """Open a source, recognise its layout, and return it ready to give one dialogue at a time.
 
-    A table goes through a temporary file, so that one dialogue is in memory at a time. `authored`
-    is as in `DialogueRows`, `person` is the annotator whose work it is, and `config` names a
-    configuration of a Hugging Face dataset.
+    `authored` is whether the user has said who made the labels, `person` is the annotator whom they
+    named, and `config` names a configuration of a Hugging Face dataset. Raise InputError if the
+    source is damaged, of no known layout, or has no usable dialogue.
     """
     with open_source(given, naming.header_keys, config) as source:
         corpus = Corpus(_slug(name or source.stem), TABLE, source.place, "", keeps_ids=not name)
@@ -160,6 +176,7 @@ def start_reading(
 
 
 def _entries(table: DialogueRows) -> Iterator[ReadDialogue]:
+    """Return an iterator over a source's dialogues and labels, from the reader for its layout."""
     corpus = table.corpus
     if table.titles:
         return turn_table.read(table) if corpus.layout == ROWS else message_table.read(table)
@@ -169,10 +186,12 @@ def _entries(table: DialogueRows) -> Iterator[ReadDialogue]:
 
 
 def _slug(title: str) -> str:
+    """Return a title in lower case with hyphens for spaces and punctuation, to name a corpus."""
     return re.sub(r"[^\w.]+", "-", title.casefold()).strip("-") or TABLE
 
 
 def _read_public(corpus: Corpus, records: Records, name: str | None, blob: str) -> None:
+    """Read a file in a public corpus's layout, and work out whom to credit for its labels."""
     corpus.name = _slug(name or corpus.layout)
     LAYOUTS[corpus.layout].read(corpus, records)
     extras = [inner(value, EXTRA_KEY) for _, value in records if isinstance(value, dict)]
@@ -199,6 +218,7 @@ def _read_public(corpus: Corpus, records: Records, name: str | None, blob: str) 
 
 
 def _table_layout(table: DialogueRows) -> str:
+    """Tell by its columns if a table holds messages, labels, exported rows or a review sheet."""
     messages = table.titles.keys() >= set(REQUIRED)
     ours = "turn" in table.titles and "source" in table.filled and table.sourced
     if "turn" in table.titles and "history" in table.titles and (ours or not messages):
@@ -209,6 +229,7 @@ def _table_layout(table: DialogueRows) -> str:
 
 
 def _recognise(records: Records, table: DialogueRows) -> str:
+    """Return the name of the layout that a file's first JSON records have, or raise InputError."""
     tried = [value for _, value in records if isinstance(value, dict)]
     for value in tried:
         if set(table.naming.name_columns(value)) >= set(REQUIRED):

@@ -26,17 +26,17 @@ class SheetRow:
     """One row of a review sheet, as the reviewer left it."""
 
     values: Values
-    """What its cells hold. Beliefs are a list of those in force."""
+    """The label values in the row's cells, by field. Beliefs are the list of those held there."""
     edited: set[str]
-    """The fields whose cells differ from what the sheet showed."""
+    """The names of the fields whose cells the reviewer changed."""
     checked: bool
     is_draft: bool
     mark: str
-    """Its `row_mark`. Sheets of earlier releases have none."""
+    """The row's hidden record of what its cells first held, or "" in an earlier release's sheet."""
 
 
 def row_mark(cells: Mapping[str, Any]) -> str:
-    """Return the record of what a row's label cells hold, by which an import finds the edits."""
+    """Return checksums of a row's label cells as one text, by which an import finds the edits."""
     return " ".join(f"{title}:{_cell_mark(cell)}" for title, cell in cells.items())
 
 
@@ -45,7 +45,10 @@ def _cell_mark(cell: Any) -> str:
 
 
 def checked_column(scheme: Scheme) -> str:
-    """Return the title of the column for ticks. A field of that name keeps it."""
+    """Return the title of the column in which a reviewer ticks the rows that are right.
+
+    It is `checked`, unless the scheme has a field of that name.
+    """
     return "row_checked" if any(one.name == "checked" for one in scheme.fields) else "checked"
 
 
@@ -66,7 +69,7 @@ def read_rows(
     with those that were accepted `earlier`, and with the runs' `drafts`. `mask` redacts a row's
     values as the workspace was redacted.
     """
-    corpus, standing = table.corpus, shown_values(scheme, dialogue, accepted)
+    corpus, current = table.corpus, shown_values(scheme, dialogue, accepted)
     old = [shown_values(scheme, dialogue, track) for track in earlier]
     drafted = [shown_values(scheme, dialogue, track) for track in drafts]
     states, labelled = scheme.states(dialogue, accepted), label_columns(scheme, table.titles)
@@ -108,7 +111,7 @@ def read_rows(
                 if _cell_mark(row.get(column)) != showed.get(column, _cell_mark(None))
             }
         else:
-            likely = [track.get(number) for track in (drafted if is_draft else [standing])]
+            likely = [track.get(number) for track in (drafted if is_draft else [current])]
             before = [track.get(number) for track in ([] if is_draft else old)]
             edited = _unmarked_edits(corpus, place, values, likely, before)
         if emptied := sorted(name for name in edited if values[name] is None):
@@ -125,7 +128,11 @@ def _unmarked_edits(
     likely: Sequence[Values | None],
     earlier: Sequence[Values | None],
 ) -> set[str]:
-    """Return the fields that differ from the most similar of the labels that the row may show."""
+    """Return the fields that a reviewer edited in a row that has no record of what it first showed.
+
+    They are those that differ from the most similar of the `likely` labels. A cell that matches an
+    `earlier` label is assumed to be out of date, and is left out with a warning.
+    """
     differing = [
         {name for name, value in values.items() if not same_cell(value, (shown or {}).get(name))}
         for shown in likely or [None]
@@ -148,12 +155,15 @@ def edited_track(
     accepted: ValuesByTurn,
     entered: ValuesByTurn,
 ) -> dict[int, Values]:
-    """Return the `accepted` values with the `entered` cells in their place."""
-    standing, name = (
+    """Return a dialogue's `accepted` label values with the reviewer's `entered` cells put in.
+
+    Edits to beliefs are dropped if they contradict the rows that were left alone.
+    """
+    current, name = (
         shown_values(scheme, dialogue, accepted),
         scheme.carried and scheme.carried.name,
     )
-    cells = standing | {n: standing.get(n, {}) | values for n, values in entered.items()}
+    cells = current | {n: current.get(n, {}) | values for n, values in entered.items()}
     touched = {n for n, values in entered.items() if name in values}
     # What is on the sheet is published, so every later turn is told again from its own cell.
     track = carry_beliefs(scheme, cells)
@@ -170,7 +180,7 @@ def _fit(
     after: Mapping[int, BeliefState],
     touched: set[int],
 ) -> bool:
-    """Whether the edited beliefs fit the rows left alone. Says what they do to those."""
+    """Tell whether edited beliefs agree with the unedited rows, and warn if they alter those."""
     closed: set[str] = set()
     notices = []
     for number, state in sorted(after.items()):
@@ -194,7 +204,7 @@ def _fit(
 
 
 def shown_values(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, Values]:
-    """Return the track with the beliefs in force at each turn, as `read_cells` gives them."""
+    """Return labels as a review sheet shows them: the beliefs held at each turn, not changes."""
     if not (carried := scheme.carried):
         return dict(track)
     states, shown = scheme.states(dialogue, track), dict(track)
@@ -211,7 +221,10 @@ def _matches(values: Values, shown: Mapping[str, Any] | None) -> bool:
 
 
 def same_cell(cell: Any, value: Any) -> bool:
-    """Whether they differ only in what a sheet loses: spacing, control characters, a long end."""
+    """Tell whether a sheet's cell and a label value are equal, apart from what a sheet cannot keep.
+
+    A sheet loses spacing, control characters and the end of a very long text.
+    """
     if isinstance(cell, str) and isinstance(value, str):
         cell, value = (
             re.sub(r"[\s\x00-\x1f\ufffd-\uffff]+", " ", t).strip() for t in (cell, value)

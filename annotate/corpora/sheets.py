@@ -1,4 +1,7 @@
-"""Tables as people save them: CSV with any usual separator, TSV and xlsx."""
+"""Splitting a CSV, TSV or xlsx file into sheets of text rows.
+
+`table_reader` finds their headers.
+"""
 
 import csv
 import io
@@ -15,22 +18,24 @@ from annotate.corpora.files import MAX_BYTES, as_text, is_zip, open_zip, peek, t
 from schemas.errors import InputError
 
 HEADER_WITHIN = 50
-"""How many rows of titles and notes may stand above a header."""
+"""The most rows of titles and notes that may stand above a table's header."""
 MAX_COLUMNS = 1_000
 
 Line = tuple[int, list[str]]
-"""A row that is not empty: the number that an editor shows, and the trimmed cells."""
+"""One non-empty row of a sheet: its row number as an editor shows it, and its trimmed cells."""
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """All non-empty rows of one sheet of a workbook, or of one CSV file."""
+
     name: str
-    """The file, and for a workbook the sheet."""
+    """The file's name as messages give it, followed by the sheet's if it is a workbook."""
     rows: list[Line]
 
 
 def column_key(title: str) -> str:
-    """`Dialogue ID`, `dialogue-id` and `dialogue_id` are one column."""
+    """Return a column title without case, spaces or punctuation: `Dialogue ID` is `dialogueid`."""
     return re.sub(r"[\W_]+", "", title.casefold())
 
 
@@ -42,17 +47,17 @@ def is_workbook(file: BinaryIO, name: str) -> bool:
 
 
 def read_sheets(data: bytes, name: str, expected: frozenset[str] = frozenset()) -> list[Sheet]:
-    """All of `stream_sheets` at once."""
+    """Return every sheet of a CSV, TSV or xlsx file's bytes, with all of its rows in memory."""
     return [Sheet(n, list(rows)) for n, rows in stream_sheets(io.BytesIO(data), name, expected)]
 
 
 def stream_sheets(
     file: BinaryIO, name: str, expected: frozenset[str]
 ) -> Iterator[tuple[str, Iterator[Line]]]:
-    """The name and rows of each sheet of a workbook, or of the one table of a text file.
+    """Yield the name and rows of each sheet of a workbook, or of the one table in a text file.
 
-    The separator is the one that reveals the most `expected` column keys, or else the one that
-    gives the most rows of equal width.
+    A text file's separator is the one that reveals the most `expected` column keys, or else the one
+    that gives the most rows of equal width.
     """
     if is_workbook(file, name):
         yield from _workbook(file, name)
@@ -64,6 +69,7 @@ def stream_sheets(
 
 
 def _delimited(file: BinaryIO, name: str, separator: str) -> Iterator[Line]:
+    """Yield the non-empty rows of a text file whose cells are divided by `separator`."""
     # The reader is lenient, for the sake of typed quotes, and one that is never closed swallows the
     # rest in silence. It then swallows this added row too.
     lines = chain(text_lines(file, name), ["\n", "end"])
@@ -81,6 +87,7 @@ def _delimited(file: BinaryIO, name: str, separator: str) -> Iterator[Line]:
 
 
 def _fit(start: str, separator: str, expected: frozenset[str]) -> tuple[int, int]:
+    """Score a separator by the expected titles that it reveals, then by its rows of equal width."""
     reader = csv.reader(io.StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
     rows = [row for row, _ in zip(filter(any, reader), range(2 * HEADER_WITHIN), strict=False)]
     named = max((len(expected & set(map(column_key, row))) for row in rows), default=0)
@@ -106,6 +113,7 @@ def _workbook(file: BinaryIO, name: str) -> Iterator[tuple[str, Iterator[Line]]]
 
 @contextmanager
 def _reporting_damage(file: BinaryIO, name: str) -> Iterator[None]:
+    """Turn the errors of reading a damaged workbook into InputError."""
     try:
         with open_zip(file, name), warnings.catch_warnings(action="ignore"):
             yield

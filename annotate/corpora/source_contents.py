@@ -1,4 +1,4 @@
-"""Opening whatever holds dialogues, as records or as sheets."""
+"""The contents of an opened source, as records (JSON, Parquet, frames) or as sheets (CSV, xlsx)."""
 
 import hashlib
 import json
@@ -15,24 +15,32 @@ from annotate.corpora.sheets import Line, is_workbook, stream_sheets
 from schemas.errors import InputError
 
 Record = tuple[str, Any]
-"""A JSON value with its place."""
+"""One JSON-like value, paired with its place for messages, such as "a.json, line 3"."""
 _BATCH = 64
 
 
 @dataclass
 class Source:
-    """It has records or sheets. Either can be read once, while the source is open."""
+    """An opened file or table, which gives either records or sheets. They can be read only once."""
 
     place: str
     stem: str
     sha256: str = ""
-    """Of a file. Anything else has that of its records, once they are read."""
+    """The checksum of the file.
+
+    For any other source it is that of the records, once they are read.
+    """
     blob: str = ""
-    """A JSON file's git blob id."""
+    """The checksum that git gives a JSON or zip file, by which a public corpus is recognised. """
     records: Iterator[Record] | None = None
     sheets: Iterable[tuple[str, Iterator[Line]]] = ()
 
     def hashing(self, records: Iterable[Record]) -> Self:
+        """Set the source's records, so that reading them to the end also sets `sha256`.
+
+        Return it.
+        """
+
         def passing() -> Iterator[Record]:
             content = hashlib.sha256()
             for record in records:
@@ -46,6 +54,7 @@ class Source:
 
 @contextmanager
 def open_file(path: Path, header_keys: frozenset[str]) -> Iterator[Source]:
+    """Open a file as records or as sheets, going by its first bytes and not by its name."""
     place = as_text(str(path))
     with files.open_file(path) as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
@@ -63,7 +72,10 @@ def open_file(path: Path, header_keys: frozenset[str]) -> Iterator[Source]:
 
 
 def parquet_records(file: BinaryIO | Path, place: str) -> Iterator[Record]:
-    """Where `datasets` stored a class label as a number, the row has its name."""
+    """Yield a Parquet file's rows with their places.
+
+    Hugging Face class numbers become their names.
+    """
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -79,6 +91,10 @@ def parquet_records(file: BinaryIO | Path, place: str) -> Iterator[Record]:
 
 
 def arrow_records(batches: Iterable[Any], schema: Any, place: str) -> Iterator[Record]:
+    """Yield the rows of Arrow batches with their places.
+
+    Hugging Face class numbers become names.
+    """
     noted = json.loads((getattr(schema, "metadata", None) or {}).get(b"huggingface", b"{}"))
     features = noted.get("info", {}).get("features", {})
     classes = {name: f for name, f in features.items() if "ClassLabel" in json.dumps(f)}
@@ -91,7 +107,7 @@ def arrow_records(batches: Iterable[Any], schema: Any, place: str) -> Iterator[R
 
 
 def frame_records(frame: Any, place: str) -> Iterator[Record]:
-    """A DataFrame's rows. An index that has a name is a column too."""
+    """Yield a DataFrame's rows as dicts, each with its place. A named index counts as a column."""
     frame = frame.reset_index(drop=not any(frame.index.names) or frame.index.names[0] in frame)
     if not frame.columns.is_unique:
         raise InputError(f"{place} has two columns of one name. Rename one.")
@@ -106,6 +122,7 @@ def frame_records(frame: Any, place: str) -> Iterator[Record]:
 
 
 def _plain(value: Any) -> Any:
+    """Return a value with its numpy arrays and numbers turned into plain lists and numbers."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
@@ -113,6 +130,7 @@ def _plain(value: Any) -> Any:
 
 
 def _named(value: Any, feature: Any) -> Any:
+    """Return a value with each class number replaced by its name in the Hugging Face `feature`."""
     feature = feature[0] if isinstance(feature, list) else feature
     if isinstance(value, list):
         return [_named(item, feature.get("feature", feature)) for item in value]
@@ -125,6 +143,7 @@ def _named(value: Any, feature: Any) -> Any:
 
 
 def _zipped_records(file: BinaryIO, name: str) -> Iterator[Record]:
+    """Yield the records of all JSON and JSON Lines files in a zip archive."""
     found = False
     with files.open_zip(file, name) as archive:
         for member in sorted(archive.namelist()):

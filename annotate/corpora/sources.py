@@ -1,4 +1,4 @@
-"""Telling what a user has named: a file, a folder, a name on the Hub, or a table in memory."""
+"""Opening the source that a user names: a file, a folder, a Hub dataset or a table in memory."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,25 +16,25 @@ from schemas.errors import InputError
 
 @dataclass(kw_only=True)
 class DatasetSource(Source):
-    """A dataset of tomkit's that has a record."""
+    """A dataset that tomkit exported, as a source, with its schemes and all authors' labels."""
 
     dataset: exported_dataset.PublishedDataset
 
 
 @dataclass(kw_only=True)
 class ConvoKitSource(Source):
-    """ConvoKit's utterances."""
+    """A source that is a ConvoKit corpus folder. Its records are the utterances."""
 
     folder: Path
 
 
 def is_one_source(given: object) -> bool:
-    """Whether it is one, and not a list of them. A table iterates over its columns or rows."""
+    """Tell whether an argument is one source (a path, frame or dataset), and not a list of them."""
     return isinstance(given, str | PathLike) or _is_frame(given) or hugging_face.is_dataset(given)
 
 
 def may_be_dataset(given: object) -> bool:
-    """Whether it may bring a scheme of its own."""
+    """Tell whether an argument is a folder or Hub name, which may bring its own scheme."""
     return isinstance(given, str | PathLike) and bool(
         Path(given).is_dir() or hugging_face.hub_name(given)
     )
@@ -42,6 +42,10 @@ def may_be_dataset(given: object) -> bool:
 
 @contextmanager
 def open_source(given: Any, header_keys: frozenset[str], config: str | None) -> Iterator[Source]:
+    """Open a file, folder, Hub dataset, DataFrame or Dataset, for the length of a `with` block.
+
+    `header_keys` are the column titles to expect, by which a CSV file's separator is chosen.
+    """
     if _is_frame(given):
         yield Source("the DataFrame", "table").hashing(
             source_contents.frame_records(given, "the DataFrame")

@@ -1,4 +1,4 @@
-"""Gathering values by key on disk, so that memory does not grow with a file."""
+"""A temporary store that groups values by key on disk, so that memory does not grow with a file."""
 
 import pickle
 import weakref
@@ -12,7 +12,10 @@ _IN_MEMORY = 2**24
 
 
 class Spool(Generic[T]):
-    """Its file has no name, so users' text is gone with the process, however that ends."""
+    """Lists of values by key, kept in a temporary file until they are read back.
+
+    The file has no name, so users' text is gone with the process, however that ends.
+    """
 
     def __init__(self) -> None:
         self._file = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
@@ -20,11 +23,12 @@ class Spool(Generic[T]):
         weakref.finalize(self, self._file.close)
 
     def add(self, key: str, values: list[T]) -> None:
+        """Append values to those that are kept under `key`."""
         self._places.setdefault(key, array("q")).append(self._file.tell())
         pickle.dump(values, self._file)
 
     def drain(self) -> Iterator[tuple[str, list[T]]]:
-        """Each key with all of its values, in the order of their first coming. Only once."""
+        """Yield each key with all its values, in the order first added. This empties the spool."""
         places, self._places = self._places, {}
         with self._file:
             for key, starts in places.items():

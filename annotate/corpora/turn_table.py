@@ -1,4 +1,4 @@
-"""Tables with one turn a row: labels by `dialogue_id` and `turn`, and tomkit's own rows."""
+"""Reading tables with one turn in each row: tomkit's exports, and labels by dialogue and turn."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -31,7 +31,10 @@ from schemas.scheme import Scheme
 
 
 def read(table: DialogueRows) -> Iterator[ReadDialogue]:
-    """Rows with a `history` hold their dialogue, as far as its last labelled turn."""
+    """Yield the dialogues and labels of a table of turns that tomkit exported.
+
+    Each dialogue is rebuilt from its rows' `history`, as far as its last labelled turn.
+    """
     schemes = {}
     for record, name, rows in table.dialogues():
         with table.corpus.skipping(record):
@@ -45,6 +48,7 @@ def read(table: DialogueRows) -> Iterator[ReadDialogue]:
 
 
 def name_unused(table: DialogueRows, schemes: Sequence[Scheme]) -> None:
+    """Warn of the columns in a table of turns that none of these schemes has a use for."""
     used = {c for s in schemes for c in (*label_columns(s, table.filled), *s.text_columns)}
     used |= {*COLUMNS, *ROW_COLUMNS}
     if schemes:
@@ -54,7 +58,10 @@ def name_unused(table: DialogueRows, schemes: Sequence[Scheme]) -> None:
 def attach(
     table: DialogueRows, record: str, scheme: Scheme, dialogue: Dialogue, rows: Sequence[Row]
 ) -> list[ReadLabels]:
-    """Each author's labels for a known dialogue. Beliefs are lists of those in force."""
+    """Return each author's labels for a known dialogue, read from its rows in a table of turns.
+
+    Beliefs are still the list of those held at each turn, and not yet changes.
+    """
     corpus, works = table.corpus, dict[tuple[str, str, str | None], ReadLabels]()
     labelled = label_columns(scheme, table.filled)
     for place, turn, row in rows_by_turn(table, record, scheme, dialogue, rows):
@@ -87,7 +94,10 @@ def attach(
 
 
 def _carry_accepted(scheme: Scheme, works: Iterable[ReadLabels]) -> None:
-    """Accepted rows hold the beliefs in force over all accepted turns, whoever labelled each."""
+    """Turn the accepted rows' beliefs into changes together, if they are by several authors.
+
+    An accepted row lists the beliefs that follow from all accepted turns, whoever labelled each.
+    """
     owners: dict[int, ReadLabels] = {}
     for work in works:
         published = work.source and not work.annotator and not work.source.startswith("pretag:")
@@ -102,7 +112,10 @@ def _carry_accepted(scheme: Scheme, works: Iterable[ReadLabels]) -> None:
 def rows_by_turn(
     table: DialogueRows, record: str, scheme: Scheme, dialogue: Dialogue, rows: Sequence[Row]
 ) -> Iterator[tuple[str, Turn, Row]]:
-    """The rows of turns to label, each with its place. Any other row is accounted for."""
+    """Yield the place, turn and row for each row whose `turn` is one that the scheme labels.
+
+    Any other row that holds labels is noted as skipped.
+    """
     turns = {str(turn.number): turn for turn in scheme.turns(dialogue)}
     if not (labelled := label_columns(scheme, table.titles)):
         fields = ", ".join(field.name for field in scheme.fields)
@@ -122,6 +135,7 @@ def rows_by_turn(
 def _rebuild(
     table: DialogueRows, record: str, name: str, rows: list[Row]
 ) -> tuple[Scheme, Dialogue]:
+    """Return the scheme and the dialogue that the row with the longest `history` describes."""
     for row in rows:
         row["history"] = structured(row.get("history", ""))
     last = max(
@@ -152,7 +166,10 @@ def _rebuild(
             for row in rows
             if scheme.context_strategy and option_key(row["turn"]).isdecimal()
         }
-        messages = [Message(who, text, context.get(at, ())) for at, (who, text) in enumerate(said)]
+        messages = [
+            Message(who, text, context.get(position, ()))
+            for position, (who, text) in enumerate(said)
+        ]
     dialogue = table.corpus.build(
         record,
         scheme,
@@ -168,6 +185,7 @@ def _rebuild(
 
 
 def _exchange_scheme(table: DialogueRows, naming: Naming, row: Row) -> Scheme:
+    """Return the scheme whose roles are the titles of this row's two text columns."""
     fitting = [
         scheme
         for scheme in naming.schemes.values()

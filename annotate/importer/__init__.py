@@ -1,1 +1,1 @@
-"""`annotate import` and `annotate fetch`: storing what the readers in `annotate.corpora` give."""
+"""`annotate import` and `annotate fetch`: downloading corpora, and storing them in a workspace."""

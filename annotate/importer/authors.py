@@ -1,4 +1,4 @@
-"""Whose the labels in a file are, and so what becomes of them."""
+"""Working out who made the labels in an imported file, which decides how they are stored."""
 
 from dataclasses import dataclass, field
 from typing import cast
@@ -15,25 +15,29 @@ ORIGINS = ("people", "model")
 
 @dataclass(frozen=True)
 class FileAuthor:
-    """An import's labels are accepted, a run's are pre-tags, and an annotator's wait."""
+    """The author under whom some imported labels are stored: a corpus, a model run or a person.
+
+    The `kind` decides what becomes of the labels. Those of an `import` are accepted at once, those
+    of a `run` are pre-tags, and those of an `annotator` wait for `qc accept`.
+    """
 
     name: str
     kind: Kind
     origin: Origin
     labels_of: str | None = None
-    """The public corpus whose labels they are."""
+    """The catalogue key of the public corpus that these labels come from, or None."""
     details: AuthorDetails = field(default_factory=AuthorDetails, compare=False)
 
 
 @dataclass(frozen=True)
 class Attribution:
-    """What the user says of the files' labels."""
+    """The user's options for labels: `--labels`, `--author`, `--origin` and `--judge`."""
 
     use: str | None = None
     author: str | None = None
     origin: str | None = None
     judge: bool = False
-    """They are a judge's verdicts on the annotators' answers."""
+    """Whether the labels are a judge's verdicts on the annotators' answers."""
 
     def __post_init__(self) -> None:
         if self.judge and (self.use or self.origin == "model"):
@@ -46,6 +50,7 @@ class Attribution:
             raise InputError(f"--author takes a name with no colon, not {self.author!r}.")
 
     def maker(self, corpus: Corpus, work: ReadLabels) -> FileAuthor:
+        """Return the author to store these labels under, going by the options and by the file."""
         said, _, source = work.source.partition(":")
         known = {"pretag": "model", "": corpus.origin}.get(said, said)
         origin = cast(Origin, self.origin or known)

@@ -1,4 +1,4 @@
-"""`annotate import`: read files into a workspace, all of them or none."""
+"""`annotate import`: reading files into a workspace. If one file fails, nothing is stored."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -36,18 +36,39 @@ def import_files(
     config: str | None = None,
     judge: bool = False,
 ) -> ImportResult:
-    """Import dialogues and labels. If a file cannot be read, raise InputError and change nothing.
+    """Import dialogues, and any labels that come with them, into a workspace.
 
-    `files` is a file, a folder, a name on the Hub, a DataFrame or a `datasets.Dataset`, or several
-    of them; `config` names a dataset's configuration. `corpus` names the corpus, and `citation`
-    and `licence` go with it into every export. `speakers` and `columns` map a table's own names to
-    ours.
+    Args:
+        files: A file, a folder, a dataset's name on the Hub, a DataFrame or a `datasets.Dataset`,
+            or a list of them.
+        workspace: The workspace's folder. It is created if it does not exist.
+        scheme: The scheme to read the dialogues under. Dialogues of other schemes are skipped.
+        split: The split for all the dialogues: `train`, `validation` or `test`.
+        labels: What becomes of the files' labels: `accept`, `pretag` or `ignore`. By default they
+            are accepted, but rows that say they are pre-tags stay so. The labels of a person, named
+            by `author` or in a column, wait for `qc accept`, unless `labels_frame` marked them as
+            accepted.
+        corpus: The corpus's name, with which each dialogue's id begins.
+        speakers: The role of each speaker that a table calls something else.
+        columns: The standard column or field that each of a table's own titles stands for.
+        author: The name of the person or model that made the labels.
+        origin: Whether `people` or a `model` made the labels.
+        citation: The corpus's citation, which goes into every export.
+        licence: The corpus's licence, which goes into every export.
+        config: The configuration to read, if a Hugging Face dataset has several.
+        judge: Whether the labels are a judge's verdicts on the annotators' current answers. Those
+            settle disputes at the next `qc accept`, and never count as an annotator's labels.
 
-    `labels` says what becomes of labels in the files: `accept`, `pretag` or `ignore`. Left out,
-    they are accepted, but rows that say they are pre-tags stay so. Those of a person, named by
-    `author` or in a column, wait for `qc accept`, unless `labels_frame` marks them as accepted.
-    `origin` is `people` or `model`. With `judge`, the labels are a judge's verdicts on the answers
-    that stand now: they settle disputes at the next `qc accept`, and never count as a rater's.
+    Raises:
+        InputError: If a file cannot be read. Nothing is then stored.
+
+    Example:
+        >>> import annotate
+        >>> result = annotate.import_files("examples/persuasion.csv", workspace="study")
+        >>> result.ids[0]
+        'persuasion/bike-to-work'
+        >>> annotate.import_files("examples/persuasion.csv", workspace="study").new
+        0
     """
     attribution = Attribution(labels, author, origin, judge)
     credit = CorpusCredit(citation=as_text(citation) or None, licence=as_text(licence) or None)

@@ -1,4 +1,4 @@
-"""Carrying on from a published dataset: its schemes, authors, labels and decisions."""
+"""Importing a dataset that tomkit exported, with its schemes, authors, labels and decisions."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -42,7 +42,10 @@ from schemas.scheme import Scheme
 
 
 def adopt_scheme(workspace: Workspace, dataset: PublishedDataset, name: str) -> list[Scheme]:
-    """Add the versions that the workspace lacks. Those that it has must be the dataset's."""
+    """Add the versions of a dataset's scheme that the workspace lacks, and return all its versions.
+
+    Raise InputError if a version that both have differs between them.
+    """
     folders = [_with_exams(folder) for folder in dataset.schemes(name)]
     stored = workspace.schemes.folders(name) if workspace.schemes.added_at(name) else []
     for ours, theirs in zip(stored, folders, strict=False):
@@ -62,7 +65,10 @@ def adopt_scheme(workspace: Workspace, dataset: PublishedDataset, name: str) -> 
 
 
 class Replay:
-    """The labels of one dataset. Importing it again, or its next release, adds only what is new."""
+    """Copies an exported dataset's authors, labels, ratings and decisions into a workspace.
+
+    Importing the dataset again, or its next release, adds only what is new.
+    """
 
     def __init__(
         self,
@@ -95,6 +101,7 @@ class Replay:
             corpus.warn(corpus.file, f"{reason}; `exports dataset` changes them", "credit")
 
     def store(self, dialogue: Dialogue, recorded: RecordedDialogue) -> None:
+        """Store one dialogue's labels, ratings and decisions as the dataset records them."""
         workspace, labelling = self._workspace, self._labelling
         if recorded.labels and intake.has_own_work(workspace, dialogue.id, self._corpus.layout):
             # In the workspace that it came from, every annotator would be counted twice.
@@ -107,13 +114,13 @@ class Replay:
         newest = {(x.author, x.round, x.turn): x for x in recorded.labels}
         tracks: dict[tuple[str, str | None], dict[int, Values]] = {}
         numbers: dict[int | None, int] = {}
-        for at, label in enumerate(recorded.labels):
+        for position, label in enumerate(recorded.labels):
             if (author := self._authors[label.author]) is None:
                 self._corpus.tally("a removed annotator's label was left out", "removed")
                 continue
             same = known.get((author.id, label.round, label.turn), [])
             same = same[-1:] if newest[label.author, label.round, label.turn] is label else same
-            number = numbers[at] = self._add(dialogue, author, label, same, numbers)
+            number = numbers[position] = self._add(dialogue, author, label, same, numbers)
             self._rate(dialogue.scheme, number, label.ratings)
             if label.edit:
                 continue
@@ -129,9 +136,16 @@ class Replay:
     def _decide(
         self, dialogue: Dialogue, recorded: RecordedDialogue, numbers: Mapping[int | None, int]
     ) -> None:
-        """Keep what the dataset's study decided, without touching this workspace's policy."""
+        """Store which labels the dataset's study accepted, disputed or discarded for one dialogue.
+
+        This workspace's own rules for accepting are left as they are.
+        """
         workspace, reader = self._workspace, self._reader(dialogue.scheme)
-        stored = [(x, numbers[at]) for at, x in enumerate(recorded.labels) if at in numbers]
+        stored = [
+            (x, numbers[position])
+            for position, x in enumerate(recorded.labels)
+            if position in numbers
+        ]
         accepted = {x.turn: (get_label(workspace, n), x.accepted) for x, n in stored if x.accepted}
         evidence = reader.read(dialogue)
         corpus = {label.id for label, rule in accepted.values() if rule == IMPORTED}
@@ -163,7 +177,10 @@ class Replay:
         decide_and_store(reader, dialogue)
 
     def _store_whole_edits(self, dialogue: Dialogue, decision: int, labels: list[Label]) -> None:
-        """A dataset of format 2 has an edit as a whole turn, and says what it took over."""
+        """Store the lead's edits from a dataset in which each edit holds a whole turn.
+
+        The fields that an edit only copied from other labels are not counted as edited.
+        """
         carried = self._workspace.scheme(dialogue.scheme).carried
         for label in labels:
             kept = {*label.sources, carried.name if carried else ""}
@@ -176,7 +193,7 @@ class Replay:
         return self._readers[scheme]
 
     def start_runs(self, scheme: str) -> None:
-        """Oldest first, so that the newest is the scheme's current run."""
+        """Register the model runs whose pre-tags were added, making the newest the current run."""
         for author in self._authors.values():
             if author and (author.id, scheme) in self._drafted:
                 self._labelling.start(author, scheme)
@@ -189,13 +206,18 @@ class Replay:
         same: list[tuple[int, Values, int]],
         numbers: Mapping[int | None, int],
     ) -> int:
+        """Store one label and return its id, or return the id of an equal one already stored."""
         values = self._erasures.admit_values(label.values, dialogue.id)
         for version, stored, number in same:
             if (version, stored) == (label.version, values):
                 return number
         if author.kind == "run":
             self._drafted.add((author.id, dialogue.scheme))
-        sources = {name: numbers[at] for name, at in label.sources.items() if at in numbers}
+        sources = {
+            name: numbers[position]
+            for name, position in label.sources.items()
+            if position in numbers
+        }
         return add_label(
             self._workspace,
             dialogue.id,
@@ -210,6 +232,7 @@ class Replay:
         )
 
     def _rate(self, scheme: str, label: int, ratings: list[RecordedRating]) -> None:
+        """Store the ratings that the dataset records for one label."""
         workspace = self._workspace
         for rating in ratings:
             if (key := (scheme, rating.round)) not in self._rounds:
@@ -228,7 +251,11 @@ class Replay:
                 add_rating(workspace, round_, rater, get_label(workspace, label), rating.scores)
 
     def _author(self, name: str) -> Author | None:
-        """Every dataset has an annotator-1. It is one person where the datasets share a corpus."""
+        """Find or add the workspace's author for a dataset's name. Return None for a removed one.
+
+        Every dataset has an annotator-1. Two of them are taken for one person only if their
+        datasets share a corpus; otherwise the new one gets a longer name.
+        """
         recorded, corpora = self._manifest.authors[name], sorted(self._manifest.corpora)
         details = cast(AuthorDetails, recorded.details)
         if recorded.kind == "annotator":
@@ -250,13 +277,16 @@ def _share(earlier: list[str] | None, corpora: list[str]) -> bool:
 
 
 def _labels_of(scheme: Scheme) -> object:
-    """What a label means, without the words that explain it."""
+    """Return the parts of a scheme that decide what its labels mean, to compare two schemes by."""
     fields = [(f.name, type(f), f.speaker, f.names) for f in scheme.fields]
     return scheme.unit, scheme.roles, fields
 
 
 def _with_exams(folder: SchemeFolder) -> SchemeFolder:
-    """A dataset ships no exams. Where the rest is a built-in folder, that has them."""
+    """Return a dataset's scheme folder with the built-in exams, if it is otherwise a built-in one.
+
+    Exported datasets hold no exams.
+    """
     for built_in in map(built_in_folder, built_in_names()):
         if folder.files == {n: t for n, t in built_in.files.items() if not n.startswith("exam_")}:
             return replace(built_in, version=folder.version)

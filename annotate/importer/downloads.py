@@ -1,4 +1,4 @@
-"""`annotate fetch`: download a public corpus, and keep it only if it is what it should be."""
+"""`annotate fetch`: downloading a public corpus, and checking its files before they are kept."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ GITHUB = "https://raw.githubusercontent.com"
 
 @dataclass(frozen=True)
 class FetchedFile:
+    """One file of a fetched corpus: where it is, how it was checked, and whether it is new."""
+
     path: Path
     dialogues: int
     checked_by: str
@@ -29,6 +31,8 @@ class FetchedFile:
 
 @dataclass(frozen=True)
 class FetchResult:
+    """What `fetch_corpus` returns: the corpus's files, its terms of use and its citation."""
+
     corpus: str
     files: list[FetchedFile]
     terms: str
@@ -44,7 +48,19 @@ def fetch_corpus(
     mirror: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> FetchResult:
-    """Save a corpus's files in `folder`. One that is already there is checked, never replaced."""
+    """Download a public corpus's files into a folder, and check that they are the right ones.
+
+    A file that is already there is checked, and never replaced.
+
+    Args:
+        name: The corpus to download, such as `esconv` or `tom-bpd`.
+        folder: The folder to save its files in.
+        mirror: The address of a server to use in place of GitHub's, with the same paths.
+        progress: Called before each file, with the number of files done and the number in all.
+
+    Raises:
+        InputError: If the corpus is unknown, a download fails, or a file is not the expected one.
+    """
     key = name.casefold().replace("_", "-")
     if key not in CATALOGUE:
         raise InputError(f"There is no corpus {name!r}. Choose {', '.join(CATALOGUE)}.")
@@ -83,7 +99,7 @@ def _download(url: str, path: Path) -> None:
 
 
 def _check(path: Path, layout: str, blob: str | None, shown: str, remedy: str) -> int:
-    """How many dialogues the file has, once it is known to be the right one."""
+    """Check that a public corpus's file is the expected one, and return its number of dialogues."""
     if blob:
         with path.open("rb") as file:
             found = blob_id(file)

@@ -38,7 +38,7 @@ from schemas.versions import Versions
 
 
 class ImportedLabels:
-    """The labels of one import, and their counts."""
+    """Stores the labels of one import, and counts them for its summary."""
 
     def __init__(self, workspace: Workspace, erasures: Erasures) -> None:
         self._workspace, self.erasures = workspace, erasures
@@ -58,7 +58,10 @@ class ImportedLabels:
         attribution: Attribution,
         read: Iterable[tuple[Corpus, ReadLabels]],
     ) -> None:
-        """Add what differs from each author's last labels, so that importing twice adds nothing."""
+        """Store the labels that were read for one dialogue, and accept those of a finished corpus.
+
+        Only what differs from each author's last labels is added, so importing twice adds nothing.
+        """
         tracks, offered = [], []
         self._beside.clear()
         for (maker, _), (corpus, work) in _by_author(dialogue, attribution, read).items():
@@ -89,19 +92,24 @@ class ImportedLabels:
         return corpus.sha256 in self._read_before
 
     def reader(self, scheme: str) -> EvidenceReader:
-        """Return a reader that knows the authors which this import has added so far."""
+        """Return a reader of a scheme's stored labels, which knows the authors added so far."""
         if scheme not in self._readers:
             self._readers[scheme] = EvidenceReader(self._workspace, scheme)
         return self._readers[scheme]
 
     def count(self, dialogue: Dialogue, tracks: Sequence[ValuesByTurn]) -> None:
+        """Add a dialogue's labelled turns, and the guideline rules they break, to the totals."""
         scheme = self._workspace.scheme(dialogue.scheme)
         self.turns += len({turn for track in tracks for turn in track})
         found = {(f.turn, f.rule) for track in tracks for f in scheme.findings(dialogue, track)}
         self.findings.update(rule for _, rule in found)
 
     def author(self, maker: FileAuthor) -> Author:
-        """Labels of another origin never pass under a name that is already credited."""
+        """Find or add the workspace's author for imported labels.
+
+        If the name already belongs to labels of another origin or corpus, the new author gets a
+        longer name, so that nobody is credited with another's labels.
+        """
         if maker not in self._authors:
             known = {author.name: author for author in authors(self._workspace).values()}
             name, other = maker.name, known.get(maker.name)
@@ -114,7 +122,7 @@ class ImportedLabels:
                 raise InputError(
                     f"{name} is a run that tomkit drafted. Give --author another name."
                 )
-            if other and other.kind == maker.kind and _credit(other) != _credit(maker):
+            if other and other.kind == maker.kind and not _same_credit(other, maker):
                 name = f"{name}-{maker.labels_of or maker.origin}"
             self._authors[maker] = ensure_author(
                 self._workspace, name, maker.kind, maker.origin, maker.details
@@ -123,12 +131,16 @@ class ImportedLabels:
         return self._authors[maker]
 
     def start(self, run: Author, scheme: str, fresh: bool = True) -> None:
+        """Make an imported model run the scheme's current one, if it has brought new labels."""
         if fresh and (run.id, scheme) not in self._started:
             self._started.add((run.id, scheme))
             start_run(self._workspace, run, scheme)
 
     def decision(self, corpus: Corpus, rule: str) -> int:
-        """One for each file, so that each can be undone."""
+        """Return the id of the decision that records this file's changes, adding it on first use.
+
+        Each file has its own, so that each can be undone separately.
+        """
         if (key := (corpus.file, rule)) not in self._decisions:
             details: DecisionDetails = {"corpus": corpus.name, "layout": corpus.layout}
             self._decisions[key] = add_decision(self._workspace, rule, details)
@@ -137,9 +149,9 @@ class ImportedLabels:
     def _earlier_labels(
         self, corpus: Corpus, dialogue: Dialogue, author: Author, round_name: str | None
     ) -> dict[int, Label]:
-        """Return what the author gave before. A file changes only what differs from it.
+        """Return the author's stored labels for a dialogue, by turn, to compare the file's with.
 
-        A person's new file is compared with their newest answers, wherever they gave them. One
+        A person's new file is compared with their newest answers, wherever they gave them. A file
         that was imported before is compared with their files alone, so that running a script again
         does not undo their later work in Label Studio.
         """
@@ -161,7 +173,11 @@ class ImportedLabels:
         work: ReadLabels,
         own: Mapping[int, Label],
     ) -> tuple[ValuesByTurn, dict[int, int]]:
-        """The file's turns in the newest version, and the ids of the labels that were added."""
+        """Store those of one author's labels that differ from their earlier ones, `own`.
+
+        Return all the file's values by turn, in the scheme's newest version, and the ids of the new
+        labels by turn.
+        """
         versions = self._workspace.schemes.versions(dialogue.scheme)
         scheme, earlier = versions.newest, track_of(own.values())
         track: ValuesByTurn = work.track
@@ -179,7 +195,8 @@ class ImportedLabels:
                 for turn, values in track.items()
             }
             track = {t: v for t, v in carry_beliefs(scheme, earlier | whole).items() if t in whole}
-        # Changes to beliefs build on the labels of the same round, so these go in as they are.
+        # A change to beliefs builds on the labels of its own round. If the author's earlier labels
+        # are from another round, the beliefs are stored whole instead.
         elsewhere = any(label.round != work.round for label in own.values())
         read, fresh = {}, {}
         for turn, values in sorted(track.items()):
@@ -189,11 +206,11 @@ class ImportedLabels:
                 continue
             origin = origin_of(work.contexts.get(turn, {}), dialogue, turn)
             if work.version is None and author.kind == "annotator":
-                # A person's other fields stay where they gave them.
+                # Store only the file's fields. A person's others remain in their earlier labels.
                 values = {name: v if name in given[turn] else None for name, v in values.items()}
-                if elsewhere and scheme.carried and values.get(name := scheme.carried.name):
+                if elsewhere and scheme.carried and values.get(scheme.carried.name):
                     states = scheme.states(dialogue, {**earlier, **track})
-                    values[name] = snapshot_of(states[turn].in_force)
+                    values[scheme.carried.name] = snapshot_of(states[turn].in_force)
             elif work.version is None and "older" not in work.contexts.get(turn, {}):
                 older = _left_as_given(versions, own.get(turn), dialogue.turn(turn), given[turn])
                 origin = origin.but(older=older)
@@ -217,11 +234,15 @@ class ImportedLabels:
         track: ValuesByTurn,
         earlier: ValuesByTurn,
     ) -> ValuesByTurn:
-        """The file's values without those that must not replace what their author gave before."""
+        """Return the file's values, less those that must not replace the author's earlier answers.
+
+        Those are a person's empty cells, and the cells of a file that was already imported under an
+        older version of the scheme.
+        """
         versions = self._workspace.schemes.versions(dialogue.scheme)
         given_once: set[tuple[int, str]] = set()
         if self.was_read_before(corpus) and len(versions.all) > 1:
-            # The same bytes cannot answer what a later version of the scheme asks.
+            # An unchanged file still holds answers to the older scheme, not to the newest.
             own = [x for x in all_labels(self._workspace, dialogue.id) if x.author == author.id]
             if any(x.version < versions.newest.version for x in own):
                 corpus.tally("it was imported before, so a dialogue's labels stay as they are")
@@ -245,7 +266,11 @@ class ImportedLabels:
         return news
 
     def _same_corpus(self, author: Author) -> set[int]:
-        """A corpus's file replaces that corpus's labels, though an edit changed their credit."""
+        """Return the ids of all authors that stand for the same imported corpus as this one.
+
+        An edited copy of a corpus is credited differently, but must still replace that corpus's
+        labels.
+        """
         if author.id not in self._families:
             name = f"import:{author.details.get('corpus')}"
             family = {
@@ -259,17 +284,17 @@ class ImportedLabels:
     def _take_as_corpus(
         self, corpus: Corpus, dialogue: Dialogue, author: Author, ids: Mapping[int, int]
     ) -> None:
-        """Make the labels the dialogue's finished corpus, unless another corpus came first."""
-        standing = {x.turn: x for x in self.reader(dialogue.scheme).read(dialogue).corpus}
+        """Mark these as the dialogue's ready-made labels, unless another corpus's came first."""
+        current = {x.turn: x for x in self.reader(dialogue.scheme).read(dialogue).corpus}
         # One file of tomkit's rows may give a dialogue's turns to several authors.
         beside = self._beside.setdefault(corpus.file, set())
         own = self._same_corpus(author)
         if any(
-            x.author not in own and (x.id not in beside or t in ids) for t, x in standing.items()
+            x.author not in own and (x.id not in beside or t in ids) for t, x in current.items()
         ):
             return
-        chosen = {t: i for t, i in ids.items() if t not in standing or standing[t].id != i}
-        before = {t: standing[t].values for t in sorted(chosen.keys() & standing.keys())}
+        chosen = {t: i for t, i in ids.items() if t not in current or current[t].id != i}
+        before = {t: current[t].values for t in sorted(chosen.keys() & current.keys())}
         if changed := [t for t in before if get_label(self._workspace, ids[t]).values != before[t]]:
             reason = f"the file changes the accepted labels of turns {changed}"
             corpus.warn(dialogue.id, reason, "accepted")
@@ -281,7 +306,10 @@ class ImportedLabels:
     def _decide(
         self, dialogue: Dialogue, offered: Sequence[tuple[Corpus, Mapping[int, int], bool]]
     ) -> None:
-        """Decide the dialogue at once. `offered` has each file's labels, and whether any is new."""
+        """Work out a dialogue's accepted labels, and warn if a file's new ones are not among them.
+
+        `offered` has each file, its label ids by turn, and whether any of those labels is new.
+        """
         accepted = decide_and_store(self.reader(dialogue.scheme), dialogue).fields("accepted")
         for corpus, ids, any_new in offered:
             taken = sum(
@@ -297,7 +325,11 @@ class ImportedLabels:
 def _left_as_given(
     versions: Versions, label: Label | None, turn: Turn, renewed: Collection[str]
 ) -> dict[str, int]:
-    """Return the origin's `older` for a label that replaces `label`, and gives `renewed` anew."""
+    """Return the fields that a new label copies from `label` and that date from an older scheme.
+
+    Each comes with the version in which it was answered. `renewed` names the fields that the new
+    label answers afresh.
+    """
     if label is None:
         return {}
     answered = [name for name, value in label.values.items() if value is not None]
@@ -316,8 +348,9 @@ def origin_of(
     turn: int,
     sources: Mapping[str, int] | None = None,
 ) -> LabelOrigin:
-    """Read a label's origin from a file, without its ids, which mean nothing in this workspace.
+    """Return the record of how a label was made, from what its file says about that.
 
+    The file's task, answer and label ids are dropped, since they mean nothing in this workspace.
     `sources` has this workspace's ids of the labels that it was put together from.
     """
     kept = {key: value for key, value in given.items() if key not in ("task", "answer", "from")}
@@ -337,16 +370,21 @@ def _answers(values: Values) -> Values:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _credit(author: Author | FileAuthor) -> tuple[str, str | None]:
-    # Format 1 named no corpus, and took a file for the one whose layout it has.
-    public = author.details.get("labels_of", author.details.get("layout"))
-    return author.origin, public if author.kind == "import" and public in CATALOGUE else None
+def _same_credit(stored: Author, new: FileAuthor) -> bool:
+    """Tell whether two authors of one kind have the same origin and the same public corpus."""
+    if stored.origin != new.origin:
+        return False
+    return stored.kind != "import" or stored.details.get("labels_of") == new.labels_of
 
 
 def _by_author(
     dialogue: Dialogue, attribution: Attribution, read: Iterable[tuple[Corpus, ReadLabels]]
 ) -> dict[tuple[FileAuthor, str | None], tuple[Corpus, ReadLabels]]:
-    """Of two files with one author's labels the last counts, or each import would add both."""
+    """Return one dialogue's labels by author and round, each with the file that they came from.
+
+    Where two files give an author's label for the same turn and field, the last file counts.
+    Otherwise every import of the two would add both.
+    """
     merged: dict[tuple[FileAuthor, str | None], tuple[Corpus, ReadLabels]] = {}
     for corpus, work in read:
         maker = attribution.maker(corpus, work)

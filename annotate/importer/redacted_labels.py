@@ -1,7 +1,7 @@
-"""Keeping redacted words out of labels that come without their dialogue.
+"""Keeping redacted words out of a table of labels that is imported without its dialogues.
 
-`Erasures` finds a detail by laying the redacted dialogue over the new one. A file of labels has no
-dialogue, so its texts are laid over the stored labels'.
+`Erasures` finds redacted details by comparing a new dialogue with the stored one. A table of labels
+has no dialogue to compare, so its texts are compared with those of the stored labels.
 """
 
 from collections.abc import Callable
@@ -19,7 +19,10 @@ from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 def label_masker(
     workspace: Workspace, corpus: Corpus, dialogue: Dialogue
 ) -> Callable[[Values], Values]:
-    """A function that gives values read from cells the redacted form of any text that has one."""
+    """Return a function that redacts imported label values as the dialogue's stored labels were.
+
+    It replaces each free text that has a redacted copy in the workspace with that copy.
+    """
     stored = [text for x in all_labels(workspace, dialogue.id) for text in strings_in(x.stored)]
     redacted = list(dict.fromkeys(filter(STAND_IN.search, stored)))
     fields = workspace.scheme(dialogue.scheme).fields

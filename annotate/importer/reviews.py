@@ -26,7 +26,7 @@ from schemas.tracks import Place
 
 
 class Review:
-    """One dialogue's rows of a review sheet."""
+    """One dialogue's rows of a review sheet, to be stored as answers or as the lead's edits."""
 
     def __init__(
         self,
@@ -137,7 +137,7 @@ class Review:
         return None
 
     def _as_label(self, row: SheetRow) -> Values:
-        """A row's beliefs are all that are in force, so they do not depend on the rows before."""
+        """Return a row's values as a label, with its beliefs stored whole and not as changes."""
         carried = self._scheme.carried
         if carried and (stated := row.values.get(carried.name)) is not None:
             return row.values | {carried.name: BeliefChange(snapshot=tuple(stated)).value()}

@@ -1,4 +1,4 @@
-"""One import's writes: first every file's dialogues, then all labels, then the splits."""
+"""Writing one import to the workspace: its dialogues, their labels, and last their splits."""
 
 import sys
 from collections import Counter
@@ -36,30 +36,35 @@ from schemas.results import short_repr
 
 @dataclass(frozen=True, repr=False)
 class ImportResult:
-    """The counts cover all that the files hold, whether or not the workspace had it already."""
+    """What `import_files` returns: counts of what the files hold, and what was skipped or repaired.
+
+    The counts cover everything in the files, whether or not the workspace had it already.
+    """
 
     dialogues: int
     turns: int
-    """Turns to label."""
+    """The number of turns in the files' dialogues that their scheme labels."""
     new: int
+    """The number of dialogues that the workspace did not have before."""
     extended: int
-    """Known dialogues that the files continue."""
+    """The number of stored dialogues to which the files added further messages."""
     labels: int
-    """Turns that the files label. Of a review sheet, those that it changes."""
+    """The number of turns that the files label. For a review sheet, only changed turns count."""
     findings: dict[str, int]
-    """For each guideline rule, how many of those turns break it."""
+    """The number of labelled turns that break each rule of the guideline, by rule."""
     skipped: list[ImportNotice]
+    """The dialogues and rows that were left out, each with the reason, the most serious first."""
     warnings: list[ImportNotice]
-    """Both lists are in the order of their kinds, the gravest first."""
+    """Notices about what was repaired or is in doubt, the most serious first."""
     ids: list[str]
     accepted: int = 0
-    """Turns whose accepted label is now the files'."""
+    """The number of turns whose accepted label now comes from the files."""
     annotators: dict[str, int] = field(default_factory=dict)
-    """Turns by person."""
+    """The number of turns that each named annotator labelled in the files."""
     runs: dict[str, int] = field(default_factory=dict)
-    """Pre-tagged turns by run."""
+    """The number of turns that the files pre-tag, by the name of the model run."""
     verdicts: int = 0
-    """Turns that a judge's table decides."""
+    """The number of turns for which the files give a judge's verdict."""
 
     __repr__ = short_repr
 
@@ -68,7 +73,10 @@ _REMOVED = "it was removed for good, and does not come back"
 
 
 class ImportTransaction:
-    """Use it inside one transaction. One dialogue is in memory at a time."""
+    """Writes the sources of one import to the workspace, one dialogue at a time.
+
+    Call `take` for each source and then `finish`, all inside one database transaction.
+    """
 
     def __init__(
         self,
@@ -95,6 +103,7 @@ class ImportTransaction:
         self._wanted: dict[str, str] = {}
 
     def take(self, reading: OpenCorpus) -> None:
+        """Store one source's dialogues, store or set aside its labels, and record the source."""
         corpus = reading.corpus
         self._corpora.append(corpus)
         if self.attribution.judge and (reading.dataset or corpus.layout == REVIEW):
@@ -119,6 +128,7 @@ class ImportTransaction:
             add_credit(self.workspace, name, self._credit.model_copy(update={"public": public}))
 
     def finish(self) -> ImportResult:
+        """Store the labels set aside, settle the splits, and return the import's summary."""
         for name, waiting in self._waiting.drain():
             self._store_labels(name, [(self._corpora[source], work) for source, work in waiting])
         for corpus in self._corpora:
@@ -178,6 +188,10 @@ class ImportTransaction:
                 replay.start_runs(name)
 
     def _take_entry(self, corpus: Corpus, entry: ReadDialogue) -> Dialogue:
+        """Store one dialogue and deal with its labels.
+
+        Raise UnusableError if it cannot be stored.
+        """
         dialogue = self._before_export(entry.dialogue)
         self._check_scheme(dialogue)
         if (
@@ -201,7 +215,10 @@ class ImportTransaction:
         return admitted
 
     def _before_export(self, dialogue: Dialogue) -> Dialogue:
-        """Return the stored dialogue, if this is that one with the id or names of an export."""
+        """Return the stored original of a dialogue that was exported, or else the dialogue itself.
+
+        An export may have changed its id and replaced its speakers' names.
+        """
         stored = find_dialogue(self.workspace, self._outgoing.stored_id(dialogue.id))
         if stored is None:
             return dialogue
@@ -214,7 +231,11 @@ class ImportTransaction:
         return dialogue
 
     def _as_stored(self, corpus: Corpus, dialogue: Dialogue) -> Dialogue:
-        """People each save their own copy of one table, under a name of their own."""
+        """Return the dialogue under the id of its stored copy from another file, if there is one.
+
+        Annotators each save a copy of one table under a name of their own, and their labels must
+        meet on one dialogue.
+        """
         if not corpus.keeps_ids or intake.stored_ids(self.workspace, [dialogue.id]):
             return dialogue
         admitted = self.erasures.admit(dialogue)
@@ -226,6 +247,7 @@ class ImportTransaction:
         return dialogue.replace(id=name)
 
     def _take_label_table(self, table: DialogueRows) -> Iterator[Dialogue]:
+        """Read a table that holds only labels, and yield each stored dialogue that it labels."""
         corpus, schemes = table.corpus, {}
         for record, name, rows in table.dialogues():
             with corpus.skipping(record):
@@ -258,7 +280,7 @@ class ImportTransaction:
         turn_table.name_unused(table, list(schemes.values()))
 
     def _find(self, table: DialogueRows, name: str) -> Dialogue:
-        """By its whole id, or by its id in the file that it came from."""
+        """Return the stored dialogue that a label table names, by its whole id or its file's id."""
         corpus, name = table.corpus, self._outgoing.stored_id(name)
         within = self._names if corpus.keeps_ids else [corpus.name]
         ids = [f"{other}/{name}" for other in within]

@@ -1,4 +1,4 @@
-"""ImportTransaction a judge's table as verdicts, with `annotate import --judge`."""
+"""Storing a judge's table as verdicts on the annotators' answers, for `annotate import --judge`."""
 
 from collections.abc import Mapping
 
@@ -29,7 +29,7 @@ def store_verdict(
     work: ReadLabels,
     judge_name: str | None,
 ) -> None:
-    """Store one judge's rows for a dialogue as a verdict on the answers that stand now."""
+    """Store one judge's rows for a dialogue as a verdict on the annotators' current answers."""
     name = speaker_name(work.annotator or judge_name or "judge")
     if labelling.erasures.refuses_annotator(name):
         corpus.tally("a removed annotator's labels for a dialogue were left out", "removed")
@@ -42,18 +42,23 @@ def store_verdict(
     labelling.count(dialogue, [track])
     labelling.verdicts += len(track)
     weighed = weigh_verdicts(evidence, reader.policy, answers)
-    # A verdict for each turn, as on the screen, so that removing an annotator takes no other along.
+    # Each turn gets a verdict of its own, as in Label Studio, so that removing an annotator voids
+    # only the verdicts on their turns. Beliefs carry over, so they are judged as a whole dialogue.
     has_ledger = evidence.versions.newest.carried is not None
     parts = {WHOLE: track} if has_ledger else {turn: {turn: own} for turn, own in track.items()}
     origin = Supplied(mode=Mode.ADJUDICATION)
-    for at, rows in parts.items():
-        earlier = [x for x in weighed if (x.verdict.judge, x.verdict.turn) == (judge.id, at)]
+    for judged_turn, rows in parts.items():
+        earlier = [
+            x for x in weighed if (x.verdict.judge, x.verdict.turn) == (judge.id, judged_turn)
+        ]
         if earlier and {x.turn: x.values for x in earlier[-1].verdict.written} == rows:
             if not earlier[-1].lapsed:
                 continue
             if labelling.was_read_before(corpus):
                 labelling.verdicts -= len(rows)
-                place = dialogue.id if at == WHOLE else f"{dialogue.id}, turn {at}"
+                place = (
+                    dialogue.id if judged_turn == WHOLE else f"{dialogue.id}, turn {judged_turn}"
+                )
                 corpus.skip(f"{corpus.file}, {place}", _CHANGED, "row")
                 continue
         written = [
@@ -64,11 +69,14 @@ def store_verdict(
             add_verdict(
                 workspace,
                 dialogue.id,
-                at,
+                judged_turn,
                 judge.id,
                 utc_time(),
                 judged=[
-                    x.id for one in answers.values() for x in one.labels if at in (WHOLE, x.turn)
+                    x.id
+                    for one in answers.values()
+                    for x in one.labels
+                    if judged_turn in (WHOLE, x.turn)
                 ],
                 written=written,
                 decision=labelling.decision(corpus, IMPORTED),
@@ -78,7 +86,10 @@ def store_verdict(
 def _usable_rows(
     corpus: Corpus, dialogue: Dialogue, work: ReadLabels, answers: Mapping[int, Track]
 ) -> dict[int, Values]:
-    """Leave out the rows that judge no answer, or answers that the judge has not seen."""
+    """Return a judge's values by turn, without the turns that nobody has answered.
+
+    Turns whose answers have changed since the judge's sheet was written are left out too.
+    """
     usable = {}
     for turn, values in work.track.items():
         place, mark = f"{corpus.file}, {dialogue.id}, turn {turn}", work.marks.get(turn)

@@ -1,1 +1,1 @@
-"""`qc estimate`: a corpus's label shares from pre-tags and a random sample that people checked."""
+"""`qc estimate`: how common each label is in a corpus, from pre-tags and a checked sample."""

@@ -1,4 +1,4 @@
-"""When estimates deserve less trust than their intervals suggest."""
+"""Warnings for the cases in which an estimate deserves less trust than its interval suggests."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,15 +13,15 @@ from schemas.errors import Notice
 from schemas.estimates import Floats
 
 ENOUGH_DIALOGUES = 30
-"""The smallest sample at which the intervals were seen to hold their level."""
+"""The fewest checked dialogues with which the 95% intervals were seen to be reliable."""
 _UNLIKE = 5
-"""Standard errors."""
+"""How many standard errors a sample's pre-tags may differ from the corpus's before a warning."""
 _SUSPICIOUS_TURNS = 100
 _FEW = 0.1
 
 
 def is_unlike_corpus(totals: Totals, chance: Floats) -> bool:
-    """Whether the sample's pre-tags differ from the corpus's far beyond what chance would give."""
+    """Tell whether the sample's pre-tags differ from the corpus's far more than chance allows."""
     drawn = chance > 0
     if np.ptp(chance[drawn]) > 1e-9 or drawn.all():
         return False
@@ -32,6 +32,7 @@ def is_unlike_corpus(totals: Totals, chance: Floats) -> bool:
 
 
 def about_sample(evidence: CorpusEvidence, odd: Sequence[str]) -> Iterator[Notice]:
+    """Yield warnings if the sample is small, or if the `odd` labels suggest it is not random."""
     basis = evidence.basis
     if basis.checked_dialogues < min(ENOUGH_DIALOGUES, basis.dialogues):
         yield Notice(
@@ -48,8 +49,8 @@ def about_sample(evidence: CorpusEvidence, odd: Sequence[str]) -> Iterator[Notic
 
 
 def about_fields(evidence: CorpusEvidence, found: Estimates) -> list[Notice]:
-    """What holds for several fields is said once."""
-    remedy = ": `annotate pretag`, with and without --accepted" * bool(evidence.basis.scheme)
+    """Return the warnings about each field's estimates, merging those that are the same."""
+    remedy = ": `annotate pretag`, with and without --accepted" if evidence.basis.scheme else ""
     reasons = defaultdict(list)
     for field in evidence.fields:
         for reason in _about_field(field, found.fields[field.name], remedy):
@@ -67,14 +68,16 @@ def _about_field(
     fewer = [n for n, each in known.items() if each.checked_dialogues < min(most, ENOUGH_DIALOGUES)]
     if fewer:
         yield f"fewer than {ENOUGH_DIALOGUES} dialogues were checked for {short_list(fewer)}"
-    if (rare := [name for name, each in known.items() if each.rare]) and most >= RARE_BELOW:
+    rare = [name for name, each in known.items() if each.rare]
+    if rare and most >= RARE_BELOW:
         yield (
             f"fewer than {RARE_BELOW} checked dialogues have, or lack, {short_list(rare)}. Such a "
             "figure rests on the people's labels alone: quote its interval, not its value"
         )
     drafts = field.predicted[field.checked_turn]
     drafted = np.logical_or.reduce([~np.isnan(each.values) for each in field.quantities])
-    if (missing := int((~drafted[field.predicted]).sum())) and drafted[field.predicted].any():
+    missing = int((~drafted[field.predicted]).sum())
+    if missing and drafted[field.predicted].any():
         unpaired = len(drafts) and (~drafted[drafts]).mean() > _FEW
         if unpaired or missing > _FEW * len(field.predicted):
             yield (
@@ -90,6 +93,7 @@ def _about_field(
 
 
 def about_groups(found: Estimates) -> Iterator[Notice]:
+    """Yield warnings if a group of `--by` has few checked dialogues, or is the only group."""
     few = [
         f"{name} ({group.checked_dialogues})"
         for name, group in found.groups.items()

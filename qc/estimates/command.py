@@ -1,4 +1,4 @@
-"""`qc.estimate`."""
+"""`qc.estimate`, which estimates from the pre-tags and checks in a workspace or table."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -34,18 +34,34 @@ def estimate(
     columns: Mapping[str, str] | None = None,
     sets: str | None = None,
 ) -> Estimates:
-    """Each label's share of turns and each scale's mean, over a whole corpus.
+    """Estimate each label's share of turns, and each scale's mean, over a whole corpus.
 
-    A model's labels are corrected by a random blind sample of dialogues. `by` names a column of the
-    dialogues, whose groups are compared. `plan` is a wanted width of the intervals, as a share of
-    the scale: 0.06 is 3 points either way.
+    A model's labels for all dialogues are corrected by people's labels for a random blind sample.
 
-    In a workspace, `run` names the pre-tags to use, `vouch` the rounds or imported authors to take
-    for such a sample, and `exclude` the annotators to leave out.
+    Args:
+        table: A path or DataFrame to use in place of a workspace. It has a row for each turn, and
+            the columns `dialogue`, `predicted` and `checked`, which is empty where nobody checked.
+            It may have `field`, and `chance` if the dialogues' chances of being drawn differed.
+        workspace: The workspace's folder.
+        scheme: The one scheme to estimate for. By default all in the workspace are used.
+        run: The name of the model run whose pre-tags to use.
+        vouch: Rounds or imported authors whose labels you declare to be a random blind sample.
+        exclude: The names of annotators to leave out.
+        by: A column of the dialogues, such as their condition, whose groups are compared.
+        plan: A wanted width of the intervals, as a share of the scale: 0.06 is 3 points either way.
+            The result then says how many more dialogues to check.
+        categories: All labels of a table's scale, in order.
+        sheet: The sheet to read, if a workbook has several tables.
+        columns: The role of a table's column, by its title, such as `{"gpt": "predicted"}`.
+        sets: The mark between several labels in one cell, or "none" to keep each cell whole.
 
-    `table` is a path or a DataFrame with a row for each turn: `dialogue`, `predicted`, and
-    `checked`, which is empty where nobody checked. It may have `field`, and `chance` where the
-    dialogues' chances of being drawn differed. The other options are as for `agreement`.
+    Example:
+        >>> import pandas as pd
+        >>> import qc
+        >>> turns = pd.DataFrame({"dialogue": range(120), "predicted": ["yes", "no"] * 60})
+        >>> turns["checked"] = turns["predicted"].where(turns["dialogue"] % 3 == 0)
+        >>> round(qc.estimate(turns).fields["label"]["yes"].value, 2)
+        0.5
     """
     if plan is not None and not 0 < plan < 1:
         raise InputError("Give --plan as a width from 0 to 1. For 3 points either way, it is 0.06.")
@@ -83,6 +99,7 @@ def _of_workspace(
     exclude: Sequence[str],
     by: str | None,
 ) -> dict[str, CorpusEvidence | Estimates]:
+    """Return each scheme's data for estimating, or empty estimates that say why it has none."""
     unwanted = authors(workspace, "annotator").keys() - annotator_names(workspace, exclude).keys()
     schemes, named = schemes_present(workspace, only), find_run(workspace, run) if run else None
     if named and not (schemes := [s for s in schemes if named in runs_of(workspace, s.name)]):

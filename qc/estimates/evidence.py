@@ -1,4 +1,4 @@
-"""A corpus's pre-tags and checks, in the one form that workspaces and tables share."""
+"""The data behind estimates: a model's labels for a corpus, and people's for a sample."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,51 +11,63 @@ from schemas.errors import Notice
 from schemas.estimates import SHARE, Floats, Interval, Ints, sum_by
 
 EMPTY = "(empty)"
-"""The group of the dialogues that have no value in the column."""
+"""The name of the group of dialogues that have no value in the `--by` column."""
 
 
 @dataclass(frozen=True, eq=False)
 class Quantity:
-    """Something to average over turns."""
+    """One thing to estimate as an average over turns: a label's share, or a scale's mean."""
 
     label: str | None
-    """A label or a scale's item. None for the mean of a field's own numbers."""
+    """The name of the label or scale item, or None for the mean of a numeric field as a whole."""
     values: Floats
-    """For each of the field's distinct answers. NaN where the answer does not say."""
+    """The number that each distinct answer counts as, such as 1 or 0 for a label.
+
+    NaN if unknown.
+    """
     kind: Kind = "share"
     bounds: Interval = SHARE
 
 
 @dataclass(frozen=True, eq=False)
 class Totals:
-    """One quantity by dialogue, scaled to lie from 0 to 1."""
+    """The sums for each dialogue from which one quantity is estimated, on a scale of 0 to 1."""
 
     turns: Floats
     drafted: Floats
-    """How many turns the model gave a value."""
+    """The number of each dialogue's turns for which the model gave a value."""
     predicted: Floats
+    """The sum of the model's values over each dialogue's turns."""
     checked: Floats
+    """The number of each dialogue's turns that people checked."""
     people: Floats
+    """The sum of people's values over each dialogue's checked turns."""
     model: Floats
-    """Over the checked turns."""
+    """The sum of the model's values over each dialogue's checked turns."""
     filled: float
-    """What stands in for a missing pre-tag: the mean of the others."""
+    """The value used for a turn that has no pre-tag, which is the mean of all the pre-tags."""
 
 
 @dataclass(frozen=True, eq=False)
 class FieldTurns:
-    """All turns that a field describes. An answer is a place in each quantity's `values`."""
+    """The model's and people's answers for one field, over all turns of a corpus.
+
+    Each answer is stored as an index into a quantity's `values`.
+    """
 
     name: str
     quantities: Sequence[Quantity]
     dialogue: Ints
+    """The number of the dialogue that each turn belongs to."""
     predicted: Ints
-    """Both for each turn."""
+    """The model's answer for each turn."""
     checked_turn: Ints
+    """The index of the turn that each of people's answers is about."""
     checked: Ints
-    """Both for each person's answer. Where several checked a turn, their mean counts."""
+    """People's answers, in the order of `checked_turn`. Several for one turn are averaged."""
 
     def totals(self, quantity: Quantity, dialogues: int) -> Totals:
+        """Add up the model's and people's values of one quantity for each dialogue."""
         low, high = quantity.bounds
         values = (quantity.values - low) / (high - low)
         drafts, given = values[self.predicted], values[self.checked]
@@ -76,12 +88,14 @@ class FieldTurns:
 
 @dataclass(frozen=True, eq=False)
 class CorpusEvidence:
+    """The data for one scheme's or table's estimates: pre-tags, checks and sampling chances."""
+
     basis: Basis
     fields: Sequence[FieldTurns]
     chance: Floats
-    """For each dialogue, its chance of being in the sample. 0 for those that are not in it."""
+    """Each dialogue's chance of being drawn for the sample, or 0 if it was not drawn."""
     groups: Sequence[str] = ()
-    """For each dialogue, if groups are compared."""
+    """The name of each dialogue's group under `--by`. It is empty if no groups are compared."""
     left_out: list[Notice] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
 

@@ -1,4 +1,4 @@
-"""From evidence to figures: for the whole corpus, for its groups, and for a larger sample."""
+"""Computing estimates for a corpus and its groups, and the sample size for narrower intervals."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +22,7 @@ _UNCHECKED = "no checked turn says whether it applies"
 def estimates_of(
     evidence: Sequence[CorpusEvidence], by: str | None = None, plan: float | None = None
 ) -> Estimates:
+    """Compute every label's estimate, compare `by` groups, and plan for intervals `plan` wide."""
     names = sorted({name for each in evidence for name in each.groups})
     if len(names) > MAX_GROUPS:
         raise InputError(
@@ -50,6 +51,7 @@ def _empty_group(evidence: Sequence[CorpusEvidence], name: str) -> GroupFigures:
 
 
 def _add(found: Estimates, evidence: CorpusEvidence, width: float | None) -> None:
+    """Add one scheme's or table's estimates, warnings and sampling plan to `found`."""
     chance, groups = evidence.chance, np.array(evidence.groups, dtype=object)
     members = {name: np.flatnonzero(groups == name) for name in set(evidence.groups)}
     plan, odd = Plan(evidence.basis.scheme, width or 0, 0, {}, {}), []
@@ -87,7 +89,7 @@ def _put(figures: Figures, field: str, label: str | None, estimate: LabelEstimat
 def _estimate(
     quantity: Quantity, totals: Totals, chance: Floats, among: Ints
 ) -> tuple[LabelEstimate, Fitted | None]:
-    """For the dialogues `among`."""
+    """Estimate one quantity over the dialogues at the positions `among`. Also return the fit."""
     low, high = quantity.bounds
     turns, drafted, predicted = (
         x[among].sum() for x in (totals.turns, totals.drafted, totals.predicted)

@@ -1,4 +1,4 @@
-"""Estimates in words and tables, the same in the terminal, the report and the dataset card."""
+"""Estimates as sentences and tables, shared by the terminal, the report and the dataset card."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,6 +15,7 @@ MEAN = "mean"
 
 
 def method(found: Estimates, evidence: Sequence[CorpusEvidence]) -> str:
+    """Return a paragraph for a paper that says how these estimates were made."""
     labels = [each for _, _, each in entries(found)]
     checked = sum(basis.checked_dialogues for basis in found.bases)
     dialogues = sum(basis.dialogues for basis in found.bases)
@@ -49,7 +50,10 @@ def method(found: Estimates, evidence: Sequence[CorpusEvidence]) -> str:
 
 
 def entries(figures: Figures) -> Iterator[tuple[str, str, LabelEstimate]]:
-    """Field, label and estimate. A field's own mean comes after its labels."""
+    """Yield the field, label and estimate of every figure.
+
+    A field's mean comes after its labels.
+    """
     for name, labels in figures.fields.items():
         yield from ((name, label, each) for label, each in labels.items())
         if name in figures.means:
@@ -57,20 +61,28 @@ def entries(figures: Figures) -> Iterator[tuple[str, str, LabelEstimate]]:
 
 
 def written(found: Estimate | float | None, kind: Kind, *, signed: bool = False) -> str:
-    """Such as `31.0% (28.1 to 34.2)`. A difference of shares is in points, and has no sign of %."""
+    """Format an estimate with its interval, such as `31.0% (28.1 to 34.2)`.
+
+    With `signed` it is a difference, which has a + or - and no percent sign.
+    """
     estimate = found if isinstance(found, Estimate) else Estimate(found)
     if estimate.value is None:
         return "–"
     factor, digits = (100, 1) if kind == "share" else (1, 2)
 
     def number(value: float) -> str:
-        return f"{round(value * factor, digits) + 0.0:{'+' * signed}.{digits}f}"
+        sign = "+" if signed else ""
+        rounded = round(value * factor, digits) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
+        return f"{rounded:{sign}.{digits}f}"
 
-    text = number(estimate.value) + "%" * (kind == "share" and not signed)
+    text = number(estimate.value)
+    if kind == "share" and not signed:
+        text += "%"
     return f"{text} ({' to '.join(map(number, estimate.ci95))})" if estimate.ci95 else text
 
 
 def describe_basis(basis: Basis) -> str:
+    """Return a sentence with the numbers of dialogues in all and checked, and the model run."""
     size = counted(basis.dialogues, "dialogue")
     if basis.outside:
         size = f"{basis.dialogues:,} of {basis.dialogues + basis.outside:,} dialogues"
@@ -82,21 +94,25 @@ def describe_basis(basis: Basis) -> str:
 
 
 def describe_plan(plan: Plan) -> str:
+    """Return sentences on how many more dialogues to check for intervals of the wanted width."""
     goal = f"no wider than {plan.width * 100:g} points in 100"
     if not plan.more:
         return f"Every interval is {goal} already."
     needs = [
-        (more, f"“{label}”" + f" in {name}" * (len(plan.fields) > 1))
+        (more, f"“{label}” in {name}" if len(plan.fields) > 1 else f"“{label}”")
         for name, labels in plan.fields.items()
         for label, more in labels.items()
     ]
     needs += [(more, f"the mean of {name}") for name, more in plan.means.items()]
     needs.sort(key=lambda need: need[0])
     half = needs[(len(needs) - 1) // 2][0]
-    return (
+    text = (
         f"For every interval to be {goal}, check about {counted(plan.more, 'more dialogue')}, "
         f"drawn at random. The most are needed for {needs[-1][1]}."
-    ) + f" With {half:,} more, half of the intervals would be." * (0 < half < plan.more)
+    )
+    if 0 < half < plan.more:
+        text += f" With {half:,} more, half of the intervals would be."
+    return text
 
 
 MOST_PAIRS = 3
@@ -104,12 +120,12 @@ _RARE = f"* Fewer than {RARE_BELOW} checked dialogues have it, or lack it. Quote
 
 
 def estimate_tables(found: Estimates) -> Iterator[Table]:
-    """One for each field, and as many again for groups and for their differences."""
+    """Yield a table of estimates for each field, with tables of its groups and differences."""
     for number, name in enumerate(found.fields, 1):
         own = _of_field(found, name)
         rows = [
             (
-                label + " *" * each.rare,
+                _starred(label, each),
                 written(each, each.kind),
                 written(each.people_only, each.kind),
                 written(each.model_only, each.kind),
@@ -118,13 +134,18 @@ def estimate_tables(found: Estimates) -> Iterator[Table]:
         ]
         what = "share of turns" if own[0][1].kind == "share" else "mean"
         columns = "Label", "Estimate", "People alone", "Model alone"
-        notes = [_RARE] * any(each.rare for _, each in own)
+        notes = [_RARE] if any(each.rare for _, each in own) else []
         what += ", with 95% intervals" if any(e.ci95 for _, e in own) else ", too few for intervals"
         yield Table(f"estimates-{number}", f"{name}: {what}", columns, rows, notes)
         if found.groups:
             yield _groups(found, name, number)
         if 0 < len(found.differences) <= MOST_PAIRS:
             yield _differences(found, name, number)
+
+
+def _starred(text: str, estimate: LabelEstimate) -> str:
+    """Add the star that points to the note on rare labels, if this estimate's label is rare."""
+    return f"{text} *" if estimate.rare else text
 
 
 def _of_field(figures: Figures, name: str) -> list[tuple[str, LabelEstimate]]:
@@ -134,13 +155,14 @@ def _of_field(figures: Figures, name: str) -> list[tuple[str, LabelEstimate]]:
 def _groups(found: Estimates, name: str, number: int) -> Table:
     by_group = {group: dict(_of_field(own, name)) for group, own in found.groups.items()}
     rows = [
-        (label, group, written(each, each.kind) + " *" * each.rare, each.checked_dialogues)
+        (label, group, _starred(written(each, each.kind), each), each.checked_dialogues)
         for label, _ in _of_field(found, name)
         for group, own in by_group.items()
         if (each := own.get(label))
     ]
     columns = "Label", "Group", "Estimate", "Dialogues checked"
-    notes = [_RARE] * any(each.rare for own in by_group.values() for each in own.values())
+    any_rare = any(each.rare for own in by_group.values() for each in own.values())
+    notes = [_RARE] if any_rare else []
     if len(found.differences) > MOST_PAIRS:
         notes.append("--json gives the difference between each two groups.")
     return Table(f"estimates-{number}-groups", f"{name} by {found.by}", columns, rows, notes)

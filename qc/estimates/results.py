@@ -1,4 +1,4 @@
-"""What `qc estimate` returns."""
+"""The types of the results that `qc.estimate` returns."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -12,37 +12,44 @@ Kind = Literal["share", "mean"]
 
 @dataclass(frozen=True, kw_only=True)
 class LabelEstimate(Estimate):
-    """A label's share of the turns, or a scale's mean."""
+    """The estimated share of turns that have a label, or a scale's mean, with its interval."""
 
     people_only: Estimate
-    """From the sample alone."""
+    """The estimate from people's labels for the sample alone, without the model's pre-tags."""
     model_only: float | None
-    """A plain count of the pre-tags. It has no interval, since its error is not one of chance."""
+    """The share or mean in the model's pre-tags, uncorrected.
+
+    It has no interval, since its error comes from the model's mistakes and not from sampling.
+    """
     kind: Kind
     model_weight: float
-    """From 0, where the pre-tags add nothing, to 1."""
+    """How much the estimate relies on the pre-tags, from 0 (not at all) to 1 (fully)."""
     checked_dialogues: int
     rare: bool
-    """Few sampled dialogues have the label, or few lack it. The model is then not used."""
+    """Whether too few sampled dialogues have the label, or lack it, for the pre-tags to be used."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Figures:
+    """The estimates of all fields, for a whole corpus or for one group of its dialogues."""
+
     fields: dict[str, dict[str, LabelEstimate]] = field(default_factory=dict)
-    """By field, then by label or by a scale's item."""
+    """The estimates by field name, and then by label or scale item."""
     means: dict[str, LabelEstimate] = field(default_factory=dict)
-    """For each field whose labels are numbers in order."""
+    """The estimated mean of each field whose labels are ordered numbers, by field name."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class GroupFigures(Figures):
+    """The estimates for one group of dialogues under `--by`, with the group's size."""
+
     dialogues: int
     checked_dialogues: int
 
 
 @dataclass(frozen=True)
 class Difference:
-    """The first group less the second."""
+    """The differences between two groups' estimates: the first group's minus the second's."""
 
     first: str
     second: str
@@ -52,46 +59,48 @@ class Difference:
 
 @dataclass(frozen=True, kw_only=True)
 class Basis:
-    """What the figures of a scheme or a table rest on."""
+    """What one scheme's or table's estimates rest on: the dialogues, sample and model run."""
 
     scheme: str | None = None
     run: str | None = None
     passed_over: str | None = None
-    """The newest run, if another is used because this one may have learned from the sample."""
+    """The newest model run, if it was not used since it may have learned from the sample."""
     dialogues: int
-    """Those that the figures are for."""
+    """The number of dialogues that the estimates describe."""
     outside: int = 0
-    """The corpus's other dialogues, which had no chance of being drawn."""
+    """The number of dialogues that the estimates leave out, since they could not be drawn. """
     checked_dialogues: int
     rounds: list[str] = field(default_factory=list)
     vouched: bool = False
-    """The user said that the sample is random and blind, and tomkit has no record of that."""
+    """Whether the user's word, and no recorded draw, says the sample is random and blind. """
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How many more dialogues to label, for intervals no wider than `width`."""
+    """How many more dialogues people must label for the intervals to be no wider than `width`."""
 
     scheme: str | None
     width: float
     more: int
-    """For every label."""
+    """The number of further dialogues needed for every interval to be narrow enough."""
     fields: dict[str, dict[str, int]]
-    """For each label alone."""
+    """The number of further dialogues that each label's own interval needs, by field and label."""
     means: dict[str, int]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Estimates(Figures):
+    """What `qc.estimate` returns: each label's estimate, any group comparisons, and warnings."""
+
     why: str | None = None
-    """Why there are none, and what to do about it."""
+    """The reason that no estimates could be made, with the remedy. None if there are estimates."""
     bases: list[Basis] = field(default_factory=list)
     by: str | None = None
     groups: dict[str, GroupFigures] = field(default_factory=dict)
     differences: list[Difference] = field(default_factory=list)
     plans: list[Plan] = field(default_factory=list)
     method: str = ""
-    """For a paper or a dataset card."""
+    """A paragraph that says how the estimates were made, for a paper or a dataset card."""
     left_out: list[Notice] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
 

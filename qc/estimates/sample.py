@@ -1,4 +1,4 @@
-"""Which of a workspace's labels are a random blind sample, and why the others are not."""
+"""Finding a workspace's labels that form a random blind sample, and why others do not count."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -20,23 +20,33 @@ from schemas.origins import Mode
 from schemas.scheme import Scheme
 
 MOST_UNDRAWABLE = 0.1
-"""The share of a corpus that may be unlabelled and yet have had no chance of being drawn."""
+"""The largest share of a corpus that may be unlabelled and have had no chance of being sampled.
+
+Above it, the sample is not taken to represent the corpus.
+"""
 _FINISHED = 0.8
 _OWN_WORK = (Mode.BLIND, Mode.PREFILLED, Mode.UNFILLED, None)
-"""The modes in which a random sample can be labelled. Outdated turns are never a random draw."""
+"""The labelling modes whose labels can be part of a sample. None stands for imported labels.
+
+Answers to turns that a change of scheme made outdated are left out, since those turns are not a
+random draw.
+"""
 
 LabelsBySource = dict[str, dict[str, list[Label]]]
-"""By round, or outside any round by author; then by dialogue."""
+"""Labels grouped by their round, or by their author if they have no round, and then by dialogue."""
 
 
 @dataclass
 class WorkspaceSample:
+    """A workspace's random blind sample: its labels, the corpus it represents, and omissions."""
+
     corpus: list[str] = field(default_factory=list)
-    """The dialogues that had a chance of being drawn, one for each twin group."""
+    """The ids of the dialogues that could have been drawn, with duplicates counted once."""
     outside: int = 0
     labels: dict[str, list[Label]] = field(default_factory=dict)
+    """People's labels for each sampled dialogue, by dialogue id."""
     chances: dict[str, float] = field(default_factory=dict)
-    """Both by sampled dialogue."""
+    """Each sampled dialogue's chance of being drawn, by dialogue id."""
     rounds: list[str] = field(default_factory=list)
     vouched: list[str] = field(default_factory=list)
     left_out: list[Notice] = field(default_factory=list)
@@ -61,25 +71,29 @@ def candidate_labels(
 def find_sample(
     workspace: Workspace, scheme: Scheme, work: LabelsBySource, vouch: Collection[str]
 ) -> WorkspaceSample:
-    """`vouch` names the rounds and authors whose labels are taken for a random blind sample."""
+    """Return the random blind sample among these labels, and why the rest do not count.
+
+    `vouch` names the rounds and authors whose labels the user declares to be such a sample.
+    """
     groups, gone = samples.twin_groups(workspace, scheme.name), discarded_dialogues(workspace)
     chosen = chosen_dialogues(workspace, scheme.name) - gone.keys()
-    standing = {group: name for name, group in groups.items() if name in chosen}
+    representative = {group: name for name, group in groups.items() if name in chosen}
     labelled = {groups[name] for own in work.values() for name in own}
     found = WorkspaceSample(vouched=[source for source in work if source in vouch])
     draws: list[tuple[set[str], set[str]]] = []
     counted_labels: dict[str, list[Label]] = defaultdict(list)
 
     def add(candidates: Collection[str], labels: Mapping[str, list[Label]]) -> None:
-        usable = {name: own for name, own in labels.items() if groups[name] in standing}
-        frame = {groups[name] for name in candidates} & standing.keys()
+        usable = {name: own for name, own in labels.items() if groups[name] in representative}
+        frame = {groups[name] for name in candidates} & representative.keys()
         draws.append((frame, {groups[name] for name in usable}))
         for name, own in usable.items():
             counted_labels[name] += own
 
     for source, candidates, labels in _recorded(workspace, scheme, work, found):
         add(candidates, labels)
-        found.rounds += [source] * (source not in found.rounds)
+        if source not in found.rounds:
+            found.rounds.append(source)
     if found.vouched:
         together: dict[str, list[Label]] = defaultdict(list)
         for source in found.vouched:
@@ -87,22 +101,24 @@ def find_sample(
                 together[name] += own
         add(groups, together)
     covered = {group for frame, drawn in draws if drawn for group in frame}
-    if covered and len(standing.keys() - covered - labelled) > MOST_UNDRAWABLE * len(standing):
+    if covered and len(representative.keys() - covered - labelled) > MOST_UNDRAWABLE * len(
+        representative
+    ):
         reason = (
-            f"its blind dialogues were drawn from only {len(covered):,} of the {len(standing):,}, "
-            "as with --limit or before a later import"
+            f"its blind dialogues were drawn from only {len(covered):,} "
+            f"of the {len(representative):,}, as with --limit or before a later import"
         )
         found.left_out += [Notice(source, reason) for source in found.rounds]
         found.rounds, covered = [], set()
     chances = overall_chances(draws) if covered else {}
-    # Of twins, the one with the most labels in the sample stands for the group.
+    # A duplicated dialogue is represented by the copy that has the most labels in the sample.
     for name in sorted(counted_labels, key=lambda name: len(counted_labels[name])):
-        standing[groups[name]] = name
-    found.corpus = [name for group, name in standing.items() if group in covered]
-    found.outside = len(standing) - len(covered)
+        representative[groups[name]] = name
+    found.corpus = [name for group, name in representative.items() if group in covered]
+    found.outside = len(representative) - len(covered)
     for group, chance in chances.items():
-        found.chances[standing[group]] = chance
-        found.labels[standing[group]] = _newest(counted_labels[standing[group]])
+        found.chances[representative[group]] = chance
+        found.labels[representative[group]] = _newest(counted_labels[representative[group]])
     found.left_out += _others(work, found)
     return found
 
@@ -110,7 +126,10 @@ def find_sample(
 def _recorded(
     workspace: Workspace, scheme: Scheme, work: LabelsBySource, found: WorkspaceSample
 ) -> Iterator[tuple[str, frozenset[str], dict[str, list[Label]]]]:
-    """The draws that count: each one's round, its candidates, and its blind labels by dialogue."""
+    """Yield the round, candidates and blind labels of each recorded random draw that can be used.
+
+    A round of which too little came back is noted in `found`, as a warning or as left out.
+    """
     draws = samples.draws_of(workspace, scheme.name)
     answered = [
         {
@@ -122,8 +141,9 @@ def _recorded(
     ]
     usable = set()
     for round_ in all_rounds(workspace, scheme.name):
-        own = [at for at, draw in enumerate(draws) if draw.round == round_.name]
-        drawn, done = (sum(len(x[at]) for at in own) for x in ([d.drawn for d in draws], answered))
+        own = [position for position, draw in enumerate(draws) if draw.round == round_.name]
+        drawn = sum(len(draws[position].drawn) for position in own)
+        done = sum(len(answered[position]) for position in own)
         state = f"only {done:,} of its {counted(drawn, 'blind dialogue')} came back"
         if not own or round_.name in found.vouched:
             continue
@@ -146,12 +166,13 @@ def _blind(labels: Sequence[Label]) -> list[Label]:
 
 
 def _newest(labels: Sequence[Label]) -> list[Label]:
-    """Whoever labelled a turn in two rounds counts once."""
+    """Return each author's newest label for each turn, so that nobody counts twice."""
     ordered = sorted(labels, key=lambda label: (label.given_at, label.id))
     return list({(label.author, label.turn): label for label in ordered}.values())
 
 
 def _others(work: LabelsBySource, found: WorkspaceSample) -> Iterator[Notice]:
+    """Yield a notice for each round or author whose labels are not in the sample, and say why."""
     explained = {notice.record for notice in found.left_out} | {*found.vouched}
     for source, own in work.items():
         modes = [{label.origin.mode for label in labels} for labels in own.values()]

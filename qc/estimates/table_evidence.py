@@ -1,4 +1,4 @@
-"""The evidence in anyone's table of turns, with `dialogue`, `predicted` and `checked`."""
+"""Reading a table to estimate from, with the columns `dialogue`, `predicted` and `checked`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,7 +21,7 @@ from schemas.estimates import Floats, Ints
 
 _OWN = ("predicted", "checked", "chance")
 _MOST_LEVELS = 25
-"""More different numbers than this are a measure, and no labels."""
+"""The most distinct whole numbers that are read as labels. With more, only a mean is estimated."""
 
 
 def table_evidence(
@@ -33,6 +33,7 @@ def table_evidence(
     columns: Columns | None,
     sets: str | None,
 ) -> CorpusEvidence:
+    """Read a table of turns into the model's labels, people's checks and each dialogue's chance."""
     declared = None if categories is None else declared_scale(categories)
     expected = frozenset({"dialogue", *_OWN, *([column_key(by)] if by else [])})
     table = open_table(source, sheet, columns, expected=expected)
@@ -47,15 +48,13 @@ def table_evidence(
     rows = table.rows_with([predicted, checked], role_columns(table, "dialogue"))
     named = table.key(role_columns(table, "dialogue"), "dialogue", rows)
     present, dialogue = compact(named.codes)
-    fields = [
-        turns
-        for name, where, own in by_field(table, keyed(table, "field", rows), len(rows))
-        if (
-            turns := _field(
-                table, name, where, [predicted, checked], rows[own], dialogue[own], declared, sets
-            )
+    fields = []
+    for name, where, own in by_field(table, keyed(table, "field", rows), len(rows)):
+        turns = _field(
+            table, name, where, [predicted, checked], rows[own], dialogue[own], declared, sets
         )
-    ]
+        if turns:
+            fields.append(turns)
     drawn = np.zeros(len(present), dtype=bool)
     for field in fields:
         drawn[field.dialogue[field.checked_turn]] = True
@@ -110,6 +109,7 @@ def _field(
 def _check_spelling(
     table: UserTable, where: str, quantities: Sequence[Quantity], answer: Ints
 ) -> None:
+    """Warn if the model and people use different labels, or raise InputError if they share none."""
     model, people = (
         {each.label for each in quantities if each.label and (each.values[side] == 1).any()}
         for side in map(np.unique, np.split(answer, 2))
@@ -125,7 +125,11 @@ def _check_spelling(
 
 
 def _measure(cells: Coded) -> tuple[Ints, list[Quantity]] | None:
-    """Fractions and long runs of numbers have a mean, but no shares. Answer 0 is none."""
+    """Read cells as a continuous measure that has only a mean, or return None if they are labels.
+
+    They are a measure if they hold fractions, or many different numbers. Return each cell's answer
+    number, which is 0 for an empty cell, and the quantity to estimate.
+    """
     used, codes = compact(cells.codes)
     keys = [key_of(cells.values[n]) for n in used]
     if not all(isinstance(key, float) or key in MISSING or key == "none" for key in keys):
@@ -140,7 +144,10 @@ def _measure(cells: Coded) -> tuple[Ints, list[Quantity]] | None:
 
 
 def _quantities(read: Labelled) -> list[Quantity]:
-    """Answer 0 is none."""
+    """Return what to estimate for a field: each label's share, and the mean if they are numbers.
+
+    Each quantity's first value is NaN, and stands for a cell with no answer.
+    """
     names, numbers = read.scale.names, read.scale.keys
     answers = read.sets or [frozenset([name]) for name in names]
     found = [Quantity(n, np.array([np.nan, *(n in each for each in answers)])) for n in names]
@@ -151,29 +158,34 @@ def _quantities(read: Labelled) -> list[Quantity]:
     return found
 
 
-def _of_dialogues(table: UserTable, at: int, rows: Ints, dialogue: Ints) -> Coded:
-    """A column that has one value for each dialogue, in all of its rows or in some."""
-    coded = table.names(at, fold=True).take(rows)
+def _of_dialogues(table: UserTable, position: int, rows: Ints, dialogue: Ints) -> Coded:
+    """Return each dialogue's value in a column.
+
+    Raise InputError if a dialogue's rows differ in it.
+    """
+    coded = table.names(position, fold=True).take(rows)
     filled = np.flatnonzero(coded.filled)
     codes = np.zeros(dialogue.max() + 1, dtype=np.intp)
     codes[dialogue] = coded.codes
     codes[dialogue[filled[::-1]]] = coded.codes[filled[::-1]]
-    for place in filled[coded.codes[filled] != codes[dialogue[filled]]][:1]:
+    differing = filled[coded.codes[filled] != codes[dialogue[filled]]]
+    if len(differing):
         raise table.error_at(
-            rows[place],
-            f"{table.title(at)!r} differs from an earlier row of the same dialogue. It needs one "
-            "value for each dialogue.",
+            rows[differing[0]],
+            f"{table.title(position)!r} differs from an earlier row of the same dialogue. "
+            "It needs one value for each dialogue.",
         )
     return Coded(codes, coded.values)
 
 
-def _chances(table: UserTable, at: int, rows: Ints, dialogue: Ints, drawn: Floats) -> Floats:
-    coded = _of_dialogues(table, at, rows, dialogue)
+def _chances(table: UserTable, position: int, rows: Ints, dialogue: Ints, drawn: Floats) -> Floats:
+    coded = _of_dialogues(table, position, rows, dialogue)
     keys = map(key_of, coded.values)
     given = np.array([key if isinstance(key, float) else np.nan for key in keys])[coded.codes]
-    for code in np.flatnonzero(np.where(drawn, ~((given > 0) & (given <= 1)), given <= 0))[:1]:
+    faults = np.flatnonzero(np.where(drawn, ~((given > 0) & (given <= 1)), given <= 0))
+    if len(faults):
         raise table.error_at(
-            rows[np.argmax(dialogue == code)],
+            rows[np.argmax(dialogue == faults[0])],
             "a dialogue's chance of being drawn must be above 0 and at most 1, and each checked "
             "one needs it. Leave out the dialogues that could not be drawn.",
         )
@@ -183,8 +195,10 @@ def _chances(table: UserTable, at: int, rows: Ints, dialogue: Ints, drawn: Float
 def _note_sample(
     table: UserTable, fields: Sequence[FieldTurns], dialogue: Ints, drawn: Floats
 ) -> None:
+    """Warn if the checked dialogues are simply the first ones, or are only partly checked."""
     order = drawn[dialogue[np.sort(np.unique(dialogue, return_index=True)[1])]]
-    if 1 < (count := int(drawn.sum())) < len(drawn) - 1 and order[:count].all():
+    count = int(drawn.sum())
+    if 1 < count < len(drawn) - 1 and order[:count].all():
         reason = f"the checked dialogues are the first {count:,}. Unless those were drawn at random"
         table.notices.append(Notice(table.where, f"{reason}, the figures do not hold"))
     for field in fields:

@@ -1,4 +1,4 @@
-"""The evidence for estimates in a workspace: one run's pre-tags, and the random blind sample."""
+"""Gathering the data for estimates from a workspace: one run's pre-tags, and the blind sample."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
@@ -34,7 +34,7 @@ Countable = Choice | Choices | Scale
 
 
 class Answers:
-    """Numbers a field's distinct answers. Answer 0 is none."""
+    """Gives each distinct answer to a field a number. The number 0 stands for no answer."""
 
     def __init__(self, field: Countable, versions: Versions) -> None:
         self._field, self._versions = field, versions
@@ -42,9 +42,11 @@ class Answers:
         self._rows: list[list[float]] = [[np.nan] * len(field.names)]
 
     def code(self, label: Label | None) -> int:
-        if label is None or not (
-            descent := self._versions.descents(label.version).get(self._field.name)
-        ):
+        """Return the number of a label's answer to the field, or 0 if it has none."""
+        if label is None:
+            return 0
+        descent = self._versions.descents(label.version).get(self._field.name)
+        if not descent:
             return 0
         given = label.stored.get(descent.earlier.name)
         if given is None:
@@ -53,10 +55,12 @@ class Answers:
         if key not in self._codes:
             row = self._row(given, descent.names)
             self._codes[key] = 0 if np.isnan(row).all() else len(self._rows)
-            self._rows += [row] * bool(self._codes[key])
+            if self._codes[key]:
+                self._rows.append(row)
         return self._codes[key]
 
     def quantities(self) -> list[Quantity]:
+        """Return what to estimate for the field, each with its value for every answer so far."""
         field, table = self._field, np.array(self._rows, dtype=float)
         columns = zip(map(str, field.names), table.T, strict=True)
         if isinstance(field, Scale):
@@ -71,9 +75,11 @@ class Answers:
         return found
 
     def _row(self, given: Any, present: Mapping[Option, Option]) -> list[float]:
-        """An option that was not on offer is unknown. One that was, and was not chosen, is absent.
+        """Return an answer as one number for each of the field's current options or scale items.
 
-        So an answer whose option was later split or dropped still counts against the others.
+        An option is 1 if it was chosen, 0 if it was offered and not chosen, and NaN if it was not
+        offered. So an answer whose option was later split or dropped still counts against the
+        others.
         """
         field, offered = self._field, set(present.values())
         match field:
@@ -94,9 +100,10 @@ _NEARLY_AS_MANY = 0.9
 def scheme_estimates(
     workspace: Workspace, scheme: Scheme, excluded: Collection[int] = ()
 ) -> Estimates:
-    """For the report and the card. It names no person, and `why` says why there are no figures.
+    """Return one scheme's estimates for the report and the dataset card, without any person's name.
 
-    `excluded` are annotators' ids, beside those that `qc accept` left out.
+    If there are none, the result's `why` gives the reason. `excluded` are the ids of annotators to
+    leave out, besides those that `qc accept` left out.
     """
     if not draws_of(workspace, scheme.name):
         return Estimates(why=no_sample(scheme))
@@ -127,7 +134,7 @@ def scheme_evidence(
     vouch: Collection[str] = (),
     by: str | None = None,
 ) -> CorpusEvidence | Estimates:
-    """The evidence, or estimates that only say why there is none."""
+    """Return the data for one scheme's estimates, or empty `Estimates` that say why not."""
     fields = list(_countable(scheme))
     if not fields:
         return Estimates(why=f"{scheme.name} has no choice or scale, so there is nothing to count.")
@@ -147,7 +154,8 @@ def scheme_evidence(
     columns = []
     for code, name in enumerate(sample.corpus):
         dialogue = get_dialogue(workspace, name)
-        columns += [_columns(dialogue)] if by else []
+        if by:
+            columns.append(_columns(dialogue))
         drafts = pretags_of(workspace, name, run.id) if run else {}
         given: dict[int, list[Label]] = defaultdict(list)
         for label in sample.labels.get(name, ()):
@@ -194,9 +202,11 @@ def _countable(scheme: Scheme) -> Iterator[Countable]:
 
 
 def _predictor(workspace: Workspace, scheme: Scheme, sample: WorkspaceSample) -> Author | None:
-    """The run with the most pre-tags, and rather one that cannot have learned from the sample.
+    """Choose the model run whose pre-tags are used, or return None if no run can be trusted.
 
-    tomkit's own runs never draft a dialogue from its own labels. A file's may have.
+    Among the runs with nearly the most pre-tags, one that cannot have learned from the sample is
+    preferred. An imported run that may have is never chosen. tomkit's own runs are safer, since
+    they never draft a dialogue from its own labels.
     """
     sizes = {run: size for run, (size, _) in pretagged_turns(workspace, scheme.name).items()}
     runs = runs_of(workspace, scheme.name)
@@ -208,7 +218,7 @@ def _predictor(workspace: Workspace, scheme: Scheme, sample: WorkspaceSample) ->
 
 
 def _may_know(workspace: Workspace, scheme: Scheme, sample: WorkspaceSample, run: Author) -> bool:
-    """Whether the sample's labels were there to be learned from when the run began."""
+    """Tell whether a model run could have learned from the sample's labels."""
     first = min(label.id for labels in sample.labels.values() for label in labels)
     later = pretagged_turns(workspace, scheme.name).get(run.id, (0, 0))[1] > first
     if _is_ours(workspace, run):
@@ -217,7 +227,7 @@ def _may_know(workspace: Workspace, scheme: Scheme, sample: WorkspaceSample, run
 
 
 def _is_ours(workspace: Workspace, run: Author) -> bool:
-    """Whether tomkit made its drafts, and so knows what they learned from."""
+    """Tell whether tomkit made a run's pre-tags itself, and so knows what the run learned from."""
     source = run.details.get("calibrated_from")
     return (
         _is_ours(workspace, find_run(workspace, source))

@@ -1,1 +1,1 @@
-"""Reading a user's table of ratings."""
+"""Reading anyone's table of ratings, in any usual layout, to measure agreement on it."""

@@ -1,4 +1,4 @@
-"""From a table's cells to each field's ratings."""
+"""Turning a ratings table's cells into the arrays of numbers that the agreement statistics take."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -22,43 +22,46 @@ MAX_SETS = 3_000
 
 @dataclass(frozen=True)
 class Labelled:
-    """The cells of one field, read."""
+    """The labels found in one field's cells, as numbers, with the scale that they belong to."""
 
     rated: Ints
-    """The places of those that hold a label."""
+    """The positions, among the field's cells, of the cells that hold a rating."""
     label: Ints
-    """For each of them, its place in `scale`, or in `sets` if there are those."""
+    """Each rating's label as an index into `scale`, or into `sets` if cells hold several labels."""
     scale: LabelScale
     sets: list[frozenset[str]] | None
 
 
 @dataclass(frozen=True)
 class TableField:
-    """One field's ratings, and where in the table they stand."""
+    """One field's ratings, with the means to trace each back to its row, item and dialogue."""
 
     ratings: Ratings
     declared: bool
-    """Whether the user gave the scale and its order."""
+    """Whether the user gave the scale's labels and their order, with `--categories`."""
     _numbers: Any
-    """The table's row numbers, or a DataFrame's index."""
+    """The number that messages give each row: that in the file, or the DataFrame's index."""
     _cells: Cells
     _places: Ints
 
     @property
     def row(self) -> Ints:
-        """For each rating, its row's place in the table."""
+        """The position in the table of the row that each rating came from."""
         return self._cells.row[self._places]
 
     @cached_property
     def items(self) -> list[str]:
-        """By item code."""
+        """The name of each rated item, in the order of the items' numbers in `ratings`."""
         if self._cells.item is None:
             return [f"row {row}" for row in self._numbers[self.row[self._first]]]
         return self._names(self._cells.item)
 
     @cached_property
     def dialogues(self) -> list[str] | None:
-        """By item code."""
+        """The name of each item's dialogue, in the order of `items`.
+
+        None if the table names none.
+        """
         return self._names(self._cells.dialogue) if self._cells.dialogue else None
 
     @cached_property
@@ -70,7 +73,10 @@ class TableField:
 
 
 def by_field(table: UserTable, field: Coded | None, size: int) -> Iterator[tuple[str, str, Ints]]:
-    """Each field's name, what messages call it, and the places of its cells."""
+    """Yield each field's name, its description for messages, and the positions of its cells.
+
+    A table with no field column has one field, called `label`.
+    """
     if field is None:
         yield "label", table.where, np.arange(size)
         return
@@ -91,7 +97,11 @@ def read_labels(
     separator: str | None,
     also: Sequence[str] = (),
 ) -> Labelled | None:
-    """None if no cell holds a label. `also` are labels of the scale that may be unused."""
+    """Read one field's cells as labels on a scale, or return None if no cell holds a label.
+
+    `also` lists labels that belong to the scale even if nobody used them. Raise InputError for a
+    label that is not on the `declared` scale.
+    """
     used, raw = compact(label.codes)
     texts = [label.values[n] for n in used]
     parts = split_cells(texts, separator, declared, where)
@@ -108,7 +118,8 @@ def read_labels(
     scale = declared or found_scale({k: s for k, s in spellings.items() if k not in missing}, where)
     places: dict[Key, int] = {key: n for n, key in enumerate(scale.keys)}
     for code, own in enumerate(keys):
-        for key in own - places.keys():
+        if unknown := own - places.keys():
+            key = next(iter(unknown))
             raise InputError(
                 f"{where}, row {table.frame.index[row[np.argmax(raw == code)]]}: "
                 f"{spellings[key]!r:.80} is not one of {short_list(scale.names)}. Correct it, "
@@ -137,7 +148,10 @@ def read_labels(
 def code_field(
     table: UserTable, where: str, cells: Cells, own: Ints, read: Labelled, *, declared: bool
 ) -> TableField:
-    """`own` are the places of the field's cells."""
+    """Return one field's ratings, with its items, raters and dialogues numbered from 0.
+
+    `own` gives the positions of the field's cells among all `cells`.
+    """
     places, label = own[read.rated], read.label
     key = cells.row[places]
     if cells.item is not None:
@@ -155,8 +169,14 @@ def code_field(
         dialogue, dialogues = np.zeros(len(items), dtype=np.intp), len(known)
         dialogue[item] = codes
     ratings = Ratings(
-        *(item, rater, label, tuple(cells.rater.values[n] for n in raters)),
-        *(read.scale.names, read.scale.positions, dialogue, dialogues),
+        item,
+        rater,
+        label,
+        tuple(cells.rater.values[n] for n in raters),
+        read.scale.names,
+        read.scale.positions,
+        dialogue,
+        dialogues,
         named=cells.named,
     )
     if read.sets is not None:
@@ -168,17 +188,20 @@ def code_field(
 def _without_repeats(
     table: UserTable, where: str, cells: Cells, places: Ints, item: Ints, label: Ints
 ) -> Ints:
-    """The first rating of each item and rater. A repeat that differs from it is an error."""
+    """Return the positions of the ratings to keep: each rater's first for each item.
+
+    Raise InputError if a rater gave one item two different labels.
+    """
     rater, row, numbers = cells.rater.codes[places], cells.row[places], table.frame.index
     key = item * len(cells.rater.values) + rater
     _, first, inverse = np.unique(key, return_index=True, return_inverse=True)
     original = first[inverse]
     if len(clashes := np.flatnonzero(label != label[original])):
-        at = clashes[0]
+        position = clashes[0]
         raise InputError(
-            f"{where}, rows {numbers[row[original[at]]]} and {numbers[row[at]]}: "
-            f"{cells.rater.values[rater[at]]} gives one item two different labels. Keep one, or "
-            "tell them apart with --column TITLE=field or --column TITLE=dialogue."
+            f"{where}, rows {numbers[row[original[position]]]} and {numbers[row[position]]}: "
+            f"{cells.rater.values[rater[position]]} gives one item two different labels. "
+            "Keep one, or tell them apart with --column TITLE=field or --column TITLE=dialogue."
         )
     if len(repeats := np.flatnonzero(original != np.arange(len(key)))):
         start = numbers[row[repeats].min()]

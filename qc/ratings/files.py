@@ -1,4 +1,4 @@
-"""Finding the table in a CSV, xlsx or JSON file."""
+"""Opening a table of ratings or turns that is in a CSV, xlsx or JSON file or a DataFrame."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +15,7 @@ from qc.ratings.user_table import Columns, UserTable
 from schemas.errors import InputError, Notice
 
 ANSWERS = "answers"
-"""In a DataFrame's `attrs`: the columns that the file itself marks as answers."""
+"""The key in a DataFrame's `attrs` for the columns that a Label Studio export marks as answers."""
 _TOO_WIDE = (
     "{sheet}, row {row}: it has more cells than the header in row {header}. Give every column a "
     "title, and quote text with separators."
@@ -30,7 +30,11 @@ def open_table(
     expected: frozenset[str] = frozenset(),
     anonymous: bool = False,
 ) -> UserTable:
-    """A file's header is the row with the `expected` keys and the titles in `columns`."""
+    """Return the table in a file or DataFrame, with notices of any rows that were left out.
+
+    `sheet` chooses a workbook's sheet. The `expected` column keys and the titles in `columns` help
+    to find the header. With `anonymous`, messages name no file, sheet or column.
+    """
     if isinstance(source, pd.DataFrame):
         index = source.index
         # An unnamed index of words, as after a transposition, names the rows.
@@ -54,6 +58,7 @@ def open_table(
 
 
 def _from_json(text: str, name: str) -> pd.DataFrame:
+    """Return a JSON list of rows, or Label Studio's full export, as a DataFrame."""
     rows: list[dict[str, Any]] = []
     answers: set[str] = set()
     for place, record in json_records(text, name):
@@ -73,7 +78,11 @@ def _from_json(text: str, name: str) -> pd.DataFrame:
 
 
 def _annotations(task: dict[str, Any], answers: set[str]) -> Iterator[dict[str, Any]]:
-    """A task of Label Studio's full export, as the rows of its short one. Skips have no answers."""
+    """Yield one row for each annotation of a task in Label Studio's full JSON export.
+
+    The names of the questions are added to `answers`. A skipped annotation gives a row with no
+    answers.
+    """
     for each in task["annotations"]:
         given = {
             result["from_name"]: [result["value"]]
@@ -90,7 +99,7 @@ def _annotations(task: dict[str, Any], answers: set[str]) -> Iterator[dict[str, 
 def _from_sheets(
     data: bytes, path: Path, sheet: str | None, expected: frozenset[str]
 ) -> tuple[pd.DataFrame, str, list[Notice]]:
-    """The cells as text, indexed by row number; the table's name; and the rows left out."""
+    """Return the one table in a CSV or xlsx file: its cells, its name and the rows left out."""
     sheets = read_sheets(data, str(path), KNOWN | expected)
     names = ", ".join(s.name.rpartition(", sheet ")[2] for s in sheets)
     if sheet is not None:

@@ -1,4 +1,4 @@
-"""Agreement on a DataFrame or a file of ratings."""
+"""`qc.agreement`: reading a DataFrame or file of ratings, and measuring the raters' agreement."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,8 +23,10 @@ from schemas.results import short_repr
 
 @dataclass(frozen=True)
 class TableAgreement:
+    """What `agreement` returns: the coefficients for each field of a table, and any warnings."""
+
     layout: str
-    """long, wide, rater-rows, counts, cross or label-studio."""
+    """How the table was read: as long, wide, rater-rows, counts, cross or label-studio."""
     fields: dict[str, Agreement]
     warnings: list[Notice]
 
@@ -33,10 +35,12 @@ class TableAgreement:
 
 @dataclass(frozen=True)
 class RatingsTable:
+    """The ratings that were read from a table, by field, before anything is measured."""
+
     layout: str
     fields: dict[str, TableField]
     warnings: list[Notice]
-    """What was left out or is in doubt."""
+    """Notices of the rows and columns that were left out, and of labels that may be misread."""
 
 
 def agreement(
@@ -49,16 +53,33 @@ def agreement(
     columns: Columns | None = None,
     sets: str | None = None,
 ) -> TableAgreement:
-    """Every agreement coefficient for a DataFrame, or for a CSV, xlsx or JSON file.
+    """Measure how far raters agree in a table of ratings, with every coefficient that applies.
 
-    A long table has the columns `item`, `annotator` and `label`; a wide one has a column for each
-    annotator. Either may have `field` and `dialogue`. Without `field`, the one field is called
-    `label`. With `dialogue`, intervals resample dialogues. `categories` is the whole scale in
-    order, and `raters` names the annotators to use.
+    A long table has the columns `item`, `annotator` and `label`, and a wide one has a column for
+    each annotator. Either may also have `field` and `dialogue`. Without `field`, the one field is
+    called `label`. With `dialogue`, the intervals treat each dialogue's items as one unit.
 
-    What is in doubt raises InputError, and one of these settles it. `layout` is long, wide,
-    rater-rows, counts, cross or label-studio. `columns` maps a title to one of those five roles, or
-    to `ignore`. `sets` is the mark between the labels of a cell, or "none".
+    Args:
+        table: A DataFrame, or the path of a CSV, xlsx or JSON file.
+        categories: All labels of the scale, in order, including any that nobody used.
+        raters: The names of the annotators to use. By default all are used.
+        sheet: The sheet to read, if a workbook has several tables.
+        layout: How to read the table: `long`, `wide`, `rater-rows`, `counts`, `cross` or
+            `label-studio`. By default its columns decide.
+        columns: The role of a column, by its title: `item`, `annotator`, `label`, `field`,
+            `dialogue` or `ignore`.
+        sets: The mark between several labels in one cell, or "none" to keep each cell whole.
+
+    Raises:
+        InputError: If the table can be read in more than one way. It names the option to add.
+
+    Example:
+        >>> import pandas as pd
+        >>> import qc
+        >>> table = pd.DataFrame({"ana": ["yes", "no", "yes"], "ben": ["yes", "no", "no"]})
+        >>> result = qc.agreement(table)
+        >>> result.layout, list(result.fields)
+        ('wide', ['label'])
     """
     read = read_ratings(table, categories, raters, sheet, layout, columns, sets)
     fields = {name: measure(field.ratings) for name, field in read.fields.items()}
@@ -77,7 +98,11 @@ def read_ratings(
     exclude: Sequence[str] = (),
     anonymous: bool = False,
 ) -> RatingsTable:
-    """As `agreement` reads it. `anonymous` numbers the raters, and keeps names out of warnings."""
+    """Read a table's ratings by field, with the options of `agreement`, but measure nothing.
+
+    `exclude` names raters to leave out. `anonymous` replaces the raters' names with numbers, and
+    keeps names out of the warnings.
+    """
     declared = None if categories is None else declared_scale(categories)
     layout = layout and spell_layout(layout)
     opened = open_table(table, sheet, columns, anonymous=anonymous)
@@ -105,7 +130,10 @@ def read_ratings(
 
 
 def _numbered(cells: Cells) -> Coded:
-    """In an order that only the table itself gives away, and not the names or their columns."""
+    """Return the cells' raters renamed to annotator-1, annotator-2 and so on, in a shuffled order.
+
+    The order is the same for the same table, but cannot be guessed from the names or their columns.
+    """
     present, codes = compact(cells.rater.codes)
     salt = sha256(cells.label.codes.tobytes()).digest()
     keys = [sha256(salt + ascii(cells.rater.values[n]).encode()).hexdigest() for n in present]

@@ -1,4 +1,4 @@
-"""From cells to a scale: what is missing, what is one label spelled two ways, and their order."""
+"""Reading a ratings table's labels: which are missing, which spellings match, and their order."""
 
 import json
 import re
@@ -19,26 +19,30 @@ MAX_LABELS = 1_000
 MISSING = frozenset(
     {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"}
 )
+"""The cell texts, in lower case, that mean that no rating was given."""
 _NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|\.\d+)(e[+-]?\d{1,2})?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _MEMBER = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^,;\s][^,;]*)""")
 _WRAPPERS = ("choices", "rating", "number")
-"""The keys under which Label Studio puts an answer."""
+"""The JSON keys under which Label Studio's exports hold an answer's value."""
 SEPARATORS = ";|,+\n"
 _SEPARATOR = re.compile(f"[{SEPARATORS}]")
 
 Key = float | str
+"""A label in the form in which labels are compared: a number, or normalised text."""
 
 
 @dataclass(frozen=True)
 class LabelScale:
+    """A field's possible labels: their keys and names, and their positions if they are ordered."""
+
     keys: tuple[Key, ...]
     names: tuple[str, ...]
     positions: Floats | None
 
 
 def cell_text(value: object) -> str:
-    """Any cell of a DataFrame. A collection becomes JSON."""
+    """Return any DataFrame cell as text. A list or dict becomes JSON, and a missing value ""."""
     if isinstance(value, list | tuple | set | frozenset | np.ndarray | dict):
         plain = value if isinstance(value, dict) else list(value)
         return as_text(json.dumps(plain, ensure_ascii=False, default=str))
@@ -46,7 +50,7 @@ def cell_text(value: object) -> str:
 
 
 def members(text: str) -> list[str] | None:
-    """The labels of a list as JSON, Python or numpy writes it. None for any other text."""
+    """Return the items of a text that spells a JSON, Python or numpy list, or else None."""
     if text in ("set()", "()"):
         return []
     if text[:1] + text[-1:] not in ("[]", "{}") and not (
@@ -70,14 +74,21 @@ def members(text: str) -> list[str] | None:
 
 
 def loose_keys(text: str) -> list[Key]:
-    """The labels of a cell if it should be a set. It is for comparing columns, not for counting."""
+    """Return the labels in a cell, splitting it at every likely separator.
+
+    This is a rough reading, for telling whether two columns hold similar labels. Ratings are not
+    counted by it.
+    """
     if (parts := members(text)) is None:
         parts = [text] if isinstance(key_of(text), float) else _SEPARATOR.split(text)
     return list(map(key_of, parts or [text]))
 
 
 def key_of(cell: object) -> Key:
-    """`2`, `2.0` and `+2` are one label, and so are `Yes`, `yes` and `yes.`."""
+    """Return the form in which a cell's label is compared: a float, or normalised text.
+
+    So `2`, `2.0` and `+2` are one label, and so are `Yes`, `yes` and `yes.`.
+    """
     text = normalise(unicodedata.normalize("NFKC", as_text(cell)))
     number = text.replace("−", "-").removeprefix("'")
     if _NUMBER.fullmatch(number) and not _GROUPED.fullmatch(number):
@@ -86,7 +97,11 @@ def key_of(cell: object) -> Key:
 
 
 def missing_keys(keys: set[Key], declared: LabelScale | None) -> set[Key]:
-    """The keys that stand for no rating. `None` is a label among words, but not among numbers."""
+    """Return those of a field's values that mean "no rating", such as `n/a`.
+
+    `none` is a real label among words, but means no rating among numbers. A declared label is never
+    missing.
+    """
     marks: set[Key] = set(MISSING)
     if declared or all(isinstance(key, float) for key in keys - marks - {"none"}):
         marks.add("none")
@@ -94,7 +109,10 @@ def missing_keys(keys: set[Key], declared: LabelScale | None) -> set[Key]:
 
 
 def declared_scale(categories: Sequence[object]) -> LabelScale:
-    """Numbers lie at their values, and words at their places in the list."""
+    """Return the ordered scale that `--categories` lists.
+
+    Numbers are placed at their values, and words at equal steps in the order given.
+    """
     keys = tuple(map(key_of, categories))
     if "" in keys or len(set(keys)) < len(keys) or not 2 <= len(keys) <= MAX_LABELS:
         raise InputError(
@@ -107,7 +125,10 @@ def declared_scale(categories: Sequence[object]) -> LabelScale:
 
 
 def found_scale(spellings: dict[Key, str], where: str) -> LabelScale:
-    """The labels that occur. Numbers have an order, and so have any two labels."""
+    """Return a scale made of the labels that occur in a field, for when the user declared none.
+
+    It is ordered if the labels are all numbers, or if there are at most two.
+    """
     if len(spellings) > MAX_LABELS:
         raise InputError(
             f"{where} has {len(spellings):,} different labels, over the limit of {MAX_LABELS:,}. "
@@ -121,7 +142,7 @@ def found_scale(spellings: dict[Key, str], where: str) -> LabelScale:
 
 
 def doubt_about(scale: LabelScale) -> str | None:
-    """Why a scale that nobody declared may not be the true one."""
+    """Return a warning if a scale taken from the data looks wrong or incomplete, or else None."""
     numbers = [key for key in scale.keys if isinstance(key, float)]
     if 0 < len(numbers) < len(scale.keys):
         words = ", ".join(scale.names[len(numbers) :][:5])

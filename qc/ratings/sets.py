@@ -1,4 +1,4 @@
-"""Cells that hold several labels."""
+"""Splitting the cells of a ratings table that hold several labels."""
 
 import shlex
 from collections import Counter
@@ -8,15 +8,17 @@ from qc.ratings.labels import SEPARATORS, Key, LabelScale, key_of, members
 from schemas.errors import InputError
 
 WHOLE = "none"
-"""As the separator: every cell is one label, whatever marks it holds."""
+"""The value of `--sets` which says that each cell is one label, and must never be split."""
 
 
 def split_cells(
     texts: Sequence[str], separator: str | None, declared: LabelScale | None, where: str
 ) -> list[list[str]]:
-    """Each text's labels. A list is always split, and other text only at a separator that is sure.
+    """Return the list of labels in each cell's text.
 
-    That is the one given, or one that cuts a cell into declared labels.
+    A text that spells a list is split, unless `separator` is "none". Other text is split only at
+    the given `separator`, or at a mark that cuts it into declared labels. Raise InputError where a
+    cell could be one label or several.
     """
     if separator == "":
         raise InputError("--sets needs the mark that stands between labels, such as ';'.")
@@ -45,7 +47,7 @@ def _cut(text: str, mark: str) -> list[str]:
 
 
 def _refuse_doubt(texts: Sequence[str], where: str) -> None:
-    """A cell may be a set if its parts are found in other cells too. `Yes, always` may not be."""
+    """Raise InputError if a cell looks like several labels, as its parts occur in other cells."""
     for mark in (mark for mark in SEPARATORS if any(mark in text for text in texts)):
         cells: dict[Key, str] = {key_of(text): text for text in texts}
         parts = {text: set(map(key_of, _cut(text, mark))) for text in cells.values()}
@@ -64,7 +66,10 @@ def _refuse_doubt(texts: Sequence[str], where: str) -> None:
 
 
 def _has_decimals(texts: Sequence[str]) -> bool:
-    """Whether all that follows a comma is a half, or something that no cell starts with."""
+    """Tell whether the commas in cells such as `1,5` are decimal commas, and not separators.
+
+    They are if only 5 follows a comma, or if something follows one that no cell starts with.
+    """
     halves = [text.partition(",") for text in texts if "," in text]
     ends = {end for _, _, end in halves}
     return ends == {"5"} or not ends <= {text.partition(",")[0] for text in texts}

@@ -1,4 +1,4 @@
-"""A user's table, with what they said of its columns."""
+"""A user's table in memory, with the roles of its columns and ways to read them as numbers."""
 
 import re
 import shlex
@@ -20,7 +20,7 @@ from schemas.estimates import Ints
 from schemas.hashing import normalise
 
 Columns = Mapping[str, str]
-"""From a column's title, or its number, to its role."""
+"""The user's `--column` options: a role for each column, by its title or its number from 1."""
 Mask = NDArray[np.bool_]
 
 _SUMMARIES = {"total", "totals", "sum", "mean", "average", "count", "grand total"}
@@ -31,33 +31,39 @@ _UNSEEN = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\uf
 
 @dataclass(frozen=True)
 class Coded:
-    """A column as codes into its distinct values."""
+    """A column stored compactly, as a list of `values` and each cell's index into that list."""
 
     codes: Ints
     values: list[str]
 
     def take(self, wanted: Ints | Mask) -> "Coded":
+        """Return only the wanted cells, given as positions or as a mask."""
         return Coded(self.codes[wanted], self.values)
 
     @property
     def filled(self) -> Mask:
+        """Whether each cell is not empty."""
         return np.array([bool(value) for value in self.values], dtype=bool)[self.codes]
 
 
 def printable(name: str) -> str:
-    """A name on one line, without the characters that steer a terminal or cannot be seen."""
+    """Return a name on one line, without control characters or invisible ones."""
     if name.isprintable():
         return name
     return " ".join(_CONTROLS.sub(" ", _UNSEEN.sub("", name)).split())
 
 
 def column_option(role: str, title: str) -> str:
-    """The option to add, ready to paste."""
+    """Return the text `--column TITLE=ROLE`, quoted for the shell, for an error to suggest."""
     return f"--column {shlex.quote(f'{title}={role}')}"
 
 
 class UserTable(ColumnMap):
-    """Whatever is left out or in doubt goes to `notices`. If `anonymous`, they quote no title."""
+    """A user's table of ratings or turns, with its columns' roles and warnings about it.
+
+    The warnings gather in `notices`. With `anonymous`, they give columns by number, since a title
+    may be a person's name.
+    """
 
     def __init__(
         self, frame: pd.DataFrame, where: str, notices: list[Notice], *, anonymous: bool = False
@@ -70,6 +76,7 @@ class UserTable(ColumnMap):
         return len(self.frame)
 
     def assign(self, columns: Columns | None, roles: Collection[str]) -> None:
+        """Apply the user's `--column` options. Raise InputError for an unknown role or column."""
         for title, given in (columns or {}).items():
             if (role := column_key(given)) not in roles:
                 turned = column_key(str(title)) in roles
@@ -77,12 +84,12 @@ class UserTable(ColumnMap):
                 raise InputError(
                     f"--column takes TITLE=ROLE, and {given!r} is no role. Use {remedy}."
                 )
-            if (at := self.find(str(title))) in self.taken:
+            if (position := self.find(str(title))) in self.taken:
                 raise InputError(f"--column names {title!r} twice. Give it one role.")
-            self.give(role, [at])
+            self.give(role, [position])
 
     def find(self, title: str) -> int:
-        """A column by its title, in any letter case, or else by its number from 1."""
+        """Return the position of the column with this title, in any case, or this number from 1."""
         title = printable(title).strip()
         for own, wanted in ((self.titles, title), (self.keys, column_key(title))):
             if wanted and own.count(wanted) == 1:
@@ -93,12 +100,12 @@ class UserTable(ColumnMap):
             return int(title) - 1
         raise self.error(f"has no {title!r}. It has: {short_list(self.titles)}.")
 
-    def title(self, at: int) -> str:
-        """What `find` takes."""
-        return self.titles[at] or str(at + 1)
+    def title(self, position: int) -> str:
+        """Return a column's title, or its number from 1 if it has none, as a user would name it."""
+        return self.titles[position] or str(position + 1)
 
     def short_list(self, columns: Iterable[int]) -> str:
-        return short_list([self.title(at) for at in columns])
+        return short_list([self.title(position) for position in columns])
 
     def error(self, text: str) -> InputError:
         return InputError(f"{self.where} {text}")
@@ -107,30 +114,41 @@ class UserTable(ColumnMap):
         return InputError(f"{self.where}, row {self.frame.index[int(row)]}: {text}")
 
     def note(self, columns: Iterable[int], reason: str) -> None:
-        names = [str(at + 1) if self._anonymous else self.title(at) for at in columns]
+        """Add a warning about these columns, if there are any."""
+        names = [
+            str(position + 1) if self._anonymous else self.title(position) for position in columns
+        ]
         if names:
             noun = "columns" if len(names) > 1 else "column"
             record = f"{self.where}, {noun} {short_list(names)}"
             self.notices.append(Notice(record, reason))
 
     def unused(self, used: Collection[int]) -> list[int]:
-        """The columns that hold something, and that neither the user nor `used` accounts for."""
-        rest = (at for at in range(len(self.titles)) if at not in used and at not in self.taken)
-        return [at for at in rest if any(self.coded(at).values)]
+        """Return the non-empty columns that are not in `used` and have no role from the user."""
+        rest = (
+            position
+            for position in range(len(self.titles))
+            if position not in used and position not in self.taken
+        )
+        return [position for position in rest if any(self.coded(position).values)]
 
-    def coded(self, at: int) -> Coded:
-        if at not in self._coded:
-            column = self.frame.iloc[:, at]
+    def coded(self, position: int) -> Coded:
+        """Return a column's cells as text, coded by their distinct values."""
+        if position not in self._coded:
+            column = self.frame.iloc[:, position]
             try:
                 codes, values = pd.factorize(column, use_na_sentinel=False)
             except TypeError:  # It holds lists.
                 codes, values = pd.factorize(column.map(cell_text), use_na_sentinel=False)
-            self._coded[at] = Coded(codes, list(map(cell_text, values.tolist())))
-        return self._coded[at]
+            self._coded[position] = Coded(codes, list(map(cell_text, values.tolist())))
+        return self._coded[position]
 
-    def names(self, at: int, *, fold: bool = False) -> Coded:
-        """Names in sorted order. With `fold`, those that differ in case or spacing are one."""
-        raw = self.coded(at)
+    def names(self, position: int, *, fold: bool = False) -> Coded:
+        """Return a column of names, coded in sorted order.
+
+        With `fold`, names that differ only in letter case or spacing count as one.
+        """
+        raw = self.coded(position)
         values = list(map(printable, raw.values))
         keys = [unicodedata.normalize("NFKC", value) for value in values]
         keys = list(map(normalise, keys)) if fold else keys
@@ -140,30 +158,36 @@ class UserTable(ColumnMap):
         return Coded(codes[raw.codes], [spelled[key] for key in order])
 
     def key(self, columns: Sequence[int], role: str, rows: Ints, *, fold: bool = False) -> Coded:
-        """What the columns name together in each of the rows, where none may be empty."""
-        parts = [self.names(at, fold=fold).take(rows) for at in columns]
+        """Return the identifier, such as an item's, that these columns make together in each row.
+
+        Raise InputError, naming the `role`, if one of the cells is empty.
+        """
+        parts = [self.names(position, fold=fold).take(rows) for position in columns]
         for part in parts:
             if not (filled := part.filled).all():
                 raise self.error_at(rows[np.argmin(filled)], f"the {role} is empty. Fill it in.")
         return joined(parts)
 
     def stacked(self, columns: Sequence[int], rows: Ints) -> Coded:
-        """The columns' cells, one column after another."""
-        parts = [self.coded(at).take(rows) for at in columns]
+        """Return several columns' cells in these rows as one long column, column after column."""
+        parts = [self.coded(position).take(rows) for position in columns]
         starts = np.cumsum([0, *(len(part.values) for part in parts)])
         codes = [part.codes + start for part, start in zip(parts, starts, strict=False)]
         return Coded(np.concatenate(codes), [value for part in parts for value in part.values])
 
     @cached_property
     def summaries(self) -> list[int]:
-        """The rows at the end whose first cell calls them a total or the like."""
+        """The positions of the table's last rows that begin with a word like "Total" or "Mean"."""
         last = range(max(len(self) - 5, 0), len(self))
         words = {row: normalise(cell_text(self.frame.iloc[row, 0])).rstrip(":") for row in last}
         return [row for row, word in words.items() if word in _SUMMARIES]
 
     def rows_with(self, columns: Sequence[int], keys: Sequence[int] = ()) -> Ints:
-        """The rows with something in one of the columns of labels or keys, less the summaries."""
-        keep = np.logical_or.reduce([self.coded(at).filled for at in (*columns, *keys)])
+        """Return the positions of the rows that have a value in any of these `columns` or `keys`.
+
+        Rows of totals at the end are left out, with a warning.
+        """
+        keep = np.logical_or.reduce([self.coded(position).filled for position in (*columns, *keys)])
         if 0 in columns:  # The first cell is then a label, whatever it says.
             return np.flatnonzero(keep)
         for row in self.summaries:
@@ -175,7 +199,7 @@ class UserTable(ColumnMap):
 
 
 def joined(parts: Sequence[Coded]) -> Coded:
-    """One code for each combination of values that occurs."""
+    """Combine several coded columns into one, whose values are texts such as `a / b`."""
     whole = parts[0]
     for part in parts[1:]:
         width = len(part.values)
@@ -186,5 +210,5 @@ def joined(parts: Sequence[Coded]) -> Coded:
 
 
 def _title(title: object) -> str:
-    """A pivot table's titles have several levels."""
+    """Return a DataFrame's column title as text, joining the levels of a pivot table's title."""
     return " ".join(map(cell_text, title)).strip() if isinstance(title, tuple) else cell_text(title)

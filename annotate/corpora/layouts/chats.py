@@ -1,4 +1,4 @@
-"""Chats in OpenAI's layout: one record for each dialogue, with its `messages`."""
+"""Reading chats in OpenAI's layout, where each record is a dialogue with a list of `messages`."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -20,7 +20,11 @@ def recognises(record: dict[str, Any], naming: Naming) -> bool:
 def rows(
     corpus: Corpus, records: Iterable[tuple[str, Any]], naming: Naming
 ) -> Iterator[tuple[str, Row]]:
-    """One row for each message. A record's other keys stand in all, a message's in its own."""
+    """Yield one table row for each message of each chat.
+
+    A chat's other keys become columns of all its rows. System messages become its background, and
+    tools' messages are left out.
+    """
     seen: dict[str, str] = {}
     for record, value in records:
         with corpus.skipping(record):
@@ -48,7 +52,7 @@ def rows(
 
 
 def _named(record: dict[str, Any], naming: Naming) -> dict[str, Any]:
-    """With our names for the two keys that the layout rests on."""
+    """Return a record with its own keys for `messages` and `dialogue_id` renamed to those."""
     pairs = zip(record, naming.name_columns(map(str, record)), strict=True)
     return {
         ours if ours in ("messages", "dialogue_id") else key: record[key] for key, ours in pairs

@@ -1,4 +1,4 @@
-"""A ConvoKit corpus: a folder with utterances.jsonl, and the conversations' and speakers' facts."""
+"""Reading a ConvoKit corpus: a folder with utterances.jsonl, and metadata in files beside it."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +19,7 @@ def utterances_file(folder: Path) -> Path | None:
 
 
 def rows(corpus: Corpus, records: Iterator[Record], folder: Path) -> Iterator[tuple[str, Row]]:
-    """One row for each utterance, with its `meta` and its conversation's as columns."""
+    """Yield a row for each utterance, with its own and its conversation's metadata as columns."""
     conversations = _facts(folder / "conversations.json")
     speakers = _facts(folder / "users.json") | _facts(folder / "speakers.json")
     spool: Spool[Record] = Spool()
@@ -41,7 +41,7 @@ def rows(corpus: Corpus, records: Iterator[Record], folder: Path) -> Iterator[tu
 
 
 def _facts(path: Path) -> dict[str, dict[str, Any]]:
-    """By id. Newer versions hold them under `meta`."""
+    """Return the metadata in a ConvoKit file, by speaker or conversation id. It may be absent."""
     if not path.is_file():
         return {}
     values = files.json_records(files.decode(files.read_bytes(path), str(path)), str(path))
@@ -54,7 +54,7 @@ def _facts(path: Path) -> dict[str, dict[str, Any]]:
 
 
 def _in_order(thread: list[Record]) -> list[Record]:
-    """By what replies to what, else by time, else as in the file."""
+    """Return a conversation's utterances as spoken: by reply, else by time, else as given."""
     ids = {as_text(said.get("id")) for _, said in thread}
     replies: dict[str, list[Record]] = {}
     for record, said in thread:

@@ -1,4 +1,4 @@
-"""ESConv, as released (one JSON list) and as prepared (JSON Lines, one file for each split).
+"""Reading the ESConv corpus, as released (one JSON list) or prepared (JSON Lines for each split).
 
 The strategies' spellings are unified. A supporter's opening greeting stays in the history, before
 turn 1.
@@ -42,7 +42,7 @@ def read(corpus: Corpus, records: Records) -> None:
 
 
 def message(item: dict[str, Any]) -> Message:
-    """One message of ESConv or of a corpus made from it, with its primary strategy first."""
+    """Convert one message of ESConv, or of a corpus made from it. Its main strategy comes first."""
     speaker = speaker_name(item.get("speaker"))
     strategy = item.get("strategy", inner(item, "annotation").get("strategy"))
     return Message(

@@ -1,4 +1,4 @@
-"""ExTES: model-written support dialogues, each with its scenario and its own strategies."""
+"""Reading the ExTES corpus: model-written support dialogues, with scenarios and strategies."""
 
 from typing import Any
 

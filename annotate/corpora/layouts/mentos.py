@@ -1,7 +1,7 @@
-"""MENTOS: one row for each labelled turn, which repeats the conversation so far.
+"""Reading the MENTOS corpus, which has a row for each labelled turn, with the conversation so far.
 
-A missing score stays null, and prose after the scores is left out. Labels that break the
-mixed-emotion rule or the 40 words are kept, and counted as findings.
+A missing emotion score stays null, and prose after the scores is left out. Labels that break a rule
+of the guideline, such as the limit of 40 words, are kept and counted in the import's findings.
 """
 
 import re

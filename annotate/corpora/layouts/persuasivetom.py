@@ -1,4 +1,4 @@
-"""PersuasiveToM's question files, in which each row holds a growing prefix of a dialogue.
+"""Reading PersuasiveToM's question files, in which each row holds a dialogue up to some turn.
 
 Each dialogue is rebuilt from its longest row.
 """

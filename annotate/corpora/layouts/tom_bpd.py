@@ -1,8 +1,9 @@
-"""ToM-BPD: persuasion dialogues with strategies, desires and one belief string for each turn.
+"""Reading the ToM-BPD corpus: persuasion dialogues with strategies, a desire and a belief by turn.
 
-A desire of "0" is read as 0, and a belief is moved out of `desire`. Repeated and unknown
-strategies, placeholder beliefs and desires off the scale are dropped, each with a warning. A belief
-is one string with no polarity, so nothing carries over.
+The source's faults are repaired, each with a warning: a desire of "0" is read as 0, and a belief
+that stands under `desire` is moved. Repeated and unknown strategies, placeholder beliefs and
+desires off the scale are dropped. A belief is one text that is neither positive nor negative, so it
+does not carry over to the next turn.
 """
 
 from collections.abc import Sequence

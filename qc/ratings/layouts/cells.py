@@ -1,4 +1,4 @@
-"""What every layout gives, and the columns that several of them share."""
+"""`Cells`, the one form into which every layout of ratings is read, and its helpers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,39 +17,43 @@ USUAL = "Give it the columns item, annotator and label, or one column for each a
 
 @dataclass(frozen=True)
 class Cells:
-    """One entry for each cell that may hold a rating."""
+    """All cells of a table that may hold a rating, as arrays of row, rater, label and item."""
 
     row: Ints
     rater: Coded
     label: Coded
     item: Coded | None = None
-    """Within the dialogue. None where each row is an item of its own."""
+    """The item that each cell rates, named within its dialogue. None if each row is one item."""
     dialogue: Coded | None = None
     field: Coded | None = None
     scale: Sequence[str] = ()
-    """Labels that the table lists, used or not."""
+    """The labels that the table's header lists, as a table of counts does, even if unused."""
     named: bool = True
-    """False where the raters are only counted, and not told apart."""
+    """Whether the table says which rater gave each rating. A table of counts does not."""
 
 
 def role_columns(table: UserTable, role: str) -> list[int]:
-    """The columns that the user gave the role, or else the one whose title says so.
+    """Return the columns that have a role, such as `item`: by `--column`, or else by title.
 
-    The role's own name outranks its synonyms. Between synonyms, the user must choose, unless they
-    group the rows alike.
+    A title that is the role's own name outranks its synonyms. Between several synonyms the user
+    must choose, unless they group the rows alike.
     """
     if role in table.given:
         return table.given[role]
     found = table.free_titled(ROLES[role])
     plainest = (role, f"{role}id")
-    found = [at for at in found if table.keys[at] in plainest] or found
+    found = [position for position in found if table.keys[position] in plainest] or found
     if role == "item" and len(found) > 1:
         # Row numbers, beside a column in which the items recur.
-        found = [at for at in found if len(table.coded(at).values) < len(table)] or found
+        found = [
+            position for position in found if len(table.coded(position).values) < len(table)
+        ] or found
     if len(found) > 1:
         first = table.coded(found[0]).codes
-        if role == "label" or any((table.coded(at).codes != first).any() for at in found[1:]):
-            titles = [table.title(at) for at in found]
+        if role == "label" or any(
+            (table.coded(position).codes != first).any() for position in found[1:]
+        ):
+            titles = [table.title(position) for position in found]
             raise table.error(
                 f"has several columns that could be the {role}: {short_list(titles)}. Add "
                 f"{column_option(role, titles[0])}, or name another, or several."
@@ -58,19 +62,23 @@ def role_columns(table: UserTable, role: str) -> list[int]:
 
 
 def keyed(table: UserTable, role: str, rows: Ints) -> Coded | None:
+    """Return each row's item, dialogue, field or annotator, or None if no column has that role."""
     columns = role_columns(table, role)
     fold = role in ("annotator", "field")
     return table.key(columns, role, rows, fold=fold) if columns else None
 
 
 def tiled(coded: Coded | None, times: int) -> Coded | None:
-    """For cells that are stacked one column after another."""
+    """Repeat a coded column `times` over, to line up with that many stacked label columns."""
     return coded and Coded(np.tile(coded.codes, times), coded.values)
 
 
 def by_column(table: UserTable, columns: Sequence[int], rows: Ints) -> Coded:
-    """Each stacked cell's title, which must tell its column from the others."""
-    titles = [table.title(at) for at in columns]
+    """Return the title of the column that each cell came from, once these columns are stacked.
+
+    Raise InputError if two of them have the same title.
+    """
+    titles = [table.title(position) for position in columns]
     if len(set(map(normalise, titles))) < len(titles):
         keys = list(map(normalise, titles))
         repeated = next(title for title in titles if keys.count(normalise(title)) > 1)
@@ -82,7 +90,7 @@ def by_column(table: UserTable, columns: Sequence[int], rows: Ints) -> Coded:
 
 
 def rows_of(table: UserTable, rater: Coded, raters: Sequence[str] | None) -> Ints:
-    """The places of the wanted raters' entries."""
+    """Return the positions of the named raters' entries, or of all entries if none is named."""
     if not raters:
         return np.arange(len(rater.codes))
     keys, wanted = list(map(normalise, rater.values)), [normalise(printable(r)) for r in raters]
@@ -92,7 +100,7 @@ def rows_of(table: UserTable, rater: Coded, raters: Sequence[str] | None) -> Int
 
 
 def refuse_roles(table: UserTable, layout: str, *allowed: str) -> None:
-    """An option that would be passed over in silence is an error."""
+    """Raise InputError if the user gave a column a role that this layout would ignore."""
     for role in ROLES:
         if role in table.given and role not in allowed:
             raise table.error(f"is read as {layout}, which has no use for --column ...={role}")

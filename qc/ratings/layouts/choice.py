@@ -1,4 +1,4 @@
-"""Which layout a table has. Where it could have two, the user is asked."""
+"""Working out which layout a table of ratings has. If it could have two, the user is asked."""
 
 from collections.abc import Callable, Sequence
 
@@ -23,6 +23,7 @@ _OR_WIDE = "or --layout wide if each column is an annotator"
 
 
 def spell_layout(name: str) -> str:
+    """Return the layout that a user's spelling of `--layout` means, or raise InputError."""
     for layout in LAYOUTS:
         if column_key(layout) == column_key(name):
             return layout
@@ -30,6 +31,10 @@ def spell_layout(name: str) -> str:
 
 
 def find_layout(table: UserTable, raters: Sequence[str] | None) -> str:
+    """Return the name of a table's layout, going by its columns.
+
+    Raise InputError if it is unclear.
+    """
     if LABEL_STUDIO.issubset(table.keys):
         return "label-studio"
     annotator, labels = role_columns(table, "annotator"), role_columns(table, "label")
@@ -51,13 +56,14 @@ def find_layout(table: UserTable, raters: Sequence[str] | None) -> str:
 
 
 def _check_wide(table: UserTable) -> None:
+    """Raise InputError if a table that seems to have a column for each rater may not."""
     if looks_like_cross(table):
         raise table.error(
             "lists the same labels down its side and across its top. Add --layout cross if its "
             f"cells count how two raters' labels met, {_OR_WIDE}."
         )
     used = value_columns(table)
-    titles = [table.titles[at] for at in used]
+    titles = [table.titles[position] for position in used]
     if len(used) < 2 or all(map(names_a_rater, titles)):
         return
     if looks_like_counts(table, used):
@@ -68,10 +74,10 @@ def _check_wide(table: UserTable) -> None:
     # A form numbers its respondents under a title such as `id`.
     items = role_columns(table, "item")
     if "item" in table.given or any(
-        table.keys[at] not in ("id", "index", "unnamed0") for at in items
+        table.keys[position] not in ("id", "index", "unnamed0") for position in items
     ):
         return
-    if form := [at for at in table.unused(()) if table.keys[at] in RESPONDENT]:
+    if form := [position for position in table.unused(()) if table.keys[position] in RESPONDENT]:
         sign = f"has a column {table.title(form[0])!r}, as a form's answers do"
     elif all(map(names_a_question, titles)):
         sign = f"has columns named like items, such as {titles[0]!r}"

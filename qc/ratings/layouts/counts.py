@@ -1,4 +1,4 @@
-"""Tables whose cells count ratings: items by labels, or one rater's labels by another's."""
+"""Reading tables whose cells count ratings: items by labels, or one rater's labels by another's."""
 
 from collections.abc import Sequence
 
@@ -17,9 +17,9 @@ _MARGINS = ("all", "total", "totals", "sum")
 
 
 def read_counts(table: UserTable, raters: Sequence[str] | None) -> Cells:
-    """A column for each label, with how many raters gave it to the row's item."""
+    """Read a table with a row for each item and a column per label, whose cells count raters."""
     refuse_roles(table, "counts", "item", "label", "field", "dialogue")
-    keys = [at for role in KEYS for at in role_columns(table, role)]
+    keys = [position for role in KEYS for position in role_columns(table, role)]
     used = table.given.get("label") or _label_columns(table, keys)
     rows = table.rows_with(used)
     counts = _counts(table, used, rows, raters)
@@ -36,14 +36,19 @@ def read_counts(table: UserTable, raters: Sequence[str] | None) -> Cells:
         rows[place],
         Coded(rater, [f"rating {n + 1}" for n in range(sizes.max(initial=0))]),
         Coded(label, labels),
-        *(item, dialogue, field),
+        item,
+        dialogue,
+        field,
         scale=labels,
         named=False,
     )
 
 
 def read_cross(table: UserTable, raters: Sequence[str] | None) -> Cells:
-    """One rater's labels down the first column, and the other's across the header."""
+    """Read a cross table of two raters, whose cells count the items that got each pair of labels.
+
+    One rater's labels run down the first column, and the other's across the header.
+    """
     refuse_roles(table, "cross")
     used = _label_columns(table, [0])
     rows = table.rows_with(used)
@@ -73,22 +78,27 @@ def read_cross(table: UserTable, raters: Sequence[str] | None) -> Cells:
 
 
 def looks_like_cross(table: UserTable) -> bool:
+    """Tell whether a table of numbers has its header's labels down its first column too."""
     if len(table) > len(table.titles) + 2 or "item" in table.given:
         return False
     down = {key_of(value) for value in table.coded(0).values} - {*MISSING, *_MARGINS}
     across = set(map(key_of, table.titles[1:])) - {*MISSING, *_MARGINS}
-    every = (_numbers(table.coded(at)) for at in range(1, len(table.titles)))
+    every = (_numbers(table.coded(position)) for position in range(1, len(table.titles)))
     return len(down) > 1 and down == across and not any(np.isinf(n).any() for n in every)
 
 
 def looks_like_counts(table: UserTable, columns: Sequence[int]) -> bool:
-    """Raters' columns rise and fall together. In counts, what one column gains another loses."""
+    """Tell whether these columns seem to count raters, because each row adds up to about the same.
+
+    Raters' own columns rise and fall together, whereas in counts one column's gain is another's
+    loss.
+    """
     if not all(
         np.isfinite(np.nan_to_num(_numbers(table.coded(a)), posinf=np.inf)).all() for a in columns
     ):
         return False
     rows = table.rows_with(columns)
-    cells = np.column_stack([_numbers(table.coded(at))[rows] for at in columns])
+    cells = np.column_stack([_numbers(table.coded(position))[rows] for position in columns])
     counts = np.nan_to_num(cells)
     sums, spread = counts.sum(axis=1), counts.var(axis=0).sum() if len(rows) else 0
     if len(rows) < 2 or not spread or sums.max() < 2 or not _whole(counts).all():
@@ -101,17 +111,23 @@ def looks_like_counts(table: UserTable, columns: Sequence[int]) -> bool:
 
 
 def _label_columns(table: UserTable, keys: Sequence[int]) -> list[int]:
-    """A first column that has no title, or holds words, names the items."""
+    """Return the columns that hold labels' counts, leaving out item names, notes and totals."""
     apart = {*keys, *table.titled(ROLES["item"]), *table.taken}
-    rest = [at for at, title in enumerate(table.titles) if at not in apart and title]
-    used = [at for at in rest if table.keys[at] not in _MARGINS]
-    words = [at for at in used if np.isinf(_numbers(table.coded(at))[table.coded(at).filled]).all()]
-    words = [
-        at
-        for at in words
-        if any(table.coded(at).values) and (not at or is_remark(table.titles[at]))
+    rest = [
+        position for position, title in enumerate(table.titles) if position not in apart and title
     ]
-    used = [at for at in used if at not in words]
+    used = [position for position in rest if table.keys[position] not in _MARGINS]
+    words = [
+        position
+        for position in used
+        if np.isinf(_numbers(table.coded(position))[table.coded(position).filled]).all()
+    ]
+    words = [
+        position
+        for position in words
+        if any(table.coded(position).values) and (not position or is_remark(table.titles[position]))
+    ]
+    used = [position for position in used if position not in words]
     if len(used) < 2:
         raise table.error("has fewer than two columns of counts. Give it one for each label.")
     first = _numbers(table.coded(used[0]))
@@ -121,12 +137,14 @@ def _label_columns(table: UserTable, keys: Sequence[int]) -> list[int]:
             f"{column_option('item', table.title(0))}, or name each column of counts with "
             f"{column_option('label', 'TITLE')}."
         )
-    table.note((at for at in rest if at not in used), "not taken for a label's counts")
+    table.note(
+        (position for position in rest if position not in used), "not taken for a label's counts"
+    )
     return used
 
 
 def _numbers(coded: Coded) -> Floats:
-    """NaN for a cell that is empty or a dash, and infinity for words."""
+    """Return a column as numbers, with NaN for an empty cell or a dash, and infinity for words."""
     keys = map(key_of, coded.values)
     values = [k if isinstance(k, float) else np.nan if k in _NOTHING else np.inf for k in keys]
     return np.array(values, dtype=float)[coded.codes]
@@ -139,11 +157,17 @@ def _whole(numbers: Floats) -> Floats:
 def _counts(
     table: UserTable, used: Sequence[int], rows: Ints, raters: Sequence[str] | None
 ) -> Ints:
+    """Return the counts as a matrix of rows by columns.
+
+    Raise InputError for a cell that is no count.
+    """
     if raters:
         raise table.error("holds counts, so --raters has nobody to choose from.")
-    cells = np.column_stack([_numbers(table.coded(at))[rows] for at in used])
+    cells = np.column_stack([_numbers(table.coded(position))[rows] for position in used])
     cells[np.isnan(cells)] = 0
-    for row, column in np.argwhere(_whole(cells) == 0)[:1]:
+    faults = np.argwhere(_whole(cells) == 0)
+    if len(faults):
+        row, column = faults[0]
         coded, title = table.coded(used[column]), table.title(used[column])
         raise table.error_at(
             rows[row],

@@ -1,4 +1,4 @@
-"""One row for each item and annotator, as in Label Studio's and Mechanical Turk's exports."""
+"""Reading tables with one row for each item and annotator, such as Label Studio's and MTurk's."""
 
 from collections.abc import Sequence
 
@@ -18,20 +18,20 @@ _MOST_LABELS = 20
 
 
 def read_long(table: UserTable, raters: Sequence[str] | None) -> Cells:
-    """Several label columns are several fields."""
+    """Read a table with one row for each item and annotator. Each label column becomes a field."""
     if {"hitid", "workerid"} <= set(table.keys):
         return _read_turk(table, raters)
     found = {role: role_columns(table, role) for role in ROLES}
-    rest = table.unused([at for columns in found.values() for at in columns])
+    rest = table.unused([position for columns in found.values() for position in columns])
     for role in ("annotator", "label", "item"):
         if not found[role]:
-            several = ", once for each question" * (role == "label")
-            others = f" Its other columns are: {table.short_list(rest)}." * bool(rest)
-            turned = " If each row is all of one annotator's work, add --layout rater-rows."
-            raise table.error(
-                f"has no column called {role}. Add {column_option(role, 'TITLE')}{several}."
-                f"{others}{turned * (not found['label'] and not found['item'])}"
-            )
+            message = f"has no column called {role}. Add {column_option(role, 'TITLE')}"
+            message += ", once for each question." if role == "label" else "."
+            if rest:
+                message += f" Its other columns are: {table.short_list(rest)}."
+            if not found["label"] and not found["item"]:
+                message += " If each row is all of one annotator's work, add --layout rater-rows."
+            raise table.error(message)
     cells = _cells(table, found["label"], raters)
     assert cells.item is not None
     alone = len(cells.item.values) == len(table) and len(cells.rater.values) > 1
@@ -45,7 +45,11 @@ def read_long(table: UserTable, raters: Sequence[str] | None) -> Cells:
 
 
 def read_label_studio(table: UserTable, raters: Sequence[str] | None) -> Cells:
-    """Its exports mix a task's data with the answers. Only answers differ within a task."""
+    """Read the ratings in a Label Studio export.
+
+    Such an export mixes each task's data with the answers. Unless the file or the user names the
+    answers, they are the columns that differ between the rows of one task.
+    """
     if missing := sorted({"id", "annotator"} - set(table.keys)):
         raise table.error(
             f"has no column {missing[0]}, as Label Studio's exports do. Export it as CSV, "
@@ -55,32 +59,42 @@ def read_label_studio(table: UserTable, raters: Sequence[str] | None) -> Cells:
     table.given.setdefault("annotator", [table.keys.index("annotator")])
     if "label" in table.given:
         return _cells(table, table.given["label"], raters)
-    known = [at for at, key in enumerate(table.keys) if key in _BOOKKEEPING]
+    known = [position for position, key in enumerate(table.keys) if key in _BOOKKEEPING]
     rest = table.unused([*known, *role_columns(table, "dialogue"), *role_columns(table, "field")])
     tasks = table.coded(table.keys.index("id"))
     answers = [
-        at
-        for at in rest
-        if table.titles[at] in table.frame.attrs.get(ANSWERS, ())
-        or len(joined([tasks, table.coded(at)]).values) > len(tasks.values)
+        position
+        for position in rest
+        if table.titles[position] in table.frame.attrs.get(ANSWERS, ())
+        or len(joined([tasks, table.coded(position)]).values) > len(tasks.values)
     ]
-    answers = [at for at in answers if _holds_labels(table, at)] or role_columns(table, "label")
+    answers = [position for position in answers if _holds_labels(table, position)] or role_columns(
+        table, "label"
+    )
     if not answers:
         raise table.error(
             f"does not show which column holds the answers: {table.short_list(rest)}."
             f" Add {column_option('label', 'TITLE')}, once for each question."
         )
     table.note(
-        (at for at in rest if at not in answers),
+        (position for position in rest if position not in answers),
         "left out as a task's data, free text or spans; --column TITLE=label names the answers",
     )
     return _cells(table, answers, raters)
 
 
 def _read_turk(table: UserTable, raters: Sequence[str] | None) -> Cells:
-    answers = [at for at in table.unused(()) if table.titles[at].casefold().startswith("answer.")]
-    labels = table.given.get("label") or [at for at in answers if _holds_labels(table, at)]
-    if not (labels := labels or role_columns(table, "label")):
+    """Read the `Answer.` columns of a Mechanical Turk export, without the rejected assignments."""
+    answers = [
+        position
+        for position in table.unused(())
+        if table.titles[position].casefold().startswith("answer.")
+    ]
+    labels = table.given.get("label") or [
+        position for position in answers if _holds_labels(table, position)
+    ]
+    labels = labels or role_columns(table, "label")
+    if not labels:
         raise table.error(f"has no Answer column of labels. Add {column_option('label', 'TITLE')}.")
     if "label" not in table.given:
         table.note(set(answers) - set(labels), "left out as free text; see --column TITLE=label")
@@ -95,11 +109,13 @@ def _read_turk(table: UserTable, raters: Sequence[str] | None) -> Cells:
     return _cells(table, labels, raters, rows)
 
 
-def _holds_labels(table: UserTable, at: int) -> bool:
-    """Not comments, spans or other answers that hardly ever recur."""
-    coded = table.coded(at)
+def _holds_labels(table: UserTable, position: int) -> bool:
+    """Tell whether a column holds labels, and not comments, spans or texts that seldom recur."""
+    coded = table.coded(position)
     values = [value for value in coded.values if value]
-    if is_remark(table.titles[at]) or any(v[0] in "[{" and members(v) is None for v in values):
+    if is_remark(table.titles[position]) or any(
+        v[0] in "[{" and members(v) is None for v in values
+    ):
         return False
     parts = {part for value in values for part in members(value) or [value]}
     numeric = all(part.replace(".", "").lstrip("-").isdecimal() for part in parts)
