@@ -24,19 +24,27 @@ from annotate.llm.http_request import Response, Wire, printable
 from annotate.llm.model import Model
 from annotate.llm.prices import Prices
 from annotate.llm.protocol import CallFailedError, QueuedError, Reply, Request
-from annotate.llm.response_handling import read, verdict
+from annotate.llm.responses import read, reply_or_retry
 from annotate.llm.server import ServerBackend
 from annotate.llm.server_errors import FATAL, TransientError
 from annotate.llm.settings import ModelOptions
 
 T = TypeVar("T")
 MAX_REQUESTS = 50_000
+"""The most requests that OpenAI accepts in one batch file."""
 MAX_BYTES = 200_000_000
+"""The largest batch file that OpenAI accepts, in bytes."""
 TRIES = 3
-"""Waves in which one request may expire or meet a server error, before it counts as failed."""
+"""How many times a batched request may expire or meet a server error before it counts as failed."""
 
 
 class BatchModel(Model):
+    """A `Model` that sends its requests through OpenAI's Batch API, at half the price.
+
+    A request with no cached reply is queued and raises QueuedError. All that one pass over the job
+    queues is called a wave, and is sent together.
+    """
+
     def __init__(
         self,
         options: ModelOptions,
@@ -55,7 +63,7 @@ class BatchModel(Model):
         self._any_request = Request((), {"type": "object"}, max_tokens=options.max_tokens)
         self._wave: Wave | None = None
         self._queued: dict[str, tuple[float, BatchFile]] = {}
-        """The wave's keys, with what is set aside for each and its file."""
+        """For each queued request's cache key, the dollars reserved for it and its batch file."""
         self._most_tokens = self._learner.batch_tokens
         self._full, self._over_cap, self._checked = False, 0.0, self._learner.checked
         self._checking = asyncio.Lock()
@@ -63,11 +71,16 @@ class BatchModel(Model):
         self._tries: Counter[str] = Counter()
         self._failed: dict[str, CallFailedError] = {}
         self._held: dict[str, Reply] = {}
-        """Replies from before a removal or a redaction, which are stored only if asked for."""
+        """By cache key, replies to batches that were sent before a dialogue was removed or
+        redacted.
+
+        Each is stored only if the job asks for it again, so that erased text does not come back.
+        """
         self._collected: list[tuple[BatchFile, Batch]] = []
         self._stop: CallFailedError | None = None
 
     async def work_through(self, items: Sequence[T], work: Callable[[T], Awaitable[None]]) -> None:
+        """Call `work` on every item and send the queued requests, until no request is left."""
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
             await self._resume()
@@ -79,7 +92,10 @@ class BatchModel(Model):
             raise CostCapError(self.budget, self._over_cap)
 
     async def _resume(self) -> None:
-        """Collect what an earlier command left. What it had not sent is made under today's cap."""
+        """Collect the batches that an earlier command sent, and delete the files that it did not.
+
+        The unsent requests are queued again, under this command's cost cap.
+        """
         for file in BatchFile.waiting_in(self._folder):
             if file.file_id and not file.batch_id:
                 file.batch_id = await self._api.find(file)
@@ -91,6 +107,8 @@ class BatchModel(Model):
         await self._collect(BatchFile.waiting_in(self._folder))
 
     async def _fill_wave(self, items: Sequence[T], work: Callable[[T], Awaitable[None]]) -> bool:
+        """Pass over the items once to queue their requests, and return whether any was queued."""
+
         async def unless_full(item: T) -> None:
             if self._held or not self._full:
                 await work(item)
@@ -117,7 +135,8 @@ class BatchModel(Model):
             raise CallFailedError(self._failed[key].cause, self._failed[key].detail)
         async with self._checking:
             if not self._checked:
-                with suppress(CallFailedError):  # Then the waves must show what is wrong.
+                # If the test request fails, the batch is sent anyway, and its results say why.
+                with suppress(CallFailedError):
                     await self._server.check()
                 self._checked = True
                 self.book()
@@ -126,6 +145,7 @@ class BatchModel(Model):
         raise QueuedError("queued", "it waits for the next wave")
 
     def _queue(self, key: str, request: Request) -> None:
+        """Add a request to the wave, unless it would pass the token limit or the cost cap."""
         wave = self._wave or Wave(self._folder, self._learner.dialect, MAX_REQUESTS, MAX_BYTES)
         self._wave, dialect = wave, self._own_dialects.get(key, wave.dialect)
         body, dearest = self._server.prepared(request, dialect)
@@ -140,12 +160,16 @@ class BatchModel(Model):
             self._over_cap = worst
 
     def _give_up(self, keys: list[str], failure: CallFailedError) -> None:
-        """A failure is remembered, or each wave would send its request again."""
+        """Record a request as failed, so that later waves do not send it again.
+
+        A request that is only waiting in the queue has not failed, and is left alone.
+        """
         if not isinstance(failure, QueuedError):
             super()._give_up(keys, failure)
             self._failed[keys[0]] = CallFailedError(failure.cause, failure.detail)
 
     async def _send_wave(self) -> None:
+        """Submit each file of the current wave, then wait for the results and store them."""
         sent = []
         for file in self._wave.files if self._wave else ():
             try:
@@ -153,22 +177,27 @@ class BatchModel(Model):
                 sent.append(file)
             except BatchRefusedError as error:
                 await self._api.discard(file)
-                self._not_taken(file, error.detail)
+                self._handle_refusal(file, error.detail)
         await self._collect(sent)
 
     async def _collect(self, files: list[BatchFile]) -> None:
-        """All that was paid for is stored first, and no finished file is left to block a rerun."""
+        """Wait for each file's batch, store its replies and delete the files.
+
+        An error that stops the run is raised only afterwards, so no reply that was paid for is
+        lost.
+        """
         for file in files:
             batch = await self._api.wait(file)
             if batch.status == "failed":
                 errors = (batch.errors.data or []) if batch.errors else []
-                self._not_taken(file, "; ".join(f"{e.code}: {e.message}" for e in errors[:3]))
+                self._handle_refusal(file, "; ".join(f"{e.code}: {e.message}" for e in errors[:3]))
             elif batch.status == "cancelled":
                 self._stop = CallFailedError("no_batches", "it was cancelled")
             self._server.requests += len(self._keys_in(file))
             async for result in self._api.results(batch):
-                self._take(result, file)
-            for key in self._keys_in(file):  # Done and billed, for all we know.
+                self._handle_result(result, file)
+            # A request without a result may still have been run and billed.
+            for key in self._keys_in(file):
                 self._settle(key, Billed.PERHAPS)
                 self._try_again(key, CallFailedError("expired", "the batch gave no result for it"))
             self.book()
@@ -179,8 +208,12 @@ class BatchModel(Model):
         if self._stop:
             raise self._server.stop(self._stop.cause, self._stop.detail)
 
-    def _not_taken(self, file: BatchFile, said: str) -> None:
-        """Nothing of the file was run. If the queue was too short for it, waves get smaller."""
+    def _handle_refusal(self, file: BatchFile, said: str) -> None:
+        """Handle a batch file that the provider refused to run, given the error that it `said`.
+
+        If the account's queue was too small for it, later waves get smaller. Otherwise the run
+        stops.
+        """
         only_one = len(self._queued) == 1
         for key in self._keys_in(file):
             self._settle(key, Billed.NOT)
@@ -197,7 +230,10 @@ class BatchModel(Model):
             fitted = tried and (not limit or tried <= limit)
             self._most_tokens = tried // 2 if tried and fitted else limit
 
-    def _take(self, result: dict[str, Any], file: BatchFile) -> None:
+    def _handle_result(self, result: dict[str, Any], file: BatchFile) -> None:
+        """Handle one line of a batch's results: store its reply, or arrange a retry or a
+        failure.
+        """
         key, answer = str(result.get("custom_id")), result.get("response")
         if not isinstance(answer, dict):
             self._settle(key, Billed.NOT)
@@ -211,7 +247,7 @@ class BatchModel(Model):
         found, billed = read(response)
         self._settle(key, billed)
         try:
-            outcome = verdict(found, response, self._any_request, used, self._server.key)
+            outcome = reply_or_retry(found, response, self._any_request, used, self._server.key)
         except TransientError as error:
             self._try_again(key, error)
         except CallFailedError as error:
@@ -231,13 +267,18 @@ class BatchModel(Model):
         return [key for key, (_, queued_in) in self._queued.items() if queued_in is file]
 
     def _settle(self, key: str, outcome: Reply | Billed) -> None:
-        """What an earlier command sent is in the spending, but was under that command's cap."""
+        """Record what one batched request cost, and release the money reserved for it.
+
+        A request that an earlier command sent adds to the spending, but not towards this command's
+        cap.
+        """
         if key in self._queued:
             self.meter.settle(Attempt(self._any_request, self._queued.pop(key)[0], outcome))
         else:
             self.meter.charge(self._any_request, outcome)
 
     def _try_again(self, key: str, error: CallFailedError) -> None:
+        """Count a failed try of a request, and mark the request as failed after `TRIES` of them."""
         self._tries[key] += 1
         if self._tries[key] >= TRIES:
             self._failed[key] = error

@@ -1,4 +1,4 @@
-"""One file's way through OpenAI's Batch API, and the records that keep it from going twice."""
+"""Writing, sending and collecting files for OpenAI's Batch API, so that none is sent twice."""
 
 import asyncio
 import json
@@ -23,9 +23,10 @@ from schemas.errors import InputError
 
 @dataclass
 class BatchFile:
-    """Its record is written when the file is whole, and again after each step at the provider.
+    """One file of requests for the Batch API, and how far it has got at the provider.
 
-    The record holds no dialogue's text. The requests, at `path`, are deleted once uploaded.
+    This state is saved in a JSON record after each step, so that a later command can go on. The
+    record holds no dialogue's text. The requests, at `path`, are deleted once uploaded.
     """
 
     path: Path
@@ -33,12 +34,16 @@ class BatchFile:
     file_id: str | None = None
     batch_id: str | None = None
     own_dialects: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """By key, for the requests that are sent again in another way than the rest."""
+    """By cache key, the dialect of each request that is worded unlike the rest of the file."""
     outdated: bool = False
-    """Dialogues were removed or redacted since, so only replies that are asked for are stored."""
+    """Whether a dialogue was removed or redacted after this file was sent.
+
+    If so, only the replies that the job asks for again are stored.
+    """
 
     @classmethod
     def waiting_in(cls, folder: Path, within: str = "") -> list["BatchFile"]:
+        """Return the batch files recorded in `folder`, or in its subfolders that match `within`."""
         return [cls._read(record) for record in sorted(folder.glob(f"{within}*.json"))]
 
     @classmethod
@@ -52,6 +57,7 @@ class BatchFile:
 
     @property
     def record(self) -> Path:
+        """The path of the JSON file in which this batch file's state is saved."""
         return self.path.with_suffix(".json")
 
     def save(self) -> None:
@@ -65,7 +71,10 @@ class BatchFile:
 
 
 def erase_requests(root: Path) -> None:
-    """Delete the text of every model's requests. What is at a provider can still be collected."""
+    """Delete every batch request file under `root`, since these hold dialogues' text.
+
+    A batch that is already at a provider is marked as outdated, and can still be collected.
+    """
     for file in BatchFile.waiting_in(root, "*/"):
         if file.file_id is None:
             file.remove()
@@ -77,7 +86,7 @@ def erase_requests(root: Path) -> None:
 
 
 class Wave:
-    """The requests for one round at the provider, written to as many files as they need."""
+    """The requests that go to the Batch API together, written to as many files as they need."""
 
     def __init__(self, folder: Path, dialect: Dialect, most_requests: int, most_bytes: int) -> None:
         self.dialect, self.files, self.tokens = dialect, list[BatchFile](), 0
@@ -86,6 +95,7 @@ class Wave:
         self._lines = 0
 
     def add(self, key: str, line: bytes, dialect: Dialect) -> BatchFile:
+        """Append one request's line, and return its file. A new file starts when one is full."""
         if self._writing and (
             self._lines == self._most_requests
             or self._writing.tell() + len(line) > self._most_bytes
@@ -109,39 +119,50 @@ class Wave:
 
 
 def tokens_in(line: bytes) -> int:
-    """A generous estimate, since a wave over the account's limit fails whole."""
+    """Return a high estimate of the tokens in one line of a batch file.
+
+    It errs on the high side because a batch over the account's limit fails as a whole.
+    """
     return len(line) // 3
 
 
 T = TypeVar("T")
 FIRST_POLL, LAST_POLL = 1.0, 60.0
+"""The shortest and the longest pause between two calls to the Batch API, in seconds."""
 _ENDED = ("completed", "expired", "cancelled", "failed")
 
 
 class BatchRefusedError(CallFailedError):
-    """The provider answered no, so the call did nothing. The cause `model` stands for a 404."""
+    """The provider refused a Batch API call, so the call had no effect.
+
+    A 404 response has the cause `model`.
+    """
 
 
 class BatchApi:
+    """The calls to OpenAI's Batch API, each retried when the network or the server fails."""
+
     def __init__(self, server: ServerBackend, client: openai.AsyncOpenAI) -> None:
         self._server, self._client = server, client
 
     async def submit(self, file: BatchFile) -> None:
+        """Upload a file of requests and start its batch, saving the record after each step."""
         upload = partial(self._client.files.create, file=file.path, purpose="batch")
-        file.file_id = (await self._patiently(upload)).id
+        file.file_id = (await self._with_retries(upload)).id
         file.save()
         file.path.unlink()
-        file.batch_id = await self._patiently(partial(self._find_or_create, file))
+        file.batch_id = await self._with_retries(partial(self._find_or_create, file))
         file.save()
 
     async def find(self, file: BatchFile) -> str | None:
-        """The batch that an earlier command made of an uploaded file, if it got that far."""
-        return await self._patiently(partial(self._find, file))
+        """Return the id of the batch that was started from an uploaded file, or None."""
+        return await self._with_retries(partial(self._find, file))
 
     async def wait(self, file: BatchFile) -> Batch:
+        """Poll the provider until the file's batch has ended, and return the batch."""
         pause, announced = FIRST_POLL, False
         while True:
-            batch = await self._patiently(partial(self._retrieve, file))
+            batch = await self._with_retries(partial(self._retrieve, file))
             if batch.status in _ENDED:
                 return batch
             if pause >= LONG_WAIT / 2 and not announced:
@@ -152,10 +173,13 @@ class BatchApi:
             pause = min(pause * 1.5, LAST_POLL)
 
     async def results(self, batch: Batch) -> AsyncIterator[dict[str, Any]]:
-        """The lines of the output and the error file, in no order. An expired batch has some."""
+        """Yield each line of a batch's output and error files as a dict, in no fixed order.
+
+        A batch that expired still has results for the requests that were done in time.
+        """
         for name in filter(None, (batch.output_file_id, batch.error_file_id)):
             try:
-                content = await self._patiently(partial(self._client.files.content, name))
+                content = await self._with_retries(partial(self._client.files.content, name))
             except BatchRefusedError as error:
                 if not error.detail.startswith(("HTTP 404", "HTTP 410")):
                     raise
@@ -173,11 +197,13 @@ class BatchApi:
                     yield result
 
     async def discard(self, file: BatchFile, batch: Batch | None = None) -> None:
-        """Delete the files at the provider, as they hold dialogues, and only then the record."""
+        """Delete a batch's files at the provider, as they hold dialogues, and then its local
+        record.
+        """
         results = (batch.output_file_id, batch.error_file_id) if batch else ()
         for name in filter(None, (file.file_id, *results)):
             try:
-                await self._patiently(partial(self._client.files.delete, name))
+                await self._with_retries(partial(self._client.files.delete, name))
             except BatchRefusedError as error:
                 if not error.detail.startswith(("HTTP 404", "HTTP 410")):
                     note = f"Delete {name} at the provider yourself ({error.detail})."
@@ -201,7 +227,10 @@ class BatchApi:
         return None
 
     async def _find_or_create(self, file: BatchFile) -> str:
-        """An earlier try may have made the batch and lost the answer, so look first."""
+        """Return the id of the uploaded file's batch, starting one only if there is none.
+
+        An earlier try may have started the batch and lost the response.
+        """
         if found := await self._find(file):
             return found
         made = await self._client.batches.create(
@@ -211,8 +240,11 @@ class BatchApi:
         )
         return made.id
 
-    async def _patiently(self, call: Callable[[], Awaitable[T]]) -> T:
-        """Outlast a laptop that has just woken and has no network yet."""
+    async def _with_retries(self, call: Callable[[], Awaitable[T]]) -> T:
+        """Return the result of a Batch API call, trying up to eight times with growing pauses.
+
+        That is long enough for a laptop that has just woken to get its network back.
+        """
         cause = said = ""
         for attempt in range(8):
             try:

@@ -1,4 +1,4 @@
-"""Every reply that a model gave, so that none is paid for twice.
+"""The reply cache, which stores every reply of a model so that none is paid for twice.
 
 Its SQL is here and not in `workspace/`, because `infer` keeps such a file without a workspace.
 """
@@ -21,7 +21,10 @@ from annotate.privacy.permissions import create_private
 from schemas.errors import InputError
 
 REMEMBERED_FOR = 7 * 24 * 3600
-"""Seconds. After that a server is met afresh, as it may have been upgraded."""
+"""For how many seconds the cache remembers which parameters a server accepts.
+
+After that they are found out again, as the server may have been upgraded.
+"""
 # NORMAL survives a killed process. Only a power cut can cost the last few replies.
 _TABLES = """
 PRAGMA journal_mode = WAL;
@@ -41,6 +44,8 @@ CREATE TABLE IF NOT EXISTS spending (
 
 
 class DamagedCacheError(InputError):
+    """The reply cache's file is corrupt. The message says that it is safe to delete."""
+
     def __init__(self, path: Path, problem: object) -> None:
         super().__init__(
             f"The reply cache {path} is damaged ({problem}). Delete it, with its -wal and -shm "
@@ -49,18 +54,21 @@ class DamagedCacheError(InputError):
 
 
 class ReplyCache:
-    """A SQLite file that can be deleted. It holds hashes of requests, and not their text."""
+    """A SQLite file of models' replies, each stored under a hash of its request.
+
+    It holds no request's text, and deleting it loses no label.
+    """
 
     def __init__(self, path: Path, account: str = "") -> None:
-        """What is spent while it is open is put down to `account`, such as a run's name."""
+        """Open or create the cache at `path`. Spending is recorded under the name `account`."""
         self._path, self._account, self._session = path, account, uuid.uuid4().hex
         self.origin: tuple[str, str] | None = None
-        """The model and the server whose replies are being stored, which `put` records."""
+        """The model's name and the server's host, which `put` records with each reply."""
         if os.access(path.parent, os.W_OK):
             create_private(path)
         # In a folder that cannot be written, SQLite reads a WAL file only as immutable.
         frozen = path.exists() and not all(os.access(p, os.W_OK) for p in (path, path.parent))
-        address = path.absolute().as_uri() + "?immutable=1" * frozen
+        address = path.absolute().as_uri() + ("?immutable=1" if frozen else "")
         self._db = sqlite3.connect(address, isolation_level=None, timeout=120, uri=True)
         try:
             with self._reading():
@@ -70,14 +78,18 @@ class ReplyCache:
             raise
 
     def get(self, key: str) -> Reply | None:
-        """The stored reply, passing over those that failed."""
+        """Return the reply stored under `key`, or None. Replies marked as failed are ignored."""
         rows = self._rows("SELECT reply FROM replies WHERE key = ? AND NOT failed LIMIT 1", key)
         return self._reply(rows[0][0]) if rows else None
 
     def put(
         self, key: str, reply: Reply, total: Spending | None = None, about: Iterable[str] = ()
     ) -> None:
-        """Store a reply, and in the same write the spending so far, so that a kill hides none."""
+        """Store a reply under `key`, with the `total` spending so far and the dialogues it is
+        `about`.
+
+        It is one write, so a killed process cannot leave a reply whose cost is not recorded.
+        """
         with self._writing():
             self._db.execute(
                 "INSERT INTO replies (key, reply) VALUES (?, ?)", [key, json.dumps(vars(reply))]
@@ -89,21 +101,24 @@ class ReplyCache:
                 self.book(total)
 
     def link(self, key: str, dialogues: Iterable[str]) -> None:
-        """Record whose text the request held, for `erase`."""
+        """Record which dialogues a request quoted, so that `erase` can find its reply."""
         for dialogue in dialogues:
             self._rows("INSERT OR IGNORE INTO subjects VALUES (?, ?)", dialogue, key)
 
     def book(self, total: Spending) -> None:
-        """Record all that was spent since the cache was opened."""
+        """Store the total that was spent since the cache was opened, replacing the last total."""
         row = self._session, self._account, *vars(total).values()
         self._rows("INSERT OR REPLACE INTO spending VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
 
     def sessions(self) -> list[tuple[Any, ...]]:
-        """For each time it was opened: an id, the account, and the attributes of a Spending."""
+        """Return one row of spending for each opening of the cache in which something was spent.
+
+        A row has the session's id, its account, and then the attributes of a `Spending`.
+        """
         return self._rows("SELECT * FROM spending")
 
     def mark_failed(self, keys: Iterable[str]) -> None:
-        """Keep these replies on record, but ask afresh next time."""
+        """Mark the replies under these keys as failed, so that their requests are sent again."""
         self._rows(
             "UPDATE replies SET failed = 1 WHERE key IN (SELECT value FROM json_each(?))",
             json.dumps(list(keys)),
@@ -113,33 +128,39 @@ class ReplyCache:
         self._rows("INSERT OR IGNORE INTO hosts VALUES (?, ?)", model, host)
 
     def hosts(self) -> list[tuple[str, str]]:
-        """Each model's name with each server at which it has answered."""
+        """Return a (model, host) pair for each server at which each model has answered."""
         return self._rows("SELECT model, host FROM hosts ORDER BY model, host")
 
     def remember_server(self, key: str, learnt: str) -> None:
+        """Store the JSON text of what was learnt about a server, with the present time."""
         self._rows("INSERT OR REPLACE INTO servers VALUES (?, ?, ?)", key, learnt, time.time())
 
     def recall_server(self, key: str) -> str | None:
+        """Return the JSON text of what was learnt about a server, or None if it is missing or
+        old.
+        """
         query = "SELECT learnt FROM servers WHERE key = ? AND at > ?"
         rows = self._rows(query, key, time.time() - REMEMBERED_FOR)
         return rows[0][0] if rows else None
 
     def erase(self, dialogues: Collection[str]) -> int:
-        """Delete the replies about these dialogues for good, and say how many there were.
+        """Permanently delete the replies about these dialogues, and return how many were deleted.
 
-        Replies that name no dialogue go too, since any of them may be about one of these.
+        Replies that are linked to no dialogue go too, since any of them may be about one of these.
         """
         theirs = "SELECT key FROM subjects WHERE dialogue IN (SELECT value FROM json_each(:ids))"
         ids = {"ids": json.dumps(list(dialogues))}
-        with self._for_good():
+        with self._erasing_write():
             self._db.execute(f"DELETE FROM subjects WHERE key IN ({theirs})", ids)
             return self._db.execute(
                 "DELETE FROM replies WHERE key NOT IN (SELECT key FROM subjects)"
             ).rowcount
 
     def rewrite(self, change: Callable[[str], str]) -> int:
-        """Pass every text of every reply through `change`, for good. Gives how many differ."""
-        with self._for_good():
+        """Permanently replace each stored reply's texts by `change(text)`, and count the changed
+        replies.
+        """
+        with self._erasing_write():
             changed = []
             for row, stored in self._db.execute("SELECT rowid, reply FROM replies"):
                 old = self._reply(stored)
@@ -156,7 +177,9 @@ class ReplyCache:
             raise DamagedCacheError(self._path, " ".join(found.split()))
 
     def copy_to(self, path: Path) -> None:
-        """Write a consistent copy of a cache that may be in use, unless it is damaged."""
+        """Copy the cache to `path`, even while it is in use. A damaged one raises
+        DamagedCacheError.
+        """
         self.check()
         with self._reading(), closing(sqlite3.connect(path)) as copy:
             self._db.backup(copy)
@@ -176,6 +199,7 @@ class ReplyCache:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
+        """Turn SQLite's errors about a corrupt file, within the block, into DamagedCacheError."""
         try:
             yield
         except sqlite3.DatabaseError as error:
@@ -192,8 +216,10 @@ class ReplyCache:
                 yield
 
     @contextmanager
-    def _for_good(self) -> Iterator[None]:
-        """A write that leaves nothing of the old rows in free pages or in the log."""
+    def _erasing_write(self) -> Iterator[None]:
+        """Run the block as one write, then wipe the old rows from the file's free pages and its
+        log.
+        """
         self._rows("PRAGMA secure_delete = ON")
         with self._writing():
             yield
@@ -203,7 +229,10 @@ class ReplyCache:
 
 
 def _changed(text: str, change: Callable[[str], str]) -> str:
-    """Also inside JSON's strings, where an escape such as \\u00eb would hide a name."""
+    """Return `text` with `change` applied to it, and to each decoded JSON string inside it.
+
+    Without the decoding, a JSON escape for a letter such as ë would hide a name.
+    """
 
     def inside(quoted: "re.Match[str]") -> str:
         try:

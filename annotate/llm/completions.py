@@ -27,15 +27,19 @@ ENDINGS = {
     "abort": "error",  # vLLM
     "insufficient_system_resource": "error",  # DeepSeek
 }
+"""Maps each provider's `finish_reason` to `stop`, `length`, `content_filter` or `error`."""
 MAX_REPLY = 200_000
-"""Characters. A longer answer is a failure, and is not stored."""
+"""The most characters that an answer may have. A longer one fails, and is not stored."""
 ROOM_TO_REASON = 1000
-"""Tokens. A short reply that fills such a limit is reasoning or a loop, and no part is kept."""
+"""The token limit from which a reply that is cut off always fails.
+
+A reply that should be short and fills such a limit is reasoning or a loop.
+"""
 _SENTENCES = re.compile(r""".*(?:[.!?]["”')*]*(?=\s|$)|[\u3002\uff01\uff1f])""", re.DOTALL)
 
 
 def ending_of(reply: Reply) -> str | None:
-    """A value of ENDINGS, or None for an ending that is not known."""
+    """Return why a reply ended: `stop`, `length`, `content_filter`, `error`, or None if unknown."""
     return ENDINGS.get(reply.finish.partition(":")[0].strip().casefold())
 
 
@@ -51,18 +55,21 @@ def check_ending(reply: Reply) -> None:
 
 
 def fits_schema(answer: str, schema: dict[str, Any]) -> bool:
-    """Whether the answer has the outline that a server which enforces `schema` would give it."""
+    """Return whether the answer is one JSON object with every key that `schema` requires."""
     found = whole_object(answer)
     return found is not None and found.keys() >= set(schema.get("required", ()))
 
 
 def keeps_cut(reply: Reply, request: Request) -> bool:
-    """Whether the reply reached the token limit, and the request takes it as far as it goes."""
+    """Return whether the reply was cut off at the token limit, and its request accepts that."""
     return ending_of(reply) == "length" and request.keep_cut and request.max_tokens < ROOM_TO_REASON
 
 
 def finished(reply: Reply, request: Request) -> Split:
-    """The answer and the reasoning behind it, or CallFailedError."""
+    """Return a reply's answer and its reasoning, or raise CallFailedError if it is unfinished.
+
+    A reply is unfinished if it was refused, filtered, or cut off where the request forbids that.
+    """
     check_ending(reply)
     answer, reasoning = split_reasoning(reply.text)
     if ending_of(reply) == "length" and not (answer and keeps_cut(reply, request)):
@@ -73,7 +80,7 @@ def finished(reply: Reply, request: Request) -> Split:
 
 
 MAX_REASONING = 20_000
-"""Characters that are stored. They are the last ones, which lead to the answer."""
+"""How many characters of a model's reasoning are stored, counted from its end."""
 _REASONING_KEYS = (
     "reasoning_content",  # DeepSeek, llama.cpp, older vLLM
     "reasoning",  # OpenRouter, Ollama, vLLM
@@ -86,7 +93,10 @@ _DETAILS = {
 
 
 def reply_in(completion: Any) -> Reply | None:
-    """The answer apart from any reasoning, or None if this is no chat completion."""
+    """Parse a chat completion's JSON into a `Reply`, or return None if it is no completion.
+
+    The model's reasoning is separated from its answer.
+    """
     try:
         choice = completion["choices"][0]
         message = choice.get("message") or {}
@@ -109,12 +119,14 @@ def reply_in(completion: Any) -> Reply | None:
 
 
 def content_in(completion: Any) -> str:
-    """The content as the model wrote it, of a completion that `reply_in` has read."""
+    """Return a chat completion's message text as the model wrote it, with any inline reasoning."""
     return _parts((completion["choices"][0].get("message") or {}).get("content"))[0]
 
 
 def first_tokens(completion: Any) -> list[tuple[str, float]]:
-    """The likeliest first tokens with their probabilities, if the server gave any."""
+    """Return the likeliest first tokens of a completion with their probabilities, or an empty
+    list.
+    """
     try:
         listed = completion["choices"][0]["logprobs"]["content"][0]["top_logprobs"]
         return [(str(one["token"]), math.exp(min(one["logprob"], 0))) for one in listed]
@@ -123,7 +135,9 @@ def first_tokens(completion: Any) -> list[tuple[str, float]]:
 
 
 def usage_in(completion: Any) -> dict[str, Any]:
-    """Only the counts that are used, and only where they are counts."""
+    """Return the token counts and the cost that a completion reports, leaving out invalid
+    values.
+    """
     usage = completion.get("usage") if isinstance(completion, dict) else None
     if not isinstance(usage, dict):
         return {}
@@ -140,7 +154,10 @@ def _counts(given: Any, keys: tuple[str, ...]) -> dict[str, int]:
 
 
 def _parts(content: Any) -> tuple[str, str]:
-    """Text and thinking. Mistral sends a list of chunks, with lists inside those of thinking."""
+    """Split a message's `content` into its text and its reasoning.
+
+    Mistral sends the content as a list of chunks, with further lists inside the reasoning chunks.
+    """
     if not isinstance(content, list):
         return as_text(content), ""
     chunks = [chunk for chunk in content if isinstance(chunk, dict)]

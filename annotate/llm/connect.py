@@ -1,4 +1,4 @@
-"""From a model's name to a working `Model`."""
+"""Opening the `Model` that a command's options name, with the right back end."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -25,9 +25,10 @@ async def connect(
     account: str = "",
     trial: bool = False,
 ) -> AsyncIterator[Model]:
-    """The model behind the reply cache at `cache`. Models that share a `budget` share its cap.
+    """Open the model that `options` name, with its reply cache at `cache`, and close it afterwards.
 
-    A `trial` only tries the server out, so it need not be the one that the model was asked at.
+    Models that share a `budget` share its cap. Spending is recorded under `account`. A `trial` only
+    tests the server, so it skips the check that the model has not answered at another one.
     """
     budget, prices = budget or Budget(options.max_cost), options.prices()
     if budget.cap is not None and prices is None and not options.dry_run:
@@ -76,10 +77,10 @@ async def connect(
 
 
 def check_server(options: ModelOptions, cache: ReplyCache) -> None:
-    """Raise InputError if a model of this name has answered at other servers, and not at this.
+    """Raise InputError if a model of this name has answered at other servers, but not at this one.
 
-    A name does not identify a model: llama.cpp answers to any. The user's word that it is the
-    same one is remembered.
+    A name does not identify a model: llama.cpp answers to any. With --same-model the user confirms
+    that it is the same, and that is remembered.
     """
     known = [host for model, host in cache.hosts() if model == options.full_name]
     if not options.host or not known or options.host in known:
@@ -95,7 +96,10 @@ def check_server(options: ModelOptions, cache: ReplyCache) -> None:
 
 
 def open_backend(options: ModelOptions, cache: ReplyCache | None = None) -> Backend:
-    """Each is imported late: the SDK takes a second, and torch may be missing."""
+    """Return the back end for a model in this process, or for one at a server.
+
+    Each is imported only here, because OpenAI's SDK is slow to import and torch may be missing.
+    """
     if options.in_process:
         from annotate.llm.local.backend import LocalBackend
 

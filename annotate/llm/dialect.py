@@ -1,4 +1,4 @@
-"""How a request is put to a server, and what is known of each provider beforehand."""
+"""Dialects: which parameters a server accepts, and how a request is worded to suit it."""
 
 import json
 import re
@@ -11,14 +11,17 @@ from schemas.hashing import digest
 
 @dataclass(frozen=True)
 class Habits:
+    """What is known in advance about one provider's servers, such as how they take the API key."""
+
     hosts: str
-    """A pattern for the whole host name."""
+    """A regular expression that matches the whole host name of the provider's servers."""
     source: str
+    """The provider's document from which these facts come."""
     needs_key: bool = True
     key_header: str | None = None
-    """A header that carries the key, besides `Authorization`."""
+    """The name of an HTTP header that must carry the API key, besides `Authorization`."""
     openai_extras: bool = False
-    """It takes `store` and `prompt_cache_key`."""
+    """Whether the server accepts OpenAI's parameters `store` and `prompt_cache_key`."""
     ignores_schema: bool = False
 
 
@@ -45,6 +48,9 @@ _OTHERS = Habits(".*", "vLLM, Ollama and llama.cpp need no key by default", need
 
 
 def habits_of(host: str | None) -> Habits:
+    """Return what is known in advance about the provider at `host`, or the defaults for any
+    other.
+    """
     name = (host or "").casefold().removesuffix(":443")
     return next((one for one in HABITS if re.fullmatch(one.hosts, name)), _OTHERS)
 
@@ -54,10 +60,18 @@ THINKING_SWITCHES: tuple[dict[str, Any], ...] = (
     {"chat_template_kwargs": {"enable_thinking": False}},  # vLLM, llama.cpp
     {"reasoning_effort": "none"},  # Ollama, which ignores the other; GPT-5.x; Gemini Flash
 )
+"""The request parameters that are tried in turn to stop a model from reasoning first."""
 OPTION_TOKENS = 16
-"""For a model that refuses to write only one. GPT-5.x gives logprobs from four."""
+"""The token limit for picking an option, where a model refuses a limit of one token.
+
+GPT-5.x, for example, gives logprobs only with a limit of four or more.
+"""
 LEAST_ROOM, LEAST_ROOM_TO_CUT, AMPLE_ROOM = 64, 256, 1024
-"""Tokens for the reply. A prompt that leaves less than the least is too long."""
+"""Numbers of reply tokens, for fitting a reply into what a prompt leaves of the context.
+
+A prompt is too long if it leaves less than LEAST_ROOM, or LEAST_ROOM_TO_CUT for a reply that may be
+cut off. An estimate of the prompt's size never lowers the limit below AMPLE_ROOM.
+"""
 _ABOUT_SCHEMAS = re.compile(r"response[_ ]format|schema|json[_ ](object|mode)|grammar|structured")
 _NO_SYSTEM = re.compile(
     r"system (role|message|prompt)s? .{0,12}not (supported|allowed)|support 'system'"  # vLLM, o1
@@ -72,26 +86,33 @@ _MOST_TOKENS = re.compile(  # OpenAI, Groq, Anthropic, DeepSeek
 
 @dataclass(frozen=True)
 class Dialect:
-    """Batch records hold these attributes by name, so none can be renamed."""
+    """The parameters and limits that one server accepts, by which requests to it are worded.
+
+    Batch records hold these attributes by name, so none can be renamed.
+    """
 
     temperature: bool = True
     token_limit: str | None = "max_tokens"  # First, since Ollama silently ignores the newer name.
     response_format: str | None = "json_schema"
     top_logprobs: int = 20  # The most that OpenAI and vLLM give. Zero if the server gives none.
-    stop_thinking: int = 0  # For options: the place in THINKING_SWITCHES.
+    stop_thinking: int = 0  # Which of THINKING_SWITCHES is sent when an option is to be picked.
     openai_extras: bool = False
     explicit_cache: bool = False
     system_role: bool = True
     ignores_schema: bool = False
     opens_thinking: bool = False  # Its template opens the reasoning, so a reply starts inside it.
     option_tokens: int = 1
-    most_tokens: int | None = None  # For a reply.
-    context: int | None = None  # For the prompt and the reply together.
-    room: int | None = None  # What one prompt leaves of the context.
+    most_tokens: int | None = None  # The most tokens that the model writes in one reply.
+    context: int | None = None  # The most tokens in the prompt and the reply together.
+    room: int | None = None  # The tokens that this request's prompt leaves for the reply.
 
     @classmethod
     def of(cls, model: str) -> "Dialect":
-        """For OpenAI's own server. From GPT-5.6 it charges extra to cache each whole prompt."""
+        """Return the dialect to start with for `model` at OpenAI's own server.
+
+        From GPT-5.6 OpenAI charges extra to cache each whole prompt, so only the fixed part is
+        cached.
+        """
         release = re.match(r"gpt-(\d+(?:\.\d)?)", model)
         return cls(openai_extras=True, explicit_cache=bool(release and float(release[1]) >= 5.6))
 
@@ -100,7 +121,9 @@ class Dialect:
         return self.response_format == "json_schema" and not self.ignores_schema
 
     def fitted(self, request: Request) -> Request:
-        """The messages and the token limit as they are sent."""
+        """Return the request with its messages and token limit adjusted to what the server
+        accepts.
+        """
         messages = request.messages
         if request.schema and (not self.enforces_schema or is_follow_up(request)):
             messages = _with_schema(messages, request.schema)
@@ -117,7 +140,9 @@ class Dialect:
         return replace(request, messages=messages, max_tokens=limit)
 
     def body(self, request: Request) -> dict[str, Any]:
-        """For a request that is `fitted`."""
+        """Return the JSON body of the chat completion call, for a request that `fitted`
+        returned.
+        """
         body: dict[str, Any] = {"messages": list(request.messages)}
         if self.temperature:
             body["temperature"] = request.temperature
@@ -143,7 +168,10 @@ class Dialect:
         return body
 
     def without(self, complaint: str, request: Request) -> "Dialect | None":
-        """The dialect that avoids what a server's error names. Each step is taken only once."""
+        """Return a dialect that avoids the parameter that a server's error names, or None.
+
+        No change is made twice, so retrying with the result always comes to an end.
+        """
         if request.options and (other := self._for_options(complaint)):
             return other
         if self.explicit_cache and "prompt_cache" in complaint:
@@ -164,7 +192,10 @@ class Dialect:
         return None
 
     def with_room(self, complaint: str, request: Request) -> "Dialect | None":
-        """A lower token limit, if the error is that the prompt and the limit do not both fit."""
+        """Return a dialect with a lower token limit, after an error that the context is too small.
+
+        Return None for any other error, or if the prompt leaves too little room for a reply.
+        """
         if not (self.token_limit and (context := _CONTEXT.search(complaint))):
             return None
         asked, prompt = self.fitted(request).max_tokens, _PROMPT.search(complaint)
@@ -175,17 +206,23 @@ class Dialect:
         return replace(self, context=int(context[1]), room=room)
 
     def with_next_switch(self) -> "Dialect | None":
-        """The next way to keep a model from thinking before it picks an option."""
+        """Return a dialect that tries the next way to switch reasoning off, or None if all were
+        tried.
+        """
         left = self.stop_thinking + 1 < len(THINKING_SWITCHES)
         return replace(self, stop_thinking=self.stop_thinking + 1) if left else None
 
     def with_more_tokens(self) -> "Dialect":
-        """For a model that wrote nothing within the limit for an option."""
+        """Return the dialect to try after a model that had to pick an option wrote nothing.
+
+        It first allows more tokens, then switches reasoning off, and at last gives up on logprobs.
+        """
         if self.option_tokens < OPTION_TOKENS:
             return replace(self, option_tokens=OPTION_TOKENS)
         return self.with_next_switch() or replace(self, top_logprobs=0)
 
     def _for_options(self, complaint: str) -> "Dialect | None":
+        """Return a dialect that avoids an error about a request for logprobs, or None."""
         if any(name in complaint for name in THINKING_SWITCHES[self.stop_thinking]):
             return self.with_next_switch() or replace(self, top_logprobs=0)
         if "logprobs" in complaint:
@@ -197,18 +234,21 @@ class Dialect:
 
 
 def is_follow_up(request: Request) -> bool:
-    """A repair, which shows the schema to any server: the first reply did not keep to it."""
+    """Return whether the request holds an earlier reply, which it asks the model to correct."""
     return any(message["role"] == "assistant" for message in request.messages)
 
 
 def _with_schema(
     messages: tuple[dict[str, str], ...], schema: dict[str, Any]
 ) -> tuple[dict[str, str], ...]:
+    """Return the messages with the JSON schema added to the first user message, unless shown
+    already.
+    """
     compact = json.dumps(schema, separators=(",", ":"))
     forms = compact, json.dumps(schema)
-    at = next((at for at, one in enumerate(messages) if one["role"] == "user"), None)
-    if at is None or any(form in one["content"] for one in messages for form in forms):
+    index = next((index for index, one in enumerate(messages) if one["role"] == "user"), None)
+    if index is None or any(form in one["content"] for one in messages for form in forms):
         return messages
     ask = f"Answer with one JSON object and nothing else. It must fit this schema: {compact}"
-    shown = {"role": "user", "content": f"{messages[at]['content']}\n\n{ask}"}
-    return (*messages[:at], shown, *messages[at + 1 :])
+    shown = {"role": "user", "content": f"{messages[index]['content']}\n\n{ask}"}
+    return (*messages[:index], shown, *messages[index + 1 :])

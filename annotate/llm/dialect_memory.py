@@ -1,4 +1,4 @@
-"""What is learnt about a server: on what evidence, and how it is kept between commands."""
+"""Learning a server's dialect from its responses, and remembering it between commands."""
 
 import json
 from collections import Counter
@@ -10,8 +10,11 @@ from annotate.llm.protocol import Request
 from annotate.llm.settings import ModelOptions
 from schemas.hashing import digest
 
-EVIDENCE = 3
-"""Requests that must need a change before all get it. One that does without undoes as many."""
+VOTES_TO_CHANGE = 3
+"""How many requests must need a change of dialect before all requests get it.
+
+One request that works without the change cancels that many.
+"""
 _ALWAYS = ("temperature", "token_limit", "system_role", "explicit_cache", "most_tokens", "context")
 _FOR_OPTIONS = ("top_logprobs", "stop_thinking", "option_tokens")
 _NOTES = {
@@ -31,7 +34,11 @@ _NOTES = {
 
 
 class DialectLearner:
-    """A request that is rejected adapts on its own. The run follows only once that has worked."""
+    """Keeps the dialect in which a server's requests start, and updates it from their results.
+
+    A rejected request first changes only its own dialect. The shared one follows once that change
+    has worked for several requests.
+    """
 
     def __init__(self, options: ModelOptions, cache: ReplyCache | None) -> None:
         habits = habits_of(options.host)
@@ -42,22 +49,33 @@ class DialectLearner:
         learnt = json.loads((cache and cache.recall_server(self._key)) or "{}")
         self.dialect = replace(self._first, **learnt.get("dialect", {}))
         self.checked: bool = learnt.get("checked", False)
-        """Whether a direct request has tried the dialect, as must happen before a batch."""
+        """Whether a direct request has tested the dialect, which must happen before a batch is
+        sent.
+        """
         self.batch_tokens: int | None = learnt.get("batch_tokens")
-        """The account's limit on the tokens in its batch queue, once the provider has named it."""
+        """The most tokens that the account may have in the batch queue, or None if not known."""
         self._learnt_notes = self._describe()
         self.notes = list(self._learnt_notes)
-        """Kept up to date with the dialect. Others may add their own."""
+        """Sentences for the user on how requests were adapted. The back end may add its own."""
 
     def record(self, request: Request, start: Dialect, end: Dialect, *observed: str) -> None:
-        """Count a request that began in the dialect `start` and was answered in `end`."""
-        names = _ALWAYS + observed + _FOR_OPTIONS * bool(request.options)
-        for name in names + ("response_format",) * bool(request.schema):
+        """Learn from a request that began in the dialect `start` and was answered in `end`.
+
+        `observed` names further attributes of the dialect that the reply itself revealed.
+        """
+        names = [*_ALWAYS, *observed]
+        if request.options:
+            names += _FOR_OPTIONS
+        if request.schema:
+            names.append("response_format")
+        for name in names:
             if getattr(start, name) != getattr(self.dialect, name):
-                continue  # Requests beside this one have settled it.
+                continue  # Other requests have changed this attribute in the meantime.
             needed = getattr(end, name) != getattr(start, name)
-            self._votes[name] = max(self._votes[name] + (1 if needed else -EVIDENCE), -EVIDENCE)
-            if self._votes[name] >= EVIDENCE:
+            self._votes[name] = max(
+                self._votes[name] + (1 if needed else -VOTES_TO_CHANGE), -VOTES_TO_CHANGE
+            )
+            if self._votes[name] >= VOTES_TO_CHANGE:
                 self._votes[name] = 0
                 self.dialect = replace(self.dialect, **{name: getattr(end, name)})
                 self.save()
@@ -66,10 +84,12 @@ class DialectLearner:
         self.dialect = self._first
 
     def adopt(self, checked: Dialect) -> None:
+        """Use and save a dialect that a test request has shown to work."""
         self.dialect, self.checked = replace(checked, room=None), True
         self.save()
 
     def save(self) -> None:
+        """Store what was learnt in the reply cache, and bring `notes` up to date."""
         learnt = {"checked": self.checked, "batch_tokens": self.batch_tokens}
         others = [note for note in self.notes if note not in self._learnt_notes]
         self._learnt_notes = self._describe()
@@ -79,7 +99,9 @@ class DialectLearner:
             self._cache.remember_server(self._key, text)
 
     def _describe(self) -> list[str]:
-        """A sentence for each way in which the server is not asked as it was at first."""
+        """Return a sentence for each way in which the dialect differs from the one it started
+        as.
+        """
         now = self.dialect
         sampled = "no logprobs for the answer, so options are estimated by sampling"
         words = vars(now) | {

@@ -1,4 +1,4 @@
-"""Estimating a job by doing it with made-up replies, which are never stored."""
+"""Estimating a job's cost and time by doing it with made-up replies, which are never stored."""
 
 import json
 from collections.abc import Sequence
@@ -20,24 +20,30 @@ _SENTENCE = "This made-up sentence {} stands in for a reply, and is about as lon
 
 @dataclass(frozen=True)
 class CostEstimate:
-    """What is still to be sent to one model. Stored replies are not counted."""
+    """A dry run's estimate of the requests, tokens, cost and time for one model.
+
+    Requests whose replies are already in the cache are not counted.
+    """
 
     model: str
     host: str | None
-    """Where the prompts would go. None if they go to no server."""
+    """The server to which the prompts would go, or None if the model uses no server."""
     requests: int
     input_tokens: int
     output_tokens: int
     cost: float | None
-    """US dollars. None if the price is unknown."""
+    """The estimated cost in US dollars, or None if the price is unknown."""
     prices: Prices | None
     seconds: float | None
-    """None where it depends on the hardware, or on the Batch API's queue."""
+    """The estimated duration, or None if it depends on local hardware or the Batch API's queue."""
     sample_prompt: list[dict[str, str]]
 
 
 class DryBackend:
-    """Gives a valid reply of a usual length, so that the calls that depend on it are made too."""
+    """A back end for dry runs, which makes up a valid reply of a usual length and sends nothing.
+
+    The reply is valid so that the calls that depend on it are made and counted too.
+    """
 
     def __init__(self, identity: dict[str, Any]) -> None:
         self.identity = identity
@@ -55,10 +61,12 @@ class DryBackend:
         return Reply(text[-request.max_tokens * CHARACTERS_A_TOKEN :])
 
     async def close(self) -> None:
-        """There is nothing to close."""
+        """Do nothing, since this back end holds no connection."""
 
 
 class DryModel(Model):
+    """A `Model` for dry runs, which counts the requests and tokens that a real run would send."""
+
     def __init__(
         self,
         backend: DryBackend,
@@ -73,7 +81,10 @@ class DryModel(Model):
         self._sample: list[dict[str, str]] = []
 
     def estimate(self, scale: float = 1.0, reply_tokens: float | None = None) -> CostEstimate:
-        """For a job `scale` times as large as the one that was tried. `reply_tokens` is a mean."""
+        """Return the estimate for a job `scale` times as large as the one that was tried.
+
+        `reply_tokens` is the measured mean length of a reply. Without it the made-up replies count.
+        """
         options, counted = self._options, self._counted
         requests, read, written = (
             round(scale * n) for n in (counted.replies, counted.input_tokens, counted.output_tokens)
@@ -108,14 +119,16 @@ class DryModel(Model):
         return self._made_up[key]
 
     def _link(self, key: str, request: Request) -> None:
-        """A dry run changes nothing in the cache."""
+        """Record no link between a request and its dialogues, since a dry run leaves the cache
+        alone.
+        """
 
     def _give_up(self, keys: list[str], failure: CallFailedError) -> None:
-        """A dry run changes nothing in the cache."""
+        """Mark no reply as failed, since a dry run leaves the cache alone."""
 
 
 def together(stages: Sequence[CostEstimate]) -> CostEstimate:
-    """Of jobs for one model that run one after another."""
+    """Return the sum of the estimates of several jobs that one model does one after another."""
 
     def total(name: str) -> Any:
         values = [getattr(stage, name) for stage in stages]
@@ -126,6 +139,7 @@ def together(stages: Sequence[CostEstimate]) -> CostEstimate:
 
 
 def _made_up(schema: dict[str, Any], sentence: str) -> Any:
+    """Return a value that fits a JSON schema, with `sentence` for each free string."""
     if "enum" in schema:
         return schema["enum"][0]
     if schema.get("type") == "object":

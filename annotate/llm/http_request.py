@@ -1,4 +1,4 @@
-"""One HTTP request to a server, bounded in time and size. It decides nothing about the answer."""
+"""Sending one HTTP request to a model's server, with limits on its time and the response's size."""
 
 import asyncio
 import json
@@ -22,24 +22,31 @@ from annotate.privacy.remote import is_remote
 from schemas.errors import InputError
 
 MAX_RESPONSE = 8_000_000
-"""Bytes. Reading stops there."""
+"""The largest HTTP response that is read, in bytes. A larger one fails its request."""
 
 
 class Response(NamedTuple):
+    """A server's HTTP response: its status, its body and the seconds that it asks us to wait."""
+
     status: int
     body: Any
-    """Its JSON, or its text if it is none."""
+    """The parsed JSON of the response, or the start of its text if that is not JSON."""
     retry_after: float | None = None
 
 
 class Sender(Protocol):
+    """Anything that can post a request's body to a model's server, directly or through Ray."""
+
     async def post(self, body: bytes) -> Response: ...
 
     async def close(self) -> None: ...
 
 
 class Wire:
-    """Bytes in and out cost far less CPU than the SDK's typed wrappers, and can be counted."""
+    """The HTTP connection to an OpenAI-compatible server, which posts requests as raw bytes.
+
+    That costs far less CPU than the SDK's typed wrappers, and lets the response's size be limited.
+    """
 
     def __init__(self, options: ModelOptions) -> None:
         self._key, habits = key_of(options), habits_of(options.host)
@@ -69,7 +76,10 @@ class Wire:
         self._headers = {name: value for name, value in headers.items() if isinstance(value, str)}
 
     async def post(self, body: bytes) -> Response:
-        """The response, whatever its status, or CallFailedError if none arrived whole."""
+        """Post a chat completion request, and return the response whatever its status.
+
+        Raise CallFailedError if no whole response arrives.
+        """
         data = bytearray()
         try:
             async with (
@@ -98,7 +108,12 @@ class Wire:
         await self.client.close()
 
     def _broken(self, error: BaseException) -> CallFailedError:
-        """The SDK calls refused and dropped connections timeouts too, so go by what is beneath."""
+        """Return the failure that a network error stands for: unreachable, timeout or broken
+        connection.
+
+        The SDK reports refused and dropped connections as timeouts too, so the underlying cause
+        decides.
+        """
         while True:
             if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
                 return TransientError("unreachable", printable(error, self._key))
@@ -113,21 +128,25 @@ class Wire:
 
 
 def key_of(options: ModelOptions) -> str:
+    """Return the API key from the environment variable that `options` name, or an empty string."""
     return os.environ.get(options.key_variable, "").strip()
 
 
 def printable(said: object, key: str) -> str:
-    """A server's words on one short line."""
+    """Return a server's message as one short line with API keys hidden, fit to show to the user."""
     return as_text(" ".join(_without_key(str(said), key)[:2000].split()))[:300]
 
 
 def _without_key(text: str, key: str) -> str:
-    """Servers quote the key in their errors, whole or in part."""
+    """Return `text` with API keys replaced by `[key]`, since servers quote them in errors."""
     return re.sub(r"\bsk-[\w*.-]+", "[key]", text.replace(key, "[key]") if len(key) > 3 else text)
 
 
 def _seconds(retry_after: str | None) -> float | None:
-    """The header is a number of seconds or a date (RFC 9110)."""
+    """Return the seconds to wait that a Retry-After header gives, or None if it gives none.
+
+    The header is a number of seconds or a date (RFC 9110).
+    """
     if not retry_after:
         return None
     if re.fullmatch(r"\d{1,9}(\.\d+)?", retry_after):

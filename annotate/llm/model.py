@@ -1,4 +1,4 @@
-"""The interface that taggers use: text, checked JSON or option probabilities, stored first."""
+"""`Model`, through which all code asks a language model for text, JSON or option probabilities."""
 
 import asyncio
 import json
@@ -20,13 +20,13 @@ from schemas.hashing import digest
 
 T = TypeVar("T")
 OPTION_SAMPLES = 10
-"""Replies that are drawn in place of logprobs, from a server that has none."""
+"""How many replies are sampled to estimate option probabilities if a server has no logprobs."""
 _OBJECT, _DECODER = re.compile(r'\{\s*["}]'), json.JSONDecoder()
 _KEYED_IF_SET = ("options", "keep_cut")
 
 
 class Model:
-    """A back end behind a cache, a budget and a limit on the requests in flight."""
+    """A language model to ask, with a reply cache, a cost cap and a limit on requests in flight."""
 
     def __init__(
         self,
@@ -41,6 +41,7 @@ class Model:
         self.budget = budget or Budget()
         self.prices = prices
         self.cached = 0
+        """How many requests the reply cache has answered."""
         self.meter = Meter(self.budget, prices)
         self.spending = self.meter.spending
         self._metered = isinstance(backend, Metered)
@@ -51,29 +52,33 @@ class Model:
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def book(self) -> None:
-        """Store the spending so far. A stored reply does that too, but a failure has none."""
+        """Write the spending so far to the reply cache.
+
+        Storing a reply does that too, but a failed request may cost money and store no reply.
+        """
         if self.spending != Spending():
             self._cache.book(self.spending)
 
     async def work_through(self, items: Sequence[T], work: Callable[[T], Awaitable[None]]) -> None:
-        """Do `work` on each item, enough at once to keep the model busy.
+        """Call `work` on each item, on enough items at once to keep the model busy.
 
-        In a batch run it is called again after each wave, so it must skip what is done.
+        In a batch run `work` is called again after each batch, so it must skip what is done.
         """
         await work_through(items, work, self.concurrency)
 
     async def draw(self, request: Request) -> str:
-        """The reply as it is, with no check and no repair, or CallFailedError.
+        """Return the model's answer as text, unchecked, or raise CallFailedError.
 
-        For several draws, give the request a temperature and change its `sample`.
+        For several different answers, give the request a temperature and change its `sample`.
         """
         return await self._once(request, lambda reply: finished(reply, request).answer)
 
     async def probabilities(self, request: Request, options: Sequence[str]) -> OptionProbabilities:
-        """How likely the reply is to be each option, such as a letter, or CallFailedError.
+        """Return the probability that the model answers with each option, such as a letter.
 
-        They are read from the first token, at temperature 1. Where a server has no logprobs,
-        they are shares of OPTION_SAMPLES replies, and only then does `request.sample` matter.
+        The probabilities are read from the first token, at temperature 1. Where a server has no
+        logprobs, they are shares of OPTION_SAMPLES replies, and only then does `request.sample`
+        matter. Raise CallFailedError if the model names no option.
         """
 
         def read(reply: Reply) -> OptionProbabilities | None:
@@ -93,15 +98,16 @@ class Model:
         return renormalise({o: named[o] / OPTION_SAMPLES for o in options}, "sampling")
 
     async def text(self, request: Request, parse: Callable[[str], T]) -> T:
-        """`parse` of the reply, or CallFailedError.
+        """Ask the model and return `parse(answer)`, or raise CallFailedError.
 
-        If `parse` raises ValueError, the model is told why and gets one more try. A reply counts
-        as failed only after that, so a run that is killed in between goes on with the repair.
+        If `parse` raises ValueError, the model is told why and gets one more try. A reply counts as
+        failed only after that, so a run that is killed in between goes on with the second try.
         """
         return (await self._parsed(request, parse))[0]
 
     async def json(self, request: Request, parse: Callable[[dict[str, Any]], T]) -> T:
-        """As `text`, for the JSON object in the reply.
+        """Ask the model and return `parse` of the JSON object in its answer, retrying as `text`
+        does.
 
         The prompt need not show the schema: it is added for a server that does not enforce it.
         """
@@ -110,12 +116,15 @@ class Model:
     async def json_with_reasoning(
         self, request: Request, parse: Callable[[dict[str, Any]], T]
     ) -> tuple[T, str]:
-        """As `json`, with the reasoning that came with the reply, or an empty string."""
+        """Return what `json` returns, and the model's reasoning, which is empty if it gave none."""
         return await self._parsed(request, lambda text: parse(json_object(text)))
 
     async def _parsed(self, request: Request, parse: Callable[[str], T]) -> tuple[T, str]:
+        """Return the parsed answer and its reasoning, asking once more if `parse` rejects the
+        answer.
+        """
         keys = [self._key(request)]
-        # Twins ask the same thing at the same time. The second waits, and finds it stored.
+        # Duplicate dialogues send equal requests at once. The second waits for the cached reply.
         async with self._asking.setdefault(keys[0], asyncio.Lock()):
             try:
                 text, reasoning = finished(await self._ask(keys[0], request), request)
@@ -134,7 +143,7 @@ class Model:
                 raise
 
     async def _sampled(self, request: Request) -> str:
-        """A draw that is cut off in its reasoning names no option. The others still count."""
+        """Return one sampled answer, or an empty string if it was cut off at the token limit."""
         try:
             return await self.draw(request)
         except CallFailedError as failure:
@@ -143,13 +152,16 @@ class Model:
             return ""
 
     def _key(self, request: Request) -> str:
+        """Return a request's cache key: a hash of the model and of all that decides the reply."""
         asked = {k: v for k, v in vars(request).items() if v or k not in _KEYED_IF_SET}
         del asked["usual_reply"], asked["quotes"], asked["whole_sentences"]
-        if not request.keep_cut:  # A reply that hit the limit has failed. The others still hold.
+        # Unless a cut reply is kept, the limit changes no usable reply, so it is not in the key.
+        if not request.keep_cut:
             del asked["max_tokens"]
         return digest([self.backend.identity, asked], 64)
 
     async def _once(self, request: Request, read: Callable[[Reply], T]) -> T:
+        """Return `read(reply)` with no second try, and mark the reply as failed if that fails."""
         key = self._key(request)
         async with self._asking.setdefault(key, asyncio.Lock()):
             try:
@@ -159,6 +171,7 @@ class Model:
                 raise
 
     async def _ask(self, key: str, request: Request) -> Reply:
+        """Return the request's reply from the cache, or else from the back end."""
         if reply := self._cache.get(key):
             self.cached += 1
             self._link(key, request)
@@ -192,7 +205,9 @@ class Model:
 
 
 def json_object(text: str) -> dict[str, Any]:
-    """The object in a reply, which a server without schemas may wrap in prose or a code fence."""
+    """Return the one JSON object in a reply, even amid prose or a code fence, or raise
+    ValueError.
+    """
     start = _OBJECT.search(text)
     if not start or len(text) > MAX_REPLY:
         raise ValueError("the reply is not a JSON object")
@@ -212,6 +227,9 @@ def json_object(text: str) -> dict[str, Any]:
 
 
 def _repair(request: Request, text: str, problem: str) -> Request:
+    """Return a follow-up request that shows the model its unusable answer and the problem
+    with it.
+    """
     said = {"role": "assistant", "content": text[:4000] or "(nothing)"}
     again = f"That answer cannot be used: {problem}. Answer again, in the form that was asked for."
     return replace(request, messages=(*request.messages, said, {"role": "user", "content": again}))

@@ -9,27 +9,39 @@ from annotate.llm.protocol import CallFailedError
 
 OptionSource = Literal["logits", "logprobs", "sampling"]
 LEAST_COVERAGE = 0.01
-"""Below this the model was about to write something else, and the options' shares are noise."""
+"""The least share of the first token's probability that the options must hold together.
+
+Below it the model was about to write something else, and the options' shares are noise.
+"""
 _TRIM = " \t\r\n*`\"'()[].:"
 
 
 @dataclass(frozen=True)
 class OptionProbabilities:
+    """How likely a model is to answer with each option, and how that was measured."""
+
     probabilities: dict[str, float]
-    """By option, summing to one."""
+    """Each option's probability. They sum to one."""
     coverage: float
     """The share of the first token's probability, or of the samples, that named any option."""
     source: OptionSource
-    """`logits` in process, a server's top `logprobs`, or `sampling` where it gives none."""
+    """How the probabilities were measured: a local model's `logits`, a server's `logprobs`, or
+    `sampling`.
+    """
 
 
 def option_in_token(token: str) -> str:
-    """`A`, ` A` and `(A` are one option. `a` is not: it is far more often an article."""
+    """Return a token without the spaces and punctuation around it, so that `(A` becomes `A`.
+
+    Letter case is kept, since `a` is far more often an article than an option.
+    """
     return token.strip(_TRIM)
 
 
 def merge_variants(tokens: Iterable[tuple[str, float]], options: Sequence[str]) -> dict[str, float]:
-    """Each option's probability, from tokens and their probabilities."""
+    """Return each option's probability, summed over the tokens that spell it, such as `A` and
+    `(A`.
+    """
     mass = dict.fromkeys(options, 0.0)
     for token, probability in tokens:
         if (option := option_in_token(token)) in mass:
@@ -38,15 +50,22 @@ def merge_variants(tokens: Iterable[tuple[str, float]], options: Sequence[str]) 
 
 
 def option_in_text(text: str, options: Sequence[str]) -> str | None:
-    """The option after the last "answer", or alone at the start. "I think" names no option."""
+    """Return the option that a written reply chooses, or None if it chooses none.
+
+    That is the option after the last "answer", or one that stands alone at the start. So "I think"
+    does not choose the option I.
+    """
     letter = f"({'|'.join(map(re.escape, options))})"
     alone = r"(?=[*`\"']*(?:[ \t]*(?:$|[\r\n(]|[-–] )|[.,:;)\]]))"
     said = re.findall(rf"(?i:answer)(?: is)?[\s:*`\"'(\[]*(?i:option )?{letter}{alone}", text)
     opening = re.match(rf"[\s*`\"'(\[]*(?i:option )?{letter}{alone}", text)
-    return said[-1] if said else opening[1] if opening else None
+    if said:
+        return str(said[-1])
+    return opening[1] if opening else None
 
 
 def renormalise(mass: Mapping[str, float], source: OptionSource) -> OptionProbabilities:
+    """Scale the options' probabilities to sum to one, or raise CallFailedError if all are tiny."""
     covered = sum(mass.values())
     if not covered > 0:
         raise CallFailedError("no_option", f"the model named none of {', '.join(mass)}")

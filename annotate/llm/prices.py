@@ -9,7 +9,9 @@ _MILLION = 1_000_000
 
 @dataclass(frozen=True)
 class Prices:
-    """US dollars for a million tokens."""
+    """A model's prices, in US dollars for a million tokens of each kind, and where they come
+    from.
+    """
 
     input: float
     output: float
@@ -18,21 +20,31 @@ class Prices:
     source: str
 
     def cost(self, read: int, written: int, cached: int = 0, stored: int = 0) -> float:
-        """`cached` and `stored` are parts of `read`: from the provider's cache, and put into it."""
+        """Return the dollar cost of a call with `read` input tokens and `written` output tokens.
+
+        Of the input tokens, `cached` came from the provider's prompt cache and `stored` went into
+        it.
+        """
         plain = max(read - cached - stored, 0)
         for_input = plain * self.input + cached * self.cached_input + stored * self.cache_write
         return (for_input + written * self.output) / _MILLION
 
     def halved(self) -> "Prices":
-        rates = self.input, self.output, self.cached_input, self.cache_write
-        first, second, third, fourth = (rate / 2 for rate in rates)
-        return Prices(first, second, third, fourth, f"{self.source}, halved for the Batch API")
+        """Return these prices at half the rate, as the Batch API charges."""
+        return Prices(
+            input=self.input / 2,
+            output=self.output / 2,
+            cached_input=self.cached_input / 2,
+            cache_write=self.cache_write / 2,
+            source=f"{self.source}, halved for the Batch API",
+        )
 
 
 def listed_prices(model: str, url: str) -> Prices | None:
-    """From the installed list, which is never updated over the network. None if it has no entry.
+    """Return a model's prices from the installed genai-prices list, or None if it has no entry.
 
-    Where a price varies by the hour, it is the dearest of the coming day, so that a cap holds.
+    The list is never updated over the network. Where a price varies by the hour, the dearest of the
+    coming day is returned, so that a cost cap holds.
     """
     import genai_prices
 

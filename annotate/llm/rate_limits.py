@@ -1,4 +1,4 @@
-"""When the next request may go to a server."""
+"""Pacing the requests to a server, so that they keep within its rate limits."""
 
 import asyncio
 import time
@@ -10,9 +10,9 @@ from aiolimiter import AsyncLimiter
 
 
 class Pacer:
-    """Keeps to the user's limits, and to what the server's 429s say of its own.
+    """Delays requests to keep within --concurrency, --rpm, --tpm and the server's own rate limit.
 
-    The requests in flight are halved at a 429, and grow back with each reply.
+    The number of requests in flight is halved at an HTTP 429, and grows back with each reply.
     """
 
     def __init__(self, concurrency: int, rpm: float | None, tpm: float | None) -> None:
@@ -28,7 +28,11 @@ class Pacer:
 
     @asynccontextmanager
     async def turn(self, tokens: int) -> AsyncIterator[float]:
-        """Hold a place in flight. Gives the time of sending, for `slow_down`."""
+        """Wait until a request of `tokens` tokens may be sent, and count it as in flight in the
+        block.
+
+        It yields the time of sending, which `slow_down` needs.
+        """
         while self._in_flight >= int(self.window):
             self._waiting.append(asyncio.get_running_loop().create_future())
             await self._waiting[-1]
@@ -48,10 +52,14 @@ class Pacer:
             self._wake()
 
     def speed_up(self) -> None:
+        """Allow slightly more requests in flight after a reply, up to the user's limit."""
         self.window = min(self.window + max(1 / self.window, 0.1), self._most)
 
     def slow_down(self, sent_at: float, retry_after: float | None) -> None:
-        """The 429s of requests that were sent together count once. Retry-After holds all up."""
+        """Halve the requests in flight after an HTTP 429, and pause all for `retry_after` seconds.
+
+        The 429s of requests that were sent together halve the number only once.
+        """
         now = time.monotonic()
         if sent_at >= self._halved_at:
             self.window, self._halved_at = max(min(self.window, self._in_flight) / 2, 1.0), now

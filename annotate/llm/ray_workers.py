@@ -28,19 +28,26 @@ from schemas.errors import InputError
 
 LOCAL = "local"
 START_WITHIN = 600
+"""How many seconds the Ray workers may take to start."""
 RESENDS = 3
-"""How often a model in process is asked again because its worker died."""
+"""How many times Ray resends a request to a local model after its worker has died."""
 
 
 class _Worker:
-    """Expected errors come back as values, which Ray does not wrap."""
+    """A Ray actor that answers requests with its own model or its own server connection.
+
+    It returns expected errors as values, because Ray would wrap a raised one.
+    """
 
     def __init__(self, options: ModelOptions) -> None:
         self._options = options
         self._held: LocalBackend | Wire | None = None
 
     async def answer(self, asked: Any) -> tuple[object, list[str]]:
-        """The answer to a request or a body, or to None the model's identity; and the notes."""
+        """Return the answer to a `Request` or an HTTP body, and the back end's notes for the user.
+
+        If `asked` is None, the answer is the identity of the worker's model.
+        """
         options = self._options
         try:
             if self._held is None and options.in_process:
@@ -54,7 +61,10 @@ class _Worker:
 
 
 class Cluster:
-    """A back end if the workers hold the model, and otherwise a back end's way to the server."""
+    """A group of Ray workers over which requests are spread.
+
+    It is a back end if the workers hold the model. Otherwise it posts a back end's HTTP requests.
+    """
 
     def __init__(self, workers: list[Any], each: int) -> None:
         self.identity: dict[str, Any] = {}
@@ -77,6 +87,7 @@ class Cluster:
         self.cleanup.close()
 
     async def ask(self, worker: Any, asked: Request | bytes | None) -> Any:
+        """Send one request to one worker, and return its answer or raise its error."""
         from ray.exceptions import RayActorError, RayError
 
         try:
@@ -94,26 +105,30 @@ class Cluster:
         return outcome
 
     async def _spread(self, asked: Request | bytes) -> Any:
-        """One dialogue's requests go to one worker, where they share cached prefixes.
+        """Choose a worker for a request, and return that worker's answer.
 
-        If that one is full they go to the idlest, or one dialogue could keep the others idle.
+        One dialogue's requests go to the same worker, where they share cached prefixes. If that
+        worker is full they go to the idlest, so that one dialogue cannot keep the others idle.
         """
         count = len(self._workers)
-        at = LANE.get() % count
-        if self._busy[at] >= self._each:
-            at = min(range(count), key=self._busy.__getitem__)
-        self._busy[at] += 1
+        index = LANE.get() % count
+        if self._busy[index] >= self._each:
+            index = min(range(count), key=self._busy.__getitem__)
+        self._busy[index] += 1
         try:
-            return await self.ask(self._workers[at], asked)
+            return await self.ask(self._workers[index], asked)
         except TransientError:
-            if not await self._is_back(self._workers[at]):
+            if not await self._is_back(self._workers[index]):
                 raise ModelUnavailableError("A Ray worker died and did not come back.") from None
             raise
         finally:
-            self._busy[at] -= 1
+            self._busy[index] -= 1
 
     async def _is_back(self, worker: Any) -> bool:
-        """Wait out a restart, during which each try would fail and count as perhaps billed."""
+        """Wait for a dead worker to restart, and return whether it did.
+
+        During the restart each try would fail, and count as perhaps billed.
+        """
         from ray.exceptions import RayError
 
         try:
@@ -124,12 +139,12 @@ class Cluster:
 
 
 async def start_cluster(options: ModelOptions, cache: ReplyCache) -> tuple[Backend, int]:
-    """The back end, and how many requests it takes at once.
+    """Start the Ray workers, and return their back end and how many requests it takes at once.
 
     By default there is one worker for each GPU if the model runs in process, or else two.
     """
     with ExitStack() as cleanup:
-        ray = cleanup.enter_context(_joined(str(options.ray)))
+        ray = cleanup.enter_context(_connected_ray(str(options.ray)))
         gpus = int(ray.cluster_resources().get("GPU", 0)) if options.in_process else 0
         count = options.ray_workers or gpus or 2
         url = None if options.in_process else options.url
@@ -139,7 +154,8 @@ async def start_cluster(options: ModelOptions, cache: ReplyCache) -> tuple[Backe
             num_gpus=min(gpus, 1),
             max_concurrency=whole.in_flight,
             max_restarts=-1,
-            max_task_retries=RESENDS * options.in_process,  # The cap would not see Ray's resends.
+            # Ray never resends a request to a server, since the cost cap would not count that.
+            max_task_retries=RESENDS if options.in_process else 0,
             scheduling_strategy="SPREAD",
         )
         workers = [worker.remote(whole) for _ in range(count)]
@@ -164,8 +180,11 @@ async def start_cluster(options: ModelOptions, cache: ReplyCache) -> tuple[Backe
 
 
 @contextmanager
-def _joined(address: str) -> Iterator[Any]:
-    """Ray, connected to a cluster, or to one of its own that stays on loopback."""
+def _connected_ray(address: str) -> Iterator[Any]:
+    """Connect to the Ray cluster at `address` for the block, and yield the `ray` module.
+
+    The address `local` starts a cluster on this machine that listens only on loopback.
+    """
     if find_spec("ray") is None:
         raise InputError("--ray needs the ray extra. In tomkit's folder, run: pip install '.[ray]'")
     settings, more = {"RAY_USAGE_STATS_ENABLED": "0"}, {}

@@ -19,6 +19,7 @@ MARKERS = (
     ("<|begin_of_thought|>", "<|end_of_thought|>", "OpenThinker"),
     ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>", "gpt-oss"),
 )
+"""The tags with which models open and close their reasoning, each with the models that use it."""
 # gpt-oss may name a format after its channel, and has bare words once special tokens are dropped.
 _OPENING = re.compile(
     "|".join(re.escape(opening) for opening, _, _ in MARKERS)
@@ -37,16 +38,19 @@ _FRAME = re.compile(
 
 
 class Split(NamedTuple):
+    """A model's reply, divided into its answer and the reasoning that came before it."""
+
     answer: str
-    """Empty if the reasoning never ended."""
+    """The reply without its reasoning. It is empty if the reasoning never ended."""
     reasoning: str
 
 
 def split_reasoning(text: str, opened: bool = False) -> Split:
-    """The answer is what follows the last closing marker, unless reasoning opens again in it.
+    """Divide a reply's text into its answer and its reasoning, by tags such as `</think>`.
 
-    `opened` says that the prompt ended inside the reasoning, so that a reply with no closing
-    marker is all reasoning. A reply that is one JSON object is the answer, whatever it quotes.
+    The answer is what follows the last closing tag, unless reasoning opens again in it. `opened`
+    says that the prompt ended inside the reasoning, so that a reply with no closing tag is all
+    reasoning. A reply that is one JSON object is the answer, whatever it quotes.
     """
     text = text.strip()
     if not opened and whole_object(text) is not None:
@@ -59,25 +63,27 @@ def split_reasoning(text: str, opened: bool = False) -> Split:
 
 
 def opens_reasoning(token: str) -> bool:
-    """Whether a reply's first token is an opening marker, or a telling part of one."""
+    """Return whether a reply's first token is a tag such as `<think>`, or the start of one."""
     token = token.strip().casefold()
     return len(token) > 2 and any(mark.casefold().startswith(token) for mark, _, _ in MARKERS)
 
 
 def opened_in_prompt(text: str) -> bool:
-    """Whether a reply closes reasoning that it did not open."""
+    """Return whether a reply has a closing tag such as `</think>` with no opening tag before it."""
     closing = _CLOSING.search(text)
     return closing is not None and not _OPENING.search(text[: closing.start()])
 
 
 def closing_for(prompt: str) -> str | None:
-    """The marker that ends the reasoning which a rendered prompt leaves open, if it does."""
+    """Return the closing tag for a prompt that ends in an opening one such as `<think>`, or
+    None.
+    """
     prompt = prompt.rstrip()
     return next((closing for opening, closing, _ in MARKERS if prompt.endswith(opening)), None)
 
 
 def whole_object(text: str) -> dict[str, object] | None:
-    """The JSON object that is all of `text`, if it is one."""
+    """Return `text` parsed, if all of it is one JSON object, and otherwise None."""
     try:
         found: dict[str, object] | None = json.loads(text) if text.startswith("{") else None
     except (ValueError, RecursionError):

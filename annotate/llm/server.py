@@ -19,40 +19,51 @@ from annotate.llm.http_request import Sender, Wire, key_of
 from annotate.llm.protocol import CallFailedError, ModelUnavailableError, Reply, Request
 from annotate.llm.rate_limits import Pacer
 from annotate.llm.reasoning import opened_in_prompt
-from annotate.llm.response_handling import read, verdict
+from annotate.llm.responses import read, reply_or_retry
 from annotate.llm.server_check import FREE_TEXT, small_request
 from annotate.llm.server_errors import FATAL, TransientError
 from annotate.llm.settings import ModelOptions
 from annotate.llm.workers import ABOUT
 
 ATTEMPTS = 5
+"""How many times a request is tried when the server or the network fails."""
 RATE_LIMITED_ATTEMPTS = 12
+"""How many times a request is tried when the server answers that it is over the rate limit."""
 LONG_WAIT, LONGEST_WAIT = 10.0, 3600.0
-"""Seconds. A long wait is announced."""
+"""The wait before a retry from which the user is told, and the longest such wait, in seconds."""
 GIVE_UP_AFTER = 20
-"""Failures in a row, after which a harmless request shows whether every one would fail."""
+"""How many requests may fail in a row before tomkit tests whether the server works at all."""
 _OWN_FAULTS = ("content_filter", "prompt_too_long", "no_option", "truncated")
+"""The causes of failure that lie in one request, and say nothing about the server."""
 _COSTLY = ("timeout", "server_error", "too_large", "bad_generation")
+"""The causes of failure for which the provider may still charge."""
 _CUTS = "The server seems to cut long prompts short. Give it a larger context."
 log = logging.getLogger("tomkit")
 
 
 @dataclass
 class _Call:
+    """One request on its way to a server, through all of its retries."""
+
     request: Request
     dialect: Dialect
-    """Its own, which changes as the server rejects parts of it."""
+    """The dialect in which this request is sent. It changes as the server rejects parameters."""
     observed: tuple[str, ...] = ()
-    """The attributes of the dialect that the reply gave evidence about."""
+    """The names of the dialect's attributes that the reply revealed, such as `ignores_schema`."""
 
 
 class ServerBackend:
-    """Retries are made here and not by the SDK, which would hide them from the budget."""
+    """The back end that sends requests to an OpenAI-compatible server, and adapts them to it.
+
+    Retries are made here and not by the SDK, which would hide them from the budget.
+    """
 
     def __init__(
         self, options: ModelOptions, cache: ReplyCache | None = None, wire: Sender | None = None
     ) -> None:
-        """What is learnt about the server is kept in `cache`."""
+        """Prepare to ask the server that `options` name, and keep what is learnt of it in
+        `cache`.
+        """
         self.identity = options.server_identity
         self.requests = 0
         self.meter = Meter(Budget(), None)
@@ -62,8 +73,8 @@ class ServerBackend:
         self._options, self._wire = options, wire or Wire(options)
         self._retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(TransientError),
-            stop=_enough,
-            wait=_pause,
+            stop=_is_out_of_tries,
+            wait=_seconds_to_wait,
             before_sleep=self._announce,
             reraise=True,
         )
@@ -77,7 +88,9 @@ class ServerBackend:
         self._stopped: ModelUnavailableError | None = None
 
     async def complete(self, request: Request) -> Reply:
-        call = _Call(request, start := self.learner.dialect)
+        """Return the server's reply to a request, with retries, or raise CallFailedError."""
+        start = self.learner.dialect
+        call = _Call(request, start)
         try:
             reply = await self._call(call)
         except CallFailedError as error:
@@ -87,7 +100,7 @@ class ServerBackend:
         self._costly_in_a_row.clear()
         if ending_of(reply) in ("stop", "length") and (reply.text or request.options):
             self.learner.record(request, start, call.dialect, *call.observed)
-        # Ollama cuts a long prompt and answers as if all were well. English has about 4:1.
+        # Ollama cuts a long prompt and answers as if all were well. So compare its count with ours.
         seen = reply.usage.get("prompt_tokens", 0)
         if seen >= 1000 and prompt_tokens(request) > 1.75 * seen and _CUTS not in self.notes:
             self.notes.append(_CUTS)
@@ -98,7 +111,10 @@ class ServerBackend:
         return reply
 
     async def check(self) -> Reply:
-        """Learn the dialect afresh from one small request, sent again for each rejected part."""
+        """Send one small test request to learn the server's dialect afresh, and return its reply.
+
+        The request is sent again for each parameter that the server rejects.
+        """
         self.learner.start_afresh()
         call = _Call(small_request(self._options.max_tokens), self.learner.dialect)
         reply = await self._call(call)
@@ -110,7 +126,11 @@ class ServerBackend:
         await self._wire.close()
 
     def prepared(self, request: Request, dialect: Dialect) -> tuple[dict[str, Any], Request]:
-        """The body to send, and the request at its dearest: --extra-body may ask for more."""
+        """Return the JSON body to send, and the request with the most tokens that it may be billed.
+
+        That can be more than its own limit, since --extra-body may raise it or ask for several
+        replies.
+        """
         if self.meter.budget.cap is not None and not dialect.token_limit:
             raise self.stop("no_limit", "it rejects max_tokens and max_completion_tokens")
         fitted = dialect.fitted(request)
@@ -123,7 +143,9 @@ class ServerBackend:
         return body, fitted
 
     def stop(self, cause: str, detail: str) -> ModelUnavailableError:
-        """The error that ends the run. From now on nothing is sent."""
+        """Stop all further requests, and return the error to raise, which names the cause and
+        remedy.
+        """
         what, remedy = FATAL.get("key" if cause == "forbidden" else cause, FATAL["failing"])
         self._stopped = ModelUnavailableError(
             f"{self._options.host}, asked for {self.identity['model']}, {what} ({detail}). "
@@ -142,6 +164,9 @@ class ServerBackend:
         return reply
 
     async def _adapt(self, call: _Call) -> Reply:
+        """Send a request, changing its dialect until the server accepts it, and return the
+        reply.
+        """
         while not call.request.options or call.dialect.top_logprobs:
             tokens = prompt_tokens(call.request) + int(self._reply_tokens)
             async with self._pacer.turn(tokens) as sent_at:
@@ -159,6 +184,7 @@ class ServerBackend:
         return Reply("")
 
     async def _attempt(self, call: _Call) -> Reply | Dialect:
+        """Send a request once, and return its reply or the dialect in which to try again."""
         body, dearest = self.prepared(call.request, call.dialect)
         async with self.meter.attempt(dearest) as attempt:
             if self._stopped:
@@ -171,21 +197,29 @@ class ServerBackend:
                 attempt.outcome = Billed.NOT if error.cause == "unreachable" else Billed.LIKELY
                 raise
             found, attempt.outcome = read(response)
-        outcome = verdict(found, response, call.request, call.dialect, self.key)
+        outcome = reply_or_retry(found, response, call.request, call.dialect, self.key)
         if isinstance(outcome, Reply) and outcome.text and ending_of(outcome) == "stop":
             _observe(call, outcome, response.body)
         return outcome
 
     async def _reasons_unmarked(self) -> bool:
-        """Whether replies open inside their reasoning. A cut one cannot show that, so ask once."""
+        """Return whether the model's replies start with reasoning that has no opening tag.
+
+        A reply that was cut off cannot show that, so one test request is sent, the first time only.
+        """
         async with self._probing:
             if self._unmarked is None:
-                reply = await self._call(call := _Call(FREE_TEXT, self.learner.dialect))
+                call = _Call(FREE_TEXT, self.learner.dialect)
+                reply = await self._call(call)
                 self._unmarked = call.dialect.opens_thinking or ending_of(reply) != "stop"
         return self._unmarked
 
     async def _stop_if_all_would_fail(self, error: CallFailedError, request: Request) -> None:
-        """Some dialogues may fail every call, so a row of failures alone proves nothing."""
+        """Count a failure, and stop the run if the server seems to fail every request.
+
+        Some dialogues may fail every call, so after a row of failures a harmless test request
+        decides.
+        """
         if error.cause in _OWN_FAULTS:
             return
         doubtful = error.cause == "forbidden" and not self._answered
@@ -209,12 +243,16 @@ class ServerBackend:
             self._announced_until = now + wait
             log.warning(
                 "Waiting %.0f s for %s (%s). Stopping now loses no reply.",
-                *(wait, self._options.host, _failure(state).detail),
+                wait,
+                self._options.host,
+                _failure(state).detail,
             )
 
 
 def _observe(call: _Call, reply: Reply, completion: Any) -> None:
-    """What a finished reply shows of the server, though nothing was rejected."""
+    """Update a call's dialect with what its reply shows: untagged reasoning or an ignored
+    schema.
+    """
     request, seen = call.request, {}
     if not request.options and not call.dialect.opens_thinking:
         seen["opens_thinking"] = bool(reply.reasoning) and opened_in_prompt(content_in(completion))
@@ -231,12 +269,14 @@ def _failure(state: tenacity.RetryCallState) -> TransientError:
     return error if isinstance(error, TransientError) else TransientError("", "")
 
 
-def _enough(state: tenacity.RetryCallState) -> bool:
+def _is_out_of_tries(state: tenacity.RetryCallState) -> bool:
+    """Return whether a request has used up its tries."""
     limited = _failure(state).cause == "rate_limit"
     return state.attempt_number >= (RATE_LIMITED_ATTEMPTS if limited else ATTEMPTS)
 
 
-def _pause(state: tenacity.RetryCallState) -> float:
+def _seconds_to_wait(state: tenacity.RetryCallState) -> float:
+    """Return the seconds to wait before a retry: what the server asked for, or a growing pause."""
     if (wait := _failure(state).wait) is not None:
         return wait
     return min(2.0 ** (state.attempt_number - 2), 30) * random.uniform(0.75, 1.25)

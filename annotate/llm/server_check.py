@@ -24,38 +24,47 @@ _MESSAGES = (
 
 @dataclass(frozen=True)
 class Feature:
+    """Whether a server supports one feature, such as JSON schemas, and how tomkit deals with
+    that.
+    """
+
     supported: bool
     plan: str
-    """What tomkit does about it."""
+    """A sentence on what tomkit does, given that the server has or lacks this feature."""
 
 
 @dataclass(kw_only=True)
 class ServerCheck:
+    """The result of `check_model`: whether a server answers, and which features it supports."""
+
     model: str
     host: str | None
     usable: bool = False
-    """Whether a finished answer came. If not, `problem` says why, and no feature is listed."""
+    """Whether the server gave a finished answer. If not, `problem` says why."""
     problem: str | None = None
     features: dict[str, Feature] = field(default_factory=dict)
     prices: Prices | None = None
     requests: int = 0
-    """One, and one more for each parameter that the server rejected."""
+    """How many requests the check sent: one, and one more for each rejected parameter."""
     spending: Spending = field(default_factory=Spending)
     stored: bool = False
-    """Whether what was learnt is kept for later commands, which needs a workspace."""
+    """Whether the findings were saved for later commands, which needs a workspace."""
 
     __repr__ = short_repr
 
 
 FREE_TEXT = Request(_MESSAGES, max_tokens=ROOM_TO_REASON)
-"""With no schema and room to spare, so that any reasoning shows, and ends."""
+"""A test request with no schema and a high token limit, whose reply shows any reasoning whole."""
 
 
 def small_request(max_tokens: int) -> Request:
+    """Return a short test request with a JSON schema, which holds no dialogue's text."""
     return Request(_MESSAGES, _SCHEMA, max_tokens=max_tokens)
 
 
 def features_of(dialect: Dialect, reply: Reply) -> dict[str, Feature]:
+    """Return which features a server supports, judged by its dialect and its reply to a test."""
+
     def either(supported: object, then: str, otherwise: str) -> Feature:
         return Feature(bool(supported), then if supported else otherwise)
 

@@ -24,6 +24,7 @@ WORDINGS = (
     ("prompt_too_long", r"input token count.{0,20} exceeds", "Gemini"),
     ("prompt_too_long", r"request too large for", "OpenAI, as a 429 that no wait mends"),
 )
+"""Patterns that recognise an error's cause in its message, with the providers that word it so."""
 _STATUSES = {
     401: "key",
     402: "quota",
@@ -49,26 +50,31 @@ FATAL = {
     "no_room": ("has no room in its batch queue", "Let the account's other batches end"),
     "failing": ("fails every request", "Check the server"),
 }
-"""The causes that stop a run: what the server does, and the remedy."""
+"""For each cause of failure that stops a whole run, the words for the problem and its remedy."""
 
 
 class TransientError(CallFailedError):
-    """Worth another try, after `wait` seconds if the server named them."""
+    """A request failed in a way that is worth a retry, after `wait` seconds if that is set."""
 
     wait: float | None = None
 
 
 class Fault(NamedTuple):
+    """An error that a server returned: its HTTP status, its message and the cause that it shows."""
+
     status: int
     message: str
     complaint: str
-    """The message and codes in lower case, without the parts that quote the request."""
+    """The error's message and codes in lower case, without the parts that quote the request."""
     cause: str
-    """A key of FATAL, or the cause of one request's failure."""
+    """A short code for why the request failed, such as `rate_limit` or `quota`."""
 
 
 def fault_in(status: int, body: Any) -> Fault | None:
-    """None for a success. OpenRouter sends errors with a 200, and Gemini wraps them in a list."""
+    """Return the error in a response's status and body, or None if the response is a success.
+
+    OpenRouter sends errors with the status 200, and Gemini wraps them in a list.
+    """
     if isinstance(body, list) and body:
         body = body[0]
     error = (body.get("error") or body) if isinstance(body, dict) else body

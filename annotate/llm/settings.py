@@ -1,4 +1,4 @@
-"""Which model to ask, and how."""
+"""The options that say which model a command asks, and how."""
 
 import os
 from collections.abc import Mapping
@@ -14,7 +14,9 @@ from schemas.errors import InputError
 from schemas.hashing import digest
 
 BUILTIN = "builtin"
+"""The model name that selects the built-in tagger, and no language model."""
 IN_PROCESS = "hf:"
+"""The prefix of a model name that selects a Hugging Face model run in this process."""
 OPENAI = "api.openai.com"
 
 
@@ -24,7 +26,7 @@ def _flag(metavar: str | None, text: str) -> dict[str, str | None]:
 
 @dataclass(frozen=True)
 class Asking:
-    """The options of every command that asks a model. Each is the flag of that name."""
+    """The options that all commands which ask a model share. Each is the flag of that name."""
 
     base_url: str | None = field(
         default=None, metadata=_flag("URL", "The server. [default: OPENAI_BASE_URL]")
@@ -64,7 +66,9 @@ class Asking:
     )
 
     def shared(self) -> dict[str, Any]:
-        """These options by name, without those that a subclass adds."""
+        """Return the options that `Asking` declares as a dict, without those that a subclass
+        adds.
+        """
         return {option.name: getattr(self, option.name) for option in fields(Asking)}
 
 
@@ -75,7 +79,7 @@ class _Named:
 
 @dataclass(frozen=True)
 class ModelOptions(Asking, _Named):
-    """One model, and how it is asked."""
+    """A model's name with all the options for asking it, such as its server and the cost cap."""
 
     max_tokens: int = 4096
     dry_run: bool = field(
@@ -124,7 +128,10 @@ class ModelOptions(Asking, _Named):
 
     @property
     def in_flight(self) -> int:
-        """A model in process needs many requests at hand, to make its batches from."""
+        """How many requests are under way at once: --concurrency, or else 8 for a server.
+
+        For a model in this process the default is 256, since it makes its batches from them.
+        """
         return self.concurrency or (256 if self.in_process else 8)
 
     @property
@@ -133,14 +140,18 @@ class ModelOptions(Asking, _Named):
 
     @property
     def host(self) -> str | None:
-        """Where the text goes, without any password in the URL. None if it goes to no server."""
+        """The host and port of the model's server, without any password, or None if it uses
+        none.
+        """
         if self.in_process or self.name == BUILTIN:
             return None
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
     @property
     def destination(self) -> str | None:
-        """The other machine that the text would go to. None if it stays on this one."""
+        """The other machine to which the dialogues would be sent, or None if they stay on
+        this one.
+        """
         if self.host and is_remote(self.url):
             return self.host
         return f"the Ray cluster {self.ray}" if self.ray not in (None, "local") else None
@@ -152,14 +163,20 @@ class ModelOptions(Asking, _Named):
 
     @property
     def server_identity(self) -> dict[str, Any]:
+        """The model's name, variant and extra parameters, which go into each request and
+        cache key.
+        """
         variant = {"variant": self.variant} if self.variant else {}
         return {"model": self.name, **variant, **self.extra_body}
 
     def batch_folder(self, root: Path) -> Path:
+        """Return the folder under `root` for the batch files of this model at this server."""
         return root / digest([self.server_identity, self.host])
 
     def prices(self) -> Prices | None:
-        """None if they are unknown."""
+        """Return the model's token prices, from the user's flags or the price list, or None if
+        unknown.
+        """
         if self.price_input is not None and self.price_output is not None:
             cached = self.price_input if self.price_cached is None else self.price_cached
             found = Prices(

@@ -10,15 +10,15 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 LANE = ContextVar("lane", default=0)
-"""The number of the worker whose item is being done. It stays the same through one item."""
+"""The number of the asyncio worker that is doing the current item, by which Ray routes requests."""
 ABOUT: ContextVar[tuple[str, ...]] = ContextVar("about", default=())
-"""The id of the dialogue that is being worked on, which is stored with each reply."""
+"""The ids of the dialogues that the current task works on, which are stored with each reply."""
 
 
 async def work_through(
     items: Iterable[T], work: Callable[[T], Awaitable[None]], count: int
 ) -> None:
-    """Do `count` items at a time, taking each only when a worker is free. An error stops all."""
+    """Call `work` on each item, `count` at a time. The first error stops all, and is raised."""
     waiting = iter(items)
 
     async def worker(number: int) -> None:
@@ -40,7 +40,11 @@ async def work_through(
 
 @contextmanager
 def _fewer_collections() -> Iterator[None]:
-    """A request's objects live just long enough to set off full collections, which stall all."""
+    """Make Python's garbage collector run less often within the block.
+
+    A request's objects live just long enough to set off full collections, which stall every
+    request.
+    """
     before = gc.get_threshold()
     gc.set_threshold(before[0] and max(before[0], 20_000), *before[1:])
     try:
@@ -51,7 +55,7 @@ def _fewer_collections() -> Iterator[None]:
 
 
 def run_blocking(work: Coroutine[Any, Any, T]) -> T:
-    """Run to the end, also in a notebook, where an event loop is already running."""
+    """Run a coroutine and return its result, even in a notebook whose event loop is running."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:

@@ -43,7 +43,7 @@ def run(server, tmp_path):
 
 @pytest.fixture
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(backend, "_pause", lambda state: 0)
+    monkeypatch.setattr(backend, "_seconds_to_wait", lambda state: 0)
 
 
 def asking(body, field, text):

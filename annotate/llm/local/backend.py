@@ -22,6 +22,8 @@ _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 
 @dataclass(eq=False)
 class _Waiting:
+    """A request that waits for its batch, with the future that will get its reply."""
+
     request: Request
     text: str
     reply: "asyncio.Future[Reply]"
@@ -29,7 +31,10 @@ class _Waiting:
 
 
 class LocalBackend:
-    """The weights are loaded for the first request, so a run from the cache never loads them."""
+    """The back end that runs a Hugging Face model in this process, answering requests in batches.
+
+    The weights are loaded for the first request, so a run from the cache never loads them.
+    """
 
     def __init__(self, name: str, extra_body: Mapping[str, Any] | None = None) -> None:
         if extra_body and extra_body not in (_THINKING, _NO_THINKING):
@@ -59,6 +64,7 @@ class LocalBackend:
         return await waiting.reply
 
     def load(self) -> "Engine":
+        """Return the engine that runs the model, loading the weights on the first call."""
         if self._engine is None:
             start = time.perf_counter()
             from annotate.llm.local.engine import Engine
@@ -99,7 +105,11 @@ class LocalBackend:
                     one.reply.set_exception(outcome)
 
     async def _next_batch(self, engine: "Engine") -> list[_Waiting]:
-        """The oldest request, so that none starves, and those that are cheapest beside it."""
+        """Take the next batch from the waiting requests, or return an empty list if none waits.
+
+        It is built around the oldest request, so that none starves, from those that are cheapest to
+        run beside it.
+        """
         quiet = 0
         while quiet < 10:  # Callers need a few rounds of the loop to store a reply and ask again.
             before = len(self._waiting)

@@ -13,12 +13,12 @@ from annotate.llm.reasoning import MARKERS, closing_for
 def prompt_tokens(
     tokenizer: Any, messages: Sequence[Mapping[str, str]], thinking: bool = False
 ) -> list[int]:
-    """The tokens of `prompt_text`."""
+    """Return the token ids of the prompt that the model's chat template makes of `messages`."""
     return tokens_of(tokenizer, [prompt_text(tokenizer, messages, thinking)])[0]
 
 
 def tokens_of(tokenizer: Any, texts: Sequence[str]) -> list[list[int]]:
-    """Many texts in one call are shared out among the cores."""
+    """Return the token ids of each text. One call for many texts uses all the cores."""
     plain = {"add_special_tokens": False, "return_attention_mask": False, "verbose": False}
     return list(tokenizer(list(texts), **plain)["input_ids"])
 
@@ -26,9 +26,10 @@ def tokens_of(tokenizer: Any, texts: Sequence[str]) -> list[list[int]]:
 def prompt_text(
     tokenizer: Any, messages: Sequence[Mapping[str, str]], thinking: bool = False
 ) -> str:
-    """The prompt, up to where the answer starts. Training must use this too, to match inference.
+    """Return the prompt that the model's chat template makes of `messages`, up to the answer.
 
-    Unless `thinking`, a model such as Qwen3 is led past its thinking block.
+    Training must use this too, to match inference. Unless `thinking`, a model such as Qwen3 is led
+    past its reasoning block.
     """
     if not tokenizer.chat_template:
         raise ModelUnavailableError(
@@ -45,7 +46,7 @@ def prompt_text(
 
 
 def reply_text(tokenizer: Any, prompt: Sequence[int], tokens: Sequence[int]) -> str:
-    """Without special tokens, but for those that tell the reasoning from the answer."""
+    """Decode a reply's tokens, dropping special tokens except the tags around its reasoning."""
     dropped = {
         number
         for number, token in tokenizer.added_tokens_decoder.items()
@@ -59,7 +60,9 @@ def reply_text(tokenizer: Any, prompt: Sequence[int], tokens: Sequence[int]) -> 
 
 
 def _past_reasoning(text: str) -> str:
-    """For a template that has no switch."""
+    """Return the prompt with its reasoning block closed, for templates that cannot switch it
+    off.
+    """
     if text.endswith("<|start|>assistant"):  # gpt-oss would go on to choose its analysis channel.
         return text + "<|channel|>final<|message|>"
     if closing := closing_for(text):
@@ -68,7 +71,10 @@ def _past_reasoning(text: str) -> str:
 
 
 def _as_text(tokenizer: Any, content: str) -> str:
-    """A dialogue that quotes a token such as <|im_end|> must not end its message with it."""
+    """Return `content` with a space put into each special token, so that it is read as plain text.
+
+    Otherwise a dialogue that quotes a token such as <|im_end|> would end its message with it.
+    """
     marks = [re.escape(t.content) for t in tokenizer.added_tokens_decoder.values() if t.special]
     if not marks:
         return content

@@ -24,19 +24,24 @@ _BITS = [1 << place for place in range(8)]
 
 
 @dataclass
-class _Writing:
-    """One reply under way."""
+class _Generation:
+    """The state of one reply that is being generated: its tokens so far, its limit and its
+    schema.
+    """
 
     request: Request
     limit: int
-    dice: random.Random
+    rng: random.Random
     matcher: Any
     tokens: list[int] = field(default_factory=list)
     finish: str = ""
 
 
 class Engine:
-    """Sampling uses the temperature alone: a model's own top-k or penalties are not applied."""
+    """Generates replies, or option probabilities, for batches of requests with a loaded model.
+
+    Sampling uses the temperature alone: a model's own top-k or penalties are not applied.
+    """
 
     def __init__(self, model: Any, tokenizer: Any, thinking: bool = False) -> None:
         self._tokenizer, self._thinking = tokenizer, thinking
@@ -58,6 +63,9 @@ class Engine:
         return prompt_text(self._tokenizer, request.messages, thinking)
 
     def prompts(self, texts: Sequence[str]) -> list[Tokens | CallFailedError]:
+        """Return each text's token ids, or a CallFailedError for one that is too long for the
+        model.
+        """
         return [
             tuple(tokens)
             if len(tokens) < self._context
@@ -69,10 +77,14 @@ class Engine:
         ]
 
     def answer(self, requests: Sequence[Request], prompts: Sequence[Tokens]) -> list[Outcome]:
-        """All ask for options, or none. A batch that runs out of memory is halved, for good."""
+        """Return a reply or a CallFailedError for each request of a batch.
+
+        Either all the requests ask for option probabilities, or none does. A batch that runs out of
+        memory is halved, and later batches stay that small.
+        """
         try:
             with torch.inference_mode():
-                work = self._weigh if requests[0].options else self._write
+                work = self._option_probabilities if requests[0].options else self._generate
                 return work(requests, prompts)
         except (RuntimeError, MemoryError) as error:
             said = str(error)  # MPS and the CPU have no error class of their own for this.
@@ -92,7 +104,10 @@ class Engine:
         first = self.answer(requests[:half], prompts[:half])
         return first + self.answer(requests[half:], prompts[half:])
 
-    def _weigh(self, requests: Sequence[Request], prompts: Sequence[Tokens]) -> list[Outcome]:
+    def _option_probabilities(
+        self, requests: Sequence[Request], prompts: Sequence[Tokens]
+    ) -> list[Outcome]:
+        """Return for each request a reply that holds the probability of each of its options."""
         chances = self._checked(self.forward.next_logits(prompts)).softmax(-1)
         options = {option for request in requests for option in request.options}
         mass = {o: chances[:, self._tokens_of(o)].sum(-1).tolist() for o in options}
@@ -116,70 +131,80 @@ class Engine:
             self._variants[option] = found
         return self._variants[option]
 
-    def _write(self, requests: Sequence[Request], prompts: Sequence[Tokens]) -> list[Outcome]:
-        writings = [
-            _Writing(
+    def _generate(self, requests: Sequence[Request], prompts: Sequence[Tokens]) -> list[Outcome]:
+        """Generate the replies of a batch side by side, one token at a time."""
+        generations = [
+            _Generation(
                 request,
                 min(request.max_tokens, self._context - len(prompt)),
-                random.Random(digest([prompt, request.sample])),  # The batch has no say in it.
+                # Seeded by the request alone, so a reply does not depend on the rest of its batch.
+                random.Random(digest([prompt, request.sample])),
                 self._matcher(request.schema) if request.schema else None,
             )
             for request, prompt in zip(requests, prompts, strict=True)
         ]
-        rows, batch = self.forward.start(prompts), writings
+        rows, batch = self.forward.start(prompts), generations
         while not self.stopping.is_set():
             tokens = self._choose(self._checked(rows.logits), batch)
-            for writing, token in zip(batch, tokens, strict=True):
-                self._take(writing, token)
-            going = [at for at, writing in enumerate(batch) if not writing.finish]
+            for generation, token in zip(batch, tokens, strict=True):
+                self._take(generation, token)
+            going = [row for row, generation in enumerate(batch) if not generation.finish]
             if not going:
                 break
-            if len(going) <= 0.75 * len(batch):  # Dropping rows copies the cache, so it waits.
+            # Dropping finished rows copies the cache, so wait until a quarter have finished.
+            if len(going) <= 0.75 * len(batch):
                 rows.keep(going)
-                batch, tokens = [batch[at] for at in going], [tokens[at] for at in going]
+                batch, tokens = [batch[row] for row in going], [tokens[row] for row in going]
             rows = self.forward.step(rows, tokens)
-        return [self._reply(w, prompt) for w, prompt in zip(writings, prompts, strict=True)]
+        return [self._reply(w, prompt) for w, prompt in zip(generations, prompts, strict=True)]
 
-    def _choose(self, logits: Any, batch: Sequence[_Writing]) -> list[int]:
-        bound = [at for at, writing in enumerate(batch) if writing.matcher and not writing.finish]
+    def _choose(self, logits: Any, batch: Sequence[_Generation]) -> list[int]:
+        """Return the next token of each reply, within its JSON schema and at its temperature."""
+        bound = [
+            row
+            for row, generation in enumerate(batch)
+            if generation.matcher and not generation.finish
+        ]
         if bound:
-            masks = [np.frombuffer(batch[at].matcher.compute_bitmask(), "u1") for at in bound]
+            masks = [np.frombuffer(batch[row].matcher.compute_bitmask(), "u1") for row in bound]
             packed = torch.from_numpy(np.stack(masks)).to(logits.device)
             bits = (packed[:, :, None] & packed.new_tensor(_BITS)).flatten(1)[:, : logits.shape[1]]
             logits[bound] = logits[bound].masked_fill(bits == 0, -torch.inf)
         tokens = logits.argmax(-1)
-        if drawn := [at for at, writing in enumerate(batch) if writing.request.temperature > 0]:
-            heat = logits.new_tensor([[batch[at].request.temperature] for at in drawn])
-            chances = (logits[drawn] / heat).softmax(-1)
+        if drawn := [
+            row for row, generation in enumerate(batch) if generation.request.temperature > 0
+        ]:
+            temperatures = logits.new_tensor([[batch[row].request.temperature] for row in drawn])
+            chances = (logits[drawn] / temperatures).softmax(-1)
             total = chances.cumsum(-1)
-            throw = logits.new_tensor([[batch[at].dice.random()] for at in drawn])
+            throw = logits.new_tensor([[batch[row].rng.random()] for row in drawn])
             reached = (total >= throw * total[:, -1:]) & (chances > 0)
             first = reached.to(torch.uint8).argmax(-1)
             tokens[drawn] = torch.where(reached.any(-1), first, tokens[drawn])
         return list(tokens.tolist())
 
-    def _take(self, writing: _Writing, token: int) -> None:
-        if writing.finish:
+    def _take(self, generation: _Generation, token: int) -> None:
+        if generation.finish:
             return
         if token in self._ends:
-            writing.finish = "stop"
+            generation.finish = "stop"
             return
-        writing.tokens.append(token)
-        if writing.matcher:
-            writing.matcher.consume_token(token)
-        if writing.matcher and writing.matcher.is_stopped():
-            writing.finish = "stop"
-        elif len(writing.tokens) >= writing.limit:
-            writing.finish = "length"
+        generation.tokens.append(token)
+        if generation.matcher:
+            generation.matcher.consume_token(token)
+        if generation.matcher and generation.matcher.is_stopped():
+            generation.finish = "stop"
+        elif len(generation.tokens) >= generation.limit:
+            generation.finish = "length"
 
-    def _reply(self, writing: _Writing, prompt: Tokens) -> Outcome:
-        if not writing.finish:
+    def _reply(self, generation: _Generation, prompt: Tokens) -> Outcome:
+        if not generation.finish:
             return CallFailedError("interrupted", "the run was stopped")
-        if writing.matcher and writing.matcher.is_error():
-            return CallFailedError("schema", writing.matcher.get_error()[:300])
-        text = reply_text(self._tokenizer, prompt, writing.tokens)
-        usage = {"prompt_tokens": len(prompt), "completion_tokens": len(writing.tokens)}
-        return Reply(text, writing.finish, usage=usage)
+        if generation.matcher and generation.matcher.is_error():
+            return CallFailedError("schema", generation.matcher.get_error()[:300])
+        text = reply_text(self._tokenizer, prompt, generation.tokens)
+        usage = {"prompt_tokens": len(prompt), "completion_tokens": len(generation.tokens)}
+        return Reply(text, generation.finish, usage=usage)
 
     def _checked(self, logits: Any) -> Any:
         if logits.isnan().any():
@@ -204,7 +229,7 @@ class Engine:
 
 
 def release_memory() -> None:
-    """Hand a GPU's freed memory back, for a smaller batch or for the next model."""
+    """Return the GPU memory that torch no longer uses, for a smaller batch or the next model."""
     if torch.cuda.is_available():
         torch.cuda.empty_cache()
     elif torch.mps.is_available():

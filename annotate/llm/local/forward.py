@@ -13,13 +13,19 @@ from annotate.llm.local.packed_prompts import ATTENTION, Pack
 from annotate.llm.local.prefixes import PrefixStore, Tokens, shared_length
 
 _CACHE = "cache" if "cache" in CausalLMOutputWithPast.__dataclass_fields__ else "past_key_values"
-"""transformers 5.17 has only the second name."""
+"""The name under which the installed transformers passes a model's attention cache.
+
+transformers 5.17 has only `past_key_values`.
+"""
 _SPARE = 64
+"""For how many more tokens the attention cache makes room each time that it grows."""
 
 
 @dataclass
 class Rows:
-    """Prompts side by side, padded on the left, with the logits of each one's next token."""
+    """A batch of prompts in generation: next-token logits, attention cache and left-padding
+    mask.
+    """
 
     logits: Any
     cache: Any
@@ -32,7 +38,10 @@ class Rows:
 
 
 class Forward:
-    """It takes the model over, and changes how its attention and its norms are computed."""
+    """Runs a model's forward passes over many prompts, reading a shared prefix only once.
+
+    It changes the model in place, replacing how its attention and its norms are computed.
+    """
 
     def __init__(self, model: Any) -> None:
         self._model = model
@@ -46,7 +55,10 @@ class Forward:
         layers = self._pass([(0,)], None, None).cache.layers
         held = [getattr(layer, part, None) for layer in layers for part in ("keys", "values")]
         self.most_tokens = 2 * room // max(1, sum(one.nbytes for one in held if one is not None))
-        """For one batch. Outside CUDA, memory that runs out may kill the process unasked."""
+        """The most prompt tokens that one batch may hold, so that it fits in memory.
+
+        Outside CUDA, running out of memory may kill the process without an error.
+        """
         self.tokens_read = 0
         # Stored states are laid side by side with gaps between. A sliding window would count the
         # gaps, and a recurrent layer cannot be cut at a prefix, so such models read prompts whole.
@@ -57,7 +69,7 @@ class Forward:
         )
 
     def next_logits(self, prompts: Sequence[Tokens]) -> Any:
-        """For the token after each prompt."""
+        """Return the logits of the token that follows each prompt."""
         if not self.shares:
             return self._pass(prompts, None, None).logits
         logits = self._read(prompts)
@@ -65,6 +77,7 @@ class Forward:
         return logits
 
     def start(self, prompts: Sequence[Tokens]) -> Rows:
+        """Read the prompts, and return the state from which `step` generates their replies."""
         if not self.shares:
             return self._pass(prompts, None, None)
         logits = self._read(prompts)
@@ -73,10 +86,13 @@ class Forward:
         return Rows(logits, cache, self._mask([len(prompt) for prompt in prompts]))
 
     def step(self, rows: Rows, tokens: Sequence[int]) -> Rows:
+        """Append one token to each row, and return the new state with the next logits."""
         return self._pass([(token,) for token in tokens], rows.cache, rows.mask)
 
     def _start_packing(self, blank: Any) -> bool:
-        """Switch to our attention, if the model gives the same logits with it on a trial."""
+        """Switch the model to packed attention if a trial gives the same logits, and return whether
+        so.
+        """
         model, self._blank = self._model, blank
         if model.config.get_text_config()._attn_implementation != "sdpa" or not (
             model.is_backend_compatible()
@@ -99,7 +115,10 @@ class Forward:
         return same
 
     def _read(self, prompts: Sequence[Tokens]) -> Any:
-        """Each prompt goes on from the store or from the one before it, whichever knows more."""
+        """Return each prompt's next-token logits, and store its attention states for reuse.
+
+        A prompt reuses a stored prefix or that of the prompt before it, whichever is longer.
+        """
         logits: dict[Tokens, Any] = {}
         pack = Pack(self._blank)
         ordered = sorted(set(prompts))
@@ -127,7 +146,7 @@ class Forward:
         room = self._blank.new_zeros(parts, len(states), heads, width + _SPARE, size)
         for row, one in enumerate(states):
             room[:, row, :, width - one.shape[1] : width] = one.transpose(1, 2)
-        layers = [_RoomyLayer(room[at], room[at + 1], width) for at in range(0, parts, 2)]
+        layers = [_RoomyLayer(room[index], room[index + 1], width) for index in range(0, parts, 2)]
         return Cache(layers=layers)
 
     def _mask(self, lengths: Sequence[int]) -> Any:
@@ -152,7 +171,10 @@ class Forward:
 
 
 class _RoomyLayer(DynamicLayer):  # type: ignore[misc]
-    """Writes into spare room. The stock layer copies its whole past for every new token."""
+    """One layer's attention cache, which writes new tokens into space that was allocated ahead.
+
+    The layer of transformers copies its whole past for every new token.
+    """
 
     def __init__(self, keys: Any, values: Any, used: int) -> None:
         super().__init__()

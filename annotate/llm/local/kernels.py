@@ -8,13 +8,18 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 
 def without_cudnn() -> Any:
-    """A context. cuDNN's attention plans anew for each length, and hardly a length comes twice."""
+    """Return a context manager within which torch does not use cuDNN for attention.
+
+    cuDNN plans anew for each prompt length, and hardly any length comes twice.
+    """
     others = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
     return sdpa_kernel(others)
 
 
 def fuse_norms(model: Any) -> None:
-    """Give each RMS norm one kernel in place of its eight, if that computes the same on a trial."""
+    """Speed up the model's RMS norms with torch's single kernel, where a trial gives the same
+    result.
+    """
     for module in model.modules():
         weight, epsilon = getattr(module, "weight", None), getattr(module, "variance_epsilon", None)
         if not type(module).__name__.endswith("RMSNorm") or weight is None or epsilon is None:

@@ -22,10 +22,16 @@ ATTENTION = "tomkit"
 
 
 class Pack:
-    """Prompts in sorted order, so that each shares the most with the one before it."""
+    """Several prompts laid end to end for one forward pass, with their shared prefixes read once.
+
+    Add the prompts in sorted order, so that each shares the most with the one before it.
+    """
 
     def __init__(self, blank: Any) -> None:
-        """`blank` is the states of no token: [layers and key or value, 0, heads, size]."""
+        """Start an empty pack. `blank` is a tensor of attention states that holds no token.
+
+        Its shape is [layers and key or value, 0, heads, size].
+        """
         self.prompts: list[Tokens] = []
         self.tokens: list[int] = []
         self._positions: list[int] = []
@@ -33,10 +39,15 @@ class Pack:
         self._stored = [blank]
         self._stored_tokens = 0
         self._sources: list[Any] = []
-        """For each token of each prompt: its place in the row, or below 0 in the stored states."""
+        """For each token of each prompt, its index in the packed row, or below 0 in the stored
+        states.
+        """
 
     def add(self, prompt: Tokens, known: int, stored: Any = None) -> None:
-        """Its first `known` tokens have the `stored` states, or are those of the prompt before."""
+        """Add a prompt whose first `known` tokens need not be read again.
+
+        Their attention states are `stored`, or if that is None, those of the prompt added before.
+        """
         if stored is None:
             head = self._sources[-1][:known] if known else np.arange(0)
         else:
@@ -50,7 +61,9 @@ class Pack:
         self._starts.append(len(self.tokens))
 
     def read(self, model: Any) -> tuple[Any, Sequence[Any]]:
-        """For each prompt, the logits of its next token and the states of all its tokens."""
+        """Run the model once, and return each prompt's next-token logits and its attention
+        states.
+        """
         past = torch.cat(self._stored, dim=1)
         lengths = [len(prompt) for prompt in self.prompts]
         sources = torch.from_numpy(np.concatenate(self._sources) + self._stored_tokens)
@@ -69,9 +82,10 @@ class Pack:
 
 
 class _Layout:
-    """Where each prompt's queries and keys lie. Its queries are the last of its tokens.
+    """Where each prompt's queries and keys lie in a packed row, with two ways to attend over them.
 
-    Both ways of attending take and give tensors of [tokens, heads, size].
+    A prompt's queries are the last of its tokens. Both ways take and return tensors of [tokens,
+    heads, size].
     """
 
     def __init__(self, queries: list[int], keys: list[int], device: Any) -> None:
@@ -113,7 +127,10 @@ class _Layout:
 
 
 class _Attention:
-    """Called once for each layer, in order. It keeps the keys and values that it is shown."""
+    """The attention function for one packed pass, which also collects each layer's keys and values.
+
+    The model must call it once for each layer, in order.
+    """
 
     def __init__(self, past: Any, sources: Any, layout: _Layout) -> None:
         parts, _, heads, size = past.shape
@@ -135,7 +152,10 @@ class _Attention:
 
 @cache
 def has_flash(device: Any, dtype: Any, size: int) -> bool:
-    """Whether flash attention runs there and agrees on a trial. torch keeps its entry private."""
+    """Return whether flash attention works for this device, precision and head size.
+
+    It is checked against plain attention on a trial, because torch keeps that function private.
+    """
     if device.type != "cuda":
         return False
     layout, dice = _Layout([0, 3, 4, 9], [0, 7, 12, 17], device), torch.Generator().manual_seed(0)

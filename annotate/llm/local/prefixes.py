@@ -10,22 +10,29 @@ Tokens = tuple[int, ...]
 
 
 def shared_length(first: Tokens, second: Tokens) -> int:
+    """Return how many tokens two prompts have in common at their start."""
     return next(compress(count(), map(ne, first, second)), min(len(first), len(second)))
 
 
 class PrefixStore:
-    """States are tensors of [layers and key or value, tokens, heads, size]."""
+    """A cache of recent prompts' attention states, in which a new prompt looks up its prefix.
+
+    The states are tensors of [layers and key or value, tokens, heads, size].
+    """
 
     def __init__(self, room: int) -> None:
         self.room = room
-        """Bytes that `trim` keeps."""
+        """How many bytes of attention states the store keeps when it is trimmed."""
         self._states: OrderedDict[Tokens, Any] = OrderedDict()
         self._sorted: list[Tokens] = []
 
     def longest(self, prompt: Tokens) -> tuple[int, Any]:
-        """How many tokens are known, and their states. The last is left to read, for its logits."""
-        at = bisect_left(self._sorted, prompt)
-        beside = self._sorted[max(at - 1, 0) : at + 1]
+        """Return the length and the attention states of the prompt's longest stored prefix.
+
+        The last token is never included, since it must be read to get its logits.
+        """
+        index = bisect_left(self._sorted, prompt)
+        beside = self._sorted[max(index - 1, 0) : index + 1]
         length, best = max(((shared_length(prompt, p), p) for p in beside), default=(0, ()))
         length = min(length, len(prompt) - 1)
         if not length:
@@ -42,7 +49,7 @@ class PrefixStore:
         self._states[prompt] = states
 
     def trim(self) -> None:
-        """Forget the prompts that were used longest ago, until the rest fit."""
+        """Forget the prompts that were used longest ago, until the rest fit in `room` bytes."""
         held = sum(states.nbytes for states in self._states.values())
         while held > self.room:
             prompt, states = self._states.popitem(last=False)

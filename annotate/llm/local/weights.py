@@ -17,14 +17,19 @@ _DECISIVE = {".safetensors", ".bin", ".jinja"}
 
 @dataclass(frozen=True)
 class Weights:
+    """Where a local model and its optional LoRA adapter are, and which version they have."""
+
     model: str
     adapter: str | None
     version: str
-    """Changes with the weights, so that a retrained adapter meets none of its older replies."""
+    """An id that changes with the weights, so that a retrained model reuses no cached reply."""
 
 
 def find_weights(name: str) -> Weights:
-    """What `hf:NAME` means. An adapter names its own base model. No weights are downloaded."""
+    """Find the model or LoRA adapter that `hf:NAME` names, in a folder or on the Hub.
+
+    An adapter names its own base model. No weights are downloaded.
+    """
     name = str(Path(name).expanduser()) if name.startswith("~") else name
     if config := _file(name, "adapter_config.json"):
         try:
@@ -47,7 +52,7 @@ def find_weights(name: str) -> Weights:
 
 
 def pick_device() -> tuple[str, Any]:
-    """CUDA, MPS or the CPU, unless TOMKIT_DEVICE names one, and the precision to use there."""
+    """Return the device and the torch dtype to run on: CUDA, MPS or the CPU, or TOMKIT_DEVICE."""
     import torch
 
     best = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
@@ -64,7 +69,7 @@ def pick_device() -> tuple[str, Any]:
 
 
 def load_weights(weights: Weights) -> tuple[Any, Any]:
-    """The model, ready for inference on its device, and its tokenizer."""
+    """Load and return the model, ready for inference on its device, and its tokenizer."""
     import torch
     import transformers
 
@@ -94,9 +99,10 @@ def load_weights(weights: Weights) -> tuple[Any, Any]:
 
 
 def load_base(name: str, dtype: Any, device: str | None, whole: bool) -> Any:
-    """`whole` keeps a multimodal checkpoint as it is, where transformers could cut its text out.
+    """Load and return a model without an adapter.
 
-    Only then do the layers have the names by which a server such as vLLM matches an adapter.
+    `whole` keeps a multimodal checkpoint as it is, where transformers would load only its text
+    part. Only then do the layers have the names by which a server such as vLLM matches an adapter.
     """
     import transformers
 
@@ -113,7 +119,10 @@ def load_base(name: str, dtype: Any, device: str | None, whole: bool) -> Any:
 def load_adapted(
     base: str, adapter: str, dtype: Any, device: str | None, trainable: bool = False
 ) -> Any:
-    """The base with the adapter on it, or ValueError. peft only warns of one that does not fit."""
+    """Load and return the base model with a LoRA adapter on it.
+
+    Raise ValueError if the adapter does not fit the model, of which peft only warns.
+    """
     import peft
 
     keys = list(peft.load_peft_weights(adapter, device="cpu"))
@@ -128,6 +137,7 @@ def load_adapted(
 
 
 def _file(name: str, file: str) -> Path | None:
+    """Return the path of a model's file, in its folder or fetched from the Hub, or None."""
     from huggingface_hub import hf_hub_download
 
     if name and Path(name).is_dir():
@@ -139,7 +149,10 @@ def _file(name: str, file: str) -> Path | None:
 
 
 def _version(name: str, config: Path) -> str:
-    """The Hub's commit, or a hash of a folder's files, with large ones known by size and date."""
+    """Return a model's version: its commit on the Hub, or a hash of its folder's files.
+
+    Large files are hashed by their size and date alone.
+    """
     if not Path(name).is_dir():
         return config.parent.name[:12]
     files = [config, *sorted(p for p in config.parent.iterdir() if p.suffix in _DECISIVE)]

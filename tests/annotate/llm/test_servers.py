@@ -25,7 +25,7 @@ PRICES = {"price_input": 10, "price_output": 100}
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(backend, "_pause", lambda state: 0)
+    monkeypatch.setattr(backend, "_seconds_to_wait", lambda state: 0)
 
 
 def request(number, **more):

@@ -13,7 +13,10 @@ from annotate.llm.server_errors import Fault, TransientError, fault_in
 
 
 def read(response: Response) -> tuple[Reply | Fault | None, Reply | Billed]:
-    """What it holds, which is None if that is neither reply nor error, and what to charge."""
+    """Return the reply or the error in an HTTP response, and what to charge for it.
+
+    The first is None if the response holds neither.
+    """
     fault = fault_in(response.status, response.body)
     if fault is None:
         reply = reply_in(response.body)
@@ -26,10 +29,13 @@ def read(response: Response) -> tuple[Reply | Fault | None, Reply | Billed]:
     return fault, maybe.get(fault.cause, Billed.NOT)
 
 
-def verdict(
+def reply_or_retry(
     found: Reply | Fault | None, response: Response, request: Request, used: Dialect, key: str
 ) -> Reply | Dialect:
-    """The reply to store, or the dialect to try next. Otherwise it raises CallFailedError."""
+    """Decide what follows a response: return the reply to store, or the dialect to retry in.
+
+    Raise TransientError if the same request is worth another try, and CallFailedError if not.
+    """
     if found is None:
         said = printable(response.body, key)
         raise TransientError("server_error", f"the response is no chat completion: {said}")
@@ -61,6 +67,7 @@ def verdict(
 def _after_fault(
     fault: Fault, response: Response, request: Request, used: Dialect, key: str
 ) -> Dialect:
+    """Return the dialect in which to retry after a server's error, or raise CallFailedError."""
     cause, said = fault.cause, f"HTTP {fault.status}: {printable(fault.message, key)}"
     if cause == "prompt_too_long" and (other := used.with_room(fault.complaint, request)):
         return other
@@ -80,6 +87,7 @@ def _after_fault(
 def _for_options(
     reply: Reply, response: Response, request: Request, used: Dialect
 ) -> Reply | Dialect:
+    """Return the reply with its option probabilities, or a dialect to retry in if it has none."""
     tokens = first_tokens(response.body)
     first = max(tokens, key=lambda pair: pair[1])[0] if tokens else ""
     if opens_reasoning(first) or (reply.reasoning and first.strip() != reply.text[:1]):
