@@ -174,7 +174,9 @@ def main() -> None:
     mode.add_argument("--test", action="store_true", help="score the test splits")
     mode.add_argument("--curve", action="store_true", help="show what few labels achieve")
     options = parser.parse_args()
-    every = ("persuasion", "support-released", *DECLARED * (not options.test))
+    every = ["persuasion", "support-released"]
+    if not options.test:
+        every += DECLARED
     for name in [options.scheme] if options.scheme else every:
         if name in DECLARED:
             scheme = read_folder(EXAMPLES / name).scheme

@@ -24,6 +24,7 @@ INTENT = cast(Sentence, SUPPORT.field("intent"))
 
 
 def get_scheme(name: str) -> Scheme:
+    """Return the built-in scheme called `name`, or raise InputError."""
     if name not in SCHEMES:
         raise InputError(f"There is no scheme {name!r}. Choose {' or '.join(SCHEMES)}.")
     return SCHEMES[name]

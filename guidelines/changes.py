@@ -16,22 +16,25 @@ Kind = Literal["added", "renamed", "merged", "split", "dropped", "reworded", "ch
 
 @dataclass(frozen=True)
 class Change:
+    """One difference between two versions of a scheme, and which earlier labels it affects."""
+
     field: str
     kind: Kind
     what: str
-    """In words, with what it does to earlier labels."""
+    """A description of the change for the user, with what it does to earlier labels."""
     earlier: str | None = None
-    """The field's name before. With None, the change touches every label."""
+    """The field's name in the earlier version, or None if the field is new."""
     names: tuple[Option, ...] = ()
-    """It touches the labels that have one of these; with none, all that have the field."""
+    """The options or items that the change affects. If empty, it affects the whole field."""
     asks_again: bool = False
-    """The labels that it touches are left unanswered."""
+    """Whether the affected turns need a new answer for this field."""
     speakers: tuple[str, ...] | None = None
-    """Where it touches labels by whose message they describe, whatever they hold."""
+    """The roles whose turns are all affected, or None if that depends on a label's value."""
     only_empty: bool = False
-    """It touches the labels that say none applies."""
+    """Whether the change affects only the labels in which no option was chosen."""
 
     def touches(self, values: Values, turn: Turn) -> bool:
+        """Return whether this change affects a label with these values at this turn."""
         if self.speakers is not None:
             return turn.reply.speaker in self.speakers
         if self.earlier is None:
@@ -46,7 +49,10 @@ class Change:
 
 
 def check_change(history: Sequence[Scheme], new: Scheme) -> None:
-    """Raise BadKeyError for what would garble stored dialogues or labels, or is surely a slip."""
+    """Raise BadKeyError if a scheme's new version would garble stored work, or is surely a slip.
+
+    `history` holds the earlier versions, the first one first.
+    """
     old = history[-1]
     another = "Keep it, or give the scheme another name and import the dialogues under that."
     if new.unit != old.unit:
@@ -57,59 +63,78 @@ def check_change(history: Sequence[Scheme], new: Scheme) -> None:
         raise BadKeyError("first_turn", f"turns from {old.first_turn} on are in use. {another}")
     earlier = [field for scheme in history for field in scheme.fields]
     for field in new.fields:
-        at = f"fields.{field.name}"
-        line = [one for one in earlier if one.name in (field.name, field.was)]
+        key_path = f"fields.{field.name}"
+        earlier_fields = [one for one in earlier if one.name in (field.name, field.was)]
         if field.was and not any(field.was in (one.name, one.was) for one in earlier):
-            raise BadKeyError(f"{at}.was", f"no version had a field {field.was}. Correct the name.")
+            raise BadKeyError(
+                f"{key_path}.was", f"no version had a field {field.was}. Correct the name."
+            )
         before = {one.name: one for one in old.fields}
         heir = next_field(before[field.name], new) if field.name in before else None
         taken = heir is field and before[field.name].was != field.was
         if taken and field.was in before.keys() - {field.name}:
             both = f"{field.was} and {field.name} both have labels, and fields cannot be merged"
-            raise BadKeyError(f"{at}.was", f"{both}. Give this field a new name.")
-        if any(type(one) is not type(field) for one in line):
-            raise BadKeyError(f"{at}.kind", "a field keeps its kind. Give the new one a new name.")
-        if line:
-            _check_names(at, line, field)
+            raise BadKeyError(f"{key_path}.was", f"{both}. Give this field a new name.")
+        if any(type(one) is not type(field) for one in earlier_fields):
+            raise BadKeyError(
+                f"{key_path}.kind", "a field keeps its kind. Give the new one a new name."
+            )
+        if earlier_fields:
+            _check_names(key_path, earlier_fields, field)
 
 
-def _check_names(at: str, line: Sequence[Field], field: Field) -> None:
-    renamed, split = news(line[-1], field)
-    once = {option_key(name) for one in line for name in (*one.names, *one.renamed)}
+def _check_names(key_path: str, earlier_fields: Sequence[Field], field: Field) -> None:
+    """Raise BadKeyError if a field's renamed or split options do not fit its earlier versions."""
+    renamed, split = news(earlier_fields[-1], field)
+    once = {option_key(name) for one in earlier_fields for name in (*one.names, *one.renamed)}
     for key, olds in (("renamed", renamed), ("split", split)):
         if never := sorted({*olds} - once):
-            raise BadKeyError(f"{at}.{key}", f"no version had {never[0]!r}. Correct the old name.")
+            raise BadKeyError(
+                f"{key_path}.{key}", f"no version had {never[0]!r}. Correct the old name."
+            )
     targets = set(map(option_key, renamed.values()))
     # A number may move to another level, and leave its own to mean something new.
     gone = set() if isinstance(field, Choice) and field.numeric else renamed.keys() - targets
     if stays := [name for name in field.names if option_key(name) in gone]:
-        raise BadKeyError(f"{at}.renamed", f"{stays[0]!r} is renamed but still declared. Drop it.")
+        raise BadKeyError(
+            f"{key_path}.renamed", f"{stays[0]!r} is renamed but still declared. Drop it."
+        )
     if both := sorted(renamed.keys() & split):
-        raise BadKeyError(f"{at}.split", f"{both[0]!r} is also renamed. Keep one of the two.")
-    if isinstance(field, Choice) and isinstance(before := line[-1], Choice) and before.numeric:
+        raise BadKeyError(f"{key_path}.split", f"{both[0]!r} is also renamed. Keep one of the two.")
+    if (
+        isinstance(field, Choice)
+        and isinstance(before := earlier_fields[-1], Choice)
+        and before.numeric
+    ):
         said = renamed.keys() | split
         kept = [n for n in before.options if n in field.options and option_key(n) not in said]
         unclear = [n for n in kept if before.titles.get(n, "") != field.titles.get(n)]
         if unclear and {*field.options} - {*before.options}:
             n = unclear[-1]
             raise BadKeyError(
-                f"{at}.options",
+                f"{key_path}.options",
                 f"the scale gains levels, so an earlier {n} may mean something else now. Say what "
                 f"each of {', '.join(map(str, unclear))} becomes, as in renamed = {{ {n} = {n} }}, "
                 "or split it to ask again.",
             )
     if isinstance(field, Scale):
-        heirs = [option_key(renamed.get(key, key)) for key in map(option_key, line[-1].names)]
+        heirs = [
+            option_key(renamed.get(key, key)) for key in map(option_key, earlier_fields[-1].names)
+        ]
         if len(set(heirs)) < len(heirs):
             raise BadKeyError(
-                f"{at}.renamed", "two items' scores cannot be merged. Drop both, and add a new one."
+                f"{key_path}.renamed",
+                "two items' scores cannot be merged. Drop both, and add a new one.",
             )
 
 
 def changes_between(
     old: Scheme, new: Scheme, defined: Mapping[str, Definition], redefined: Mapping[str, Definition]
 ) -> Iterator[Change]:
-    """`new` is the version after `old`, and each comes with its definitions."""
+    """Yield each change from the scheme `old` to its next version `new`.
+
+    `defined` and `redefined` are their definitions, so that rewordings are found too.
+    """
     pairs = {heir.name: f for f in old.fields if (heir := next_field(f, new)) is not None}
     descents = Versions([old, new]).descents(1)
     for field in old.fields:
@@ -128,8 +153,8 @@ def changes_between(
             yield Change(name, "changed", what, before.name, asks_again=True)
             continue
         heirs = descents[name].names
-        yield from _of_names(before, field, heirs)
-        yield from _of_settings(before, field, new)
+        yield from _option_changes(before, field, heirs)
+        yield from _setting_changes(before, field, new)
         was, now = defined[before.name], redefined[name]
         reworded = [n for n, heir in heirs.items() if _words(was.of(n)) != _words(now.of(heir))]
         unnamed = not field.names and was.in_full != now.in_full
@@ -140,7 +165,10 @@ def changes_between(
             yield Change(name, "reworded", f"the definition of {present}", before.name, olds)
 
 
-def _of_names(before: Field, field: Field, heirs: Mapping[Option, Option]) -> Iterator[Change]:
+def _option_changes(
+    before: Field, field: Field, heirs: Mapping[Option, Option]
+) -> Iterator[Change]:
+    """Yield the changes to a field's options or items: split, dropped, merged, renamed or added."""
     name, scale = field.name, isinstance(field, Scale)
     parts = {old: field.split[old] for old in news(before, field)[1]}
     for old in (one for one in before.names if one not in heirs):
@@ -163,7 +191,8 @@ def _of_names(before: Field, field: Field, heirs: Mapping[Option, Option]) -> It
             yield Change(name, "added", what, before.name, asks_again=scale)
 
 
-def _of_settings(before: Field, field: Field, scheme: Scheme) -> Iterator[Change]:
+def _setting_changes(before: Field, field: Field, scheme: Scheme) -> Iterator[Change]:
+    """Yield the changes to a field's speaker, to its levels' titles and to `allow_none`."""
     if before.speaker != field.speaker:
         what = f"it describes {field.speaker or 'anyone'}, not {before.speaker or 'anyone'}"
         then, now = _described(before, scheme), _described(field, scheme)
@@ -181,7 +210,7 @@ def _of_settings(before: Field, field: Field, scheme: Scheme) -> Iterator[Change
 
 
 def _described(field: Field, scheme: Scheme) -> tuple[str, ...] | None:
-    """The roles whose messages have the field. None for exchanges, which all have it."""
+    """Return the roles whose messages get this field, or None in a scheme that labels exchanges."""
     if scheme.unit == "exchange":
         return None
     return (field.speaker,) if field.speaker else scheme.roles

@@ -12,7 +12,10 @@ from schemas.scheme import Scheme
 
 @dataclass(frozen=True)
 class Definition:
-    """A field (a `###` heading) or one of its values (a `####` heading)."""
+    """The tutorial's explanation of a field or of one of its options, with an example.
+
+    A field is a `###` heading, and each of its options a `####` heading.
+    """
 
     title: str
     text: str
@@ -22,19 +25,24 @@ class Definition:
 
     @cached_property
     def in_full(self) -> str:
-        """As a prompt gives it: with its example, its near miss and each of its values."""
+        """The definition as a prompt shows it, with its example, its near miss and its options."""
         given = {"": self.text, "Example: ": self.example, "Near miss: ": self.near_miss}
         own = "\n".join(caption + text for caption, text in given.items() if text)
         values = (f"{v.title}: {v.in_full}" if v.in_full else v.title for v in self.values.values())
         return "\n\n".join([own, *values]).strip()
 
     def of(self, value: object) -> "Definition":
-        """The definition of one value, in whichever letter case. It may be empty."""
+        """Return the definition of one option, ignoring letter case, or an empty one if it has
+        none.
+        """
         return self.values.get(option_key(value)) or Definition(str(value), "")
 
 
 def parse_definitions(tutorial: str, scheme: Scheme, file: str) -> dict[str, Definition]:
-    """Each field's definition, from the section `## Definitions`, which must cover them all."""
+    """Return each field's definition from a tutorial's section `## Definitions`.
+
+    Raise InputError, naming `file`, if a field or an option of the scheme has no heading there.
+    """
     section = _sections(tutorial, "##")[1].get("definitions", ("", ""))[1]
     found = {}
     for key, (title, body) in _sections(section, "###")[1].items():
@@ -51,7 +59,7 @@ def parse_definitions(tutorial: str, scheme: Scheme, file: str) -> dict[str, Def
 
 
 def undeclared(definitions: Mapping[str, Definition], scheme: Scheme) -> list[str]:
-    """The headings of fields and options that the scheme lacks."""
+    """Return the tutorial's headings that define a field or an option which the scheme lacks."""
     names = {declared.name: set(map(option_key, declared.names)) for declared in scheme.fields}
     found = []
     for name, defined in definitions.items():
@@ -64,7 +72,7 @@ def undeclared(definitions: Mapping[str, Definition], scheme: Scheme) -> list[st
 
 
 def declared_definitions(scheme: Scheme) -> dict[str, Definition]:
-    """For a scheme with no tutorial: what scheme.toml says, which may be the names alone."""
+    """Return each field's definition as scheme.toml gives it, for a scheme with no tutorial."""
     return {
         declared.name: Definition(
             declared.name,
@@ -79,7 +87,7 @@ def declared_definitions(scheme: Scheme) -> dict[str, Definition]:
 
 
 def write_tutorial(scheme: Scheme) -> str:
-    """Markdown from the declaration alone, laid out as a tutorial.md must be."""
+    """Return a tutorial in Markdown that is generated from the scheme's declaration alone."""
     turn = "one message"
     if scheme.unit == "exchange":
         turn = "one exchange: the {} speaks and the {} replies".format(*scheme.roles)
@@ -92,7 +100,9 @@ def write_tutorial(scheme: Scheme) -> str:
 
 
 def _sections(text: str, marks: str) -> tuple[str, dict[str, tuple[str, str]]]:
-    """The text before the first heading of this level, and each heading with its text."""
+    """Split Markdown at the headings with these `marks`, into the text before them and the
+    sections.
+    """
     lead, *rest = re.split(rf"^{marks} +(.+)$", text, flags=re.MULTILINE)
     pairs = zip(rest[::2], rest[1::2], strict=True)
     return lead, {option_key(title): (title.strip(), body) for title, body in pairs}

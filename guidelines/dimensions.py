@@ -9,13 +9,17 @@ from schemas.scheme import Scheme
 
 
 class Dimension(BaseModel):
+    """One question on which judges compare two systems' responses, as comparison.toml
+    declares it.
+    """
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     key: str = Field(pattern=r"^[a-z][a-z0-9_]*$")
     title: str = Field(min_length=1)
     question: str = Field(min_length=1)
     guidance: str = ""
-    """Markdown that a judge can open beside the question."""
+    """Help in Markdown, which a judge can open beside the question."""
 
 
 class _File(BaseModel):
@@ -23,7 +27,7 @@ class _File(BaseModel):
 
 
 def load_dimensions(guidelines: Guidelines, scheme: Scheme) -> list[Dimension]:
-    """Those in `SCHEME/comparison.toml`."""
+    """Return the questions for comparing responses that `SCHEME/comparison.toml` declares."""
     name = f"{scheme.name}/comparison.toml"
     path = guidelines.path(name)
     dimensions = read_model(guidelines, name, _File).dimension

@@ -21,12 +21,12 @@ FORMS = ("a", "b")
 
 @dataclass(frozen=True)
 class Question:
-    """A dialogue whose last turn is to be labelled."""
+    """One exam question: a dialogue whose last turn is to be labelled, with the right answer."""
 
     dialogue: Dialogue
     open_concerns: tuple[Concern, ...]
     options: dict[str, list[str]]
-    """For each sentence field, the sentences to choose from."""
+    """For each free-text field, the sentences from which the candidate chooses."""
     answer: Values
     why: str
 
@@ -59,6 +59,9 @@ class _Line(BaseModel):
 
 
 def load_exam(guidelines: Guidelines, scheme: Scheme, form: str) -> list[Question]:
+    """Return the questions of one form of a scheme's exam, or raise InputError naming the bad
+    line.
+    """
     name = f"{scheme.name}/exam_{form}.jsonl"
     try:
         path = guidelines.path(name)

@@ -12,6 +12,7 @@ from schemas.scheme import Scheme
 BUILT_IN = Path(__file__).parent
 DECLARATION = "scheme.toml"
 LARGEST_FILE = 5_000_000
+"""The largest guideline file that is read, in bytes."""
 _SUFFIXES = {".md", ".j2", ".toml", ".jsonl"}
 _BASED_ON = {"support-released": "support"}
 """For an edition that holds only the files in which it differs, the folder that has the rest."""
@@ -19,10 +20,12 @@ _BASED_ON = {"support-released": "support"}
 
 @dataclass(frozen=True)
 class SchemeFolder:
+    """The texts of all the files that make up one version of a scheme."""
+
     files: Mapping[str, str]
-    """Texts by their path in the folder, such as `prompts/move.j2`."""
+    """Each file's text, by its path within the folder, such as `prompts/move.j2`."""
     place: Path
-    """Where it is or was, for messages."""
+    """The folder from which the files were read. It is used only in messages."""
     version: int = 1
 
     @cached_property
@@ -32,7 +35,9 @@ class SchemeFolder:
 
 
 def read_folder(folder: Path) -> SchemeFolder:
-    """`folder` may also be the path of its scheme.toml."""
+    """Read a scheme's files from its folder, or from the folder of the scheme.toml that is
+    named.
+    """
     folder = folder.parent if folder.name == DECLARATION else folder
     if not (folder / DECLARATION).is_file():
         raise InputError(
@@ -43,6 +48,7 @@ def read_folder(folder: Path) -> SchemeFolder:
 
 
 def built_in_names() -> list[str]:
+    """Return the names of all the built-in schemes and their editions, sorted."""
     return sorted(path.parent.name for path in BUILT_IN.glob(f"*/{DECLARATION}"))
 
 
@@ -58,11 +64,14 @@ def built_in_folder(name: str) -> SchemeFolder:
 
 
 def default_folders() -> dict[str, SchemeFolder]:
-    """The built-in schemes as a new workspace gets them."""
+    """Return the built-in schemes that a new workspace gets, by name, without their other
+    editions.
+    """
     return {name: built_in_folder(name) for name in built_in_names() if "-" not in name}
 
 
 def find_files(folder: Path, patterns: Iterable[str]) -> dict[str, Path]:
+    """Return the guideline files in `folder` that match the glob patterns, by relative path."""
     found = sorted(path for pattern in patterns for path in folder.glob(pattern))
     return {
         path.relative_to(folder).as_posix(): path

@@ -9,7 +9,7 @@ from schemas.errors import InputError
 
 
 def check_folder(folder: SchemeFolder) -> list[str]:
-    """Raise InputError for what would fail or mislead later, and return the warnings."""
+    """Check a scheme's folder, raising InputError for a fault, and return a list of warnings."""
     scheme, guidelines = folder.scheme, Guidelines(schemes=[folder])
     guidelines.definitions(scheme)
     if extra := guidelines.warnings(scheme):
@@ -27,6 +27,9 @@ def check_folder(folder: SchemeFolder) -> list[str]:
 
 
 def _unused_prompts(folder: SchemeFolder, guidelines: Guidelines) -> list[str]:
+    """Return a warning for each prompt that nothing uses. Raise InputError for a missing
+    include.
+    """
     scheme = folder.scheme
     prompts = [name for name in folder.files if name.startswith("prompts/")]
     used = {f"prompts/{field.name}.j2" for field in scheme.fields}
@@ -46,7 +49,10 @@ def _unused_prompts(folder: SchemeFolder, guidelines: Guidelines) -> list[str]:
 
 
 def _unusable_exams(folder: SchemeFolder, guidelines: Guidelines) -> list[str]:
-    """No error, since one new field would otherwise have to wait for every question's answer."""
+    """Return a warning for each exam file that cannot be loaded.
+
+    It is no error, since one new field would otherwise have to wait for every question's answer.
+    """
     warnings = []
     for name in folder.files:
         if name.startswith("exam_"):

@@ -30,9 +30,10 @@ from schemas.scheme import Scheme
 
 
 class Guidelines:
-    """Files are named by scheme and path, such as `support/tutorial.md`.
+    """The tutorials, definitions, exams and prompt templates of all the schemes in use.
 
-    `schemes` are a workspace's own. The built-in ones stand in for those that it lacks.
+    Files are named by scheme and path, such as `support/tutorial.md`. `schemes` are a workspace's
+    own, and the built-in ones stand in for those that it lacks. Files in `folder` replace both.
     """
 
     def __init__(
@@ -56,6 +57,7 @@ class Guidelines:
         )
 
     def _lay_over(self, folder: Path) -> None:
+        """Let the files in a user's `--guidelines` folder replace those of the same names."""
         own = find_files(folder, ("*", "*/*", "*/prompts/*"))
         if not any(self.has(n) or n.partition("/")[0] in self.schemes for n in own):
             raise InputError(
@@ -75,7 +77,9 @@ class Guidelines:
         return name in self._paths
 
     def path(self, name: str) -> Path:
-        """For messages. Raises KeyError if there is no such file."""
+        """Return the path of a guideline file, to show in messages, or raise KeyError if there is
+        none.
+        """
         return self._paths[name]
 
     def text(self, name: str) -> str:
@@ -84,12 +88,14 @@ class Guidelines:
         return self._texts[name]
 
     def tutorial(self, scheme: Scheme) -> str:
-        """Markdown: the folder's own, or else one written from the declaration."""
+        """Return a scheme's tutorial in Markdown: its own, or one generated from its
+        declaration.
+        """
         name = f"{scheme.name}/tutorial.md"
         return self.text(name) if self.has(name) else write_tutorial(scheme)
 
     def definitions(self, scheme: Scheme) -> dict[str, Definition]:
-        """By field name."""
+        """Return the definition of each of a scheme's fields, by the field's name."""
         name = f"{scheme.name}/tutorial.md"
         if scheme.name not in self._definitions:
             self._definitions[scheme.name] = (
@@ -100,7 +106,9 @@ class Guidelines:
         return self._definitions[scheme.name]
 
     def warnings(self, scheme: Scheme) -> list[str]:
-        """What the tutorial defines though nobody can choose it."""
+        """Return a warning for each field or option that the tutorial defines but the scheme
+        lacks.
+        """
         return [
             f"{self.path(f'{scheme.name}/tutorial.md')} defines {heading}, which the scheme does "
             "not declare, so nobody can choose it. Declare it in scheme.toml, or take it out."
@@ -108,16 +116,22 @@ class Guidelines:
         ]
 
     def version(self, scheme: Scheme) -> str:
-        """A hash of the tutorial, recorded with every label made under it."""
+        """Return a hash of a scheme's tutorial, which is recorded with every label made under
+        it.
+        """
         return digest(self.tutorial(scheme))
 
     def template_for(self, scheme: Scheme, field: Field) -> str:
-        """The scheme's own prompt for a field, or else the default one of its kind."""
+        """Return the name of a field's prompt template: the scheme's own, or the default for its
+        kind.
+        """
         own = f"{scheme.name}/prompts/{field.name}.j2"
         return own if self.has(own) else f"prompts/{type(field).__name__.lower()}.j2"
 
     def prompt_hash(self, scheme: Scheme) -> str:
-        """A hash of all that shapes one scheme's pre-tagging prompts."""
+        """Return a hash of the templates, definitions and fields that make a scheme's pre-tagging
+        prompts.
+        """
         waiting = [self.template_for(scheme, field) for field in scheme.fields]
         sources: dict[str, str] = {}
         while waiting:
@@ -129,7 +143,9 @@ class Guidelines:
         return digest([sources, defined, [repr(field) for field in scheme.fields]])
 
     def includes(self, template: str) -> list[str]:
-        """The templates that this one names. It checks the syntax too."""
+        """Return the names of the templates that this one includes. Bad syntax raises
+        InputError.
+        """
         try:
             tree = self._templates.parse(self.text(template))
         except jinja2.TemplateSyntaxError as error:
@@ -138,7 +154,7 @@ class Guidelines:
         return list(filter(None, jinja2.meta.find_referenced_templates(tree)))
 
     def prompt(self, scheme: Scheme, name: str, /, **context: object) -> tuple[str, str]:
-        """The `system` and `user` texts that the template `SCHEME/prompts/NAME.j2` sets.
+        """Render the template `SCHEME/prompts/NAME.j2`, and return its system and user messages.
 
         The context is only ever inserted, so template syntax in a dialogue stays text.
         """

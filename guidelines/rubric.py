@@ -9,6 +9,8 @@ from schemas.scheme import Scheme
 
 
 class Criterion(BaseModel):
+    """One question by which people rate a field's label, as rubric.toml declares it."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     key: str = Field(pattern=r"^[a-z][a-z0-9_]*$")
@@ -16,7 +18,7 @@ class Criterion(BaseModel):
     title: str
     question: str
     levels: tuple[str, ...] = Field(min_length=2)
-    """What the ratings 1, 2 and so on mean."""
+    """The description of each rating, starting with that of the rating 1."""
 
 
 class _Rubric(BaseModel):
@@ -24,7 +26,9 @@ class _Rubric(BaseModel):
 
 
 def load_rubric(guidelines: Guidelines, scheme: Scheme) -> list[Criterion]:
-    """The criteria in `SCHEME/rubric.toml`, or none if the scheme has no such file."""
+    """Return the rating criteria in `SCHEME/rubric.toml`, or an empty list if there is no such
+    file.
+    """
     name = f"{scheme.name}/rubric.toml"
     try:
         path = guidelines.path(name)

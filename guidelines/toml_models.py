@@ -1,4 +1,4 @@
-"""Reading a TOML file of the guidelines into a model."""
+"""Reading a TOML file of the guidelines into a pydantic model."""
 
 import tomllib
 from typing import TypeVar
@@ -12,6 +12,7 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 
 def read_model(guidelines: Guidelines, name: str, model: type[_Model]) -> _Model:
+    """Parse the TOML file `name` into a pydantic `model`, or raise InputError naming the fault."""
     try:
         return model.model_validate(tomllib.loads(guidelines.text(name)))
     except tomllib.TOMLDecodeError as error:

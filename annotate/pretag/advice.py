@@ -1,4 +1,4 @@
-"""What to know before paying for a run: whether it was tried out and calibrated."""
+"""Advice before paying for a model's run: whether it still needs a pilot or a calibration."""
 
 from collections.abc import Sequence
 
@@ -11,9 +11,9 @@ from annotate.workspace.labels import Author
 from schemas.scheme import Scheme
 
 LARGE = 200
-"""Turns. A run of so many should follow a pilot."""
+"""The number of turns from which a paid run should be tried in a small pilot first."""
 _PILOT = 10
-"""Dialogues. A run that was scored on fewer has not been tried out."""
+"""On how many dialogues with accepted labels a run must be tried to count as piloted."""
 
 
 def run_advice(workspace: Workspace, scheme: str | None = None) -> list[str]:
@@ -33,8 +33,9 @@ def run_advice(workspace: Workspace, scheme: str | None = None) -> list[str]:
         if tip := pilot_advice(workspace, one, paid, turns):
             advice.append(tip)
         elif paid and (source := runs.source_of(workspace, paid[0])) != paid[0]:
-            done = (runs.dialogues_of(workspace, r.id, one.name) for r in (source, paid[0]))
-            if more := len(next(done)) - len(next(done)):
+            drafted = runs.dialogues_of(workspace, source.id, one.name)
+            calibrated = runs.dialogues_of(workspace, paid[0].id, one.name)
+            if more := len(drafted) - len(calibrated):
                 advice.append(
                     f"Run {source.name} has {counted(more, 'dialogue')} that are not calibrated. "
                     f"Run `annotate calibrate {source.name}` again."
@@ -45,7 +46,10 @@ def run_advice(workspace: Workspace, scheme: str | None = None) -> list[str]:
 def pilot_advice(
     workspace: Workspace, scheme: Scheme, tried: Sequence[Author], turns: int
 ) -> str | None:
-    """For a job of so many turns, unless it is small or one of the runs `tried` has had a pilot."""
+    """Return advice to run a small pilot before paying a model for `turns` turns, or None.
+
+    There is no advice if the job is small, or if one of the runs `tried` has had a pilot.
+    """
     labelled = runs.accepted_counts(workspace, scheme.name)
     if turns < LARGE or any(
         len(labelled.keys() & runs.dialogues_of(workspace, run.id, scheme.name)) >= _PILOT

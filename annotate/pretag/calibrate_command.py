@@ -39,13 +39,13 @@ from schemas.scheme import Scheme
 
 _CHUNK = 200
 _LEAST_FOLDS = 3
-"""One is served, and the others try each other out."""
+"""The fewest folds that calibration needs: one to draft, and two to cross-validate on."""
 _PILOT = "Draft more of them with `annotate pretag --accepted --limit 40` and the run's options."
 
 
 @dataclass(frozen=True)
 class CalibratedField:
-    """Each source's score in cross-validation by dialogue."""
+    """The cross-validated scores of each way to draft one field, and which way was kept."""
 
     kept: Source
     metric: str
@@ -53,16 +53,20 @@ class CalibratedField:
     dialogues: int
     model: Estimate
     tagger: Estimate | None
-    """None if it has neither rules nor enough labels for this field."""
+    """The built-in tagger's score, or None if it has neither rules nor enough labels for the
+    field.
+    """
     combined: Estimate
     constant: Estimate
 
 
 @dataclass
 class CalibrateResult:
+    """The result of `calibrate`: the new run's name and size, and the scores of each field."""
+
     run: str
     source: str
-    """The run that was calibrated."""
+    """The name of the run that was calibrated."""
     dialogues: int = 0
     turns: int = 0
     fields: dict[str, CalibratedField] = field(default_factory=dict)
@@ -74,7 +78,7 @@ class CalibrateResult:
 
 @dataclass(frozen=True)
 class _Calibrated:
-    """What is learned for one scheme."""
+    """What calibration learned for one scheme, with the dialogues that the new run will cover."""
 
     scheme: Scheme
     dialogues: list[str]
@@ -96,6 +100,13 @@ def calibrate(
     Each choice and scale comes from the model, the built-in tagger or their combination, whichever
     does best in cross-validation by dialogue, and gets a confidence. Free text stays the model's.
     The new run covers all that `run` has drafted, so call it again after drafting more.
+
+    Args:
+        run: The name of the run to calibrate, or a start of it that no other run shares.
+        workspace: The workspace's folder.
+        scheme: The one scheme to calibrate. By default, all that have dialogues.
+        name: A name for the new run. By default it is `calibrated-` and a hash.
+        out: A file that gets one JSON line for each turn of the new run.
     """
     check_name(name)
     with open_workspace(workspace) as opened, opened.exclusive("pretag"):
@@ -125,6 +136,7 @@ def calibrate(
 def _learn(
     workspace: Workspace, source: Author, scheme: Scheme, result: CalibrateResult
 ) -> _Calibrated:
+    """Fit a calibration for each field of a scheme that has enough labels, and note the others."""
     ids = runs.dialogues_of(workspace, source.id, scheme.name)
     examples = runs.learning_examples(workspace, scheme.name) if ids else []
     learnt = _Calibrated(scheme, ids, examples, BuiltinTagger(examples, [scheme]), [])
@@ -135,7 +147,9 @@ def _learn(
         for name, pair in _pairs(workspace, source, example, learnt.tagger):
             pairs.setdefault(name, []).append(pair)
     keys = field_keys(workspace, scheme)
-    for declared in scheme.fields if ids else ():
+    if not ids:
+        return learnt
+    for declared in scheme.fields:
         key, own = keys[declared.name], pairs.get(declared.name, [])
         dialogues = len({pair.dialogue for pair in own})
         if not isinstance(declared, Fittable):
@@ -161,7 +175,10 @@ def _learn(
 def _pilot(
     workspace: Workspace, source: Author, learnt: _Calibrated
 ) -> Iterator[tuple[Example, int]]:
-    """The run's dialogues that may be learned from, and how many labels of each corrected it."""
+    """Yield each of the run's dialogues that calibration may learn from, with its accepted labels.
+
+    Each comes with the number of those labels that were made by correcting this run's drafts.
+    """
     groups, known = {example.dialogue.group for example in learnt.examples}, authors(workspace)
     accepted = {name: accepted_labels(workspace, name) for name in learnt.dialogues}
     merits = {name: len(labels) for name, labels in accepted.items() if labels}
@@ -176,10 +193,11 @@ def _pilot(
 def _pairs(
     workspace: Workspace, source: Author, example: Example, tagger: BuiltinTagger
 ) -> Iterator[tuple[str, CheckedDraft]]:
+    """Yield each field's name with its accepted and drafted value, at the turns that have both."""
     dialogue = example.dialogue
     drafts = track_of(pretags_of(workspace, dialogue.id, source.id).values())
     for reading in tagger.read(dialogue):
-        for name in reading.evidence:
+        for name in reading.clues:
             value, drafted = (t.get(reading.turn, {}).get(name) for t in (example.track, drafts))
             if is_given(value) and is_given(drafted):
                 unknown = unknown_options(example, reading.turn, name)
@@ -188,6 +206,7 @@ def _pairs(
 
 
 def _describe(key: str, calibrated: FieldCalibration, result: CalibrateResult) -> None:
+    """Add one field's scores, and any note or warning about them, to the result."""
     trial = calibrated.trial()
     accepted = trial.accepted
     scores = {source: accepted.score(drafts) for source, drafts in trial.drafts.items()}
@@ -214,7 +233,7 @@ def _describe(key: str, calibrated: FieldCalibration, result: CalibrateResult) -
 def _new_run(
     workspace: Workspace, source: Author, learnt: Sequence[_Calibrated], name: str | None
 ) -> Author:
-    """The same drafts and accepted labels give the same run."""
+    """Return the calibrated run, creating it unless the same drafts and labels already made one."""
     examples = [example for one in learnt for example in one.examples]
     drafts = [
         digest(runs.run_track(workspace, dialogue, source.id))
@@ -248,6 +267,7 @@ def _new_run(
 def _store(
     workspace: Workspace, learnt: _Calibrated, names: Sequence[str], source: Author, new: Author
 ) -> list[runs.Assignment]:
+    """Store the calibrated drafts of these dialogues in the run `new`, and return their turns."""
     work: list[tuple[Dialogue, dict[int, Draft], frozenset[int]]] = []
     batches: dict[Folds, list[tuple[Reading, Draft]]] = {}
     for name in names:
@@ -264,12 +284,12 @@ def _store(
                     (reading, draft)
                 )
         work.append((dialogue, drafts, turns.intersection(drafts)))
-    for without, batch in batches.items():
+    for left_out, batch in batches.items():
         for calibrated in learnt.fields:
             key = calibrated.field.name
-            if own := [(reading, draft) for reading, draft in batch if key in reading.evidence]:
+            if own := [(reading, draft) for reading, draft in batch if key in reading.clues]:
                 drafted = [draft.values[key] for _, draft in own]
-                results = calibrated.draft([reading for reading, _ in own], drafted, without)
+                results = calibrated.draft([reading for reading, _ in own], drafted, left_out)
                 for (_, draft), (value, confidence) in zip(own, results, strict=True):
                     draft.values[key] = value
                     if confidence is not None:

@@ -30,25 +30,33 @@ from schemas.errors import InputError, Notice
 from schemas.results import short_repr
 
 _CHUNK = 200
+"""How many dialogues the built-in tagger drafts and stores in one transaction."""
 
 
 @dataclass
 class PretagResult(JobResult):
+    """The result of `pretag_dialogues`: its run, its counts of turns, its cost and its warnings."""
+
     run: str
-    """Where the schemes have different runs, the newest of them."""
+    """The name of the run that holds the pre-tags. If schemes have different runs, the newest."""
     findings: dict[str, int] = field(default_factory=dict)
+    """For each of the scheme's consistency rules, how many times the pre-tags break it."""
     skipped: list[Notice] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
     runs: dict[str, str] = field(default_factory=dict)
-    """By scheme."""
+    """For each scheme, the name of the run that holds its pre-tags."""
     empty: int = 0
-    """Those of `turns` for which no field could be drafted."""
+    """How many of the pre-tagged turns have no value in any field."""
 
     __repr__ = short_repr
 
 
 @dataclass
 class _Job:
+    """One `pretag` command's work: the turns that are left to draft, and its progress and
+    result.
+    """
+
     workspace: Workspace
     recipe: Recipe
     runs: Mapping[str, Author]
@@ -85,12 +93,34 @@ def pretag(
     name: str | None = None,
     **model_options: Any,
 ) -> PretagResult:
-    """Pre-tag the dialogues in `files` or `ids`, or else every turn that has no accepted label.
+    """Draft labels for dialogues, with the built-in tagger or a language model.
 
-    `accepted` takes the dialogues that have accepted labels instead, the test split last, so that
-    the run can be scored and calibrated. `name` names the run. Calling it again goes on where it
-    stopped. `out` gets one JSON line for each pre-tagged turn. `model_options` are the command's
-    other options, such as `base_url`, `max_cost` or `dry_run`.
+    The drafts are stored in the workspace as the pre-tags of a run. With neither `files` nor `ids`,
+    every turn that has no accepted label is drafted. Calling it again goes on where it stopped.
+
+    Args:
+        files: Dialogue files to import first. Only their dialogues are drafted.
+        workspace: The workspace's folder.
+        scheme: The one scheme to work on. By default, all that have dialogues.
+        model: `builtin`, the name of a model at a server, or `hf:ID` for one in this process.
+        limit: Work on only this many dialogues, from the first.
+        shots: How many similar accepted turns each prompt shows as examples.
+        out: A file that gets one JSON line for each pre-tagged turn.
+        guidelines: A folder whose tutorials and prompts replace the scheme's own.
+        progress: A function that is called with the turns done and the turns in all.
+        ids: The ids of the dialogues to draft.
+        accepted: Draft the dialogues that have accepted labels instead, the test split last, so
+            that the run can be scored and calibrated.
+        name: A name for the run. By default it is named after the model and a hash.
+        **model_options: The command's other options, such as `base_url`, `max_cost` or `dry_run`.
+
+    Example:
+        >>> import annotate
+        >>> result = annotate.pretag_dialogues(["examples/persuasion.csv"], workspace="study")
+        >>> result.turns > 0, result.failed
+        (True, 0)
+        >>> annotate.pretag_dialogues(workspace="study").new
+        0
     """
     options = ModelOptions(model, **model_options)
     if shots < 0 or (limit is not None and limit < 1):
@@ -116,8 +146,9 @@ def pretag(
         present = worked or [one.name for one in schemes_present(opened, scheme)]
         with opened.transaction(write=not options.dry_run):
             chosen = choose_runs(opened, recipe, present or opened.schemes.names, name)
-            for one in () if options.dry_run else worked:
-                runs.start_run(opened, chosen[one], one)
+            if not options.dry_run:
+                for one in worked:
+                    runs.start_run(opened, chosen[one], one)
             # Within the transaction, so that a run which is stopped here leaves no trace.
             cautions = _clear_to_draft(opened, recipe, chosen, work)
         newest = max(chosen.values(), key=lambda run: (not run.id, run.id))
@@ -132,8 +163,9 @@ def pretag(
         elif not options.dry_run:
             _draft_built_in(job, worked)
         _account(job)
-        for one in worked if options.dry_run or accepted else ():
-            result.warnings += poor_results(opened, opened.scheme(one), [chosen[one]])
+        if options.dry_run or accepted:
+            for one in worked:
+                result.warnings += poor_results(opened, opened.scheme(one), [chosen[one]])
         if out and not options.dry_run:
             write_rows(opened, out, ((chosen[one.scheme], one) for one in work))
     return result
@@ -146,6 +178,7 @@ def _work(
     limit: int | None,
     accepted: bool,
 ) -> list[Assignment]:
+    """Return the dialogues that the command covers, each with the turns to pre-tag."""
     ids = dialogue_ids(workspace, scheme) if named is None else named
     if accepted and not (ids := runs.pilot_dialogues(workspace, ids)):
         raise InputError(
@@ -158,7 +191,10 @@ def _work(
 def _clear_to_draft(
     workspace: Workspace, recipe: Recipe, chosen: Mapping[str, Author], work: Sequence[Assignment]
 ) -> list[str]:
-    """`clear_to_ask` for the dialogues with turns left to draft, and the examples for those."""
+    """Check that the dialogues left to draft, and their examples, may be sent to the model.
+
+    It returns notes for the user, and raises InputError as `clear_to_ask` does.
+    """
     if recipe.options.name == BUILTIN:
         return []
     left = [
@@ -172,10 +208,13 @@ def _clear_to_draft(
 
 
 def _warn(job: _Job, schemes: Sequence[str], is_pilot: bool) -> None:
+    """Add the guidelines' warnings to the result, and in a dry run the advice to run a pilot."""
     texts, options = job.recipe.guidelines, job.recipe.options
     for scheme in schemes:
         job.result.warnings += [Notice(scheme, w) for w in texts.warnings(texts.schemes[scheme])]
-    for scheme in schemes if options.dry_run else ():
+    if not options.dry_run:
+        return
+    for scheme in schemes:
         declared, run = texts.schemes[scheme], job.runs[scheme]
         turns = sum(
             len(job.to_do.get(one.dialogue, ())) for one in job.work if one.scheme == scheme
@@ -214,16 +253,19 @@ def _draft_with_model(job: _Job) -> None:
         drafts = await tagger.tag(dialogue, wanted, known, None if options.batch else job.advance)
         if not options.dry_run:
             stored = runs.store_drafts(job.workspace, dialogue, run, drafts, wanted)
-            job.advance(stored * options.batch)
+            job.advance(stored if options.batch else 0)
 
     job.advance(0)
     sizes: dict[str, dict[str, int]] = {}
-    for one in (one for one in job.work if one.dialogue in job.to_do):
+    for one in job.work:
+        if one.dialogue not in job.to_do:
+            continue
         sizes.setdefault(job.runs[one.scheme].name, {})[one.dialogue] = len(job.to_do[one.dialogue])
     # Each run has its own account, and all share the cap.
     budget = Budget(options.max_cost)
     for run, turns in (sizes or {result.run: {}}).items():
-        run_job(job.workspace, options, run, turns, draft, part := JobResult(), budget)
+        part = JobResult()
+        run_job(job.workspace, options, run, turns, draft, part, budget)
         _add(result, part)
         if result.stopped:
             break
@@ -242,6 +284,7 @@ def _add(result: JobResult, part: JobResult) -> None:
 
 
 def _account(job: _Job) -> None:
+    """Count the job's finished, failed and pending turns and its rule findings into its result."""
     result, findings = job.result, Counter[str]()
     for assignment in job.work:
         dialogue, run = (

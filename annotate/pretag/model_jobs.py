@@ -31,13 +31,15 @@ from schemas.hashing import digest, draw
 
 Progress = Callable[[int, int], None]
 ESTIMATED_FROM = 300
-"""A dry run of more dialogues tries a seeded sample of so many, and scales it by turns."""
+"""The most dialogues that a dry run tries. For more, it scales up from a seeded sample."""
 MEASURED_FROM = 10
-"""Replies of a run, from which a dry run takes their mean length and not a guess."""
+"""How many real replies a run needs before a dry run uses their mean length, and not a guess."""
 
 
 @dataclass(frozen=True)
 class FailedCall:
+    """A request to a model that failed, with its dialogue, turn and field, and the reason."""
+
     dialogue_id: str
     turn: int
     field: str
@@ -47,29 +49,33 @@ class FailedCall:
 
 @dataclass(kw_only=True)
 class JobResult:
-    """The counts cover the dialogues that the command was about, earlier work on them included."""
+    """The progress, spending and failures of a `pretag` or `summarize` command.
+
+    The counts cover all the dialogues that the command was about, earlier work on them included.
+    """
 
     dialogues: int = 0
     turns: int = 0
-    """Turns that are done."""
+    """How many turns are done, by this command or an earlier one."""
     new: int = 0
-    """Those of them that were done now."""
+    """How many turns this command finished."""
     failed: int = 0
-    """Turns with a call that failed, or that waits for one that did."""
+    """How many turns have a request that failed, or that depends on one that failed."""
     pending: int = 0
-    """Turns that a dry run or the cost cap left to do."""
+    """How many turns are still to do, after a dry run or a stop at the cost cap."""
     requests: int = 0
     cached: int = 0
-    """Requests that the reply cache answered."""
+    """How many requests the reply cache answered."""
     spending: Spending = field(default_factory=Spending)
     estimate: CostEstimate | None = None
     stopped: str | None = None
+    """The message that says why the job stopped at the cost cap, or None if it did not."""
     failures: list[FailedCall] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
 def run_name(identity: Mapping[str, Any]) -> str:
-    """The model's name without any folder, and a hash of all that makes the run what it is."""
+    """Return a run's default name: the model's short name and a hash of `identity`."""
     short = re.sub(r"[^\w.]+", "-", Path(identity["model"]).name).strip("-")[:40]
     return f"{short}-{digest(identity, 8)}"
 
@@ -111,7 +117,11 @@ def run_job(
     result: JobResult,
     budget: Budget | None = None,
 ) -> None:
-    """Do `work` on each dialogue of `turns_to_do`. Call `clear_to_ask` first."""
+    """Open the model, call `work` on each dialogue of `turns_to_do`, and fill in `result`.
+
+    `turns_to_do` gives the number of turns left for each dialogue id, and the spending is recorded
+    under `account`. Call `clear_to_ask` first.
+    """
     ids: Sequence[str] = list(turns_to_do)
     if options.dry_run and len(ids) > ESTIMATED_FROM:
         ids = sorted(ids, key=lambda name: draw("dry run", name))[:ESTIMATED_FROM]
@@ -149,10 +159,15 @@ def run_job(
 def check_model(
     model: str, *, workspace: str | Path = "workspace", **model_options: Any
 ) -> ServerCheck:
-    """Send one small request, and say what the server supports and what tomkit does about it.
+    """Send one small request, and report what the server supports and what tomkit does about it.
 
-    No dialogue is sent and no label stored. If the workspace exists, what was learnt replaces
-    what it knew of the server. `model_options` are those of `pretag`.
+    No dialogue is sent and no label is stored.
+
+    Args:
+        model: The name of the model at the server.
+        workspace: The workspace's folder. If it exists, the findings replace what it knew of the
+            server.
+        **model_options: The command's other options, such as `base_url` or `timeout`.
     """
     from annotate.llm.server import ServerBackend
 

@@ -1,4 +1,4 @@
-"""`--out`: a run's pre-tags, with one JSON line for each turn."""
+"""Writing a run's pre-tags to the file that `--out` names, with one JSON line for each turn."""
 
 import json
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from schemas.errors import InputError
 
 
 def check_rows_file(out: str | Path | None, workspace: Workspace | None = None) -> None:
-    """Refuse before the work is done."""
+    """Raise InputError if writing to `out` would replace an imported file or one of the user's."""
     if out and workspace and was_imported(workspace, Path(out)):
         raise InputError(f"--out would overwrite {out}, which was imported. Name another file.")
     if out:
@@ -24,6 +24,7 @@ def check_rows_file(out: str | Path | None, workspace: Workspace | None = None) 
 def write_rows(
     workspace: Workspace, out: str | Path, work: Iterable[tuple[Author, Assignment]]
 ) -> None:
+    """Write one JSON line to `out` for each pre-tagged turn of these runs' dialogues."""
     outgoing = Outgoing(workspace)
     with (
         writing(out, _holds_pretags, private=True) as partial,
@@ -41,7 +42,9 @@ def write_rows(
 
 
 def _holds_pretags(path: Path) -> bool:
-    """Whether every line is one that `--out` wrote before outputs were recorded."""
+    """Return whether every line of a file is a pre-tag row of `--out`, so that it may be
+    replaced.
+    """
     try:
         with path.open(encoding="utf-8") as lines:
             return all(

@@ -20,16 +20,20 @@ from schemas.errors import Notice
 from schemas.hashing import draw
 from schemas.scheme import Scheme
 
-# These keep a dry run quick. A tagger that learns from less can only warn less.
+# Limits on the dialogues scored and the turns learned from, which keep a dry run quick.
 _MOST_SCORED = 150
 _MOST_TURNS_LEARNED = 1200
 
 
 def poor_results(workspace: Workspace, scheme: Scheme, checked: Sequence[Author]) -> list[Notice]:
-    """The fields on which each run is a standard error below a constant or the tagger."""
+    """Return a warning for each run that drafts a field worse than a constant or the built-in
+    tagger.
+
+    A run is worse when its score on the accepted labels is lower by more than one standard error.
+    """
     labelled = runs.accepted_counts(workspace, scheme.name)
     scored = {run.name: _scored(workspace, scheme, run, labelled) for run in checked}
-    # A calibrated run has had the tagger to choose from.
+    # Only a model's own run is compared with the tagger, which calibration has already tried.
     models = [
         r
         for r in checked
@@ -64,6 +68,7 @@ def poor_results(workspace: Workspace, scheme: Scheme, checked: Sequence[Author]
 def _scored(
     workspace: Workspace, scheme: Scheme, run: Author, labelled: Mapping[str, int]
 ) -> list[Example]:
+    """Return a sample of the run's dialogues that have accepted labels, on which to score it."""
     drafted = runs.dialogues_of(workspace, run.id, scheme.name) if labelled else []
     merits = {name: labelled[name] for name in drafted if name in labelled}
     names = without_twins(workspace, scheme.name, merits) if merits else set()
@@ -77,7 +82,7 @@ def _scored(
 def _some_examples(
     workspace: Workspace, scheme: Scheme, labelled: Mapping[str, int]
 ) -> Iterator[Example]:
-    """Read a sample of the training examples, and none of the others."""
+    """Yield a seeded sample of the training dialogues, of about `_MOST_TURNS_LEARNED` turns."""
     known, twins = standings(workspace, scheme.name), find_twins(workspace.db, scheme.name)
     merits = {
         name: labelled[name]
@@ -99,6 +104,8 @@ def _shortfalls(
     own: Mapping[str, ValuesByTurn],
     tagged: Mapping[str, ValuesByTurn],
 ) -> Iterator[str]:
+    """Yield a phrase that names the baselines which beat the run on this field, if any does."""
+
     def values(tracks: Mapping[str, ValuesByTurn]) -> list[Any]:
         return [tracks.get(e.dialogue.id, {}).get(n, {}).get(field.name) for e, n in turns]
 
@@ -111,9 +118,8 @@ def _shortfalls(
     ]
     if not turns:
         return
-    from annotate.pretag.taggers.measures import (
-        Accepted,  # It needs SciPy, which is slow to import.
-    )
+    # It is imported here because it needs SciPy, which is slow to import.
+    from annotate.pretag.taggers.measures import Accepted
 
     accepted = Accepted(
         field,

@@ -1,7 +1,7 @@
-"""Which run a command goes on with, scheme by scheme.
+"""Choosing, for each scheme, whether `pretag` continues an earlier run or starts a new one.
 
-A run is a model, its prompts and the labels that it learned from, on whichever server. It records
-a hash of those for each scheme, so that a change in one scheme starts no new run for another.
+A run is a model, its prompts and the labels that it learned from, on whichever server. It records a
+hash of those for each scheme, so that a change in one scheme starts no new run for another.
 """
 
 import re
@@ -24,16 +24,19 @@ from schemas.hashing import digest
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that decides the drafts of one `pretag` command."""
+    """The model, guidelines and examples that together decide what one `pretag` command drafts."""
 
     options: ModelOptions
     shots: int
     guidelines: Guidelines
     examples: Mapping[str, Sequence[Example]]
-    """By scheme, what is learned from."""
+    """For each scheme, the dialogues with accepted labels that the tagger learns from."""
 
     @cached_property
     def settings(self) -> AuthorDetails:
+        """The model's name and the options that affect its drafts, as they are stored with a
+        run.
+        """
         model = self.options.name
         if model == BUILTIN:
             return {"model": model, "rules": builtin.VERSION}
@@ -43,7 +46,7 @@ class Recipe:
 
     @cached_property
     def hashes(self) -> dict[str, str]:
-        """By scheme."""
+        """For each scheme, a hash of the model, the prompts or rules, and the examples."""
         found = {}
         for name, scheme in self.guidelines.schemes.items():
             method = [scheme.rulebook, repr(scheme.fields)]
@@ -54,7 +57,7 @@ class Recipe:
         return found
 
     def details(self, schemes: Sequence[str]) -> AuthorDetails:
-        """What is stored with a run that is made for these schemes."""
+        """Return the details to store with a new run that drafts these schemes."""
         texts, examples = self.guidelines, [e for s in schemes for e in self.examples.get(s, ())]
         details: AuthorDetails = {
             **self.settings,
@@ -88,6 +91,7 @@ def examples_hash(examples: Sequence[Example]) -> str:
 
 
 def check_name(name: str | None) -> None:
+    """Raise InputError unless `name` is None or a valid name for a run."""
     if name is not None and not re.fullmatch(r"\w[\w.-]{0,59}", name):
         raise InputError(
             f"{name!r:.80} cannot name a run. Use up to 60 letters, digits, dots, - and _."
@@ -97,7 +101,10 @@ def check_name(name: str | None) -> None:
 def choose_runs(
     workspace: Workspace, recipe: Recipe, schemes: Sequence[str], name: str | None
 ) -> dict[str, Author]:
-    """For each scheme, the run to go on with or a new one. A dry run's new one has the id 0."""
+    """Return for each scheme the earlier run that matches the recipe, or else a new run.
+
+    `name` is the user's name for the run. In a dry run a new run is not stored, and has the id 0.
+    """
     everyone = {author.name: author for author in authors(workspace).values()}
     if name in everyone and not all(recipe.matches(everyone[name], scheme) for scheme in schemes):
         raise InputError(
@@ -107,10 +114,11 @@ def choose_runs(
     # A run that is marked so also takes on a scheme on which it was never started.
     spanning = [run for run in everyone.values() if "spans_schemes" in run.details]
     chosen = {}
-    for scheme in () if name else schemes:
-        known = [*runs.started_on(workspace, scheme), *spanning]
-        if run := next((run for run in known if recipe.matches(run, scheme)), None):
-            chosen[scheme] = run
+    if not name:
+        for scheme in schemes:
+            known = [*runs.started_on(workspace, scheme), *spanning]
+            if run := next((run for run in known if recipe.matches(run, scheme)), None):
+                chosen[scheme] = run
     if rest := [scheme for scheme in schemes if scheme not in chosen]:
         name = name or run_name({**recipe.settings, "schemes": recipe.hashes})
         run = everyone.get(name) or Author(0, name, "run", "model", recipe.details(rest))

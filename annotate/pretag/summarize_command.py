@@ -1,4 +1,6 @@
-"""`annotate summarize`: write the summary that each persuasion turn's experience is found by."""
+"""`annotate summarize`: summarising persuasion turns, so that an experience base can be
+searched.
+"""
 
 import asyncio
 from dataclasses import dataclass
@@ -32,6 +34,8 @@ BUILT_IN_SUMMARISER = run_name({"model": BUILTIN, "rules": 1})
 
 @dataclass
 class SummarizeResult(JobResult):
+    """The result of `summarize`: the summariser's name, its counts of turns and its cost."""
+
     summariser: str
 
     __repr__ = short_repr
@@ -47,10 +51,25 @@ def summarize(
     progress: Progress = lambda done, total: None,
     **model_options: Any,
 ) -> SummarizeResult:
-    """Summarise every persuasion turn. Calling it again goes on where it stopped.
+    """Write a short summary of every persuasion turn, by which an experience base is searched.
 
-    Any scheme of exchanges between persuader and persuadee counts, unless `scheme` names one.
-    `model_options` are those of `pretag`.
+    The summaries are stored in the workspace. Calling it again goes on where it stopped.
+
+    Args:
+        workspace: The workspace's folder.
+        scheme: The one scheme to work on. By default, every scheme of exchanges between a
+            persuader and a persuadee.
+        model: `builtin`, the name of a model at a server, or `hf:ID` for one in this process.
+        limit: Work on only this many dialogues, from the first.
+        guidelines: A folder whose prompts replace the scheme's own.
+        progress: A function that is called with the turns done and the turns in all.
+        **model_options: The command's other options, such as `base_url`, `max_cost` or `dry_run`.
+
+    Example:
+        >>> import annotate
+        >>> drafted = annotate.pretag_dialogues(["examples/persuasion.csv"], workspace="study")
+        >>> annotate.summarize(workspace="study").turns == drafted.turns
+        True
     """
     options = ModelOptions(model, **model_options)
     if limit is not None and limit < 1:
@@ -118,6 +137,9 @@ def summarize(
 
 
 def _name(options: ModelOptions, texts: Guidelines, schemes: list[str]) -> str:
+    """Return the name under which summaries are stored, which depends on the model and its
+    prompt.
+    """
     if options.name == BUILTIN:
         return BUILT_IN_SUMMARISER
     prompts = {texts.text(summary_template(texts, scheme)) for scheme in schemes}

@@ -1,6 +1,8 @@
 import asyncio
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -206,6 +208,20 @@ def test_a_run_of_format_1_goes_on_without_paying_again(server, tmp_path):
     result = pretag(**options, same_model=True)  # Its server had another port.
     assert result.runs == dict.fromkeys(result.runs, "scripted-06c1982c")
     assert result.requests == 3 * result.new
+
+
+def test_a_run_of_format_1_takes_on_a_scheme_that_it_never_started(server, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "formats" / "1" / "workspace", tmp_path / "w")
+    with closing(sqlite3.connect(tmp_path / "w" / "workspace.sqlite")) as db, db:
+        db.execute("DELETE FROM run_starts WHERE scheme = 'support'")
+    result = pretag(
+        workspace=tmp_path / "w",
+        model="scripted",
+        dry_run=True,
+        same_model=True,
+        base_url=server.url,
+    )
+    assert result.runs["support"] == "scripted-06c1982c"
 
 
 def test_ids_choose_dialogues_and_a_dry_run_warns_of_personal_details(tmp_path):

@@ -1,4 +1,4 @@
-"""Which concerns a reply raises, repeats and resolves, by version 1 of the guidelines."""
+"""Matching concerns by their subjects, and the belief rules of the rulebook `persuasion-1`."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,9 +8,14 @@ from annotate.pretag.builtin.stance import PERSISTENCE, Clause
 from schemas.beliefs import Belief, BeliefChange, BeliefState, change_from
 
 MOST_BELIEFS = 4
+"""The most concerns, and the most positive beliefs, that the rules take from one reply."""
 MOST_WORDS = 40
+"""The most words of a drafted belief. A longer clause is shortened."""
 MOST_OPEN = 20
-"""More could not be reviewed, and every turn compares its clauses with all that are open."""
+"""The most concerns that the rules keep open at once in a dialogue.
+
+More could not be reviewed, and every turn compares its clauses with all that are open.
+"""
 # A concern and its answer seldom share a word ("expensive", "free"), but they share a theme.
 _THEMES = {
     "money": cue(
@@ -36,7 +41,10 @@ _THEMES = {
 def belief_change(
     before: BeliefState, turn: int, answer: str, reply: Sequence[Clause]
 ) -> BeliefChange:
-    """What a reply changes. `answer` is what the persuader has just said, in `plain` words."""
+    """Return the positive beliefs, new concerns and resolved concerns in the persuadee's reply.
+
+    `answer` is what the persuader has just said, normalised by `plain`.
+    """
     worries = [clause for clause in reply if clause.kind == "concern"]
     # "No thanks" beside a reason is no second concern, and no answer could resolve it.
     worries = ([clause for clause in worries if topic(clause.words)] or worries)[:MOST_BELIEFS]
@@ -55,21 +63,27 @@ def belief_change(
 
 
 def subjects_in(words: str) -> set[str]:
+    """Return the word stems and themes, such as `#money`, of text that `plain` has normalised."""
     return topic(words) | {f"#{name}" for name, theme in _THEMES.items() if theme.search(words)}
 
 
 @lru_cache(maxsize=4096)
 def subjects_of(concern: str) -> frozenset[str]:
+    """Return the word stems and themes, such as `#money`, of a concern's text."""
     return frozenset(subjects_in(plain(concern)))
 
 
 def closest(subjects: set[str], concerns: Sequence[Belief]) -> Belief | None:
-    """The concern that shares most with these subjects; of equals, the latest."""
+    """Return the concern that shares the most subjects with these, or None if none shares any.
+
+    The latest concern wins a tie.
+    """
     best = max(reversed(concerns), key=lambda c: len(subjects & subjects_of(c.text)), default=None)
     return best if best and subjects & subjects_of(best.text) else None
 
 
 def repeated(clause: Clause, concerns: Sequence[Belief]) -> Belief | None:
+    """Return the open concern that a clause says again, or None if the clause raises a new one."""
     subjects = subjects_in(clause.words)
     if nearest := closest(subjects, concerns):
         return nearest
@@ -81,7 +95,11 @@ def repeated(clause: Clause, concerns: Sequence[Belief]) -> Belief | None:
 def _resolved(
     concerns: Sequence[Belief], turn: int, answer: str, positive: Sequence[Clause]
 ) -> list[Belief]:
-    """The three ways in the guideline: a commitment, a concern withdrawn, an answer welcomed."""
+    """Return the open concerns that a reply resolves.
+
+    A commitment resolves all. Otherwise the reply withdraws a concern, or welcomes the answer to
+    it.
+    """
     if not concerns or not positive:
         return []
     if any(clause.kind == "commitment" for clause in positive):

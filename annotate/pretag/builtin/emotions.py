@@ -1,4 +1,4 @@
-"""The supporter's emotions, by the words that show them."""
+"""Rules that score the supporter's emotions from the words of their reply."""
 
 from collections.abc import Iterator
 
@@ -62,7 +62,7 @@ _GLADNESS = cue("glad|thanks?|you are _ welcome|bye|goodbye|take care|good (?:da
 
 
 def emotions_by_rule(text: str) -> dict[str, int]:
-    """The guideline's scale: 1 if faint or a stock phrase, 2 if stated, 3 if intensified."""
+    """Return each emotion's score in `text`: 0 if absent, 1 if faint, 2 if stated, 3 if intense."""
     words = plain(text)
     scores = dict.fromkeys(EMOTION.items, 0)
     scores |= {name: 1 for name, pattern in _FAINT.items() if pattern.search(words)}
@@ -75,7 +75,10 @@ def emotions_by_rule(text: str) -> dict[str, int]:
 
 
 def emotions_as_released(text: str, strategy: str) -> dict[str, int]:
-    """The starting scores of the edition `support-released`, raised by feelings put into words."""
+    """Return each emotion's score in `text` by the edition `support-released`.
+
+    The scores start from fixed values for the reply's strategy, and stated feelings raise them.
+    """
     words, manner = plain(text), _MANNERS.get(strategy, _HELPING)
     if manner is not _ASKING and _GLADNESS.search(words):
         manner = _GLAD
@@ -86,6 +89,12 @@ def emotions_as_released(text: str, strategy: str) -> dict[str, int]:
 
 
 def _stated(words: str) -> Iterator[tuple[str, int]]:
+    """Yield each feeling that the speaker states as their own, with its strength from 1 to 3."""
     for match in _STATED.finditer(words):
-        level = 1 if _SOFTENED.search(match[0]) else 3 if _EXTREME.search(match[0]) else 2
+        if _SOFTENED.search(match[0]):
+            level = 1
+        elif _EXTREME.search(match[0]):
+            level = 3
+        else:
+            level = 2
         yield str(match.lastgroup), level

@@ -1,4 +1,6 @@
-"""English as the rules see it: whether a dialogue is in it, and its words, clauses and cues."""
+"""Splitting English into words, sentences and clauses, matching cue phrases, and detecting
+English.
+"""
 
 import re
 
@@ -49,7 +51,7 @@ _FUNCTION_WORDS = re.compile(
 
 
 def plain(text: str) -> str:
-    """Lower-case words with contractions spelled out, and no punctuation but ? and !."""
+    """Return `text` as lower-case words, with contractions spelled out and only ? and ! kept."""
     found = _WORD.findall(text.lower().replace("’", "'").replace("\uff1f", "?"))
     words = " ".join([_IN_FULL.get(word, word) for word in found]) + " "
     for ending, word in _ENDINGS.items():
@@ -63,16 +65,17 @@ def sentences(text: str) -> list[str]:
 
 
 def clauses(text: str) -> list[str]:
-    """Sentences, cut again where a new idea starts. Each keeps its linking word."""
+    """Split `text` into sentences, and those again where a word such as "but" starts a new idea."""
     parts = (part for sentence in sentences(text) for part in _CLAUSE_END.split(sentence))
     return [part for part in parts if any(map(str.isalnum, part))]
 
 
 def cue(*phrases: str) -> re.Pattern[str]:
-    """A pattern for whole words of `plain` text.
+    """Compile a regular expression that finds any of these phrases, as whole words, in `plain`
+    text.
 
     In a phrase, `~` ends a word in any way, `%` stands for at most one word and `_` for at most
-    three. Neither gap passes over a denial. All are bounded, so a search takes linear time.
+    three. Neither gap passes over "not" or "never". All are bounded, so a search takes linear time.
     """
     body = "|".join(phrases).replace("~", r"\w{0,8}")
     body = body.replace("% ", f"{_GAP}?").replace("_ ", f"{_GAP}{{0,3}}")
@@ -80,7 +83,7 @@ def cue(*phrases: str) -> re.Pattern[str]:
 
 
 def topic(words: str) -> set[str]:
-    """Rough stems of the content words in `plain` text."""
+    """Return rough stems of the content words in text that `plain` has normalised."""
     content = (w for w in words.split() if len(w) > 2 and not _FUNCTION_WORDS.fullmatch(w))
     return {word.removesuffix("ing").removesuffix("s")[:6] for word in content}
 
@@ -91,7 +94,9 @@ def _shorten(text: str, limit: int) -> str:
 
 
 def statement(clause: str, limit: int) -> str:
-    """A clause as a sentence of its own, in the speaker's words."""
+    """Return a clause as a sentence of at most `limit` words, without a leading word such as
+    "but".
+    """
     link = _LINK.match(clause)
     rest = clause[link.end() if link else 0 :]
     text = _shorten((rest if any(map(str.isalnum, rest)) else clause).strip(" ,."), limit)
@@ -113,12 +118,15 @@ _OTHER = frozenset(
 )
 _ENOUGH_WORDS = 20
 _LEAST_SHARE = 0.06
-"""Of English talk, about a third is in `_ENGLISH`."""
+"""The least share of a dialogue's words that must be common English ones for it to be English.
+
+In real English talk the share is about a third.
+"""
 _WORDS_READ = 4000
 
 
 def is_english(dialogue: Dialogue) -> bool:
-    """True unless its words speak against that, so a dialogue too short to tell counts as such."""
+    """Return whether a dialogue seems to be in English. One too short to tell counts as English."""
     text = " ".join(utterance.text for utterance in dialogue.utterances)[: 6 * _WORDS_READ]
     words = [word for word in plain(text).split() if not word.isdigit() and word not in "?!"]
     english = sum(word in _ENGLISH for word in words)

@@ -21,18 +21,22 @@ from annotate.pretag.builtin.rulebook import LEAST_TURNS, Fittable, Lesson, Read
 from schemas.identity import FOLDS
 
 Folds = frozenset[int]
+"""A set of cross-validation folds, by their numbers."""
 
 _PENALTY = 2.0
 _RULES_WORTH = 35
-"""The rules get as much say as this many accepted turns."""
+"""The weight of the rules against a fitted model, as a number of accepted turns.
+
+With this many turns to learn from, the two count equally.
+"""
 _ENOUGH_TO_CALIBRATE = 1500
 _LEAST_OF_EACH = 20
-"""A confidence needs this many right drafts of unseen turns, and as many wrong ones."""
+"""How many right held-out drafts, and how many wrong ones, are needed to fit a confidence."""
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """Turns as a learner sees them."""
+    """The features of some turns, and the rules' values for them, as matrices with a row a turn."""
 
     counts: RawFeatures
     by_rule: Numbers
@@ -43,16 +47,21 @@ class Inputs:
 
 @dataclass(frozen=True)
 class _Model:
+    """A fitted ridge regression for one field, with the TF-IDF weighting of its features."""
+
     weighting: Weighting
     weights: Numbers
     intercepts: Numbers
     means: Numbers
     turns: NDArray[np.intp]
-    """For each column, how many it learned from."""
+    """For each option or item, the number of accepted turns that the model learned it from."""
 
 
 class Learner:
-    """Fits each model when it is first needed. One with too little to learn from is left out."""
+    """Learns one field from accepted turns by ridge regression, and blends that with the rules.
+
+    One model is fitted for each set of left-out folds, when it is first needed.
+    """
 
     def __init__(self, field: Fittable, lessons: Sequence[Lesson]) -> None:
         self._name, self._code = field.name, Code(field)
@@ -61,20 +70,24 @@ class Learner:
             [lesson.value for lesson in lessons], [lesson.unknown for lesson in lessons]
         )
         readings = [lesson.reading for lesson in lessons]
-        self._vocabulary = Vocabulary([reading.evidence[self._name] for reading in readings])
+        self._vocabulary = Vocabulary([reading.clues[self._name] for reading in readings])
         self._training = Inputs(self._vocabulary.training, self._by_rule(readings))
         self._models: dict[Folds, _Model | None] = {}
         self._curves: dict[Folds, tuple[float, float] | None] = {}
 
     def inputs(self, readings: Sequence[Reading]) -> Inputs:
-        counts = self._vocabulary.count([reading.evidence[self._name] for reading in readings])
+        counts = self._vocabulary.count([reading.clues[self._name] for reading in readings])
         return Inputs(counts, self._by_rule(readings))
 
-    def predict(self, inputs: Inputs, without: Folds) -> tuple[list[Any], Numbers] | None:
-        """Values, and the scores that they were rounded from. They owe nothing to `without`."""
-        if without not in self._models:
-            self._models[without] = self._fit(without)
-        if (model := self._models[without]) is None:
+    def predict(self, inputs: Inputs, left_out: Folds) -> tuple[list[Any], Numbers] | None:
+        """Return each turn's value and its scores, from a model fitted without the folds
+        `left_out`.
+
+        Return None if the other folds have too little to learn from.
+        """
+        if left_out not in self._models:
+            self._models[left_out] = self._fit(left_out)
+        if (model := self._models[left_out]) is None:
             return None
         fitted = model.weighting.matrix(inputs.counts) @ model.weights + model.intercepts
         share = _RULES_WORTH / (_RULES_WORTH + model.turns)
@@ -83,15 +96,18 @@ class Learner:
         return self._code.decode(scores, model.means), scores
 
     def draft(
-        self, readings: Sequence[Reading], without: Folds, confidence: bool
+        self, readings: Sequence[Reading], left_out: Folds, confidence: bool
     ) -> list[tuple[Any, float | None]]:
-        """A value and a confidence for each turn. Neither owes anything to `without`."""
-        if (predicted := self.predict(self.inputs(readings), without)) is None:
+        """Return a value and a confidence for each turn, learned without the folds `left_out`.
+
+        With too little to learn from, the value is that of the rules and the confidence is None.
+        """
+        if (predicted := self.predict(self.inputs(readings), left_out)) is None:
             return [(reading.values.get(self._name), None) for reading in readings]
         values, scores = predicted
-        if confidence and without not in self._curves:
-            self._curves[without] = self._calibrate(without)
-        if not confidence or (curve := self._curves[without]) is None:
+        if confidence and left_out not in self._curves:
+            self._curves[left_out] = self._calibrate(left_out)
+        if not confidence or (curve := self._curves[left_out]) is None:
             return [(value, None) for value in values]
         odds = curve[0] * self._code.closeness(scores, values) + curve[1]
         return list(zip(values, expit(odds).clip(0.001, 0.999).round(3).tolist(), strict=True))
@@ -99,8 +115,8 @@ class Learner:
     def _by_rule(self, readings: Sequence[Reading]) -> Numbers:
         return self._code.encode([reading.values.get(self._name) for reading in readings])
 
-    def _fit(self, without: Folds) -> _Model | None:
-        rows = ~np.isin(self._folds, list(without))
+    def _fit(self, left_out: Folds) -> _Model | None:
+        rows = ~np.isin(self._folds, list(left_out))
         targets = self._targets[rows]
         if len(targets) < LEAST_TURNS:
             return None
@@ -123,18 +139,19 @@ class Learner:
             intercepts[columns] = ridge.intercept_
         return _Model(weighting, weights, intercepts, column_means(targets), known.sum(axis=0))
 
-    def _calibrate(self, without: Folds) -> tuple[float, float] | None:
-        """Platt scaling: the slope and intercept from closeness to the log-odds of being right.
+    def _calibrate(self, left_out: Folds) -> tuple[float, float] | None:
+        """Return the slope and intercept that turn closeness into log-odds of being right, or None.
 
-        The drafts behind it come from an inner cross-validation that also leaves `without` out.
+        This is Platt scaling, fitted on an inner cross-validation that also omits the folds
+        `left_out`.
         """
         closeness: list[float] = []
         right: list[bool] = []
-        for fold in sorted(set(range(FOLDS)) - without):
+        for fold in sorted(set(range(FOLDS)) - left_out):
             rows = self._folds == fold
             if len(right) >= _ENOUGH_TO_CALIBRATE or not rows.any():
                 continue
-            if predicted := self.predict(self._training.rows(rows), without | {fold}):
+            if predicted := self.predict(self._training.rows(rows), left_out | {fold}):
                 values, scores = predicted
                 closeness.extend(self._code.closeness(scores, values))
                 right.extend(self._code.right(values, self._targets[rows]))

@@ -23,14 +23,20 @@ _RARE_LEVEL_BOOST = 0.1
 
 
 class Code:
-    """One column for each option or item. NaN stands for what is not known."""
+    """Converts a field's values to rows of numbers and back, with a column for each option or item.
+
+    NaN stands for what is not known.
+    """
 
     def __init__(self, field: Fittable) -> None:
         self.field = field
         self.bounds = (field.levels[0], field.levels[-1]) if isinstance(field, Scale) else (0, 1)
 
     def encode(self, values: Sequence[Any], unknown: Sequence[Collection[Option]] = ()) -> Numbers:
-        """One row for each value. `unknown` has, for each, the options that came after it."""
+        """Return a matrix with one row for each value.
+
+        `unknown` lists for each value the options that were added after it, whose cells become NaN.
+        """
         names = self.field.names
         rows = np.array([self._row(value) for value in values], dtype=float).reshape(-1, len(names))
         for row, later in zip(rows, unknown, strict=False):
@@ -53,18 +59,24 @@ class Code:
                 assert_never(field)
 
     def decode(self, scores: Numbers, means: Numbers) -> list[Any]:
-        """The best valid value for each row. `means` is the mean row of the training labels."""
+        """Return the field's best valid value for each row of scores.
+
+        `means` is the mean row of the training labels, by which rare options are favoured a little.
+        """
         field = self.field
         match field:
             case Choice():
                 boosted = scores / np.fmax(means, 0.05) ** _RARE_LEVEL_BOOST
-                return [field.options[at] for at in np.nan_to_num(boosted, nan=-np.inf).argmax(1)]
+                return [
+                    field.options[index] for index in np.nan_to_num(boosted, nan=-np.inf).argmax(1)
+                ]
             case Choices():
                 named = scores >= _THRESHOLD
-                # Where "none" is an answer, it needs a turn at which little speaks for any option.
-                needed = np.nansum(scores.clip(0), axis=1) >= _THRESHOLD * 2 * field.allow_none
+                # Choose at least the best option, unless none is allowed and all scores are low.
+                least = 2 * _THRESHOLD if field.allow_none else 0
+                needed = np.nansum(scores.clip(0), axis=1) >= least
                 named[needed, np.nan_to_num(scores[needed], nan=-np.inf).argmax(1)] = True
-                return [[field.options[at] for at in np.flatnonzero(row)] for row in named]
+                return [[field.options[index] for index in np.flatnonzero(row)] for row in named]
             case Scale():
                 nearest = np.abs(scores[..., None] - field.levels).argmin(axis=-1)
                 levels = np.array(field.levels, dtype=object)[nearest]
@@ -74,28 +86,30 @@ class Code:
                 assert_never(field)
 
     def closeness(self, scores: Numbers, values: Sequence[Any]) -> Numbers:
-        """Larger where each score lies nearer to the value chosen: rough log-odds."""
+        """Return for each turn how near its scores lie to its chosen value, as rough log-odds."""
         gaps = np.abs(scores.clip(*self.bounds) - self.encode(values))
         return np.asarray(logit(np.nanprod(1 - gaps.clip(0.02, 0.95), axis=1).clip(max=0.98)))
 
     def right(self, values: Sequence[Any], targets: Numbers) -> NDArray[np.bool_]:
-        """Whether each whole value is the accepted one, as far as that is known."""
+        """Return for each turn whether its value equals the accepted one, ignoring unknown
+        options.
+        """
         return np.asarray(((self.encode(values) == targets) | np.isnan(targets)).all(axis=1))
 
 
 def column_means(rows: Numbers) -> Numbers:
-    """NaN for a column of which nothing is known."""
+    """Return the mean of each column, ignoring NaN. A column of only NaN has the mean NaN."""
     known = (~np.isnan(rows)).sum(axis=0)
     return np.where(known, np.nansum(rows, axis=0) / np.maximum(known, 1), np.nan)
 
 
 _LEAST_TURNS = 2
-"""An n-gram counts once it occurs in this many training turns."""
+"""In how many training turns an n-gram must occur to be used as a feature."""
 
 
 @dataclass(frozen=True)
 class RawFeatures:
-    """Raw features, one row for each turn."""
+    """The n-gram counts and the rules' features of some turns, one row a turn, before TF-IDF."""
 
     passages: list[Any]
     signs: Any
@@ -105,29 +119,33 @@ class RawFeatures:
 
 
 class Vocabulary:
-    """Counts n-grams once for all folds. `Weighting` then keeps only those its own turns hold."""
+    """The n-grams of all training turns, by which any turn is turned into counts.
 
-    def __init__(self, evidence: Sequence[Clues]) -> None:
-        self.weights = [passage.weight for passage in evidence[0].passages]
+    It is built once for all folds. `Weighting` then keeps only the n-grams of its own training
+    turns.
+    """
+
+    def __init__(self, clues: Sequence[Clues]) -> None:
+        self.weights = [passage.weight for passage in clues[0].passages]
         self._signs = DictVectorizer()
         self._counters = [
             CountVectorizer(token_pattern=r"\S+", ngram_range=(1, p.longest), min_df=_LEAST_TURNS)
-            for p in evidence[0].passages
+            for p in clues[0].passages
         ]
         self.training = RawFeatures(
-            [c.fit_transform(_texts(evidence, at)) for at, c in enumerate(self._counters)],
-            self._signs.fit_transform([e.signs for e in evidence]),
+            [c.fit_transform(_texts(clues, index)) for index, c in enumerate(self._counters)],
+            self._signs.fit_transform([e.signs for e in clues]),
         )
 
-    def count(self, evidence: Sequence[Clues]) -> RawFeatures:
+    def count(self, clues: Sequence[Clues]) -> RawFeatures:
         return RawFeatures(
-            [c.transform(_texts(evidence, at)) for at, c in enumerate(self._counters)],
-            self._signs.transform([e.signs for e in evidence]),
+            [c.transform(_texts(clues, index)) for index, c in enumerate(self._counters)],
+            self._signs.transform([e.signs for e in clues]),
         )
 
 
 class Weighting:
-    """The n-grams and inverse document frequencies of one model's training turns."""
+    """Turns n-gram counts into TF-IDF features, as fitted on one model's training turns."""
 
     def __init__(self, training: RawFeatures, weights: Sequence[float]) -> None:
         self._blocks = []
@@ -142,6 +160,6 @@ class Weighting:
         return hstack([*blocks, counts.signs], format="csr", dtype=np.float32)
 
 
-def _texts(evidence: Sequence[Clues], at: int) -> list[str]:
+def _texts(clues: Sequence[Clues], index: int) -> list[str]:
     # The mark tells opening words from others, and means that no vocabulary is ever empty.
-    return [f"^ {e.passages[at].words}" for e in evidence]
+    return [f"^ {e.passages[index].words}" for e in clues]

@@ -1,7 +1,7 @@
-"""What a reply changes by version 2 of the guidelines.
+"""The belief rules of the rulebook `persuasion`: which concerns a reply raises and resolves.
 
-Interest still holds at later turns, a question is a doubt, and a concern ends once it has been
-spoken to and the reply moves on.
+Interest still holds at later turns, a question is a doubt, and a concern ends once the persuader
+has addressed it and the reply moves on.
 """
 
 from collections.abc import Sequence, Set
@@ -37,7 +37,7 @@ _CHALLENGE = cue("^but|^what if|really")
 
 
 def agrees(reply: Sequence[Clause]) -> bool:
-    """Whether it agrees to the target, even tentatively, with no condition."""
+    """Return whether the reply agrees to the proposal, even tentatively, with no condition."""
     return any(
         (clause.kind == "commitment" or _TENTATIVE.search(clause.words))
         and not (_CONDITION.search(clause.words) or clause.words.endswith("?"))
@@ -46,12 +46,14 @@ def agrees(reply: Sequence[Clause]) -> bool:
 
 
 def holds_back(reply: Sequence[Clause]) -> bool:
-    """Whether it stays undecided or unconvinced."""
+    """Return whether the reply says that the persuadee is still undecided or unconvinced."""
     return any(_UNDECIDED.search(clause.words) for clause in reply)
 
 
 def said_again(reply: Sequence[Clause], concerns: Sequence[Belief]) -> dict[Clause, Belief | None]:
-    """Each doubt of the reply, with the open concern that it repeats."""
+    """Return each doubt in the reply with the open concern that it repeats, or None if it is
+    new.
+    """
     doubts = [clause for clause in reply if clause.kind in ("concern", "question")]
     # "No thanks" beside a reason is no second concern, and no answer could resolve it.
     doubts = ([clause for clause in doubts if topic(clause.words)] or doubts)[:MOST_BELIEFS]
@@ -65,7 +67,10 @@ def said_again(reply: Sequence[Clause], concerns: Sequence[Belief]) -> dict[Clau
 
 
 def resolves(concern: Belief, turn: int, answer: str, reply: Sequence[Clause]) -> bool:
-    """`answer` is what the persuader has just said, in `plain` words."""
+    """Return whether this turn resolves an open concern.
+
+    `answer` is what the persuader has just said, normalised by `plain`.
+    """
     if agrees(reply):
         return True
     if holds_back(reply) or concern in said_again(reply, [concern]).values():
@@ -76,17 +81,17 @@ def resolves(concern: Belief, turn: int, answer: str, reply: Sequence[Clause]) -
     welcomed = [subjects_in(clause.words) for clause in reply if clause.kind == "relief"]
     if own & said.union(*welcomed):
         return True
-    # An answer seldom repeats a word of the concern. But one on another theme is to another.
+    # An answer need not repeat the concern's words, but one on another theme does not address it.
     if _apart(own, said.union(*welcomed)):
         return False
     if welcomed or concern.since_turn < turn - 1:
         return bool(welcomed)
-    # A good word for something else does not move on.
+    # Mere praise or politeness does not show that the persuadee has dropped the concern.
     return any(clause.kind not in ("approval", "courtesy") for clause in reply)
 
 
 def _presses(clause: Clause, subjects: Set[str]) -> bool:
-    """Whether it grants nothing, and turns to no other matter."""
+    """Return whether a clause keeps to a concern: it concedes nothing and raises no other theme."""
     return (
         clause.kind in ("concern", "neutral", "courtesy")
         and not _TURNING.search(clause.words)
@@ -95,7 +100,7 @@ def _presses(clause: Clause, subjects: Set[str]) -> bool:
 
 
 def _apart(first: Set[str], second: Set[str]) -> bool:
-    """Whether both have a theme, and they share none."""
+    """Return whether two sets of subjects each have a theme, such as money, and share none."""
     return bool(_themes(first) and _themes(second)) and not _themes(first & second)
 
 
@@ -106,6 +111,7 @@ def _themes(subjects: Set[str]) -> set[str]:
 def belief_change(
     before: BeliefState, turn: int, answer: str, reply: Sequence[Clause]
 ) -> BeliefChange:
+    """Return the positive beliefs, new concerns and resolved concerns in the persuadee's reply."""
     agreed = agrees(reply)
     doubts = {} if agreed else said_again(reply, before.concerns)
     closed = [c for c in before.concerns if resolves(c, turn, answer, reply)]
@@ -116,7 +122,7 @@ def belief_change(
     new = _joined(new)
     if not (agreed or new or still_open):
         new = [clause for clause in reply if _UNDECIDED.search(clause.words)][:1]
-    # At the start, a question beside an objection only presses it.
+    # In the first turn, a question beside an objection is part of it, and shows no interest.
     curious = turn > 1 or all(clause.kind != "concern" for clause in reply)
     positive = [clause for clause in reply if _shows_interest(clause, curious)][:MOST_BELIEFS]
     held = [belief.text for belief in before.positive]
@@ -130,11 +136,15 @@ def belief_change(
 
 
 def _joined(doubts: Sequence[Clause]) -> list[Clause]:
-    """A doubt often takes two sentences. Another starts with "and", or on another theme."""
+    """Merge consecutive clauses that voice one doubt, and return the separate doubts.
+
+    A clause starts another doubt if it opens with a word such as "and", or has another theme.
+    """
     joined = list(doubts[:1])
     for clause in doubts[1:]:
         last = joined[-1]
-        if _ANOTHER.search(clause.words) or _apart(*(subjects_in(c.words) for c in (last, clause))):
+        other_theme = _apart(subjects_in(last.words), subjects_in(clause.words))
+        if _ANOTHER.search(clause.words) or other_theme:
             joined.append(clause)
         else:
             text = " ".join(statement(one.text, MOST_WORDS) for one in (last, clause))

@@ -33,14 +33,14 @@ def _read(dialogue: Dialogue, changes: Changes, strategies: Strategies) -> Itera
             number,
             {"strategy": strategy, "beliefs": change, "desire": desire_by_rule(state) or 0},
             {
-                "strategy": _strategy_evidence(number, opening, strategy),
-                "desire": _desire_evidence(number, answer, reply, earlier, before, state),
+                "strategy": _strategy_clues(number, opening, strategy),
+                "desire": _desire_clues(number, answer, reply, earlier, before, state),
             },
         )
         earlier = reply
 
 
-def _strategy_evidence(turn: int, opening: Sequence[str], by_rule: Sequence[str]) -> Clues:
+def _strategy_clues(turn: int, opening: Sequence[str], by_rule: Sequence[str]) -> Clues:
     words = " ".join(opening)
     # How a sentence starts says most about its strategy, and least about the topic.
     starts = " ^ ".join(" ".join(sentence.split()[:4]) for sentence in opening)
@@ -56,7 +56,7 @@ def _strategy_evidence(turn: int, opening: Sequence[str], by_rule: Sequence[str]
     )
 
 
-def _desire_evidence(
+def _desire_clues(
     turn: int,
     answer: str,
     reply: Sequence[Clause],

@@ -1,7 +1,7 @@
-"""Learning from accepted ledgers at which turn a concern is resolved.
+"""Learning from accepted belief lists at which turn a concern is resolved.
 
 Each open concern at each later turn is one option to tick or not, so the learner of any other
-choice serves. The rules' own answer is part of the evidence.
+choice serves. The rules' own answer is one of the features.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -22,13 +22,23 @@ from schemas.scheme import Scheme
 OPEN: list[str] = []
 RESOLVED = ["resolved"]
 FATE = Choices(name="concern resolved", categories={"": ("resolved",)}, allow_none=True)
-"""No scheme can have a field of this name."""
+"""An internal field that says whether a concern is resolved at a turn, so that it can be learned.
+
+Its name has a space, so no scheme's field can share it.
+"""
 _REACH = 8
-"""The turns after its raising for which a concern is judged, which keeps the cost linear."""
+"""For how many turns after a concern is raised the fitted model decides whether it is resolved.
+
+The limit keeps the cost linear in the length of a dialogue.
+"""
 
 
 def read_concern(concern: Belief, turn: int, answer: str, reply: Sequence[Clause]) -> Reading:
-    """`answer` is what the persuader has just said, in `plain` words."""
+    """Return whether the rules think a concern resolved at this turn, with features to learn it
+    from.
+
+    `answer` is what the persuader has just said, normalised by `plain`.
+    """
     own, kinds = subjects_of(concern.text), [clause.kind for clause in reply]
     by_rule = mitigation.resolves(concern, turn, answer, reply)
     words = " ".join(clause.words for clause in reply)
@@ -43,12 +53,15 @@ def read_concern(concern: Belief, turn: int, answer: str, reply: Sequence[Clause
         f"persists {bool(PERSISTENCE.search(words))}",
         f"rule {by_rule}",
     ]
-    evidence = Clues((Passage(words, 0.6, 2),), dict.fromkeys(signs, 0.5))
-    return Reading(turn, {FATE.name: RESOLVED if by_rule else OPEN}, {FATE.name: evidence})
+    clues = Clues((Passage(words, 0.6, 2),), dict.fromkeys(signs, 0.5))
+    return Reading(turn, {FATE.name: RESOLVED if by_rule else OPEN}, {FATE.name: clues})
 
 
 def lessons_in(scheme: Scheme, example: Example) -> Iterator[Lesson]:
-    """A snapshot teaches nothing, since it does not say which concern is which."""
+    """Yield a training example for each open concern at each accepted turn: resolved or not.
+
+    Turns whose beliefs are a snapshot are skipped, since that does not say which concern is which.
+    """
     dialogue, carried = example.dialogue, scheme.carried
     states = scheme.states(dialogue, example.track)
     for number, values in sorted(example.track.items()):
@@ -65,30 +78,33 @@ def redraft(
     tagged: Sequence[tuple[Dialogue, list[Draft]]],
     decide: Callable[[Sequence[Reading]], Sequence[tuple[Any, object]]],
 ) -> None:
-    """Close each drafted concern at the first turn for which `decide` says so.
+    """Change the drafts so that each concern is resolved at the first turn where `decide` says so.
 
-    Past `_REACH`, the rules' answer stands. What a rule derived from the beliefs follows them.
+    More than `_REACH` turns after a concern was raised, the rules' answer stands. Fields that are
+    derived from the beliefs are computed again.
     """
     name = scheme.carried.name if scheme.carried else ""
     tracks = [{d.turn: d.values for d in drafts if d.values[name]} for _, drafts in tagged]
     asked = [
-        (at, concern, reading)
-        for at, (dialogue, _) in enumerate(tagged)
-        for concern, reading in _questions(dialogue, tracks[at], name)
+        (index, concern, reading)
+        for index, (dialogue, _) in enumerate(tagged)
+        for concern, reading in _questions(dialogue, tracks[index], name)
     ]
     if not asked:
         return
     fates: dict[tuple[int, str], tuple[int, bool]] = {}
-    for (at, concern, reading), (fate, _) in zip(asked, decide([a[2] for a in asked]), strict=True):
-        if not fates.get((at, concern), (0, False))[1]:
-            fates[at, concern] = reading.turn, fate == RESOLVED
-    for at, track in enumerate(tracks):
+    for (index, concern, reading), (fate, _) in zip(
+        asked, decide([a[2] for a in asked]), strict=True
+    ):
+        if not fates.get((index, concern), (0, False))[1]:
+            fates[index, concern] = reading.turn, fate == RESOLVED
+    for index, track in enumerate(tracks):
         for turn, values in track.items():
-            judged = ((c, fates.get((at, c), (0, False))) for c in values[name]["resolved"])
+            judged = ((c, fates.get((index, c), (0, False))) for c in values[name]["resolved"])
             values[name]["resolved"] = [c for c, (last, end) in judged if turn > last and not end]
-    for (at, concern), (turn, ended) in fates.items():
+    for (index, concern), (turn, ended) in fates.items():
         if ended:
-            tracks[at][turn][name]["resolved"].append(concern)
+            tracks[index][turn][name]["resolved"].append(concern)
     derives = scheme.rules.derives if scheme.rules else {}
     for (dialogue, _), track in zip(tagged, tracks, strict=True):
         states = scheme.states(dialogue, track)
@@ -97,7 +113,7 @@ def redraft(
 
 
 def _questions(dialogue: Dialogue, track: ValuesByTurn, name: str) -> Iterator[tuple[str, Reading]]:
-    """Each drafted concern's id, with its reading at each later turn."""
+    """Yield each drafted concern's id with its features at each of the next `_REACH` turns."""
     said = {number: _words(dialogue, number) for number in track}
     for raised, values in track.items():
         for concern in BeliefChange.model_validate(values[name]).raised:

@@ -1,4 +1,4 @@
-"""What a scheme gives the built-in tagger."""
+"""The types that the built-in tagger's rules and fitted models exchange."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -9,59 +9,63 @@ from schemas.fields import Choice, Choices, Option, Scale
 from schemas.scheme import Scheme
 
 Fittable = Choice | Choices | Scale
+"""The kinds of field for which a model can be fitted: all but free text and belief lists."""
 LEAST_TURNS = 20
-"""Nothing is fitted on fewer accepted turns."""
+"""The fewest accepted turns on which a model is fitted for a field."""
 
 
 @dataclass(frozen=True)
 class Passage:
-    """`plain` words whose n-grams are features."""
+    """A piece of normalised text whose n-grams are features, with the weight that they get."""
 
     words: str
     weight: float = 1.0
     longest: int = 3
-    """The most words in an n-gram."""
+    """The length, in words, of the longest n-grams that are taken from this passage."""
 
 
 @dataclass(frozen=True)
 class Clues:
-    """All that a fitted model may see when it drafts one field of one turn."""
+    """The features that a fitted model sees when it drafts one field of one turn."""
 
     passages: tuple[Passage, ...]
-    """The same kinds at every turn, in the same order. Each has a vocabulary of its own."""
+    """The pieces of text whose n-grams are features, such as the reply and the message before it.
+
+    Every turn has the same kinds in the same order, and each kind has a vocabulary of its own.
+    """
     signs: Mapping[str, float]
-    """What the rules noticed. A larger number gives a sign more say against the n-grams."""
+    """Named features that the rules noticed, such as `asks True`, each with its weight."""
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What the rules make of one turn."""
+    """The values that the rules draft for one turn, and the features for fitted models."""
 
     turn: int
     values: Values
-    evidence: Mapping[str, Clues]
-    """For the fields that can be fitted."""
+    clues: Mapping[str, Clues]
+    """For each field that can be fitted, the features of this turn."""
     english: bool = True
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """An accepted value of a field, with what the rules made of its turn."""
+    """One training example for a field: a turn's features, its accepted value and its fold."""
 
     fold: int
     reading: Reading
     value: Any
     unknown: frozenset[Option] = frozenset()
-    """The options that came after this value was given."""
+    """The options that were added to the scheme after this value was given."""
 
 
 @dataclass(frozen=True)
 class Rulebook:
-    """Rules for English."""
+    """A set of built-in rules that draft one scheme's fields from English text."""
 
     scheme: Scheme
-    """The built-in scheme in whose words they draft."""
+    """The built-in scheme whose field and option names the rules use."""
     read: Callable[[Dialogue], Iterator[Reading]]
-    """A reading of each turn. It sees no label, and nothing after that turn."""
+    """The function that yields each turn's drafted values. It sees no label and no later turn."""
     caveats: Mapping[str, str]
-    """For each field, how the rules draft it and how far to trust them."""
+    """For each field, a note for the user on how the rules draft it and how far to trust them."""

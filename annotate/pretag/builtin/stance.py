@@ -1,4 +1,4 @@
-"""Whether a clause of the persuadee's speaks for the target or against it."""
+"""Classifying the clauses of a persuadee's reply as for the proposal, against it or neither."""
 
 from dataclasses import dataclass, replace
 
@@ -85,12 +85,14 @@ _HARMLESS = cue("can not wait|why not|not only|no wonder|never (?:tried|been|hea
 
 @dataclass(frozen=True)
 class Clause:
-    """A clause and what it does."""
+    """One clause of a persuadee's reply: its text, its normalised words and its kind of stance."""
 
     text: str
     words: str
     kind: str
-    """`commitment`, `relief`, `approval`, `concern`, `courtesy`, `question` or `neutral`."""
+    """The clause's stance: `commitment`, `relief`, `approval`, `concern`, `courtesy`, `question` or
+    `neutral`.
+    """
 
     @property
     def positive(self) -> bool:
@@ -98,11 +100,17 @@ class Clause:
 
 
 def read_reply(text: str, turn: int) -> list[Clause]:
-    reply = [Clause(part, words := plain(part), _kind(words)) for part in clauses(text)]
+    """Split a persuadee's reply into clauses, and classify the stance of each."""
+    reply = []
+    for part in clauses(text):
+        words = plain(part)
+        reply.append(Clause(part, words, _kind(words)))
     if turn == 1 and not any(clause.positive for clause in reply):
         # Someone who meets a proposal with bare facts, and no good word, is naming obstacles.
         # What comes before a "but" is conceded, though.
-        start = max((at for at, c in enumerate(reply) if _CONTRAST.search(c.words)), default=0)
+        start = max(
+            (index for index, c in enumerate(reply) if _CONTRAST.search(c.words)), default=0
+        )
         reply[start:] = [
             replace(c, kind="concern") if _is_bare_fact(c) else c for c in reply[start:]
         ]

@@ -1,4 +1,4 @@
-"""The persuader's strategies, by cue phrases."""
+"""Rules that find the persuader's strategies by cue phrases."""
 
 from collections.abc import Sequence
 
@@ -89,7 +89,10 @@ _FORECAST = cue("can|could|will|would")
 
 
 def strategies_by_rule(sentences: Sequence[str], turn: int) -> list[str]:
-    """One strategy for each `plain` sentence that is no filler, and at least one in all."""
+    """Return the persuader's strategies by the rulebook `persuasion-1`: at most one a sentence.
+
+    The sentences are normalised by `plain`. With no cue at all, it returns Expression of Views.
+    """
     found = []
     for words in sentences:
         name = next((name for name, pattern in CUES.items() if pattern.search(words)), None)
@@ -105,7 +108,10 @@ def strategies_by_rule(sentences: Sequence[str], turn: int) -> list[str]:
 
 
 def strategies_as_labelled(sentences: Sequence[str], turn: int) -> list[str]:
-    """By version 2 of the guidelines, in which any favourable claim expresses a view."""
+    """Return the persuader's strategies by the rulebook `persuasion`: all whose cues occur.
+
+    Under these guidelines any favourable claim is an Expression of Views.
+    """
     found = []
     for words in sentences:
         names = [name for name, pattern in _AS_LABELLED.items() if pattern.search(words)]

@@ -75,12 +75,14 @@ _MOVES = {
 
 
 def _move(reply: Utterance, words: str) -> str:
-    """The reply's own strategy, or a guess where it has none that we know."""
+    """Return the supporter's strategy: the one recorded with the reply, or else a guess from its
+    words.
+    """
     guesses = (name for name, pattern in _MOVES.items() if pattern.search(words))
     return next((name for name in reply.strategy if name in _INTENTS), next(guesses, "Others"))
 
 
-def _emotion_evidence(turn: Turn, seeker: str, reply: str, earlier: str) -> Clues:
+def _emotion_clues(turn: Turn, seeker: str, reply: str, earlier: str) -> Clues:
     signs = [*turn.reply.strategy, f"stage {min(turn.number, 12) // 2}"]
     passages = (Passage(reply, 1.2, 2), Passage(seeker, 0.8, 2), Passage(earlier, 0.5, 1))
     return Clues(passages, dict.fromkeys(signs, 0.4))
@@ -108,8 +110,8 @@ def _read(dialogue: Dialogue, *, released: bool = False) -> Iterator[Reading]:
             ),
             "intent": f"The supporter intends to {intent}.",
         }
-        evidence = _emotion_evidence(turn, seeker, reply, earlier)
-        yield Reading(turn.number, values, {"emotion": evidence})
+        clues = _emotion_clues(turn, seeker, reply, earlier)
+        yield Reading(turn.number, values, {"emotion": clues})
 
 
 RULEBOOK = Rulebook(

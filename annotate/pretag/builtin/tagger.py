@@ -1,4 +1,4 @@
-"""Which rules or fitted model drafts each field of each dialogue."""
+"""`BuiltinTagger`, which drafts each field by rules or by a model fitted on accepted labels."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from annotate.output.phrases import counted
 from annotate.pretag.builtin import resolution
+from annotate.pretag.builtin.readings import RULEBOOKS, read, ruled_fields
 from annotate.pretag.builtin.rulebook import LEAST_TURNS, Fittable, Lesson, Reading
-from annotate.pretag.builtin.turn_evidence import RULEBOOKS, read, ruled_fields
 from annotate.pretag.taggers.drafts import Draft, unknown_options
 from guidelines.builtin import get_scheme
 from schemas.dialogue import Dialogue, Example
@@ -19,17 +19,23 @@ if TYPE_CHECKING:
     from annotate.pretag.builtin.learner import Folds, Learner
 
 VERSION = 2
-"""Part of a run's identity. Raise it with any change that alters a draft."""
+"""The version of the built-in tagger. Raise it with any change that alters a draft.
+
+It is hashed into a run's name, so a new version starts a new run.
+"""
 
 _FEW_TURNS = 400
+"""Below this many accepted turns, the user is told that a fitted field is still weak."""
 
 
 class BuiltinTagger:
-    """Drafts the fields of any scheme, with no key and no download.
+    """Drafts the fields of any scheme by rules and small fitted models, with no key or download.
 
-    `examples` are accepted labels of any scheme. Those in the test split are ignored. A dialogue
-    whose twin group is among the examples is drafted by models fitted without its fold.
-    `schemes` declares those that are not built in, or not as they were shipped.
+    Args:
+        examples: Dialogues with accepted labels to learn from, of any scheme. Those in the test
+            split are ignored. A dialogue that is among them, or duplicates one, is drafted by
+            models that were fitted without its fold.
+        schemes: The schemes that are not built in, or that differ from the built-in ones.
     """
 
     def __init__(self, examples: Iterable[Example] = (), schemes: Iterable[Scheme] = ()) -> None:
@@ -42,10 +48,15 @@ class BuiltinTagger:
         self._not_english: dict[str, set[str]] = {}
 
     def tag(self, dialogues: Sequence[Dialogue], *, confidence: bool = True) -> list[list[Draft]]:
-        """For each dialogue, a draft of each turn to label, whatever else is tagged with it.
+        """Return for each dialogue a draft of each turn to label.
 
-        A field is None where neither a rule nor enough accepted labels can draft it. Without
-        `confidence` it fits a third as many models.
+        A field is None where neither a rule nor enough accepted labels can draft it. A dialogue's
+        drafts do not depend on which others are tagged with it.
+
+        Args:
+            dialogues: The dialogues to draft.
+            confidence: Whether to estimate how likely each fitted value is to be right. Without
+                that, a third as many models are fitted.
         """
         tagged: list[list[Draft]] = []
         batches: dict[tuple[str, str, Folds], list[tuple[Reading, Draft]]] = {}
@@ -55,15 +66,15 @@ class BuiltinTagger:
             if readings and not readings[0].english:
                 self._not_english.setdefault(dialogue.scheme, set()).add(dialogue.id)
             fitted = self.fitted_fields(dialogue.scheme, english=all(r.english for r in readings))
-            without = self.left_out_for(dialogue)
+            left_out = self.left_out_for(dialogue)
             for reading, draft in zip(readings, tagged[-1], strict=True):
-                for name in fitted & reading.evidence.keys():
-                    batch = batches.setdefault((dialogue.scheme, name, without), [])
+                for name in fitted & reading.clues.keys():
+                    batch = batches.setdefault((dialogue.scheme, name, left_out), [])
                     batch.append((reading, draft))
         self._resolve(zip(dialogues, tagged, strict=True))
-        for (scheme, name, without), batch in batches.items():
+        for (scheme, name, left_out), batch in batches.items():
             readings = [reading for reading, _ in batch]
-            results = self.learner(scheme, name).draft(readings, without, confidence)
+            results = self.learner(scheme, name).draft(readings, left_out, confidence)
             for (_, draft), (value, chance) in zip(batch, results, strict=True):
                 draft.values[name] = value
                 if chance is not None:
@@ -71,7 +82,9 @@ class BuiltinTagger:
         return tagged
 
     def notes(self, scheme: Scheme) -> list[str]:
-        """For the user: where each field's drafts come from, and which are weak or empty."""
+        """Return notes for the user on how each field is drafted, and which are weak or left
+        empty.
+        """
         notes = [f"{field.name}: {self._note(scheme, field)}" for field in scheme.fields]
         unread = ruled_fields(scheme).keys() | self.fitted_fields(scheme.name)
         unread -= self.fitted_fields(scheme.name, english=False)
@@ -85,14 +98,21 @@ class BuiltinTagger:
         return notes
 
     def read(self, dialogue: Dialogue) -> list[Reading]:
+        """Return the rules' values, and the features for fitted models, at each turn to label."""
         return list(read(self._scheme(dialogue.scheme), dialogue))
 
     def left_out_for(self, dialogue: Dialogue) -> "Folds":
-        """The folds that must teach nothing to whatever drafts this dialogue."""
+        """Return the folds to leave out of training when drafting this dialogue.
+
+        That is its own fold if it or a duplicate is among the examples, and otherwise none.
+        """
         return frozenset([fold_of(dialogue)] if dialogue.group in self._groups else [])
 
     def fitted_fields(self, scheme: str, *, english: bool = True) -> set[str]:
-        """Those with enough accepted values, and not all alike. English teaches only English."""
+        """Return the names of the fields that have enough varied accepted values to fit a model.
+
+        With `english` false, a field also needs enough values from dialogues in other languages.
+        """
         return {
             name
             for name, lessons in self._lessons_of(scheme).items()
@@ -101,7 +121,7 @@ class BuiltinTagger:
         }
 
     def learner(self, scheme: str, name: str) -> "Learner":
-        """Of one of the `fitted_fields`."""
+        """Return the learner that fits and predicts the field `name`, one of `fitted_fields`."""
         # scikit-learn takes a second to import, which an empty workspace need not wait for.
         from annotate.pretag.builtin.learner import Learner
 
@@ -112,16 +132,18 @@ class BuiltinTagger:
         return self._learners[scheme, name]
 
     def _resolve(self, tagged: Iterable[tuple[Dialogue, list[Draft]]]) -> None:
-        """Where ledgers were accepted, they decide when the rules' concerns are resolved."""
+        """Redraft when each concern is resolved, in schemes with enough accepted belief lists to
+        learn it.
+        """
         batches: dict[tuple[str, Folds], list[tuple[Dialogue, list[Draft]]]] = {}
         for dialogue, drafts in tagged:
             if resolution.FATE.name in self._lessons_of(dialogue.scheme):
                 key = dialogue.scheme, self.left_out_for(dialogue)
                 batches.setdefault(key, []).append((dialogue, drafts))
-        for (name, without), batch in batches.items():
+        for (name, left_out), batch in batches.items():
             scheme, learner = self._scheme(name), self.learner(name, resolution.FATE.name)
             resolution.redraft(
-                scheme, batch, partial(learner.draft, without=without, confidence=False)
+                scheme, batch, partial(learner.draft, left_out=left_out, confidence=False)
             )
 
     def _scheme(self, name: str) -> Scheme:
@@ -149,6 +171,7 @@ class BuiltinTagger:
         return "left empty, since only a model (--model) can write it."
 
     def _lessons_of(self, scheme: str) -> dict[str, list[Lesson]]:
+        """Return the training turns of each field of a scheme that has enough varied ones."""
         if scheme not in self._lessons:
             found: dict[str, list[Lesson]] = {}
             for example in (e for e in self._examples if e.dialogue.scheme == scheme):
@@ -159,7 +182,7 @@ class BuiltinTagger:
                     found.setdefault(resolution.FATE.name, []).extend(fates)
                 for reading in readings:
                     values = example.track.get(reading.turn, {})
-                    for name in (name for name in reading.evidence if is_given(values.get(name))):
+                    for name in (name for name in reading.clues if is_given(values.get(name))):
                         unknown = unknown_options(example, reading.turn, name)
                         lesson = Lesson(fold, reading, values[name], unknown)
                         found.setdefault(name, []).append(lesson)
@@ -172,6 +195,6 @@ class BuiltinTagger:
 
 
 def is_given(value: Any) -> bool:
-    """Whether a value says anything. A scale without a single score does not."""
+    """Return whether a field has a value: it is not None, nor a scale without any score."""
     parts = value.values() if isinstance(value, Mapping) else [value]
     return any(part is not None for part in parts)

@@ -9,20 +9,27 @@ from schemas.fields import Option
 
 @dataclass(frozen=True)
 class OlderExample(Example):
-    """Accepted labels of which some were given under an earlier version of the scheme."""
+    """A labelled dialogue in which some labels were given before the scheme gained an option."""
 
     unknown: Mapping[tuple[int, str], frozenset[Option]]
-    """By turn and field, the options that nobody could choose then. They are not absent."""
+    """For each turn and field, the options that were added after its label was given.
+
+    Nobody could choose them, so they count as unknown and not as absent.
+    """
 
 
 def unknown_options(example: Example, turn: int, name: str) -> frozenset[Option]:
+    """Return the options of the field `name` that did not yet exist when this turn was labelled."""
     unknown = example.unknown if isinstance(example, OlderExample) else {}
     return unknown.get((turn, name), frozenset())
 
 
 @dataclass(frozen=True)
 class Failure:
-    """Why a field has no value. `waiting` means that a field it depends on has none."""
+    """Why one field of a turn could not be drafted.
+
+    The cause `waiting` means that a field on which it depends has failed.
+    """
 
     field: str
     cause: str
@@ -31,15 +38,16 @@ class Failure:
 
 @dataclass
 class Draft:
-    """A tagger's work on one turn. It is a pre-tag once `values` has all of the turn's fields.
+    """The values that a tagger proposes for one turn, with its confidence and its failures.
 
-    The built-in tagger gives None for a field that it has no way to draft.
+    It is stored as a pre-tag once `values` has all of the turn's fields. The built-in tagger gives
+    None for a field that it has no way to draft.
     """
 
     turn: int
     values: Values = field(default_factory=dict)
     confidence: dict[str, float] = field(default_factory=dict)
-    """For the fields where the tagger can tell: the probability that the value is right."""
+    """For each field where the tagger can tell, the probability that its value is right."""
     failures: list[Failure] = field(default_factory=list)
     reasoning: dict[str, str] = field(default_factory=dict)
-    """By field, what a model wrote before its answer."""
+    """For each field, the reasoning that the model wrote before its answer."""

@@ -13,7 +13,10 @@ from schemas.fields import Choice, Choices, Option, Scale
 
 
 class Accepted:
-    """One field's accepted values at some turns. What is not known counts for nothing."""
+    """One field's accepted values at some turns, against which drafts are scored.
+
+    Options and items that are unknown at a turn are left out of every score.
+    """
 
     def __init__(
         self,
@@ -22,7 +25,9 @@ class Accepted:
         values: Sequence[Any],
         unknown: Sequence[Collection[Option]] = (),
     ) -> None:
-        """`unknown` has, for each turn, the options that came after its label."""
+        """Take each turn's dialogue id, its accepted value, and the options added after its
+        label.
+        """
         self.field, self.dialogues, self.code = field, dialogues, Code(field)
         self.rows = self.code.encode(values, unknown)
         self._known = ~np.isnan(self.rows)
@@ -40,7 +45,10 @@ class Accepted:
                 assert_never(self.field)
 
     def score(self, drafts: Sequence[Any]) -> Jackknife:
-        """By `metric`. A draft that is None is wrong."""
+        """Return the drafts' accuracy, micro-F1 or share of exact scores, by the kind of field.
+
+        A draft that is None counts as wrong.
+        """
         drafted = self.code.encode(drafts)
         match self.field:
             case Choice():
@@ -56,25 +64,28 @@ class Accepted:
                 assert_never(self.field)
 
     def error(self, drafts: Sequence[Any]) -> Jackknife:
-        """The mean absolute error of a scale's scores."""
+        """Return the mean absolute difference between a scale's drafted and accepted scores."""
         gaps = np.abs(self.code.encode(drafts) - self.rows)
         counts = np.nansum(gaps, axis=1), (~np.isnan(gaps)).sum(axis=1)
         low, high = self.code.bounds
         return jackknife(self.dialogues, np.column_stack(counts), ratio, (0, high - low + 1e-9))
 
     def labels(self, drafts: Sequence[Any]) -> tuple[Labels, Labels]:
-        """For each turn the accepted and the drafted options, or the items above the lowest."""
+        """Return the accepted options and the drafted options of each turn, as two lists.
+
+        For a scale, these are the items that score above the lowest level.
+        """
         names, low = self.field.names, self.code.bounds[0]
         accepted, drafted = (
-            [[names[at] for at in np.flatnonzero(row)] for row in (rows > low) & self._known]
+            [[names[index] for index in np.flatnonzero(row)] for row in (rows > low) & self._known]
             for rows in (self.rows, self.code.encode(drafts))
         )
         return accepted, drafted
 
     def constant(self) -> list[Any]:
-        """The best answer that is the same at every turn, once for each turn.
+        """Return the baseline that gives the single best answer at every turn, as a list of drafts.
 
-        It is chosen on the very labels that it is scored on, which can only favour it.
+        That answer is chosen on the very labels that it is scored on, which can only favour it.
         """
         field, uses = self.field, np.nansum(self.rows, axis=0)
         best: Any
@@ -85,10 +96,13 @@ class Accepted:
                 order = np.argsort(-uses, kind="stable")
                 asked = self._known.sum(axis=0)[order].cumsum()
                 f1 = 2 * uses[order].cumsum() / np.maximum(asked + uses.sum(), 1)
-                best = [field.options[at] for at in order[: f1.argmax() + 1]]
+                best = [field.options[index] for index in order[: f1.argmax() + 1]]
             case Scale():
                 modes = (self.rows[..., None] == field.levels).sum(axis=0).argmax(axis=1)
-                best = {item: field.levels[at] for item, at in zip(field.items, modes, strict=True)}
+                best = {
+                    item: field.levels[index]
+                    for item, index in zip(field.items, modes, strict=True)
+                }
             case _:
                 assert_never(field)
         return [best] * len(self.rows)

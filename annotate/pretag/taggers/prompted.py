@@ -19,21 +19,23 @@ from schemas.scheme import Scheme
 
 @dataclass
 class _Job:
-    """The work on one dialogue."""
+    """The state of drafting one dialogue: its drafts so far, its beliefs and its running calls."""
 
     scheme: Scheme
     dialogue: Dialogue
     drafts: dict[int, Draft]
     slots: asyncio.Semaphore
-    """Keeps a long dialogue from building all its prompts at once and crowding out the others."""
+    """Limits this dialogue's calls under way, so that a long one does not crowd out the others."""
     previous: dict[int, int]
-    """For each turn with carried beliefs, the one before it that has them, or 0."""
+    """For each turn that has a belief list, the previous turn that has one, or 0."""
     states: dict[int, BeliefState] = field(default_factory=lambda: {0: BeliefState()})
     calls: dict[tuple[int, str], "asyncio.Task[None]"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class PromptedTagger:
+    """Drafts a dialogue's labels by asking a language model for each field of each turn."""
+
     model: Model
     guidelines: Guidelines
     shots: Shots
@@ -46,10 +48,10 @@ class PromptedTagger:
         known: ValuesByTurn,
         turn_done: Callable[[], None] | None = None,
     ) -> list[Draft]:
-        """Drafts for `turns`, going on from the values that this run already has in `known`.
+        """Return drafts of `turns`, asking the model only for values that are not in `known`.
 
-        Calls that do not depend on each other run at once. Where beliefs carry over, those of
-        the turns before a wanted one are drafted too, and come back as incomplete drafts.
+        Calls that do not depend on each other run at once. Where beliefs carry over, those of the
+        turns before a wanted one are drafted too, and come back as incomplete drafts.
         """
         scheme, last = self.guidelines.schemes[dialogue.scheme], max(turns, default=0)
         fields = {
@@ -82,6 +84,9 @@ class PromptedTagger:
         return list(drafts.values())
 
     async def _draft(self, job: _Job, number: int, declared: Field) -> None:
+        """Draft one field of one turn once the fields that it needs are done, or record its
+        failure.
+        """
         draft, carried = job.drafts[number], declared is job.scheme.carried
         needs = [(number, name) for name in declared.after]
         if carried and job.previous[number]:
@@ -89,10 +94,11 @@ class PromptedTagger:
         for need in needs:
             await job.calls[need]
         if lacking := [(n, name) for n, name in needs if name not in job.drafts[n].values]:
-            at, name = lacking[0]
-            if any(failure.field == name for failure in job.drafts[at].failures):  # Else queued.
+            needed_turn, name = lacking[0]
+            # A missing value that has not failed is queued for a batch, so nothing is recorded.
+            if any(failure.field == name for failure in job.drafts[needed_turn].failures):
                 draft.failures.append(
-                    Failure(declared.name, "waiting", f"it needs the {name} of turn {at}")
+                    Failure(declared.name, "waiting", f"it needs the {name} of turn {needed_turn}")
                 )
             return
         if carried and number - 1 not in job.states:  # Other speakers' messages lie between.
@@ -129,7 +135,7 @@ class PromptedTagger:
 
 
 def _with_needs(scheme: Scheme, fields: list[Field]) -> list[Field]:
-    """The fields with all that must be drafted before them, in the scheme's order."""
+    """Return these fields and all that must be drafted before them, in the scheme's order."""
     names = {declared.name for declared in fields}
     for declared in reversed(scheme.fields):
         if declared.name in names:

@@ -1,4 +1,4 @@
-"""A field's reply schema and the check of a reply, both from the field's kind."""
+"""The JSON schema that a model's reply for a field must fit, and reading such a reply."""
 
 from collections.abc import Sequence
 from typing import Any, assert_never
@@ -22,7 +22,10 @@ _TEXTS = {"type": "array", "items": _TEXT, "maxItems": 6}
 
 
 def reply_schema(field: Field, before: BeliefState) -> dict[str, Any]:
-    """A schema that OpenAI's strict mode takes. The ids of open concerns are its only choices."""
+    """Return the JSON schema of a model's reply for this field, valid in OpenAI's strict mode.
+
+    For a belief list, only the concerns that are open in `before` can be named as resolved.
+    """
     value: dict[str, Any]
     match field:
         case BeliefList():
@@ -43,7 +46,9 @@ def reply_schema(field: Field, before: BeliefState) -> dict[str, Any]:
 
 
 def read_reply(field: Field, reply: dict[str, Any], before: BeliefState, turn: int) -> Any:
-    """The value to store, or ValueError with what the model must mend."""
+    """Return the field's value from a model's JSON reply, or raise ValueError saying what is
+    wrong.
+    """
     if isinstance(field, BeliefList):
         resolved = _texts(reply, "resolved") if "resolved" in reply else []
         if unknown := set(resolved) - {concern.id for concern in before.concerns}:
@@ -64,7 +69,10 @@ def read_reply(field: Field, reply: dict[str, Any], before: BeliefState, turn: i
 
 
 def write_reply(field: Field, value: Any, state: BeliefState, turn: int) -> dict[str, Any] | None:
-    """The reply that would have given this value, and `state` after it. None if no reply can."""
+    """Return the JSON reply that a model would give for this value, or None if no reply can.
+
+    `state` holds the beliefs after the turn.
+    """
     if value is None or (isinstance(field, Scale) and None in value.values()):
         return None
     if not isinstance(field, BeliefList):

@@ -27,7 +27,10 @@ def field_request(
     states: Mapping[int, BeliefState],
     shots: Sequence[Shot] = (),
 ) -> Request:
-    """Its template gets only what the call may see: no later turn, and no unrelated value."""
+    """Return the request that asks a model for one field of turn `number`.
+
+    The prompt's template gets only what the model may see: no later turn, and no unrelated value.
+    """
     dialogue = with_numbered_speakers(dialogue)
     scheme, turn = guidelines.schemes[dialogue.scheme], dialogue.turn(number)
     carried = scheme.carried.name if scheme.carried else None
@@ -62,9 +65,9 @@ def field_request(
 def derivation(
     guidelines: Guidelines, scheme: Scheme, field: Field
 ) -> Callable[[BeliefState], Option] | None:
-    """The rule that gives this field from the beliefs in force, so that no model is asked for it.
+    """Return the rule that computes this field from the beliefs, or None if a model must be asked.
 
-    There is none once a user has given the field a prompt or a definition of their own.
+    There is no rule once a user has given the field a prompt or a definition of their own.
     """
     rule = scheme.rules.derives.get(field.name) if scheme.rules else None
     if rule is None or guidelines.has(f"{scheme.name}/prompts/{field.name}.j2"):
@@ -77,6 +80,7 @@ def derivation(
 
 @cache
 def _as_shipped(name: str) -> list[Definition]:
+    """Return the definitions that the built-in schemes give to a field called `name`."""
     shipped = Guidelines()
     return [d[name] for d in map(shipped.definitions, shipped.schemes.values()) if name in d]
 
@@ -86,12 +90,15 @@ def messages(system: str, user: str) -> tuple[dict[str, str], ...]:
 
 
 def one_line(text: str) -> str:
-    """So that a message cannot pose as another speaker, or as our own words."""
+    """Return `text` on one line, so that in a prompt it cannot pose as another speaker's line."""
     return " ".join(text.split())
 
 
 def lines(utterances: Iterable[Utterance], *, named: bool = False) -> list[dict[str, Any]]:
-    """`named` puts a speaker's number before the role, which several may share."""
+    """Return each utterance as a dict of its speaker and its text, for a prompt's template.
+
+    `named` puts the speaker's name before the role, which several speakers may share.
+    """
     return [
         {
             "speaker": f"{one_line(u.name)} ({u.speaker})" if named and u.name else u.speaker,

@@ -1,4 +1,4 @@
-"""Accepted examples that resemble the turn being drafted."""
+"""Few-shot examples for prompts: accepted turns that resemble the turn being drafted."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -14,12 +14,14 @@ from schemas.scheme import Scheme
 
 
 def visible(field: Field, turn: Turn) -> tuple[Utterance, ...]:
-    """The part of an exchange that a field's drafter sees."""
+    """Return the utterances of a turn that a model sees when it drafts this field."""
     return (turn.opening,) if field.about == "opening" else turn.said
 
 
 @dataclass(frozen=True)
 class Shot:
+    """One few-shot example for a prompt: an accepted turn's utterances and its label in words."""
+
     dialogue: str
     group: str
     exchange: tuple[Utterance, ...]
@@ -27,7 +29,10 @@ class Shot:
 
 
 class Shots:
-    """The `count` nearest accepted turns by TF-IDF, never from the test split or a twin."""
+    """Finds the `count` accepted turns that most resemble a turn, by TF-IDF, to show in its prompt.
+
+    None comes from the test split, or from the same dialogue or a duplicate of it.
+    """
 
     def __init__(
         self, examples: Iterable[Example], count: int, schemes: Mapping[str, Scheme]
@@ -40,6 +45,7 @@ class Shots:
                 self._add(example, schemes[example.dialogue.scheme])
 
     def like(self, dialogue: Dialogue, field: Field, turn: Turn) -> list[Shot]:
+        """Return the examples of this field that most resemble `turn`, the most similar first."""
         key = dialogue.scheme, field.name
         if not self._count or key not in self._shots:
             return []
@@ -55,9 +61,9 @@ class Shots:
         words, index = self._indexes[key]
         likeness = (words.transform([_text(visible(field, turn))]) @ index).toarray()[0]
         found: list[Shot] = []
-        for at in (-likeness).argsort(kind="stable"):
-            if shots[at].group != dialogue.group:
-                found.append(shots[at])
+        for position in (-likeness).argsort(kind="stable"):
+            if shots[position].group != dialogue.group:
+                found.append(shots[position])
             if len(found) == self._count:
                 break
         return found

@@ -1,4 +1,9 @@
-"""TTBYS's summary of a persuasion turn. It sees nothing after its turn, and no label."""
+"""Summarising a persuasion turn by rules or with a model, as the TTBYS method needs.
+
+A summary is written without seeing any later turn or any label.
+"""
+
+from dataclasses import replace
 
 from annotate.llm.model import Model
 from annotate.llm.protocol import Request
@@ -6,13 +11,15 @@ from annotate.pretag.builtin import BuiltinTagger
 from annotate.pretag.taggers.requests import lines, messages, one_line
 from annotate.privacy.speakers import with_numbered_speakers
 from guidelines.builtin import PERSUASION
-from guidelines.folder import built_in_folder
 from guidelines.loader import Guidelines
 from schemas.beliefs import BeliefState
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
 
 MAX_WORDS = 120
+"""The most words that a model's summary of a turn may have."""
+_RULEBOOK = "persuasion-1"
+"""The rules that write summaries. Other rules would no longer match stored experience bases."""
 _MOVES = {
     "Affirmation and Reassurance": "reassures y",
     "Reflection of Feelings": "reflects y's feelings",
@@ -27,10 +34,9 @@ _MOVES = {
 
 
 def summarize_by_rule(dialogue: Dialogue) -> dict[int, str]:
-    """Each turn's summary, from the built-in tagger's rules. Nothing in it is fitted."""
-    # Experience bases are searched by these words, so they stay those of the first rulebook.
-    first = built_in_folder("persuasion-1").scheme
-    (drafts,) = BuiltinTagger(schemes=[first]).tag([dialogue.replace(scheme=first.name)])
+    """Return a summary of each turn by its number, written by the built-in tagger's rules alone."""
+    scheme = replace(PERSUASION, rulebook=_RULEBOOK)
+    (drafts,) = BuiltinTagger(schemes=[scheme]).tag([dialogue.replace(scheme=scheme.name)])
     states = PERSUASION.states(dialogue, {draft.turn: draft.values for draft in drafts})
     summaries = {}
     for draft in drafts:
@@ -45,7 +51,7 @@ def summarize_by_rule(dialogue: Dialogue) -> dict[int, str]:
 
 
 def summary_template(guidelines: Guidelines, scheme: str) -> str:
-    """The scheme's own prompt for summaries, or else that of the built-in scheme."""
+    """Return the name of the scheme's summary prompt, or the built-in one's if it has none."""
     for name in (scheme, PERSUASION.name):
         if guidelines.has(template := f"{name}/prompts/summary.j2"):
             return template
@@ -55,6 +61,7 @@ def summary_template(guidelines: Guidelines, scheme: str) -> str:
 def summary_request(
     guidelines: Guidelines, dialogue: Dialogue, number: int, max_tokens: int
 ) -> Request:
+    """Return the request that asks a model to summarise turn `number` of a dialogue."""
     turn = with_numbered_speakers(dialogue).turn(number)
     system, user = guidelines.prompt(
         guidelines.schemes[summary_template(guidelines, dialogue.scheme).partition("/")[0]],
@@ -69,7 +76,7 @@ def summary_request(
 async def summarize_with(
     model: Model, guidelines: Guidelines, dialogue: Dialogue, number: int, max_tokens: int = 4096
 ) -> str:
-    """One turn's summary by a model, or CallFailedError."""
+    """Return a model's summary of one turn, or raise CallFailedError."""
     return await model.text(summary_request(guidelines, dialogue, number, max_tokens), _checked)
 
 
@@ -80,6 +87,7 @@ def _checked(text: str) -> str:
 
 
 def _leaning(state: BeliefState, turn: int) -> str:
+    """Return a phrase on how the persuadee reacts at this turn, such as "objects (...)"."""
     new = [concern for concern in state.concerns if concern.since_turn == turn]
     parts = []
     if state.resolved:
@@ -94,5 +102,5 @@ def _leaning(state: BeliefState, turn: int) -> str:
 
 
 def _gist(text: str) -> str:
-    """A clause without the marks that would end the summary's sentence."""
+    """Return the first 20 words of `text`, without full stops, question or exclamation marks."""
     return " ".join(text.translate(str.maketrans("", "", ".!?")).split()[:20])

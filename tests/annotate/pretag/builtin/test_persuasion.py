@@ -36,10 +36,14 @@ def test_desire_follows_the_sentence_rule(talk, reply, desire):
 def test_a_concern_is_carried_until_the_reply_withdraws_it(talk):
     track, states = follow(
         talk(
-            *(PROPOSAL, "It's too expensive."),
-            *("You'd meet people.", "That would be nice."),
-            *("They have a sauna.", "Where is it?"),
-            *("The first year is free.", "Oh, then money isn't a problem."),
+            PROPOSAL,
+            "It's too expensive.",
+            "You'd meet people.",
+            "That would be nice.",
+            "They have a sauna.",
+            "Where is it?",
+            "The first year is free.",
+            "Oh, then money isn't a problem.",
         )
     )
     assert [values["desire"] for values in track.values()] == [-1, 0, -1, 1]
@@ -101,11 +105,16 @@ def test_an_opening_line_has_no_earlier_view_to_enhance(talk):
 
 def test_in_version_2_interest_holds_and_an_unanswered_concern_stays_open(talk):
     dialogue = talk(
-        *(PROPOSAL, "It's too expensive."),
-        *("You'd meet people.", "That would be nice."),
-        *("They have a sauna.", "But where would I park?"),
-        *("There is parking at the door.", "I'll think about it."),
-        *("Come once.", "I guess I could give it a try, but I doubt I'll last."),
+        PROPOSAL,
+        "It's too expensive.",
+        "You'd meet people.",
+        "That would be nice.",
+        "They have a sauna.",
+        "But where would I park?",
+        "There is parking at the door.",
+        "I'll think about it.",
+        "Come once.",
+        "I guess I could give it a try, but I doubt I'll last.",
     )
     track, states = follow(dialogue, "persuasion")
     assert [values["desire"] for values in track.values()] == [-1, 0, 0, 0, 1]

@@ -1,4 +1,4 @@
-"""Reading a dialogue of any scheme: by the rulebook that it names, and else by its words alone."""
+"""Each turn's rule-drafted values and features, for a dialogue of any scheme."""
 
 from collections.abc import Iterator
 from math import log1p
@@ -18,11 +18,11 @@ RULEBOOKS = {
     "support": support.RULEBOOK,
     "support-released": support.RELEASED_RULEBOOK,
 }
-"""What `rulebook` in a scheme.toml can name."""
+"""The built-in sets of rules, by the name that `rulebook` in a scheme.toml gives."""
 
 
 def ruled_fields(scheme: Scheme) -> dict[str, Field]:
-    """For each field that the scheme's rulebook can draft, the built-in field that it follows."""
+    """Return the fields that the scheme's rules can draft, each with its built-in counterpart."""
     if scheme.rulebook is None:
         return {}
     if scheme.rulebook not in RULEBOOKS:
@@ -43,36 +43,41 @@ def ruled_fields(scheme: Scheme) -> dict[str, Field]:
 
 
 def read(scheme: Scheme, dialogue: Dialogue) -> Iterator[Reading]:
-    """A reading of each turn to label. A value that no rule gives is None."""
+    """Yield the rules' values and the features of each turn to label. A value with no rule is
+    None.
+    """
     sources, english = ruled_fields(scheme), is_english(dialogue)
     rulebook = RULEBOOKS[scheme.rulebook] if scheme.rulebook and sources else None
     ruled = {reading.turn: reading for reading in rulebook.read(dialogue)} if rulebook else {}
     fields = [f for f in scheme.fields if isinstance(f, Fittable) and f.name not in sources]
     said = [plain(utterance.text) for utterance in dialogue.utterances] if fields else []
-    at = dialogue.lead_in
+    index = dialogue.lead_in
     wanted = {turn.number for turn in scheme.turns(dialogue)}
     for turn in dialogue.turns:
-        first, at = at, at + len(turn.said)
+        first, index = index, index + len(turn.said)
         if turn.number not in wanted:
             continue
         values: dict[str, Any] = {}
-        evidence = {}
+        clues = {}
         for field in scheme.fields_at(turn):
             values[field.name] = None
             if source := sources.get(field.name):
                 reading = ruled[turn.number]
                 if english:
-                    values[field.name] = _in_our_words(field, source, reading.values[source.name])
-                if source.name in reading.evidence:
-                    evidence[field.name] = reading.evidence[source.name]
+                    values[field.name] = _translated(field, source, reading.values[source.name])
+                if source.name in reading.clues:
+                    clues[field.name] = reading.clues[source.name]
             elif isinstance(field, Fittable):
-                last = first if field.about == "opening" else at - 1
-                evidence[field.name] = _evidence(dialogue, turn, said, last)
-        yield Reading(turn.number, values, evidence, english)
+                last = first if field.about == "opening" else index - 1
+                clues[field.name] = _word_clues(dialogue, turn, said, last)
+        yield Reading(turn.number, values, clues, english)
 
 
-def _in_our_words(field: Field, source: Field, value: Any) -> Any:
-    """A rule's value in a copy of its scheme, where labels may be renamed, added or dropped."""
+def _translated(field: Field, source: Field, value: Any) -> Any:
+    """Translate a value that the rules drafted into the options of a user's copy of the scheme.
+
+    Options may have been renamed or dropped there. Return None if the value cannot be expressed.
+    """
     match field:
         case Choice():
             return field.spell(value)
@@ -90,11 +95,15 @@ def _in_our_words(field: Field, source: Field, value: Any) -> Any:
             assert_never(field)
 
 
-def _evidence(dialogue: Dialogue, turn: Turn, said: list[str], at: int) -> Clues:
-    """Of the utterance `at` and the two before it. `said` has each one's `plain` words."""
-    words, speaker = said[at], dialogue.utterances[at]
-    before, earlier = (said[at - back] if at >= back else "" for back in (1, 2))
-    last = dialogue.utterances[at - 1] if at else None
+def _word_clues(dialogue: Dialogue, turn: Turn, said: list[str], index: int) -> Clues:
+    """Return the features of the utterance at `index` and the two before it, for a field with no
+    rules.
+
+    `said` holds the text of each of the dialogue's utterances, normalised by `plain`.
+    """
+    words, speaker = said[index], dialogue.utterances[index]
+    before, earlier = (said[index - back] if index >= back else "" for back in (1, 2))
+    last = dialogue.utterances[index - 1] if index else None
     goes_on = last is not None and (last.speaker, last.name) == (speaker.speaker, speaker.name)
     tokens = words.split()
     # Parts of words join the forms of one word, and survive typing errors.
