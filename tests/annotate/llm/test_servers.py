@@ -409,5 +409,5 @@ def test_no_response_ends_in_another_error():
         found, _ = backend.read(response)
         with suppress(CallFailedError):
             asked = request(0, options=dice.choice([(), ("A",)]))
-            outcome = backend.verdict(found, response, asked, backend.Dialect(), "")
+            outcome = backend.reply_or_retry(found, response, asked, backend.Dialect(), "")
             assert json.dumps(vars(outcome), ensure_ascii=False, allow_nan=False).encode()
