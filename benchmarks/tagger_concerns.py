@@ -95,7 +95,7 @@ def with_entailment(training: Sequence[Question], asked: Sequence[Question]) -> 
     every = [*training, *asked] if asked is not training else list(asked)
     pairs = [(u.text, q.concern.text) for q in every for u in q.example.dialogue.turn(q.turn).said]
     chances = CrossEncoder(ENTAILMENT, device="cpu").predict(pairs, apply_softmax=True)
-    signs = [q.reading.clues[resolution.FATE.name].signs for q in every]
+    signs = [q.reading.evidence[resolution.FATE.name].signs for q in every]
     rows = np.hstack([DictVectorizer(sparse=False).fit_transform(signs), chances.reshape(-1, 6)])
     folds = np.array([fold_of(q.example.dialogue) for q in training])
     known, fates = rows[: len(training)], np.array([q.resolved for q in training])

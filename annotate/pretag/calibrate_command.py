@@ -197,7 +197,7 @@ def _pairs(
     dialogue = example.dialogue
     drafts = track_of(pretags_of(workspace, dialogue.id, source.id).values())
     for reading in tagger.read(dialogue):
-        for name in reading.clues:
+        for name in reading.evidence:
             value, drafted = (t.get(reading.turn, {}).get(name) for t in (example.track, drafts))
             if is_given(value) and is_given(drafted):
                 unknown = unknown_options(example, reading.turn, name)
@@ -287,7 +287,7 @@ def _store(
     for left_out, batch in batches.items():
         for calibrated in learnt.fields:
             key = calibrated.field.name
-            if own := [(reading, draft) for reading, draft in batch if key in reading.clues]:
+            if own := [(reading, draft) for reading, draft in batch if key in reading.evidence]:
                 drafted = [draft.values[key] for _, draft in own]
                 results = calibrated.draft([reading for reading, _ in own], drafted, left_out)
                 for (_, draft), (value, confidence) in zip(own, results, strict=True):

@@ -70,13 +70,13 @@ class Learner:
             [lesson.value for lesson in lessons], [lesson.unknown for lesson in lessons]
         )
         readings = [lesson.reading for lesson in lessons]
-        self._vocabulary = Vocabulary([reading.clues[self._name] for reading in readings])
+        self._vocabulary = Vocabulary([reading.evidence[self._name] for reading in readings])
         self._training = Inputs(self._vocabulary.training, self._by_rule(readings))
         self._models: dict[Folds, _Model | None] = {}
         self._curves: dict[Folds, tuple[float, float] | None] = {}
 
     def inputs(self, readings: Sequence[Reading]) -> Inputs:
-        counts = self._vocabulary.count([reading.clues[self._name] for reading in readings])
+        counts = self._vocabulary.count([reading.evidence[self._name] for reading in readings])
         return Inputs(counts, self._by_rule(readings))
 
     def predict(self, inputs: Inputs, left_out: Folds) -> tuple[list[Any], Numbers] | None:

@@ -65,8 +65,8 @@ def read(scheme: Scheme, dialogue: Dialogue) -> Iterator[Reading]:
                 reading = ruled[turn.number]
                 if english:
                     values[field.name] = _translated(field, source, reading.values[source.name])
-                if source.name in reading.clues:
-                    clues[field.name] = reading.clues[source.name]
+                if source.name in reading.evidence:
+                    clues[field.name] = reading.evidence[source.name]
             elif isinstance(field, Fittable):
                 last = first if field.about == "opening" else index - 1
                 clues[field.name] = _word_clues(dialogue, turn, said, last)

@@ -43,7 +43,7 @@ class Reading:
 
     turn: int
     values: Values
-    clues: Mapping[str, Clues]
+    evidence: Mapping[str, Clues]
     """For each field that can be fitted, the features of this turn."""
     english: bool = True
 

@@ -68,7 +68,7 @@ class BuiltinTagger:
             fitted = self.fitted_fields(dialogue.scheme, english=all(r.english for r in readings))
             left_out = self.left_out_for(dialogue)
             for reading, draft in zip(readings, tagged[-1], strict=True):
-                for name in fitted & reading.clues.keys():
+                for name in fitted & reading.evidence.keys():
                     batch = batches.setdefault((dialogue.scheme, name, left_out), [])
                     batch.append((reading, draft))
         self._resolve(zip(dialogues, tagged, strict=True))
@@ -182,7 +182,7 @@ class BuiltinTagger:
                     found.setdefault(resolution.FATE.name, []).extend(fates)
                 for reading in readings:
                     values = example.track.get(reading.turn, {})
-                    for name in (name for name in reading.clues if is_given(values.get(name))):
+                    for name in (name for name in reading.evidence if is_given(values.get(name))):
                         unknown = unknown_options(example, reading.turn, name)
                         lesson = Lesson(fold, reading, values[name], unknown)
                         found.setdefault(name, []).append(lesson)
