@@ -137,7 +137,7 @@ def test_pushing_after_a_timeout_makes_no_duplicate(studio, folder, monkeypatch,
             real(*arguments)  # As if a proxy had sent it twice.
         raise httpx.ReadTimeout("timed out")
 
-    with monkeypatch.origin() as patch:
+    with monkeypatch.context() as patch:
         patch.setattr(Server, step, answer_too_late)
         with pytest.raises(InputError, match="run the command again"):
             send(folder)
