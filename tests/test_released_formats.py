@@ -84,26 +84,21 @@ def test_the_experience_base_opens(stored):
     assert [each.summary for each in load_experiences(stored / "experience")] == summaries
 
 
-def test_a_report_moves_the_tables_of_format_1_out_of_the_folder(tmp_path):
+def test_a_report_refuses_a_folder_with_released_tables_and_names_the_remedy(tmp_path):
     folder = shutil.copytree(Path(__file__).parent / "formats/1/tables", tmp_path / "tables")
     (folder / "methods.txt").write_text("A paragraph that its author has reworded.")
     before = {path.name: path.read_bytes() for path in folder.iterdir()}
     ratings = pd.DataFrame({"item": range(20), "a": [0, 1] * 10, "b": [0, 1, 1, 1] * 5})
 
-    (mine := folder / "disagreements.csv").write_text("The user's own.")
-    with pytest.raises(InputError, match=r"disagreements\.csv would be overwritten"):
+    with pytest.raises(InputError, match="Move the old report away, or give --tables a new folder"):
         qc.report(ratings, tables=folder)
-    mine.unlink()
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
 
+    folder.rename(tmp_path / "old")
+    qc.report(ratings, tables=folder)
     (folder / "my-methods.txt").write_text("The user's own.")
-    first, second = (qc.report(ratings, tables=folder, anonymous=True) for _ in range(2))
-
-    (aside,) = set(tmp_path.iterdir()) - {folder}
-    assert {path.name: path.read_bytes() for path in aside.iterdir()} == before
-    assert [aside.name in notice.reason for notice in first.warnings] == [True]
-    assert second.warnings == []
-    assert {str(path) for path in folder.glob("[!.]*")} == {
+    second = qc.report(ratings, tables=folder, anonymous=True)
+    assert {str(path) for path in folder.iterdir()} == {
         *second.files,
         str(folder / "my-methods.txt"),
     }

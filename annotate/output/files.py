@@ -1,14 +1,17 @@
 """Writing files safely: whole or not at all, and never over one that tomkit did not write.
 
-A hidden file beside the outputs lists the hash and name of each. So one that somebody has edited
-since, such as a review sheet, is theirs and is not replaced either.
+tomkit keeps a receipt with the checksum of each output, in its own state folder for this user. A
+file that has no receipt, or that has been edited since, is the user's and is not replaced. So a
+lost receipt can cause a refusal, but never a loss.
 """
 
 import hashlib
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from platformdirs import user_state_path
 
 from annotate.privacy.permissions import OWNER_ONLY
 from schemas.errors import InputError
@@ -31,74 +34,58 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-RECORD = ".tomkit-outputs"
-Recogniser = Callable[[Path], bool]
-"""Tells by its content an output of the release that kept no record."""
+def is_ours(path: Path) -> bool:
+    """Tell whether tomkit wrote the file at this path, and nobody has changed it since."""
+    receipt = _receipt_of(path)
+    return path.is_file() and receipt.is_file() and checksum(path).encode() in receipt.read_bytes()
 
 
-def is_ours(path: Path, unrecorded: Recogniser | None = None) -> bool:
-    """Whether the file is as tomkit wrote it."""
-    hashes = _recorded(path.parent).get(_name(path))
-    return checksum(path) in hashes if hashes else bool(unrecorded and unrecorded(path))
+def check_output(path: str | Path, replaceable: Callable[[Path], bool] | None = None) -> None:
+    """Raise `InputError` if writing to `path` would replace a user's file.
 
-
-def check_output(path: str | Path, unrecorded: Recogniser | None = None) -> None:
-    """Refuse before the work is done, what `writing` would refuse after it."""
+    Call it before long work, so that the refusal comes early. A file without a receipt is replaced
+    only if it is empty, or if `replaceable` says so.
+    """
     path = Path(path)
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a folder or a device. Name a file.")
-    if path.exists() and path.stat().st_size and not is_ours(path, unrecorded):
-        edited = _name(path) in _recorded(path.parent)
-        cause = "it has changed since tomkit wrote it" if edited else "tomkit did not write it"
-        raise InputError(
-            f"{path} would be overwritten, and {cause}. Name another file, or move this one."
-        )
+    if not path.exists() or not path.stat().st_size or is_ours(path):
+        return
+    if _receipt_of(path).is_file():
+        cause = "it has changed since tomkit wrote it"
+    elif replaceable and replaceable(path):
+        return
+    else:
+        cause = "this installation of tomkit did not write it there"
+    raise InputError(
+        f"{path} would be overwritten, and {cause}. Move it away, or name another file or folder."
+    )
 
 
 @contextmanager
 def writing(
-    path: str | Path, unrecorded: Recogniser | None = None, *, private: bool = False
+    path: str | Path, replaceable: Callable[[Path], bool] | None = None, *, private: bool = False
 ) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` if the block ends well.
+    """Yield a temporary path to write an output to, and then move it to `path` with a receipt.
 
-    A `private` file can be read by its owner alone.
+    It refuses to replace a user's file, as `check_output` does. A `private` file can be read by
+    its owner alone.
     """
     path = Path(path)
-    check_output(path, unrecorded)
+    check_output(path, replaceable)
     with replacing(path) as partial:
         if private:
             partial.touch(OWNER_ONLY)
         yield partial
-        check_output(path, unrecorded)
-        # Both are listed first, so that whichever a crash leaves in place is known as ours.
-        fresh = {checksum(one) for one in (path, partial) if one.exists()}
-        fresh -= _recorded(path.parent).get(_name(path), set())
-        with (path.parent / RECORD).open("a", encoding="ascii") as record:
-            record.writelines(f"{digest} {_name(path)}\n" for digest in sorted(fresh))
+        check_output(path, replaceable)
+        # The receipt lists both versions, so that whichever a crash leaves in place is known.
+        checksums = [checksum(version) for version in (path, partial) if version.exists()]
+        # A read-only home folder must not cost the output. It only means a refusal next time.
+        with suppress(OSError), replacing(_receipt_of(path)) as receipt:
+            receipt.write_text("\n".join(checksums), encoding="ascii")
 
 
-def outputs_in(folder: Path) -> list[Path]:
-    """The files of a folder that are as tomkit wrote them."""
-    names = _recorded(folder)
-    found = sorted(folder.iterdir()) if names else []
-    return [path for path in found if path.is_file() and _name(path) in names and is_ours(path)]
-
-
-def unrecorded_in(folder: Path) -> list[Path]:
-    """The files of a folder whose names tomkit has never listed."""
-    names = _recorded(folder)
-    return [path for path in folder.glob("*") if path.is_file() and _name(path) not in names]
-
-
-def _recorded(folder: Path) -> dict[str, set[str]]:
-    found: dict[str, set[str]] = {}
-    if (folder / RECORD).is_file():
-        for line in (folder / RECORD).read_text(encoding="ascii", errors="replace").splitlines():
-            digest, _, name = line.partition(" ")
-            found.setdefault(name, set()).add(digest)
-    return found
-
-
-def _name(path: Path) -> str:
-    """A hash, since a name may be a person's, and may hold any bytes."""
-    return hashlib.sha256(os.fsencode(path.name)).hexdigest()[:24]
+def _receipt_of(path: Path) -> Path:
+    """Return where an output's receipt is kept. Its name is a hash, as a path may name a person."""
+    name = hashlib.sha256(os.fsencode(path.parent.resolve() / path.name)).hexdigest()
+    return user_state_path("tomkit") / "outputs" / name

@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from annotate.output.files import check_output, outputs_in, writing
+from annotate.output.files import check_output, is_ours, writing
 from annotate.output.latex import latex_text, to_latex
 from annotate.output.tables import to_csv, to_markdown, visible
 from qc.reports.charts import comparison_figure, course_figure
 from qc.reports.contents import Report
-from qc.reports.earlier_files import earlier_tables, is_earlier_page, set_aside
 from qc.reports.listed_turns import ListedTurn, disagreement_table
 from qc.reports.study_tables import all_tables, note_tables
 from schemas.errors import InputError
@@ -26,11 +25,20 @@ class Outputs:
 
     def check(self) -> None:
         if self.html:
-            check_output(self.html, is_earlier_page)
+            check_output(self.html)
         if self.disagreements:
             check_output(self.disagreements)
         if self.tables and self.tables.exists() and not self.tables.is_dir():
             raise InputError(f"{self.tables} is a file. Give --tables a folder.")
+        if self.tables:
+            # An unknown report there may name annotators, and must not stay beside a shared one.
+            for name in (INDEX, "methods.txt", "simulated-methods.txt"):
+                if (self.tables / name).exists() and not is_ours(self.tables / name):
+                    raise InputError(
+                        f"{self.tables} holds {name}, which was edited, or which this "
+                        "installation of tomkit did not write. Move the old report away, or give "
+                        "--tables a new folder."
+                    )
 
     def page_files(
         self, report: Report, turns: Callable[[], list[ListedTurn]]
@@ -58,26 +66,17 @@ class Outputs:
 
     def write(self, report: Report, contents: dict[Path, bytes]) -> Report:
         """The report, with the files that were written. None is, if any file is in the way."""
-        stale, earlier = [], []
-        if self.tables:
-            stale = [path for path in _written_before(self.tables) if path not in contents]
-            earlier = earlier_tables(self.tables)
-        # A file that is already what it is to be is no loss, whoever wrote it.
-        same = {p for p, content in contents.items() if p.is_file() and p.read_bytes() == content}
-
-        def replaceable(path: Path) -> bool:
-            return path in same or path in earlier or is_earlier_page(path)
-
+        stale = _written_before(self.tables) if self.tables else []
         for path in contents:
-            check_output(path, replaceable)
-        moved = [set_aside(earlier)] if earlier else []
+            check_output(path)
         for path in stale:
-            path.unlink()
+            if path not in contents:
+                path.unlink()
         for path, content in contents.items():
             private = report.private and path in (self.html, self.disagreements)
-            with writing(path, replaceable, private=private) as partial:
+            with writing(path, private=private) as partial:
                 partial.write_bytes(content)
-        return replace(report, files=[*map(str, contents)], warnings=[*report.warnings, *moved])
+        return replace(report, files=[str(path) for path in contents])
 
 
 def _table_files(report: Report, turns: Sequence[ListedTurn]) -> dict[str, bytes]:
@@ -104,8 +103,7 @@ def _table_files(report: Report, turns: Sequence[ListedTurn]) -> dict[str, bytes
 
 def _written_before(folder: Path) -> list[Path]:
     """An earlier report's files, but for those that somebody has edited since."""
-    ours = outputs_in(folder) if folder.is_dir() else []
-    names = (
-        (folder / INDEX).read_text(encoding="utf-8").splitlines() if folder / INDEX in ours else ()
-    )
-    return [path for path in ours if path.name in names]
+    if not is_ours(folder / INDEX):
+        return []
+    names = (folder / INDEX).read_text(encoding="utf-8").splitlines()
+    return [folder / name for name in names if is_ours(folder / name)]

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import annotate
-from annotate.output.files import outputs_in, writing
+from annotate.output.files import is_ours, writing
 from annotate.workspace.database import open_workspace
 from annotate.workspace.named_ids import chosen_ids
 from tests import samples
@@ -20,7 +20,8 @@ def test_only_a_file_that_is_as_tomkit_wrote_it_is_replaced(tmp_path):
     theirs.write_text("mine")
     write(ours, "first")
     write(ours, "second")
-    assert (ours.read_text(), outputs_in(tmp_path)) == ("second", [ours])
+    assert (ours.read_text(), is_ours(ours), is_ours(theirs)) == ("second", True, False)
+    assert {*tmp_path.iterdir()} == {ours, theirs}
     ours.write_text("edited")
     for path, cause in ((theirs, "did not write it"), (ours, "has changed since")):
         with pytest.raises(annotate.InputError, match=cause):

@@ -132,7 +132,7 @@ def test_an_anonymous_report_replaces_a_named_one_and_holds_no_name(study, table
     (out / "mine.csv").write_text("kept")
     made = qc.report(workspace=study, tables=out, html=out / "page.html", anonymous=True)
     left = {path.name for path in out.iterdir()} - {name.rpartition("/")[2] for name in made.files}
-    assert left == {"mine.csv", ".tomkit-outputs"}
+    assert left == {"mine.csv"}
     assert not (out / "comments.csv").exists()
     for path in out.iterdir():
         text = re.sub(r"base64,[^\"]*|sha256-[^']*", "", path.read_text(errors="replace"))
