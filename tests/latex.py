@@ -11,7 +11,7 @@ def faults_of(files, folder):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")
     body = "\n".join(f"{path.read_text()}\n\\clearpage" for path in files)
-    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
     (folder / "paper.tex").write_text(f"{start}\n{body}\n\\end{{document}}\n")
     command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"]
     subprocess.run(command, cwd=folder, capture_output=True, check=False)

@@ -1,8 +1,6 @@
-"""Tables and text as LaTeX that compiles with any engine, needs only booktabs, and fits a page."""
+"""Tables and text as LaTeX that fits a page. It needs the packages booktabs and graphicx."""
 
-import math
 import unicodedata
-from collections.abc import Iterator, Sequence
 
 from annotate.output.tables import Table, numeric_columns, text_of, visible_line
 
@@ -30,66 +28,75 @@ _ACCENTS = dict(
         strict=True,
     )
 )
-_LINE = 345.0
-"""The width of the text in the article class, in points. Other classes have more."""
-_SIZES = {"small": 9.5, "footnotesize": 8.7, "scriptsize": 8.1}
-"""The width of an em in each, in points."""
-_GAP = 6.0
+_CELL_WIDTH = 30
+"""The most characters that a cell shows on one line. Longer text wraps in a box 16 ems wide."""
 _LINES_ON_A_PAGE = 36
 _FLOATS_HELD = 10
-_LONG_WORD = 9.0
+"""How many parts of a long table come before a page break, since LaTeX holds back few floats."""
+_LONG_WORD = 15
+"""The most characters in a word that is never broken across lines."""
 _SHORT_NOTES = 600
+"""The most characters of notes that go into a caption. Longer notes follow the table."""
 
 
-def latex_text(text: str, unbroken: float = _LONG_WORD) -> str:
-    """Characters that pdfLaTeX lacks, such as Chinese, show there as their Unicode numbers.
+def latex_text(text: str) -> str:
+    """Escape text for LaTeX, and let a very long word, such as an address, break anywhere.
 
-    A word that is wider than `unbroken` ems, such as an address, may break anywhere.
+    Characters that pdfLaTeX lacks, such as Chinese, show there as their Unicode numbers.
     """
-    return " ".join(_word(word, unbroken) for word in visible_line(text).split())
+    words = []
+    for word in unicodedata.normalize("NFC", visible_line(text)).split():
+        joint = r"\penalty9000{}" if len(word) > _LONG_WORD else ""
+        words.append(joint.join(map(_character, word)))
+    return " ".join(words)
 
 
 def to_latex(table: Table) -> str:
-    """Wide columns wrap, and a long table goes on in further ones."""
-    head = [visible_line(title) for title in table.columns]
-    rows = [[visible_line(text_of(cell)) for cell in row] for row in table.rows]
-    right = numeric_columns(table)
-    natural = [max(map(_ems, cells)) for cells in zip(head, *rows, strict=True)]
-    room = _LINE - _GAP * (len(head) - 1)
-    size = next((name for name, em in _SIZES.items() if sum(natural) * em <= room), "scriptsize")
-    widths = _shared(natural, room / _SIZES[size])
+    """Return a table as LaTeX floats, one for each page that its rows fill.
 
-    def line(cells: Sequence[str]) -> str:
-        parts = []
-        for text, width, flush in zip(cells, widths, right, strict=True):
-            side, share = "left" if flush else "right", width * _SIZES[size] / _LINE
-            box = rf"\parbox[t]{{{share - 0.001:.3f}\linewidth}}"
-            wrapped = rf"{box}{{\ragged{side} {latex_text(text, width)}\strut}}"
-            parts.append(wrapped if _ems(text) > width else latex_text(text, math.inf))
-        return " & ".join(parts) + r" \\"
+    Long cells wrap, and a table that is still wider than the page is scaled down.
+    """
+    import pandas as pd
 
+    rows = [[text_of(cell) for cell in row] for row in table.rows]
+    frame = pd.DataFrame(
+        [[_cell(text) for text in row] for row in rows],
+        columns=[_cell(title) for title in table.columns],
+    )
+    alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
+    longest = max((len(text) for row in rows for text in row), default=0)
+    page_rows = max(_LINES_ON_A_PAGE // (longest // _CELL_WIDTH + 1), 1)
+    starts = range(0, max(len(rows), 1), page_rows)
     notes = latex_text(" ".join(table.notes))
-    short = len(notes) <= _SHORT_NOTES
-    pages, lines = list(_pages(rows, widths)), ["% Needs \\usepackage{booktabs}."]
-    for number, page in enumerate(pages, 1):
-        title = latex_text(table.title) + (f" ({number} of {len(pages)})" * (len(pages) > 1))
+    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
+    for number, start in enumerate(starts, 1):
+        page = frame.iloc[start : start + page_rows]
+        caption = latex_text(table.title)
+        caption += f" ({number} of {len(starts)})." if len(starts) > 1 else "."
+        if number == 1 and len(notes) <= _SHORT_NOTES:
+            caption += f" {notes}"
         lines += [
             r"\begin{table*}",
-            rf"\centering{{\{size}\setlength{{\tabcolsep}}{{{_GAP / 2:g}pt}}",
-            rf"\begin{{tabular}}{{@{{}}{''.join('r' if r else 'l' for r in right)}@{{}}}}",
-            *(r"\toprule", line(head), r"\midrule", *map(line, page), r"\bottomrule"),
-            r"\end{tabular}\par}",
-            rf"\caption{{\sloppy {title}.{f' {notes}' * (short and number == 1)}}}",
-            *[rf"\label{{tab:{table.key}}}"] * (number == 1),
-            r"\end{table*}",
-            *[r"\clearpage"] * (number % _FLOATS_HELD == 0),
+            r"\centering{\small\setlength{\tabcolsep}{3pt}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            page.to_latex(index=False, column_format=f"@{{}}{alignment}@{{}}").strip() + r"}\par}",
+            rf"\caption{{\sloppy {caption}}}",
         ]
-    return "\n".join(lines + ([] if short else [rf"{{\small\sloppy {notes}\par}}"])) + "\n"
+        if number == 1:
+            lines.append(rf"\label{{tab:{table.key}}}")
+        lines.append(r"\end{table*}")
+        if number % _FLOATS_HELD == 0:
+            lines.append(r"\clearpage")
+    if len(notes) > _SHORT_NOTES:
+        lines.append(rf"{{\small\sloppy {notes}\par}}")
+    return "\n".join(lines) + "\n"
 
 
-def _word(word: str, unbroken: float) -> str:
-    letters = [_character(char) for char in unicodedata.normalize("NFC", word)]
-    return (r"\penalty9000{}" * (_ems(word) > unbroken)).join(letters)
+def _cell(text: str) -> str:
+    """Return a cell's text as LaTeX, in a box that wraps it if it is long."""
+    if len(text) <= _CELL_WIDTH:
+        return latex_text(text)
+    return rf"\parbox[t]{{16em}}{{\raggedright {latex_text(text)}\strut}}"
 
 
 def _character(char: str) -> str:
@@ -102,43 +109,3 @@ def _character(char: str) -> str:
     if parts.isascii():
         return "".join(map(_character, parts))
     return rf"\ifdefined\Umathcode {char}\else U+\penalty9000{{}}{ord(char):04X}\fi{{}}"
-
-
-def _ems(text: str) -> float:
-    """A little more than the text's width in Computer Modern."""
-
-    def width(char: str) -> float:
-        if char in " .,:;!'()[]|ijlft-":
-            return 0.39
-        if char.isascii():
-            return 0.56 if char.isdigit() or (char.islower() and char not in "mw") else 1.05
-        return 4.8 if "Umathcode" in _character(char) else 1.0
-
-    return sum(map(width, text))
-
-
-def _shared(natural: Sequence[float], room: float) -> list[float]:
-    """Narrow columns keep their width, and the wide ones share what is left."""
-    most = math.inf
-    for taken, width in enumerate(sorted(natural)):
-        if width > (share := room / (len(natural) - taken)):
-            most = share
-            break
-        room -= width
-    return [min(width, most) for width in natural]
-
-
-def _pages(rows: Sequence[Sequence[str]], widths: Sequence[float]) -> Iterator[list[Sequence[str]]]:
-    page: list[Sequence[str]] = []
-    height = 0
-    for row in rows:
-        lines = max(
-            math.ceil(1.2 * _ems(text) / width) if _ems(text) > width else 1
-            for text, width in zip(row, widths, strict=True)
-        )
-        if page and height + lines > _LINES_ON_A_PAGE:
-            yield page
-            page, height = [], 0
-        page.append(row)
-        height += lines
-    yield page
