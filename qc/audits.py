@@ -1,8 +1,4 @@
-"""`qc audit`: finding labels that break the guidelines. It never changes or rejects one.
-
-Format 1 joined concerns by the likeness of their words and merged verdicts into a track. What it
-accepted stays accepted, so this finds the turns where that changed what people said.
-"""
+"""`qc audit`: finding labels that break the guidelines. It never changes or rejects one."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -13,6 +9,11 @@ from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import iter_dialogues, schemes_present
 from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import authors, pretags_of
+from annotate.workspace.migrations.unentered_beliefs import (
+    NOT_ENTERED,
+    NOT_ENTERED_REMEDY,
+    not_entered,
+)
 from annotate.workspace.outcomes import (
     accepted_values,
     discarded_dialogues,
@@ -20,75 +21,18 @@ from annotate.workspace.outcomes import (
 )
 from annotate.workspace.runs import learning_examples, newest_run_for, run_track
 from qc.reports.sections.closeness import View, closeness
-from schemas.beliefs import BeliefChange, BeliefState
-from schemas.consensus.evidence import RULES as VOTE_RULES
-from schemas.consensus.outcome import CHOSEN, SET, WRITTEN
-from schemas.consensus.verdicts import weigh_verdicts
+from schemas.beliefs import BeliefChange
 from schemas.dialogue import Dialogue, Example, ValuesByTurn
 from schemas.errors import InputError
 from schemas.fields import Choice, Choices
 from schemas.hashing import normalise
-from schemas.ledger import wording
 from schemas.results import short_repr
 from schemas.scheme import Finding, Scheme
-from schemas.tracks import Track
-
-
-def not_entered(reader: EvidenceReader, dialogue: Dialogue) -> Iterator[Finding]:
-    """Find the turns whose accepted beliefs are neither an annotator's nor a judge's."""
-    evidence = reader.read(dialogue)
-    scheme, inherited = evidence.versions.newest, evidence.inheritance
-    if not scheme.carried or not inherited or not inherited.rule:
-        return
-    if any(reason not in (*VOTE_RULES, CHOSEN, WRITTEN) for reason in inherited.reasons.values()):
-        return  # A file or the lead has a part in its beliefs.
-    outcome, answers = outcome_of(reader.workspace, dialogue.id), evidence.tracks(reader.policy)
-    if SET in outcome.reasons().values():
-        return
-    published = scheme.states(dialogue, outcome.values())
-    verdicts = [one for one in weigh_verdicts(evidence, reader.policy, answers) if one.track]
-    for turn, fields in outcome.fields("accepted").items():
-        label, found = inherited.labels.get(turn), fields.get(scheme.carried.name)
-        if not label or not found or found.label != label.id or label.origin.whole_dialogue:
-            continue
-        held = "; ".join(belief.text for belief in published[turn].in_force) or "no belief"
-        judged = [v.track.states[turn] for v in verdicts if v.track and v.verdict.turn == turn]
-        if judged and all(_texts(published[turn]) != _texts(state) for state in judged):
-            detail = f"it holds {held!r}, which is not what the adjudicator chose"
-        elif not judged and not any(_gives(own, turn, published[turn]) for own in answers.values()):
-            detail = (
-                f"it holds {held!r}, and nobody's answers clearly give that from the same turns"
-            )
-        else:
-            continue
-        yield Finding(dialogue.id, turn, "not_entered", detail)
-
-
-def _gives(track: Track, turn: int, state: BeliefState) -> bool:
-    """Tell whether a person's answers give those beliefs, and are clear up to that turn."""
-    name = track.versions.newest.carried.name if track.versions.newest.carried else ""
-    # A snapshot's own lines are clear, even where their history is not.
-    unclear = any(
-        label.answered.unclear and label.values[name]["snapshot"] is None
-        for label in track.labels
-        if label.turn <= turn
-    )
-    return turn in track.values and not unclear and _said(track.states[turn]) == _said(state)
-
-
-def _said(state: BeliefState) -> list[tuple[str, str, int]]:
-    return sorted((str(b.polarity), wording(b.text), b.since_turn) for b in state.in_force)
-
-
-def _texts(state: BeliefState) -> list[tuple[str, str]]:
-    """A verdict on one turn does not say when each belief began."""
-    return [belief[:2] for belief in _said(state)]
-
 
 LABELS = ("best", "accepted", "annotators", "pretags")
 RULES = (
     *("desire_against_beliefs", "vanished_concern", "unknown_concern", "mixed_emotion"),
-    *("missing_emotion", "too_long", "placeholder", "doubted_label", "not_entered"),
+    *("missing_emotion", "too_long", "placeholder", "doubted_label", NOT_ENTERED),
 )
 """Those that are counted even when no turn breaks them."""
 CONFIDENT = 0.9
@@ -168,12 +112,8 @@ def audit(
                 doubts, note = _doubts(opened, each, accepted)
                 cases += [Case(**asdict(finding), labels="accepted") for finding in doubts]
                 notes.append(note)
-    if any(case.rule == "not_entered" for case in cases):
-        notes.append(
-            "not_entered: an earlier release matched concerns by their words. Correct them with "
-            "`annotate set`. Or take back what it accepted with `qc accept --undo --decision N`: "
-            "the next `qc accept` then opens a dispute where the answers are unclear."
-        )
+    if any(case.rule == NOT_ENTERED for case in cases):
+        notes.append(NOT_ENTERED_REMEDY)
     places: dict[str, set[tuple[str, int]]] = defaultdict(set, {rule: set() for rule in RULES})
     for case in cases:
         places[case.rule].add((case.dialogue_id, case.turn))

@@ -44,9 +44,9 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Score runs' pre-tags against the accepted labels, and list the wrong turns."""
-    from qc import scoring
+    from qc.scores import command
 
-    result = scoring.score(
+    result = command.score(
         workspace=workspace,
         scheme=scheme,
         run=run,
