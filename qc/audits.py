@@ -20,7 +20,7 @@ from annotate.workspace.outcomes import (
     outcome_of,
 )
 from annotate.workspace.runs import learning_examples, newest_run_for, run_track
-from qc.reports.sections.closeness import View, closeness
+from qc.reports.sections.closeness import TurnValues, closeness
 from schemas.beliefs import BeliefChange
 from schemas.dialogue import Dialogue, Example, ValuesByTurn
 from schemas.errors import InputError
@@ -177,7 +177,7 @@ def _doubts(
         for draft, field in ((d, f) for d in drafts for f in fields if d.turn in example.track):
             chance, values = draft.confidence.get(field.name, 0), example.track[draft.turn]
             sure += chance >= CONFIDENT and values.get(field.name) is not None
-            close = closeness(field, View(draft.values), View(values))
+            close = closeness(field, TurnValues(draft.values), TurnValues(values))
             if chance >= CONFIDENT and close is not None and close < 0.5:
                 ours, theirs = (field.describe(v[field.name]) for v in (values, draft.values))
                 detail = f"{field.name} is {ours}; the tagger is {chance:.0%} sure of {theirs}"

@@ -74,7 +74,8 @@ def with_interval(estimate: Estimate) -> str:
 def to_csv(table: Table) -> str:
     """Unrounded, with the ends of each interval in columns of their own."""
     wide = [
-        any(isinstance(row[at], Estimate) for row in table.rows) for at in range(len(table.columns))
+        any(isinstance(row[index], Estimate) for row in table.rows)
+        for index in range(len(table.columns))
     ]
 
     def spread(row: Sequence[Cell]) -> Iterator[object]:
@@ -112,10 +113,12 @@ def markdown_text(text: str) -> str:
 def numeric_columns(table: Table) -> list[bool]:
     """Those to set flush right. After the first column, figures that are already text count."""
 
-    def figure(cell: Cell, at: int) -> bool:
-        return not isinstance(cell, str) or (at > 0 and not any(map(str.isalpha, cell)))
+    def figure(cell: Cell, index: int) -> bool:
+        return not isinstance(cell, str) or (index > 0 and not any(map(str.isalpha, cell)))
 
-    return [all(figure(row[at], at) for row in table.rows) for at in range(len(table.columns))]
+    return [
+        all(figure(row[index], index) for row in table.rows) for index in range(len(table.columns))
+    ]
 
 
 def _inert(cell: Cell) -> Cell:

@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 
 from annotate.output.phrases import counted
-from qc.reports import comparison_words
 from qc.reports.contents import ReportBasis
 from qc.reports.phrases import NAMED, listed
 from qc.reports.sections import reliability
-from qc.reports.sections.field_evidence import PREFILLED
+from qc.reports.sections.comparison_results import comparison_steps
+from qc.reports.sections.field_figures import PREFILLED
 from qc.reports.sections.reliability import UNRELIABLE, Reason
 
 Command = Callable[..., str]
@@ -22,14 +22,14 @@ def table_steps(basis: ReportBasis, exclude: Sequence[str], anonymous: bool) -> 
         option = shlex.join(_leave_out([*poor, *exclude], anonymous))
         steps.append(f"Retrain {listed(poor, NAMED)}, or leave them out with `{option}`.")
     steps += _about_labels(basis)
-    if ordered := _having(basis, Reason.MAY_BE_ORDERED):
+    if ordered := _fields_with(basis, Reason.MAY_BE_ORDERED):
         steps.append(f"If the numbers of {ordered} are a scale, give it in order in --categories.")
     if words := [name for name in basis.reasons if _may_be_a_scale(basis, name)]:
         steps.append(
             f"If the words of {listed(words, NAMED)} are a scale, give it in order in "
             "--categories, so that near misses count."
         )
-    if more := _having(basis, *_MORE_NEEDED):
+    if more := _fields_with(basis, *_MORE_NEEDED):
         steps.append(f"Have more items rated by two or more people, to settle {more}.")
     alone = any(each.shared_dialogues is None for each in basis.report.fields.values())
     if alone and basis.report.layout not in ("cross", "rater-rows"):
@@ -43,7 +43,7 @@ def workspace_steps(
     basis: ReportBasis, command: Command, exclude: Sequence[str], anonymous: bool
 ) -> list[str]:
     report = basis.report
-    judging = (s for each in report.comparisons for s in comparison_words.steps(each, command))
+    judging = (s for each in report.comparisons for s in comparison_steps(each, command))
     steps = list(dict.fromkeys(judging))
     if report.comparisons and not report.fields:
         return steps
@@ -69,18 +69,20 @@ def _leave_out(names: Sequence[str], anonymous: bool) -> Sequence[str]:
     return ("--exclude", "NAMES" if anonymous else gone) if gone else ()
 
 
-def _having(basis: ReportBasis, *reasons: Reason) -> str:
+def _fields_with(basis: ReportBasis, *reasons: Reason) -> str:
     names = [n for n in basis.reasons if _cause(basis, n) in reasons and _is_labelled(basis, n)]
     return listed(names, NAMED) if names else ""
 
 
 def _cause(basis: ReportBasis, name: str) -> Reason:
     """What to act on. An earlier round, or a flagged annotator, may pull the figure down."""
-    reason, rest = basis.reasons[name], basis.evidence[name].without_flagged
+    reason, rest = basis.reasons[name], basis.field_figures[name].without_flagged
     if reason is Reason.NEAR_THE_BAR and rest and rest.work != PREFILLED:
         reason = Reason.AGREED if reliability.by_agreement(rest) is Reason.AGREED else reason
     pooled = reason in (Reason.CHANCE, Reason.TOO_LOW, Reason.NEAR_THE_BAR)
-    return Reason.UNEVEN if pooled and reliability.has_improved(basis.evidence[name]) else reason
+    return (
+        Reason.UNEVEN if pooled and reliability.has_improved(basis.field_figures[name]) else reason
+    )
 
 
 def _may_be_a_scale(basis: ReportBasis, name: str) -> bool:
@@ -90,23 +92,23 @@ def _may_be_a_scale(basis: ReportBasis, name: str) -> bool:
 
 
 def _is_labelled(basis: ReportBasis, name: str) -> bool:
-    return bool(basis.evidence[name].agreement) or basis.reasons[name] is not Reason.NO_OVERLAP
+    return bool(basis.field_figures[name].agreement) or basis.reasons[name] is not Reason.NO_OVERLAP
 
 
 def _about_labels(basis: ReportBasis) -> Iterator[str]:
     """Low agreement is put down to a definition only where one pair of labels shows that."""
     unexplained: dict[Reason, list[str]] = {Reason.CHANCE: [], Reason.TOO_LOW: []}
     rewrites = []
-    for name, evidence in basis.evidence.items():
-        reason, rest = _cause(basis, name), evidence.without_flagged
+    for name, field_figures in basis.field_figures.items():
+        reason, rest = _cause(basis, name), field_figures.without_flagged
         rewrites += [
             f"Rewrite the definitions of “{pair.labels[0]}” and “{pair.labels[1]}” in {name}, or "
             f"merge them: they are mixed up in {pair.times:,} of {pair.disagreements:,} "
             "disagreements."
-            for pair in evidence.confused
-            if not reliability.has_improved(evidence)
+            for pair in field_figures.confused
+            if not reliability.has_improved(field_figures)
         ]
-        if reason in unexplained and not evidence.confused:
+        if reason in unexplained and not field_figures.confused:
             unexplained.get(reliability.by_agreement(rest) if rest else reason, []).append(name)
     yield from rewrites[:NAMED]
     if names := unexplained[Reason.CHANCE]:
@@ -118,27 +120,27 @@ def _about_labels(basis: ReportBasis) -> Iterator[str]:
         yield f"Go through the disagreements on {listed(names, NAMED)} with the annotators."
     if basis.at_odds:
         yield f"Give some of the work of {listed(basis.at_odds, NAMED)} to a further annotator."
-    if same := _having(basis, Reason.ONE_LABEL):
+    if same := _fields_with(basis, Reason.ONE_LABEL):
         yield f"Have people share some examples in which {same} should vary."
 
 
 def _more_work(basis: ReportBasis, command: Command) -> Iterator[str]:
-    if elsewhere := _having(basis, Reason.LOW_IN_OTHER_WORK):
+    if elsewhere := _fields_with(basis, Reason.LOW_IN_OTHER_WORK):
         yield f"Go through the disagreements on {elsewhere} in the work that is below the bar."
-    if uneven := _having(basis, Reason.UNEVEN):
+    if uneven := _fields_with(basis, Reason.UNEVEN):
         yield (
             f"Have the weaker work on {uneven} labelled again, or report on a round by itself: "
             f"{command('qc report --round NAME')}."
         )
-    if rated := _having(basis, Reason.RATED_LOW, Reason.RATED_DOUBTFUL):
-        middle = max(each.middle for own in basis.evidence.values() for each in own.rated)
+    if rated := _fields_with(basis, Reason.RATED_LOW, Reason.RATED_DOUBTFUL):
+        middle = max(each.middle for own in basis.field_figures.values() for each in own.rated)
         push = "annotate push correction --annotators A,B --round NAME --again --rated-below"
         again = command(push, f"{middle:g}")
         yield f"Have the labels of {rated} that were rated low corrected: {again}."
-    if worded := _having(basis, Reason.OTHER_WORDS):
+    if worded := _fields_with(basis, Reason.OTHER_WORDS):
         yield f"Read the differing {worded} side by side, on the page that --html writes."
     more = "annotate push correction --annotators A,B --round NAME --blind 0.5 --overlap 2"
-    if unsettled := _having(basis, *_MORE_NEEDED):
+    if unsettled := _fields_with(basis, *_MORE_NEEDED):
         yield f"To settle {unsettled}, have two people label more blind: {command(more)}."
     elif not basis.report.fields and not basis.report.round:
         if any(each.record.imported for each in basis.report.schemes.values()):

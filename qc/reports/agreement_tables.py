@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from annotate.output.tables import Cell, Table
 from qc.reports.contents import Report
 from qc.reports.phrases import SHORT, Linked
-from qc.reports.sections.field_evidence import RATING, WORK_TITLES
+from qc.reports.sections.field_figures import RATING, WORK_TITLES
 from qc.reports.sections.reliability import BAR
 from qc.stats.agreement import Agreement
 from qc.stats.coefficients import TITLES

@@ -18,10 +18,14 @@ def shared_study(study: Study, names: SharedNames) -> Study:
     """The study with numbered rounds and no comments. Its annotators are numbered already."""
     given = [
         replace(
-            j,
-            label=replace(j.label, round=j.label.round and names.round(j.label.round), comment=""),
+            answer,
+            label=replace(
+                answer.label,
+                round=answer.label.round and names.round(answer.label.round),
+                comment="",
+            ),
         )
-        for j in study.given
+        for answer in study.given
     ]
     return replace(study, given=given)
 

@@ -6,8 +6,14 @@ from dataclasses import dataclass
 from annotate.workspace.database import Workspace
 from qc.reports.phrases import listed
 from qc.reports.sections.field_agreement import headline_of, measure_fields
-from qc.reports.sections.field_evidence import BLIND, IMPORTED, PREFILLED
-from qc.reports.sections.judgements import annotator_names, is_simulated, lapsed, load_study, rivals
+from qc.reports.sections.field_figures import BLIND, IMPORTED, PREFILLED
+from qc.reports.sections.judgements import (
+    annotator_names,
+    comparable_groups,
+    describe_lapsed_answers,
+    is_simulated,
+    load_study,
+)
 from qc.stats.agreement import Agreement
 from qc.stats.coefficients import TITLES
 from schemas.estimates import Interval
@@ -56,13 +62,17 @@ def agreement_facts(
     study = load_study(workspace, scheme, annotator_names(workspace, anonymous=True))
     if dialogues is not None:
         wanted = set(dialogues)
-        study = study.only(lambda j: j.dialogue in wanted)
+        study = study.only(lambda answer: answer.dialogue in wanted)
     simulated, facts = is_simulated(workspace), []
     versions = workspace.schemes.versions(scheme.name)
     for name, works in measure_fields(study).items():
         found, field = headline_of(works).agreement, scheme.field(name)
         if (value := found.coefficient().value) is not None:
-            met = [j for group in rivals(study.of(str(found.work)), field) for j in group]
+            met = [
+                answer
+                for group in comparable_groups(study.of(str(found.work)), field)
+                for answer in group
+            ]
             facts.append(
                 AgreementFact(
                     field=name,
@@ -75,10 +85,16 @@ def agreement_facts(
                     work=str(found.work),
                     turns=found.shared_items,
                     dialogues=found.shared_dialogues or 0,
-                    annotators=len({j.annotator for j in met}),
+                    annotators=len({answer.annotator for answer in met}),
                     simulated=simulated,
-                    method=_method(found, simulated, sorted({j.label.version for j in met}))
-                    + (f" It {left}." if (left := lapsed(study, versions, name)) else ""),
+                    method=_method(
+                        found, simulated, sorted({answer.label.version for answer in met})
+                    )
+                    + (
+                        f" It {left}."
+                        if (left := describe_lapsed_answers(study, versions, name))
+                        else ""
+                    ),
                 )
             )
     return facts

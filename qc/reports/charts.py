@@ -37,7 +37,7 @@ def course_figure(data: Dataset, file_format: str, simulated: bool = False) -> b
     wide = min(len(data.course), _PANELS_IN_A_ROW)
     high = -(-len(data.course) // wide)
     figure = Figure(figsize=(max(3.6 * wide, 6), 3.9 * high), layout="constrained")
-    panels = [figure.add_subplot(high, wide, at + 1) for at in range(len(data.course))]
+    panels = [figure.add_subplot(high, wide, index + 1) for index in range(len(data.course))]
     for axes, (field, series) in zip(panels, data.course.items(), strict=True):
         sizes = {label: sum(abs(v or 0) for v in values) for label, values in series.items()}
         shown = sorted(series, key=lambda label: -sizes[label])[:_MOST_LINES]
@@ -78,15 +78,15 @@ def comparison_figure(found: ComparisonRound, file_format: str) -> bytes | None:
     size = (max(2 + 1.7 * len(found.dimensions), 7), 1.3 + 0.32 * len(rows))
     figure = Figure(figsize=size, layout="constrained")
     (panels,) = figure.subplots(1, len(found.dimensions), sharey=True, squeeze=False)
-    for at, axes in enumerate(panels):
+    for index, axes in enumerate(panels):
         axes.axvline(0, color="#555555", linewidth=0.8)
         for place, row in enumerate(rows):
-            lead, colour = row.dimensions[at].difference, _COLOURS[0] if place else "#000000"
+            lead, colour = row.dimensions[index].difference, _COLOURS[0] if place else "#000000"
             if lead.ci95:
                 axes.plot([100 * end for end in lead.ci95], [place, place], color=colour)
             filling = colour if lead.ci95 else "white"
             axes.plot(100 * (lead.value or 0), place, "o", color=colour, mfc=filling, markersize=5)
-        axes.set_title(_label(found.dimensions[at].title, 22), fontsize=10)
+        axes.set_title(_label(found.dimensions[index].title, 22), fontsize=10)
         axes.set(xlim=(-108, 108), xticks=range(-100, 101, 50), ylim=(len(rows) - 0.5, -0.5))
         axes.tick_params(labelsize=8, left=False)
         axes.spines[["top", "right", "left"]].set_visible(False)

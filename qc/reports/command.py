@@ -10,14 +10,14 @@ from annotate.cli.console import DEFAULT_WORKSPACE, command_for
 from annotate.workspace.database import open_workspace
 from qc.reports.advice import table_steps, workspace_steps
 from qc.reports.anonymity import shared_turns
-from qc.reports.conclusions import verdict
+from qc.reports.conclusions import conclusions
 from qc.reports.contents import Gate, Report, ReportBasis
 from qc.reports.files import Outputs
 from qc.reports.listed_turns import ListedTurn
 from qc.reports.methods import methods_paragraph
 from schemas.errors import InputError
 
-_Made = tuple[Report, Callable[[], list[ListedTurn]]]
+_ReportWithTurns = tuple[Report, Callable[[], list[ListedTurn]]]
 """A report, and a function that lists its turns."""
 
 
@@ -61,9 +61,9 @@ def report(
         if round_name:
             raise InputError("--round is for a workspace, not for a table.")
         from qc.ratings.frames import read_ratings
-        from qc.reports.table_evidence import of_table
+        from qc.reports.table_report import measure_table
 
-        def read_table(anonymous: bool) -> _Made:
+        def read_table(anonymous: bool) -> _ReportWithTurns:
             read = read_ratings(
                 table,
                 categories,
@@ -76,34 +76,36 @@ def report(
                 anonymous=anonymous,
             )
             source = Path(table).name if isinstance(table, str | Path) else "a DataFrame"
-            basis = of_table("a table" if anonymous else source, read, len({*exclude}))
+            basis = measure_table("a table" if anonymous else source, read, len({*exclude}))
             steps = partial(table_steps, exclude=exclude, anonymous=anonymous)
             return _finish(basis, min_ac1, steps, anonymous)
 
-        return _written(read_table, anonymous, outputs)
+        return _make_and_write(read_table, anonymous, outputs)
     if categories or raters or sheet or layout or columns or sets:
         raise InputError(
             "--categories, --raters, --sheet, --layout, --column and --sets are for a table. "
             "Name one."
         )
-    from qc.reports.workspace_evidence import Choosing, of_workspace
+    from qc.reports.workspace_report import ReportOptions, measure_workspace
 
     with open_workspace(workspace) as opened, opened.transaction(write=False):
 
-        def read_workspace(anonymous: bool) -> _Made:
+        def read_workspace(anonymous: bool) -> _ReportWithTurns:
             folder = DEFAULT_WORKSPACE if anonymous else Path(workspace)
 
             def command(words: str, *arguments: object) -> str:
                 return f"`{command_for(words, folder, *arguments)}`"
 
-            chosen = Choosing(scheme, round_name, exclude, anonymous, epsilon)
+            chosen = ReportOptions(scheme, round_name, exclude, anonymous, epsilon)
             steps = partial(workspace_steps, command=command, exclude=exclude, anonymous=anonymous)
-            return _finish(of_workspace(opened, chosen), min_ac1, steps, anonymous)
+            return _finish(measure_workspace(opened, chosen), min_ac1, steps, anonymous)
 
-        return _written(read_workspace, anonymous, outputs)
+        return _make_and_write(read_workspace, anonymous, outputs)
 
 
-def _written(read: Callable[[bool], _Made], anonymous: bool, outputs: Outputs) -> Report:
+def _make_and_write(
+    read: Callable[[bool], _ReportWithTurns], anonymous: bool, outputs: Outputs
+) -> Report:
     """Write the report that was asked for. Its tables always come from an anonymous one."""
     made, turns = read(anonymous)
     contents = outputs.page_files(made, turns)
@@ -118,7 +120,7 @@ def _finish(
     min_ac1: float | None,
     steps: Callable[[ReportBasis], list[str]],
     anonymous: bool,
-) -> _Made:
+) -> _ReportWithTurns:
     made = replace(
         basis.report,
         private=not anonymous,
@@ -127,7 +129,7 @@ def _finish(
         gate=None if min_ac1 is None else _gate(basis, min_ac1),
     )
     basis = replace(basis, report=made)
-    lines = verdict(basis)
+    lines = conclusions(basis)
     made = replace(made, verdict=lines, next_steps=steps(basis), methods=methods_paragraph(made))
 
     @cache
@@ -143,10 +145,10 @@ def _gate(basis: ReportBasis, bar: float) -> Gate:
     """A scale goes by its alpha. Sentences that nobody drafted have no AC1, and are let pass."""
     made, gated = basis.report, {}
     for name, found in made.fields.items():
-        evidence = basis.evidence.get(name)
-        if not (evidence and evidence.sentences and "word_overlap" in found.wording):
+        field_figures = basis.field_figures.get(name)
+        if not (field_figures and field_figures.sentences and "word_overlap" in found.wording):
             gated[name] = found.coefficient(
-                None if evidence and evidence.scale else "gwet_ac1"
+                None if field_figures and field_figures.scale else "gwet_ac1"
             ).value
     if not made.fields and made.comparisons:
         gated = {name: each.gwet_ac1.value for name, each in made.comparisons[-1].agreement.items()}

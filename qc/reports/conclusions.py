@@ -1,27 +1,29 @@
 """The report's conclusions in plain sentences. `sections.reliability` has decided them."""
 
 from collections.abc import Iterator, Mapping
-from typing import assert_never
 
 from annotate.output.phrases import counted
-from annotate.output.tables import number, with_interval
-from qc.reports import comparison_words
-from qc.reports.contents import Flag, Gate, ReportBasis, SchemeReport
-from qc.reports.phrases import NAMED, Linked, headline, listed, points
+from annotate.output.tables import number
+from qc.reports.contents import Gate, ReportBasis
+from qc.reports.phrases import NAMED, Linked, headline, listed
 from qc.reports.sections import reliability
-from qc.reports.sections.field_evidence import IMPORTED, PREFILLED, WORK_TITLES, Evidence
-from qc.reports.sections.flags import FLAGS
-from qc.reports.sections.rating_rounds import RatingRound
-from qc.reports.sections.reliability import BAR, RELIABLE, UNRELIABLE, Reason
-from qc.stats.agreement import Agreement
+from qc.reports.sections.anchoring import anchoring_conclusions
+from qc.reports.sections.comparison_results import comparison_details, comparison_summary
+from qc.reports.sections.field_figures import IMPORTED, PREFILLED, FieldFigures
+from qc.reports.sections.flags import flag_conclusions
+from qc.reports.sections.rating_rounds import rating_conclusion
+from qc.reports.sections.reliability import (
+    RELIABLE,
+    UNRELIABLE,
+    Reason,
+    explain_reason,
+    field_remarks,
+)
 
-_SMALL_EFFECT = 0.1
-_PARTING = 0.2
-"""Two coefficients that differ by this much need a word."""
 _LEADS = {RELIABLE: "Reliable", UNRELIABLE: "Not reliable", reliability.UNSETTLED: "Not settled"}
 
 
-def verdict(basis: ReportBasis) -> list[str]:
+def conclusions(basis: ReportBasis) -> list[str]:
     """The first sentence sums up the others."""
     report, reasons = basis.report, basis.reasons
     lines = [_summary(basis)] if reasons or not report.comparisons else []
@@ -33,23 +35,29 @@ def verdict(basis: ReportBasis) -> list[str]:
     for judged in (UNRELIABLE, reliability.UNSETTLED, RELIABLE):
         own = [n for n, why in reasons.items() if why.judged == judged and _worth_a_line(basis, n)]
         for name in own[:NAMED]:
-            text = f"{_LEADS[judged]}: {name}{_because(reasons[name], basis.evidence[name])}."
+            text = f"{_LEADS[judged]}: {name}{explain_reason(reasons[name], basis.field_figures[name])}."
             lines.append(Linked(text).to(field=name, show="differing"))
         if more := len(own[NAMED:]):
             lines.append(f"{_LEADS[judged]} too: {counted(more, 'more field')}.")
         shown += own[:NAMED]
-    lines += [*_people(basis), *_without_flagged({name: basis.evidence[name] for name in shown})]
-    lines += [line for name in shown for line in _about_field(name, basis.evidence[name])]
+    lines += [
+        *flag_conclusions(report.flags, basis.at_odds),
+        *_without_flagged({name: basis.field_figures[name] for name in shown}),
+    ]
+    lines += [line for name in shown for line in field_remarks(name, basis.field_figures[name])]
     lines += _caveats(basis)
-    lines += map(_rating, report.ratings)
-    lines += [line for name, each in report.schemes.items() for line in _anchoring(name, each)]
+    lines += map(rating_conclusion, report.ratings)
+    for name, each in report.schemes.items():
+        lines += anchoring_conclusions(
+            name, each.anchoring, each.anchoring_without_flagged, bool(each.prefilled)
+        )
     for compared in reversed(report.comparisons):
-        lines += [comparison_words.summary(compared), *comparison_words.details(compared)]
-    return [*lines, *([_gate(report.gate, basis.evidence)] if report.gate else [])]
+        lines += [comparison_summary(compared), *comparison_details(compared)]
+    return [*lines, *([_gate(report.gate, basis.field_figures)] if report.gate else [])]
 
 
 def _worth_a_line(basis: ReportBasis, name: str) -> bool:
-    reason, measured = basis.reasons[name], basis.evidence[name].agreement
+    reason, measured = basis.reasons[name], basis.field_figures[name].agreement
     return reason is not Reason.SENTENCES and bool(measured or reason is not Reason.NO_OVERLAP)
 
 
@@ -82,10 +90,12 @@ def _summary(basis: ReportBasis) -> str:
         )
     if report.flagged or basis.at_odds:
         return "Agreement is high enough, but some annotators' work needs a look."
-    if any(each.confused for each in basis.evidence.values()):
+    if any(each.confused for each in basis.field_figures.values()):
         return "Agreement is high enough overall, but annotators mix up some labels."
     which = f" of {listed(good, NAMED)}" * (len(good) < len(basis.reasons))
-    if any(each.agreement and each.agreement.work == IMPORTED for each in basis.evidence.values()):
+    if any(
+        each.agreement and each.agreement.work == IMPORTED for each in basis.field_figures.values()
+    ):
         return f"Agreement is high enough to trust the labels{which}, if people worked apart."
     return f"Agreement is high enough to trust the labels{which}."
 
@@ -106,134 +116,9 @@ def _lack(basis: ReportBasis) -> str:
     return "nobody has labelled a turn"
 
 
-def _because(reason: Reason, evidence: Evidence) -> str:
-    """What follows the field's name."""
-    found = evidence.agreement
-    if found is None or reason in (Reason.RATED_LOW, Reason.RATED_DOUBTFUL):
-        worst = min(evidence.rated, key=lambda r: ((r.score.value or 0) - 1) / (r.levels - 1))
-        return (
-            f". Raters give it {with_interval(worst.score)} for {worst.title}, on a scale of 1 to "
-            f"{worst.levels}"
-        )
-    figure = f" ({_figure(found, evidence)})"
-    match reason:
-        case Reason.AGREED | Reason.SENTENCES:
-            return figure
-        case Reason.TOO_LOW:
-            return f"{figure}. That is below the bar of {BAR}"
-        case Reason.CHANCE:
-            if found.coefficient().surely_above(0):
-                return f"{figure}. That is hardly better than chance"
-            return f"{figure}. That cannot be told from chance"
-        case Reason.LOW_IN_OTHER_WORK:
-            low = next(filter(reliability.is_low, evidence.other_work))
-            return f"{figure}. Its {_work(low)} is below the bar of {BAR}: {_on_turns(low)}"
-        case Reason.NO_OVERLAP:
-            alike = " from one kind of work" * bool(evidence.other_work)
-            return f". No {_unit(found)} has two labels{alike}, so agreement cannot be measured"
-        case Reason.ONE_LABEL:
-            label = max(found.shares, key=found.shares.__getitem__)
-            same = "is the same" if evidence.scale or found.shares[label] < 1 else f"is “{label}”"
-            return f". Every shared answer {same}, so nothing shows that people tell labels apart"
-        case Reason.FEW_ITEMS:
-            within = " of one dialogue" * (found.shared_dialogues == 1)
-            if found.shared_items >= reliability.LEAST_ITEMS and not within:
-                return f"{figure}. The answers vary in one dialogue only"
-            return f"{figure}. It rests on only {counted(found.shared_items, _unit(found))}{within}"
-        case Reason.MAY_BE_ORDERED:
-            ordinal = with_interval(found.krippendorff_alpha_ordinal)
-            return f"{figure}. If the numbers are a scale, it is reliable: ordinal alpha {ordinal}"
-        case Reason.NEAR_THE_BAR:
-            return f"{figure}. The bar of {BAR} lies within the interval"
-        case Reason.ONLY_PREFILLED:
-            return f"{figure}. People can agree just by leaving the same pre-tag alone"
-        case Reason.UNEVEN:
-            low_parts = [(_work(a), a) for a in evidence.other_work if reliability.falls_short(a)]
-            low_parts += [
-                (title, a) for title, a in evidence.rounds.items() if reliability.is_low(a)
-            ]
-            return f"{figure}. In {low_parts[0][0]} it is only {_on_turns(low_parts[0][1])}"
-        case Reason.OTHER_WORDS:
-            same_words = found.wording["same_words"].value
-            share = "" if same_words is None else f" The words are equal in {same_words:.0%}."
-            return f"{figure}.{share} That does not show that people mean the same ones"
-        case _:
-            assert_never(reason)
-
-
-def _unit(found: Agreement) -> str:
-    return "turn" if found.work else "item"
-
-
-def _work(found: Agreement) -> str:
-    return f"{WORK_TITLES[str(found.work)]} work"
-
-
-def _on_turns(found: Agreement) -> str:
-    return f"{headline(found)} on {counted(found.shared_items, 'turn')}"
-
-
-def _figure(found: Agreement, evidence: Evidence) -> str:
-    text = headline(found) + (f", {WORK_TITLES[found.work]}" if found.work else "")
-    if "same_words" in found.wording:
-        return f"{text}, on {found.measured}"
-    kappa, ac1 = found.fleiss_kappa.value, found.gwet_ac1.value
-    if found.parts or evidence.scale or kappa is None or ac1 is None:
-        return text
-    return f"{text}; kappa {number(kappa)}, AC1 {number(ac1)}"
-
-
-def _about_field(name: str, evidence: Evidence) -> Iterator[str]:
-    found = evidence.agreement
-    if found is None or (alpha := found.coefficient().value) is None or evidence.sentences:
-        return
-    for pair in evidence.confused:
-        first, second = pair.labels
-        yield Linked(
-            f"On {name}, annotators mix up “{first}” and “{second}”: {pair.times:,} of "
-            f"{pair.disagreements:,} disagreements"
-            f"{' between those not flagged' * bool(evidence.without_flagged)}."
-        ).to(field=name, label=first, other=second, work=found.work)
-    if len(rounds := [(t, a) for t, a in evidence.rounds.items() if a.coefficient().ci95]) > 1:
-        each = (f"{title} {with_interval(own.coefficient())}" for title, own in rounds[-NAMED:])
-        yield f"The figure for {name} pools several rounds: {listed(each)}."
-    ac1_gap = 0 if found.parts else (found.gwet_ac1.value or 0) - alpha
-    if ac1_gap >= _PARTING:
-        label = max(found.shares, key=found.shares.__getitem__)
-        unused = sum(not share for share in found.shares.values())
-        idle = f", and nobody uses {counted(unused, 'label')}" * bool(unused)
-        yield (
-            f"On {name}, AC1 is higher than alpha because {found.shares[label]:.0%} of the "
-            f"answers are “{label}”{idle}."
-        )
-    elif ac1_gap <= -_PARTING and found.headline.endswith("ordinal"):
-        yield (
-            f"On {name}, {found.percent.value:.0%} of the pairs match exactly. Ordinal alpha "
-            "gives credit for near misses, and kappa and AC1 do not."
-        )
-
-
-def _people(basis: ReportBasis) -> Iterator[str]:
-    many = len({flag.scheme for flag in basis.report.flags}) > 1
-    people: dict[str, list[Flag]] = {}
-    for flag in basis.report.flags:
-        people.setdefault(flag.annotator + f" in {flag.scheme}" * many, []).append(flag)
-    for who, own in list(people.items())[:NAMED]:
-        kinds = listed(f"{FLAGS[flag.kind].title} ({flag.evidence})" for flag in own)
-        text = Linked(f"{who} is flagged as {kinds}.")
-        yield text.to(annotator=own[0].annotator, show=FLAGS[own[0].kind].shown)
-    if len(people) > NAMED:
-        yield f"Flagged too: {listed(list(people)[NAMED:], 4 * NAMED)}."
-    if basis.at_odds:
-        yield (
-            f"Agreement is far lower in the work of {listed(basis.at_odds, NAMED)} than in the "
-            "rest, but nothing shows whose answers are off."
-        )
-
-
-def _without_flagged(evidence: Mapping[str, Evidence]) -> Iterator[str]:
+def _without_flagged(field_figures: Mapping[str, FieldFigures]) -> Iterator[str]:
     figures: dict[str, list[str]] = {}
-    for name, each in evidence.items():
+    for name, each in field_figures.items():
         found, rest = each.agreement, each.without_flagged
         if found and rest and rest.coefficient().value is not None:
             gone = listed(sorted(set(found.rater_names) - set(rest.rater_names)), NAMED)
@@ -245,7 +130,9 @@ def _without_flagged(evidence: Mapping[str, Evidence]) -> Iterator[str]:
 
 def _caveats(basis: ReportBasis) -> Iterator[str]:
     def fields_in(work: str) -> list[str]:
-        each = ((name, own.agreement) for name, own in basis.evidence.items() if not own.sentences)
+        each = (
+            (name, own.agreement) for name, own in basis.field_figures.items() if not own.sentences
+        )
         return [name for name, own in each if own and own.work == work and own.shared_items]
 
     if unknown := fields_in(IMPORTED):
@@ -256,7 +143,7 @@ def _caveats(basis: ReportBasis) -> Iterator[str]:
     if seen := [n for n in fields_in(PREFILLED) if basis.reasons[n] is not Reason.ONLY_PREFILLED]:
         yield f"The figures for {listed(seen, NAMED)} are of pre-filled work, which can flatter."
     unrated = (name for name, why in basis.reasons.items() if why is Reason.SENTENCES)
-    if written := [name for name in unrated if not basis.evidence[name].rated]:
+    if written := [name for name in unrated if not basis.field_figures[name].rated]:
         yield f"This says nothing of {listed(written)}: sentences need a rating round."
     for name, each in basis.report.schemes.items():
         if len(versions := each.record.versions) > 1:
@@ -266,39 +153,8 @@ def _caveats(basis: ReportBasis) -> Iterator[str]:
             )
 
 
-def _rating(rated: RatingRound) -> str:
-    ac1 = "" if rated.mean_ac1 is None else f", with a mean AC1 of {number(rated.mean_ac1)}"
-    what = "pre-tags, which people have corrected since," if rated.superseded else "labels"
-    return (
-        f"In the round {rated.name}, {counted(rated.raters, 'rater')} gave the {rated.scheme} "
-        f"{what} a mean score of {number(rated.mean_score)} on {rated.scale}{ac1}."
-    )
-
-
-def _anchoring(name: str, scheme: SchemeReport) -> Iterator[str]:
-    found, rest = scheme.anchoring, scheme.anchoring_without_flagged
-    if found is None:
-        if scheme.prefilled:
-            yield f"How far the {name} pre-tags sway people is unknown: nobody labelled blind."
-        return
-    effect = found.overall.difference
-    if effect.ci95 is None:
-        yield f"Too few {name} dialogues are blind to tell how far the pre-tags sway people."
-        return
-    lead = f"The {name} pre-tags sway annotators"
-    if not found.found:
-        small = effect.surely_below(_SMALL_EFFECT)
-        lead = f"No anchoring shows in {name}" + (
-            "" if small else ", but the data cannot rule it out"
-        )
-    text = f"{lead}: seeing a pre-tag changes agreement with it by {points(effect)}"
-    if rest and rest.overall.difference.value is not None:
-        text += f", and by {points(rest.overall.difference)} without rubber-stampers"
-    yield text + ("." if found.randomised else "; the two groups were not drawn at random.")
-
-
-def _gate(gate: Gate, evidence: Mapping[str, Evidence]) -> str:
-    scales = [name for name, each in evidence.items() if each.scale]
+def _gate(gate: Gate, field_figures: Mapping[str, FieldFigures]) -> str:
+    scales = [name for name, each in field_figures.items() if each.scale]
     bar = f"{gate.min_ac1:g}" + (f" (alpha, for {listed(scales)})" if scales else "")
     if gate.passed:
         return f"Every field and annotator reaches an AC1 of {bar}."

@@ -13,84 +13,29 @@ from qc.reports.sections.comparison_rounds import ComparisonRound
 from qc.reports.sections.confusions import MixUp
 from qc.reports.sections.dataset import Dataset
 from qc.reports.sections.disagreements import Disagreement
-from qc.reports.sections.field_evidence import BLIND, IMPORTED, PREFILLED, Evidence, Measured
-from qc.reports.sections.flags import FLAGS
+from qc.reports.sections.field_figures import (
+    BLIND,
+    IMPORTED,
+    PREFILLED,
+    FieldFigures,
+    MeasuredField,
+)
+from qc.reports.sections.flags import Flag
 from qc.reports.sections.rating_rounds import RatingRound
 from qc.reports.sections.reliability import Reason, judge
 from qc.reports.sections.replacement import Replacement
+from qc.reports.sections.stages import StageReport
+from qc.reports.sections.study_design import StudyDesign
 from qc.stats.agreement import Agreement
-from qc.stats.raters import Pair, ac1_with_others, pairs_of, standings
+from qc.stats.raters import Pair, ac1_with_others, pairs_of, rater_agreements
 from schemas.errors import Notice
 from schemas.estimates import Estimate
 from schemas.results import short_repr
 
 
 @dataclass(frozen=True)
-class Record:
-    """What was done, as the workspace has it."""
-
-    dialogues: int
-    turns: int
-    annotators: int
-    blind_dialogues: int
-    shared_dialogues: int
-    drafters: list[str]
-    """The models whose pre-tags were corrected."""
-    guideline_versions: list[str]
-    examined: int
-    passed: int
-    pass_marks: list[float]
-    rules: list[str]
-    """Those of the decisions that stand."""
-    excluded: int
-    """Annotators whom those decisions left out."""
-    accepted: int
-    adjudicated: int
-    open_disputes: int
-    discarded: int
-    versions: list[int]
-    """Of the scheme, under which annotators gave their labels."""
-    imported: int
-    """Turns whose accepted label came in a file."""
-    imported_dialogues: int
-    """Those with annotators' labels that came in a file."""
-    whole_dialogues: bool
-    """Annotators saw a whole dialogue at once."""
-    any_wording: bool
-    """A decision took beliefs as equal whatever their words."""
-    waiting: int
-    """Turns with an annotator's label, of which `qc accept` has accepted none."""
-
-
-@dataclass(frozen=True)
-class StageReport:
-    """A field's headline in one round, or in all the rounds of one version."""
-
-    title: str
-    round: str | None
-    version: int
-    field: str
-    work: str
-    shared_items: int
-    headline: str
-    value: Estimate
-
-
-@dataclass(frozen=True)
-class Flag:
-    annotator: str
-    scheme: str | None
-    kind: str
-    evidence: str
-
-    @property
-    def poor(self) -> bool:
-        return FLAGS[self.kind].poor
-
-
-@dataclass(frozen=True)
 class SchemeReport:
-    record: Record
+    record: StudyDesign
     keys: dict[str, str]
     """From the names of its fields, which it goes by itself, to their keys in the report."""
     blind: dict[str, Agreement]
@@ -164,20 +109,20 @@ class ReportBasis:
     """A report's figures, and what its verdict rests on."""
 
     report: Report
-    evidence: dict[str, Evidence]
+    field_figures: dict[str, FieldFigures]
     at_odds: list[str]
     turns: Callable[[], Iterator[ListedTurn]]
 
     @cached_property
     def reasons(self) -> dict[str, Reason]:
-        return {name: judge(each) for name, each in self.evidence.items()}
+        return {name: judge(each) for name, each in self.field_figures.items()}
 
 
-def with_fields(measured: Mapping[str, Measured], **parts: Any) -> Report:
-    def with_others(own: Measured) -> dict[str, Estimate]:
+def report_with_fields(measured: Mapping[str, MeasuredField], **parts: Any) -> Report:
+    def with_others(own: MeasuredField) -> dict[str, Estimate]:
         if not own.items:
             return ac1_with_others(own.ratings)
-        return {name: each.own for name, each in standings(own.parts, "interval").items()}
+        return {name: each.own for name, each in rater_agreements(own.parts, "interval").items()}
 
     counted = {name: m for name, m in measured.items() if m.agreement.gwet_ac1.value is not None}
     return Report(

@@ -16,9 +16,10 @@ from qc.reports.charts import comparison_figure, course_figure
 from qc.reports.contents import Report
 from qc.reports.listed_turns import ListedTurn
 from qc.reports.phrases import SIMULATED
+from qc.reports.sections.dataset import distribution_key
 from qc.reports.sections.disagreements import HISTORY_SHOWN
-from qc.reports.sections.field_evidence import WORK_TITLES
-from qc.reports.study_tables import all_tables, distribution_key, note_tables
+from qc.reports.sections.field_figures import WORK_TITLES
+from qc.reports.study_tables import all_tables, note_tables
 from qc.reports.study_turns import criterion_key
 from schemas.estimates import Estimate
 

@@ -15,10 +15,10 @@ from annotate.workspace.report_queries import remarks
 from qc.audits import audit
 from qc.reports.listed_turns import GivenValue, ListedAnswer, ListedTurn, Note, Said
 from qc.reports.sections.annotators import is_edited, is_too_fast, later_half
-from qc.reports.sections.closeness import View, answer_key
+from qc.reports.sections.closeness import TurnValues, answer_key
 from qc.reports.sections.field_agreement import describe_changes
-from qc.reports.sections.field_evidence import PREFILLED, RATING
-from qc.reports.sections.judgements import Judgement, Study, by_turn, rivals
+from qc.reports.sections.field_figures import PREFILLED, RATING
+from qc.reports.sections.judgements import Study, TurnAnswer, by_turn, comparable_groups
 from qc.reports.sections.rating_rounds import RatedCriterion, RatingFigures
 from schemas.dialogue import Dialogue
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
@@ -36,7 +36,7 @@ def criterion_key(scheme: str, criterion: RatedCriterion) -> str:
 class StudyListing:
     study: Study
     keys: Mapping[str, str]
-    close: Mapping[Judgement, float]
+    close: Mapping[TurnAnswer, float]
     ratings: Sequence[RatingFigures]
     round: str | None
 
@@ -49,7 +49,7 @@ class StudyListing:
             utterances = dialogue.utterances if dialogue else ()
             return dialogue, tuple((u.name or u.speaker, u.text) for u in utterances)
 
-        def at(name: str, number: int) -> ListedTurn:
+        def turn_at(name: str, number: int) -> ListedTurn:
             """Turn 0 is the whole dialogue. An exam question has no dialogue."""
             if (name, number) not in turns:
                 (dialogue, said), span = read(name), (0, 0)
@@ -60,12 +60,12 @@ class StudyListing:
                 turns[name, number] = listed
             return turns[name, number]
 
-        self._add_labels(at)
-        self._add_ratings(at)
-        self._add_remarks(workspace, at)
+        self._add_labels(turn_at)
+        self._add_ratings(turn_at)
+        self._add_remarks(workspace, turn_at)
         for name, number, note in self._findings(workspace):
             if not self.round or (name, number) in turns:
-                at(name, number).notes.append(note)
+                turn_at(name, number).notes.append(note)
         yield from turns.values()
 
     def _findings(self, workspace: Workspace) -> Iterator[tuple[str, int, Note]]:
@@ -77,38 +77,54 @@ class StudyListing:
             if whose := names.get(case.labels, case.labels):
                 yield case.dialogue_id, case.turn, Note(case.rule, whose, case.detail)
 
-    def _add_labels(self, at: Callable[[str, int], ListedTurn]) -> None:
+    def _add_labels(self, turn_at: Callable[[str, int], ListedTurn]) -> None:
         study, by_author = self.study, defaultdict(list)
-        for judgement in study.judgements:
-            by_author[judgement.annotator].append(judgement)
+        for answer in study.answers:
+            by_author[answer.annotator].append(answer)
         once = cache(GivenValue)  # Equal answers share one object.
-        late = {j for own in by_author.values() for j in later_half(own)}
-        for place, group in by_turn(study.judgements).items():
-            turn = at(*place)
-            for j in group:
-                holds = {"unchanged": is_edited(study, j) is False, "fast": is_too_fast(j)}
-                marks = tuple(name for name, so in (holds | {"late": j in late}).items() if so)
-                round_name = j.label.round or ""
+        late = {answer for own in by_author.values() for answer in later_half(own)}
+        for place, group in by_turn(study.answers).items():
+            turn = turn_at(*place)
+            for answer in group:
+                holds = {
+                    "unchanged": is_edited(study, answer) is False,
+                    "fast": is_too_fast(answer),
+                }
+                marks = tuple(
+                    name for name, applies in (holds | {"late": answer in late}).items() if applies
+                )
+                round_name = answer.label.round or ""
                 turn.answers.append(
-                    ListedAnswer(j.annotator, j.work, self._given(j.view, once), round_name, marks)
+                    ListedAnswer(
+                        answer.annotator,
+                        answer.work,
+                        self._given(answer.view, once),
+                        round_name,
+                        marks,
+                    )
                 )
                 turn.notes += [
-                    Note("flag", j.annotator, flag, round_name) for flag in j.label.flags
+                    Note("flag", answer.annotator, flag, round_name) for flag in answer.label.flags
                 ]
-                if j.label.comment and j.label.task is None:
-                    turn.notes.append(Note("comment", j.annotator, j.label.comment))
-            if shown := next((j.draft for j in group if j.draft and j.work == PREFILLED), None):
+                if answer.label.comment and answer.label.task is None:
+                    turn.notes.append(Note("comment", answer.annotator, answer.label.comment))
+            if shown := next(
+                (answer.draft for answer in group if answer.draft and answer.work == PREFILLED),
+                None,
+            ):
                 turn.answers.append(ListedAnswer("pre-tag", DRAFT, self._given(shown, once)))
-            turn.closeness = fmean([self.close[j] for j in group if j in self.close] or [1])
+            turn.closeness = fmean(
+                [self.close[answer] for answer in group if answer in self.close] or [1]
+            )
         for field in study.scheme.fields:
-            for group in rivals(study.judgements, field):
-                if len({answer_key(field, j.view) for j in group}) > 1:
+            for group in comparable_groups(study.answers, field):
+                if len({answer_key(field, answer.view) for answer in group}) > 1:
                     first = group[0]
-                    differing = at(first.dialogue, first.turn).differing
+                    differing = turn_at(first.dialogue, first.turn).differing
                     if (found := (self.keys[field.name], first.work)) not in differing:
                         differing.append(found)
 
-    def _given(self, view: View, value: Callable[..., GivenValue]) -> dict[str, GivenValue]:
+    def _given(self, view: TurnValues, value: Callable[..., GivenValue]) -> dict[str, GivenValue]:
         scheme = self.study.scheme
         fields = [field for field in scheme.fields if view.values.get(field.name) is not None]
         lines = card(scheme, view.values, view.state, fields)
@@ -116,7 +132,7 @@ class StudyListing:
             self.keys[f.name]: value("\n".join(lines[f.name]), _labels(f, view)) for f in fields
         }
 
-    def _add_ratings(self, at: Callable[[str, int], ListedTurn]) -> None:
+    def _add_ratings(self, turn_at: Callable[[str, int], ListedTurn]) -> None:
         for rating in self.ratings:
             name = rating.summary.name
             work = f"{RATING} {name}"
@@ -124,7 +140,7 @@ class StudyListing:
             for task in rating.answered:
                 scores = {keys[k]: str(v) for k, v in (task.value or {}).items() if k in keys}
                 given = {key: GivenValue(score, (score,)) for key, score in scores.items()}
-                turn = at(task.dialogue, task.turn)
+                turn = turn_at(task.dialogue, task.turn)
                 turn.differing += [
                     (key, work)
                     for key in given
@@ -135,8 +151,8 @@ class StudyListing:
                     ListedAnswer(self.study.names[task.annotator], work, given, name)
                 )
 
-    def _add_remarks(self, workspace: Workspace, at: Callable[[str, int], ListedTurn]) -> None:
-        labelled = {(j.annotator, j.dialogue) for j in self.study.judgements}
+    def _add_remarks(self, workspace: Workspace, turn_at: Callable[[str, int], ListedTurn]) -> None:
+        labelled = {(answer.annotator, answer.dialogue) for answer in self.study.answers}
         for remark in remarks(workspace, self.study.scheme.name):
             name = self.study.names.get(remark.annotator)
             if not name or self.round not in (None, remark.round):
@@ -148,11 +164,11 @@ class StudyListing:
             if remark.turn or (name, remark.dialogue) not in labelled:
                 notes += [Note("flag", name, flag, place) for flag in remark.flags]
             if notes:
-                turn = at(remark.dialogue, remark.turn)
+                turn = turn_at(remark.dialogue, remark.turn)
                 turn.notes += [note for note in notes if note not in turn.notes]
 
 
-def _labels(field: Field, view: View) -> tuple[str, ...]:
+def _labels(field: Field, view: TurnValues) -> tuple[str, ...]:
     value = view.values[field.name]
     match field:
         case Choice():

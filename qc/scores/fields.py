@@ -8,7 +8,7 @@ from typing import Any
 from annotate.pretag.builtin.rulebook import Fittable
 from annotate.pretag.taggers.measures import Accepted
 from qc.reports.sections.baselines import best_constant
-from qc.reports.sections.closeness import View, closeness, describe_closeness, mix_ups
+from qc.reports.sections.closeness import TurnValues, closeness, describe_closeness, mix_ups
 from qc.scores.results import Calibration, Comparison, FieldScore, LabelScore, Measure, WrongTurn
 from qc.scores.turns import LabelledTurn
 from schemas.estimates import LEAD, mean
@@ -77,7 +77,7 @@ def _closeness(field: Field, turn: LabelledTurn, run: str) -> float:
     return closeness(field, turn.draft(run, field), turn.gold) or 0.0
 
 
-def _describe(field: Field, view: View, other: View) -> str:
+def _describe(field: Field, view: TurnValues, other: TurnValues) -> str:
     """Of a scale, only the scores that the other gives differently."""
     value = view.values[field.name]
     if isinstance(field, BeliefList):

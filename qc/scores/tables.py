@@ -87,7 +87,7 @@ def _main(result: ScoreResult, scores: dict[str, list[FieldScore]]) -> Table:
     ]
     notes += [
         f"{run.run} paid for {run.tokens_per_turn:,.0f} tokens a turn, all fields together"
-        f"{', at an unknown price' * (run.cost_per_turn is None)}. Stored replies cost it nothing."
+        f"{', index an unknown price' * (run.cost_per_turn is None)}. Stored replies cost it nothing."
         for run in result.runs
         if run.tokens_per_turn
     ]

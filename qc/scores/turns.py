@@ -10,7 +10,7 @@ from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue
 from annotate.workspace.labels import Author, authors, get_label, pretags_of, track_of
 from annotate.workspace.outcomes import accepted_labels
-from qc.reports.sections.closeness import View, views_of
+from qc.reports.sections.closeness import TurnValues, views_of
 from schemas.dialogue import Example
 from schemas.fields import Choice, Choices, Field, Option
 from schemas.scheme import Scheme
@@ -18,7 +18,7 @@ from schemas.scheme import Scheme
 
 @dataclass(frozen=True)
 class ScoredDraft:
-    view: View
+    view: TurnValues
     confidence: dict[str, float]
     reasoning: Mapping[str, str]
 
@@ -28,7 +28,7 @@ class LabelledTurn:
     dialogue: str
     number: int
     text: str
-    gold: View
+    gold: TurnValues
     unknown: Mapping[str, frozenset[Option]]
     """By field, the options that came after the accepted label was given."""
     version: int
@@ -48,7 +48,7 @@ class LabelledTurn:
         later = self.unknown[field.name]
         return not (isinstance(field, Choice) and view.values[field.name] in later)
 
-    def draft(self, run: str, field: Field) -> View:
+    def draft(self, run: str, field: Field) -> TurnValues:
         """Without the options of which the accepted label can say nothing."""
         view, later = self.drafts[run].view, self.unknown[field.name]
         if later and isinstance(field, Choices):

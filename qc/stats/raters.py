@@ -30,7 +30,7 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Standing:
+class RaterAgreement:
     """One rater beside the rest. Figures are on alpha's scale, at the field's chance level."""
 
     items: int
@@ -71,10 +71,12 @@ def ac1_with_others(ratings: Ratings) -> dict[str, Estimate]:
         return {}
     apart = distances.nominal(len(ratings.labels))
     expected = chance.gwet(ratings, apart).expected
-    return {name: each.own for name, each in _standings([(ratings, apart, expected)]).items()}
+    return {
+        name: each.own for name, each in _rater_agreements([(ratings, apart, expected)]).items()
+    }
 
 
-def standings(parts: Sequence[Ratings], level: str = "nominal") -> dict[str, Standing]:
+def rater_agreements(parts: Sequence[Ratings], level: str = "nominal") -> dict[str, RaterAgreement]:
     """For each rater who shares an item. Empty where the labels never vary.
 
     `parts` is one field's ratings, or a scale's items coded over the same dialogues. `level` is
@@ -82,14 +84,16 @@ def standings(parts: Sequence[Ratings], level: str = "nominal") -> dict[str, Sta
     cost no more.
     """
     tables = [(each, distances.of_alpha(each)[level]) for each in parts if each.shared.any()]
-    return _standings([(r, d, chance.pooled_shares(r, d, r.shared).expected) for r, d in tables])
+    return _rater_agreements(
+        [(r, d, chance.pooled_shares(r, d, r.shared).expected) for r, d in tables]
+    )
 
 
 def _varies(ratings: Ratings) -> bool:
     return (ratings.possible or len(ratings.labels)) > 1
 
 
-def _standings(parts: Sequence[tuple[Ratings, Floats, float]]) -> dict[str, Standing]:
+def _rater_agreements(parts: Sequence[tuple[Ratings, Floats, float]]) -> dict[str, RaterAgreement]:
     """From ratings, their distances and their expected disagreement."""
     if not any(expected > 0 and ratings.named for ratings, _, expected in parts):
         return {}
@@ -120,7 +124,7 @@ def _standings(parts: Sequence[tuple[Ratings, Floats, float]]) -> dict[str, Stan
         block = table[:, places]
         code, group = int(block[0, 0]), block[1].astype(np.intp)
         totals = np.array([sum_by(group, values, groups) for values in block[2:]])
-        found[names[code]] = _standing(int(items[code]), totals[:3], everyone + totals[3:])
+        found[names[code]] = _rater_agreement(int(items[code]), totals[:3], everyone + totals[3:])
     return found
 
 
@@ -130,14 +134,14 @@ def _distance_to_others(ratings: Ratings, apart: Floats) -> Floats:
     place, end = counts.indptr[ratings.item], counts.indptr[ratings.item + 1]
     live = np.arange(len(sums))
     while len(live):
-        at = place[live]
-        sums[live] += counts.data[at] * apart[ratings.label[live], counts.indices[at]]
+        index = place[live]
+        sums[live] += counts.data[index] * apart[ratings.label[live], counts.indices[index]]
         place[live] += 1
         live = live[place[live] < end[live]]
     return np.asarray(sums / np.maximum(ratings.size[ratings.item] - 1, 1))
 
 
-def _standing(items: int, own: Floats, others: Floats) -> Standing:
+def _rater_agreement(items: int, own: Floats, others: Floats) -> RaterAgreement:
     """Each side has, by group: observed disagreement, expected disagreement and items."""
     sides, estimates = [], []
     for observed, expected, count in (own, others):
@@ -158,4 +162,4 @@ def _standing(items: int, own: Floats, others: Floats) -> Standing:
                 Estimate(sides[-1].value, se, wilson(seen.value, due, se, units, total))
             )
     gap = (sides[0] - sides[1]).estimate() if len(sides) == 2 else _NOBODY
-    return Standing(items, estimates[0], estimates[1], gap)
+    return RaterAgreement(items, estimates[0], estimates[1], gap)

@@ -60,8 +60,8 @@ def least_dialogues(tests: int = 1) -> int:
 def holm(p_values: Sequence[float]) -> list[float]:
     """Each p-value corrected for all of them (Holm 1979), in the order given."""
     adjusted, floor = list(p_values), 0.0
-    for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        adjusted[at] = floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[at]))
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[index]))
     return adjusted
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, assert_never
 
-from qc.reports.sections.closeness import View, closeness
+from qc.reports.sections.closeness import TurnValues, closeness
 from schemas.beliefs import Belief, BeliefState
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 
@@ -13,7 +13,7 @@ _SAMPLE = 200
 _SENTENCES_TRIED = 25
 
 
-def best_constant(field: Field, known: Sequence[View]) -> View:
+def best_constant(field: Field, known: Sequence[TurnValues]) -> TurnValues:
     """Chosen on the very labels that it is scored on, which can only favour the baseline."""
     values = [view.values[field.name] for view in known]
     tried: list[Any]
@@ -21,9 +21,9 @@ def best_constant(field: Field, known: Sequence[View]) -> View:
         case BeliefList():
             usual = fmean(bool(view.state.concerns) for view in known) >= 0.5
             concerns = (Belief("some concern", "negative", 1, "constant"),) if usual else ()
-            return View({field.name: {}}, state=BeliefState(concerns))
+            return TurnValues({field.name: {}}, state=BeliefState(concerns))
         case Choice():
-            return View({field.name: max(field.levels, key=values.count)})
+            return TurnValues({field.name: max(field.levels, key=values.count)})
         case Choices():
             uses = Counter(option for value in values for option in value)
             ranked = sorted(field.options, key=lambda option: -uses[option])
@@ -37,7 +37,7 @@ def best_constant(field: Field, known: Sequence[View]) -> View:
             assert_never(field)
     sample = _spread(known, _SAMPLE)
     return max(
-        (View({field.name: value}) for value in tried),
+        (TurnValues({field.name: value}) for value in tried),
         key=lambda constant: sum(closeness(field, constant, view) or 0 for view in sample),
     )
 

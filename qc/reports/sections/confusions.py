@@ -5,13 +5,15 @@ clearly more of the disagreements than careless slips would give it.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 from scipy.special import ndtri
 
+from annotate.output.tables import Cell, Table
+from qc.reports.phrases import Linked
 from qc.stats.ratings import Ratings
 from schemas.estimates import SHARE, Estimate, Floats, Jackknife, sum_by
 
@@ -35,7 +37,7 @@ class MixUp:
     """How often two annotators differed on the field at all."""
 
 
-def widened(estimate: Estimate, tests: int) -> tuple[float, float]:
+def corrected_interval(estimate: Estimate, tests: int) -> tuple[float, float]:
     """Its interval, with each end moved so that one of so many tests rarely passes by chance."""
     if estimate.value is None or estimate.ci95 is None:
         return -np.inf, np.inf
@@ -78,7 +80,7 @@ def confused_pairs(field: str, ratings: Ratings) -> Iterator[MixUp]:
         if (
             np.count_nonzero(mixed) >= _LEAST_ITEMS
             and times / differing.sum() > bar
-            and widened(share, used * (used - 1) // 2)[0] > (usual + bar) / 2
+            and corrected_interval(share, used * (used - 1) // 2)[0] > (usual + bar) / 2
             and 1 - times / pairs / (2 * first * (1 - first)) < _TOLD_APART
         ):
             yield MixUp(field, (names[a], names[b]), times, int(differing.sum()))
@@ -96,8 +98,10 @@ def _ranked(ratings: Ratings) -> list[tuple[tuple[int, int], int]]:
     _, members = _members(ratings)
     found: Counter[tuple[int, int]] = Counter()
     for _, first, second, pairs in ratings.clashes():
-        cells, at = np.unique(first.astype(np.int64) * len(members) + second, return_inverse=True)
-        for cell, times in zip(cells.tolist(), np.bincount(at, pairs).tolist(), strict=True):
+        cells, index = np.unique(
+            first.astype(np.int64) * len(members) + second, return_inverse=True
+        )
+        for cell, times in zip(cells.tolist(), np.bincount(index, pairs).tolist(), strict=True):
             one, other = (members[code] for code in divmod(cell, len(members)))
             for a, b in product(one - other, other - one):
                 found[min(a, b), max(a, b)] += int(times)
@@ -129,3 +133,20 @@ def _share(ratings: Ratings, part: Floats, whole: Floats) -> Estimate:
         left_out = (parts.sum() - parts) / (wholes.sum() - wholes)
     units, items = (int(np.count_nonzero(values)) for values in (wholes, whole))
     return Jackknife(parts.sum() / wholes.sum(), left_out, SHARE, units, items).estimate()
+
+
+def mix_up_table(key: str, whose: str, pairs: Sequence[MixUp]) -> Table:
+    rows: list[Sequence[Cell]] = [
+        (
+            *(m.field, m.labels[0]),
+            Linked(m.labels[1]).to(field=m.field, label=m.labels[0], other=m.labels[1]),
+            *(m.times, m.disagreements),
+        )
+        for m in pairs
+    ]
+    names = ("Field", "Label", "Mixed up with", "Times", "Of disagreements")
+    note = (
+        "Pairs of answers, between annotators who are not flagged if any two of them differ. Every "
+        "study has commonest mix-ups: the verdict names one that stands out."
+    )
+    return Table(key, f"The commonest mix-ups{whose}", names, rows, [note], detail=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import assert_never
 
+from annotate.output.tables import Cell, Table
 from annotate.workspace.counts import Counts
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import iter_dialogues
@@ -13,13 +14,14 @@ from annotate.workspace.labels import pretags_of, track_of
 from annotate.workspace.outcomes import accepted_labels, discarded_dialogues
 from annotate.workspace.runs import newest_run_for, run_track
 from annotate.workspace.twin_choice import chosen_dialogues
-from qc.reports.sections.closeness import View, views_of
+from qc.reports.sections.closeness import TurnValues, views_of
 from qc.reports.sections.judgements import unknown_options
 from schemas.dialogue import Dialogue
 from schemas.fields import BeliefList, Choice, Choices, Field, Option, Scale, Sentence
 from schemas.labels import Label
 from schemas.scheme import Scheme
 
+_TAKEN = ("annotators", "drift", "anchoring", "replacement", "statistics", "course")
 PROGRESS = (0, 20, 40, 60, 80, 100)
 """Percent of the way through a dialogue. Each dialogue gives its nearest turn to each point."""
 
@@ -102,7 +104,7 @@ def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
 
 def _labelled(
     workspace: Workspace, scheme: Scheme, accepted: bool
-) -> Iterator[tuple[Dialogue, dict[int, Label], dict[int, View]]]:
+) -> Iterator[tuple[Dialogue, dict[int, Label], dict[int, TurnValues]]]:
     counted = chosen_dialogues(workspace, scheme.name) - {*discarded_dialogues(workspace)}
     for dialogue in (d for d in iter_dialogues(workspace, scheme.name) if d.id in counted):
         labels = accepted_labels(workspace, dialogue.id)
@@ -115,7 +117,7 @@ def _labelled(
             yield dialogue, labels, {turn: views[turn] for turn in labels}
 
 
-def _given(field: Field, view: View, later: Collection[Option]) -> dict[str, float]:
+def _given(field: Field, view: TurnValues, later: Collection[Option]) -> dict[str, float]:
     """For each option or item that was on offer: 1 or 0, or its score."""
     value, names = view.values[field.name], [name for name in field.names if name not in later]
     match field:
@@ -135,7 +137,7 @@ def _is_number(field: Field) -> bool:
     return isinstance(field, Choice) and field.ordered and field.numeric
 
 
-def _series(field: Field, view: View, given: dict[str, float]) -> dict[str, float]:
+def _series(field: Field, view: TurnValues, given: dict[str, float]) -> dict[str, float]:
     if _is_number(field):
         return {f"mean {field.name}": view.values[field.name]}
     if not isinstance(field, BeliefList) or not view.has(field):
@@ -156,7 +158,7 @@ def _unit(field: Field) -> str:
     return "Mean level" if _is_number(field) else "Share of turns"
 
 
-def _amount(field: Field, view: View) -> Iterator[tuple[str, float]]:
+def _amount(field: Field, view: TurnValues) -> Iterator[tuple[str, float]]:
     value = view.values[field.name]
     match field:
         case Choice():
@@ -191,3 +193,32 @@ def _uses(
         for label in labels:
             count, turns = uses[field.name, label], offered[field.name, label]
             yield Use(field.name, category, label, count, count / max(total, 1), turns)
+
+
+def distribution_key(scheme: str, field: str) -> str:
+    return f"{scheme}-{field}" + "-distribution" * (field in _TAKEN)
+
+
+def dataset_tables(name: str, data: Dataset) -> Iterator[Table]:
+    rows: list[Sequence[Cell]] = [("Dialogues", data.dialogues), ("Utterances", data.utterances)]
+    rows += [("Labelled turns", data.turns), *data.means.items()]
+    notes = [f"From the {data.source}."]
+    if data.source != "accepted labels":
+        notes.append("They describe the model's drafts: `qc estimate` gives the corpus's shares.")
+    yield Table(
+        f"{name}-statistics", f"The data: {name}", ("Statistic", "Value"), rows, notes, True
+    )
+    for field in dict.fromkeys(use.field for use in data.uses):
+        rows = [
+            (u.category, u.label, u.count, u.share * 100) for u in data.uses if u.field == field
+        ]
+        own = [use for use in data.uses if use.field == field]
+        most = max(use.turns for use in own)
+        later = [
+            f"“{u.label}” counts for {u.turns:,} of {most:,} turns only."
+            for u in own
+            if u.turns < most
+        ]
+        columns = ("Category", field.capitalize(), "Count", "Percentage")
+        key = distribution_key(name, field)
+        yield Table(key, f"Distribution of {field}", columns, rows, notes + later, True)

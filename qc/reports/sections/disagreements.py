@@ -1,18 +1,21 @@
-"""Where annotators part: the turns to discuss, and the definitions that they mix up."""
+"""How close annotators are to each other, which labels they mix up, and which turns to discuss.
+
+Equal answers are compared once, so many annotators cost little more than few.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from statistics import fmean
 
 from annotate.rounds.task_contents import card
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue
-from qc.reports.sections.closeness import mix_ups
+from qc.reports.sections.closeness import TurnValues, answer_key, closed_fields, closeness, mix_ups
 from qc.reports.sections.confusions import MixUp
-from qc.reports.sections.judgements import Judgement, Study, rivals
-from qc.reports.sections.meetings import opposed
-from schemas.fields import Choice, Choices, Scale
+from qc.reports.sections.judgements import Study, TurnAnswer, comparable_groups
+from schemas.fields import BeliefList, Choice, Choices, Field, Scale
 
 _TURNS_SHOWN = 8
 MIX_UPS_SHOWN = 5
@@ -31,13 +34,49 @@ class Disagreement:
     """Annotator to field to lines."""
 
 
+def group_equal_answers(field: Field, group: Sequence[TurnAnswer]) -> list[list[TurnAnswer]]:
+    """The group parted into those whom `closeness` cannot tell apart."""
+    found: dict[Hashable, list[TurnAnswer]] = defaultdict(list)
+    for answer in group:
+        beliefs = isinstance(field, BeliefList)
+        found[
+            bool(answer.view.state.concerns) if beliefs else answer_key(field, answer.view)
+        ].append(answer)
+    return list(found.values())
+
+
+def differing_pairs(
+    field: Field, group: Sequence[TurnAnswer]
+) -> Iterator[tuple[TurnValues, TurnValues, int]]:
+    """Each two answers that differ, and how many pairs of annotators gave them."""
+    for first, second in combinations(group_equal_answers(field, group), 2):
+        yield first[0].view, second[0].view, len(first) * len(second)
+
+
+def closeness_to_others(study: Study) -> dict[TurnAnswer, float]:
+    """The mean over the closed fields, for each label that has a rival."""
+    found: dict[TurnAnswer, list[float]] = defaultdict(list)
+    for field in closed_fields(study.scheme):
+        for group in comparable_groups(study.answers, field):
+            sides = group_equal_answers(field, group)
+            sums = [len(side) - 1.0 for side in sides]
+            for a, b in combinations(range(len(sides)), 2):
+                value = closeness(field, sides[a][0].view, sides[b][0].view) or 0.0
+                sums[a] += value * len(sides[b])
+                sums[b] += value * len(sides[a])
+            for side, total in zip(sides, sums, strict=True):
+                for answer in side:
+                    found[answer].append(total / (len(group) - 1))
+    return {answer: fmean(values) for answer, values in found.items()}
+
+
 def common_mix_ups(study: Study) -> list[MixUp]:
     found = []
     for field in (f for f in study.scheme.fields if isinstance(f, Choice | Choices | Scale)):
         pairs: Counter[tuple[str, str]] = Counter()
         differing = 0
-        for group in rivals(study.judgements, field):
-            for first, second, times in opposed(field, group):
+        for group in comparable_groups(study.answers, field):
+            for first, second, times in differing_pairs(field, group):
                 differing += times
                 for pair in mix_ups(field, first, second):
                     pairs[min(pair), max(pair)] += times
@@ -47,22 +86,24 @@ def common_mix_ups(study: Study) -> list[MixUp]:
 
 
 def worst_turns(
-    workspace: Workspace, study: Study, close: Mapping[Judgement, float]
+    workspace: Workspace, study: Study, close: Mapping[TurnAnswer, float]
 ) -> list[Disagreement]:
     """The least close turn of each of the dialogues with the least close turns."""
     groups = defaultdict(list)
-    for j in close:
-        groups[j.dialogue, j.turn, j.work].append(j)
+    for answer in close:
+        groups[answer.dialogue, answer.turn, answer.work].append(answer)
     found: dict[str, Disagreement] = {}
-    ranked = sorted((fmean(close[j] for j in group), key) for key, group in groups.items())
+    ranked = sorted(
+        (fmean(close[answer] for answer in group), key) for key, group in groups.items()
+    )
     for value, (name, number, work) in ranked:
         if value < 1 and len(found) < _TURNS_SHOWN and name not in found:
             turn = get_dialogue(workspace, name).turn(number)
             said = (*turn.history[-HISTORY_SHOWN:], *turn.said)
             asked = study.scheme.fields_at(turn)
             answers = {
-                j.annotator: card(study.scheme, j.view.values, j.view.state, asked)
-                for j in groups[name, number, work]
+                answer.annotator: card(study.scheme, answer.view.values, answer.view.state, asked)
+                for answer in groups[name, number, work]
             }
             utterances = [{"speaker": u.name or u.speaker, "text": u.text} for u in said]
             found[name] = Disagreement(name, number, work, value, utterances, answers)

@@ -10,11 +10,12 @@ from statistics import median
 
 from scipy.special import bdtr
 
-from annotate.output.tables import number
-from qc.reports.sections.annotators import Annotator
+from annotate.output.tables import Cell, Table, number
+from qc.reports.phrases import NAMED, Linked, listed
+from qc.reports.sections.annotators import FLAGS, NOISY, STAMPING, Annotator
 from qc.reports.sections.checks import Check
-from qc.reports.sections.confusions import widened
-from qc.reports.sections.field_evidence import Measured
+from qc.reports.sections.confusions import corrected_interval
+from qc.reports.sections.field_figures import MeasuredField
 from qc.reports.sections.strays import Stray, find_strays
 from schemas.estimates import Estimate, Observation, contrast
 
@@ -25,28 +26,24 @@ _NEAR_RANDOM = 0.25
 _RUSHED_SHARE = 0.25
 _CHECK_MARGIN = 0.05
 _DRIFT_MARGIN = 0.05
-STAMPING, NOISY = "rubber_stamping", "noisy"
 
 
 @dataclass(frozen=True)
-class FlagKind:
-    title: str
-    poor: bool
-    """Whether it casts doubt on all of their answers."""
-    shown: str
-    """The page's filter for the turns that it rests on."""
+class Flag:
+    annotator: str
+    scheme: str | None
+    kind: str
+    evidence: str
 
-
-FLAGS = {
-    STAMPING: FlagKind("rubber-stamping", True, "unchanged"),
-    NOISY: FlagKind("noisy", True, "differing"),
-    "rushing": FlagKind("rushing", False, "fast"),
-    "drifting": FlagKind("drifting", False, "late"),
-}
+    @property
+    def poor(self) -> bool:
+        return FLAGS[self.kind].poor
 
 
 def flag_annotators(
-    annotators: Sequence[Annotator], checks: Sequence[Check], fields: Sequence[tuple[str, Measured]]
+    annotators: Sequence[Annotator],
+    checks: Sequence[Check],
+    fields: Sequence[tuple[str, MeasuredField]],
 ) -> tuple[list[Annotator], list[str]]:
     """The annotators with their flags, and the names of those who are only at odds."""
     stampers = {a.name: "; ".join(_stamping(a, annotators)) for a in annotators}
@@ -67,8 +64,8 @@ def flag_annotators(
 
 
 def describe_stray(stray: Stray) -> str:
-    own, others = stray.standing.own.value or 0, stray.standing.others.value or 0
-    lead = "answers almost at random: " if stray.standing.own.surely_below(_NEAR_RANDOM) else ""
+    own, others = stray.agreement.own.value or 0, stray.agreement.others.value or 0
+    lead = "answers almost at random: " if stray.agreement.own.surely_below(_NEAR_RANDOM) else ""
     if stray.lean:
         lead = f"scores {abs(stray.lean):.1f} {'higher' if stray.lean > 0 else 'lower'}: "
     elif stray.mixed and not lead:
@@ -107,7 +104,7 @@ def _drifting(own: Annotator, everyone: Sequence[Annotator]) -> Iterator[str]:
     if (own.drift.closeness.value or 0) <= 0.75 * min((f.value or 0 for f in falls), default=0):
         changes["closeness to others"] = own.drift.closeness
     for title, change in changes.items():
-        if widened(change, len(everyone))[1] < -_DRIFT_MARGIN:
+        if corrected_interval(change, len(everyone))[1] < -_DRIFT_MARGIN:
             yield f"{title} fell by {_points(change)} in the second half of their work"
 
 
@@ -119,7 +116,11 @@ def _failing_checks(checks: Sequence[Check], left_out: Collection[str]) -> dict[
             name: contrast([Observation(c.dialogue, c.score, c.annotator == name) for c in known])
             for name in sorted({check.annotator for check in known})
         }
-        low = [name for name, gap in gaps.items() if widened(gap, len(gaps))[1] < -_CHECK_MARGIN]
+        low = [
+            name
+            for name, gap in gaps.items()
+            if corrected_interval(gap, len(gaps))[1] < -_CHECK_MARGIN
+        ]
         if not low:
             break
         worst = min(low, key=lambda name: gaps[name].value or 0)
@@ -129,3 +130,30 @@ def _failing_checks(checks: Sequence[Check], left_out: Collection[str]) -> dict[
 
 def _points(change: Estimate) -> str:
     return f"{abs(change.value or 0) * 100:.0f} points"
+
+
+def flag_conclusions(flags: Sequence[Flag], at_odds: Sequence[str]) -> Iterator[str]:
+    many = len({flag.scheme for flag in flags}) > 1
+    people: dict[str, list[Flag]] = {}
+    for flag in flags:
+        people.setdefault(flag.annotator + f" in {flag.scheme}" * many, []).append(flag)
+    for who, own in list(people.items())[:NAMED]:
+        kinds = listed(f"{FLAGS[flag.kind].title} ({flag.evidence})" for flag in own)
+        text = Linked(f"{who} is flagged as {kinds}.")
+        yield text.to(annotator=own[0].annotator, show=FLAGS[own[0].kind].shown)
+    if len(people) > NAMED:
+        yield f"Flagged too: {listed(list(people)[NAMED:], 4 * NAMED)}."
+    if at_odds:
+        yield (
+            f"Agreement is far lower in the work of {listed(at_odds, NAMED)} than in the "
+            "rest, but nothing shows whose answers are off."
+        )
+
+
+def flag_table(flags: Sequence[Flag]) -> Table:
+    rows: list[Sequence[Cell]] = []
+    for flag in flags:
+        kind = FLAGS[flag.kind]
+        title = Linked(kind.title).to(annotator=flag.annotator, show=kind.shown)
+        rows.append((flag.annotator, flag.scheme, title, flag.evidence))
+    return Table("flags", "Flags", ("Annotator", "Scheme", "Flag", "Evidence"), rows, detail=True)

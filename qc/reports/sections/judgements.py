@@ -18,9 +18,9 @@ from annotate.workspace.report_queries import (
 )
 from annotate.workspace.rounds import all_rounds
 from annotate.workspace.runs import newest_run_for, run_track
-from qc.reports.sections.closeness import View, views_of
+from qc.reports.sections.closeness import TurnValues, views_of
 from qc.reports.sections.compact_labels import LabelFacts, SharedValues
-from qc.reports.sections.field_evidence import BLIND, IMPORTED, PREFILLED
+from qc.reports.sections.field_figures import BLIND, IMPORTED, PREFILLED
 from schemas.consensus.evidence import Policy
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
@@ -35,15 +35,15 @@ Unknown = Mapping[str, frozenset[Option]]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Judgement:
+class TurnAnswer:
     """One annotator's label for one turn."""
 
     label: LabelFacts
     annotator: str
     work: str
     """Blind, imported, or pre-filled: made after seeing any pre-tag of the dialogue."""
-    view: View
-    draft: View | None
+    view: TurnValues
+    draft: TurnValues | None
     """The pre-tag on their screen or, if they were blind, the one that would have been."""
     drafter: str | None
     words: int
@@ -73,39 +73,44 @@ class Judgement:
 @dataclass(frozen=True)
 class Study:
     scheme: Scheme
-    given: list[Judgement]
+    given: list[TurnAnswer]
     """In every round, and for each turn and person the newest answer last."""
     names: Mapping[int, str]
     """By author id, what to call each annotator who counts."""
 
     @cached_property
-    def judgements(self) -> list[Judgement]:
+    def answers(self) -> list[TurnAnswer]:
         """Of someone who labelled a turn twice in one kind of work, only the newer label."""
-        return [*{(j.dialogue, j.turn, j.work, j.annotator): j for j in self.given}.values()]
+        return [
+            *{
+                (answer.dialogue, answer.turn, answer.work, answer.annotator): answer
+                for answer in self.given
+            }.values()
+        ]
 
-    def of(self, work: str) -> list[Judgement]:
-        return [judgement for judgement in self.judgements if judgement.work == work]
+    def of(self, work: str) -> list[TurnAnswer]:
+        return [answer for answer in self.answers if answer.work == work]
 
-    def only(self, wanted: Callable[[Judgement], bool]) -> "Study":
+    def only(self, wanted: Callable[[TurnAnswer], bool]) -> "Study":
         return replace(self, given=list(filter(wanted, self.given)))
 
     def without(self, annotators: Collection[str]) -> "Study":
-        return self.only(lambda j: j.annotator not in annotators) if annotators else self
+        return self.only(lambda answer: answer.annotator not in annotators) if annotators else self
 
 
-def by_turn(judgements: Iterable[Judgement]) -> dict[tuple[str, int], list[Judgement]]:
+def by_turn(answers: Iterable[TurnAnswer]) -> dict[tuple[str, int], list[TurnAnswer]]:
     groups = defaultdict(list)
-    for judgement in judgements:
-        groups[judgement.dialogue, judgement.turn].append(judgement)
+    for answer in answers:
+        groups[answer.dialogue, answer.turn].append(answer)
     return groups
 
 
-def rivals(judgements: Iterable[Judgement], field: Field) -> list[list[Judgement]]:
+def comparable_groups(answers: Iterable[TurnAnswer], field: Field) -> list[list[TurnAnswer]]:
     """The groups of two or more who answered the same question in the same kind of work."""
     groups = defaultdict(list)
-    for j in judgements:
-        if j.view.has(field):
-            groups[j.dialogue, j.work, j.question(field)].append(j)
+    for answer in answers:
+        if answer.view.has(field):
+            groups[answer.dialogue, answer.work, answer.question(field)].append(answer)
     return [group for group in groups.values() if len(group) > 1]
 
 
@@ -171,16 +176,16 @@ def load_study(workspace: Workspace, scheme: Scheme, names: Mapping[int, str]) -
         _usual_drafters(workspace, scheme, everyone),
         unknown_options(workspace, scheme),
     )
-    given: list[Judgement] = []
+    given: list[TurnAnswer] = []
     shared = SharedValues()
     for dialogue_id in annotated_dialogues(workspace, scheme.name):
         dialogue, own = get_dialogue(workspace, dialogue_id), []
         words = {t.number: sum(len(u.text.split()) for u in t.said) for t in dialogue.turns}
-        for label, view, draft, drafter in _beside_drafts(
+        for label, view, draft, drafter in _labels_with_drafts(
             reader, scheme, dialogue, names, usual, shared
         ):
             mode = label.origin.mode
-            judgement = Judgement(
+            answer = TurnAnswer(
                 label=LabelFacts.of(label),
                 annotator=names[label.author],
                 work=IMPORTED if mode is None else BLIND if mode is Mode.BLIND else PREFILLED,
@@ -191,8 +196,10 @@ def load_study(workspace: Workspace, scheme: Scheme, names: Mapping[int, str]) -
                 answered_at=label.given_at,
                 unknown=unknown(label.version),
             )
-            own.append(judgement)
-        given += sorted(own, key=lambda j: (j.turn, j.work, j.annotator, j.answered_at))
+            own.append(answer)
+        given += sorted(
+            own, key=lambda answer: (answer.turn, answer.work, answer.annotator, answer.answered_at)
+        )
     return Study(scheme, given, names)
 
 
@@ -201,29 +208,29 @@ def _drafter_name(author: Author) -> str:
     return "an annotator" if author.kind == "annotator" else author.name
 
 
-def lapsed(study: Study, versions: Versions, field: str) -> str:
+def describe_lapsed_answers(study: Study, versions: Versions, field: str) -> str:
     """Words for the answers that a split or a drop took out of a field's figures, if any."""
     count = sum(
         label.stored.get(descent.earlier.name) is not None and label.values.get(field) is None
-        for label in (j.label for j in study.given)
+        for label in (answer.label for answer in study.given)
         if (descent := versions.descents(label.version).get(field))
     )
     left = f"leaves out {counted(count, 'answer')} that a change of the scheme left unanswered"
     return f"{left}, which can move it" if count else ""
 
 
-def _beside_drafts(
+def _labels_with_drafts(
     reader: EvidenceReader,
     scheme: Scheme,
     dialogue: Dialogue,
     names: Mapping[int, str],
     usual: Mapping[str | None, list[int]],
     shared: SharedValues,
-) -> Iterator[tuple[Label, View, View | None, int | None]]:
+) -> Iterator[tuple[Label, TurnValues, TurnValues | None, int | None]]:
     workspace, author_of = reader.workspace, label_authors(reader.workspace, dialogue.id)
     labels = [*map(shared.label, reader.labels_by_round(dialogue))]
     runs = {one for one in author_of.values() if reader.authors[one].kind == "run"}
-    drafts: dict[int | None, dict[int, View]] = {None: {}}
+    drafts: dict[int | None, dict[int, TurnValues]] = {None: {}}
     newest = cache(lambda: newest_run_for(workspace, dialogue))
     for track in round_tracks(labels, names):
         seen = {

@@ -1,13 +1,15 @@
 """Rating rounds: each criterion's mean score and agreement, as in MENTOS's Table 2."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from annotate.output.phrases import counted
+from annotate.output.tables import Cell, Table, number
 from annotate.workspace.database import Workspace
 from annotate.workspace.report_queries import RoundTask, round_tasks
 from annotate.workspace.rounds import all_rounds
-from qc.reports.sections.field_evidence import RATING
+from qc.reports.sections.field_figures import RATING
 from qc.stats.agreement import Agreement, measure
 from qc.stats.ratings import Ratings, code_ratings
 from schemas.estimates import Estimate, mean
@@ -99,3 +101,55 @@ def rating_rounds(
 def _mean(values: list[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
+
+
+def rating_conclusion(rated: RatingRound) -> str:
+    ac1 = "" if rated.mean_ac1 is None else f", with a mean AC1 of {number(rated.mean_ac1)}"
+    what = "pre-tags, which people have corrected since," if rated.superseded else "labels"
+    return (
+        f"In the round {rated.name}, {counted(rated.raters, 'rater')} gave the {rated.scheme} "
+        f"{what} a mean score of {number(rated.mean_score)} on {rated.scale}{ac1}."
+    )
+
+
+def rating_methods(rated: RatingRound, who: str) -> str:
+    text = (
+        f"The {rated.scheme} labels of {counted(rated.turns, 'turn')} from "
+        f"{counted(rated.dialogues, 'dialogue')} were rated by {counted(rated.raters, who)} on "
+        f"{len(rated.criteria)} criteria, with a mean score of {number(rated.mean_score)} "
+        f"on {rated.scale}"
+    )
+    for title, value in (("AC1", rated.mean_ac1), ("Fleiss' kappa", rated.mean_kappa)):
+        text += "" if value is None else f"; the mean {title} was {number(value)}"
+    return text + "."
+
+
+def rating_table(position: int, rated: RatingRound) -> Table:
+    rows: list[Sequence[Cell]] = [
+        (
+            c.field.capitalize(),
+            c.title,
+            c.score.value,
+            c.agreement.gwet_ac1,
+            c.agreement.fleiss_kappa.value,
+        )
+        for c in rated.criteria
+    ]
+    rows.append(("Mean", "", rated.mean_score, rated.mean_ac1, rated.mean_kappa))
+    notes = [f"{rated.turns:,} turns of {rated.dialogues:,} dialogues, by {rated.raters} raters."]
+    notes.append(f"Scores are on {rated.scale}.")
+    if same := sum(
+        c.agreement.fleiss_kappa.value is None for c in rated.criteria if c.agreement.shared_items
+    ):
+        notes.append(
+            f"Kappa is undefined for {same} of the criteria, where every score is the same."
+        )
+    if skewed := [
+        c for c in rated.criteria if c.agreement.skew and c.agreement.fleiss_kappa.value is not None
+    ]:
+        notes.append(
+            f"Kappa is far below AC1 for {len(skewed)} of the criteria, where one score dominates."
+        )
+    columns = ("Field", "Criterion", "Score", "Gwet's AC1", "Kappa")
+    title = f"Ratings: {rated.scheme}, round {rated.name}"
+    return Table(f"ratings-{position}", title, columns, rows, notes, plotted=3)

@@ -4,9 +4,14 @@ The measure is Krippendorff's alpha, which is 0 for people who answer independen
 their answers are. AC1 and percent agreement are not, so they never decide.
 """
 
+from collections.abc import Iterator
 from enum import Enum, auto
+from typing import assert_never
 
-from qc.reports.sections.field_evidence import PREFILLED, Evidence, Rated
+from annotate.output.phrases import counted
+from annotate.output.tables import number, with_interval
+from qc.reports.phrases import NAMED, Linked, headline, listed
+from qc.reports.sections.field_figures import PREFILLED, WORK_TITLES, CriterionScore, FieldFigures
 from qc.stats.agreement import Agreement
 
 RELIABLE, UNRELIABLE, UNSETTLED = "reliable", "unreliable", "unsettled"
@@ -15,6 +20,8 @@ BAR = 0.667
 LEAST_ITEMS = 20
 """Below this an interval is too narrow to go by."""
 _NEAR_CHANCE = 0.1
+_PARTING = 0.2
+"""Two coefficients that differ by this much need a word."""
 
 
 class Reason(Enum):
@@ -42,25 +49,27 @@ class Reason(Enum):
         return RELIABLE if self is Reason.AGREED else UNRELIABLE if self in low else UNSETTLED
 
 
-def judge(evidence: Evidence) -> Reason:
+def judge(field_figures: FieldFigures) -> Reason:
     """Any clear evidence against a field decides. It is reliable only if nothing leaves a doubt."""
-    found = evidence.agreement
+    found = field_figures.agreement
     own = Reason.NO_OVERLAP if found is None else by_agreement(found)
-    if evidence.sentences:
+    if field_figures.sentences:
         own = Reason.SENTENCES
     if own.judged == UNRELIABLE:
         return own
-    if any(map(is_low, evidence.other_work)):
+    if any(map(is_low, field_figures.other_work)):
         return Reason.LOW_IN_OTHER_WORK
-    if any(rated.score.surely_below(rated.middle) for rated in evidence.rated):
+    if any(rated.score.surely_below(rated.middle) for rated in field_figures.rated):
         return Reason.RATED_LOW
-    if any(map(is_doubtful, evidence.rated)):
+    if any(map(is_doubtful, field_figures.rated)):
         return Reason.RATED_DOUBTFUL
     if found is None or own is not Reason.AGREED:
         return own
     if found.work == PREFILLED:
         return Reason.ONLY_PREFILLED
-    if any(map(is_low, evidence.rounds.values())) or any(map(falls_short, evidence.other_work)):
+    if any(map(is_low, field_figures.rounds.values())) or any(
+        map(falls_short, field_figures.other_work)
+    ):
         return Reason.UNEVEN
     if "same_words" in found.wording and not found.wording["same_words"].surely_above(BAR):
         return Reason.OTHER_WORDS
@@ -101,11 +110,118 @@ def falls_short(found: Agreement) -> bool:
     return found.shared_items >= LEAST_ITEMS and value is not None and value < BAR
 
 
-def has_improved(evidence: Evidence) -> bool:
+def has_improved(field_figures: FieldFigures) -> bool:
     """Whether the newest round is reliable by itself, after one that fell short."""
-    met = [each for each in evidence.rounds.values() if each.shared_items]
+    met = [each for each in field_figures.rounds.values() if each.shared_items]
     return any(map(falls_short, met[:-1])) and by_agreement(met[-1]) is Reason.AGREED
 
 
-def is_doubtful(rated: Rated) -> bool:
+def is_doubtful(rated: CriterionScore) -> bool:
     return rated.score.value is not None and rated.score.value < rated.middle
+
+
+def explain_reason(reason: Reason, field_figures: FieldFigures) -> str:
+    """What follows the field's name."""
+    found = field_figures.agreement
+    if found is None or reason in (Reason.RATED_LOW, Reason.RATED_DOUBTFUL):
+        worst = min(field_figures.rated, key=lambda r: ((r.score.value or 0) - 1) / (r.levels - 1))
+        return (
+            f". Raters give it {with_interval(worst.score)} for {worst.title}, on a scale of 1 to "
+            f"{worst.levels}"
+        )
+    figure = f" ({_figure(found, field_figures)})"
+    match reason:
+        case Reason.AGREED | Reason.SENTENCES:
+            return figure
+        case Reason.TOO_LOW:
+            return f"{figure}. That is below the bar of {BAR}"
+        case Reason.CHANCE:
+            if found.coefficient().surely_above(0):
+                return f"{figure}. That is hardly better than chance"
+            return f"{figure}. That cannot be told from chance"
+        case Reason.LOW_IN_OTHER_WORK:
+            low = next(filter(is_low, field_figures.other_work))
+            return f"{figure}. Its {_work(low)} is below the bar of {BAR}: {_on_turns(low)}"
+        case Reason.NO_OVERLAP:
+            alike = " from one kind of work" * bool(field_figures.other_work)
+            return f". No {_unit(found)} has two labels{alike}, so agreement cannot be measured"
+        case Reason.ONE_LABEL:
+            label = max(found.shares, key=found.shares.__getitem__)
+            same = (
+                "is the same" if field_figures.scale or found.shares[label] < 1 else f"is “{label}”"
+            )
+            return f". Every shared answer {same}, so nothing shows that people tell labels apart"
+        case Reason.FEW_ITEMS:
+            within = " of one dialogue" * (found.shared_dialogues == 1)
+            if found.shared_items >= LEAST_ITEMS and not within:
+                return f"{figure}. The answers vary in one dialogue only"
+            return f"{figure}. It rests on only {counted(found.shared_items, _unit(found))}{within}"
+        case Reason.MAY_BE_ORDERED:
+            ordinal = with_interval(found.krippendorff_alpha_ordinal)
+            return f"{figure}. If the numbers are a scale, it is reliable: ordinal alpha {ordinal}"
+        case Reason.NEAR_THE_BAR:
+            return f"{figure}. The bar of {BAR} lies within the interval"
+        case Reason.ONLY_PREFILLED:
+            return f"{figure}. People can agree just by leaving the same pre-tag alone"
+        case Reason.UNEVEN:
+            low_parts = [(_work(a), a) for a in field_figures.other_work if falls_short(a)]
+            low_parts += [(title, a) for title, a in field_figures.rounds.items() if is_low(a)]
+            return f"{figure}. In {low_parts[0][0]} it is only {_on_turns(low_parts[0][1])}"
+        case Reason.OTHER_WORDS:
+            same_words = found.wording["same_words"].value
+            share = "" if same_words is None else f" The words are equal in {same_words:.0%}."
+            return f"{figure}.{share} That does not show that people mean the same ones"
+        case _:
+            assert_never(reason)
+
+
+def _unit(found: Agreement) -> str:
+    return "turn" if found.work else "item"
+
+
+def _work(found: Agreement) -> str:
+    return f"{WORK_TITLES[str(found.work)]} work"
+
+
+def _on_turns(found: Agreement) -> str:
+    return f"{headline(found)} on {counted(found.shared_items, 'turn')}"
+
+
+def _figure(found: Agreement, field_figures: FieldFigures) -> str:
+    text = headline(found) + (f", {WORK_TITLES[found.work]}" if found.work else "")
+    if "same_words" in found.wording:
+        return f"{text}, on {found.measured}"
+    kappa, ac1 = found.fleiss_kappa.value, found.gwet_ac1.value
+    if found.parts or field_figures.scale or kappa is None or ac1 is None:
+        return text
+    return f"{text}; kappa {number(kappa)}, AC1 {number(ac1)}"
+
+
+def field_remarks(name: str, field_figures: FieldFigures) -> Iterator[str]:
+    found = field_figures.agreement
+    if found is None or (alpha := found.coefficient().value) is None or field_figures.sentences:
+        return
+    for pair in field_figures.confused:
+        first, second = pair.labels
+        yield Linked(
+            f"On {name}, annotators mix up “{first}” and “{second}”: {pair.times:,} of "
+            f"{pair.disagreements:,} disagreements"
+            f"{' between those not flagged' * bool(field_figures.without_flagged)}."
+        ).to(field=name, label=first, other=second, work=found.work)
+    if len(rounds := [(t, a) for t, a in field_figures.rounds.items() if a.coefficient().ci95]) > 1:
+        each = (f"{title} {with_interval(own.coefficient())}" for title, own in rounds[-NAMED:])
+        yield f"The figure for {name} pools several rounds: {listed(each)}."
+    ac1_gap = 0 if found.parts else (found.gwet_ac1.value or 0) - alpha
+    if ac1_gap >= _PARTING:
+        label = max(found.shares, key=found.shares.__getitem__)
+        unused = sum(not share for share in found.shares.values())
+        idle = f", and nobody uses {counted(unused, 'label')}" * bool(unused)
+        yield (
+            f"On {name}, AC1 is higher than alpha because {found.shares[label]:.0%} of the "
+            f"answers are “{label}”{idle}."
+        )
+    elif ac1_gap <= -_PARTING and found.headline.endswith("ordinal"):
+        yield (
+            f"On {name}, {found.percent.value:.0%} of the pairs match exactly. Ordinal alpha "
+            "gives credit for near misses, and kappa and AC1 do not."
+        )

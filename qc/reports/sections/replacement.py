@@ -1,14 +1,15 @@
 """Whether the model could replace an annotator, judged on blind labels only."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from annotate.output.tables import Cell, Table
 from qc.reports.sections.baselines import best_constant
-from qc.reports.sections.closeness import View, closed_fields, closeness
-from qc.reports.sections.field_evidence import BLIND
-from qc.reports.sections.judgements import Judgement, Study, rivals
-from qc.reports.sections.meetings import camps
+from qc.reports.sections.closeness import TurnValues, closed_fields, closeness
+from qc.reports.sections.disagreements import group_equal_answers
+from qc.reports.sections.field_figures import BLIND
+from qc.reports.sections.judgements import Study, TurnAnswer, comparable_groups
 from qc.stats.alt_test import AltTest, Duel, alt_test
 from schemas.fields import Choice, Field
 
@@ -23,20 +24,24 @@ class Replacement:
 
 def replacement(study: Study, epsilon: float) -> dict[str, Replacement]:
     """By closed field, for the run that drafted the most blind turns."""
-    drafters = Counter(j.drafter for j in study.of(BLIND) if j.drafter)
+    drafters = Counter(answer.drafter for answer in study.of(BLIND) if answer.drafter)
     run = max(drafters, key=drafters.__getitem__, default=None)
     found = {}
     for field in closed_fields(study.scheme):
-        given = [j for j in study.of(BLIND) if j.drafter == run and j.draft and j.draft.has(field)]
-        given = [j for j in given if j.view.has(field)]
+        given = [
+            answer
+            for answer in study.of(BLIND)
+            if answer.drafter == run and answer.draft and answer.draft.has(field)
+        ]
+        given = [answer for answer in given if answer.view.has(field)]
         found[field.name] = _tests(field, given, run, epsilon)
     return found
 
 
-def _tests(field: Field, given: list[Judgement], run: str | None, epsilon: float) -> Replacement:
-    groups = [camps(field, group) for group in rivals(given, field)]
+def _tests(field: Field, given: list[TurnAnswer], run: str | None, epsilon: float) -> Replacement:
+    groups = [group_equal_answers(field, group) for group in comparable_groups(given, field)]
 
-    def test(model: Callable[[Judgement], View | None]) -> AltTest:
+    def test(model: Callable[[TurnAnswer], TurnValues | None]) -> AltTest:
         duels: dict[str, list[Duel]] = defaultdict(list)
         for sides in groups:
             totals: dict[int, float] = {}
@@ -53,15 +58,15 @@ def _tests(field: Field, given: list[Judgement], run: str | None, epsilon: float
                         )
         return alt_test(duels, epsilon)
 
-    constant = best_constant(field, [j.view for j in given]) if given else None
-    return Replacement(run, test(lambda j: j.draft), test(lambda _: constant))
+    constant = best_constant(field, [answer.view for answer in given]) if given else None
+    return Replacement(run, test(lambda answer: answer.draft), test(lambda _: constant))
 
 
-def _total(field: Field, view: View, sides: Sequence[Sequence[Judgement]]) -> float:
+def _total(field: Field, view: TurnValues, sides: Sequence[Sequence[TurnAnswer]]) -> float:
     return sum(len(side) * _score(field, view, side[0].view) for side in sides)
 
 
-def _score(field: Field, view: View, other: View) -> float:
+def _score(field: Field, view: TurnValues, other: TurnValues) -> float:
     """As the authors': the negative squared error for ordered levels, and else the similarity."""
     if isinstance(field, Choice) and field.ordered:
         a, b = (each.values[field.name] for each in (view, other))
@@ -69,3 +74,31 @@ def _score(field: Field, view: View, other: View) -> float:
             float(a - b if field.numeric else field.options.index(a) - field.options.index(b)) ** 2
         )
     return closeness(field, view, other) or 0.0
+
+
+def replacement_table(name: str, results: Mapping[str, Replacement]) -> Table:
+    words = {True: "passes", False: "fails", None: "lacks data"}
+    rows: list[Sequence[Cell]] = [
+        (
+            field,
+            words[r.test.passed],
+            r.test.winning_rate,
+            r.test.advantage_probability,
+            words[r.constant.passed] if r.test.passed is not None else None,
+        )
+        for field, r in results.items()
+    ]
+    tests = [each.test for each in results.values()]
+    notes = [
+        f"The test cannot be run: {why}." for why in dict.fromkeys(t.lacks for t in tests) if why
+    ]
+    if any(test.passed is not None for test in tests):
+        notes.append(
+            f"The alternative annotator test on the blind labels of unflagged annotators, with "
+            f"epsilon {tests[0].epsilon:g}. Where a constant label passes too, a pass means little."
+        )
+    else:
+        rows = [("any", words[None], None, None, None)]
+    columns = ("Field", "Model", "Winning rate", "Advantage", "Constant")
+    title = f"Could the model replace an annotator: {name}"
+    return Table(f"{name}-replacement", title, columns, rows, notes)

@@ -8,12 +8,11 @@ from annotate.workspace.evidence import without_consent
 from annotate.workspace.labels import authors
 from qc.reports.sections.annotators import Annotator, describe_annotators
 from qc.reports.sections.checks import load_checks
+from qc.reports.sections.disagreements import closeness_to_others
 from qc.reports.sections.field_agreement import Works, measure_fields
-from qc.reports.sections.field_evidence import Measured
 from qc.reports.sections.flags import flag_annotators
-from qc.reports.sections.judgements import Judgement, Study, load_study
-from qc.reports.sections.meetings import closeness_to_others
-from qc.reports.sections.stages import Stage, measure_stages
+from qc.reports.sections.judgements import Study, TurnAnswer, load_study
+from qc.reports.sections.stages import Stage, measure_stages, rounds_of
 from schemas.scheme import Scheme
 
 
@@ -37,7 +36,7 @@ def screen_annotators(
     study: Study,
     fields: Mapping[str, Works],
     stages: Sequence[Stage],
-    close: Mapping[Judgement, float],
+    close: Mapping[TurnAnswer, float],
     round_name: str | None = None,
 ) -> tuple[list[Annotator], list[str]]:
     """Return the annotators with their flags, and the names of those who are only at odds."""
@@ -52,12 +51,3 @@ def screen_annotators(
             ]
             compared += [(keys[name], own) for own in (met if len(met) > 1 else [whole])]
     return flag_annotators(people, checks, compared)
-
-
-def rounds_of(name: str, work: str | None, stages: Sequence[Stage]) -> dict[str, Measured]:
-    """Return one field's agreement in each round, for one kind of work."""
-    return {
-        stage.title: own
-        for stage in stages
-        if not stage.whole_version and (own := stage.fields.get(name, {}).get(str(work)))
-    }

@@ -1,10 +1,13 @@
 """Rounds and versions of a scheme, each measured by itself."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from qc.reports.sections.field_agreement import Works, measure_fields
-from qc.reports.sections.judgements import Judgement, Study
+from qc.reports.sections.field_figures import MeasuredField
+from qc.reports.sections.judgements import Study, TurnAnswer
+from schemas.estimates import Estimate
 
 
 @dataclass(frozen=True)
@@ -20,20 +23,60 @@ class Stage:
 
 def measure_stages(study: Study) -> list[Stage]:
     """The oldest first. Empty if there is only one."""
-    rounds: dict[tuple[str | None, int], list[Judgement]] = defaultdict(list)
-    for judgement in study.given:
-        rounds[judgement.label.round, judgement.label.version].append(judgement)
+    rounds: dict[tuple[str | None, int], list[TurnAnswer]] = defaultdict(list)
+    for answer in study.given:
+        rounds[answer.label.round, answer.label.version].append(answer)
     if len(rounds) < 2:
         return []
     versions, stages = sorted({version for _, version in rounds}), []
     for version in versions:
         own = [key for key in rounds if key[1] == version]
-        for name, _ in sorted(own, key=lambda key: min(j.label.id for j in rounds[key])):
+        for name, _ in sorted(own, key=lambda key: min(answer.label.id for answer in rounds[key])):
             title = (name or "imported labels") + f" (version {version})" * (len(versions) > 1)
             fields = measure_fields(replace(study, given=rounds[name, version]))
             stages.append(Stage(name, version, title, False, fields))
         if len(own) > 1 and len(versions) > 1:
-            given = [j for j in study.given if j.label.version == version]
+            given = [answer for answer in study.given if answer.label.version == version]
             fields = measure_fields(replace(study, given=given))
             stages.append(Stage(None, version, f"all of version {version}", True, fields))
     return stages
+
+
+@dataclass(frozen=True)
+class StageReport:
+    """A field's headline in one round, or in all the rounds of one version."""
+
+    title: str
+    round: str | None
+    version: int
+    field: str
+    work: str
+    shared_items: int
+    headline: str
+    value: Estimate
+
+
+def stage_reports(stage: Stage) -> Iterator[StageReport]:
+    for name, works in stage.fields.items():
+        for work, own in works.items():
+            if own.level and own.agreement.shared_items:
+                found = own.agreement
+                yield StageReport(
+                    stage.title,
+                    stage.round,
+                    stage.version,
+                    name,
+                    work,
+                    found.shared_items,
+                    found.headline,
+                    found.coefficient(),
+                )
+
+
+def rounds_of(name: str, work: str | None, stages: Sequence[Stage]) -> dict[str, MeasuredField]:
+    """Return one field's agreement in each round, for one kind of work."""
+    return {
+        stage.title: own
+        for stage in stages
+        if not stage.whole_version and (own := stage.fields.get(name, {}).get(str(work)))
+    }

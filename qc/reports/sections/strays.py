@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qc.reports.sections.confusions import common_pairs, widened
-from qc.reports.sections.field_evidence import Measured
+from qc.reports.sections.confusions import common_pairs, corrected_interval
+from qc.reports.sections.field_figures import MeasuredField
 from qc.reports.sections.reliability import BAR
-from qc.stats.raters import Standing, standings
+from qc.stats.raters import RaterAgreement, rater_agreements
 from qc.stats.ratings import Ratings
 from schemas.estimates import Floats
 
@@ -27,7 +27,7 @@ _STEPS = 10
 @dataclass(frozen=True)
 class Stray:
     field: str
-    standing: Standing
+    agreement: RaterAgreement
     lean: float | None = None
     """On a scale: how much higher they score than the others, if nearly all misses go one way."""
     mixed: tuple[str, str] | None = None
@@ -42,52 +42,58 @@ class Strays:
     """Those who agree little with each other, where no third opinion shows who is off."""
 
 
-def find_strays(fields: Sequence[tuple[str, Measured]], left_out: Collection[str] = ()) -> Strays:
+def find_strays(
+    fields: Sequence[tuple[str, MeasuredField]], left_out: Collection[str] = ()
+) -> Strays:
     """The worst first, and then the rest without them, so that their partners are not blamed."""
     fields = [(name, own) for name, own in fields if own.level and own.agreement.raters > 2]
     named: dict[str, Stray] = {}
     at_odds: set[str] = set()
 
-    def without(gone: Collection[str]) -> list[dict[str, Standing]]:
+    def agreements_without(gone: Collection[str]) -> list[dict[str, RaterAgreement]]:
         return [
-            standings([p.without(gone) for p in own.parts], own.level or "") for _, own in fields
+            rater_agreements([p.without(gone) for p in own.parts], own.level or "")
+            for _, own in fields
         ]
 
-    now = without(left_out)
+    now = agreements_without(left_out)
     tests = sum(each.items >= _LEAST_ITEMS for found in now for each in found.values())
     step = max(len({name for found in now for name in found}) // _STEPS, 1)
     while low := sorted(
-        (each.gap.value, name, at)
-        for at, found in enumerate(now)
+        (each.gap.value, name, index)
+        for index, found in enumerate(now)
         for name, each in found.items()
         if name not in at_odds and _stands_out(each, tests)
     ):
         worst: dict[str, int] = {}
-        for _, name, at in low:
+        for _, name, index in low:
             if len(worst) < step:
-                worst.setdefault(name, at)
-        then = without({*left_out, *named, *worst})
-        for name, at in worst.items():
-            field, own = fields[at]
-            if _partners(own.ratings, name, then[at]) - (now[at][name].own.value or 0) > _LEAST_GAP:
-                named[name] = _stray(field, own, name, now[at][name])
+                worst.setdefault(name, index)
+        then = agreements_without({*left_out, *named, *worst})
+        for name, index in worst.items():
+            field, own = fields[index]
+            if (
+                _partners(own.ratings, name, then[index]) - (now[index][name].own.value or 0)
+                > _LEAST_GAP
+            ):
+                named[name] = _stray(field, own, name, now[index][name])
             else:
                 at_odds.add(name)
-        now = then if worst.keys() <= named.keys() else without({*left_out, *named})
+        now = then if worst.keys() <= named.keys() else agreements_without({*left_out, *named})
     return Strays(named, sorted(at_odds))
 
 
-def _stray(field: str, own: Measured, name: str, standing: Standing) -> Stray:
+def _stray(field: str, own: MeasuredField, name: str, agreement: RaterAgreement) -> Stray:
     if own.level in ("ordinal", "interval"):
         misses = np.concatenate([_misses(part, name) for part in own.parts])
         one_way = abs(misses.sum()) > _ONE_WAY * np.abs(misses).sum()
-        return Stray(field, standing, lean=float(misses.mean()) if one_way else None)
+        return Stray(field, agreement, lean=float(misses.mean()) if one_way else None)
     ratings = own.ratings
     theirs = ratings.item[ratings.rater == ratings.raters.index(name)]
     pairs = common_pairs(field, ratings.keep(np.isin(ratings.item, theirs)), 1)
     most = pairs and pairs[0].times > _ONE_WAY * pairs[0].disagreements
     several = len(np.unique(ratings.label)) > 2 and not own.agreement.wording
-    return Stray(field, standing, mixed=pairs[0].labels if most and several else None)
+    return Stray(field, agreement, mixed=pairs[0].labels if most and several else None)
 
 
 def _misses(ratings: Ratings, name: str) -> Floats:
@@ -100,14 +106,14 @@ def _misses(ratings: Ratings, name: str) -> Floats:
     return np.asarray(score - others)
 
 
-def _stands_out(each: Standing, tests: int) -> bool:
+def _stands_out(each: RaterAgreement, tests: int) -> bool:
     if each.items < _LEAST_ITEMS or each.own.value is None or each.gap.value is None:
         return False
-    sure = widened(each.gap, tests)[1] < -_SURE_GAP
+    sure = corrected_interval(each.gap, tests)[1] < -_SURE_GAP
     return sure and each.gap.value < -_LEAST_GAP and each.own.value < BAR
 
 
-def _partners(ratings: Ratings, name: str, rest: Mapping[str, Standing]) -> float:
+def _partners(ratings: Ratings, name: str, rest: Mapping[str, RaterAgreement]) -> float:
     """How well those who share the rater's items agree with others. Minus infinity if unknown."""
     if name not in ratings.raters:
         return -np.inf

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from qc.stats.agreement import measure
-from qc.stats.raters import pairs_of, standings
+from qc.stats.raters import pairs_of, rater_agreements
 from qc.stats.ratings import code_ratings
 
 
@@ -21,7 +21,7 @@ def study(seed, raters, each, guesser=None, items=300):
 
 @pytest.mark.parametrize(("raters", "each"), [(3, 3), (8, 2), (30, 6)])
 def test_a_guesser_stands_out_however_the_items_are_shared(raters, each):
-    found = standings([code_ratings(study(0, raters, each, guesser=1), range(4))])
+    found = rater_agreements([code_ratings(study(0, raters, each, guesser=1), range(4))])
     assert min(found, key=lambda name: found[name].gap.value) == "r1"
     assert found["r1"].gap.surely_below(-0.3)
     assert abs(found["r1"].own.value) < 0.2
@@ -30,7 +30,7 @@ def test_a_guesser_stands_out_however_the_items_are_shared(raters, each):
 
 def test_standings_equal_a_count_of_every_pair():
     records = [r for n, r in enumerate(study(1, 5, 4, items=30)) if n % 3]
-    found = standings([code_ratings(records, range(4), ordered=True)], "interval")["r0"]
+    found = rater_agreements([code_ratings(records, range(4), ordered=True)], "interval")["r0"]
     labels = np.array([record[3] for record in records])
     expected = np.mean(np.subtract.outer(labels, labels) ** 2)
     for side, included in [(found.own, True), (found.others, False)]:
@@ -43,7 +43,7 @@ def test_standings_equal_a_count_of_every_pair():
 
 
 def test_two_raters_cannot_show_which_is_off():
-    found = standings([code_ratings(study(0, 2, 2, guesser=1), range(4))])
+    found = rater_agreements([code_ratings(study(0, 2, 2, guesser=1), range(4))])
     assert [each.gap.value for each in found.values()] == [None, None]
 
 

@@ -16,7 +16,7 @@ _ALPHA = "krippendorff_alpha_"
 
 
 @dataclass(frozen=True)
-class Measured:
+class MeasuredField:
     """One field's agreement in one kind of work."""
 
     agreement: Agreement
@@ -40,20 +40,20 @@ class Measured:
         rest = measure_scale(items) if items else measure(self.ratings.without(raters))
         return replace(rest, headline=self.agreement.headline, work=self.agreement.work)
 
-    def confirmed(self) -> "Measured":
+    def confirmed(self) -> "MeasuredField":
         if self.level is None:
             return self
         return replace(self, agreement=confirm_alpha(self.parts, self.agreement))
 
 
-def measured(ratings: Ratings, *, ordered: bool = False) -> Measured:
+def measured(ratings: Ratings, *, ordered: bool = False) -> MeasuredField:
     """With alpha as the headline, at the level that the labels have."""
     level = "masi" if ratings.sets is not None else "ordinal" if ordered else "nominal"
-    return Measured(replace(measure(ratings), headline=_ALPHA + level), ratings)
+    return MeasuredField(replace(measure(ratings), headline=_ALPHA + level), ratings)
 
 
 @dataclass(frozen=True)
-class Rated:
+class CriterionScore:
     """What raters thought of a field's labels, on one criterion."""
 
     title: str
@@ -67,13 +67,13 @@ class Rated:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evidence:
+class FieldFigures:
     agreement: Agreement | None = None
     """The headline. None for a field that was only rated."""
     other_work: tuple[Agreement, ...] = ()
     rounds: Mapping[str, Agreement] = field(default_factory=dict)
     """By title, the rounds and versions that the headline pools, if there are several."""
-    rated: tuple[Rated, ...] = ()
+    rated: tuple[CriterionScore, ...] = ()
     without_flagged: Agreement | None = None
     """None unless someone with poor answers has a part in the headline."""
     confused: tuple[MixUp, ...] = ()
@@ -81,15 +81,15 @@ class Evidence:
     scale: bool = False
 
 
-def weigh(name: str, own: Measured, poor: Collection[str] = ()) -> Evidence:
+def figures_of(name: str, own: MeasuredField, poor: Collection[str] = ()) -> FieldFigures:
     """The slips of `poor` annotators say nothing of a definition, so mix-ups leave them out."""
     if own.level is None:
-        return Evidence(agreement=own.agreement, sentences=True)
+        return FieldFigures(agreement=own.agreement, sentences=True)
     present = set(poor) & set(own.agreement.rater_names)
     sound = own.ratings.without(present) if present else own.ratings
     # Neither a scale's scores nor the changes to a ledger have definitions to mix up.
     defined = not own.items and not own.agreement.wording
-    return Evidence(
+    return FieldFigures(
         agreement=own.agreement,
         without_flagged=own.without(present) if present and sound.shared.any() else None,
         confused=tuple(confused_pairs(name, sound)) if defined else (),

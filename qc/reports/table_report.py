@@ -3,16 +3,17 @@
 from functools import partial
 
 from qc.ratings.frames import RatingsTable
-from qc.reports.contents import Flag, ReportBasis, with_fields
+from qc.reports.contents import ReportBasis, report_with_fields
 from qc.reports.listed_turns import table_turns
+from qc.reports.sections.annotators import NOISY
 from qc.reports.sections.confusions import MixUp, common_pairs
 from qc.reports.sections.disagreements import MIX_UPS_SHOWN
-from qc.reports.sections.field_evidence import measured, weigh
-from qc.reports.sections.flags import NOISY, describe_stray
+from qc.reports.sections.field_figures import figures_of, measured
+from qc.reports.sections.flags import Flag, describe_stray
 from qc.reports.sections.strays import find_strays
 
 
-def of_table(source: str, table: RatingsTable, excluded: int) -> ReportBasis:
+def measure_table(source: str, table: RatingsTable, excluded: int) -> ReportBasis:
     """Labels count as ordered only where the user gave their order."""
     fields = {
         name: measured(
@@ -25,7 +26,7 @@ def of_table(source: str, table: RatingsTable, excluded: int) -> ReportBasis:
     for name, own in fields.items():
         sound = own.ratings.without(strays.named) if strays.named else own.ratings
         mix_ups += common_pairs(name, sound, MIX_UPS_SHOWN) if sound.shared.any() else ()
-    report = with_fields(
+    report = report_with_fields(
         fields,
         source=source,
         layout=table.layout,
@@ -34,5 +35,5 @@ def of_table(source: str, table: RatingsTable, excluded: int) -> ReportBasis:
         flags=[Flag(name, None, NOISY, describe_stray(s)) for name, s in strays.named.items()],
         mix_ups=mix_ups,
     )
-    evidence = {name: weigh(name, own, strays.named) for name, own in fields.items()}
-    return ReportBasis(report, evidence, strays.at_odds, partial(table_turns, table))
+    field_figures = {name: figures_of(name, own, strays.named) for name, own in fields.items()}
+    return ReportBasis(report, field_figures, strays.at_odds, partial(table_turns, table))

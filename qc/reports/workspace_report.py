@@ -1,112 +1,56 @@
 """Gathering what a report says of a workspace, and the record of what was done in it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, groupby
-from operator import itemgetter
+from itertools import chain
 from typing import Any
 
 from annotate.privacy.pseudonyms import SharedNames
-from annotate.workspace.counts import Counts
 from annotate.workspace.database import Workspace
-from annotate.workspace.decisions import policy_of
 from annotate.workspace.dialogues import field_keys, schemes_present
 from annotate.workspace.labels import authors
-from annotate.workspace.outcomes import outcome_of
-from annotate.workspace.report_queries import round_names, standing_grades
+from annotate.workspace.report_queries import round_names
 from qc.estimates.workspace_evidence import scheme_estimates
 from qc.reports.anonymity import shared_estimates, shared_study
-from qc.reports.contents import Flag, Record, ReportBasis, SchemeReport, StageReport, with_fields
+from qc.reports.contents import ReportBasis, SchemeReport, report_with_fields
 from qc.reports.listed_turns import ListedTurn
 from qc.reports.phrases import listed
 from qc.reports.sections.anchoring import anchoring
-from qc.reports.sections.annotators import Annotator
+from qc.reports.sections.annotators import FLAGS, STAMPING, Annotator
 from qc.reports.sections.comparison_rounds import comparison_rounds
 from qc.reports.sections.dataset import describe_dataset
-from qc.reports.sections.disagreements import common_mix_ups, worst_turns
+from qc.reports.sections.disagreements import closeness_to_others, common_mix_ups, worst_turns
 from qc.reports.sections.field_agreement import Works, headline_of, measure_fields
-from qc.reports.sections.field_evidence import (
+from qc.reports.sections.field_figures import (
     BLIND,
     IMPORTED,
     PREFILLED,
-    Evidence,
-    Measured,
-    Rated,
-    weigh,
+    CriterionScore,
+    FieldFigures,
+    MeasuredField,
+    figures_of,
 )
-from qc.reports.sections.flags import FLAGS, STAMPING
+from qc.reports.sections.flags import Flag
 from qc.reports.sections.judgements import (
     Study,
     annotator_names,
-    by_turn,
+    describe_lapsed_answers,
     is_simulated,
-    lapsed,
     load_study,
 )
-from qc.reports.sections.meetings import closeness_to_others
 from qc.reports.sections.rating_rounds import RatingFigures, rating_rounds
 from qc.reports.sections.replacement import replacement
-from qc.reports.sections.screening import rounds_of, screen_annotators
-from qc.reports.sections.stages import Stage, measure_stages
+from qc.reports.sections.screening import screen_annotators
+from qc.reports.sections.stages import Stage, measure_stages, rounds_of, stage_reports
+from qc.reports.sections.study_design import read_design
 from qc.reports.study_turns import StudyListing
-from schemas.consensus import outcome
-from schemas.consensus.evidence import RULES
 from schemas.errors import InputError, Notice
 from schemas.fields import Sentence
 from schemas.scheme import Scheme
 
 
-def read_record(workspace: Workspace, study: Study, unnamed: Callable[[str], str]) -> Record:
-    scheme, given = study.scheme.name, study.judgements
-    models = {a.name: str(a.details.get("model", a.name)) for a in authors(workspace).values()}
-    grades, policy = standing_grades(workspace, scheme), policy_of(workspace, scheme)
-    counts = Counts(workspace, scheme)
-    accepted = counts.accepted_by_reason()
-    judged = accepted.get(outcome.CHOSEN, 0) + accepted.get(outcome.WRITTEN, 0)
-    turns, dialogues = by_turn(given), {j.dialogue for j in given}
-    shared = {name for (name, _), own in turns.items() if len({j.annotator for j in own}) > 1}
-    waiting = 0
-    for name, own in groupby(sorted(turns), key=itemgetter(0)):
-        decided = outcome_of(workspace, name)
-        settled = (
-            decided.values().keys() - decided.fields("disputed").keys() - decided.waiting().keys()
-        )
-        waiting += 0 if decided.discarded else sum(turn not in settled for _, turn in own)
-    rules = [rule for rule in RULES if rule in accepted] or ([policy.rule] if judged else [])
-    return Record(
-        dialogues=len(dialogues),
-        turns=len(turns),
-        annotators=len({j.annotator for j in given}),
-        blind_dialogues=len({j.dialogue for j in study.of(BLIND)}),
-        shared_dialogues=len(shared),
-        drafters=sorted(
-            {
-                unnamed(models.get(j.drafter, j.drafter))
-                for j in given
-                if j.drafter and j.work != BLIND
-            }
-        ),
-        guideline_versions=sorted(filter(None, {j.label.guideline_version for j in given})),
-        examined=len({grade.annotator for grade in grades}),
-        passed=len({grade.annotator for grade in grades if grade.passed}),
-        pass_marks=sorted(filter(None, {grade.pass_mark for grade in grades})),
-        rules=rules,
-        excluded=len(policy.excluded) if rules else 0,
-        accepted=judged + sum(accepted.get(rule, 0) for rule in RULES),
-        adjudicated=judged,
-        open_disputes=counts.disputed(),
-        discarded=counts.discarded_dialogues(),
-        versions=sorted({j.label.version for j in given}),
-        imported=accepted.get(outcome.IMPORTED, 0),
-        imported_dialogues=len({j.dialogue for j in study.of(IMPORTED)}),
-        whole_dialogues=any(j.label.whole_dialogue for j in given),
-        any_wording=policy.any_wording and bool(rules),
-        waiting=waiting,
-    )
-
-
 @dataclass(frozen=True)
-class Choosing:
+class ReportOptions:
     """Whose work, and which."""
 
     scheme: str | None
@@ -118,8 +62,8 @@ class Choosing:
 
 @dataclass
 class _Gathered:
-    headlines: dict[str, Measured] = field(default_factory=dict)
-    evidence: dict[str, Evidence] = field(default_factory=dict)
+    headlines: dict[str, MeasuredField] = field(default_factory=dict)
+    field_figures: dict[str, FieldFigures] = field(default_factory=dict)
     schemes: dict[str, SchemeReport] = field(default_factory=dict)
     annotators: list[Annotator] = field(default_factory=list)
     at_odds: list[str] = field(default_factory=list)
@@ -128,7 +72,7 @@ class _Gathered:
     listings: list[StudyListing] = field(default_factory=list)
 
 
-def of_workspace(workspace: Workspace, chosen: Choosing) -> ReportBasis:
+def measure_workspace(workspace: Workspace, chosen: ReportOptions) -> ReportBasis:
     """Measure the chosen work. List its turns while the workspace is still open."""
     if chosen.round and chosen.round not in (known := round_names(workspace, chosen.scheme)):
         raise InputError(f"There is no round {chosen.round}. Rounds: {', '.join(known) or 'none'}.")
@@ -139,7 +83,7 @@ def of_workspace(workspace: Workspace, chosen: Choosing) -> ReportBasis:
     compared = comparison_rounds(workspace, chosen.scheme, names, chosen.round)
     if shared:
         compared = [replace(each, name=shared.round(each.name)) for each in compared]
-    report = with_fields(
+    report = report_with_fields(
         found.headlines,
         source="a workspace" if shared else workspace.folder.resolve().name,
         layout="workspace",
@@ -166,7 +110,7 @@ def of_workspace(workspace: Workspace, chosen: Choosing) -> ReportBasis:
     def turns() -> Iterator[ListedTurn]:
         return chain.from_iterable(listing.turns(workspace) for listing in found.listings)
 
-    return ReportBasis(report, found.evidence, sorted({*found.at_odds}), turns)
+    return ReportBasis(report, found.field_figures, sorted({*found.at_odds}), turns)
 
 
 def _add_scheme(
@@ -174,7 +118,7 @@ def _add_scheme(
     workspace: Workspace,
     scheme: Scheme,
     names: Mapping[int, str],
-    chosen: Choosing,
+    chosen: ReportOptions,
     shared: SharedNames | None,
 ) -> None:
     """With `shared`, names are replaced as the work is loaded, before anything is measured."""
@@ -183,7 +127,7 @@ def _add_scheme(
     estimates = scheme_estimates(workspace, scheme, left_out)
     keys, study = field_keys(workspace, scheme), load_study(workspace, scheme, names)
     if chosen.round:
-        study = study.only(lambda j: j.label.round == chosen.round)
+        study = study.only(lambda answer: answer.label.round == chosen.round)
     ratings = rating_rounds(workspace, scheme, names, chosen.round)
     if shared:
         study = shared_study(study, shared)
@@ -209,9 +153,9 @@ def _add_scheme(
     def in_work(work: str) -> dict[str, Any]:
         return {name: works[work].agreement for name, works in fields.items() if work in works}
 
-    record = read_record(workspace, study, shared.model if shared else str)
-    apart = [report for stage in stages for report in _stage_reports(stage)]
-    if doubted := sorted(poor & {j.annotator for j in study.of(BLIND)}):
+    record = read_design(workspace, study, shared.model if shared else str)
+    apart = [report for stage in stages for report in stage_reports(stage)]
+    if doubted := sorted(poor & {answer.annotator for answer in study.of(BLIND)}):
         reason = f"{listed(doubted)}, flagged above, may be in the sample: see --exclude"
         estimates.warnings.append(Notice(scheme.name, reason))
     found.schemes[scheme.name] = SchemeReport(
@@ -236,70 +180,59 @@ def _add_scheme(
     found.warnings += [
         Notice(keys[name], f"its agreement {left}")
         for name in fields
-        if (left := lapsed(study, workspace.schemes.versions(scheme.name), name))
+        if (left := describe_lapsed_answers(study, workspace.schemes.versions(scheme.name), name))
     ]
     found.headlines |= {keys[name]: headline_of(works) for name, works in fields.items()}
     for each in scheme.fields:
         own = fields.get(each.name, {})
         rated = tuple(
-            Rated(c.title, c.score, c.levels)
+            CriterionScore(c.title, c.score, c.levels)
             for rating in [r for r in ratings if not r.summary.superseded][-1:]
             for c in rating.summary.criteria
             if c.field == each.name
         )
         if own or rated:
-            evidence = _evidence(keys[each.name], each.name, own, stages, poor)
+            field_figures = _field_figures(keys[each.name], each.name, own, stages, poor)
             sentences = isinstance(each, Sentence)
-            found.evidence[keys[each.name]] = replace(evidence, rated=rated, sentences=sentences)
+            found.field_figures[keys[each.name]] = replace(
+                field_figures, rated=rated, sentences=sentences
+            )
     taken = {f.name for one in schemes_present(workspace) for f in one.fields}
     for rating in ratings[-1:]:
         for c in rating.summary.criteria:
             key = f"{scheme.name} rating {c.key}" if c.key in {*found.headlines, *taken} else c.key
-            found.headlines[key] = Measured(c.agreement, rating.ratings[c.key])
+            found.headlines[key] = MeasuredField(c.agreement, rating.ratings[c.key])
     found.listings.append(StudyListing(study, keys, close, ratings, chosen.round))
 
 
-def _evidence(
+def _field_figures(
     key: str, name: str, works: Works, stages: Sequence[Stage], poor: set[str]
-) -> Evidence:
+) -> FieldFigures:
     if not works:
-        return Evidence()
+        return FieldFigures()
     head = headline_of(works)
     rounds = rounds_of(name, head.agreement.work, stages) if head.level else {}
     return replace(
-        weigh(key, head, poor),
+        figures_of(key, head, poor),
         other_work=tuple(own.agreement for own in works.values() if own is not head and own.level),
         rounds={title: own.agreement for title, own in rounds.items()},
     )
 
 
-def _stage_reports(stage: Stage) -> Iterator[StageReport]:
-    for name, works in stage.fields.items():
-        for work, own in works.items():
-            if own.level and own.agreement.shared_items:
-                found = own.agreement
-                yield StageReport(
-                    stage.title,
-                    stage.round,
-                    stage.version,
-                    name,
-                    work,
-                    found.shared_items,
-                    found.headline,
-                    found.coefficient(),
-                )
-
-
 def _warnings(study: Study, guidelines: list[str]) -> Iterator[Notice]:
     name, carried = study.scheme.name, study.scheme.carried
-    if len(versions := {j.label.version for j in study.given}) > 1:
+    if len(versions := {answer.label.version for answer in study.given}) > 1:
         yield Notice(name, f"its labels were made under {len(versions)} versions of the scheme")
     elif len(guidelines) > 1:
         yield Notice(
             name, f"its labels were made under {len(guidelines)} versions of the guidelines"
         )
-    given = (j for j in study.judgements if carried and j.view.values.get(carried.name) is not None)
-    if carried and (plain := sum(not j.view.has(carried) for j in given)):
+    given = (
+        answer
+        for answer in study.answers
+        if carried and answer.view.values.get(carried.name) is not None
+    )
+    if carried and (plain := sum(not answer.view.has(carried) for answer in given)):
         reason = (
             f"{plain:,} labels of {carried.name} do not say which are open, and are not compared"
         )
