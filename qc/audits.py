@@ -31,8 +31,15 @@ from schemas.scheme import Finding, Scheme
 
 LABELS = ("best", "accepted", "annotators", "pretags")
 RULES = (
-    *("desire_against_beliefs", "vanished_concern", "unknown_concern", "mixed_emotion"),
-    *("missing_emotion", "too_long", "placeholder", "doubted_label", NOT_ENTERED),
+    "desire_against_beliefs",
+    "vanished_concern",
+    "unknown_concern",
+    "mixed_emotion",
+    "missing_emotion",
+    "too_long",
+    "placeholder",
+    "doubted_label",
+    NOT_ENTERED,
 )
 """Those that are counted even when no turn breaks them."""
 CONFIDENT = 0.9

@@ -14,7 +14,9 @@ def counted(number: int, noun: str) -> str:
 
 
 def short_list(names: Sequence[str]) -> str:
-    return ", ".join(name[:60] for name in names[:_LISTED]) + ", ..." * (len(names) > _LISTED)
+    return ", ".join(name[:60] for name in names[:_LISTED]) + (
+        ", ..." if len(names) > _LISTED else ""
+    )
 
 
 def dollars(cost: float) -> str:

@@ -82,15 +82,17 @@ def to_csv(table: Table) -> str:
         for cell, interval in zip(row, wide, strict=True):
             if isinstance(cell, Estimate):
                 yield from (cell.value, *(cell.ci95 or (None, None)))
+            elif interval:
+                yield from (_inert(cell), None, None)
             else:
-                yield from (_inert(cell), *[None, None] * interval)
+                yield _inert(cell)
 
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(
         _inert(title + end)
         for title, interval in zip(table.columns, wide, strict=True)
-        for end in ("", *[" low", " high"] * interval)
+        for end in (("", " low", " high") if interval else ("",))
     )
     writer.writerows(map(spread, table.rows))
     return text.getvalue()
@@ -125,4 +127,4 @@ def _inert(cell: Cell) -> Cell:
     """A spreadsheet would run text that starts like a formula. A plain number is none."""
     if not isinstance(cell, str) or re.fullmatch(r"[+-]\d+(\.\d+)?", cell):
         return cell
-    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + visible(cell)
+    return ("'" if cell.lstrip().startswith(("=", "+", "-", "@")) else "") + visible(cell)

@@ -81,5 +81,6 @@ def _render(result: "Estimates") -> None:
     for table in estimate_tables(result):
         print_table(table)
     for plan in result.plans:
-        say(f"\n{f'{plan.scheme}: ' * (len(result.bases) > 1)}{describe_plan(plan)}")
+        heading = f"{plan.scheme}: " if len(result.bases) > 1 else ""
+        say(f"\n{heading}{describe_plan(plan)}")
     say(f"\n{result.method}", "dim")

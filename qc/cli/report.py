@@ -139,7 +139,7 @@ def _found(result: "Report") -> str:
     named = ", ".join(names[:_RATERS_NAMED]) + (", ..." if len(names) > _RATERS_NAMED else "")
     text = (
         f"Read a {result.layout} table: {counted(sum(f.ratings for f in fields), 'rating')} by "
-        f"{counted(len(names), 'rater')}" + f" ({named})" * (result.layout != "counts")
+        f"{counted(len(names), 'rater')}" + (f" ({named})" if result.layout != "counts" else "")
     )
     if len(fields) > 1:
         return f"{text} in {len(fields)} fields."

@@ -69,7 +69,9 @@ def _render(result: "ScoreResult", most_wrong: int) -> None:
             print_table(table)
     shown = result.wrong[:most_wrong]
     if result.wrong:
-        more = " See more with --wrong N, --csv or --html." * (len(shown) < len(result.wrong))
+        more = (
+            " See more with --wrong N, --csv or --html." if len(shown) < len(result.wrong) else ""
+        )
         say(f"\nWrong values: {len(result.wrong):,}.{more}", "bold")
     for one in shown:
         say(f"\n{one.dialogue_id}, turn {one.turn}: {one.field} in {one.run}")

@@ -63,17 +63,14 @@ def _workspace(
     labels = [(name, each) for name, each in works if each.headline != "gwet_ac1"]
     rows: list[Sequence[Cell]] = [
         (
-            *(
-                Linked(name).to(field=name, work=each.work, show="differing"),
-                _work(each) + "*" * (each.work == headlines[name].work),
-                each.shared_items,
-            ),
-            *(
-                each.percent.value,
-                None if each.headline.endswith("interval") else each.gwet_ac1.value,
-                each.fleiss_kappa.value,
-            ),
-            *(_short(each.headline), each.coefficient()),
+            Linked(name).to(field=name, work=each.work, show="differing"),
+            _work(each) + ("*" if each.work == headlines[name].work else ""),
+            each.shared_items,
+            each.percent.value,
+            None if each.headline.endswith("interval") else each.gwet_ac1.value,
+            each.fleiss_kappa.value,
+            _short(each.headline),
+            each.coefficient(),
         )
         for name, each in labels
     ]
@@ -117,13 +114,17 @@ def _stages(report: Report) -> Table:
 def _parts(fields: Sequence[tuple[str, Agreement]]) -> Table:
     rows: list[Sequence[Cell]] = [
         (
-            *(name, _work(each), Linked(label).to(field=name, label=found_by, show="differing")),
+            name,
+            _work(each),
+            Linked(label).to(field=name, label=None if each.wording else label, show="differing"),
             1 - next(iter(part.shares.values())),
-            *(part.shared_items, part.percent.value, part.gwet_ac1, _alpha(part)),
+            part.shared_items,
+            part.percent.value,
+            part.gwet_ac1,
+            _alpha(part),
         )
         for name, each in fields
         for label, part in each.parts.items()
-        for found_by in [None if each.wording else label]
         if next(iter(part.shares.values())) < 1 and part.items
     ]
     note = "Labels that nobody gave are left out. For a rare label AC1 is always high; read alpha."
@@ -171,10 +172,14 @@ def _table(fields: Mapping[str, Agreement]) -> Iterator[Table]:
     wanted = (k for k in TITLES if k != "krippendorff_alpha_masi" or k == field.headline)
     found = {TITLES[key]: field.coefficient(key) for key in wanted}
     known = {title: each for title, each in found.items() if each.value is not None}
-    rows = [(t + " *" * (t == TITLES[field.headline]), each) for t, each in known.items()]
+    rows = [(t + (" *" if t == TITLES[field.headline] else ""), each) for t, each in known.items()]
     notes = [
         f"{_shares(field)} {field.skew or ''}".strip(),
-        f"* The verdict goes by this one, with a bar of {BAR}. " * (TITLES[field.headline] in known)
+        (
+            f"* The verdict goes by this one, with a bar of {BAR}. "
+            if TITLES[field.headline] in known
+            else ""
+        )
         + f"95% intervals: {field.intervals}.",
     ]
     for why in dict.fromkeys(each.why for each in found.values() if each.why):

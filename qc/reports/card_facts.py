@@ -111,4 +111,4 @@ def _method(found: Agreement, simulated: bool, versions: Sequence[int]) -> str:
     if len(versions) > 1:
         text += f" It pools versions {listed(map(str, versions))} of the scheme."
     interval = " The 95% interval is from the jackknife over dialogues."
-    return text + interval * bool(found.coefficient().ci95)
+    return text + interval if found.coefficient().ci95 else text

@@ -49,7 +49,7 @@ def course_figure(data: Dataset, file_format: str, simulated: bool = False) -> b
             )
         cut = f", the {_MOST_LINES} strongest" if len(series) > _MOST_LINES else ""
         axes.set_title(
-            f"{_label(field.capitalize(), 24)}{cut}{' (simulated)' * simulated}",
+            f"{_label(field.capitalize(), 24)}{cut}{' (simulated)' if simulated else ''}",
             fontsize=10,
             loc="left",
         )
@@ -92,7 +92,11 @@ def comparison_figure(found: ComparisonRound, file_format: str) -> bytes | None:
         axes.spines[["top", "right", "left"]].set_visible(False)
         axes.grid(axis="y", color="#e5e5e5")
     panels[0].set_yticks(range(len(rows)), [f"{_label(r.name, 32)} ({r.dialogues})" for r in rows])
-    cut = f" The {_MOST_SCENARIOS} largest scenarios." * (len(found.scenarios) > _MOST_SCENARIOS)
+    cut = (
+        f" The {_MOST_SCENARIOS} largest scenarios."
+        if len(found.scenarios) > _MOST_SCENARIOS
+        else ""
+    )
     first, second = (_label(system, 70) for system in found.systems)
     figure.supxlabel(
         f"Right of zero favours {first}; left of it, {second}.\nWins less losses in points, with "
@@ -107,7 +111,7 @@ def _label(text: str, most: int) -> str:
     """Users' text on one line, which Matplotlib does not read as a formula or hide."""
     line = visible_line(text)
     cut = line if len(line) <= most else f"{line[: most - 1]}…"
-    return " " * cut.startswith("_") + cut.replace("$", r"\$")
+    return (" " if cut.startswith("_") else "") + cut.replace("$", r"\$")
 
 
 def _saved(figure: "Figure", file_format: str) -> bytes:

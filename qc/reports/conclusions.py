@@ -35,7 +35,8 @@ def conclusions(basis: ReportBasis) -> list[str]:
     for judged in (UNRELIABLE, reliability.UNSETTLED, RELIABLE):
         own = [n for n, why in reasons.items() if why.judged == judged and _worth_a_line(basis, n)]
         for name in own[:NAMED]:
-            text = f"{_LEADS[judged]}: {name}{explain_reason(reasons[name], basis.field_figures[name])}."
+            explanation = explain_reason(reasons[name], basis.field_figures[name])
+            text = f"{_LEADS[judged]}: {name}{explanation}."
             lines.append(Linked(text).to(field=name, show="differing"))
         if more := len(own[NAMED:]):
             lines.append(f"{_LEADS[judged]} too: {counted(more, 'more field')}.")
@@ -92,7 +93,7 @@ def _summary(basis: ReportBasis) -> str:
         return "Agreement is high enough, but some annotators' work needs a look."
     if any(each.confused for each in basis.field_figures.values()):
         return "Agreement is high enough overall, but annotators mix up some labels."
-    which = f" of {listed(good, NAMED)}" * (len(good) < len(basis.reasons))
+    which = f" of {listed(good, NAMED)}" if len(good) < len(basis.reasons) else ""
     if any(
         each.agreement and each.agreement.work == IMPORTED for each in basis.field_figures.values()
     ):

@@ -86,7 +86,7 @@ def _table_files(report: Report, turns: Sequence[ListedTurn]) -> dict[str, bytes
         "methods.tex": f"{{\\sloppy {latex_text(report.methods)}\\par}}\n".encode(),
     }
     for table in all_tables(report):
-        marked = replace(table, title="Simulated. " * report.simulated + table.title)
+        marked = replace(table, title=("Simulated. " if report.simulated else "") + table.title)
         files[f"{table.key}.csv"] = to_csv(table).encode("utf-8-sig")
         files[f"{table.key}.md"] = to_markdown(marked).encode()
         files[f"{table.key}.tex"] = to_latex(marked).encode()
@@ -98,7 +98,10 @@ def _table_files(report: Report, turns: Sequence[ListedTurn]) -> dict[str, bytes
     for number, compared in enumerate(report.comparisons, 1):
         if figure := comparison_figure(compared, "pdf"):
             files[f"comparison-{number}-scenarios.pdf"] = figure
-    return {"simulated-" * report.simulated + name: content for name, content in files.items()}
+    return {
+        ("simulated-" if report.simulated else "") + name: content
+        for name, content in files.items()
+    }
 
 
 def _written_before(folder: Path) -> list[Path]:

@@ -77,12 +77,14 @@ def table_turns(table: "RatingsTable") -> Iterator[ListedTurn]:
         codes = np.column_stack([ratings.item, ratings.rater, ratings.label])
         for item, rater, label in codes[np.lexsort((ratings.rater, own.row))].tolist():
             by_item[item].append(
-                ListedAnswer(ratings.raters[rater] * ratings.named, "", given[label])
+                ListedAnswer(ratings.raters[rater] if ratings.named else "", "", given[label])
             )
         for item, answers in by_item.items():
             close = float(same[item]) if len(answers) > 1 else 1.0
             dialogue = own.dialogues[item] if own.dialogues else ""
-            yield ListedTurn(dialogue, own.items[item], answers, [(name, "")] * (close < 1), close)
+            yield ListedTurn(
+                dialogue, own.items[item], answers, ([(name, "")] if close < 1 else []), close
+            )
 
 
 def disagreement_table(turns: Sequence[ListedTurn], *, quoting: bool = True) -> Table:
@@ -98,8 +100,13 @@ def disagreement_table(turns: Sequence[ListedTurn], *, quoting: bool = True) -> 
 
     rows: list[tuple[Cell, ...]] = [
         (
-            *(turn.dialogue, turn.turn, name, answer.annotator, answer.fields[name].text),
-            *(work, answer.round),
+            turn.dialogue,
+            turn.turn,
+            name,
+            answer.annotator,
+            answer.fields[name].text,
+            work,
+            answer.round,
             comments(turn, answer.annotator),
             "\n".join(f"{who}: {text}" for who, text in turn.said[slice(*turn.span)]),
         )

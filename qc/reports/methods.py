@@ -32,7 +32,8 @@ def methods_paragraph(report: Report) -> str:
         if scheme.record.turns:
             sentences += design_methods(name, scheme.record, who)
             sentences += _findings(scheme)
-            sentences += () if report.round else consensus_methods(scheme.record)
+            if not report.round:
+                sentences += consensus_methods(scheme.record)
         if scheme.estimates.fields:
             sentences.append(scheme.estimates.method)
     sentences += [rating_methods(rated, who) for rated in report.ratings]
@@ -56,7 +57,7 @@ def _confirmation(report: Report) -> Iterator[str]:
         scale = any(alphas[name].headline.endswith("interval") for name in done)
         yield (
             f"{which} was confirmed with the Python package {alphas[done[0]].confirmed}"
-            f"{', for a scale item by item' * scale}."
+            f"{', for a scale item by item' if scale else ''}."
         )
 
 

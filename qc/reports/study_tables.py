@@ -44,7 +44,8 @@ def all_tables(report: Report) -> list[Table]:
         tables += comparison_tables(number, compared)
     for name, scheme in report.schemes.items():
         tables += _estimates(name, scheme)
-        tables += dataset_tables(name, scheme.dataset) if scheme.dataset else ()
+        if scheme.dataset:
+            tables += dataset_tables(name, scheme.dataset)
     return [table for table in tables if table.rows]
 
 

@@ -25,7 +25,8 @@ def measure_table(source: str, table: RatingsTable, excluded: int) -> ReportBasi
     mix_ups: list[MixUp] = []
     for name, own in fields.items():
         sound = own.ratings.without(strays.named) if strays.named else own.ratings
-        mix_ups += common_pairs(name, sound, MIX_UPS_SHOWN) if sound.shared.any() else ()
+        if sound.shared.any():
+            mix_ups += common_pairs(name, sound, MIX_UPS_SHOWN)
     report = report_with_fields(
         fields,
         source=source,

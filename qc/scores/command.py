@@ -51,7 +51,11 @@ def score(
         for each in schemes_present(opened, scheme):
             known = stored.runs_of(opened, each.name)
             first = named or [one for one in known if one not in rival][:1]
-            wanted = {one.name: one for one in (*first, *rival, *known * all_runs) if one in known}
+            wanted = {
+                one.name: one
+                for one in (*first, *rival, *(known if all_runs else []))
+                if one in known
+            }
             if any(one in known for one in first):
                 _score_scheme(opened, each, list(wanted.values()), split, uncorrected, result)
         scored = {one.run for one in result.runs}
@@ -97,7 +101,9 @@ def _score_scheme(
     # Of twins, the one that most runs drafted.
     drafts = Counter(turn.dialogue for turn in turns for _ in turn.drafts)
     kept = without_twins(workspace, scheme.name, drafts)
-    if twins := len(turns) - len(turns := [turn for turn in turns if turn.dialogue in kept]):
+    twins = sum(turn.dialogue not in kept for turn in turns)
+    turns = [turn for turn in turns if turn.dialogue in kept]
+    if twins:
         reason = f"{twins:,} turns are left out, because a twin of theirs is scored"
         result.warnings.append(Notice(scheme.name, reason))
     result.warnings.extend(_warnings(scheme, turns, sources))
@@ -105,7 +111,9 @@ def _score_scheme(
     listed = {one.run for one in result.runs}
     result.runs.extend(_priced(workspace, run) for run in runs if run.name not in listed)
     keys = field_keys(workspace, scheme)
-    for field in scheme.fields if runs else ():
+    if not runs:
+        return
+    for field in scheme.fields:
         _score_runs(field, keys[field.name], turns, [run.name for run in runs], result)
 
 

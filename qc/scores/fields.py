@@ -60,11 +60,16 @@ def score_field(
 def wrong_turns(
     field: Field, key: str, turns: Sequence[LabelledTurn], run: str
 ) -> Iterator[WrongTurn]:
-    for turn in () if isinstance(field, Sentence) else turns:
+    if isinstance(field, Sentence):
+        return
+    for turn in turns:
         if _closeness(field, turn, run) < 1:
             views, drafted = (turn.gold, turn.draft(run, field)), turn.drafts[run]
             yield WrongTurn(
-                *(run, turn.dialogue, turn.number, key),
+                run,
+                turn.dialogue,
+                turn.number,
+                key,
                 accepted=_describe(field, *views),
                 drafted=_describe(field, *reversed(views)),
                 confidence=drafted.confidence.get(field.name),

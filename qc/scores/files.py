@@ -24,7 +24,8 @@ def write_page(result: ScoreResult, path: Path) -> Path:
     counts = Counter[tuple[str, str]]()
     shown: dict[tuple[str, str], list[WrongTurn]] = {}
     for wrong in result.wrong:
-        counts[key := (wrong.field, wrong.run)] += 1
+        key = wrong.field, wrong.run
+        counts[key] += 1
         if counts[key] <= _MOST_ON_A_PAGE:
             shown.setdefault(key, []).append(wrong)
     templates = jinja2.Environment(

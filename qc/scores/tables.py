@@ -38,8 +38,10 @@ def score_tables(result: ScoreResult) -> list[Table]:
         if c
     )
     scales = any("exact" in score.measures for score in result.fields.values())
-    on_scales = ["An item of a scale counts where it is scored above the lowest level."] * scales
-    pooled = [_POOLED] * any(score.measures for score in result.fields.values())
+    on_scales = (
+        ["An item of a scale counts where it is scored above the lowest level."] if scales else []
+    )
+    pooled = [_POOLED] if any(score.measures for score in result.fields.values()) else []
     less_needed = [
         table("Commonest confusions", "Accepted,Drafted,Turns", _confusions),
         table("Confidence", "Mean confidence,Wholly right,Turns", _bins, *errors),
@@ -60,8 +62,9 @@ def answers(result: ScoreResult) -> Iterator[str]:
         own = [run.fields[key] for run in result.runs if key in run.fields]
         best = max(own, key=lambda score: score.gain.value or 0)
         lead = "clearly above" if best.gain.surely_above(0) else "not clearly above"
+        highest = "highest, " if len(own) > 1 else ""
         yield (
-            f"{key}: {best.run} scores {'highest, ' * (len(own) > 1)}{best.score.value:.2f}, "
+            f"{key}: {best.run} scores {highest}{best.score.value:.2f}, "
             f"which is {lead} a constant's {best.baseline.value:.2f}."
         )
 
@@ -87,7 +90,8 @@ def _main(result: ScoreResult, scores: dict[str, list[FieldScore]]) -> Table:
     ]
     notes += [
         f"{run.run} paid for {run.tokens_per_turn:,.0f} tokens a turn, all fields together"
-        f"{', index an unknown price' * (run.cost_per_turn is None)}. Stored replies cost it nothing."
+        f"{', at an unknown price' if run.cost_per_turn is None else ''}. "
+        "Stored replies cost it nothing."
         for run in result.runs
         if run.tokens_per_turn
     ]

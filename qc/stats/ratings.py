@@ -101,7 +101,11 @@ class Ratings:
         """Of sets: whether each rating holds the option."""
         held = np.array([option in each for each in self.sets or ()], dtype=np.intp)
         return Ratings(
-            *(self.item, self.rater, held[self.label], self.raters, ("absent", "present")),
+            self.item,
+            self.rater,
+            held[self.label],
+            self.raters,
+            ("absent", "present"),
             dialogue=self.dialogue,
             dialogues=self.dialogues,
             named=self.named,

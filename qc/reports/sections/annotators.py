@@ -167,10 +167,14 @@ def annotator_tables(annotators: Sequence[Annotator], scheme: str) -> Iterator[T
     work = next((w for w in WORKS if any(p.closeness[w].ci95 for p in people)), WORKS[-1])
     rows: list[Sequence[Cell]] = [
         (
-            *(Linked(p.name).to(annotator=p.name), p.turns, p.exam, p.checks.value),
+            Linked(p.name).to(annotator=p.name),
+            p.turns,
+            p.exam,
+            p.checks.value,
             f"{p.caught}/{p.planted}" if p.planted else None,
             p.closeness[work].value,
-            *(p.edit_rate.value, None if p.median_seconds is None else round(p.median_seconds)),
+            p.edit_rate.value,
+            None if p.median_seconds is None else round(p.median_seconds),
         )
         for p in people
     ]
@@ -187,7 +191,11 @@ def annotator_tables(annotators: Sequence[Annotator], scheme: str) -> Iterator[T
     yield Table(f"{scheme}-annotators", f"Annotators: {scheme}", columns, rows, [note])
     rows = [
         (
-            *(p.name, p.too_fast.value, p.drift.closeness, p.drift.edit_rate, p.drift.time_ratio),
+            p.name,
+            p.too_fast.value,
+            p.drift.closeness,
+            p.drift.edit_rate,
+            p.drift.time_ratio,
             ", ".join(FLAGS[flag].title for flag in p.flags),
         )
         for p in people

@@ -75,7 +75,7 @@ def describe_closeness(field: Field) -> str:
         case Choices():
             return "F1 of the two sets"
         case Scale():
-            return "same score" + ", where either is not zero" * (field.levels[0] == 0)
+            return "same score" + (", where either is not zero" if field.levels[0] == 0 else "")
         case Sentence():
             return "F1 of the words"
         case BeliefList():

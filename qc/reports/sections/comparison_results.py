@@ -134,7 +134,7 @@ def _leads(found: ComparisonRound) -> Iterator[str]:
 
 def _about_judges(found: ComparisonRound) -> Iterator[str]:
     if ac1 := _ac1(found):
-        low = ", so one judgement alone says little" * (fmean(ac1) < _LOW_AC1)
+        low = ", so one judgement alone says little" if fmean(ac1) < _LOW_AC1 else ""
         yield f"The judges' agreement is a mean AC1 of {number(fmean(ac1))}{low}."
     else:
         yield "No turn has two judges, so their agreement is unknown."
@@ -173,8 +173,9 @@ def comparison_tables(position: int, found: ComparisonRound) -> Iterator[Table]:
     notes = [
         "Lead: wins less losses. p: two-sided, from flipping the sign of whole dialogues; "
         "† below 0.1, ‡ below 0.05. Holm p: corrected for the number of dimensions.",
-        *[_FEW] * (found.dialogues < _LEAST),
     ]
+    if found.dialogues < _LEAST:
+        notes.append(_FEW)
     names = ("Dimension", "Lead", "p", "Mark", "Holm p")
     yield Table(f"{key}-tests", f"Significance: {against}", names, rows, notes)
     yield from _scenarios(key, against, found)
@@ -189,7 +190,8 @@ def _scenarios(key: str, against: str, found: ComparisonRound) -> Iterator[Table
     rows: Rows = [(s.name, d.title, d.difference, PValue(d.p), PValue(d.p_holm)) for s, d in each]
     sizes = ", ".join(f"{s.name} {s.dialogues:,}" for s in found.scenarios)
     notes = [f"Dialogues: {sizes}. Holm p: corrected for all {len(rows)} rows."]
-    notes += [_FEW] * any(s.dialogues < _LEAST for s in found.scenarios)
+    if any(s.dialogues < _LEAST for s in found.scenarios):
+        notes.append(_FEW)
     columns = ("Scenario", "Dimension", "Lead", "p", "Holm p")
     title = f"By scenario: {against}"
     yield Table(f"{key}-scenarios", title, columns, rows, notes, len(rows) > _MOST_ROWS)
@@ -211,7 +213,11 @@ def _judges(key: str, against: str, found: ComparisonRound) -> Iterator[Table]:
     yield Table(f"{key}-agreement", title, columns, rows, [note], plotted=3)
     rows = [
         (
-            *(j.name, j.turns, j.ties, j.difference, j.first_position),
+            j.name,
+            j.turns,
+            j.ties,
+            j.difference,
+            j.first_position,
             None if j.median_seconds is None else round(j.median_seconds),
         )
         for j in found.judges

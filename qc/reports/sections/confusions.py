@@ -70,13 +70,16 @@ def confused_pairs(field: str, ratings: Ratings) -> Iterator[MixUp]:
     used, differing = int(np.count_nonzero(uses)), _differing(ratings)
     # Two sets that differ may swap several pairs of labels, or none.
     swaps = sum(times for _, times in ranked) / differing.sum()
-    for (a, b), times in ranked[:_PAIRS_TRIED] if used > 2 else ():
+    if used <= 2:
+        return
+    for (a, b), times in ranked[:_PAIRS_TRIED]:
         mixed = holding(a, b) * holding(b, a)
         usual = min(swaps * _usual_share(uses / uses.sum(), a, b, ratings.positions), 1)
         bar = max(_EXCESS_ODDS * usual / (1 + (_EXCESS_ODDS - 1) * usual), _LEAST_SHARE)
         share = _share(ratings, mixed, differing)
         alike = [float((n * (n - 1)).sum() / 2) for n in (holding(a), holding(b))]
-        first = (alike[0] + times / 2) / (pairs := sum(alike) + times)
+        pairs = sum(alike) + times
+        first = (alike[0] + times / 2) / pairs
         if (
             np.count_nonzero(mixed) >= _LEAST_ITEMS
             and times / differing.sum() > bar
@@ -138,9 +141,11 @@ def _share(ratings: Ratings, part: Floats, whole: Floats) -> Estimate:
 def mix_up_table(key: str, whose: str, pairs: Sequence[MixUp]) -> Table:
     rows: list[Sequence[Cell]] = [
         (
-            *(m.field, m.labels[0]),
+            m.field,
+            m.labels[0],
             Linked(m.labels[1]).to(field=m.field, label=m.labels[0], other=m.labels[1]),
-            *(m.times, m.disagreements),
+            m.times,
+            m.disagreements,
         )
         for m in pairs
     ]

@@ -94,7 +94,9 @@ def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
         lines[name].setdefault(label, [None] * len(PROGRESS))[point] = fmean(values)
     return Dataset(
         "accepted labels" if accepted else "unchecked pre-tags",
-        *(totals["dialogues"], totals["utterances"], totals["turns"]),
+        totals["dialogues"],
+        totals["utterances"],
+        totals["turns"],
         means={title: fmean(values) for title, values in means.items()},
         uses=[use for field in scheme.fields for use in _uses(field, uses, offered)],
         course={field.name: lines[field.name] for field in scheme.fields if field.name in lines},
@@ -196,7 +198,7 @@ def _uses(
 
 
 def distribution_key(scheme: str, field: str) -> str:
-    return f"{scheme}-{field}" + "-distribution" * (field in _TAKEN)
+    return f"{scheme}-{field}" + ("-distribution" if field in _TAKEN else "")
 
 
 def dataset_tables(name: str, data: Dataset) -> Iterator[Table]:

@@ -136,7 +136,7 @@ def flag_conclusions(flags: Sequence[Flag], at_odds: Sequence[str]) -> Iterator[
     many = len({flag.scheme for flag in flags}) > 1
     people: dict[str, list[Flag]] = {}
     for flag in flags:
-        people.setdefault(flag.annotator + f" in {flag.scheme}" * many, []).append(flag)
+        people.setdefault(flag.annotator + (f" in {flag.scheme}" if many else ""), []).append(flag)
     for who, own in list(people.items())[:NAMED]:
         kinds = listed(f"{FLAGS[flag.kind].title} ({flag.evidence})" for flag in own)
         text = Linked(f"{who} is flagged as {kinds}.")

@@ -143,7 +143,7 @@ def explain_reason(reason: Reason, field_figures: FieldFigures) -> str:
             low = next(filter(is_low, field_figures.other_work))
             return f"{figure}. Its {_work(low)} is below the bar of {BAR}: {_on_turns(low)}"
         case Reason.NO_OVERLAP:
-            alike = " from one kind of work" * bool(field_figures.other_work)
+            alike = " from one kind of work" if field_figures.other_work else ""
             return f". No {_unit(found)} has two labels{alike}, so agreement cannot be measured"
         case Reason.ONE_LABEL:
             label = max(found.shares, key=found.shares.__getitem__)
@@ -152,7 +152,7 @@ def explain_reason(reason: Reason, field_figures: FieldFigures) -> str:
             )
             return f". Every shared answer {same}, so nothing shows that people tell labels apart"
         case Reason.FEW_ITEMS:
-            within = " of one dialogue" * (found.shared_dialogues == 1)
+            within = " of one dialogue" if found.shared_dialogues == 1 else ""
             if found.shared_items >= LEAST_ITEMS and not within:
                 return f"{figure}. The answers vary in one dialogue only"
             return f"{figure}. It rests on only {counted(found.shared_items, _unit(found))}{within}"
@@ -206,7 +206,7 @@ def field_remarks(name: str, field_figures: FieldFigures) -> Iterator[str]:
         yield Linked(
             f"On {name}, annotators mix up “{first}” and “{second}”: {pair.times:,} of "
             f"{pair.disagreements:,} disagreements"
-            f"{' between those not flagged' * bool(field_figures.without_flagged)}."
+            f"{' between those not flagged' if field_figures.without_flagged else ''}."
         ).to(field=name, label=first, other=second, work=found.work)
     if len(rounds := [(t, a) for t, a in field_figures.rounds.items() if a.coefficient().ci95]) > 1:
         each = (f"{title} {with_interval(own.coefficient())}" for title, own in rounds[-NAMED:])
@@ -215,7 +215,7 @@ def field_remarks(name: str, field_figures: FieldFigures) -> Iterator[str]:
     if ac1_gap >= _PARTING:
         label = max(found.shares, key=found.shares.__getitem__)
         unused = sum(not share for share in found.shares.values())
-        idle = f", and nobody uses {counted(unused, 'label')}" * bool(unused)
+        idle = f", and nobody uses {counted(unused, 'label')}" if unused else ""
         yield (
             f"On {name}, AC1 is higher than alpha because {found.shares[label]:.0%} of the "
             f"answers are “{label}”{idle}."

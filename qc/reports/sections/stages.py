@@ -32,7 +32,9 @@ def measure_stages(study: Study) -> list[Stage]:
     for version in versions:
         own = [key for key in rounds if key[1] == version]
         for name, _ in sorted(own, key=lambda key: min(answer.label.id for answer in rounds[key])):
-            title = (name or "imported labels") + f" (version {version})" * (len(versions) > 1)
+            title = (name or "imported labels") + (
+                f" (version {version})" if len(versions) > 1 else ""
+            )
             fields = measure_fields(replace(study, given=rounds[name, version]))
             stages.append(Stage(name, version, title, False, fields))
         if len(own) > 1 and len(versions) > 1:
