@@ -1,4 +1,4 @@
-"""What to do next. Each step answers a finding of the verdict."""
+"""The report's advice on what to do next. Each step answers one of its conclusions."""
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
@@ -12,11 +12,13 @@ from qc.reports.sections.field_figures import PREFILLED
 from qc.reports.sections.reliability import UNRELIABLE, Reason
 
 Command = Callable[..., str]
-"""Words and arguments as a command to copy."""
+"""A function that formats a command's words and arguments as text for the user to copy."""
 _MORE_NEEDED = (Reason.NO_OVERLAP, Reason.FEW_ITEMS, Reason.NEAR_THE_BAR, Reason.ONLY_PREFILLED)
+"""The reasons for an unsettled field that more shared, blind labelling would remove."""
 
 
 def table_steps(basis: ReportBasis, exclude: Sequence[str], anonymous: bool) -> list[str]:
+    """Return the advice on what to do next, for a report on a ratings table."""
     steps = []
     if poor := basis.report.flagged:
         option = shlex.join(_leave_out([*poor, *exclude], anonymous))
@@ -42,6 +44,7 @@ def table_steps(basis: ReportBasis, exclude: Sequence[str], anonymous: bool) -> 
 def workspace_steps(
     basis: ReportBasis, command: Command, exclude: Sequence[str], anonymous: bool
 ) -> list[str]:
+    """Return the advice on what to do next, with commands to copy, for a report on a workspace."""
     report = basis.report
     judging = (s for each in report.comparisons for s in comparison_steps(each, command))
     steps = list(dict.fromkeys(judging))
@@ -65,17 +68,25 @@ def workspace_steps(
 
 
 def _leave_out(names: Sequence[str], anonymous: bool) -> Sequence[str]:
+    """Return the `--exclude` option for these annotators, with a placeholder if `anonymous`."""
     gone = ",".join(f'"{name}"' if "," in name else name for name in sorted({*names}))
     return ("--exclude", "NAMES" if anonymous else gone) if gone else ()
 
 
 def _fields_with(basis: ReportBasis, *reasons: Reason) -> str:
+    """Return, as a phrase, the names of the fields that have one of these reasons, or "" if none
+    has.
+    """
     names = [n for n in basis.reasons if _cause(basis, n) in reasons and _is_labelled(basis, n)]
     return listed(names, NAMED) if names else ""
 
 
 def _cause(basis: ReportBasis, name: str) -> Reason:
-    """What to act on. An earlier round, or a flagged annotator, may pull the figure down."""
+    """Return the reason that the advice on a field should address.
+
+    It differs from the judged reason where an earlier round or a flagged annotator pulls the figure
+    down.
+    """
     reason, rest = basis.reasons[name], basis.field_figures[name].without_flagged
     if reason is Reason.NEAR_THE_BAR and rest and rest.work != PREFILLED:
         reason = Reason.AGREED if reliability.by_agreement(rest) is Reason.AGREED else reason
@@ -86,17 +97,24 @@ def _cause(basis: ReportBasis, name: str) -> Reason:
 
 
 def _may_be_a_scale(basis: ReportBasis, name: str) -> bool:
+    """Tell whether a field's agreement is lowish and its labels were measured as having
+    no order.
+    """
     found = basis.report.fields[name]
     unordered = found.krippendorff_alpha_ordinal.value is None and not found.parts
     return unordered and _cause(basis, name) in (Reason.NEAR_THE_BAR, Reason.TOO_LOW)
 
 
 def _is_labelled(basis: ReportBasis, name: str) -> bool:
+    """Tell whether a field has annotators' labels, or else rating scores that call for action."""
     return bool(basis.field_figures[name].agreement) or basis.reasons[name] is not Reason.NO_OVERLAP
 
 
 def _about_labels(basis: ReportBasis) -> Iterator[str]:
-    """Low agreement is put down to a definition only where one pair of labels shows that."""
+    """Yield advice on low agreement: definitions to rewrite, and disagreements to go through.
+
+    A definition is blamed only where one pair of labels is clearly confused.
+    """
     unexplained: dict[Reason, list[str]] = {Reason.CHANCE: [], Reason.TOO_LOW: []}
     rewrites = []
     for name, field_figures in basis.field_figures.items():
@@ -125,6 +143,7 @@ def _about_labels(basis: ReportBasis) -> Iterator[str]:
 
 
 def _more_work(basis: ReportBasis, command: Command) -> Iterator[str]:
+    """Yield advice on which further labelling or correction to send out, with the commands."""
     if elsewhere := _fields_with(basis, Reason.LOW_IN_OTHER_WORK):
         yield f"Go through the disagreements on {elsewhere} in the work that is below the bar."
     if uneven := _fields_with(basis, Reason.UNEVEN):
@@ -157,7 +176,9 @@ def _more_work(basis: ReportBasis, command: Command) -> Iterator[str]:
 
 
 def _accepting(basis: ReportBasis, command: Command, leave_out: Sequence[str]) -> Iterator[str]:
-    """Never while some labels cannot be trusted."""
+    """Yield advice to settle open disputes or, if no field is unreliable, to accept
+    waiting labels.
+    """
     report = basis.report
     if disputes := sum(each.record.open_disputes for each in report.schemes.values()):
         send = command("annotate push adjudication --annotators A")

@@ -21,6 +21,7 @@ _MOST_IN_TERMINAL = 30
 
 
 def agreement_tables(report: Report) -> Iterator[Table]:
+    """Yield the tables of agreement: by field, round, label, coefficient and pair of annotators."""
     if report.layout == "workspace":
         works = [
             (key, each)
@@ -54,12 +55,16 @@ def agreement_tables(report: Report) -> Iterator[Table]:
 
 
 def _work(agreement: Agreement) -> str:
+    """Return the title of the kind of work behind an agreement figure, or "" for a
+    ratings table.
+    """
     return WORK_TITLES[agreement.work] if agreement.work else ""
 
 
 def _workspace(
     works: Sequence[tuple[str, Agreement]], headlines: Mapping[str, Agreement]
 ) -> Iterator[Table]:
+    """Yield a workspace's main table of agreement, and its table on the wording of sentences."""
     labels = [(name, each) for name, each in works if each.headline != "gwet_ac1"]
     rows: list[Sequence[Cell]] = [
         (
@@ -94,10 +99,12 @@ def _workspace(
 
 
 def _short(headline: str) -> str:
+    """Return a coefficient's short title for a table cell, with α in place of "alpha"."""
     return SHORT[headline].replace("alpha", "α")
 
 
 def _stages(report: Report) -> Table:
+    """Return the table of each field's agreement in each round."""
     rows: list[Sequence[Cell]] = [
         (key, WORK_TITLES[s.work], s.title, s.shared_items, _short(s.headline), s.value)
         for scheme in report.schemes.values()
@@ -112,6 +119,7 @@ def _stages(report: Report) -> Table:
 
 
 def _parts(fields: Sequence[tuple[str, Agreement]]) -> Table:
+    """Return the table of the agreement on each single option or scale item."""
     rows: list[Sequence[Cell]] = [
         (
             name,
@@ -134,12 +142,16 @@ def _parts(fields: Sequence[tuple[str, Agreement]]) -> Table:
 
 
 def _alpha(part: Agreement) -> Estimate:
+    """Return the ordinal alpha of a scale's item, or the nominal alpha of any other label."""
     ordinal = part.headline == "krippendorff_alpha_ordinal"
     return part.krippendorff_alpha_ordinal if ordinal else part.krippendorff_alpha_nominal
 
 
 def _shares(agreement: Agreement, most: int = 10) -> str:
-    """Only where a field's own labels are few enough to read."""
+    """Return a sentence with the shares of a field's `most` commonest labels.
+
+    Return "" for a workspace's field whose labels have rows of their own in the table by label.
+    """
     shares = list(agreement.shares.items())
     if not shares or (agreement.parts and agreement.work):
         return ""
@@ -150,6 +162,9 @@ def _shares(agreement: Agreement, most: int = 10) -> str:
 
 
 def _table(fields: Mapping[str, Agreement]) -> Iterator[Table]:
+    """Yield the main table for a ratings file: a row per field or, for one field, per
+    coefficient.
+    """
     if len(fields) > 1:
         rows: list[Sequence[Cell]] = [
             (

@@ -15,7 +15,10 @@ from schemas.errors import Notice
 
 
 def shared_study(study: Study, names: SharedNames) -> Study:
-    """The study with numbered rounds and no comments. Its annotators are numbered already."""
+    """Return a copy of a study that is safe to share: rounds are numbered and comments removed.
+
+    Its annotators must have been numbered when it was loaded.
+    """
     given = [
         replace(
             answer,
@@ -31,6 +34,9 @@ def shared_study(study: Study, names: SharedNames) -> Study:
 
 
 def shared_estimates(found: Estimates, scheme: str, names: SharedNames) -> Estimates:
+    """Return a copy of the corpus estimates that is safe to share, with runs and rounds
+    numbered.
+    """
     bases = [
         replace(
             basis,
@@ -52,9 +58,10 @@ def shared_estimates(found: Estimates, scheme: str, names: SharedNames) -> Estim
 
 
 def shared_turns(turns: Iterable[ListedTurn], *, of_table: bool) -> Iterator[ListedTurn]:
-    """Who gave which label, under a running number for each dialogue and each item of a table.
+    """Yield copies of the listed turns that are safe to share, showing only who gave which label.
 
-    Of a sentence, a comment or a finding's detail, nothing is left.
+    Dialogues and a table's items get running numbers. Dialogue text, sentences, comments and the
+    details of findings are dropped.
     """
     dialogues: dict[str, int] = {}
     items: dict[tuple[str, str], int] = {}
@@ -74,6 +81,7 @@ def shared_turns(turns: Iterable[ListedTurn], *, of_table: bool) -> Iterator[Lis
 
 
 def _shared_answer(answer: ListedAnswer) -> ListedAnswer:
+    """Return a copy of an answer that keeps its label names and none of its free text."""
     fields = {
         name: GivenValue(", ".join(given.labels), given.labels)
         for name, given in answer.fields.items()

@@ -28,35 +28,37 @@ _HOW = {
 
 @dataclass(frozen=True)
 class AgreementFact:
+    """One field's agreement between annotators, as a dataset card states it."""
+
     field: str
     coefficient: str
-    """Its title, such as `Gwet's AC1`."""
+    """The title of the coefficient that is quoted, such as `Gwet's AC1`."""
     value: float
     ci95: Interval | None
     percent: float | None
-    """Plain agreement, from 0 to 1."""
+    """The plain share of agreeing answers, from 0 to 1, with no correction for chance."""
     gwet_ac1: float | None
     fleiss_kappa: float | None
-    """These two are None where the field's kind has none, such as for sentences."""
+    """Fleiss' kappa for the field, or None where its kind has none, such as for sentences."""
     work: str
-    """`blind`, `prefilled` or `imported`."""
+    """The kind of work on which agreement was measured: `blind`, `prefilled` or `imported`."""
     turns: int
-    """Those with two or more labels."""
+    """How many turns have labels from two or more annotators."""
     dialogues: int
     annotators: int
     simulated: bool
     """Whether the annotators are simulated, so that the figure says nothing of people."""
     method: str
-    """Whole sentences that hold all of the above but the figures."""
+    """Sentences for the card that say which coefficient this is, on what, and between whom."""
 
 
 def agreement_facts(
     workspace: Workspace, scheme: Scheme | str, dialogues: Collection[str] | None = None
 ) -> list[AgreementFact]:
-    """The headline of `qc report` for each field that has one, in the scheme's order.
+    """Return the agreement that `qc report` quotes for each field, in the scheme's order.
 
-    The same workspace gives the same facts, and they name nobody. Those whom `qc accept` left out
-    do not count, and discarded dialogues do. `dialogues` narrows them.
+    The facts name nobody. Annotators whom `qc accept` left out do not count, and discarded
+    dialogues do. Give `dialogues` to count only those ids.
     """
     scheme = workspace.scheme(scheme) if isinstance(scheme, str) else scheme
     study = load_study(workspace, scheme, annotator_names(workspace, anonymous=True))
@@ -101,6 +103,9 @@ def agreement_facts(
 
 
 def _method(found: Agreement, simulated: bool, versions: Sequence[int]) -> str:
+    """Return the sentences that tell a dataset card's reader how an agreement figure
+    was measured.
+    """
     who = "simulated annotators, not people," if simulated else "annotators"
     text = (
         f"{TITLES[found.headline]}, on {found.measured.partition(';')[0]}. "

@@ -1,4 +1,6 @@
-"""The report's charts: TTBYS's Figure 2 for the labels, and its Figure 7 for a comparison."""
+"""The report's charts: labels through the course of a dialogue, and one system's lead
+over another.
+"""
 
 import io
 import warnings
@@ -29,7 +31,10 @@ _COLOURS = (
 
 
 def course_figure(data: Dataset, file_format: str, simulated: bool = False) -> bytes | None:
-    """One panel for each field that has numbers. None if no field has."""
+    """Draw how each field's labels change through a dialogue, and return the image file's bytes.
+
+    Return None if no field has numbers to draw.
+    """
     if not data.course:
         return None
     from matplotlib.figure import Figure
@@ -65,9 +70,10 @@ def course_figure(data: Dataset, file_format: str, simulated: bool = False) -> b
 
 
 def comparison_figure(found: ComparisonRound, file_format: str) -> bytes | None:
-    """A panel for each dimension and a row for each scenario. None without a judgement.
+    """Draw one system's lead over another by dimension and scenario, and return the file's bytes.
 
-    The paper draws the same differences as a radar, which has no place for an interval.
+    Return None if nothing was judged. TTBYS's Figure 7 draws the same as a radar, which has no
+    place for an interval.
     """
     if not found.dimensions:
         return None
@@ -108,13 +114,14 @@ def comparison_figure(found: ComparisonRound, file_format: str) -> bytes | None:
 
 
 def _label(text: str, most: int) -> str:
-    """Users' text on one line, which Matplotlib does not read as a formula or hide."""
+    """Return a user's text as a chart label: on one line, cut to `most` characters, and escaped."""
     line = visible_line(text)
     cut = line if len(line) <= most else f"{line[: most - 1]}…"
     return (" " if cut.startswith("_") else "") + cut.replace("$", r"\$")
 
 
 def _saved(figure: "Figure", file_format: str) -> bytes:
+    """Return a figure as the bytes of an SVG or PDF file, which are the same on every run."""
     import matplotlib
 
     drawn = io.BytesIO()

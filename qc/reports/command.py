@@ -18,7 +18,7 @@ from qc.reports.methods import methods_paragraph
 from schemas.errors import InputError
 
 _ReportWithTurns = tuple[Report, Callable[[], list[ListedTurn]]]
-"""A report, and a function that lists its turns."""
+"""A report, paired with a function that lists the turns behind its figures."""
 
 
 def report(
@@ -106,7 +106,10 @@ def report(
 def _make_and_write(
     read: Callable[[bool], _ReportWithTurns], anonymous: bool, outputs: Outputs
 ) -> Report:
-    """Write the report that was asked for. Its tables always come from an anonymous one."""
+    """Make the report with `read`, write the files that were asked for, and return it.
+
+    The folder of tables is always made from an anonymous report.
+    """
     made, turns = read(anonymous)
     contents = outputs.page_files(made, turns)
     if outputs.tables:
@@ -121,6 +124,9 @@ def _finish(
     steps: Callable[[ReportBasis], list[str]],
     anonymous: bool,
 ) -> _ReportWithTurns:
+    """Add the conclusions, the advice, the methods and the `--min-ac1` result to a report's
+    figures.
+    """
     made = replace(
         basis.report,
         private=not anonymous,
@@ -142,7 +148,10 @@ def _finish(
 
 
 def _gate(basis: ReportBasis, bar: float) -> Gate:
-    """A scale goes by its alpha. Sentences that nobody drafted have no AC1, and are let pass."""
+    """Check whether every field and annotator reaches the AC1 that `--min-ac1` asks for.
+
+    A scale is checked by its alpha. Sentences that nobody drafted have no AC1, and are not checked.
+    """
     made, gated = basis.report, {}
     for name, found in made.fields.items():
         field_figures = basis.field_figures.get(name)

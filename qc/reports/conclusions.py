@@ -1,4 +1,4 @@
-"""The report's conclusions in plain sentences. `sections.reliability` has decided them."""
+"""The report's conclusions in plain sentences, gathered from its sections."""
 
 from collections.abc import Iterator, Mapping
 
@@ -24,7 +24,10 @@ _LEADS = {RELIABLE: "Reliable", UNRELIABLE: "Not reliable", reliability.UNSETTLE
 
 
 def conclusions(basis: ReportBasis) -> list[str]:
-    """The first sentence sums up the others."""
+    """Return the sentences that open the report, on fields, annotators, pre-tags and other rounds.
+
+    The first sentence sums up the others.
+    """
     report, reasons = basis.report, basis.reasons
     lines = [_summary(basis)] if reasons or not report.comparisons else []
     if report.round and lines:
@@ -58,11 +61,13 @@ def conclusions(basis: ReportBasis) -> list[str]:
 
 
 def _worth_a_line(basis: ReportBasis, name: str) -> bool:
+    """Tell whether a field gets a sentence of its own. Free text and unlabelled fields get none."""
     reason, measured = basis.reasons[name], basis.field_figures[name].agreement
     return reason is not Reason.SENTENCES and bool(measured or reason is not Reason.NO_OVERLAP)
 
 
 def _summary(basis: ReportBasis) -> str:
+    """Return the report's first sentence, which says whether the labels can be trusted."""
     report = basis.report
     reasons = {name: why for name, why in basis.reasons.items() if _worth_a_line(basis, name)}
     kinds = set(reasons.values())
@@ -102,6 +107,7 @@ def _summary(basis: ReportBasis) -> str:
 
 
 def _lack(basis: ReportBasis) -> str:
+    """Return a phrase that says why there is no agreement to report."""
     report = basis.report
     schemes = report.schemes.values()
     if any(each.record.turns for each in schemes):
@@ -118,6 +124,7 @@ def _lack(basis: ReportBasis) -> str:
 
 
 def _without_flagged(field_figures: Mapping[str, FieldFigures]) -> Iterator[str]:
+    """Yield sentences that give the fields' agreement once flagged annotators are left out."""
     figures: dict[str, list[str]] = {}
     for name, each in field_figures.items():
         found, rest = each.agreement, each.without_flagged
@@ -130,6 +137,8 @@ def _without_flagged(field_figures: Mapping[str, FieldFigures]) -> Iterator[str]
 
 
 def _caveats(basis: ReportBasis) -> Iterator[str]:
+    """Yield cautions about imported or pre-filled work, free text, and pooled scheme versions."""
+
     def fields_in(work: str) -> list[str]:
         each = (
             (name, own.agreement) for name, own in basis.field_figures.items() if not own.sentences
@@ -155,6 +164,9 @@ def _caveats(basis: ReportBasis) -> Iterator[str]:
 
 
 def _gate(gate: Gate, field_figures: Mapping[str, FieldFigures]) -> str:
+    """Return the sentence that says which fields and annotators, if any, fall short of
+    `--min-ac1`.
+    """
     scales = [name for name, each in field_figures.items() if each.scale]
     bar = f"{gate.min_ac1:g}" + (f" (alpha, for {listed(scales)})" if scales else "")
     if gate.passed:

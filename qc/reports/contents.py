@@ -35,17 +35,24 @@ from schemas.results import short_repr
 
 @dataclass(frozen=True)
 class SchemeReport:
+    """The part of a workspace's report that is about one scheme."""
+
     record: StudyDesign
     keys: dict[str, str]
-    """From the names of its fields, which it goes by itself, to their keys in the report."""
+    """For each of the scheme's field names, its key in the report, such as `SCHEME.FIELD` on a
+    clash.
+    """
     blind: dict[str, Agreement]
     prefilled: dict[str, Agreement]
     imported: dict[str, Agreement]
     stages: list[StageReport]
-    """Empty unless there are several rounds or versions."""
+    """Each field's agreement round by round. Empty unless there are several rounds or versions."""
     anchoring: Anchoring | None
     anchoring_without_flagged: Anchoring | None
-    """Without rubber-stampers. None if there are none."""
+    """The effect of pre-tags without rubber-stamping annotators.
+
+    None if there are no such people.
+    """
     replacement: dict[str, Replacement]
     mix_ups: list[MixUp]
     disagreements: list[Disagreement]
@@ -54,41 +61,47 @@ class SchemeReport:
 
     @property
     def works(self) -> dict[str, dict[str, Agreement]]:
+        """The agreement on each field, by kind of work and then by field name."""
         return {BLIND: self.blind, IMPORTED: self.imported, PREFILLED: self.prefilled}
 
 
 @dataclass(frozen=True)
 class Gate:
+    """The result of checking that every field and annotator reaches the AC1 of `--min-ac1`."""
+
     min_ac1: float
     passed: bool
     fields: dict[str, float | None]
-    """Those that fall short, with their AC1. One that cannot be measured falls short."""
+    """The fields below the required AC1, each with its AC1, or with None if it is undefined."""
     annotators: dict[str, dict[str, float]]
-    """Annotator to field to their AC1 with the others, where that falls short."""
+    """The annotators below the required AC1, each with their AC1 in the fields concerned."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
+    """The result of `qc report`: agreement figures, flagged annotators, conclusions and advice."""
+
     source: str
     layout: str
-    """`workspace`, or a table's, such as `long` or `wide`."""
+    """What was read: `workspace`, or the layout of a ratings table, such as `long` or `wide`."""
     round: str | None = None
     simulated: bool = False
     private: bool = True
-    """False if it holds only what may be shared."""
+    """Whether the report may hold names and text. It is False for an anonymous report."""
     verdict: list[str] = field(default_factory=list)
+    """The report's conclusions as sentences. The first sums up the others."""
     judged: dict[str, str] = field(default_factory=dict)
-    """Each field as `reliable`, `unreliable` or `unsettled`."""
+    """By field, whether its labels are `reliable`, `unreliable` or `unsettled`."""
     flagged: list[str] = field(default_factory=list)
-    """The annotators in `flags`."""
+    """The names of the annotators who have at least one flag."""
     flags: list[Flag] = field(default_factory=list)
     mix_ups: list[MixUp] = field(default_factory=list)
-    """The commonest of each field, between annotators who are not flagged."""
+    """The pairs of labels in each field that unflagged annotators swap most often."""
     fields: dict[str, Agreement]
-    """The headline agreement. Each one's `work` is blind, pre-filled, imported or rating."""
+    """By field, the agreement figures to quote. Each says which kind of work it is from."""
     pairs: dict[str, list[Pair]]
     with_others: dict[str, dict[str, Estimate]]
-    """Field to annotator to their AC1 with the others. For a scale, their alpha."""
+    """By field and annotator, that person's AC1 with the others, or their alpha for a scale."""
     annotators: list[Annotator] = field(default_factory=list)
     excluded: int = 0
     schemes: dict[str, SchemeReport] = field(default_factory=dict)
@@ -99,26 +112,33 @@ class Report:
     methods: str = ""
     warnings: list[Notice] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
-    """The paths that were written."""
+    """The paths of the files that the report wrote."""
 
     __repr__ = short_repr
 
 
 @dataclass(frozen=True)
 class ReportBasis:
-    """A report's figures, and what its verdict rests on."""
+    """A report's figures, with what else is needed to write its conclusions and advice."""
 
     report: Report
     field_figures: dict[str, FieldFigures]
     at_odds: list[str]
+    """The annotators who agree little with each other, where nothing shows who is wrong."""
     turns: Callable[[], Iterator[ListedTurn]]
 
     @cached_property
     def reasons(self) -> dict[str, Reason]:
+        """By field, the reason why it is judged reliable, unreliable or unsettled."""
         return {name: judge(each) for name, each in self.field_figures.items()}
 
 
 def report_with_fields(measured: Mapping[str, MeasuredField], **parts: Any) -> Report:
+    """Build a report from measured fields, adding agreement by pair and by annotator.
+
+    `parts` are the report's other attributes.
+    """
+
     def with_others(own: MeasuredField) -> dict[str, Estimate]:
         if not own.items:
             return ac1_with_others(own.ratings)

@@ -14,16 +14,19 @@ from qc.reports.study_tables import all_tables, note_tables
 from schemas.errors import InputError
 
 INDEX = "report-files.txt"
-"""It lists what a report wrote into a folder, which may hold other outputs of tomkit too."""
+"""The name of the file that lists a report's files, so that the next report can remove them."""
 
 
 @dataclass(frozen=True)
 class Outputs:
+    """Where a report is to write its page, its folder of tables and its CSV of disagreements."""
+
     html: Path | None
     tables: Path | None
     disagreements: Path | None
 
     def check(self) -> None:
+        """Raise `InputError` if a user's file is in the way, before the report is computed."""
         if self.html:
             check_output(self.html)
         if self.disagreements:
@@ -43,7 +46,9 @@ class Outputs:
     def page_files(
         self, report: Report, turns: Callable[[], list[ListedTurn]]
     ) -> dict[Path, bytes]:
-        """The contents of the page and of the file of disagreements, if they were asked for."""
+        """Return, by path, the bytes of the HTML page and the disagreements CSV, where
+        asked for.
+        """
         contents = {}
         if self.html:
             from qc.reports.page import page_of
@@ -57,7 +62,9 @@ class Outputs:
     def table_files(
         self, shared: Report, turns: Callable[[], list[ListedTurn]]
     ) -> dict[Path, bytes]:
-        """The contents of the tables' folder, from an anonymous report."""
+        """Return, by path, the bytes of each file for the tables' folder, from an
+        anonymous report.
+        """
         if not self.tables:
             return {}
         files = _table_files(shared, turns())
@@ -65,7 +72,11 @@ class Outputs:
         return {self.tables / name: content for name, content in files.items()}
 
     def write(self, report: Report, contents: dict[Path, bytes]) -> Report:
-        """The report, with the files that were written. None is, if any file is in the way."""
+        """Write the files, remove an earlier report's leftovers, and return the report with the
+        paths.
+
+        Nothing is written if any file of the user's is in the way.
+        """
         stale = _written_before(self.tables) if self.tables else []
         for path in contents:
             check_output(path)
@@ -80,7 +91,9 @@ class Outputs:
 
 
 def _table_files(report: Report, turns: Sequence[ListedTurn]) -> dict[str, bytes]:
-    """Each table in three formats, the methods paragraph, and each figure as PDF."""
+    """Return, by file name, each table as CSV, Markdown and LaTeX, the methods, and the
+    PDF charts.
+    """
     files = {
         "methods.txt": f"{visible(report.methods)}\n".encode(),
         "methods.tex": f"{{\\sloppy {latex_text(report.methods)}\\par}}\n".encode(),
@@ -105,7 +118,9 @@ def _table_files(report: Report, turns: Sequence[ListedTurn]) -> dict[str, bytes
 
 
 def _written_before(folder: Path) -> list[Path]:
-    """An earlier report's files, but for those that somebody has edited since."""
+    """Return the files that an earlier report wrote into a folder, and that nobody has edited
+    since.
+    """
     if not is_ours(folder / INDEX):
         return []
     names = (folder / INDEX).read_text(encoding="utf-8").splitlines()

@@ -13,35 +13,39 @@ if TYPE_CHECKING:
     from qc.ratings.frames import RatingsTable
 
 Said = tuple[tuple[str, str], ...]
-"""Speakers and texts."""
+"""A dialogue's utterances, as pairs of speaker and text."""
 
 
 @dataclass(frozen=True, slots=True)
 class GivenValue:
-    """One author's answer to one field."""
+    """One author's answer to one field, as text to show."""
 
     text: str
     labels: tuple[str, ...] = ()
-    """What it can be found by."""
+    """The label names in the answer, by which the page's filters find it."""
 
 
 @dataclass(frozen=True, slots=True)
 class ListedAnswer:
+    """One annotator's answers to a turn's fields, as the page lists them."""
+
     annotator: str
     work: str
-    """Only answers of the same kind of work are set against each other."""
+    """The kind of work, such as blind. Only answers of the same kind are compared."""
     fields: dict[str, GivenValue]
     round: str = ""
     marks: tuple[str, ...] = ()
-    """Of `unchanged`, `fast` and `late`, those that hold. Each is what a flag rests on."""
+    """Which of `unchanged`, `fast` and `late` describe the answer, for the links from flags."""
 
 
 @dataclass(frozen=True)
 class Note:
-    """A comment, an annotator's flag or a finding of the audit."""
+    """A remark that is shown on a turn: a comment, an annotator's flag or a finding of
+    the audit.
+    """
 
     kind: str
-    """`comment`, `flag`, or the rule that is broken."""
+    """What the note is: `comment`, `flag`, or the name of the guideline rule that is broken."""
     author: str
     text: str
     place: str = ""
@@ -49,22 +53,24 @@ class Note:
 
 @dataclass
 class ListedTurn:
+    """One turn or table item as the page lists it, with its text, answers and notes."""
+
     dialogue: str
     turn: str
-    """Its number, or a table's item. Empty for notes on a whole dialogue."""
+    """The turn's number or the table item's name. Empty for notes on a whole dialogue."""
     answers: list[ListedAnswer] = field(default_factory=list)
     differing: list[tuple[str, str]] = field(default_factory=list)
     """The fields on which answers differ, each with the kind of work in which they do."""
     closeness: float = 1.0
     notes: list[Note] = field(default_factory=list)
     said: Said = ()
-    """The whole dialogue."""
+    """All utterances of the turn's dialogue, as pairs of speaker and text."""
     span: tuple[int, int] = (0, 0)
-    """Where in it the turn stands."""
+    """The start and end index of the turn's own utterances in `said`."""
 
 
 def table_turns(table: "RatingsTable") -> Iterator[ListedTurn]:
-    """One for each field and item, in the table's order."""
+    """Yield an entry with every rater's answer for each field and item of a ratings table."""
     for name, own in table.fields.items():
         ratings, size = own.ratings, own.ratings.size
         members = ratings.sets or [(label,) for label in ratings.labels]
@@ -88,7 +94,7 @@ def table_turns(table: "RatingsTable") -> Iterator[ListedTurn]:
 
 
 def disagreement_table(turns: Sequence[ListedTurn], *, quoting: bool = True) -> Table:
-    """A row for each answer to each field of a turn on which annotators differ.
+    """Return a table with a row for each answer to each field on which a turn's annotators differ.
 
     Without `quoting`, it has no columns for comments and the dialogue's text.
     """

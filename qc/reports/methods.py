@@ -1,4 +1,4 @@
-"""A methods paragraph for a paper, filled in from the record."""
+"""A methods paragraph for a paper, filled in from the report's figures."""
 
 from collections.abc import Iterator, Mapping
 
@@ -22,6 +22,7 @@ _NAMES = {
 
 
 def methods_paragraph(report: Report) -> str:
+    """Return a paragraph for a paper on how the labels were made, and how well people agreed."""
     who = "simulated annotator" if report.simulated else "annotator"
     sentences = ["This study is simulated: no person took part."] if report.simulated else []
     if report.round:
@@ -50,6 +51,7 @@ def methods_paragraph(report: Report) -> str:
 
 
 def _confirmation(report: Report) -> Iterator[str]:
+    """Yield a sentence that says which alphas the `krippendorff` package confirmed, if any."""
     alphas = {n: f for n, f in report.fields.items() if f.headline in _NAMES}
     measured = [name for name, each in alphas.items() if each.coefficient().value is not None]
     if done := [name for name in measured if alphas[name].confirmed]:
@@ -62,6 +64,7 @@ def _confirmation(report: Report) -> Iterator[str]:
 
 
 def _table_field(name: str, field: Agreement) -> Iterator[str]:
+    """Yield the methods sentences on one field of a ratings table: its counts and coefficients."""
     yield (
         f"For {name}, {counted(field.raters, 'annotator')} rated {counted(field.items, 'item')}, "
         f"of which {field.shared_items:,} had two or more ratings."
@@ -77,6 +80,9 @@ def _table_field(name: str, field: Agreement) -> Iterator[str]:
 
 
 def _findings(scheme: SchemeReport) -> Iterator[str]:
+    """Yield the methods sentences on a scheme's agreement in each kind of work, and on
+    anchoring.
+    """
     for work, fields in scheme.works.items():
         if figures := list(_figures(fields)):
             yield f"In {WORK_TITLES[work]} work, agreement was {listed(figures)}."
@@ -84,6 +90,7 @@ def _findings(scheme: SchemeReport) -> Iterator[str]:
 
 
 def _figures(fields: Mapping[str, Agreement]) -> Iterator[str]:
+    """Yield a phrase with the alpha and its interval for each field that has one."""
     for name, field in fields.items():
         if field.coefficient().value is not None and field.headline in _NAMES:
             on = f" on {field.measured}" if field.wording else ""

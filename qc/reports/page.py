@@ -24,13 +24,14 @@ from qc.reports.study_turns import criterion_key
 from schemas.estimates import Estimate
 
 MOST_ANSWERS = 200_000
-"""The page holds the turns with notes, then the most disputed, until it has so many answers."""
+"""The most answers that the HTML page lists. Turns with notes or disagreement are kept first."""
 _FOLDER = Path(__file__).parent
 _LEAST = -0.25
-"""The left end of a drawn interval's axis. The right end is 1."""
+"""The value at the left end of the axis on which intervals are drawn. The right end is 1."""
 
 
 def page_of(report: Report, turns: Sequence[ListedTurn]) -> str:
+    """Return the report as the text of one self-contained HTML page, with its turns listed."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
         autoescape=True,
@@ -68,11 +69,12 @@ def page_of(report: Report, turns: Sequence[ListedTurn]) -> str:
 
 
 def _link(**query: str | None) -> str:
+    """Return a link to the page's list of turns, with the given filters applied."""
     return "#turns?" + urlencode({k: visible(value) for k, value in query.items() if value})
 
 
 def _kept(turns: Sequence[ListedTurn]) -> list[ListedTurn]:
-    """The least close first."""
+    """Return the turns that fit within `MOST_ANSWERS`, those with the most disagreement first."""
     kept, room = [], MOST_ANSWERS
     for turn in sorted(turns, key=lambda t: (not t.notes, not t.differing, t.closeness)):
         if (room := room - max(len(turn.answers), 1)) >= 0:
@@ -81,7 +83,7 @@ def _kept(turns: Sequence[ListedTurn]) -> list[ListedTurn]:
 
 
 def _data(turns: Sequence[ListedTurn]) -> str:
-    """As report.js reads it. Each text and each dialogue is there once, and goes by its number."""
+    """Return the turns as compact JSON for report.js, in which repeated texts are stored once."""
     texts: dict[str, int] = {}
     dialogues: dict[int, int] = {}
     said: list[Any] = []
@@ -117,7 +119,7 @@ def _data(turns: Sequence[ListedTurn]) -> str:
 
 
 def _marks(cell: Cell) -> list[float] | None:
-    """The low end, the value and the high end, in percent of the axis."""
+    """Return where to draw an estimate's low end, value and high end, in percent of the axis."""
     if not isinstance(cell, Estimate) or cell.value is None:
         return None
     low, high = cell.ci95 or (cell.value, cell.value)

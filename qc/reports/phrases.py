@@ -1,4 +1,4 @@
-"""Figures in words, the same wherever they are shown."""
+"""Helpers that put the report's figures and lists into words, the same wherever they are shown."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -16,22 +16,26 @@ SHORT = {
     "krippendorff_alpha_masi": "MASI alpha",
 }
 NAMED = 6
-"""How many fields or people a sentence names."""
+"""The most fields or people that one sentence lists by name."""
 
 
 class Linked(str):
-    """Text that, on the page, leads to the turns behind it."""
+    """A string that the HTML page shows as a link to the turns that it is about."""
 
     query: dict[str, str]
 
     def to(self, **query: str | None) -> Self:
-        """The filters are those of the page: field, label, other, annotator, work and show."""
+        """Set the link's filters (field, label, other, annotator, work or show), and return the
+        string.
+        """
         self.query = {name: value for name, value in query.items() if value}
         return self
 
 
 def points(estimate: Estimate) -> str:
-    """A difference of shares, in percentage points."""
+    """Return a difference between two shares as text in percentage points, with its 95%
+    interval.
+    """
     text = f"{number((estimate.value or 0) * 100, 0)} points"
     if estimate.ci95 is None:
         return text
@@ -39,6 +43,10 @@ def points(estimate: Estimate) -> str:
 
 
 def listed(words: Iterable[str], most: int | None = None) -> str:
+    """Join words as in "a, b and c".
+
+    Any beyond the first `most` are counted, as in "and 3 more".
+    """
     every = list(words)
     if most and len(every) > most:
         every = [*every[:most], f"{len(every) - most:,} more"]
@@ -47,4 +55,5 @@ def listed(words: Iterable[str], most: int | None = None) -> str:
 
 
 def headline(agreement: Agreement) -> str:
+    """Return the quoted coefficient as text, such as "alpha 0.70 [0.62, 0.78]"."""
     return f"{SHORT[agreement.headline]} {with_interval(agreement.coefficient())}"

@@ -1,4 +1,4 @@
-"""The tables on annotators, pre-tags, ratings and the data."""
+"""Gathering the tables of all the report's sections, in the order in which they are shown."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ _MOST_LABELS = 12
 
 
 def all_tables(report: Report) -> list[Table]:
-    """Those that have rows."""
+    """Return all of a report's tables that have rows, in the order in which they are shown."""
     tables = [*agreement_tables(report), *_with_others(report), flag_table(report.flags)]
     if not report.schemes:
         tables.append(mix_up_table("mix-ups", "", report.mix_ups))
@@ -50,7 +50,9 @@ def all_tables(report: Report) -> list[Table]:
 
 
 def note_tables(turns: Sequence[ListedTurn]) -> list[Table]:
-    """Annotators' comments and flags, and the findings of the audit by rule."""
+    """Return the table of annotators' comments and flags, and the table of broken rules, if not
+    empty.
+    """
     said: Rows = []
     broken = defaultdict(set)
     for index, turn in enumerate(turns):
@@ -73,6 +75,7 @@ def note_tables(turns: Sequence[ListedTurn]) -> list[Table]:
 
 
 def _estimates(name: str, scheme: SchemeReport) -> Iterator[Table]:
+    """Yield the tables of each label's estimated share of a scheme's whole corpus."""
     found = scheme.estimates
     notes = [*map(describe_basis, found.bases), *(f"Note that {n.reason}." for n in found.warnings)]
     for table in estimate_tables(found):
@@ -87,6 +90,7 @@ def _estimates(name: str, scheme: SchemeReport) -> Iterator[Table]:
 
 
 def _with_others(report: Report) -> Iterator[Table]:
+    """Yield the table of each annotator's agreement with all the others, by field."""
     rows: Rows = [
         (Linked(annotator).to(annotator=annotator, field=name, show="differing"), name, own)
         for name, each in report.with_others.items()

@@ -24,16 +24,21 @@ from schemas.dialogue import Dialogue
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 
 DRAFT = "draft"
-"""The kind of work of a pre-tag, which stands beside the answers and is set against none."""
+"""The `work` value that marks a listed answer as a pre-tag, which is shown but not compared."""
 Turns = dict[tuple[str, int], ListedTurn]
 
 
 def criterion_key(scheme: str, criterion: RatedCriterion) -> str:
+    """Return the name under which the page lists a rating criterion's scores, as if it were a
+    field.
+    """
     return f"{scheme} {criterion.field}: {criterion.title}"
 
 
 @dataclass(frozen=True)
 class StudyListing:
+    """What is needed to list one scheme's turns, with their answers and notes, for the page."""
+
     study: Study
     keys: Mapping[str, str]
     close: Mapping[TurnAnswer, float]
@@ -41,6 +46,7 @@ class StudyListing:
     round: str | None
 
     def turns(self, workspace: Workspace) -> Iterator[ListedTurn]:
+        """Yield each turn that has an answer, a rating, a comment or a finding of the audit."""
         turns: Turns = {}
 
         @cache
@@ -50,7 +56,10 @@ class StudyListing:
             return dialogue, tuple((u.name or u.speaker, u.text) for u in utterances)
 
         def turn_at(name: str, number: int) -> ListedTurn:
-            """Turn 0 is the whole dialogue. An exam question has no dialogue."""
+            """Return a turn's entry, creating it if needed.
+
+            Turn 0 stands for the whole dialogue.
+            """
             if (name, number) not in turns:
                 (dialogue, said), span = read(name), (0, 0)
                 if dialogue and 0 < number <= len(dialogue.turns):
@@ -69,7 +78,11 @@ class StudyListing:
         yield from turns.values()
 
     def _findings(self, workspace: Workspace) -> Iterator[tuple[str, int, Note]]:
-        """Those that need no tagger, and none of an annotator who is left out."""
+        """Yield the audit's findings as (dialogue id, turn, note), but none on an excluded
+        annotator.
+
+        The built-in tagger is not run.
+        """
         people = authors(workspace, "annotator")
         names = {author.name: self.study.names.get(key) for key, author in people.items()}
         found = audit(workspace=workspace.folder, scheme=self.study.scheme.name, tagger=False)
@@ -78,6 +91,9 @@ class StudyListing:
                 yield case.dialogue_id, case.turn, Note(case.rule, whose, case.detail)
 
     def _add_labels(self, turn_at: Callable[[str, int], ListedTurn]) -> None:
+        """Add each annotator's answer and the pre-tag to their turn, and mark the fields that
+        differ.
+        """
         study, by_author = self.study, defaultdict(list)
         for answer in study.answers:
             by_author[answer.annotator].append(answer)
@@ -125,6 +141,9 @@ class StudyListing:
                         differing.append(found)
 
     def _given(self, view: TurnValues, value: Callable[..., GivenValue]) -> dict[str, GivenValue]:
+        """Return one author's values for a turn as text to show, by each field's key in
+        the report.
+        """
         scheme = self.study.scheme
         fields = [field for field in scheme.fields if view.values.get(field.name) is not None]
         lines = card(scheme, view.values, view.state, fields)
@@ -133,6 +152,7 @@ class StudyListing:
         }
 
     def _add_ratings(self, turn_at: Callable[[str, int], ListedTurn]) -> None:
+        """Add each rater's scores to their turn, and mark the criteria on which raters differ."""
         for rating in self.ratings:
             name = rating.summary.name
             work = f"{RATING} {name}"
@@ -152,6 +172,7 @@ class StudyListing:
                 )
 
     def _add_remarks(self, workspace: Workspace, turn_at: Callable[[str, int], ListedTurn]) -> None:
+        """Add the comments and flags that annotators left on their tasks to the turns."""
         labelled = {(answer.annotator, answer.dialogue) for answer in self.study.answers}
         for remark in remarks(workspace, self.study.scheme.name):
             name = self.study.names.get(remark.annotator)
@@ -169,6 +190,7 @@ class StudyListing:
 
 
 def _labels(field: Field, view: TurnValues) -> tuple[str, ...]:
+    """Return the label names in a field's value, by which the page's filters find it."""
     value = view.values[field.name]
     match field:
         case Choice():

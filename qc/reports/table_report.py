@@ -1,4 +1,4 @@
-"""The evidence in a ratings table."""
+"""Computing the report's figures for a ratings table."""
 
 from functools import partial
 
@@ -14,7 +14,10 @@ from qc.reports.sections.strays import find_strays
 
 
 def measure_table(source: str, table: RatingsTable, excluded: int) -> ReportBasis:
-    """Labels count as ordered only where the user gave their order."""
+    """Measure the agreement, noisy annotators and mixed-up labels in a ratings table.
+
+    Labels count as ordered only where the user gave their order.
+    """
     fields = {
         name: measured(
             f.ratings, ordered=f.declared and f.ratings.positions is not None

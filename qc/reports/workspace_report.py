@@ -1,4 +1,4 @@
-"""Gathering what a report says of a workspace, and the record of what was done in it."""
+"""Computing the report's figures for a workspace, section by section."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -51,7 +51,7 @@ from schemas.scheme import Scheme
 
 @dataclass(frozen=True)
 class ReportOptions:
-    """Whose work, and which."""
+    """The user's options for a workspace's report, such as the round and whom to leave out."""
 
     scheme: str | None
     round: str | None
@@ -62,6 +62,8 @@ class ReportOptions:
 
 @dataclass
 class _Gathered:
+    """The parts of a workspace's report, collected while each scheme is measured in turn."""
+
     headlines: dict[str, MeasuredField] = field(default_factory=dict)
     field_figures: dict[str, FieldFigures] = field(default_factory=dict)
     schemes: dict[str, SchemeReport] = field(default_factory=dict)
@@ -73,7 +75,10 @@ class _Gathered:
 
 
 def measure_workspace(workspace: Workspace, chosen: ReportOptions) -> ReportBasis:
-    """Measure the chosen work. List its turns while the workspace is still open."""
+    """Compute all the report's figures for the work in a workspace that the options select.
+
+    The result's `turns` reads the workspace, so call it while that is still open.
+    """
     if chosen.round and chosen.round not in (known := round_names(workspace, chosen.scheme)):
         raise InputError(f"There is no round {chosen.round}. Rounds: {', '.join(known) or 'none'}.")
     names = annotator_names(workspace, chosen.exclude, anonymous=chosen.anonymous)
@@ -121,7 +126,10 @@ def _add_scheme(
     chosen: ReportOptions,
     shared: SharedNames | None,
 ) -> None:
-    """With `shared`, names are replaced as the work is loaded, before anything is measured."""
+    """Measure every section of the report for one scheme, and add the results to `found`.
+
+    With `shared`, names of rounds and runs are replaced by numbers.
+    """
     # First, so that the labels which it reads are not in memory beside the study's.
     left_out = authors(workspace, "annotator").keys() - names.keys()
     estimates = scheme_estimates(workspace, scheme, left_out)
@@ -208,6 +216,7 @@ def _add_scheme(
 def _field_figures(
     key: str, name: str, works: Works, stages: Sequence[Stage], poor: set[str]
 ) -> FieldFigures:
+    """Collect a field's agreement in each kind of work and round, from which it is judged."""
     if not works:
         return FieldFigures()
     head = headline_of(works)
@@ -220,6 +229,9 @@ def _field_figures(
 
 
 def _warnings(study: Study, guidelines: list[str]) -> Iterator[Notice]:
+    """Yield warnings about mixed versions of the scheme or guidelines, and beliefs without
+    polarity.
+    """
     name, carried = study.scheme.name, study.scheme.carried
     if len(versions := {answer.label.version for answer in study.given}) > 1:
         yield Notice(name, f"its labels were made under {len(versions)} versions of the scheme")

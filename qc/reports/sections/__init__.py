@@ -1,1 +1,1 @@
-"""What a report measures, one subject in each module."""
+"""The report's subjects. Each module measures one, and has its own sentences and tables."""

@@ -1,4 +1,7 @@
-"""How far pre-tags sway people: those who saw them against those who were drawn to be blind."""
+"""Anchoring: how much seeing a pre-tag pulls annotators' answers towards it.
+
+It compares people who saw the pre-tags with people who labelled blind.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -15,39 +18,53 @@ from qc.reports.sections.judgements import Study, TurnAnswer
 from schemas.estimates import ANY, SHARE, Estimate, Interval, Observation, contrast, mean
 
 _SMALL_EFFECT = 0.1
+"""The gain in closeness to the pre-tag below which anchoring is too small to matter."""
 
 
 @dataclass(frozen=True)
 class Effect:
-    """Closeness to the pre-tag, from 0 to 1, among those who saw it and those who did not."""
+    """How much closer to the pre-tag annotators answer when they see it than when they
+    are blind.
+    """
 
     prefilled: Estimate
+    """The mean closeness to the pre-tag, from 0 to 1, of the answers of people who saw it."""
     blind: Estimate
+    """The mean closeness to the pre-tag, from 0 to 1, of the answers of people who did
+    not see it.
+    """
     difference: Estimate
+    """How much higher the closeness to the pre-tag is in pre-filled than in blind work."""
     sway: Estimate
     """The share of blind annotators' departures from the pre-tag that seeing it removes."""
 
 
 @dataclass(frozen=True)
 class Anchoring:
+    """The effect of seeing pre-tags on annotators' answers and speed, in one scheme."""
+
     prefilled_turns: int
     blind_turns: int
     randomised: bool
-    """Whether the two arms come from the same rounds, in which a draw chose the blind ones."""
+    """Whether blind and pre-filled answers come from the same rounds, split by a random draw."""
     found: bool
-    """Whether the interval of the overall difference lies above zero."""
+    """Whether pre-tags clearly sway people: the overall difference's interval lies above zero."""
     overall: Effect
     fields: dict[str, Effect]
     seconds_prefilled: Estimate
     seconds_blind: Estimate
     time_ratio: Estimate
-    """Pre-filled over blind. Times are geometric means, which a forgotten tab moves little."""
+    """The time for a pre-filled turn divided by the time for a blind one.
+
+    Times are geometric means, which a tab left open moves little.
+    """
 
 
 def anchoring(study: Study) -> Anchoring | None:
-    """None without both blind and pre-filled labels of pre-tagged turns.
+    """Measure how much seeing a pre-tag changes annotators' answers and their speed.
 
-    Sentences are left out, since nobody writes a model's sentence again by chance.
+    Return None unless pre-tagged turns have both blind and pre-filled answers. Sentence fields are
+    left out, since nobody writes a model's sentence again by chance.
     """
     used = [
         answer for answer in study.answers if answer.draft and answer.work in (BLIND, PREFILLED)
@@ -99,6 +116,7 @@ def anchoring(study: Study) -> Anchoring | None:
 
 
 def from_logs(logs: Estimate) -> Estimate:
+    """Convert an estimate of a logarithm, with its error and interval, back to the plain scale."""
     if logs.value is None or logs.se is None or logs.ci95 is None:
         return Estimate(None if logs.value is None else math.exp(logs.value), why=logs.why)
     value, (low, high) = math.exp(logs.value), np.exp(np.clip(logs.ci95, -50, 50)).tolist()
@@ -106,6 +124,7 @@ def from_logs(logs: Estimate) -> Estimate:
 
 
 def _group_mean(seen: Sequence[Observation], treated: bool, bounds: Interval = SHARE) -> Estimate:
+    """Return the mean of the pre-filled observations if `treated`, or else of the blind ones."""
     own = [o for o in seen if o.treated == treated]
     return mean([o.dialogue for o in own], [o.value for o in own], bounds)
 
@@ -113,6 +132,11 @@ def _group_mean(seen: Sequence[Observation], treated: bool, bounds: Interval = S
 def anchoring_conclusions(
     name: str, found: Anchoring | None, rest: Anchoring | None, prefilled: bool
 ) -> Iterator[str]:
+    """Yield the report's sentence on whether the named scheme's pre-tags sway annotators.
+
+    `rest` is the same measurement without rubber-stampers. `prefilled` says whether anyone
+    corrected pre-tags.
+    """
     if found is None:
         if prefilled:
             yield f"How far the {name} pre-tags sway people is unknown: nobody labelled blind."
@@ -134,6 +158,7 @@ def anchoring_conclusions(
 
 
 def anchoring_methods(found: Anchoring | None) -> Iterator[str]:
+    """Yield the methods paragraph's sentence on anchoring, if the effect has an interval."""
     if found and found.overall.difference.ci95:
         drawn = "drawn at random to be blind" if found.randomised else "of separate blind rounds"
         yield (
@@ -143,6 +168,7 @@ def anchoring_methods(found: Anchoring | None) -> Iterator[str]:
 
 
 def anchoring_table(name: str, found: Anchoring, rest: Anchoring | None) -> Table:
+    """Return the table of anchoring by field. `rest` adds a row without rubber-stampers."""
     effects = (
         {**found.fields, "overall": found.overall} if len(found.fields) > 1 else {**found.fields}
     )

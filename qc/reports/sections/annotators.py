@@ -1,4 +1,4 @@
-"""What the record shows of each annotator."""
+"""Each annotator's exam score, closeness to others, edit rate and speed, and the tables of them."""
 
 import math
 from collections import defaultdict
@@ -18,20 +18,24 @@ from qc.reports.sections.judgements import WORKS, Study, TurnAnswer
 from schemas.estimates import Estimate, Observation, contrast, mean
 
 WORDS_PER_SECOND = 10
-"""600 words a minute, more than twice an adult's usual silent reading."""
+"""The fastest reading speed that is believed: more than twice an adult's usual speed."""
 LEAST_SECONDS = 2.0
+"""The shortest time in which a turn can be answered with care, however few its words."""
 
 
 STAMPING, NOISY = "rubber_stamping", "noisy"
+"""The flags for leaving pre-tags unchecked, and for answering unlike everyone else."""
 
 
 @dataclass(frozen=True)
 class FlagKind:
+    """One kind of flag that an annotator can get, such as noisy or rushing."""
+
     title: str
     poor: bool
-    """Whether it casts doubt on all of their answers."""
+    """Whether this kind of flag casts doubt on all of the annotator's answers."""
     shown: str
-    """The page's filter for the turns that it rests on."""
+    """The filter of the HTML page that lists the turns behind this kind of flag."""
 
 
 FLAGS = {
@@ -40,11 +44,12 @@ FLAGS = {
     "rushing": FlagKind("rushing", False, "fast"),
     "drifting": FlagKind("drifting", False, "late"),
 }
+"""The kinds of flag that an annotator can get, by their keys in `--json`."""
 
 
 @dataclass(frozen=True)
 class Drift:
-    """The second half of an annotator's work against the first."""
+    """How an annotator's figures changed from the first half of their work to the second."""
 
     closeness: Estimate
     edit_rate: Estimate
@@ -53,33 +58,40 @@ class Drift:
 
 @dataclass(frozen=True, kw_only=True)
 class Annotator:
+    """The report's figures on one annotator's work in one scheme."""
+
     name: str
     scheme: str
     turns: int
     blind_turns: int
     exam: float | None
-    """The score of their newest graded exam."""
+    """The annotator's score on their newest graded exam, or None if they took none."""
     exam_passed: bool | None
     checks: Estimate
-    """Closeness to the known answers of hidden checks."""
+    """The annotator's mean closeness, from 0 to 1, to the known answers of hidden check turns."""
     planted: int
+    """How many errors were planted in the check turns that the annotator was given."""
     caught: int
+    """How many of the planted errors the annotator corrected."""
     closeness: dict[str, Estimate]
-    """To the other annotators, by kind of work."""
+    """The annotator's mean closeness to the others' answers, from 0 to 1, by kind of work."""
     edit_rate: Estimate
-    """The share of pre-tags in which they changed anything."""
+    """The share of pre-tags in which the annotator changed anything."""
     median_seconds: float | None
     too_fast: Estimate
     """The share of answers given in less time than reading the turn takes."""
     drift: Drift
     flags: dict[str, str] = field(default_factory=dict)
-    """rubber_stamping, noisy, rushing or drifting, each with its evidence."""
+    """The annotator's flags: each key of `FLAGS` that applies, with a phrase that says why."""
 
 
 def describe_annotators(
     workspace: Workspace, study: Study, checks: Sequence[Check], close: Mapping[TurnAnswer, float]
 ) -> list[Annotator]:
-    """Everyone with a label, a check or a grade in the scheme, without flags."""
+    """Return the figures of everyone who has a label, a check or an exam grade in the scheme.
+
+    `close` is each answer's closeness to the other annotators. Flags are added later.
+    """
     grades = standing_grades(workspace, study.scheme.name)
     exams = {study.names[g.annotator]: g for g in grades if g.annotator in study.names}
     work = defaultdict(list)
@@ -94,7 +106,7 @@ def describe_annotators(
 
 
 def is_edited(study: Study, answer: TurnAnswer) -> bool | None:
-    """None unless something was filled in for them."""
+    """Tell whether an annotator changed the pre-tag that they saw. Return None if they saw none."""
     draft = answer.draft
     if not draft or answer.work != PREFILLED or all(v is None for v in draft.values.values()):
         return None
@@ -102,7 +114,11 @@ def is_edited(study: Study, answer: TurnAnswer) -> bool | None:
 
 
 def is_too_fast(answer: TurnAnswer) -> bool | None:
-    """A whole dialogue's time is shared by words, so there only the speed of reading counts."""
+    """Tell whether an answer took less time than reading its turn does. Return None if untimed.
+
+    In a whole-dialogue task a turn's time is only its share by words, so `LEAST_SECONDS` does not
+    apply.
+    """
     if answer.seconds is None:
         return None
     least = 0 if answer.label.whole_dialogue else LEAST_SECONDS
@@ -110,7 +126,7 @@ def is_too_fast(answer: TurnAnswer) -> bool | None:
 
 
 def later_half(own: Sequence[TurnAnswer]) -> set[TurnAnswer]:
-    """Of one annotator's work."""
+    """Return the newer half of one annotator's answers."""
     return set(
         sorted(own, key=lambda answer: (answer.answered_at, answer.label.id))[len(own) // 2 :]
     )
@@ -124,6 +140,7 @@ def _describe(
     checks: Sequence[Check],
     exam: GradedExam | None,
 ) -> Annotator:
+    """Compute one annotator's figures from their answers, their hidden checks and their exam."""
     close = [(answer, met[answer]) for answer in own if answer in met]
     edits = [(answer, float(so)) for answer in own if (so := is_edited(study, answer)) is not None]
     timed = [(answer, answer.seconds) for answer in own if answer.seconds]
@@ -159,10 +176,12 @@ def _describe(
 
 
 def _mean(values: Sequence[tuple[TurnAnswer, float]]) -> Estimate:
+    """Return the mean of the answers' values, with an interval that resamples dialogues."""
     return mean([answer.dialogue for answer, _ in values], [value for _, value in values])
 
 
 def annotator_tables(annotators: Sequence[Annotator], scheme: str) -> Iterator[Table]:
+    """Yield a scheme's two tables on annotators: their main figures, and their speed and drift."""
     people = [person for person in annotators if person.scheme == scheme]
     work = next((w for w in WORKS if any(p.closeness[w].ci95 for p in people)), WORKS[-1])
     rows: list[Sequence[Cell]] = [

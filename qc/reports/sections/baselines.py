@@ -14,7 +14,10 @@ _SENTENCES_TRIED = 25
 
 
 def best_constant(field: Field, known: Sequence[TurnValues]) -> TurnValues:
-    """Chosen on the very labels that it is scored on, which can only favour the baseline."""
+    """Return the one value of a field that scores best if it is given at every `known` turn.
+
+    It is chosen on the very labels that it is scored on, which can only favour the baseline.
+    """
     values = [view.values[field.name] for view in known]
     tried: list[Any]
     match field:
@@ -43,4 +46,5 @@ def best_constant(field: Field, known: Sequence[TurnValues]) -> TurnValues:
 
 
 def _spread(values: Sequence[Any], most: int) -> list[Any]:
+    """Return evenly spaced values from a list: about `most` of them, or all if there are few."""
     return list(values[:: max(len(values) // most, 1)])

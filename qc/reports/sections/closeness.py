@@ -15,41 +15,51 @@ from schemas.ledger import Entry, Ledger, same_texts, wording
 from schemas.scheme import Scheme
 
 _WORDS_COMPARED = 200
-"""Edit distance is quadratic, and a sentence should have 40 words."""
+"""How many of a text's first words are compared. Edit distance is slow on long texts."""
 _NOTHING = BeliefState()
 
 
 @dataclass(frozen=True, slots=True)
 class TurnValues:
-    """One author's values for a turn, with the beliefs that their own track holds around it."""
+    """One author's field values for a turn, with their beliefs before and after that turn."""
 
     values: Values
     before: BeliefState = _NOTHING
+    """The beliefs in force just before the turn, according to this author."""
     state: BeliefState = _NOTHING
+    """The beliefs in force after the turn, according to this author."""
     raised: tuple[Entry, ...] = ()
+    """The concerns in the author's ledger that this turn raises."""
     resolved: tuple[Entry, ...] = ()
-    """The entries of their ledger that this turn opens and closes."""
+    """The concerns in the author's ledger that this turn resolves."""
 
     def has(self, field: Field) -> bool:
-        """Beliefs without polarity do not say whether a concern is open, so they do not count."""
+        """Tell whether there is a value for the field that can be compared with another author's.
+
+        Beliefs without polarity do not count, because they do not say whether a concern is open.
+        """
         if isinstance(field, BeliefList) and not all(b.polarity for b in self.state.in_force):
             return False
         return self.values.get(field.name) is not None
 
     @property
     def changes(self) -> tuple[int, tuple[int, ...]]:
-        """How many concerns the turn raises, and when those that it resolves were raised.
+        """The number of concerns that the turn raises, and the turns that raised those it resolves.
 
-        Two ledgers agree in any wording just where this is equal at every turn.
+        Two ledgers agree, wording aside, exactly when this is equal at every turn.
         """
         return len(self.raised), tuple(sorted(entry.raised for entry in self.resolved))
 
     @property
     def raised_words(self) -> tuple[str, ...]:
+        """The normalised texts of the concerns that the turn raises, sorted."""
         return tuple(sorted(wording(entry.text) for entry in self.raised))
 
 
 def views_of(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, TurnValues]:
+    """Return, by turn number, one author's values in a dialogue with the beliefs around
+    each turn.
+    """
     if not scheme.carried:
         return {turn: TurnValues(values) for turn, values in track.items()}
     states = scheme.states(dialogue, track)
@@ -64,11 +74,12 @@ def views_of(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> dict[in
 
 
 def closed_fields(scheme: Scheme) -> list[Field]:
-    """Those on which two people who never met can give the very same answer."""
+    """Return the scheme's fields that are not free sentences, so that answers can match exactly."""
     return [field for field in scheme.fields if not isinstance(field, Sentence)]
 
 
 def describe_closeness(field: Field) -> str:
+    """Return a phrase that says how two values of the field are compared, such as "same option"."""
     match field:
         case Choice():
             return "same level" if field.ordered else "same option"
@@ -85,7 +96,11 @@ def describe_closeness(field: Field) -> str:
 
 
 def closeness(field: Field, first: TurnValues, second: TurnValues) -> float | None:
-    """From 0 to 1, as `describe_closeness` says. None if either has no value."""
+    """Return how alike two authors' values for a field are, from 0 to 1.
+
+    `describe_closeness` names the measure for each kind of field. Return None if either author has
+    no value.
+    """
     if not (first.has(field) and second.has(field)):
         return None
     a, b = first.values[field.name], second.values[field.name]
@@ -106,7 +121,9 @@ def closeness(field: Field, first: TurnValues, second: TurnValues) -> float | No
 
 
 def overall_closeness(scheme: Scheme, first: TurnValues, second: TurnValues) -> float | None:
-    """The mean over the closed fields."""
+    """Return how alike two authors' labels of a turn are, averaged over all fields but
+    sentences.
+    """
     each = (closeness(field, first, second) for field in closed_fields(scheme))
     known = [value for value in each if value is not None]
     return fmean(known) if known else None
@@ -115,7 +132,10 @@ def overall_closeness(scheme: Scheme, first: TurnValues, second: TurnValues) -> 
 def scored_pairs(
     field: Scale, first: Mapping[str, int | None], second: Mapping[str, int | None]
 ) -> Iterator[tuple[str, int, int]]:
-    """The items that both scored. Where the lowest level is 0, shared zeros are left out."""
+    """Yield each item of a scale that two authors both scored, with the two scores.
+
+    Where the lowest level is 0, items that both scored 0 are left out.
+    """
     for item in field.items:
         a, b = first.get(item), second.get(item)
         if a is not None and b is not None and (a or b or field.levels[0]):
@@ -123,7 +143,9 @@ def scored_pairs(
 
 
 def answer_key(field: Field, view: TurnValues) -> Hashable:
-    """Equal for two answers that agree. None for no answer."""
+    """Return a key for a field's value that is equal for answers that agree, or None if
+    no value.
+    """
     if (value := view.values.get(field.name)) is None:
         return None
     match field:
@@ -142,12 +164,15 @@ def answer_key(field: Field, view: TurnValues) -> Hashable:
 
 
 def agree(field: Field, first: TurnValues, second: TurnValues) -> bool:
-    """A concern's words are compared at the turn that raises it, and not again later."""
+    """Tell whether two authors gave the same answer for a field at one turn.
+
+    A concern's words are compared at the turn that raises it, and not again later.
+    """
     return answer_key(field, first) == answer_key(field, second)
 
 
 def edited(field: Field, answer: TurnValues, draft: TurnValues) -> bool:
-    """Whether the annotator changed what was drafted at this turn."""
+    """Tell whether an annotator's value for a field differs from the draft's at this turn."""
     if draft.values.get(field.name) is None or answer.values.get(field.name) is None:
         return False
     if answer.values[field.name] == draft.values[field.name]:
@@ -159,7 +184,7 @@ def edited(field: Field, answer: TurnValues, draft: TurnValues) -> bool:
 
 
 def mix_ups(field: Field, first: TurnValues, second: TurnValues) -> list[tuple[str, str]]:
-    """Pairs of labels of which the first author gave one where the second gave the other."""
+    """Return the pairs of labels where the first author gave one and the second gave the other."""
     if not (first.has(field) and second.has(field)):
         return []
     a, b = first.values[field.name], second.values[field.name]
@@ -180,7 +205,11 @@ def mix_ups(field: Field, first: TurnValues, second: TurnValues) -> list[tuple[s
 
 
 def words_changed(first: str, second: str) -> float:
-    """The words to add, remove or replace (Levenshtein), as a share of the longer sentence."""
+    """Return the share of words that must be added, removed or replaced to turn one text into
+    another.
+
+    That is the Levenshtein distance in words, divided by the length of the longer text.
+    """
     a, b = words_of(first), words_of(second)
     if a == b:
         return 0.0
@@ -194,10 +223,12 @@ def words_changed(first: str, second: str) -> float:
 
 
 def words_of(text: str) -> list[str]:
+    """Return a text's first words, normalised and without the punctuation around them."""
     return [word.strip(".,;:!?\"'()") for word in normalise(text).split()[:_WORDS_COMPARED]]
 
 
 def f1(first: set[str], second: set[str]) -> float:
+    """Return the overlap of two sets as an F1 score from 0 to 1. Two empty sets score 1."""
     return 2 * len(first & second) / (len(first) + len(second)) if first or second else 1.0
 
 

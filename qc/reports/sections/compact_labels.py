@@ -10,7 +10,7 @@ from schemas.labels import Label
 
 @dataclass(frozen=True, slots=True)
 class LabelFacts:
-    """What a study reads of a `Label` and its context, which are several times its size."""
+    """A small copy of a stored label, with only what the report reads, to save memory."""
 
     id: int
     dialogue: str
@@ -19,7 +19,9 @@ class LabelFacts:
     round: str | None
     version: int
     values: Values
+    """The label's field values, in the terms of the scheme's newest version."""
     stored: Values
+    """The label's field values as they were given, in the terms of its own scheme version."""
     task: int | None
     seconds: float | None
     whole_dialogue: bool
@@ -49,15 +51,16 @@ class LabelFacts:
 
 
 class SharedValues:
-    """Gives equal values one object between them, so nothing that it returns may be changed.
+    """A pool that saves memory by making equal label values share one object.
 
-    As read, each label has its own copy of every field's and item's name.
+    Do not change anything that it returns, since other labels hold the same object.
     """
 
     def __init__(self) -> None:
         self._seen: dict[str, Any] = {}
 
     def label(self, label: Label) -> Label:
+        """Return a copy of a label whose names and values come from the pool."""
         values = self.values(label.values)
         return replace(
             label,
@@ -68,6 +71,7 @@ class SharedValues:
         )
 
     def values(self, values: Values) -> Values:
+        """Return a copy of a label's field values in which each value comes from the pool."""
         return {intern(name): self._value(value) for name, value in values.items()}
 
     def _value(self, value: Any) -> Any:

@@ -13,13 +13,18 @@ Rows = list[Sequence[Cell]]
 _MOST_ROWS = 40
 _LEAST = least_dialogues()
 _FEW = f"With under {_LEAST} dialogues there is no interval, and p cannot be below 0.05."
+"""The note under a table whose dialogues are too few for a significance test."""
 _LEVEL = 0.05
+"""The p-value below which one system's lead over another counts as significant."""
 _LOW_AC1 = 0.4
-"""Where `moderate` starts."""
+"""The mean AC1 below which the report warns that judges agree little."""
 
 
 def comparison_summary(found: ComparisonRound) -> str:
-    """A lead is called only if it stands after the correction for several dimensions."""
+    """Return one sentence on which of two systems the judges prefer, and on which dimensions.
+
+    A lead is named only if it is significant after the correction for several dimensions.
+    """
     first, second = found.systems
     if not found.judgements:
         return f"There is no judgement yet of {first} against {second}."
@@ -40,6 +45,7 @@ def comparison_summary(found: ComparisonRound) -> str:
 
 
 def comparison_details(found: ComparisonRound) -> Iterator[str]:
+    """Yield the sentences after a comparison's summary: its size, leads, agreement and cautions."""
     if found.judgements:
         yield (
             f"In the round {found.name}, {counted(len(found.judges), 'judge')} compared "
@@ -65,6 +71,7 @@ def comparison_details(found: ComparisonRound) -> Iterator[str]:
 
 
 def comparison_steps(found: ComparisonRound, command: Callable[[str], str]) -> Iterator[str]:
+    """Yield advice on what to do next in a comparison round."""
     if found.open_tasks:
         yield (
             f"Let the judges finish {found.name}, and collect their answers: "
@@ -80,6 +87,7 @@ def comparison_steps(found: ComparisonRound, command: Callable[[str], str]) -> I
 
 
 def comparison_methods(found: ComparisonRound) -> Iterator[str]:
+    """Yield the methods paragraph's sentences on a comparison round."""
     if not found.judgements:
         return
     yield (
@@ -107,14 +115,19 @@ def comparison_methods(found: ComparisonRound) -> Iterator[str]:
 
 
 def _clear(found: ComparisonRound) -> list[WinsAndLosses]:
+    """Return the dimensions on which one system's lead is significant after Holm's correction."""
     return [d for d in found.dimensions if d.p_holm < _LEVEL]
 
 
 def _ac1(found: ComparisonRound) -> list[float]:
+    """Return the judges' AC1 for each dimension on which it is defined."""
     return [a.gwet_ac1.value for a in found.agreement.values() if a.gwet_ac1.value is not None]
 
 
 def _leads(found: ComparisonRound) -> Iterator[str]:
+    """Yield a sentence on each significant lead, and then name the dimensions that are
+    not settled.
+    """
     clear = _clear(found)
     for d in clear:
         yield (
@@ -133,6 +146,7 @@ def _leads(found: ComparisonRound) -> Iterator[str]:
 
 
 def _about_judges(found: ComparisonRound) -> Iterator[str]:
+    """Yield sentences on how well the judges agree, and whether they favour the first response."""
     if ac1 := _ac1(found):
         low = ", so one judgement alone says little" if fmean(ac1) < _LOW_AC1 else ""
         yield f"The judges' agreement is a mean AC1 of {number(fmean(ac1))}{low}."
@@ -147,7 +161,7 @@ def _about_judges(found: ComparisonRound) -> Iterator[str]:
 
 
 def _leaning(found: ComparisonRound) -> list[str]:
-    """Judges who clearly give one side over 60% of their choices."""
+    """Return the judges who pick the response on one side clearly more than 60% of the time."""
     return [
         judge.name
         for judge in found.judges
@@ -156,7 +170,10 @@ def _leaning(found: ComparisonRound) -> list[str]:
 
 
 def comparison_tables(position: int, found: ComparisonRound) -> Iterator[Table]:
-    """Each title names the systems, since a table may be published by itself."""
+    """Yield the tables of one comparison round: wins, significance, scenarios and judges.
+
+    Each title names the two systems, since a table may be published by itself.
+    """
     key, against = f"comparison-{position}", " against ".join(found.systems)
     rows: Rows = [(d.title, d.win, d.tie, d.lose) for d in found.dimensions]
     notes = [
@@ -186,6 +203,7 @@ def comparison_tables(position: int, found: ComparisonRound) -> Iterator[Table]:
 
 
 def _scenarios(key: str, against: str, found: ComparisonRound) -> Iterator[Table]:
+    """Yield a comparison's tables of leads and of wins, ties and losses for each scenario."""
     each = [(scenario, d) for scenario in found.scenarios for d in scenario.dimensions]
     rows: Rows = [(s.name, d.title, d.difference, PValue(d.p), PValue(d.p_holm)) for s, d in each]
     sizes = ", ".join(f"{s.name} {s.dialogues:,}" for s in found.scenarios)
@@ -202,6 +220,7 @@ def _scenarios(key: str, against: str, found: ComparisonRound) -> Iterator[Table
 
 
 def _judges(key: str, against: str, found: ComparisonRound) -> Iterator[Table]:
+    """Yield a comparison's table of agreement between judges, and its table of each judge."""
     rows: Rows = [
         (a.measured, a.shared_items, a.percent.value, a.gwet_ac1, a.fleiss_kappa)
         for a in found.agreement.values()
@@ -232,5 +251,5 @@ def _judges(key: str, against: str, found: ComparisonRound) -> Iterator[Table]:
 
 
 def _mark(p: float) -> str:
-    """Those of TTBYS's Table VIII."""
+    """Return the significance mark for a p-value: ‡ below 0.05, † below 0.1, and otherwise none."""
     return "‡" if p < 0.05 else "†" if p < 0.1 else ""

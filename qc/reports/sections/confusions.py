@@ -20,25 +20,33 @@ from schemas.estimates import SHARE, Estimate, Floats, Jackknife, sum_by
 _PAIRS_TRIED = 3
 _LEAST_ITEMS = 8
 _LEAST_SHARE = 0.1
+"""The smallest share of all disagreements that a pair of labels needs to be called confused."""
 _EXCESS_ODDS = 2
+"""How many times the odds of random slips a pair's share of disagreements must reach."""
 _TOLD_APART = 0.667
-"""Agreement beyond chance, among answers that are one of the two."""
+"""The agreement beyond chance on two labels at which annotators count as telling them apart."""
 _FALSE_ALARMS = 0.05
+"""The accepted chance that any one of several tests gives a false finding."""
 
 
 @dataclass(frozen=True)
 class MixUp:
-    """Two labels of which one annotator gave one where another gave the other."""
+    """A pair of labels that annotators swap: one gave the first where another gave the second."""
 
     field: str
     labels: tuple[str, str]
     times: int
+    """How many pairs of answers swap these two labels."""
     disagreements: int
-    """How often two annotators differed on the field at all."""
+    """How many pairs of answers differ on this field in any way."""
 
 
 def corrected_interval(estimate: Estimate, tests: int) -> tuple[float, float]:
-    """Its interval, with each end moved so that one of so many tests rarely passes by chance."""
+    """Return an estimate's interval, rescaled for being one of `tests` one-sided tests.
+
+    With this Bonferroni correction, chance alone rarely passes any of them. An estimate without an
+    interval gets an infinite one.
+    """
     if estimate.value is None or estimate.ci95 is None:
         return -np.inf, np.inf
     factor = float(ndtri(_FALSE_ALARMS / tests) / ndtri(0.025))
@@ -47,20 +55,23 @@ def corrected_interval(estimate: Estimate, tests: int) -> tuple[float, float]:
 
 
 def common_pairs(field: str, ratings: Ratings, most: int) -> list[MixUp]:
-    """The commonest mix-ups, whether or not they stand out."""
+    """Return the `most` pairs of labels that raters swap most often, even if chance
+    explains that.
+    """
     names, _ = _members(ratings)
     total = int(_differing(ratings).sum())
     return [MixUp(field, (names[a], names[b]), n, total) for (a, b), n in _ranked(ratings)[:most]]
 
 
 def confused_pairs(field: str, ratings: Ratings) -> Iterator[MixUp]:
+    """Yield the pairs of labels that raters swap clearly more often than random slips would."""
     ranked = _ranked(ratings)
     if not ranked:
         return
     names, members = _members(ratings)
 
     def holding(label: int, lacking: int | None = None) -> Floats:
-        """For each item, how many of its ratings hold the one label and not the other."""
+        """Count, for each item, the ratings that include `label` and do not include `lacking`."""
         held = np.array([label in each and lacking not in each for each in members], dtype=float)
         return np.asarray(ratings.counts @ held)
 
@@ -90,7 +101,7 @@ def confused_pairs(field: str, ratings: Ratings) -> Iterator[MixUp]:
 
 
 def _members(ratings: Ratings) -> tuple[tuple[str, ...], list[set[int]]]:
-    """The labels that can be mixed up, and which of them each rating's label holds."""
+    """Return the names of the single labels, and for each possible rating the labels in it."""
     if ratings.sets is None:
         return ratings.labels, [{code} for code in range(len(ratings.labels))]
     codes = {option: code for code, option in enumerate(ratings.options)}
@@ -98,6 +109,7 @@ def _members(ratings: Ratings) -> tuple[tuple[str, ...], list[set[int]]]:
 
 
 def _ranked(ratings: Ratings) -> list[tuple[tuple[int, int], int]]:
+    """Return each pair of label codes that raters swapped, with how often, the commonest first."""
     _, members = _members(ratings)
     found: Counter[tuple[int, int]] = Counter()
     for _, first, second, pairs in ratings.clashes():
@@ -112,12 +124,12 @@ def _ranked(ratings: Ratings) -> list[tuple[tuple[int, int], int]]:
 
 
 def _differing(ratings: Ratings) -> Floats:
-    """For each item, how many pairs of its ratings differ."""
+    """Return, for each item, how many pairs of its ratings differ."""
     return np.asarray((ratings.size**2 - ratings.counts.power(2).sum(axis=1)) / 2)
 
 
 def _usual_share(shares: Floats, a: int, b: int, positions: Floats | None) -> float:
-    """The most of the disagreements that the pair gets from slips that do not single it out.
+    """Return the largest share of disagreements that random slips would give labels `a` and `b`.
 
     A slip may land on labels as often as they are used, on any label alike, or on a neighbour.
     """
@@ -131,6 +143,7 @@ def _usual_share(shares: Floats, a: int, b: int, positions: Floats | None) -> fl
 
 
 def _share(ratings: Ratings, part: Floats, whole: Floats) -> Estimate:
+    """Return the sum of `part` over the sum of `whole`, with a jackknife interval."""
     parts, wholes = (sum_by(ratings.group, values, ratings.groups) for values in (part, whole))
     with np.errstate(divide="ignore", invalid="ignore"):
         left_out = (parts.sum() - parts) / (wholes.sum() - wholes)
@@ -139,6 +152,7 @@ def _share(ratings: Ratings, part: Floats, whole: Floats) -> Estimate:
 
 
 def mix_up_table(key: str, whose: str, pairs: Sequence[MixUp]) -> Table:
+    """Return the table of the pairs of labels that annotators swap most often."""
     rows: list[Sequence[Cell]] = [
         (
             m.field,

@@ -1,4 +1,7 @@
-"""The labelled data in figures: ToM-BPD's Tables III and IV and Figure 2, for any scheme."""
+"""Statistics of the labelled data: its size, label counts, and labels through a dialogue.
+
+These are ToM-BPD's Tables III and IV and Figure 2, for any scheme.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -22,41 +25,51 @@ from schemas.labels import Label
 from schemas.scheme import Scheme
 
 _TAKEN = ("annotators", "drift", "anchoring", "replacement", "statistics", "course")
+"""The names of other tables, which a field's table of label counts must not reuse."""
 PROGRESS = (0, 20, 40, 60, 80, 100)
-"""Percent of the way through a dialogue. Each dialogue gives its nearest turn to each point."""
+"""The points, in percent of the way through a dialogue, at which labels are charted.
+
+Each dialogue gives its nearest turn to each point.
+"""
 
 
 @dataclass(frozen=True)
 class Use:
-    """How often one label is given, or one item is scored above zero."""
+    """How often one label is given in the data, or one item of a scale is scored above zero."""
 
     field: str
     category: str
     label: str
     count: int
     share: float
-    """Of all that the field's labels are given."""
+    """This label's count as a share of the counts of all the field's labels."""
     turns: int
-    """Those that were labelled while it was on offer."""
+    """How many turns were labelled under a version of the scheme that offered this label."""
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """The size and label statistics of one scheme's labelled dialogues."""
+
     source: str
-    """`accepted labels`, or `unchecked pre-tags` while nothing is accepted."""
+    """Which labels were counted: `accepted labels`, or `unchecked pre-tags` if none is accepted."""
     dialogues: int
     utterances: int
     turns: int
     means: dict[str, float]
+    """Averages such as the words in an utterance, by their titles."""
     uses: list[Use]
     course: dict[str, dict[str, list[float | None]]]
-    """Field to series to its value at each point of PROGRESS."""
+    """The chart's lines: by field and line name, the mean value at each point of `PROGRESS`."""
     units: dict[str, str]
-    """What each field's series measure."""
+    """By field, the title of the chart's vertical axis, such as "Share of turns"."""
 
 
 def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
-    """None if the scheme has neither accepted labels nor pre-tags. Twins count once."""
+    """Compute the statistics of a scheme's accepted labels, or of its pre-tags if none is accepted.
+
+    Return None if there are neither. A dialogue that was imported twice counts once.
+    """
     accepted, unknown = (
         bool(Counts(workspace, scheme.name).accepted()),
         unknown_options(workspace, scheme),
@@ -107,6 +120,7 @@ def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
 def _labelled(
     workspace: Workspace, scheme: Scheme, accepted: bool
 ) -> Iterator[tuple[Dialogue, dict[int, Label], dict[int, TurnValues]]]:
+    """Yield each dialogue that counts, with its accepted labels or pre-tags and their values."""
     counted = chosen_dialogues(workspace, scheme.name) - {*discarded_dialogues(workspace)}
     for dialogue in (d for d in iter_dialogues(workspace, scheme.name) if d.id in counted):
         labels = accepted_labels(workspace, dialogue.id)
@@ -120,7 +134,10 @@ def _labelled(
 
 
 def _given(field: Field, view: TurnValues, later: Collection[Option]) -> dict[str, float]:
-    """For each option or item that was on offer: 1 or 0, or its score."""
+    """Return 1 or 0 for whether each option of a field was chosen, or each scale item's score.
+
+    The options in `later` were not on offer for this label, and are left out.
+    """
     value, names = view.values[field.name], [name for name in field.names if name not in later]
     match field:
         case Choice():
@@ -136,10 +153,12 @@ def _given(field: Field, view: TurnValues, later: Collection[Option]) -> dict[st
 
 
 def _is_number(field: Field) -> bool:
+    """Tell whether a field is a choice among ordered numbers, which can be averaged."""
     return isinstance(field, Choice) and field.ordered and field.numeric
 
 
 def _series(field: Field, view: TurnValues, given: dict[str, float]) -> dict[str, float]:
+    """Return what one turn adds to each line of a field's chart, by the line's name."""
     if _is_number(field):
         return {f"mean {field.name}": view.values[field.name]}
     if not isinstance(field, BeliefList) or not view.has(field):
@@ -153,6 +172,7 @@ def _series(field: Field, view: TurnValues, given: dict[str, float]) -> dict[str
 
 
 def _unit(field: Field) -> str:
+    """Return the title of the vertical axis of a field's chart."""
     if isinstance(field, BeliefList):
         return "Share of the beliefs in force" if field.positive else "Mean number open"
     if isinstance(field, Scale):
@@ -161,6 +181,7 @@ def _unit(field: Field) -> str:
 
 
 def _amount(field: Field, view: TurnValues) -> Iterator[tuple[str, float]]:
+    """Yield a title and one turn's number for a field's average, such as its count of words."""
     value = view.values[field.name]
     match field:
         case Choice():
@@ -183,6 +204,7 @@ def _amount(field: Field, view: TurnValues) -> Iterator[tuple[str, float]]:
 def _uses(
     field: Field, uses: Counter[tuple[str, str]], offered: Counter[tuple[str, str]]
 ) -> Iterator[Use]:
+    """Yield the count and share of each of a field's labels, category by category."""
     total = sum(count for (name, _), count in uses.items() if name == field.name)
     groups: Mapping[str, Sequence[str]] = {}
     if isinstance(field, Choices):
@@ -198,10 +220,12 @@ def _uses(
 
 
 def distribution_key(scheme: str, field: str) -> str:
+    """Return the file name, without a suffix, of the table of a field's label counts."""
     return f"{scheme}-{field}" + ("-distribution" if field in _TAKEN else "")
 
 
 def dataset_tables(name: str, data: Dataset) -> Iterator[Table]:
+    """Yield a scheme's table of sizes and averages, and a table of label counts for each field."""
     rows: list[Sequence[Cell]] = [("Dialogues", data.dialogues), ("Utterances", data.utterances)]
     rows += [("Labelled turns", data.turns), *data.means.items()]
     notes = [f"From the {data.source}."]

@@ -19,23 +19,30 @@ from schemas.fields import BeliefList, Choice, Choices, Field, Scale
 
 _TURNS_SHOWN = 8
 MIX_UPS_SHOWN = 5
+"""How many of the most often swapped pairs of labels are listed for each field."""
 HISTORY_SHOWN = 6
+"""How many earlier utterances are shown before a turn on which annotators differ."""
 
 
 @dataclass(frozen=True)
 class Disagreement:
+    """A turn on which annotators differ, with its text and everyone's answers."""
+
     dialogue_id: str
     turn: int
     work: str
     closeness: float
     utterances: list[dict[str, str]]
-    """`speaker` and `text`, ending with the turn's own."""
+    """The `speaker` and `text` of the last few utterances, ending with the turn's own."""
     answers: dict[str, dict[str, list[str]]]
-    """Annotator to field to lines."""
+    """Each annotator's answer as lines of text, by annotator and then by field."""
 
 
 def group_equal_answers(field: Field, group: Sequence[TurnAnswer]) -> list[list[TurnAnswer]]:
-    """The group parted into those whom `closeness` cannot tell apart."""
+    """Split a turn's answers into groups that have the same value for a field.
+
+    Beliefs count as the same if they agree on whether any concern is open.
+    """
     found: dict[Hashable, list[TurnAnswer]] = defaultdict(list)
     for answer in group:
         beliefs = isinstance(field, BeliefList)
@@ -48,13 +55,16 @@ def group_equal_answers(field: Field, group: Sequence[TurnAnswer]) -> list[list[
 def differing_pairs(
     field: Field, group: Sequence[TurnAnswer]
 ) -> Iterator[tuple[TurnValues, TurnValues, int]]:
-    """Each two answers that differ, and how many pairs of annotators gave them."""
+    """Yield each two different values given for a field, and how many pairs of people gave them."""
     for first, second in combinations(group_equal_answers(field, group), 2):
         yield first[0].view, second[0].view, len(first) * len(second)
 
 
 def closeness_to_others(study: Study) -> dict[TurnAnswer, float]:
-    """The mean over the closed fields, for each label that has a rival."""
+    """Return each answer's mean closeness, from 0 to 1, to other annotators' answers to its turn.
+
+    Sentence fields do not count. An answer with nothing to compare it to is left out.
+    """
     found: dict[TurnAnswer, list[float]] = defaultdict(list)
     for field in closed_fields(study.scheme):
         for group in comparable_groups(study.answers, field):
@@ -71,6 +81,7 @@ def closeness_to_others(study: Study) -> dict[TurnAnswer, float]:
 
 
 def common_mix_ups(study: Study) -> list[MixUp]:
+    """Return the pairs of labels that annotators swap most often, a few for each field."""
     found = []
     for field in (f for f in study.scheme.fields if isinstance(f, Choice | Choices | Scale)):
         pairs: Counter[tuple[str, str]] = Counter()
@@ -88,7 +99,7 @@ def common_mix_ups(study: Study) -> list[MixUp]:
 def worst_turns(
     workspace: Workspace, study: Study, close: Mapping[TurnAnswer, float]
 ) -> list[Disagreement]:
-    """The least close turn of each of the dialogues with the least close turns."""
+    """Return the few turns on which annotators differ most, at most one from each dialogue."""
     groups = defaultdict(list)
     for answer in close:
         groups[answer.dialogue, answer.turn, answer.work].append(answer)

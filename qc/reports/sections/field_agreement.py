@@ -19,12 +19,13 @@ from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.ledger import wording
 
 ENOUGH_BLIND_TURNS = 30
-"""With this many shared blind turns, the headline is the blind figure whatever else there is."""
+"""The number of shared turns from which blind work gives the figure that the report quotes."""
 Works = dict[str, MeasuredField]
+"""One field's agreement, by kind of work: blind, imported or pre-filled."""
 
 
 def measure_fields(study: Study) -> dict[str, Works]:
-    """By field and then by kind of work. Different kinds of work are never pooled."""
+    """Measure the agreement on each field of a study, separately for each kind of work."""
     found: dict[str, Works] = {}
     by_work = {work: study.of(work) for work in WORKS}
     for field in study.scheme.fields:
@@ -37,7 +38,11 @@ def measure_fields(study: Study) -> dict[str, Works]:
 
 
 def headline_of(works: Mapping[str, MeasuredField]) -> MeasuredField:
-    """The most independent work, unless there is too little of it to contradict the next."""
+    """Choose which kind of work gives the agreement figure that the report quotes for a field.
+
+    Blind work comes before imported work, and that before pre-filled work, unless it has too few
+    shared turns and does not contradict the other.
+    """
     best, *rest = (works[work] for work in (PREFILLED, IMPORTED, BLIND) if work in works)
     for each in rest:
         new, old = each.agreement, best.agreement
@@ -50,6 +55,7 @@ def headline_of(works: Mapping[str, MeasuredField]) -> MeasuredField:
 
 
 def _measure(field: Field, given: Sequence[TurnAnswer]) -> MeasuredField:
+    """Measure the agreement among answers to one field, in the way that suits its kind."""
     match field:
         case Choice():
             return _options(field, given)
@@ -68,6 +74,7 @@ def _measure(field: Field, given: Sequence[TurnAnswer]) -> MeasuredField:
 def _records(
     field: Field, given: Sequence[TurnAnswer], label: Callable[[TurnAnswer], Any]
 ) -> list[tuple[str, Hashable, str, Any]]:
+    """Return (dialogue, question, annotator, label) for each answer to which `label` gives one."""
     return [
         (answer.dialogue, answer.question(field), answer.annotator, x)
         for answer in given
@@ -76,14 +83,17 @@ def _records(
 
 
 def _yes_or_no_ratings(records: Sequence[Record], no: str, yes: str) -> Ratings:
+    """Code records whose labels are False or True as ratings, with the names `no` and `yes`."""
     return code_ratings(records, (False, True), names=(no, yes))
 
 
 def _with_agreement(own: MeasuredField, **changes: Any) -> MeasuredField:
+    """Return a copy of a measured field with some attributes of its agreement replaced."""
     return replace(own, agreement=replace(own.agreement, **changes))
 
 
 def _options(field: Choice, given: Sequence[TurnAnswer]) -> MeasuredField:
+    """Measure the agreement on a field in which one option is chosen."""
     places = {o: o if field.numeric else index for index, o in enumerate(field.options)}
     records = _records(field, given, lambda answer: places[answer.view.values[field.name]])
     names = [field.describe(option) for option in field.options]
@@ -93,6 +103,9 @@ def _options(field: Choice, given: Sequence[TurnAnswer]) -> MeasuredField:
 
 
 def _sets(field: Choices, given: Sequence[TurnAnswer]) -> MeasuredField:
+    """Measure the agreement on a field with several choices: on the whole set, and on
+    each option.
+    """
     records = _records(field, given, lambda answer: answer.view.values[field.name])
     own = measured(code_sets(records, field.options, empty_allowed=field.allow_none))
     parts = dict(own.agreement.parts)
@@ -105,7 +118,10 @@ def _sets(field: Choices, given: Sequence[TurnAnswer]) -> MeasuredField:
 
 
 def _scores(field: Scale, given: Sequence[TurnAnswer]) -> MeasuredField:
-    """Where 0 means "not there", percent and AC1 leave out what everyone scored 0."""
+    """Measure the agreement on a scale field, pooled over all of its items.
+
+    Where 0 means "not there", percent agreement and AC1 leave out what everyone scored 0.
+    """
     records: list[Record] = [
         (answer.dialogue, answer.turn, answer.annotator, field.levels[0]) for answer in given
     ]
@@ -145,12 +161,17 @@ def _scores(field: Scale, given: Sequence[TurnAnswer]) -> MeasuredField:
 
 
 def _scored(ratings: Ratings) -> Ratings:
-    """Without the missing scores. Where none is missing, a scale's items share their arrays."""
+    """Return the ratings without those whose score is missing. They are not copied if none is."""
     given = ratings.label >= 0
     return ratings if given.all() else ratings.keep(given)
 
 
 def _sentences(field: Sentence, given: Sequence[TurnAnswer]) -> MeasuredField:
+    """Measure the agreement on a sentence field.
+
+    In pre-filled work that is agreement on whether to edit the draft. Otherwise it is the overlap
+    of the words.
+    """
     if given[0].work != PREFILLED:
         ratings = code_ratings(_records(field, given, lambda _: True), (True,))
         reason = "sentences that people wrote themselves have no labels to count"
@@ -189,7 +210,10 @@ def _sentences(field: Sentence, given: Sequence[TurnAnswer]) -> MeasuredField:
 
 
 def _ledgers(field: BeliefList, given: Sequence[TurnAnswer]) -> MeasuredField:
-    """As `Ledger.agrees` compares: first the turns in any wording, and then the words."""
+    """Measure the agreement on a beliefs field: on when concerns are raised and resolved.
+
+    How alike their words are is measured separately.
+    """
     records = _records(field, given, lambda answer: answer.view.changes)
     kinds = sorted({record[3] for record in records})
     names = [describe_changes(field, kind) for kind in kinds]
@@ -229,6 +253,7 @@ def _ledgers(field: BeliefList, given: Sequence[TurnAnswer]) -> MeasuredField:
 
 
 def describe_changes(field: BeliefList, changes: tuple[int, tuple[int, ...]]) -> str:
+    """Return a phrase for how many concerns a turn raises, and which earlier ones it resolves."""
     raised, resolved = changes
     parts = [f"{raised} {field.raised}"] if raised else []
     if resolved:
@@ -239,7 +264,7 @@ def describe_changes(field: BeliefList, changes: tuple[int, tuple[int, ...]]) ->
 def _word_overlap(
     groups: Sequence[Sequence[TurnAnswer]], text: Callable[[TurnAnswer], str]
 ) -> Estimate:
-    """The mean F1 of the words, over the pairs within each group."""
+    """Return the mean word overlap (F1) between each two texts that answer the same question."""
     rows = []
     for group in groups:
         words = [set(words_of(text(answer))) for answer in group]

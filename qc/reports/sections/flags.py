@@ -1,7 +1,7 @@
-"""Singling out annotators.
+"""Flagging annotators as rubber-stamping, noisy, rushing or drifting.
 
-A flag needs a gap that is both beyond chance and large enough to matter, because someone's work
-is at stake. Each flag carries its evidence, for the lead to judge.
+A flag needs a gap that is both beyond chance and large enough to matter, because someone's work is
+at stake. Each flag says why it was given, for the lead to judge.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -20,16 +20,21 @@ from qc.reports.sections.strays import Stray, find_strays
 from schemas.estimates import Estimate, Observation, contrast
 
 _CAREFUL_CATCH_RATE = 0.7
+"""The share of planted errors that a careful annotator is expected to correct."""
 _UNLIKELY = 0.01
 _RARE_EDITS = 0.1
+"""The share of pre-tags edited below which an annotator may be rubber-stamping."""
 _NEAR_RANDOM = 0.25
 _RUSHED_SHARE = 0.25
+"""The share of too fast answers above which an annotator is flagged as rushing."""
 _CHECK_MARGIN = 0.05
 _DRIFT_MARGIN = 0.05
 
 
 @dataclass(frozen=True)
 class Flag:
+    """One flag on one annotator, with a phrase that gives the figures behind it."""
+
     annotator: str
     scheme: str | None
     kind: str
@@ -37,6 +42,7 @@ class Flag:
 
     @property
     def poor(self) -> bool:
+        """Whether the flag casts doubt on all of the annotator's answers, as noisy does."""
         return FLAGS[self.kind].poor
 
 
@@ -45,7 +51,10 @@ def flag_annotators(
     checks: Sequence[Check],
     fields: Sequence[tuple[str, MeasuredField]],
 ) -> tuple[list[Annotator], list[str]]:
-    """The annotators with their flags, and the names of those who are only at odds."""
+    """Decide each annotator's flags, and return the annotators with their flags set.
+
+    Also return the names of people who agree little, where nothing shows which of them is wrong.
+    """
     stampers = {a.name: "; ".join(_stamping(a, annotators)) for a in annotators}
     stampers = {name: evidence for name, evidence in stampers.items() if evidence}
     strays = find_strays(fields, stampers)
@@ -64,6 +73,7 @@ def flag_annotators(
 
 
 def describe_stray(stray: Stray) -> str:
+    """Return a phrase that says how a noisy annotator differs from the rest, with both alphas."""
     own, others = stray.agreement.own.value or 0, stray.agreement.others.value or 0
     lead = "answers almost at random: " if stray.agreement.own.surely_below(_NEAR_RANDOM) else ""
     if stray.lean:
@@ -77,6 +87,9 @@ def describe_stray(stray: Stray) -> str:
 
 
 def _stamping(own: Annotator, everyone: Sequence[Annotator]) -> Iterator[str]:
+    """Yield each sign that an annotator accepts pre-tags unread: missed errors, or very
+    few edits.
+    """
     if own.planted and bdtr(own.caught, own.planted, _CAREFUL_CATCH_RATE) < _UNLIKELY:
         yield f"caught {own.caught} of {own.planted} planted errors"
     # Whoever catches the planted errors reads, and may simply have had good pre-tags.
@@ -92,12 +105,16 @@ def _stamping(own: Annotator, everyone: Sequence[Annotator]) -> Iterator[str]:
 
 
 def _rushing(own: Annotator) -> str | None:
+    """Return why an annotator is flagged as rushing, or None if few answers were too fast."""
     if not own.too_fast.surely_above(_RUSHED_SHARE):
         return None
     return f"gave {own.too_fast.value:.0%} of the answers faster than the turn can be read"
 
 
 def _drifting(own: Annotator, everyone: Sequence[Annotator]) -> Iterator[str]:
+    """Yield a phrase for each of edit rate and closeness that clearly fell in an annotator's later
+    work.
+    """
     changes = {"edit rate": own.drift.edit_rate}
     # One person's decline also lowers their partners' closeness, but by less.
     falls = [a.drift.closeness for a in everyone if a.drift.closeness.surely_below(-_DRIFT_MARGIN)]
@@ -109,7 +126,11 @@ def _drifting(own: Annotator, everyone: Sequence[Annotator]) -> Iterator[str]:
 
 
 def _failing_checks(checks: Sequence[Check], left_out: Collection[str]) -> dict[str, str]:
-    """The worst first, and then the rest without them."""
+    """Return the annotators who score clearly below the others on hidden checks, each with a
+    reason.
+
+    The worst one is taken out, and then the rest are compared again.
+    """
     found: dict[str, str] = {}
     while known := [c for c in checks if c.annotator not in left_out and c.annotator not in found]:
         gaps = {
@@ -129,10 +150,14 @@ def _failing_checks(checks: Sequence[Check], left_out: Collection[str]) -> dict[
 
 
 def _points(change: Estimate) -> str:
+    """Return the size of a change in a share as text, such as "12 points"."""
     return f"{abs(change.value or 0) * 100:.0f} points"
 
 
 def flag_conclusions(flags: Sequence[Flag], at_odds: Sequence[str]) -> Iterator[str]:
+    """Yield the report's sentences on who is flagged and why, and on people who are
+    only at odds.
+    """
     many = len({flag.scheme for flag in flags}) > 1
     people: dict[str, list[Flag]] = {}
     for flag in flags:
@@ -151,6 +176,7 @@ def flag_conclusions(flags: Sequence[Flag], at_odds: Sequence[str]) -> Iterator[
 
 
 def flag_table(flags: Sequence[Flag]) -> Table:
+    """Return the table of annotators' flags, each with its reason and a link to its turns."""
     rows: list[Sequence[Cell]] = []
     for flag in flags:
         kind = FLAGS[flag.kind]

@@ -1,4 +1,4 @@
-"""Annotators' labels for one scheme, each beside the pre-tag that they saw or were spared."""
+"""Loading a study: annotators' answers in one scheme, each beside the pre-tag of its turn."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -31,26 +31,37 @@ from schemas.scheme import Scheme
 from schemas.versions import Versions
 
 WORKS = (BLIND, IMPORTED, PREFILLED)
+"""The kinds of labelling work, from the most to the least independent of pre-tags."""
 Unknown = Mapping[str, frozenset[Option]]
+"""By field name, the options that were added to the scheme after a label was given."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class TurnAnswer:
-    """One annotator's label for one turn."""
+    """One annotator's label for one turn, with the pre-tag and the conditions in which
+    it was made.
+    """
 
     label: LabelFacts
     annotator: str
     work: str
-    """Blind, imported, or pre-filled: made after seeing any pre-tag of the dialogue."""
+    """The kind of work: blind, imported, or pre-filled if the annotator saw a pre-tag of the
+    dialogue.
+    """
     view: TurnValues
+    """The values that the annotator gave, with their beliefs around the turn."""
     draft: TurnValues | None
-    """The pre-tag on their screen or, if they were blind, the one that would have been."""
+    """The pre-tag that the annotator saw or, in blind work, would have seen.
+
+    None if there is none.
+    """
     drafter: str | None
+    """The name of the run or other author that made the pre-tag."""
     words: int
-    """How much there was to read in the turn."""
+    """The number of words in the turn's utterances."""
     answered_at: str
     unknown: Unknown
-    """By field, the options that came only after this label was given."""
+    """By field, the options that were added to the scheme after this answer was given."""
 
     @property
     def dialogue(self) -> str:
@@ -62,25 +73,31 @@ class TurnAnswer:
 
     @property
     def seconds(self) -> float | None:
+        """The time that the annotator spent on the turn, or None if it is not known."""
         seconds = self.label.seconds
         return seconds if seconds and seconds > 0 else None
 
     def question(self, field: Field) -> Hashable:
-        """Within a dialogue. People who had different options did not answer the same one."""
+        """Return a key that is equal, within a dialogue, for answers to the same turn and options.
+
+        People who were offered different options for the field are not compared.
+        """
         return self.turn, self.unknown[field.name]
 
 
 @dataclass(frozen=True)
 class Study:
+    """All the annotators' answers in one scheme that a report counts."""
+
     scheme: Scheme
     given: list[TurnAnswer]
-    """In every round, and for each turn and person the newest answer last."""
+    """Every answer from every round. Of one person's answers to a turn, the newest comes last."""
     names: Mapping[int, str]
-    """By author id, what to call each annotator who counts."""
+    """By author id, the name to show for each annotator whose work counts."""
 
     @cached_property
     def answers(self) -> list[TurnAnswer]:
-        """Of someone who labelled a turn twice in one kind of work, only the newer label."""
+        """Each annotator's newest answer for each turn and kind of work."""
         return [
             *{
                 (answer.dialogue, answer.turn, answer.work, answer.annotator): answer
@@ -89,16 +106,20 @@ class Study:
         ]
 
     def of(self, work: str) -> list[TurnAnswer]:
+        """Return the newest answers in one kind of work, such as blind."""
         return [answer for answer in self.answers if answer.work == work]
 
     def only(self, wanted: Callable[[TurnAnswer], bool]) -> "Study":
+        """Return a copy of the study with only the answers for which `wanted` is true."""
         return replace(self, given=list(filter(wanted, self.given)))
 
     def without(self, annotators: Collection[str]) -> "Study":
+        """Return the study without the answers of the named annotators."""
         return self.only(lambda answer: answer.annotator not in annotators) if annotators else self
 
 
 def by_turn(answers: Iterable[TurnAnswer]) -> dict[tuple[str, int], list[TurnAnswer]]:
+    """Group answers by their dialogue id and turn number."""
     groups = defaultdict(list)
     for answer in answers:
         groups[answer.dialogue, answer.turn].append(answer)
@@ -106,7 +127,10 @@ def by_turn(answers: Iterable[TurnAnswer]) -> dict[tuple[str, int], list[TurnAns
 
 
 def comparable_groups(answers: Iterable[TurnAnswer], field: Field) -> list[list[TurnAnswer]]:
-    """The groups of two or more who answered the same question in the same kind of work."""
+    """Return the groups of two or more answers to a field that can be compared with each other.
+
+    The answers in a group share their turn, their kind of work and the options on offer.
+    """
     groups = defaultdict(list)
     for answer in answers:
         if answer.view.has(field):
@@ -140,13 +164,14 @@ def annotator_names(
 
 
 def is_simulated(workspace: Workspace) -> bool:
+    """Tell whether any annotator in the workspace is simulated and not a person."""
     return any(author.origin == "model" for author in authors(workspace, "annotator").values())
 
 
 def round_tracks(labels: Iterable[Label], wanted: Collection[int]) -> list[list[Label]]:
-    """The labels of each wanted author and round, oldest track first.
+    """Group the labels of the `wanted` authors by author and round, the oldest group first.
 
-    An answer to an outdated task only completes somebody else's label, and has no track.
+    Answers to outdated tasks are left out, since they only complete somebody else's label.
     """
     tracks = defaultdict(list)
     for label in labels:
@@ -156,7 +181,9 @@ def round_tracks(labels: Iterable[Label], wanted: Collection[int]) -> list[list[
 
 
 def unknown_options(workspace: Workspace, scheme: Scheme) -> Callable[[int], Unknown]:
-    """For a version of the scheme: by field, the present options that it did not offer."""
+    """Return a function that gives, for a scheme version, each field's options that were added
+    later.
+    """
     versions = workspace.schemes.versions(scheme.name)
 
     @cache
@@ -169,7 +196,10 @@ def unknown_options(workspace: Workspace, scheme: Scheme) -> Callable[[int], Unk
 
 
 def load_study(workspace: Workspace, scheme: Scheme, names: Mapping[int, str]) -> Study:
-    """Discarded dialogues count too: leaving out the hard ones would flatter agreement."""
+    """Load the answers of the annotators in `names` for a scheme, each with its pre-tag.
+
+    Discarded dialogues count too, since leaving out the hard ones would flatter agreement.
+    """
     # `names` already says who counts.
     everyone, reader = authors(workspace), EvidenceReader(workspace, scheme.name, Policy())
     usual, unknown = (
@@ -204,12 +234,15 @@ def load_study(workspace: Workspace, scheme: Scheme, names: Mapping[int, str]) -
 
 
 def _drafter_name(author: Author) -> str:
-    """After a change of the scheme, a task is filled in from a person's label."""
+    """Return the name to show for a draft's author. If that is a person, it is "an annotator"."""
     return "an annotator" if author.kind == "annotator" else author.name
 
 
 def describe_lapsed_answers(study: Study, versions: Versions, field: str) -> str:
-    """Words for the answers that a split or a drop took out of a field's figures, if any."""
+    """Return a phrase that counts a field's answers that a change of the scheme made unusable.
+
+    That happens when an option is split or dropped. Return "" if there are none.
+    """
     count = sum(
         label.stored.get(descent.earlier.name) is not None and label.values.get(field) is None
         for label in (answer.label for answer in study.given)
@@ -227,6 +260,9 @@ def _labels_with_drafts(
     usual: Mapping[str | None, list[int]],
     shared: SharedValues,
 ) -> Iterator[tuple[Label, TurnValues, TurnValues | None, int | None]]:
+    """Yield each annotator's label in a dialogue, with its values, its draft and the draft's
+    author.
+    """
     workspace, author_of = reader.workspace, label_authors(reader.workspace, dialogue.id)
     labels = [*map(shared.label, reader.labels_by_round(dialogue))]
     runs = {one for one in author_of.values() if reader.authors[one].kind == "run"}
@@ -263,7 +299,11 @@ def _labels_with_drafts(
 def _usual_drafters(
     workspace: Workspace, scheme: Scheme, everyone: Mapping[int, Author]
 ) -> dict[str | None, list[int]]:
-    """By round, the authors whose labels it showed most, and then the run that it names."""
+    """Return, by round name, the ids of the authors whose drafts the round showed, commonest first.
+
+    The run in the round's settings comes last. Blind answers are compared with these authors'
+    drafts.
+    """
     usual = authors_shown(workspace, scheme.name)
     runs = {author.name: author.id for author in everyone.values() if author.kind == "run"}
     for round_ in all_rounds(workspace, scheme.name):

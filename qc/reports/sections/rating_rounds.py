@@ -18,17 +18,21 @@ from schemas.scheme import Scheme
 
 @dataclass(frozen=True)
 class RatedCriterion:
+    """The mean score and the raters' agreement on one criterion of a rating round."""
+
     key: str
     field: str
     title: str
     score: Estimate
     agreement: Agreement
     levels: int
-    """Scores run from 1, the worst, to this."""
+    """The best score on the criterion's scale. The worst is 1."""
 
 
 @dataclass(frozen=True)
 class RatingRound:
+    """The summary of one round in which people scored the quality of labels."""
+
     name: str
     scheme: str
     dialogues: int
@@ -39,26 +43,32 @@ class RatingRound:
     mean_ac1: float | None
     mean_kappa: float | None
     superseded: bool
-    """Most of what was rated were pre-tags of turns that people have labelled since."""
+    """Whether most of what was rated were pre-tags that people have since replaced with labels."""
 
     @property
     def scale(self) -> str:
+        """The round's rating scale in words, such as "a scale of 1 (worst) to 5"."""
         tops = sorted({criterion.levels for criterion in self.criteria})
         return f"a scale of 1 (worst) to {' or '.join(map(str, tops))}"
 
 
 @dataclass(frozen=True)
 class RatingFigures:
+    """A rating round's summary, with the ratings and answered tasks that it was computed from."""
+
     summary: RatingRound
     ratings: dict[str, Ratings]
-    """By criterion."""
+    """The coded scores of all raters, by the criterion's key."""
     answered: list[RoundTask]
 
 
 def rating_rounds(
     workspace: Workspace, scheme: Scheme, names: Mapping[int, str], only: str | None = None
 ) -> list[RatingFigures]:
-    """Those with answers, oldest first."""
+    """Measure each of a scheme's rating rounds that has answers, the oldest first.
+
+    Only the raters in `names` count. `only` names a single round to measure.
+    """
     found = []
     for round_ in all_rounds(workspace, scheme.name):
         if round_.kind != "rating" or only not in (None, round_.name):
@@ -99,11 +109,13 @@ def rating_rounds(
 
 
 def _mean(values: list[float | None]) -> float | None:
+    """Return the mean of the values that are not None, or None if there are none."""
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
 
 
 def rating_conclusion(rated: RatingRound) -> str:
+    """Return the report's sentence on a rating round's mean score and agreement."""
     ac1 = "" if rated.mean_ac1 is None else f", with a mean AC1 of {number(rated.mean_ac1)}"
     what = "pre-tags, which people have corrected since," if rated.superseded else "labels"
     return (
@@ -113,6 +125,7 @@ def rating_conclusion(rated: RatingRound) -> str:
 
 
 def rating_methods(rated: RatingRound, who: str) -> str:
+    """Return the methods paragraph's sentence on a rating round. `who` is the word for a rater."""
     text = (
         f"The {rated.scheme} labels of {counted(rated.turns, 'turn')} from "
         f"{counted(rated.dialogues, 'dialogue')} were rated by {counted(rated.raters, who)} on "
@@ -125,6 +138,7 @@ def rating_methods(rated: RatingRound, who: str) -> str:
 
 
 def rating_table(position: int, rated: RatingRound) -> Table:
+    """Return a rating round's table, with the mean score, AC1 and kappa of each criterion."""
     rows: list[Sequence[Cell]] = [
         (
             c.field.capitalize(),

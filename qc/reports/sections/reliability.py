@@ -1,4 +1,4 @@
-"""Whether a field's labels can be trusted.
+"""Deciding whether a field's labels can be trusted, and saying why.
 
 The measure is Krippendorff's alpha, which is 0 for people who answer independently however skewed
 their answers are. AC1 and percent agreement are not, so they never decide.
@@ -16,15 +16,18 @@ from qc.stats.agreement import Agreement
 
 RELIABLE, UNRELIABLE, UNSETTLED = "reliable", "unreliable", "unsettled"
 BAR = 0.667
-"""Krippendorff's least for tentative conclusions."""
+"""The alpha that a reliable field must exceed: Krippendorff's least for tentative conclusions."""
 LEAST_ITEMS = 20
-"""Below this an interval is too narrow to go by."""
+"""The fewest items with two ratings on which a field can be judged reliable or unreliable."""
 _NEAR_CHANCE = 0.1
+"""The alpha below which low agreement is described as being at the level of chance."""
 _PARTING = 0.2
-"""Two coefficients that differ by this much need a word."""
+"""The gap between AC1 and alpha from which the report explains why they differ."""
 
 
 class Reason(Enum):
+    """Why a field is judged reliable, unreliable or unsettled."""
+
     AGREED = auto()
 
     CHANCE = auto()
@@ -45,12 +48,16 @@ class Reason(Enum):
 
     @property
     def judged(self) -> str:
+        """What follows from this reason: `reliable`, `unreliable` or `unsettled`."""
         low = Reason.CHANCE, Reason.TOO_LOW, Reason.LOW_IN_OTHER_WORK, Reason.RATED_LOW
         return RELIABLE if self is Reason.AGREED else UNRELIABLE if self in low else UNSETTLED
 
 
 def judge(field_figures: FieldFigures) -> Reason:
-    """Any clear evidence against a field decides. It is reliable only if nothing leaves a doubt."""
+    """Decide whether a field is reliable from all of its figures, and return the reason.
+
+    Any clearly low figure makes it unreliable. It is reliable only if nothing leaves a doubt.
+    """
     found = field_figures.agreement
     own = Reason.NO_OVERLAP if found is None else by_agreement(found)
     if field_figures.sentences:
@@ -77,7 +84,10 @@ def judge(field_figures: FieldFigures) -> Reason:
 
 
 def by_agreement(found: Agreement) -> Reason:
-    """What one figure says by itself: its whole interval must lie on one side of the bar."""
+    """Decide whether a field is reliable from one agreement figure alone, and return the reason.
+
+    It is settled only if alpha's whole interval lies on one side of `BAR`.
+    """
     alpha = found.coefficient()
     if not found.shared_items:
         return Reason.NO_OVERLAP
@@ -95,33 +105,41 @@ def by_agreement(found: Agreement) -> Reason:
 
 
 def may_be_ordered(found: Agreement) -> bool:
-    """Numbers that nobody declared to be a scale, and that would be reliable as one."""
+    """Tell whether a table's numeric labels, measured as unordered, would be reliable
+    as a scale.
+    """
     nominal = found.headline == "krippendorff_alpha_nominal" and found.work is None
     return nominal and found.krippendorff_alpha_ordinal.surely_above(BAR)
 
 
 def is_low(found: Agreement) -> bool:
+    """Tell whether an agreement figure is clearly below the bar for reliable labels."""
     return by_agreement(found).judged == UNRELIABLE
 
 
 def falls_short(found: Agreement) -> bool:
-    """Below the bar on enough items, though perhaps by chance."""
+    """Tell whether alpha is below the bar on enough items, even if its interval reaches the bar."""
     value = found.coefficient().value
     return found.shared_items >= LEAST_ITEMS and value is not None and value < BAR
 
 
 def has_improved(field_figures: FieldFigures) -> bool:
-    """Whether the newest round is reliable by itself, after one that fell short."""
+    """Tell whether a field is reliable in its newest round, after an earlier one that
+    fell short.
+    """
     met = [each for each in field_figures.rounds.values() if each.shared_items]
     return any(map(falls_short, met[:-1])) and by_agreement(met[-1]) is Reason.AGREED
 
 
 def is_doubtful(rated: CriterionScore) -> bool:
+    """Tell whether a criterion's mean rating is below the middle of its scale."""
     return rated.score.value is not None and rated.score.value < rated.middle
 
 
 def explain_reason(reason: Reason, field_figures: FieldFigures) -> str:
-    """What follows the field's name."""
+    """Return the words after a field's name in the conclusions: its figure, and why it is so
+    judged.
+    """
     found = field_figures.agreement
     if found is None or reason in (Reason.RATED_LOW, Reason.RATED_DOUBTFUL):
         worst = min(field_figures.rated, key=lambda r: ((r.score.value or 0) - 1) / (r.levels - 1))
@@ -176,18 +194,22 @@ def explain_reason(reason: Reason, field_figures: FieldFigures) -> str:
 
 
 def _unit(found: Agreement) -> str:
+    """Return the word for what was labelled: "turn" in a workspace, and "item" in a table."""
     return "turn" if found.work else "item"
 
 
 def _work(found: Agreement) -> str:
+    """Return the kind of work behind an agreement figure in words, such as "blind work"."""
     return f"{WORK_TITLES[str(found.work)]} work"
 
 
 def _on_turns(found: Agreement) -> str:
+    """Return the quoted coefficient and the number of shared turns behind it, as a phrase."""
     return f"{headline(found)} on {counted(found.shared_items, 'turn')}"
 
 
 def _figure(found: Agreement, field_figures: FieldFigures) -> str:
+    """Return a field's quoted coefficient as text, with kappa and AC1 where they apply."""
     text = headline(found) + (f", {WORK_TITLES[found.work]}" if found.work else "")
     if "same_words" in found.wording:
         return f"{text}, on {found.measured}"
@@ -198,6 +220,9 @@ def _figure(found: Agreement, field_figures: FieldFigures) -> str:
 
 
 def field_remarks(name: str, field_figures: FieldFigures) -> Iterator[str]:
+    """Yield sentences on a field's confused labels, its rounds, and why its AC1 and
+    alpha differ.
+    """
     found = field_figures.agreement
     if found is None or (alpha := found.coefficient().value) is None or field_figures.sentences:
         return

@@ -16,14 +16,22 @@ from schemas.fields import Choice, Field
 
 @dataclass(frozen=True)
 class Replacement:
+    """The result of testing whether a run could replace an annotator on one field."""
+
     run: str | None
     test: AltTest
     constant: AltTest
-    """The same test of one label given at every turn. If that passes, passing means little."""
+    """The same test for a baseline that always gives one label.
+
+    If that passes, a pass means little.
+    """
 
 
 def replacement(study: Study, epsilon: float) -> dict[str, Replacement]:
-    """By closed field, for the run that drafted the most blind turns."""
+    """Run the alternative annotator test on blind answers, for each field that is not a sentence.
+
+    It tests the run that drafted the most blind turns. `epsilon` is the model's head start.
+    """
     drafters = Counter(answer.drafter for answer in study.of(BLIND) if answer.drafter)
     run = max(drafters, key=drafters.__getitem__, default=None)
     found = {}
@@ -39,6 +47,9 @@ def replacement(study: Study, epsilon: float) -> dict[str, Replacement]:
 
 
 def _tests(field: Field, given: list[TurnAnswer], run: str | None, epsilon: float) -> Replacement:
+    """Run the alternative annotator test on one field, for the run's drafts and for a constant
+    label.
+    """
     groups = [group_equal_answers(field, group) for group in comparable_groups(given, field)]
 
     def test(model: Callable[[TurnAnswer], TurnValues | None]) -> AltTest:
@@ -63,11 +74,14 @@ def _tests(field: Field, given: list[TurnAnswer], run: str | None, epsilon: floa
 
 
 def _total(field: Field, view: TurnValues, sides: Sequence[Sequence[TurnAnswer]]) -> float:
+    """Return the sum of a value's scores against every annotator's answer to the turn."""
     return sum(len(side) * _score(field, view, side[0].view) for side in sides)
 
 
 def _score(field: Field, view: TurnValues, other: TurnValues) -> float:
-    """As the authors': the negative squared error for ordered levels, and else the similarity."""
+    """Return how well one value matches another: minus the squared error if ordered, else
+    closeness.
+    """
     if isinstance(field, Choice) and field.ordered:
         a, b = (each.values[field.name] for each in (view, other))
         return -(
@@ -77,6 +91,7 @@ def _score(field: Field, view: TurnValues, other: TurnValues) -> float:
 
 
 def replacement_table(name: str, results: Mapping[str, Replacement]) -> Table:
+    """Return the table that says, for each field, whether the model could replace an annotator."""
     words = {True: "passes", False: "fails", None: "lacks data"}
     rows: list[Sequence[Cell]] = [
         (

@@ -19,7 +19,9 @@ from schemas.scheme import Scheme
 def flagged_annotators(
     workspace: Workspace, scheme: Scheme, excluded: Collection[int]
 ) -> frozenset[int]:
-    """Return the author ids of those whom `qc report` flags, once the `excluded` are left out."""
+    """Return the author ids of the annotators whom `qc report` flags, ignoring the
+    `excluded` ones.
+    """
     left_out = {*excluded, *without_consent(workspace)}
     names = {a.id: a.name for a in authors(workspace, "annotator").values() if a.id not in left_out}
     if not names:
@@ -39,7 +41,10 @@ def screen_annotators(
     close: Mapping[TurnAnswer, float],
     round_name: str | None = None,
 ) -> tuple[list[Annotator], list[str]]:
-    """Return the annotators with their flags, and the names of those who are only at odds."""
+    """Compute each annotator's figures and flags in a study, and return the annotators.
+
+    Also return the names of people who agree little, where nothing shows which of them is wrong.
+    """
     checks = load_checks(workspace, study.scheme, study.names, round_name)
     people = describe_annotators(workspace, study, checks, close)
     keys, compared = field_keys(workspace, study.scheme), []

@@ -1,4 +1,4 @@
-"""Rounds and versions of a scheme, each measured by itself."""
+"""Agreement in each round, and in each version of a scheme, measured by itself."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from schemas.estimates import Estimate
 
 @dataclass(frozen=True)
 class Stage:
-    """A round, or all the rounds of one version."""
+    """The agreement on each field in one round, or in all the rounds of one scheme version."""
 
     round: str | None
     version: int
@@ -22,7 +22,10 @@ class Stage:
 
 
 def measure_stages(study: Study) -> list[Stage]:
-    """The oldest first. Empty if there is only one."""
+    """Measure the agreement in each round and scheme version separately, the oldest first.
+
+    Return an empty list if the study has only one round and version.
+    """
     rounds: dict[tuple[str | None, int], list[TurnAnswer]] = defaultdict(list)
     for answer in study.given:
         rounds[answer.label.round, answer.label.version].append(answer)
@@ -46,7 +49,7 @@ def measure_stages(study: Study) -> list[Stage]:
 
 @dataclass(frozen=True)
 class StageReport:
-    """A field's headline in one round, or in all the rounds of one version."""
+    """The quoted agreement figure for one field in one round, or in one version of the scheme."""
 
     title: str
     round: str | None
@@ -59,6 +62,9 @@ class StageReport:
 
 
 def stage_reports(stage: Stage) -> Iterator[StageReport]:
+    """Yield a round's or version's quoted alpha for each field and kind of work with
+    shared turns.
+    """
     for name, works in stage.fields.items():
         for work, own in works.items():
             if own.level and own.agreement.shared_items:

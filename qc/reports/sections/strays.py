@@ -18,34 +18,49 @@ from schemas.estimates import Floats
 
 _LEAST_ITEMS = 10
 _LEAST_GAP = 0.15
+"""How far an annotator's alpha must lie below the others' for them to be singled out."""
 _SURE_GAP = 0.05
+"""How far below zero the whole interval of an annotator's gap to the others must lie."""
 _ONE_WAY = 0.6
+"""The share of an annotator's errors that must follow one pattern for it to be named."""
 _STEPS = 10
-"""Of many annotators, up to one in so many is taken out at a time."""
+"""The search for outlying annotators takes out one in this many at a time, and at least one."""
 
 
 @dataclass(frozen=True)
 class Stray:
+    """The figures that show an annotator to agree far less than the others do, on one field."""
+
     field: str
     agreement: RaterAgreement
     lean: float | None = None
-    """On a scale: how much higher they score than the others, if nearly all misses go one way."""
+    """On an ordered scale, the annotator's mean score less the others', if most errors
+    go one way.
+    """
     mixed: tuple[str, str] | None = None
-    """Of several labels: the pair behind most of the disagreements on their items."""
+    """The pair of labels behind most of the disagreements on the annotator's items, if there is
+    one.
+    """
 
 
 @dataclass(frozen=True)
 class Strays:
+    """The result of searching for annotators who agree far less than the others do."""
+
     named: dict[str, Stray]
-    """Each with the field that shows it best."""
+    """By name, the annotators who are singled out, each with the field that shows it best."""
     at_odds: list[str]
-    """Those who agree little with each other, where no third opinion shows who is off."""
+    """The annotators who agree little with each other, where no third person shows who is wrong."""
 
 
 def find_strays(
     fields: Sequence[tuple[str, MeasuredField]], left_out: Collection[str] = ()
 ) -> Strays:
-    """The worst first, and then the rest without them, so that their partners are not blamed."""
+    """Find the annotators who agree with the others far less than the others do among themselves.
+
+    The worst are taken out first and the rest measured again, so that their partners are not
+    blamed.
+    """
     fields = [(name, own) for name, own in fields if own.level and own.agreement.raters > 2]
     named: dict[str, Stray] = {}
     at_odds: set[str] = set()
@@ -84,6 +99,9 @@ def find_strays(
 
 
 def _stray(field: str, own: MeasuredField, name: str, agreement: RaterAgreement) -> Stray:
+    """Describe how an outlying annotator differs: by scoring higher or lower, or by swapping
+    labels.
+    """
     if own.level in ("ordinal", "interval"):
         misses = np.concatenate([_misses(part, name) for part in own.parts])
         one_way = abs(misses.sum()) > _ONE_WAY * np.abs(misses).sum()
@@ -97,7 +115,9 @@ def _stray(field: str, own: MeasuredField, name: str, agreement: RaterAgreement)
 
 
 def _misses(ratings: Ratings, name: str) -> Floats:
-    """Each of their shared ratings, less the mean of the others' for that item."""
+    """Return, for each item that a rater shares, their score less the mean of the
+    others' scores.
+    """
     if name not in ratings.raters or ratings.positions is None:
         return np.zeros(0)
     own = (ratings.rater == ratings.raters.index(name)) & (ratings.size > 1)[ratings.item]
@@ -107,6 +127,7 @@ def _misses(ratings: Ratings, name: str) -> Floats:
 
 
 def _stands_out(each: RaterAgreement, tests: int) -> bool:
+    """Tell whether a rater's alpha is low, and clearly far below that among the other raters."""
     if each.items < _LEAST_ITEMS or each.own.value is None or each.gap.value is None:
         return False
     sure = corrected_interval(each.gap, tests)[1] < -_SURE_GAP
@@ -114,7 +135,10 @@ def _stands_out(each: RaterAgreement, tests: int) -> bool:
 
 
 def _partners(ratings: Ratings, name: str, rest: Mapping[str, RaterAgreement]) -> float:
-    """How well those who share the rater's items agree with others. Minus infinity if unknown."""
+    """Return the mean alpha that a rater's partners have without that rater, or minus infinity.
+
+    Partners are the raters who share items with them. Minus infinity means that it is unknown.
+    """
     if name not in ratings.raters:
         return -np.inf
     theirs = ratings.item[ratings.rater == ratings.raters.index(name)]

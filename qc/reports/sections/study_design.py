@@ -21,7 +21,7 @@ from schemas.consensus.evidence import RULES
 
 @dataclass(frozen=True)
 class StudyDesign:
-    """What was done, as the workspace has it."""
+    """Counts and settings that describe how one scheme's dialogues were labelled and accepted."""
 
     dialogues: int
     turns: int
@@ -29,34 +29,38 @@ class StudyDesign:
     blind_dialogues: int
     shared_dialogues: int
     drafters: list[str]
-    """The models whose pre-tags were corrected."""
+    """The names of the models whose pre-tags annotators corrected."""
     guideline_versions: list[str]
     examined: int
     passed: int
     pass_marks: list[float]
     rules: list[str]
-    """Those of the decisions that stand."""
+    """The voting rules, such as majority, under which the accepted labels were accepted."""
     excluded: int
-    """Annotators whom those decisions left out."""
+    """How many annotators the lead left out when accepting labels."""
     accepted: int
     adjudicated: int
     open_disputes: int
     discarded: int
     versions: list[int]
-    """Of the scheme, under which annotators gave their labels."""
+    """The versions of the scheme under which annotators gave their labels."""
     imported: int
-    """Turns whose accepted label came in a file."""
+    """How many turns have an accepted label that came in an imported file."""
     imported_dialogues: int
-    """Those with annotators' labels that came in a file."""
+    """How many dialogues have annotators' labels that came in an imported file."""
     whole_dialogues: bool
-    """Annotators saw a whole dialogue at once."""
+    """Whether any annotator saw a whole dialogue at once, with its later turns."""
     any_wording: bool
-    """A decision took beliefs as equal whatever their words."""
+    """Whether beliefs over the same turns were accepted as equal whatever their words."""
     waiting: int
-    """Turns with an annotator's label, of which `qc accept` has accepted none."""
+    """How many turns have an annotator's label but are not yet fully accepted."""
 
 
 def read_design(workspace: Workspace, study: Study, unnamed: Callable[[str], str]) -> StudyDesign:
+    """Count a study's work, exams, accepted labels and disputes from the workspace.
+
+    `unnamed` gives the name to show for a model.
+    """
     scheme, given = study.scheme.name, study.answers
     models = {a.name: str(a.details.get("model", a.name)) for a in authors(workspace).values()}
     grades, policy = standing_grades(workspace, scheme), policy_of(workspace, scheme)
@@ -110,6 +114,7 @@ def read_design(workspace: Workspace, study: Study, unnamed: Callable[[str], str
 
 
 def design_methods(name: str, record: StudyDesign, who: str) -> Iterator[str]:
+    """Yield the methods paragraph's sentences on who labelled what, and under which conditions."""
     version = f" under guideline version {listed(v)}" if (v := record.guideline_versions) else ""
     yield (
         f"In the {name} scheme, {counted(record.annotators, who)} labelled "
@@ -141,6 +146,7 @@ def design_methods(name: str, record: StudyDesign, who: str) -> Iterator[str]:
 
 
 def consensus_methods(record: StudyDesign) -> Iterator[str]:
+    """Yield the methods paragraph's sentences on how labels were accepted and disputes settled."""
     if record.rules:
         rules = "; or else ".join(RULES[rule] for rule in record.rules)
         without = (
