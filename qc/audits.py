@@ -30,6 +30,7 @@ from schemas.results import short_repr
 from schemas.scheme import Finding, Scheme
 
 LABELS = ("best", "accepted", "annotators", "pretags")
+"""The choices of `--labels`, which says whose labels the audit checks."""
 RULES = (
     "desire_against_beliefs",
     "vanished_concern",
@@ -41,26 +42,31 @@ RULES = (
     "doubted_label",
     NOT_ENTERED,
 )
-"""Those that are counted even when no turn breaks them."""
+"""The names of the rules that the audit always reports a count for, even if it is zero."""
 CONFIDENT = 0.9
+"""The confidence that the built-in tagger needs before it may cast doubt on an accepted label."""
 
 
 @dataclass(frozen=True)
 class Case:
+    """One place where a label breaks a guideline rule."""
+
     dialogue_id: str
     turn: int
     rule: str
     detail: str
     labels: str
-    """Whose: `accepted`, an annotator or a run."""
+    """Whose label breaks the rule: `accepted`, or the name of an annotator or a run."""
 
 
 @dataclass(frozen=True)
 class Audit:
+    """The result of `qc audit`: the labels that break guideline rules, counted and listed."""
+
     turns: int
-    """How many were looked at."""
+    """How many turns were checked against the rules."""
     findings: dict[str, int]
-    """Rule to number of turns."""
+    """By rule name, the number of turns that break the rule."""
     cases: list[Case]
     notes: list[str]
 
@@ -74,11 +80,24 @@ def audit(
     labels: str = "best",
     tagger: bool = True,
 ) -> Audit:
-    """Check labels against their scheme's rules.
+    """Find the labels that break their scheme's rules. Nothing is changed.
 
-    `labels` is `accepted`, `annotators`, `pretags` (each dialogue's newest run) or `best`: for
-    each turn the first of those three that it has. With `tagger`, accepted labels that a
-    cross-fitted built-in tagger confidently contradicts are findings too.
+    Args:
+        workspace: The workspace's folder.
+        scheme: Check this scheme only.
+        labels: Whose labels to check: `accepted`, `annotators`, `pretags` (each dialogue's newest
+            run), or `best`, which is the first of those three that a turn has.
+        tagger: Also list the accepted labels that the built-in tagger confidently contradicts.
+
+    Example:
+        >>> import annotate
+        >>> import qc
+        >>> drafted = annotate.pretag_dialogues(["examples/persuasion.csv"])
+        >>> result = qc.audit(labels="pretags")
+        >>> result.turns == drafted.turns
+        True
+        >>> result.findings["unknown_concern"]
+        0
     """
     if labels not in LABELS:
         raise InputError(f"--labels is {labels!r}. Choose {', '.join(LABELS)}.")
@@ -130,7 +149,9 @@ def audit(
 def _tracks(
     reader: EvidenceReader, dialogue: Dialogue, labels: str, names: Mapping[int, str]
 ) -> Iterator[tuple[str, ValuesByTurn, set[int]]]:
-    """Whose track, the track, and those of its turns that are to be looked at."""
+    """Yield each set of a dialogue's labels to audit: its author, its values, and the turns to
+    check.
+    """
     workspace, covered, accepted = reader.workspace, set[int](), set[int]()
     if labels in ("best", "accepted"):
         if track := accepted_values(workspace, dialogue.id):
@@ -150,7 +171,11 @@ def _tracks(
 
 
 def _concerns(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> Iterator[Finding]:
-    """A snapshot can lose a concern by leaving it out, and any track by closing it too early."""
+    """Yield a finding where a concern vanishes without an answer, or an unknown one is resolved.
+
+    A concern vanishes if a list of all beliefs leaves it out, or if it is closed and later open
+    again.
+    """
     if not scheme.carried:
         return
     states = scheme.states(dialogue, track)
@@ -173,6 +198,9 @@ def _concerns(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> Iterat
 def _doubts(
     workspace: Workspace, scheme: Scheme, accepted: list[Example]
 ) -> tuple[list[Finding], str]:
+    """Return the accepted labels that the built-in tagger confidently contradicts, and a note on
+    them.
+    """
     from annotate.pretag.builtin.tagger import BuiltinTagger
 
     fields = [field for field in scheme.fields if isinstance(field, Choice | Choices)]

@@ -19,7 +19,11 @@ from schemas.errors import InputError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` if the block ends well."""
+    """Yield a temporary path to write to, and move it over `path` if the block raises no error.
+
+    So a reader never sees half a file. It replaces whatever is there: use `writing` for a path that
+    the user names.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
@@ -30,6 +34,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def checksum(path: Path) -> str:
+    """Return the SHA-256 hash of a file's contents, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

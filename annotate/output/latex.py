@@ -21,6 +21,7 @@ _SPELLED = {
     **{char: char for char in "ßæÆœŒøØłŁı¡¿§£€"},
     "\ufffd": "?",
 }
+"""The LaTeX for each character that must be escaped, or that has a command of its own."""
 _ACCENTS = dict(
     zip(
         "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
@@ -28,6 +29,7 @@ _ACCENTS = dict(
         strict=True,
     )
 )
+"""The LaTeX accent command for each Unicode combining mark."""
 _CELL_WIDTH = 30
 """The most characters that a cell shows on one line. Longer text wraps in a box 16 ems wide."""
 _LINES_ON_A_PAGE = 36
@@ -100,6 +102,7 @@ def _cell(text: str) -> str:
 
 
 def _character(char: str) -> str:
+    """Return the LaTeX for one character, or its Unicode number under an engine that lacks it."""
     if char in _SPELLED or char.isascii():
         return _SPELLED.get(char, char)
     parts = unicodedata.normalize("NFKD", char)

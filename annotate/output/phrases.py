@@ -10,20 +10,28 @@ _LISTED = 30
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, in the plural unless the number is 1, as in "1,200 turns"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def short_list(names: Sequence[str]) -> str:
+    """Join names with commas for a message, cutting long names, and ending in "..."
+    after 30 names.
+    """
     return ", ".join(name[:60] for name in names[:_LISTED]) + (
         ", ..." if len(names) > _LISTED else ""
     )
 
 
 def dollars(cost: float) -> str:
+    """Return a cost as text in dollars: with cents, or with four decimals if it is
+    under ten cents.
+    """
     return f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"
 
 
 def describe_spending(spent: "Spending") -> str:
+    """Return a phrase with the input, cached and output tokens that were used, and their cost."""
     share = spent.cached_tokens / spent.input_tokens if spent.input_tokens else 0
     return (
         f"{spent.input_tokens:,} input tokens ({share:.0%} cached by the provider) and "

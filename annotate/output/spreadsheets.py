@@ -43,6 +43,7 @@ def new_sheet(book: Workbook, title: str, columns: Sequence[str], widths: Mappin
 
 
 def add_row(sheet: Any, values: Sequence[Any]) -> None:
+    """Append a row of values to a sheet. Text is stored as text, never as a formula."""
     sheet.append([_cell(sheet, value) for value in values])
 
 
@@ -55,6 +56,9 @@ def as_written(value: Any) -> Any:
 
 
 def _cell(sheet: Any, value: Any) -> Any:
+    """Return a spreadsheet cell that wraps its value, and that keeps text from running as a
+    formula.
+    """
     cell = WriteOnlyCell(sheet, as_written(value))
     cell.alignment = _WRAPPED
     if isinstance(value, str):

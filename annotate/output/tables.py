@@ -9,29 +9,34 @@ from dataclasses import dataclass
 from schemas.estimates import Estimate
 
 Cell = str | int | float | Estimate | None
-"""In a text, a line break parts a value from its interval."""
+"""The value in one cell of a table: text, a number, an estimate with its interval, or nothing."""
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 
 class PValue(float):
-    """A number that is shown with three digits, and never as zero."""
+    """A p-value in a table, which is shown with three decimals, or as "<0.001"."""
 
 
 @dataclass(frozen=True)
 class Table:
+    """A titled table of figures with notes, which can be shown as text, HTML, CSV or LaTeX."""
+
     key: str
-    """The name of its files."""
+    """The table's identifier: the name of its files without a suffix, and its anchor on
+    the page.
+    """
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()
     detail: bool = False
-    """Left out of the terminal."""
+    """Whether the table appears only on the page and in files, and not in the terminal."""
     plotted: int | None = None
-    """The column whose intervals the page draws."""
+    """The index of the column whose intervals the HTML page draws as bars, or None."""
 
 
 def text_of(cell: Cell) -> str:
+    """Return a table cell as the text to show, with numbers rounded and intervals in brackets."""
     match cell:
         case None:
             return ""
@@ -47,23 +52,29 @@ def text_of(cell: Cell) -> str:
 
 
 def visible(text: str) -> str:
-    """Users' text without the control characters that a terminal, a page or TeX would obey."""
+    """Replace the control characters in a user's text, which a terminal, a page or TeX
+    would obey.
+    """
     return _CONTROLS.sub("\ufffd", text.replace("\r", ""))
 
 
 def visible_line(text: str) -> str:
+    """Return a user's text on one line, with single spaces and without control characters."""
     return " ".join(visible(text).split())
 
 
 def number(value: float, digits: int = 2) -> str:
+    """Return a number as text with a fixed number of decimals, and never as "-0.00"."""
     return f"{round(value, digits) + 0.0:.{digits}f}"
 
 
 def p_value(p: float) -> str:
+    """Return a p-value as text with three decimals, or "<0.001"."""
     return "<0.001" if p < 0.001 else number(p, 3)
 
 
 def with_interval(estimate: Estimate) -> str:
+    """Return an estimate as text such as "0.70 [0.62, 0.78]", or "undefined" if it has no value."""
     if estimate.value is None:
         return "undefined"
     if estimate.ci95 is None:
@@ -72,7 +83,7 @@ def with_interval(estimate: Estimate) -> str:
 
 
 def to_csv(table: Table) -> str:
-    """Unrounded, with the ends of each interval in columns of their own."""
+    """Return a table as CSV text with unrounded numbers, and two more columns for each interval."""
     wide = [
         any(isinstance(row[index], Estimate) for row in table.rows)
         for index in range(len(table.columns))
@@ -99,6 +110,8 @@ def to_csv(table: Table) -> str:
 
 
 def to_markdown(table: Table) -> str:
+    """Return a table as Markdown, with its title above it and its notes below."""
+
     def line(cells: Sequence[Cell]) -> str:
         return f"| {' | '.join(markdown_text(text_of(cell)) for cell in cells)} |"
 
@@ -109,11 +122,15 @@ def to_markdown(table: Table) -> str:
 
 
 def markdown_text(text: str) -> str:
+    """Return a user's text on one line, escaped so that Markdown shows it literally."""
     return re.sub(r"([\\`*_<>|$&#~!]|\](?=[(\[]))", r"\\\1", visible_line(text))
 
 
 def numeric_columns(table: Table) -> list[bool]:
-    """Those to set flush right. After the first column, figures that are already text count."""
+    """Tell, for each column of a table, whether it holds figures and so is aligned to the right.
+
+    After the first column, text without letters counts as a figure.
+    """
 
     def figure(cell: Cell, index: int) -> bool:
         return not isinstance(cell, str) or (index > 0 and not any(map(str.isalpha, cell)))
@@ -124,7 +141,10 @@ def numeric_columns(table: Table) -> list[bool]:
 
 
 def _inert(cell: Cell) -> Cell:
-    """A spreadsheet would run text that starts like a formula. A plain number is none."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula.
+
+    Numbers are unchanged.
+    """
     if not isinstance(cell, str) or re.fullmatch(r"[+-]\d+(\.\d+)?", cell):
         return cell
     return ("'" if cell.lstrip().startswith(("=", "+", "-", "@")) else "") + visible(cell)

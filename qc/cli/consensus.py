@@ -138,6 +138,7 @@ def disputes(
 
 
 def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
+    """Print what `qc accept` accepted, what is disputed or waiting, and the next step."""
     from schemas.consensus.evidence import RULES
     from schemas.consensus.outcome import WAITING
 
@@ -188,6 +189,7 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
 
 
 def _render_undo(result: "UndoResult") -> None:
+    """Print what `qc accept --undo` took back."""
     say(
         f"Undid decision {result.decision} (rule {result.rule}): took back "
         f"{counted(result.turns, 'accepted turn')} and restored "

@@ -74,6 +74,7 @@ def estimate(
 
 
 def _render(result: "Estimates") -> None:
+    """Print the estimates' basis, tables, sampling plans and method."""
     from qc.estimates.presentation import describe_basis, describe_plan, estimate_tables
 
     for basis in result.bases:

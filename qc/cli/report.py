@@ -109,6 +109,7 @@ def report(
 
 
 def _render(result: "Report") -> None:
+    """Print a report's conclusions, main tables and next steps."""
     from qc.reports.phrases import SIMULATED
     from qc.reports.study_tables import all_tables
 
@@ -133,7 +134,9 @@ def _render(result: "Report") -> None:
 
 
 def _found(result: "Report") -> str:
-    """The counts, by which a table that was misread gives itself away."""
+    """Return a sentence that counts the ratings, raters and items read, so that a misread table
+    shows.
+    """
     fields = list(result.fields.values())
     names = list(dict.fromkeys(name for field in fields for name in field.rater_names))
     named = ", ".join(names[:_RATERS_NAMED]) + (", ..." if len(names) > _RATERS_NAMED else "")

@@ -62,6 +62,7 @@ def score(
 
 
 def _render(result: "ScoreResult", most_wrong: int) -> None:
+    """Print the tables of scores, the first few wrong turns, and the files that were written."""
     from qc.scores.tables import score_tables
 
     for table in score_tables(result):
@@ -85,4 +86,5 @@ def _render(result: "ScoreResult", most_wrong: int) -> None:
 
 
 def _short(text: str) -> str:
+    """Return a text cut to `_LONGEST_SHOWN` characters, with an ellipsis if it was cut."""
     return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"

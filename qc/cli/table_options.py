@@ -1,4 +1,4 @@
-"""The options that say what a user's table is."""
+"""The command-line options that describe the layout, columns and labels of a ratings table."""
 
 from typing import Annotated
 
@@ -23,4 +23,7 @@ SetsOption = Annotated[
 
 
 def split_columns(given: list[str] | None) -> dict[str, str] | None:
+    """Turn `--column YOURS=OURS` options into a mapping of column names, or None if
+    there are none.
+    """
     return pairs("--column", given) or None

@@ -43,14 +43,37 @@ def report(
 ) -> Report:
     """Say how far the labels can be trusted: a workspace's, or those of a ratings `table`.
 
-    `table` is a path or a DataFrame, read as `agreement` reads it. For a workspace, `round_name`
-    narrows the report to one round, and `epsilon` is the head start that the model gets in the
-    alternative annotator test. `exclude` leaves annotators out.
-    `html` names a page to write, `tables` a folder for CSV, Markdown and LaTeX, and
-    `disagreements` a CSV file with every answer on which annotators differ.
+    The folder of tables holds only what may be shared: figures, label names and numbered
+    annotators. With `anonymous`, so do the result and the other files. Without it they are private.
 
-    The tables hold only what may be shared: figures, label names and numbered annotators. With
-    `anonymous`, so do the result and the other files. Without it they are private.
+    Args:
+        table: A ratings table, as a path or a DataFrame. Without one, the workspace is reported on.
+        workspace: The workspace's folder.
+        scheme: Report on this scheme only.
+        round_name: Report on this round of the workspace only.
+        categories: All of a table's possible labels, in the order of their scale.
+        raters: Read only these annotators of a table.
+        sheet: The sheet to read, if the table is a workbook.
+        layout: The table's layout, such as `long` or `wide`. By default it is detected.
+        columns: The role of a table's columns by their names, such as `{"Clip": "item"}`.
+        sets: The mark that separates several labels in one cell, or `none`.
+        exclude: The annotators whose work is left out.
+        anonymous: Number the annotators, and leave out comments, ids and dialogue text.
+        epsilon: The model's head start, from 0 to 1, in the alternative annotator test.
+        min_ac1: The AC1 that each field and annotator must reach for `gate.passed` to be true.
+        html: A file to write the whole report to, as one page.
+        tables: A folder to write the tables to, as CSV, Markdown and LaTeX.
+        disagreements: A CSV file to write every answer to on which annotators differ.
+
+    Example:
+        >>> import pandas as pd
+        >>> import qc
+        >>> ana, ben = ["yes", "no"] * 20, ["no", "no"] + ["yes", "no"] * 19
+        >>> result = qc.report(pd.DataFrame({"item": range(40), "ana": ana, "ben": ben}))
+        >>> round(result.fields["label"].percent.value, 3)
+        0.975
+        >>> result.judged
+        {'label': 'reliable'}
     """
     exclude = [exclude] if isinstance(exclude, str) else exclude
     if not 0 <= epsilon <= 1 or not -1 <= (min_ac1 or 0) <= 1:

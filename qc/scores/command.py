@@ -36,9 +36,16 @@ def score(
 ) -> ScoreResult:
     """Compare one run or several, by default each scheme's newest, with the accepted labels.
 
-    `against` names one more, and `all_runs` adds the rest. `uncorrected` keeps only the accepted
-    labels that were not made by correcting any of them. `csv` gets the wrong turns, and `html` a
-    page with everything.
+    Args:
+        workspace: The workspace's folder.
+        scheme: Score this scheme only.
+        run: The name of a run to score, or several names.
+        against: The name of one more run to compare with.
+        split: Score only the dialogues of this split, such as `test`.
+        uncorrected: Leave out the accepted labels that were made by correcting a scored run.
+        all_runs: Compare with every other run too.
+        csv: A file to write all the wrong turns to.
+        html: A file to write the scores and wrong turns to, as one page.
     """
     result, split = ScoreResult({}, []), split and spell_split(split)
     if csv and html and Path(csv).resolve() == Path(html).resolve():
@@ -82,7 +89,7 @@ def score(
 
 
 def _merged(notices: Sequence[Notice]) -> list[Notice]:
-    """One for each reason."""
+    """Combine the warnings that have the same reason into one, which names all of their records."""
     reasons = dict.fromkeys(notice.reason for notice in notices)
     return [Notice(", ".join(n.record for n in notices if n.reason == r), r) for r in reasons]
 
@@ -95,6 +102,7 @@ def _score_scheme(
     uncorrected: bool,
     result: ScoreResult,
 ) -> None:
+    """Score the runs on every field of one scheme, and add the scores and warnings to `result`."""
     sources = list(dict.fromkeys(stored.source_of(workspace, run).name for run in runs))
     turns = list(labelled_turns(workspace, scheme, runs, split))
     turns = [turn for turn in turns if not (uncorrected and turn.corrected in sources)]
@@ -120,6 +128,10 @@ def _score_scheme(
 def _score_runs(
     field: Field, key: str, turns: Sequence[LabelledTurn], runs: Sequence[str], result: ScoreResult
 ) -> None:
+    """Score the runs on one field, and add their scores, wrong turns and warnings to `result`.
+
+    Several runs are compared on the turns that all of them drafted, if there are any.
+    """
     own = {run: [turn for turn in turns if turn.scores(run, field)] for run in runs}
     if not any(turn.gold.has(field) for turn in turns):
         reason = "not scored: its accepted values are missing or have no polarity"
@@ -149,7 +161,10 @@ def _score_runs(
 
 
 def _priced(workspace: Workspace, run: Author) -> RunScore:
-    """A calibrated run costs what its source did."""
+    """Return a run's entry with its cost and tokens per turn, and no scores yet.
+
+    A calibrated run has the cost of the run that it was made from.
+    """
     source, model = stored.source_of(workspace, run), run.details.get("model")
     if model == BUILTIN:
         return RunScore(run.name, model, 0.0, 0.0, {})
@@ -163,6 +178,10 @@ def _priced(workspace: Workspace, run: Author) -> RunScore:
 def _warnings(
     scheme: Scheme, turns: Sequence[LabelledTurn], runs: Sequence[str]
 ) -> Iterator[Notice]:
+    """Yield warnings about accepted labels that were corrected from a scored run, or are doubtful.
+
+    Doubtful ones are not recorded as people's work, or are of an older version of the scheme.
+    """
     for name in runs:
         if count := sum(turn.corrected == name for turn in turns):
             yield Notice(

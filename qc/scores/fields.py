@@ -22,7 +22,10 @@ _CONFUSIONS_KEPT = 10
 def score_field(
     field: Field, turns: Sequence[LabelledTurn], run: str, rival: str | None
 ) -> FieldScore:
-    """`turns` are those at which the run can be scored."""
+    """Score a run's drafts of one field against the accepted labels, a constant and a `rival` run.
+
+    `turns` must hold only turns at which the run can be scored.
+    """
     dialogues, constant = [t.dialogue for t in turns], best_constant(field, [t.gold for t in turns])
     ours = [_closeness(field, turn, run) for turn in turns]
     trivial = [closeness(field, constant, turn.gold) or 0.0 for turn in turns]
@@ -60,6 +63,10 @@ def score_field(
 def wrong_turns(
     field: Field, key: str, turns: Sequence[LabelledTurn], run: str
 ) -> Iterator[WrongTurn]:
+    """Yield each turn at which a run's draft of a field does not fully match the accepted label.
+
+    Sentence fields yield none.
+    """
     if isinstance(field, Sentence):
         return
     for turn in turns:
@@ -79,11 +86,17 @@ def wrong_turns(
 
 
 def _closeness(field: Field, turn: LabelledTurn, run: str) -> float:
+    """Return how alike a run's draft and the accepted label are for one field and turn, from 0 to
+    1.
+    """
     return closeness(field, turn.draft(run, field), turn.gold) or 0.0
 
 
 def _describe(field: Field, view: TurnValues, other: TurnValues) -> str:
-    """Of a scale, only the scores that the other gives differently."""
+    """Return a field's value as text.
+
+    For a scale, give only the scores that differ from `other`.
+    """
     value = view.values[field.name]
     if isinstance(field, BeliefList):
         return "; ".join(concern.text for concern in view.state.concerns) or "none open"
@@ -96,6 +109,7 @@ def _describe(field: Field, view: TurnValues, other: TurnValues) -> str:
 
 
 def _comparison(field: Field, turns: Sequence[LabelledTurn], run: str, rival: str) -> Comparison:
+    """Compare a run's score on a field with a rival run's, on the turns that both drafted."""
     both = [turn for turn in turns if turn.scores(rival, field)]
     dialogues, theirs = [t.dialogue for t in both], [_closeness(field, t, rival) for t in both]
     leads = [_closeness(field, t, run) - other for t, other in zip(both, theirs, strict=True)]
@@ -103,6 +117,9 @@ def _comparison(field: Field, turns: Sequence[LabelledTurn], run: str, rival: st
 
 
 def _measures(accepted: Accepted, drafts: Sequence[Any]) -> dict[str, Measure]:
+    """Return the extra measures that suit a field's kind, such as micro-F1, each with
+    its baseline.
+    """
     named = {}
     if isinstance(accepted.field, Choices):
         named = {"micro_f1": accepted.score}
@@ -115,6 +132,7 @@ def _measures(accepted: Accepted, drafts: Sequence[Any]) -> dict[str, Measure]:
 
 
 def _labels(accepted: Accepted, drafts: Sequence[Any]) -> dict[str, LabelScore]:
+    """Return the precision and recall of each label that was accepted or drafted at least once."""
     field, (gold, ours) = accepted.field, accepted.labels(drafts)
     found = {}
     for name in field.names:
@@ -135,6 +153,10 @@ def _labels(accepted: Accepted, drafts: Sequence[Any]) -> dict[str, LabelScore]:
 
 
 def _calibration(field: Field, turns: Sequence[LabelledTurn], run: str) -> Calibration | None:
+    """Compare a run's stated confidence with how often it is right.
+
+    Return None if it states none.
+    """
     stated = [
         (turn.drafts[run].confidence[field.name], _closeness(field, turn, run) == 1)
         for turn in turns

@@ -11,16 +11,20 @@ from qc.scores.results import ScoreResult, WrongTurn
 from qc.scores.tables import answers, score_tables, wrong_table
 
 _MOST_ON_A_PAGE = 200
-"""For each run and field."""
+"""The most wrong turns that the HTML page shows for each run and field."""
 
 
 def write_wrong_turns(result: ScoreResult, path: Path) -> Path:
+    """Write every wrong turn to a CSV file that only its owner can read, and return the path."""
     with writing(path, private=True) as partial:
         partial.write_bytes(to_csv(wrong_table(result)).encode("utf-8-sig"))
     return path
 
 
 def write_page(result: ScoreResult, path: Path) -> Path:
+    """Write the scores and wrong turns to an HTML page that only its owner can read; return the
+    path.
+    """
     counts = Counter[tuple[str, str]]()
     shown: dict[tuple[str, str], list[WrongTurn]] = {}
     for wrong in result.wrong:

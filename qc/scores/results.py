@@ -10,28 +10,36 @@ from schemas.results import short_repr
 
 @dataclass(frozen=True)
 class Calibration:
-    """Stated confidence against how often the whole value was right."""
+    """How well a run's stated confidence matches how often its whole value for a field is right."""
 
     expected_error: float
     brier: float
     bins: list[dict[str, float]]
-    """`confidence`, `right` and `turns`, for each fifth of the range that has turns."""
+    """The mean `confidence`, the share `right` and the `turns`, for each fifth of the confidence
+    range.
+    """
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """With a second run, on the turns that both drafted."""
+    """How one run's score on a field compares with another run's, on the turns that
+    both drafted.
+    """
 
     run: str
+    """The name of the other run, with which the scored run is compared."""
     turns: int
     score: Estimate
     difference: Estimate
-    """The first run less this one, turn by turn."""
+    """The mean, over turns, of the scored run's score less the other run's."""
 
 
 @dataclass(frozen=True)
 class LabelScore:
-    """Of one option, or of one item of a scale being scored above the lowest level."""
+    """A run's precision and recall for one label, with how often it was accepted and drafted.
+
+    An item of a scale counts as a label where it is scored above the lowest level.
+    """
 
     accepted: int
     drafted: int
@@ -41,44 +49,58 @@ class LabelScore:
 
 @dataclass(frozen=True)
 class Measure:
+    """A run's score on one measure, beside the score of always giving the same answer."""
+
     score: Estimate
     baseline: Estimate
 
 
 @dataclass(frozen=True)
 class FieldScore:
+    """How well one run's drafts of one field match the accepted labels."""
+
     run: str
     turns: int
     metric: str
     score: Estimate
     baseline: Estimate
-    """Of the best answer that is the same at every turn."""
+    """The score of the best constant answer: one value that is given at every turn."""
     gain: Estimate
+    """The run's score less the constant answer's score."""
     macro_f1: Estimate | None
     baseline_macro_f1: Estimate | None
     confusions: list[dict[str, str | int]]
-    """`accepted`, `drafted` and `turns`, the most frequent first."""
+    """The run's commonest mistakes, each with the `accepted` and `drafted` label and
+    its `turns`.
+    """
     calibration: Calibration | None
     against: Comparison | None
-    """In `ScoreResult.fields` with the second run, and in `ScoreResult.runs` with the first."""
+    """The comparison with another run, or None if there is no other.
+
+    In `ScoreResult.fields` that is the second run, and in `ScoreResult.runs` it is the first.
+    """
     measures: dict[str, Measure] = field(default_factory=dict)
-    """`micro_f1` for several choices. For a scale, `exact` and `error` over all of its scores."""
+    """Extra scores by name: `micro_f1` for several choices, or `exact` and `error` for a scale."""
     labels: dict[str, LabelScore] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class RunScore:
+    """One run's cost and its score on each field."""
+
     run: str
     model: str | None
     cost_per_turn: float | None
-    """US dollars paid, over all turns that it drafted. None if that is not known."""
+    """The US dollars that the run cost for each turn that it drafted. None if that is not known."""
     tokens_per_turn: float | None
     fields: dict[str, FieldScore]
-    """On the turns that all of the runs drafted."""
+    """The run's score on each field, over the turns that all of the compared runs drafted."""
 
 
 @dataclass(frozen=True)
 class WrongTurn:
+    """A turn at which a run's draft of one field differs from the accepted label."""
+
     run: str
     dialogue_id: str
     turn: int
@@ -88,17 +110,24 @@ class WrongTurn:
     confidence: float | None
     text: str
     reasoning: str
-    """What the model wrote before its answer, where the server gave that."""
+    """The reasoning that the model wrote before its answer, or "" if the server gave none."""
 
 
 @dataclass(frozen=True)
 class ScoreResult:
+    """The result of `qc score`: each run's scores against the accepted labels, and its
+    wrong turns.
+    """
+
     fields: dict[str, FieldScore]
-    """Of the first run, on all turns that it drafted."""
+    """The first run's score on each field, over all the turns that it drafted."""
     warnings: list[Notice]
     runs: list[RunScore] = field(default_factory=list)
     wrong: list[WrongTurn] = field(default_factory=list)
-    """The most confident first. A sentence is never counted as wrong."""
+    """The drafts that differ from the accepted label, the most confident first.
+
+    Sentences never count.
+    """
     files: list[Path] = field(default_factory=list)
 
     __repr__ = short_repr

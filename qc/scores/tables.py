@@ -13,7 +13,7 @@ _POOLED = "`annotate calibrate` and `annotate status` go by micro-F1 and by scor
 
 
 def score_tables(result: ScoreResult) -> list[Table]:
-    """Those that have rows, the main one first."""
+    """Return the tables of `qc score` that have rows, with the main table of scores first."""
     scores = {
         key: [run.fields[key] for run in result.runs if key in run.fields] for key in result.fields
     }
@@ -22,7 +22,9 @@ def score_tables(result: ScoreResult) -> list[Table]:
     def table(
         title: str, columns: str, rows_of: Callable[[FieldScore], Rows], *notes: str
     ) -> Table:
-        """Each field and run heads its own rows, which keeps the table narrow."""
+        """Build a table in which each field and run has a heading row above its rows from
+        `rows_of`.
+        """
         names, rows = columns.split(","), list[Sequence[Cell]]()
         for key, own in scores.items():
             for score in own:
@@ -57,7 +59,7 @@ def score_tables(result: ScoreResult) -> list[Table]:
 
 
 def answers(result: ScoreResult) -> Iterator[str]:
-    """For each field, its best run beside the constant."""
+    """Yield a sentence for each field on whether its best run clearly beats a constant answer."""
     for key in result.fields:
         own = [run.fields[key] for run in result.runs if key in run.fields]
         best = max(own, key=lambda score: score.gain.value or 0)
@@ -70,12 +72,14 @@ def answers(result: ScoreResult) -> Iterator[str]:
 
 
 def wrong_table(result: ScoreResult) -> Table:
+    """Return the table with a row for each wrong draft, for the CSV file."""
     columns = [field.name for field in fields(WrongTurn)]
     rows = [[getattr(wrong, column) for column in columns] for wrong in result.wrong]
     return Table("wrong", "Wrong turns", columns, rows)
 
 
 def _main(result: ScoreResult, scores: dict[str, list[FieldScore]]) -> Table:
+    """Return the table of each run's score, its gain over a constant and its cost, by field."""
     runs, rows = {run.run: run for run in result.runs}, list[Sequence[Cell]]()
     for key, own in scores.items():
         rows.append((key, None, None, None, None))
@@ -100,17 +104,20 @@ def _main(result: ScoreResult, scores: dict[str, list[FieldScore]]) -> Table:
 
 
 def _price(run: RunScore) -> str | None:
+    """Return a run's cost for each turn as text in dollars, or None if it is not known."""
     if run.cost_per_turn is None:
         return None
     return "$" + f"{run.cost_per_turn:.5f}".rstrip("0").rstrip(".")
 
 
 def _leads(score: FieldScore) -> Iterator[Sequence[Cell]]:
+    """Yield the table row with a run's difference from the first run, if they were compared."""
     if first := score.against:
         yield f"less {first.run}", first.turns, first.difference
 
 
 def _measures(score: FieldScore) -> Iterator[Sequence[Cell]]:
+    """Yield a table row for each extra measure, such as macro-F1, with the constant's score."""
     if score.macro_f1 and score.baseline_macro_f1:
         yield "macro-F1", score.macro_f1, score.baseline_macro_f1.value
     for name, measure in score.measures.items():
@@ -118,13 +125,20 @@ def _measures(score: FieldScore) -> Iterator[Sequence[Cell]]:
 
 
 def _labels(score: FieldScore) -> Rows:
+    """Return a table row for each label, with its accepted count, precision and recall."""
     return [(n, s.accepted, s.precision, s.recall) for n, s in score.labels.items()]
 
 
 def _confusions(score: FieldScore) -> Rows:
+    """Return table rows for a run's commonest mistakes: the accepted label, the draft and the
+    count.
+    """
     return [tuple(confusion.values()) for confusion in score.confusions[:_CONFUSIONS_SHOWN]]
 
 
 def _bins(score: FieldScore) -> Rows:
+    """Return a table row for each range of confidence, with the share of its drafts that were
+    right.
+    """
     bins = score.calibration.bins if score.calibration else []
     return [(f"{b['confidence']:.2f}", b["right"], int(b["turns"])) for b in bins]

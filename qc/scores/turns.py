@@ -18,6 +18,8 @@ from schemas.scheme import Scheme
 
 @dataclass(frozen=True)
 class ScoredDraft:
+    """A run's draft of one turn, with its confidence and reasoning for each field."""
+
     view: TurnValues
     confidence: dict[str, float]
     reasoning: Mapping[str, str]
@@ -25,21 +27,28 @@ class ScoredDraft:
 
 @dataclass(frozen=True)
 class LabelledTurn:
+    """A turn with its accepted label and each run's draft, ready to be scored."""
+
     dialogue: str
     number: int
     text: str
     gold: TurnValues
     unknown: Mapping[str, frozenset[Option]]
-    """By field, the options that came after the accepted label was given."""
+    """By field, the options that were added to the scheme after the accepted label was given."""
     version: int
     drafts: Mapping[str, ScoredDraft]
-    """By run."""
+    """Each run's draft of this turn, by the run's name."""
     corrected: str | None
-    """The run, before any calibration, whose pre-tag the accepted label was corrected from."""
+    """The name of the run whose pre-tag was corrected to make the accepted label, or None.
+
+    For a calibrated run it is the original run.
+    """
     by_people: bool
 
     def scores(self, run: str, field: Field) -> bool:
-        """Whether the accepted label can say if the run's value is right."""
+        """Tell whether a run's value for a field can be scored against the accepted label at this
+        turn.
+        """
         if run not in self.drafts or not self.gold.has(field):
             return False
         view = self.drafts[run].view
@@ -49,7 +58,9 @@ class LabelledTurn:
         return not (isinstance(field, Choice) and view.values[field.name] in later)
 
     def draft(self, run: str, field: Field) -> TurnValues:
-        """Without the options of which the accepted label can say nothing."""
+        """Return a run's draft for a field, without options that were added after the accepted
+        label.
+        """
         view, later = self.drafts[run].view, self.unknown[field.name]
         if later and isinstance(field, Choices):
             known = [option for option in view.values[field.name] if option not in later]
@@ -60,7 +71,10 @@ class LabelledTurn:
 def labelled_turns(
     workspace: Workspace, scheme: Scheme, scored: Sequence[Author], split: str | None
 ) -> Iterator[LabelledTurn]:
-    """Those that at least one of the runs drafted. Nothing is scored against a pre-tag."""
+    """Yield each turn that has an accepted label and a draft from at least one of the runs.
+
+    A turn whose accepted label is itself a run's pre-tag is left out.
+    """
     known, labelled = authors(workspace), runs.accepted_counts(workspace, scheme.name)
     sources = {run.id: runs.source_of(workspace, run) for run in known.values()}
     drafted = (name for run in scored for name in runs.dialogues_of(workspace, run.id, scheme.name))

@@ -1,4 +1,4 @@
-"""All that is said of the agreement on one field."""
+"""The agreement between raters on one field: every coefficient, with counts and label shares."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -11,10 +11,13 @@ from qc.stats.ratings import Ratings
 from schemas.estimates import Estimate
 
 MAX_CONFUSION_LABELS = 25
+"""The most labels that a field can have for its confusion table to be computed."""
 ANALYTIC = "analytic, with items taken as independent"
 BY_DIALOGUE = "jackknife over dialogues"
 _PARTING = 0.2
+"""How far AC1 must lie above kappa for the gap to be explained by a dominant label."""
 _DOMINANT = 0.7
+"""The share of all ratings from which one label counts as dominant."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,9 +25,9 @@ class Agreement:
     """The coefficients of one field, and the counts that they rest on."""
 
     items: int
-    """With at least one rating."""
+    """How many items have at least one rating."""
     shared_items: int
-    """With two or more: only these show agreement."""
+    """How many items have two or more ratings. Only these can show agreement."""
     raters: int
     ratings: int
     shared_dialogues: int | None
@@ -42,34 +45,50 @@ class Agreement:
     krippendorff_alpha_interval: Coefficient
     krippendorff_alpha_masi: Coefficient
     intervals: str
-    """How the errors and intervals were made."""
+    """A phrase that names the method of the standard errors and intervals."""
     rater_names: tuple[str, ...]
     shares: dict[str, float]
     """Each label's share of the ratings, in the order of the scale."""
     confusion: list[list[int]] | None
-    """Pairs of ratings by their two labels, in the order of `shares`. Symmetric."""
+    """A symmetric table that counts pairs of ratings by their two labels, in the order
+    of `shares`.
+    """
     skew: str | None
-    """Says so when kappa and AC1 part because one label dominates."""
+    """A sentence that warns that one label dominates, so that kappa is low or undefined.
+
+    Else None.
+    """
     headline: str = "gwet_ac1"
-    """The name of the coefficient to quote."""
+    """The name of the attribute that holds the coefficient to quote."""
     measured: str = "each item's label"
+    """A phrase that says what the raters' agreement was measured on."""
     work: str | None = None
-    """In a workspace: blind, prefilled or rating."""
+    """The kind of work that was measured: blind, prefilled, imported or rating.
+
+    None for a table.
+    """
     parts: dict[str, "Agreement"] = field(default_factory=dict)
-    """For each strategy, each emotion and so on."""
+    """The agreement on each part of the field by itself, such as each option or scale item."""
     wording: dict[str, Estimate] = field(default_factory=dict)
-    """For sentences: `edited` and `words_changed` if pre-filled, `word_overlap` if blind."""
+    """Figures on free text, such as `word_overlap` between raters or the share of
+    drafts `edited`.
+    """
     confirmed: str | None = None
-    """The package and version that gave the same alphas, if it was asked."""
+    """The name and version of the outside package that gave the same alphas, or None if
+    unchecked.
+    """
 
     def coefficient(self, name: str | None = None) -> Coefficient:
-        """By name, or the headline."""
+        """Return the coefficient with this attribute name, or by default the one to quote."""
         found: Coefficient = getattr(self, name or self.headline)
         return found
 
 
 def measure(ratings: Ratings) -> Agreement:
-    """For sets, `parts` and `shares` are by option."""
+    """Compute every agreement coefficient for one field's ratings.
+
+    Where each rating is a set of options, `parts` and `shares` are given for each option.
+    """
     whole = summarise(ratings, fit_all(ratings))
     if ratings.sets is None:
         return whole
@@ -85,7 +104,7 @@ def measure(ratings: Ratings) -> Agreement:
 
 
 def measure_scale(items: Mapping[str, Ratings]) -> Agreement:
-    """Several questions with the same ordered levels, coded over the same dialogues.
+    """Compute the agreement pooled over several questions with the same levels and dialogues.
 
     Each coefficient is pooled, with each question at its own chance level. So raters who know only
     which questions usually score high get a kappa and alpha of 0. The headline is then alpha with
@@ -124,6 +143,9 @@ def measure_scale(items: Mapping[str, Ratings]) -> Agreement:
 
 
 def summarise(ratings: Ratings, fits: Mapping[str, Fit | str]) -> Agreement:
+    """Build an `Agreement` from ratings and their fitted coefficients, adding intervals
+    and counts.
+    """
     coefficients: dict[str, Any] = {name: estimate(fits[name]) for name in TITLES}
     uses = np.bincount(ratings.label, minlength=len(ratings.labels)) / max(len(ratings.label), 1)
     shares = dict(zip(ratings.labels, uses.tolist(), strict=True))
@@ -144,6 +166,7 @@ def summarise(ratings: Ratings, fits: Mapping[str, Fit | str]) -> Agreement:
 
 
 def skew_sentence(shares: Mapping[str, float], ac1: Estimate, kappa: Estimate) -> str | None:
+    """Return a sentence that explains a low or undefined kappa by one dominant label, or None."""
     if ac1.value is None or not shares:
         return None
     label = max(shares, key=lambda name: shares[name])
@@ -162,6 +185,10 @@ def skew_sentence(shares: Mapping[str, float], ac1: Estimate, kappa: Estimate) -
 
 
 def _confusion(ratings: Ratings) -> list[list[int]] | None:
+    """Count the pairs of ratings of one item by their two labels, as a symmetric table.
+
+    Return None if there are too many labels, or no item has two ratings.
+    """
     if len(ratings.labels) > MAX_CONFUSION_LABELS or not ratings.shared.any():
         return None
     pairs = np.zeros((len(ratings.labels),) * 2)

@@ -17,20 +17,25 @@ from scipy.special import stdtr
 from schemas.estimates import LEAD, MAX_GROUPS, mean
 
 MIN_ITEMS = 30
+"""The fewest shared items that an annotator needs to take part in the test."""
 MIN_ANNOTATORS = 2
 FALSE_DISCOVERY_RATE = 0.05
 
 Duel = tuple[str, float, float]
-"""An item's dialogue, the left-out annotator's score and the model's."""
+"""One item's contest: its dialogue id, the left-out annotator's score and the model's score."""
 
 
 @dataclass(frozen=True)
 class AltTest:
-    """`passed` is None, and `lacks` says what is missing, if the test cannot be run."""
+    """The result of testing whether a model could replace an annotator.
+
+    If the test cannot be run, `passed` is None and `lacks` says what is missing.
+    """
 
     epsilon: float
     passed: bool | None = None
     winning_rate: float | None = None
+    """The share of the annotators against whom the model wins."""
     advantage_probability: float | None = None
     """How often the model is at least as close to the others as an annotator is."""
     p_values: dict[str, float] | None = None
@@ -38,7 +43,10 @@ class AltTest:
 
 
 def alt_test(duels: Mapping[str, Sequence[Duel]], epsilon: float) -> AltTest:
-    """The test on each annotator's duels. Those with too few are left out."""
+    """Test whether a model agrees with the other annotators about as well as each annotator does.
+
+    `epsilon` is the model's head start. Annotators with too few items are left out.
+    """
     ready = {
         name: own
         for name, own in duels.items()
@@ -59,6 +67,7 @@ def alt_test(duels: Mapping[str, Sequence[Duel]], epsilon: float) -> AltTest:
 
 
 def _p_value(duels: Sequence[Duel], epsilon: float) -> float:
+    """Return the one-sided p-value for an annotator's lead over the model being below `epsilon`."""
     dialogues = [duel[0] for duel in duels]
     lead = mean(dialogues, [float(np.sign(own - model)) for _, own, model in duels], LEAD)
     value, units = lead.value or 0.0, min(len(set(dialogues)), MAX_GROUPS)
@@ -68,7 +77,7 @@ def _p_value(duels: Sequence[Duel], epsilon: float) -> float:
 
 
 def _discoveries(p_values: Sequence[float]) -> int:
-    """How many hypotheses the Benjamini-Yekutieli procedure rejects."""
+    """Return how many p-values are significant under the Benjamini-Yekutieli correction."""
     from scipy.stats import false_discovery_control
 
     return int((false_discovery_control(p_values, method="by") <= FALSE_DISCOVERY_RATE).sum())

@@ -16,22 +16,32 @@ from schemas.estimates import Floats, sum_by
 
 @dataclass(frozen=True)
 class Chance:
+    """The disagreement that a coefficient expects by chance, with what its standard error needs."""
+
     expected: float
     influence: Callable[[], Floats]
-    """Each item's first-order effect on `expected`. The effects sum to zero."""
+    """A function that gives each item's first-order effect on `expected`.
+
+    The effects sum to zero.
+    """
     left_out: Callable[[], Floats]
-    """`expected` without each jackknife group."""
+    """A function that gives `expected` again with each jackknife group left out in turn."""
 
 
 def fixed(ratings: Ratings, expected: float) -> Chance:
-    """Percent agreement expects 1, and Brennan-Prediger (q - 1) / q for q labels."""
+    """Return a chance disagreement that is a constant, whatever the ratings are.
+
+    Percent agreement uses 1, and Brennan-Prediger uses (q - 1) / q for q labels.
+    """
     return Chance(
         expected, lambda: np.zeros(len(ratings.size)), lambda: np.full(ratings.groups, expected)
     )
 
 
 def gwet(ratings: Ratings, distances: Floats) -> Chance:
-    """AC1 and AC2: only items that are hard to judge are rated at random."""
+    """Return the chance disagreement of Gwet's AC1 and AC2, which assume that only hard items are
+    guessed.
+    """
     labels = ratings.possible or len(ratings.labels)
     credit = labels if ratings.possible else float((1 - distances).sum())
     factor = credit / (labels * (labels - 1))
@@ -44,9 +54,10 @@ def gwet(ratings: Ratings, distances: Floats) -> Chance:
 
 
 def pooled_shares(ratings: Ratings, distances: Floats, weight: Floats) -> Chance:
-    """Two labels drawn from everyone's shares, in which each item's ratings have `weight`.
+    """Return the chance disagreement of two labels drawn from all raters' pooled label shares.
 
-    Fleiss counts each item once; Krippendorff counts each rating that has a partner.
+    `weight` is the weight of each item's ratings. Fleiss counts each item once, and Krippendorff
+    counts each rating of a shared item.
     """
     return _from_shares(
         ratings,
@@ -57,7 +68,9 @@ def pooled_shares(ratings: Ratings, distances: Floats, weight: Floats) -> Chance
 
 
 def own_shares(ratings: Ratings, distances: Floats) -> Chance:
-    """Conger and Cohen: two different raters draw, each from their own shares."""
+    """Return the chance disagreement of Cohen's and Conger's kappa, from each rater's own label
+    shares.
+    """
     raters, labels = len(ratings.raters), len(ratings.labels)
     cell = ratings.rater * labels + ratings.label
     counts = sum_by(cell, None, raters * labels).reshape(raters, labels)
@@ -97,6 +110,7 @@ def _from_shares(
     expected: Callable[[Floats], Floats],
     gradient: Callable[[Floats], Floats],
 ) -> Chance:
+    """Build a `Chance` from a formula of the pooled label shares, and that formula's gradient."""
     uses = ratings.counts.T @ weight
     shares = uses / uses.sum()
 

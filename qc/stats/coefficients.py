@@ -33,6 +33,7 @@ TITLES = {
     "krippendorff_alpha_interval": "Krippendorff's alpha, interval",
     "krippendorff_alpha_masi": "Krippendorff's alpha, MASI",
 }
+"""The title to show for each agreement coefficient, by its key in `--json`."""
 NO_OVERLAP = "no item has two ratings"
 NO_VARIATION = "every rating that counts is the same label, so the formula is 0/0"
 ONE_LABEL = "only one label occurs; declare the whole scale with --categories"
@@ -41,8 +42,9 @@ _TINY = 1e-12
 
 @dataclass(frozen=True)
 class Coefficient(Estimate):
-    """`ci95` is the interval to quote.
+    """An agreement coefficient's value, with its standard error and 95% interval.
 
+    `ci95` is the interval to quote.
     Where dialogues are unknown, `se` is the error that Gwet publishes, which items with one rating
     inflate. The interval then rests on `se_ratio`, which is free of that, and `ci95_ratio` repeats
     it. Both are None otherwise.
@@ -54,34 +56,45 @@ class Coefficient(Estimate):
 
 @dataclass(frozen=True)
 class Fit:
-    """A coefficient before its interval: 1 - observed / expected disagreement."""
+    """What a coefficient is computed from: the observed and the chance disagreement in some
+    ratings.
+
+    The coefficient is 1 - observed / expected disagreement.
+    """
 
     ratings: Ratings
     gaps: Floats
-    """Each item's weighted disagreement."""
+    """The disagreement among each item's ratings, times the item's weight."""
     weight: Floats
     chance: chance.Chance
     kind: str = "gwet"
-    """Whose conventions the analytic error follows: gwet, alpha, cohen or percent."""
+    """Which convention the formula for the standard error follows: gwet, alpha, cohen
+    or percent.
+    """
 
     @property
     def observed(self) -> float:
+        """The mean disagreement that was observed between ratings of the same item."""
         return float(self.gaps.sum() * self._shrink(self.weight.sum()) / self.weight.sum())
 
     def left_out(self) -> Floats:
-        """`observed` without each jackknife group."""
+        """Return the observed disagreement again with each jackknife group left out in turn."""
         group, groups = self.ratings.group, self.ratings.groups
         weight = self.weight.sum() - sum_by(group, self.weight, groups)
         gaps = self.gaps.sum() - sum_by(group, self.gaps, groups)
         return np.asarray(gaps * self._shrink(weight) / weight)
 
     def _shrink(self, ratings: Floats | np.float64) -> Floats | np.float64 | float:
-        """Alpha draws its chance pairs without replacement."""
+        """Return alpha's small-sample factor, 1 - 1/n for n ratings, or 1 for any other
+        coefficient.
+        """
         return 1 - 1 / ratings if self.kind == "alpha" else 1.0
 
 
 def fit_all(ratings: Ratings) -> dict[str, Fit | str]:
-    """Each coefficient of TITLES, or the reason why these ratings have none."""
+    """Return, for each coefficient in `TITLES`, its `Fit` or the reason why these ratings have
+    none.
+    """
     if not ratings.shared.any():
         return dict.fromkeys(TITLES, NO_OVERLAP)
     size, shared, labels = ratings.size, ratings.shared, len(ratings.labels)
@@ -128,14 +141,19 @@ def fit_all(ratings: Ratings) -> dict[str, Fit | str]:
 
 
 def estimate(fit: Fit | str) -> Coefficient:
-    """With errors that resample dialogues where those are known, else with analytic ones."""
+    """Compute a coefficient's value, standard error and interval from its fit.
+
+    The error comes from the jackknife over dialogues where those are known, and otherwise from a
+    formula.
+    """
     if isinstance(fit, str) or fit.ratings.dialogue is not None:
         return pooled([fit])
     return _analytic(fit) if fit.chance.expected > _TINY else Coefficient(why=NO_VARIATION)
 
 
 def pooled(parts: Sequence[Fit | str]) -> Coefficient:
-    """One coefficient over several questions on the same dialogues: the ratio of the sums.
+    """Compute one coefficient over several questions, from their summed observed and chance
+    disagreement.
 
     A question that everyone always answers alike adds nothing to either sum (De Vries et al.
     2008). The interval is Wilson's for the observed disagreement, so it stays below 1.
@@ -163,22 +181,25 @@ def pooled(parts: Sequence[Fit | str]) -> Coefficient:
 
 
 def _unseen_scale(fits: Sequence[Fit], expected: float) -> float:
-    """Where nobody disagrees: how often whole answers differ by chance, if `expected` is less.
+    """Return the chance disagreement to use in an interval when no disagreement was observed.
 
-    A disagreement not yet seen is thus as large as a chance one, and not the largest possible.
+    It is at least the chance that two whole answers differ. So a disagreement not yet seen is taken
+    to be as large as a chance one, and not the largest possible.
     """
     uses = (fit.ratings.counts.T @ fit.ratings.shared for fit in fits)
     return max(expected, 1 - float(np.prod([(n @ n) / n.sum() ** 2 for n in uses])))
 
 
 def wilson(observed: float, expected: float, se: float, units: int, items: float) -> Interval:
-    """A coefficient's interval, from that of the observed disagreement."""
+    """Return a coefficient's 95% interval, derived from Wilson's interval for the observed
+    disagreement.
+    """
     low, high = share_interval(observed, se * expected, units, items)
     return min(1 - observed / expected, max(-1.0, 1 - high / expected)), 1 - low / expected
 
 
 def _analytic(fit: Fit) -> Coefficient:
-    """Gwet's linearised variance, for independent items and these very raters."""
+    """Compute a coefficient with its interval from Gwet's variance, taking items as independent."""
     expected, total = fit.chance.expected, fit.weight.sum()
     value = 1 - fit.observed / expected
     rated, shared = len(fit.weight), int(fit.ratings.shared.sum())
@@ -208,7 +229,7 @@ def _analytic(fit: Fit) -> Coefficient:
 
 
 def item_gaps(ratings: Ratings, tables: Mapping[str, Floats]) -> dict[str, Floats]:
-    """For each table of distances: each item's mean distance between two of its ratings."""
+    """Return each item's mean distance between two of its ratings, for each table of distances."""
     size = ratings.size
     sums = {level: np.zeros(len(size)) for level in tables}
     for item, first, second, pairs in ratings.clashes():

@@ -9,27 +9,37 @@ from schemas.estimates import Floats
 
 
 def nominal(labels: int) -> Floats:
+    """Return the table of distances between unordered labels: 0 for the same label, and otherwise
+    1.
+    """
     return 1 - np.eye(labels)
 
 
 def gwet_ordinal(labels: int) -> Floats:
-    """d(d + 1) for ranks d apart (Gwet 2014, chapter 3)."""
+    """Return Gwet's ordinal distances: d(d + 1) for ranks d apart, scaled to 1 (Gwet 2014, chapter
+    3).
+    """
     apart = np.abs(np.subtract.outer(np.arange(labels), np.arange(labels)))
     return _scaled(apart * (apart + 1.0))
 
 
 def squared(positions: Floats) -> Floats:
-    """Quadratic weights, and Krippendorff's interval distance."""
+    """Return the squared distances between the labels' positions, scaled so that the
+    largest is 1.
+    """
     return _scaled(np.subtract.outer(positions, positions) ** 2)
 
 
 def krippendorff_ordinal(uses: Floats) -> Floats:
-    """The squared gap between mid-ranks, from how often each label has a partner to compare."""
+    """Return Krippendorff's ordinal distances: the squared gaps between the labels' mid-ranks.
+
+    `uses` counts each label's ratings on items with two or more ratings.
+    """
     return squared(np.cumsum(uses) - uses / 2)
 
 
 def masi(sets: Sequence[Set[str]]) -> Floats:
-    """One minus Jaccard's index, which is cut to 2/3 for a subset and 1/3 for other overlaps.
+    """Return MASI distances between sets: 1 less Jaccard's index times 2/3 for a subset, else 1/3.
 
     Passonneau (2006), Measuring Agreement on Set-valued Items.
     """
@@ -42,7 +52,9 @@ def masi(sets: Sequence[Set[str]]) -> Floats:
 
 
 def of_alpha(ratings: Ratings) -> dict[str, Floats]:
-    """For each level of Krippendorff's alpha that these labels have."""
+    """Return the table of label distances for each kind of Krippendorff's alpha that suits the
+    ratings.
+    """
     tables = {"nominal": nominal(len(ratings.labels))}
     if ratings.positions is not None:
         tables["ordinal"] = krippendorff_ordinal(ratings.counts.T @ ratings.shared)
@@ -53,4 +65,5 @@ def of_alpha(ratings: Ratings) -> dict[str, Floats]:
 
 
 def _scaled(distances: Floats) -> Floats:
+    """Divide a table of distances by its largest entry, so that it runs from 0 to 1."""
     return distances / (distances.max(initial=0) or 1)

@@ -1,4 +1,4 @@
-"""A second opinion on alpha. Only this calls the `krippendorff` package, which is GPL."""
+"""Checking tomkit's alphas against the `krippendorff` package. It is GPL, so only this calls it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,13 +13,18 @@ from qc.stats.ratings import Ratings
 from schemas.estimates import Floats
 
 QUICK_CELLS = 10_000_000
-"""The package holds shared items times labels squared in memory. This many take about 0.1 s."""
+"""The largest size, in shared items times labels squared, at which alpha is still checked.
+
+The package holds that many numbers in memory, and takes about 0.1 s.
+"""
 _TOLERANCE = 1e-8
 
 
 def confirm_alpha(parts: Sequence[Ratings], agreement: Agreement) -> Agreement:
-    """With `confirmed` set, if that is quick and there is an alpha to confirm.
+    """Check an agreement's alphas with the `krippendorff` package, and return it with `confirmed`
+    set.
 
+    It is returned unchanged if the check would be slow, or there is no alpha.
     `parts` are the ratings that were measured: one, or a scale's items in the order of
     `agreement.parts`. The package cannot pool, so it confirms a scale item by item.
     """
@@ -33,6 +38,11 @@ def confirm_alpha(parts: Sequence[Ratings], agreement: Agreement) -> Agreement:
 
 
 def _confirm(ratings: Ratings, agreement: Agreement) -> bool:
+    """Compare each alpha with the `krippendorff` package's, and raise `ArithmeticError` if one
+    differs.
+
+    Return whether there was an alpha to compare.
+    """
     import krippendorff
 
     if agreement.krippendorff_alpha_nominal.value is None:
@@ -54,5 +64,5 @@ def _confirm(ratings: Ratings, agreement: Agreement) -> bool:
 
 
 def _given(table: Floats) -> Any:
-    """The package has no MASI distance, so it gets ours."""
+    """Wrap a table of distances as a distance function for the package, which lacks MASI."""
     return lambda *_, **__: table

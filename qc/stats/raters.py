@@ -1,4 +1,4 @@
-"""Who agrees with whom."""
+"""Agreement for each pair of raters, and for each rater against all the others."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,14 +12,14 @@ from qc.stats.ratings import Ratings
 from schemas.estimates import SHARE, Estimate, Floats, Jackknife, sum_by
 
 MAX_PAIRED_RATERS = 20
-"""With more raters, only each one's agreement with the rest is given."""
+"""The most raters for whom the agreement of every pair is computed."""
 _NOBODY = Estimate(why="there is nobody else to compare")
 _TINY = 1e-12
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two raters, on the items that both rated."""
+    """The agreement between two raters, on the items that both of them rated."""
 
     first: str
     second: str
@@ -31,19 +31,26 @@ class Pair:
 
 @dataclass(frozen=True)
 class RaterAgreement:
-    """One rater beside the rest. Figures are on alpha's scale, at the field's chance level."""
+    """One rater's agreement with the others, beside the agreement among those others.
+
+    The figures are corrected for chance like alpha, at the whole field's chance level.
+    """
 
     items: int
-    """Those that the rater shares with someone."""
+    """How many of the rater's items someone else rated too."""
     own: Estimate
-    """Agreement in the pairs that include the rater."""
+    """The agreement in the pairs of ratings that include this rater."""
     others: Estimate
-    """In the pairs that do not. Two raters alone have none."""
+    """The agreement in the pairs of ratings without this rater. Undefined with only two raters."""
     gap: Estimate
-    """`own` less `others`."""
+    """This rater's agreement less that among the others. It is negative if they agree less."""
 
 
 def pairs_of(ratings: Ratings) -> list[Pair]:
+    """Compute the agreement of each two raters who share an item.
+
+    Return an empty list if the raters are too many or have no names.
+    """
     if len(ratings.raters) > MAX_PAIRED_RATERS or not ratings.named:
         return []
     own = [np.flatnonzero(ratings.rater == rater) for rater in range(len(ratings.raters))]
@@ -66,7 +73,7 @@ def pairs_of(ratings: Ratings) -> list[Pair]:
 
 
 def ac1_with_others(ratings: Ratings) -> dict[str, Estimate]:
-    """Each rater's AC1 with the other raters of their items, at the field's chance level."""
+    """Return each rater's AC1 with the other raters of their items, at the field's chance level."""
     if not ratings.shared.any() or not _varies(ratings):
         return {}
     apart = distances.nominal(len(ratings.labels))
@@ -77,8 +84,9 @@ def ac1_with_others(ratings: Ratings) -> dict[str, Estimate]:
 
 
 def rater_agreements(parts: Sequence[Ratings], level: str = "nominal") -> dict[str, RaterAgreement]:
-    """For each rater who shares an item. Empty where the labels never vary.
+    """Return, by name, each rater's alpha with the others beside the alpha among those others.
 
+    The result is empty where the labels never vary.
     `parts` is one field's ratings, or a scale's items coded over the same dialogues. `level` is
     nominal, ordinal, interval or masi. No pairs are listed, so more raters for as many ratings
     cost no more.
@@ -90,11 +98,14 @@ def rater_agreements(parts: Sequence[Ratings], level: str = "nominal") -> dict[s
 
 
 def _varies(ratings: Ratings) -> bool:
+    """Tell whether the ratings' scale has more than one possible label."""
     return (ratings.possible or len(ratings.labels)) > 1
 
 
 def _rater_agreements(parts: Sequence[tuple[Ratings, Floats, float]]) -> dict[str, RaterAgreement]:
-    """From ratings, their distances and their expected disagreement."""
+    """Compute each rater's agreement with the others from (ratings, distances, chance
+    disagreement).
+    """
     if not any(expected > 0 and ratings.named for ratings, _, expected in parts):
         return {}
     codes = {name: n for n, name in enumerate(sorted({n for r, _, _ in parts for n in r.raters}))}
@@ -129,7 +140,7 @@ def _rater_agreements(parts: Sequence[tuple[Ratings, Floats, float]]) -> dict[st
 
 
 def _distance_to_others(ratings: Ratings, apart: Floats) -> Floats:
-    """Each rating's mean distance from the other ratings of its item."""
+    """Return each rating's mean distance from the other ratings of its item."""
     counts, sums = ratings.counts, np.zeros(len(ratings.item))
     place, end = counts.indptr[ratings.item], counts.indptr[ratings.item + 1]
     live = np.arange(len(sums))
@@ -142,7 +153,11 @@ def _distance_to_others(ratings: Ratings, apart: Floats) -> Floats:
 
 
 def _rater_agreement(items: int, own: Floats, others: Floats) -> RaterAgreement:
-    """Each side has, by group: observed disagreement, expected disagreement and items."""
+    """Compute one rater's agreement, the others' agreement and their gap, with intervals.
+
+    `own` and `others` each have three rows of totals by jackknife group: observed disagreement,
+    expected disagreement and items.
+    """
     sides, estimates = [], []
     for observed, expected, count in (own, others):
         total, units = count.sum(), int(np.count_nonzero(count))

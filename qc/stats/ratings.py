@@ -11,65 +11,76 @@ from scipy.sparse import csr_array
 from schemas.estimates import MAX_GROUPS, Floats, Ints, sum_by
 
 Record = tuple[str, Hashable, str, Hashable]
-"""Dialogue, item within it, rater and label."""
+"""One rating as a tuple: its dialogue id, the item within that dialogue, the rater and
+the label.
+"""
 NO_LABEL = "(none)"
-"""The name of the empty set."""
+"""The name that is shown for a rating in which no option was chosen."""
 
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """One entry for each rating. Every item and rater has one, and nobody rates an item twice."""
+    """One field's ratings as parallel arrays of item, rater and label codes, one entry per rating.
+
+    Every item and rater has at least one rating, and nobody rates an item twice.
+    """
 
     item: Ints
     rater: Ints
     label: Ints
     raters: tuple[str, ...]
     labels: tuple[str, ...]
-    """The whole scale, with the labels that nobody used."""
+    """The names of all possible labels in code order, including those that nobody used."""
     positions: Floats | None = None
-    """Where the labels lie on a line. None if they have no order."""
+    """Each label's numeric place on an ordered scale. None if the labels have no order."""
     dialogue: Ints | None = None
-    """For each item, where that is known."""
+    """The code of each item's dialogue, or None if dialogues are not known."""
     dialogues: int = 0
     possible: int | None = None
-    """The size of the scale, where it is too large to list."""
+    """The number of possible labels where `labels` cannot list them all, as for sets of options."""
     sets: tuple[frozenset[str], ...] | None = None
-    """What each label consists of, where a rating is a set of `options`."""
+    """For ratings that are sets of options, the options that each label stands for. Else None."""
     options: tuple[str, ...] = ()
     named: bool = True
-    """False for a table of counts, whose raters are only places in a row."""
+    """Whether it is known who gave each rating. It is False for a table of counts."""
 
     @cached_property
     def size(self) -> Floats:
-        """How many ratings each item has."""
+        """The number of ratings of each item."""
         return sum_by(self.item, None, 0)
 
     @cached_property
     def shared(self) -> Floats:
-        """1 for an item with two or more ratings, else 0."""
+        """For each item, 1 if it has two or more ratings, and otherwise 0."""
         return (self.size > 1).astype(float)
 
     @cached_property
     def counts(self) -> Any:
-        """Items by labels. Sparse, so that a long scale costs no more than a short one."""
+        """A sparse matrix of how often each item (row) was given each label (column)."""
         shape = (len(self.size), len(self.labels))
         return csr_array((np.ones(len(self.item)), (self.item, self.label)), shape=shape)
 
     @cached_property
     def group(self) -> Ints:
-        """Each item's jackknife group: its dialogue, or the item alone."""
+        """For each item, the group with which the jackknife leaves it out: by dialogue,
+        if known.
+        """
         return (np.arange(len(self.size)) if self.dialogue is None else self.dialogue) % MAX_GROUPS
 
     @property
     def groups(self) -> int:
+        """The number of groups that the jackknife leaves out in turn."""
         return min(self.dialogues or len(self.size), MAX_GROUPS)
 
     @cached_property
     def shared_groups(self) -> int:
+        """The number of jackknife groups that have an item with two or more ratings."""
         return int(np.count_nonzero(sum_by(self.group, self.shared, self.groups)))
 
     def clashes(self) -> Iterator[tuple[Ints, Ints, Ints, Floats]]:
-        """In batches: an item, two different labels, and how many pairs of raters gave them."""
+        """Yield all disagreements as batches of arrays: item, two labels, and the pairs who gave
+        them.
+        """
         counts = self.counts
         distinct = np.diff(counts.indptr)
         item = np.repeat(np.arange(len(distinct)), distinct)
@@ -82,7 +93,7 @@ class Ratings:
             first = first[after[first] >= step]
 
     def keep(self, wanted: Any) -> "Ratings":
-        """The ratings that a mask or an index selects."""
+        """Return the ratings that a mask or an index selects, with items and raters renumbered."""
         items, item = compact(self.item[wanted])
         raters, rater = compact(self.rater[wanted])
         return replace(
@@ -95,10 +106,13 @@ class Ratings:
         )
 
     def without(self, raters: Collection[str]) -> "Ratings":
+        """Return the ratings without those of the named raters."""
         return self.keep(np.array([name not in raters for name in self.raters], bool)[self.rater])
 
     def presence(self, option: str) -> "Ratings":
-        """Of sets: whether each rating holds the option."""
+        """Turn ratings that are sets of options into ratings of whether one option is absent or
+        present.
+        """
         held = np.array([option in each for each in self.sets or ()], dtype=np.intp)
         return Ratings(
             self.item,
@@ -114,7 +128,9 @@ class Ratings:
     def as_sets(
         self, sets: Sequence[Collection[str]], options: Sequence[str], *, empty_allowed: bool
     ) -> "Ratings":
-        """The same ratings, where each label stands for the set at its place."""
+        """Return the same ratings marked as sets, where label code n stands for the options
+        `sets[n]`.
+        """
         return replace(
             self,
             labels=tuple(" + ".join(o for o in options if o in each) or NO_LABEL for each in sets),
@@ -127,7 +143,7 @@ class Ratings:
 
 
 def compact(codes: Ints) -> tuple[Ints, Ints]:
-    """The codes that occur, and the input renumbered without gaps."""
+    """Return the distinct codes in an array, and the array renumbered from 0 without gaps."""
     occurs = np.bincount(codes) > 0
     return np.flatnonzero(occurs), codes if occurs.all() else (np.cumsum(occurs) - 1)[codes]
 
@@ -141,9 +157,10 @@ def code_ratings(
     dialogues: Iterable[str] | None = None,
     possible: int | None = None,
 ) -> Ratings:
-    """Ratings from records. An ordered scale consists of numbers.
+    """Turn (dialogue, item, rater, label) records into coded `Ratings`.
 
-    Give the same `dialogues` to ratings that are to be pooled, so that their codes match.
+    `scale` lists the possible labels, which must be numbers if `ordered`. Give the same `dialogues`
+    to ratings that are to be pooled, so that their codes match.
     """
     rows = list(records)
     known = {d: n for n, d in enumerate(sorted(set(dialogues or (row[0] for row in rows))))}
@@ -169,7 +186,7 @@ def code_sets(
     *,
     empty_allowed: bool = False,
 ) -> Ratings:
-    """Ratings from records whose label is any collection of the options."""
+    """Turn records whose label is a collection of options into coded `Ratings` of sets."""
     rows = [(*record[:3], tuple(o for o in options if o in record[3])) for record in records]
     sets = sorted({row[3] for row in rows})
     return code_ratings(rows, sets).as_sets(sets, options, empty_allowed=empty_allowed)

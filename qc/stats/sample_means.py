@@ -14,50 +14,64 @@ import numpy as np
 from schemas.estimates import ONE_DIALOGUE, SHARE, Estimate, Floats, share_interval, t_quantile
 
 RARE_BELOW = 5
-"""Sampled dialogues with the label. With fewer, the model's weight cannot be fitted, and is 0."""
+"""A label is rare if fewer sampled dialogues than this have it, or lack it.
+
+The model's labels are then not used to estimate its share.
+"""
 _TURNS_WORTH = 4
-"""A rare label does not show how it clusters, so a dialogue is worth at most so many turns."""
+"""The most independent turns that one dialogue counts as, when an interval is computed.
+
+A rare label does not show how it clusters within dialogues.
+"""
 _LEAST_UNITS = 1.5
 _TINY = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One quantity from 0 to 1 for each turn, such as whether it has a label.
+    """People's and the model's totals of one quantity, such as a label's use, in sampled dialogues.
 
-    The arrays have an entry for each sampled dialogue.
+    The quantity runs from 0 to 1 at each turn. The arrays have an entry for each sampled dialogue.
     """
 
     model_mean: float
+    """The mean of the model's values over all turns of the corpus."""
     model_spread: float
-    """Both over the corpus. The spread is the mean square of a dialogue's total less its due."""
+    """The mean squared gap, over the corpus, between a dialogue's model total and its expected
+    total.
+    """
     chance: Floats
+    """Each sampled dialogue's probability of having been drawn."""
     turns: Floats
     checked: Floats
-    """How many of its turns people gave a value."""
+    """For each sampled dialogue, how many of its turns people gave a value."""
     people: Floats
+    """For each sampled dialogue, the sum of people's values over its checked turns."""
     model: Floats
-    """Both are totals over the checked turns."""
+    """For each sampled dialogue, the sum of the model's values over its checked turns."""
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """An estimate before its interval."""
+    """An estimate of a corpus's mean, with the variance and sizes that its interval needs."""
 
     value: float
     variance: float
-    """NaN where one dialogue is all there is."""
+    """The variance of the estimate. It is NaN if only one dialogue was checked."""
     weight: float
-    """The model's, from 0 to 1."""
+    """How much the model's labels count in the estimate, from 0 (not at all) to 1."""
     rare: bool
     units: float
-    """How many dialogues of equal weight the sample is worth."""
+    """The sample's effective size: how many equally weighted dialogues it is worth."""
     turns: float
     unchecked: float
-    """The share of the corpus that is not checked."""
+    """The share of the corpus that people have not checked."""
 
     def estimate(self) -> Estimate:
-        """With Wilson's interval. Only a corpus that is wholly checked has one of no width."""
+        """Return the value with its standard error and Wilson's 95% interval.
+
+        The interval has no width only if the whole corpus is checked.
+        """
         value = self.value
         if self.unchecked <= _TINY:
             return Estimate(value, 0.0, (value, value))
@@ -73,7 +87,7 @@ class Fitted:
         return Estimate(value, se, (float(np.min(ends)), float(np.max(ends)))).within(*SHARE)
 
     def growth_for(self, width: float) -> float:
-        """How many times as large the sample must be for an interval of that width."""
+        """Return the factor by which the sample must grow for its interval to shrink to `width`."""
         low, high = 1.0, 1 / max(1 - self.unchecked, _TINY)
         if self._width(low) <= width:
             return low
@@ -83,6 +97,9 @@ class Fitted:
         return high
 
     def _width(self, growth: float) -> float:
+        """Return the width that the interval would have if the sample were `growth`
+        times as large.
+        """
         if (unchecked := 1 - (1 - self.unchecked) * growth) <= _TINY:
             return 0.0
         variance = self.variance * unchecked / self.unchecked / growth
@@ -93,14 +110,20 @@ class Fitted:
 
 
 def _is_rare(sample: Sample) -> bool:
-    """Whether few sampled dialogues have the label, or few lack it."""
+    """Tell whether too few sampled dialogues have the label, or too few lack it, to weight the
+    model.
+    """
     known = sample.checked > 0
     some, not_all = sample.people > _TINY, sample.people < sample.checked - _TINY
     return bool(min((known & some).sum(), (known & not_all).sum()) < RARE_BELOW)
 
 
 def fit(sample: Sample, *, use_model: bool = True) -> Fitted | None:
-    """None if no turn is checked. The variance is the jackknife's, refitting the model's weight."""
+    """Estimate a corpus's mean from people's values in a sample, helped by the model's values.
+
+    Return None if no turn is checked. The variance comes from the jackknife, which fits the model's
+    weight again each time.
+    """
     known = sample.checked > 0
     if not known.any():
         return None
@@ -139,7 +162,7 @@ def fit(sample: Sample, *, use_model: bool = True) -> Fitted | None:
 
 
 def _corrected(totals: Floats, model_mean: float, use_model: bool) -> tuple[Floats, Floats]:
-    """The estimate and the model's weight, for each column of totals."""
+    """Return the model-corrected mean and the model's weight, for each column of sample totals."""
     size, people, model, size_size, size_people, size_model, people_model, model_model, due = totals
     y, f = people / size, model / size
     together = people_model - y * size_model - f * size_people + y * f * size_size
@@ -152,7 +175,9 @@ def _corrected(totals: Floats, model_mean: float, use_model: bool) -> tuple[Floa
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
-    """Between independent estimates, from the ends of their intervals (Newcombe 1998)."""
+    """Return the first of two independent estimates less the second, with an interval (Newcombe
+    1998).
+    """
     if first.value is None or second.value is None:
         return Estimate(why=first.why or second.why)
     value = first.value - second.value
@@ -165,10 +190,11 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
 
 
 def overall_chances(draws: Sequence[tuple[Set[str], Set[str]]]) -> dict[str, float]:
-    """Each drawn dialogue's chance of being in the sample, from (candidates, drawn) in order.
+    """Return each drawn dialogue's overall probability of being sampled, over several draws.
 
-    A dialogue that was drawn is no candidate later. Had it been missed, it would have stood the
-    same chance as the other candidates of its draw who were missed.
+    `draws` holds (candidates, drawn) for each draw, in order. A dialogue that was drawn is no
+    candidate later. Had it been missed, it would have stood the same chance as the other candidates
+    of its draw that were missed.
     """
     missed: dict[str, float] = {}
     taken: set[str] = set()

@@ -13,7 +13,10 @@ import numpy as np
 from schemas.estimates import LEAD, Estimate, Floats, group_codes, mean, no_spread_interval, sum_by
 
 EXACT_UP_TO = 16
-"""Dialogues. With more, as many flips as these have are drawn, from a fixed seed."""
+"""The most dialogues for which every combination of sign flips is tried.
+
+With more, the same number of combinations is drawn at random, from a fixed seed.
+"""
 _TAIL = 0.025
 _BATCH = 2**12
 _DIGITS = 9
@@ -21,15 +24,18 @@ _DIGITS = 9
 
 @dataclass(frozen=True)
 class Lead:
+    """How far one system is ahead of another in people's judgements, with its significance."""
+
     difference: Estimate
     """The share of wins less the share of losses."""
     p: float
-    """Two-sided."""
+    """The two-sided p-value for the hypothesis that neither system is ahead."""
 
 
 def lead(dialogues: Sequence[str], scores: Sequence[float]) -> Lead:
-    """From one score for each turn, between -1 (a loss) and 1 (a win). There must be a turn.
+    """Estimate and test one system's lead from a score for each turn, from -1 (loss) to 1 (win).
 
+    There must be at least one turn.
     The interval holds the leads that the test does not reject, so it leaves out 0 just when
     p < 0.05. A flip lowers the total just when the mean of the flipped dialogues is above the
     lead under test, so its ends are quantiles of those means.
@@ -53,12 +59,16 @@ def lead(dialogues: Sequence[str], scores: Sequence[float]) -> Lead:
 
 
 def least_dialogues(tests: int = 1) -> int:
-    """With fewer, not even a clean sweep reaches p < 0.05 once corrected for so many tests."""
+    """Return the fewest dialogues with which p can fall below 0.05, once corrected for `tests`
+    tests.
+    """
     return int(np.log2(tests / _TAIL)) + 1
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Each p-value corrected for all of them (Holm 1979), in the order given."""
+    """Return p-values corrected for multiple testing by Holm's (1979) method, in the
+    order given.
+    """
     adjusted, floor = list(p_values), 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         adjusted[index] = floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[index]))
@@ -66,7 +76,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def _subsets(size: int) -> Iterator[Floats]:
-    """In batches, rows of 0 and 1: which dialogues flip."""
+    """Yield batches of sign-flip patterns: rows with a 1 for each dialogue that is flipped."""
     if size <= EXACT_UP_TO:
         yield (np.arange(2**size)[:, None] >> np.arange(size) & 1).astype(float)
         return
