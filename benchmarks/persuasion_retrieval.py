@@ -43,7 +43,7 @@ def index_of(experiences, embedder, size):
     noise = np.random.default_rng(0).standard_normal((2, size, real.shape[1]), np.float32)
     vectors = np.resize(real, noise.shape[1:]) + 0.02 * noise
     vectors /= np.linalg.norm(vectors, axis=2, keepdims=True)
-    repeated = [experiences[at % len(experiences)] for at in range(size)]
+    repeated = [experiences[position % len(experiences)] for position in range(size)]
     return Index(repeated, [0] * size, *vectors)
 
 

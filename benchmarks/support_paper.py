@@ -49,7 +49,9 @@ def main() -> int:
     given = parser.parse_args()
     folder, dataset = given.folder, given.folder / "dataset"
     workspace = ["-w", folder / "workspace"]
-    shared = ["--run-dir", folder / "runs", *(["--limit", given.limit] if given.limit else [])]
+    shared = ["--run-dir", folder / "runs"]
+    if given.limit:
+        shared += ["--limit", given.limit]
 
     for name in ("mentos", "extes"):
         if not getattr(given, name):
@@ -69,7 +71,9 @@ def main() -> int:
     sibyls = [f"sibyl={train('sibyl', base, '--teacher', given.teacher)}" for base in taught]
     options = [*each("--model", [f"hf:{name}" for name in given.generators]), "--keep-long"]
     options += [*each("--knowledge", given.published + sibyls), *each("--reasoner", reasoners)]
-    options += [*shared, *(["--metrics", given.metrics] if given.metrics else [])]
+    options += shared
+    if given.metrics:
+        options += ["--metrics", given.metrics]
     judge = ["--judge", given.judge] if given.judge else []
     extes = given.extes or folder / "ExTES.zip"
     return max(

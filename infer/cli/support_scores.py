@@ -1,4 +1,4 @@
-"""`infer score`, `infer judge` and `infer eval support`."""
+"""The commands that score support responses: `infer score`, `judge` and `eval support`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -125,14 +125,16 @@ def evaluate(
         print_spending(result.spending)
         say(f"\nThe report, its figures and the responses are in {result.folder}", "bold")
 
-    judging = judge_base_url, judge_turns, judge_samples, given["seed"]
+    judging = None
+    if judge:
+        judging = JudgeSettings(judge, judge_base_url, judge_turns, judge_samples, given["seed"])
     with output.stages() as progress:
         result = evaluate_support(
             dataset,
             model,
             reasoners=reasoner or (),
             knowledge=knowledge or (),
-            judge=JudgeSettings(judge, *judging) if judge else None,
+            judge=judging,
             keep_long=keep_long,
             **given,
             access=access,

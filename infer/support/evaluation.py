@@ -34,7 +34,7 @@ from schemas.hashing import digest
 
 
 @dataclass(frozen=True)
-class _Reasoned:
+class _StateResults:
     """The scores of the reasoners' predicted states, and counts of their strongest emotions."""
 
     scores: list[StateScores]
@@ -116,9 +116,14 @@ def evaluate_support(
     entries = [_save(folder, number, system) for number, system in enumerate(systems, 1)]
     progress("Scoring", 0, 1)
     training = partial(read_split, dataset, SUPPORT, choice | {"split": "train"})
-    scores = scorer.score(rows, {system.name: _rival(system, systems) for system in systems})
-    reasoned = _reasoned(known, sources, training, scorer, folder)
+    scores = scorer.score(
+        rows, {system.name: _compared_with(system, systems) for system in systems}
+    )
+    reasoned = _evaluate_states(known, sources, training, scorer, folder)
     session.notes += scores.notes
+    failed = sum(entry.failed for entry in entries)
+    if judged:
+        failed += sum(system.failed for system in judged.systems)
     result = SupportEvaluation(
         folder=folder,
         source=chosen.description,
@@ -133,8 +138,7 @@ def evaluate_support(
         judgement=judged,
         top_emotions=reasoned.top_emotions,
         phrases={s.name: count_phrases(row.response for row in rows[s.name]) for s in systems},
-        failed=sum(entry.failed for entry in entries)
-        + sum(system.failed for system in (judged.systems if judged else ())),
+        failed=failed,
         skipped=chosen.skipped,
         **session.usage(),
     )
@@ -142,7 +146,7 @@ def evaluate_support(
     return result
 
 
-def _rival(system: System, systems: Sequence[System]) -> str:
+def _compared_with(system: System, systems: Sequence[System]) -> str:
     """Return the name of the system that this one's scores are compared with.
 
     An ablation is compared with its full method, and any other system with no knowledge.
@@ -166,7 +170,8 @@ def _rows(chosen: ChosenTurns, system: System) -> list[ResponseRow]:
 def _save(folder: Path, number: int, system: System) -> SystemEntry:
     """Write a system's responses to a file, and return its entry for the report."""
     slug = re.sub(r"\W+", "-", system.source.title.casefold())
-    write_rows(path := folder / "responses" / f"{number}-{slug}.jsonl", system.rows)
+    path = folder / "responses" / f"{number}-{slug}.jsonl"
+    write_rows(path, system.rows)
     errors = [row["error"] for row in system.rows if row["error"]]
     return SystemEntry(
         system.name,
@@ -182,13 +187,13 @@ def _save(folder: Path, number: int, system: System) -> SystemEntry:
     )
 
 
-def _reasoned(
+def _evaluate_states(
     known: Knowledge,
     sources: Sequence[KnowledgeSource],
     training: Callable[[], SourceSplit],
     scorer: ResponseScorer,
     folder: Path,
-) -> _Reasoned:
+) -> _StateResults:
     """Save each MENTOS reasoner's predicted states, and score them against the dataset's labels."""
     cases, session = known.selection.cases, known.session
     states = {session.weights[s.origin]: known.states(s) for s in sources if s.kind == MENTOS.name}
@@ -200,7 +205,7 @@ def _reasoned(
         write_rows(folder / f"states-{number}.jsonl", rows)
     top = {name: count_top_emotions(own) for name, own in states.items()}
     if not states or not any(case.gold for case in cases):
-        return _Reasoned([], top)
+        return _StateResults([], top)
     if not (labels := _training_labels(training().examples, known.selection)):
         session.note("There are no training labels apart from these, so no constants are fitted.")
     embedder = scorer.metrics.get("c_s")
@@ -208,7 +213,7 @@ def _reasoned(
         embedder = None
         session.note("Belief and Intent are scored only with the metric c_s.")
     top["The dataset's labels"] = count_top_emotions([case.gold for case in cases])
-    return _Reasoned(score_states(cases, states, labels, embedder), top)
+    return _StateResults(score_states(cases, states, labels, embedder), top)
 
 
 def _training_labels(examples: Sequence[Example], scored: ChosenTurns) -> list[Values]:

@@ -12,9 +12,9 @@ from matplotlib.ticker import MaxNLocator
 
 Counts = Mapping[str, Mapping[str, int]]
 """The counts for a bar chart, by the name of the series and then by the thing counted."""
-_INNER = 0.25
+_INNER_RADIUS = 0.25
 """The radius at which a radar chart draws the lowest score, as a share of the full radius."""
-_COLOURS = [colormaps["tab20"](at) for at in (*range(0, 20, 2), *range(1, 20, 2))]
+_COLOURS = [colormaps["tab20"](position) for position in (*range(0, 20, 2), *range(1, 20, 2))]
 
 
 def plot_patterns(path: Path, emotions: Counts, phrases: Counts, turns: int, weights: str) -> None:
@@ -51,17 +51,19 @@ def plot_radars(
         low, high = scores.min(0), scores.max(0)
         shares = np.divide(scores - low, high - low, np.full(scores.shape, 0.5), where=high > low)
         angles = np.linspace(0, 2 * np.pi, len(metrics) + 1)
-        for at, (name, share) in enumerate(zip(systems, shares, strict=True)):
-            radii = _INNER + (1 - _INNER) * np.append(share, share[0])
-            axes.plot(angles, radii, marker="o", label=_text(name), color=_colour(at))
+        for position, (name, share) in enumerate(zip(systems, shares, strict=True)):
+            radii = _INNER_RADIUS + (1 - _INNER_RADIUS) * np.append(share, share[0])
+            axes.plot(
+                angles, radii, marker="o", label=_escape_dollars(name), color=_colour(position)
+            )
         ranges = [f"{m}\n{a:.2f} to {b:.2f}" for m, a, b in zip(metrics, low, high, strict=True)]
         axes.set_theta_offset(np.pi / 2)
         axes.set_xticks(angles[:-1], ranges)
         axes.tick_params(axis="x", pad=22)
-        axes.set_yticks([_INNER, 1], ["", ""])
+        axes.set_yticks([_INNER_RADIUS, 1], ["", ""])
         axes.set_ylim(0, 1.05)
         axes.spines["polar"].set_visible(False)
-        axes.set_title(_text(title), fontsize=10, pad=16)
+        axes.set_title(_escape_dollars(title), fontsize=10, pad=16)
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False)
     caution = "Each axis spans only the scores shown, so a wide gap may be noise: see the tables."
     _save(figure, path, f"{caution}\n{weights}")
@@ -73,10 +75,10 @@ def _bars(axes: Any, counts: Counts, hide_empty: bool) -> None:
         (name for name in totals if totals[name] or not hide_empty), key=lambda k: -totals[k]
     )
     thickness = 0.8 / len(counts)
-    for at, (series, own) in enumerate(counts.items()):
-        places = np.arange(len(names)) - 0.4 + (at + 0.5) * thickness
+    for position, (series, own) in enumerate(counts.items()):
+        places = np.arange(len(names)) - 0.4 + (position + 0.5) * thickness
         widths = [own[name] for name in names]
-        axes.barh(places, widths, thickness, label=_text(series), color=_colour(at))
+        axes.barh(places, widths, thickness, label=_escape_dollars(series), color=_colour(position))
     axes.set_yticks(range(len(names)), names)
     axes.invert_yaxis()
     axes.set_xlim(0, max(1, axes.get_xlim()[1]))
@@ -85,16 +87,16 @@ def _bars(axes: Any, counts: Counts, hide_empty: bool) -> None:
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=2, frameon=False, fontsize=9)
 
 
-def _colour(at: int) -> Any:
-    return _COLOURS[at % len(_COLOURS)]
+def _colour(position: int) -> Any:
+    return _COLOURS[position % len(_COLOURS)]
 
 
-def _text(name: str) -> str:
+def _escape_dollars(name: str) -> str:
     """Escape the dollar signs in a label, since matplotlib would read them as a formula."""
     return name.replace("$", r"\$")
 
 
 def _save(figure: Figure, path: Path, footnote: str) -> None:
     lines = "\n".join(fill(line, 130) for line in footnote.splitlines())
-    figure.supxlabel(_text(lines), fontsize=8, x=0.01, ha="left", color="0.3")
+    figure.supxlabel(_escape_dollars(lines), fontsize=8, x=0.01, ha="left", color="0.3")
     figure.savefig(path, dpi=150)

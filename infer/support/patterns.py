@@ -24,7 +24,8 @@ def count_top_emotions(states: Iterable[object]) -> dict[str, int]:
         scores = (one.get(EMOTION.name) if isinstance(one, dict) else None) or {}
         top = max(scores.get(name) or 0 for name in MIXED)
         for name in MIXED:
-            counts[name] += bool(top) and scores.get(name) == top
+            if top and scores.get(name) == top:
+                counts[name] += 1
     return counts
 
 

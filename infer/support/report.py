@@ -77,11 +77,12 @@ class _Legend:
             e.system: f"{e.knowledge} ({self.reasoners[e.reasoner]})" if e.reasoner else e.knowledge
             for e in entries
         }
-        several = len(self.generators) > 1
-        self.full_labels = {
-            e.system: f"{self.generators[e.generator]}: " * several + self.labels[e.system]
-            for e in entries
-        }
+        self.full_labels = dict(self.labels)
+        if len(self.generators) > 1:
+            self.full_labels = {
+                e.system: f"{self.generators[e.generator]}: {self.labels[e.system]}"
+                for e in entries
+            }
 
     def notes(self, entries: Sequence[SystemEntry]) -> list[str]:
         used = {entry.reasoner for entry in entries}
@@ -134,18 +135,16 @@ def closing_notes(result: SupportEvaluation) -> list[str]:
     labels = _Legend(result.systems).full_labels
     cut = [f"{labels[e.system]} {e.cut:,}" for e in result.systems if e.cut]
     astray = [f"{labels[e.system]} {e.as_seeker:,}" for e in result.systems if e.as_seeker]
-    return [
-        *metric_notes(result.variants, result.missing),
-        f'{CONSTANT}: "{CONSTANT_REPLY}"',
-        *([f"Responses cut to {MAX_WORDS} words: {'; '.join(cut)}."] if cut else []),
-        *([f"Written as the seeker, and still scored: {'; '.join(astray)}."] if astray else []),
-        *(
-            f"{labels[e.system]}, first failure: {e.first_error}"
-            for e in result.systems
-            if e.failed
-        ),
-        *result.notes,
-    ]
+    notes = metric_notes(result.variants, result.missing)
+    notes.append(f'{CONSTANT}: "{CONSTANT_REPLY}"')
+    if cut:
+        notes.append(f"Responses cut to {MAX_WORDS} words: {'; '.join(cut)}.")
+    if astray:
+        notes.append(f"Written as the seeker, and still scored: {'; '.join(astray)}.")
+    for entry in result.systems:
+        if entry.failed:
+            notes.append(f"{labels[entry.system]}, first failure: {entry.first_error}")
+    return notes + result.notes
 
 
 def write_report(result: SupportEvaluation) -> None:

@@ -63,11 +63,12 @@ def state_tables(
     tables = [
         Table("states", "Predicted states against the dataset's", header, rows, [*said, *notes])
     ]
-    if rows := [
+    rows = [
         [labels.get(s.reasoner, s.reasoner), *(cell(s.differences[key], 3, True) for key in keys)]
         for s in states
         if s.differences
-    ]:
+    ]
+    if rows:
         tables.append(
             Table(
                 "state_differences",

@@ -89,19 +89,16 @@ def score_states(
         name: {key: jackknife(dialogues, sums, ratio, _BOUNDS[key]) for key, sums in own.items()}
         for name, own in totals.items()
     }
-    return [
-        StateScores(
-            name,
-            len(cases),
-            sum(isinstance(one, CallFailedError) for one in predicted[name]),
-            {key: score.estimate() for key, score in own.items()},
-            {
-                key: (score - measured[CONSTANTS][key]).estimate()
-                for key, score in (own.items() if training and name != CONSTANTS else ())
-            },
-        )
-        for name, own in measured.items()
-    ]
+    results = []
+    for name, own in measured.items():
+        failed = sum(isinstance(one, CallFailedError) for one in predicted[name])
+        scores = {key: score.estimate() for key, score in own.items()}
+        differences = {}
+        if training and name != CONSTANTS:
+            baseline = measured[CONSTANTS]
+            differences = {key: (score - baseline[key]).estimate() for key, score in own.items()}
+        results.append(StateScores(name, len(cases), failed, scores, differences))
+    return results
 
 
 def _totals(

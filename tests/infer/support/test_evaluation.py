@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from annotate.llm.protocol import CallFailedError
-from infer.metrics.scores import CONSTANT, score_responses
+from infer import evaluate_support, score_responses
+from infer.metrics.scores import CONSTANT
 from infer.support.cases import select_cases
-from infer.support.evaluation import evaluate_support
 from infer.support.patterns import count_top_emotions
 from infer.support.state_scores import score_states
 from schemas.errors import InputError
