@@ -175,8 +175,18 @@ def check_training(report, folder, scratch, tokenizer):
     labelled = [(turn, {"belief": said}) for turn in made_up.support_turns(20, seed=1)]
     rows = make_examples(labelled, MENTOS, Guidelines(), tokenizer, settings.max_length).rows
     times = []
-    pace = None, False, 200, lambda done, total: times.append(time.perf_counter()), lambda _: None
-    fitted = fit(str(folder), rows[4:], rows[:4], settings, scratch / "adapter", *pace)
+    fitted = fit(
+        str(folder),
+        rows[4:],
+        rows[:4],
+        settings,
+        scratch / "adapter",
+        micro_batch=None,
+        save_memory=False,
+        save_every=200,
+        progress=lambda done, total: times.append(time.perf_counter()),
+        say=lambda _: None,
+    )
     before, *_, after = (entry["mean"] for entry in fitted.validation_loss)
     step = median(b - a for a, b in pairwise(times))
 
@@ -208,10 +218,10 @@ def timed(work):
 def faster_attention(work, trial):
     """Time `work` with or without cuDNN's attention, whichever is faster on `trial`."""
     seconds = {}
-    for at, context in enumerate((nullcontext, without_cudnn)):
+    for position, context in enumerate((nullcontext, without_cudnn)):
         with context():
-            trial(at)
-            seconds[context] = timed(lambda at=at: trial(at + 2))[1]
+            trial(position)
+            seconds[context] = timed(lambda position=position: trial(position + 2))[1]
     with min(seconds, key=seconds.get)():
         return timed(work)
 
@@ -287,8 +297,12 @@ def time_chain(size, run, asker, stock, tokenizer):
     def ours(count, seed):
         calls.clear()
         turns = made_up.support_turns(count, seed)
-        asked = session, MENTOS, model, asker.name
-        run(together(infer_kinds(*asked, turn, asker.guidelines) for turn in turns))
+        run(
+            together(
+                infer_kinds(session, MENTOS, model, asker.name, turn, asker.guidelines)
+                for turn in turns
+            )
+        )
 
     def plain(chains):
         for messages, tokens in (call for chain in chains for call in chain):
@@ -319,10 +333,10 @@ def time_both(report, size, folder, scratch, stock, tokenizer):
     with asyncio.Runner() as runner:
         opening = access.open(name)
         asker = Asker(runner.run(opening.__aenter__()), name, access, Guidelines())
-        *options, gap, title = time_options(size, runner.run, asker, stock, tokenizer)
+        timings, gap, title = time_options(size, runner.run, asker, stock, tokenizer)
         close = gap < (1e-4 if stock.dtype == torch.float32 else 0.1)
         report.check(close, f"Option probabilities differ from the loop's by at most {gap:.2g}.")
-        results = [(*options, title), time_chain(size, runner.run, asker, stock, tokenizer)]
+        results = [(timings, title), time_chain(size, runner.run, asker, stock, tokenizer)]
         runner.run(opening.__aexit__(None, None, None))
     for timings, title in results:
         ratios = [slow / fast for slow, fast in timings]

@@ -15,7 +15,9 @@ _STEPS = {"alpha": "desire", "beta": "strategy"}
 def sweep_tables(result: Mapping[str, Any]) -> list[Table]:
     tables, measures = [], _measures(result)
     for setting, rows in result["sweeps"].items():
-        notes = [f"{_about(result)}. Brackets are 95% intervals, from a jackknife by dialogue."]
+        notes = [
+            f"{_describe_sweep(result)}. Brackets are 95% intervals, from a jackknife by dialogue."
+        ]
         if setting in _STEPS:
             title = f"{_STEPS[setting].capitalize()} accuracy by {setting}, the model's weight"
             header = [setting, "held out", "test"]
@@ -38,7 +40,8 @@ def sweep_tables(result: Mapping[str, Any]) -> list[Table]:
             cells.append(
                 ["majority", "", *(narrow_cell(**result["majority"][m]) for m in measures)]
             )
-            notes += [belief_note(**result["belief"])] if result["belief"]["measure"] else []
+            if result["belief"]["measure"]:
+                notes.append(belief_note(**result["belief"]))
         if setting in result["chosen"]:
             by = "" if setting in _STEPS else ", by the mean of desire and strategy accuracy"
             notes.append(
@@ -55,15 +58,16 @@ def plot_sweeps(result: Mapping[str, Any], folder: Path) -> list[Path]:
 
     paths = []
     for setting, rows in result["sweeps"].items():
-        by_weight = setting == "size" and "alpha" in rows[0]
-        shape = (1, 1) if setting in _STEPS else (1, len(_measures(result)) + 2 * by_weight)
-        figure = Figure(figsize=(max(7, 3.4 * shape[1]), 4), layout="constrained")
-        panels = list(figure.subplots(*shape, squeeze=False)[0])
+        columns = 1 if setting in _STEPS else len(_measures(result))
+        if setting == "size" and "alpha" in rows[0]:
+            columns += len(_STEPS)  # A panel of accuracy by weight, for alpha and for beta.
+        figure = Figure(figsize=(max(7, 3.4 * columns), 4), layout="constrained")
+        panels = list(figure.subplots(1, columns, squeeze=False)[0])
         if setting in _STEPS:
             _plot_weights(panels[0], setting, rows, result)
         else:
             _plot_variants(panels, setting, rows, result)
-        figure.suptitle(_about(result), fontsize=9, parse_math=False, wrap=True)
+        figure.suptitle(_describe_sweep(result), fontsize=9, parse_math=False, wrap=True)
         paths.append(folder / f"{setting}.png")
         with replacing(paths[-1]) as partial:
             figure.savefig(partial, format="png", dpi=130)
@@ -78,7 +82,9 @@ def _plot_weights(panel: Any, setting: str, rows: Sequence[Any], result: Mapping
         panel.fill_between(weights, low, high, alpha=0.15)
     panel.axvline(result["chosen"][setting], color="C1", linestyle=":", label="chosen")
     step = _STEPS[setting]
-    _finish(panel, f"{setting}, the model's weight", f"{step} accuracy", result, f"{step}_accuracy")
+    _decorate_panel(
+        panel, f"{setting}, the model's weight", f"{step} accuracy", result, f"{step}_accuracy"
+    )
 
 
 def _plot_variants(
@@ -91,16 +97,20 @@ def _plot_variants(
         panel.plot(names, values, "o-" if size else "o", label="test")
         panel.vlines(names, low, high)
         panel.margins(x=0.25)
-        _finish(panel, "dialogues in the base" if size else "summaries", title, result, measure)
+        _decorate_panel(
+            panel, "dialogues in the base" if size else "summaries", title, result, measure
+        )
     for panel, (weight, step) in zip(panels[len(measures) :], _STEPS.items(), strict=False):
         for row in rows:
             values = _series(row[weight])[0]
-            weights = [at / (len(values) - 1) for at in range(len(values))]
+            weights = [position / (len(values) - 1) for position in range(len(values))]
             panel.plot(weights, values, marker=".", label=f"{row['value']} dialogues")
-        _finish(panel, weight, f"{step} accuracy", result, f"{step}_accuracy")
+        _decorate_panel(panel, weight, f"{step} accuracy", result, f"{step}_accuracy")
 
 
-def _finish(panel: Any, across: str, up: str, result: Mapping[str, Any], measure: str) -> None:
+def _decorate_panel(
+    panel: Any, across: str, up: str, result: Mapping[str, Any], measure: str
+) -> None:
     """Add the majority baseline, the axis labels and the legend to a plot."""
     if (constant := result["majority"][measure]["value"]) is not None:
         panel.axhline(constant, color="grey", linestyle="--", label="majority, on test")
@@ -127,5 +137,5 @@ def _measures(result: Mapping[str, Any]) -> dict[str, str]:
     return titles | ({"belief": BELIEF_TITLES[measure]} if measure else {})
 
 
-def _about(result: Mapping[str, Any]) -> str:
+def _describe_sweep(result: Mapping[str, Any]) -> str:
     return f"{result['method']} with {result['model'] or 'no model'} on {result['dataset']}"

@@ -110,19 +110,26 @@ def sweep_persuasion(
     """
     settings, access = settings or Settings(), access or ModelAccess()
     texts = Guidelines(guidelines)
-    wanted, heat = _choose(over, model != BUILTIN), temperature_for(runs, temperature)
+    wanted, used_temperature = (
+        _choose_settings(over, model != BUILTIN),
+        temperature_for(runs, temperature),
+    )
     test = load_experiment(read_source(dataset, **choice), experience)
     test.declare(access)
     tuning, has_model = test.base.sample(settings.tuning), model != BUILTIN
     made = _Runs(test, Experiment(test.base, tuning.situations, tuning.golds, "", []))
-    used = asdict(settings) | {"runs": runs, "temperature": heat, "experience": str(experience)}
+    used = asdict(settings) | {
+        "runs": runs,
+        "temperature": used_temperature,
+        "experience": str(experience),
+    }
     used["held_out_turns"] = len(tuning.situations)
     method = "ttbys" if has_model else "retrieval"
     result = Sweeps(method, model if has_model else None, test.description, used)
     embedder, usage = Embedder(settings.embedder, access.run_dir), result.usage
 
     async def work() -> None:
-        async with asking(model, access, texts, usage, heat) as asker:
+        async with asking(model, access, texts, usage, used_temperature) as asker:
             full = Reasoner(test.base, settings, embedder, asker, progress)
             await made.predict(full, method, wanted, runs)
         usage.notes += dict.fromkeys(full.notes)
@@ -174,8 +181,10 @@ class _Runs:
     async def predict(self, full: Reasoner, method: str, wanted: list[str], runs: int) -> None:
         whole, usual = self.sizes[-1], full.settings.summaries
         variants = [(whole, usual)]
-        variants += [(size, usual) for size in self.sizes if "size" in wanted]
-        variants += [(whole, kind) for kind in _kinds(usual) if "summaries" in wanted]
+        if "size" in wanted:
+            variants += [(size, usual) for size in self.sizes]
+        if "summaries" in wanted:
+            variants += [(whole, kind) for kind in _summary_variants(usual)]
         self.constant.append(await METHODS["majority"].predict(full, self.test.situations))
         for size, kind in dict.fromkeys(variants):
             settings = replace(full.settings, summaries=kind)
@@ -208,30 +217,36 @@ class _Runs:
         """Return a row of scores for each value of one setting."""
         scorer, held, whole = self.test.scorer(), self.held.scorer(), self.sizes[-1]
         if setting in BLENDS:
-            tested = _curve(scorer, self.tested[whole, usual], BLENDS[setting])
-            held_out = _curve(held, self.held_out[usual], BLENDS[setting])
+            tested = _accuracy_by_weight(scorer, self.tested[whole, usual], BLENDS[setting])
+            held_out = _accuracy_by_weight(held, self.held_out[usual], BLENDS[setting])
             rows = zip(WEIGHTS, tested, held_out, strict=True)
             return [{"value": weight, "test": t, "held_out": h} for weight, t, h in rows]
         if setting == "size":
-            return [
-                {"value": size, "experiences": len(self.test.base.sample(size).rows)}
-                | self.on_test(made := self.tested[size, usual])
-                | {name: _curve(scorer, made, step) for name, step in BLENDS.items() if has_model}
-                for size in self.sizes
-            ]
+            by_size = []
+            for size in self.sizes:
+                made = self.tested[size, usual]
+                row = {"value": size, "experiences": len(self.test.base.sample(size).rows)}
+                curves = {}
+                if has_model:
+                    curves = {
+                        name: _accuracy_by_weight(scorer, made, step)
+                        for name, step in BLENDS.items()
+                    }
+                by_size.append(row | self.on_test(made) | curves)
+            return by_size
         return [
-            {"value": kind, "held_out": _entry(_both(held, self.held_out[kind]))}
+            {"value": kind, "held_out": _entry(_mean_accuracy(held, self.held_out[kind]))}
             | self.on_test(self.tested[whole, kind])
-            for kind in _kinds(usual)
+            for kind in _summary_variants(usual)
         ]
 
 
-def _kinds(summaries: str) -> tuple[str, str]:
+def _summary_variants(summaries: str) -> tuple[str, str]:
     """Return the two values of the `summaries` setting to compare: with summaries, and without."""
     return "base" if summaries == "none" else summaries, "none"
 
 
-def _choose(over: str | Iterable[str], has_model: bool) -> list[str]:
+def _choose_settings(over: str | Iterable[str], has_model: bool) -> list[str]:
     """Return the settings to vary: those that the user typed, or else all that apply."""
     typed = ",".join([over] if isinstance(over, str) else over).casefold().replace(",", " ").split()
     for name in typed:
@@ -242,7 +257,7 @@ def _choose(over: str | Iterable[str], has_model: bool) -> list[str]:
     return [s for s in SWEEPS if s in typed or (not typed and (has_model or s not in BLENDS))]
 
 
-def _curve(scorer: TurnScorer, made: Runs, step: str) -> list[dict[str, Any]]:
+def _accuracy_by_weight(scorer: TurnScorer, made: Runs, step: str) -> list[dict[str, Any]]:
     """Return a step's accuracy at each weight of the model from 0 to 1.
 
     The recorded probabilities are blended anew, so no model is asked and earlier steps stay as they
@@ -260,7 +275,7 @@ def _curve(scorer: TurnScorer, made: Runs, step: str) -> list[dict[str, Any]]:
     ]
 
 
-def _both(scorer: TurnScorer, made: Runs) -> Score:
+def _mean_accuracy(scorer: TurnScorer, made: Runs) -> Score:
     """Return the mean of the desire accuracy and the strategy accuracy of these predictions."""
     desire, strategy = (
         scorer.accuracy(step, [[getattr(one, step) for one in run] for run in made])

@@ -39,7 +39,7 @@ def run_checkpoint(
     weights = find_checkpoint(model)
     session.weights[model] = f"{model}@{weights.version}"
     tokenizer = _pretrained("AutoTokenizer", weights)
-    asked = [_fitting(method, context, tokenizer) for context in contexts]
+    asked = [_prompts_within_limit(method, context, tokenizer) for context in contexts]
     identity = [session.weights[model], method.beams, method.new_tokens, method.most_tokens]
     keys = {prompt: digest([identity, prompt], 64) for prompts in asked for prompt in prompts}
     session.access.run_dir.mkdir(0o700, parents=True, exist_ok=True)
@@ -47,18 +47,20 @@ def run_checkpoint(
         stored = {prompt: cache.get(key) for prompt, key in keys.items()}
         outputs = {prompt: json.loads(reply.text) for prompt, reply in stored.items() if reply}
         waiting = sorted(keys.keys() - outputs.keys(), key=lambda prompt: (-len(prompt), prompt))
-        if waiting and session.access.dry_run:  # It costs nothing, but would take hours.
+        # A dry run skips the checkpoint, which costs no money but would take hours.
+        if waiting and session.access.dry_run:
             return [[f"{method.title} {_MADE_UP}"] * 4 for _ in contexts]
         session.cached += len(outputs)
         session.requests += len(waiting)
-        for prompt, beams in _generate(method, weights, tokenizer, waiting) if waiting else ():
-            cache.put(keys[prompt], Reply(json.dumps(beams)))
-            outputs[prompt] = beams
-            session.progress(f"Reasoning: {method.title}", len(outputs), len(keys))
+        if waiting:
+            for prompt, beams in _generate(method, weights, tokenizer, waiting):
+                cache.put(keys[prompt], Reply(json.dumps(beams)))
+                outputs[prompt] = beams
+                session.progress(f"Reasoning: {method.title}", len(outputs), len(keys))
     return [method.sentences([outputs[prompt] for prompt in prompts]) for prompts in asked]
 
 
-def _fitting(method: PublishedReasoner, context: Context, tokenizer: Any) -> list[str]:
+def _prompts_within_limit(method: PublishedReasoner, context: Context, tokenizer: Any) -> list[str]:
     """Return a turn's prompts, dropping its oldest history until they fit the model's
     token limit.
     """
@@ -89,8 +91,8 @@ def _generate(
     tokenizer.padding_side = "right" if encodes else "left"
     tokenizer.truncation_side = "left"
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    at, size = 0, 4 if device == "cpu" else 16
-    while batch := list(prompts[at : at + size]):
+    position, size = 0, 4 if device == "cpu" else 16
+    while batch := list(prompts[position : position + size]):
         cut = {"truncation": True, "max_length": method.most_tokens}
         inputs = tokenizer(batch, padding=True, return_tensors="pt", **cut).to(device)
         try:
@@ -104,7 +106,8 @@ def _generate(
                 pad_token_id=tokenizer.pad_token_id,
             )
         except torch.OutOfMemoryError:
-            if not (size := size // 2):
+            size //= 2
+            if not size:
                 raise ModelUnavailableError(
                     f"{weights.model} does not fit on {device}. Set TOMKIT_DEVICE=cpu."
                 ) from None
@@ -113,7 +116,7 @@ def _generate(
         texts = tokenizer.batch_decode(fresh, skip_special_tokens=True)
         for row, prompt in enumerate(batch):
             yield prompt, texts[row * method.beams : (row + 1) * method.beams]
-        at += len(batch)
+        position += len(batch)
     del model
     gc.collect()
     release_memory()

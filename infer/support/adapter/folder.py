@@ -45,11 +45,12 @@ class AdapterFolder:
     def __exit__(self, *error: object) -> None:
         held = self._running.is_locked
         self._running.release()
-        if held and "result" in (read_record(self._path) or {}):  # The folder may be published.
+        # Remove the lock files once training has finished, since the folder may be published.
+        if held and "result" in (read_record(self._path) or {}):
             for name in (_RUNNING, _TURN):
                 (self._path / name).unlink(missing_ok=True)
 
-    def taking_turns(self) -> FileLock:
+    def setup_lock(self) -> FileLock:
         """Return a lock that lets one training process at a time do the set-up.
 
         Only the first then pays the teacher model, and the others find its work.
@@ -62,7 +63,8 @@ class AdapterFolder:
         It raises InputError if the folder holds progress from a run with other settings.
         """
         record = read_record(self._path)
-        if record and not (changed := [k for k in run if record["run"].get(k) != run[k]]):
+        changed = [key for key in run if record["run"].get(key) != run[key]] if record else []
+        if record and not changed:
             return record
         if record and ("result" in record or any(self.checkpoints.glob("checkpoint-*"))):
             raise InputError(

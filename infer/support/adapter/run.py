@@ -116,8 +116,9 @@ def train_reasoner(
     cases = _cases(Path(dataset), limit, validation_limit, session)
     weights = _base(model)
     if access.dry_run:
-        for part in _PARTS if teacher else ():
-            draft_knowledge(session, str(teacher), cases[part], rules)
+        if teacher:
+            for part in _PARTS:
+                draft_knowledge(session, teacher, cases[part], rules)
         access.end_dry_run()
     folder = Path(out or access.run_dir / f"{knowledge}-{Path(weights.model).name}")
     tokenizer = _tokenizer(weights.model)
@@ -133,7 +134,7 @@ def train_reasoner(
         "prompts": digest([method.messages(rules, step, first, blank) for step in method.steps]),
     }
     with AdapterFolder(folder) as held:
-        with held.taking_turns():
+        with held.setup_lock():
             record = held.claim(run, cases["train"])
             if "result" in record:
                 note = f"{folder} had already finished training."
@@ -144,8 +145,18 @@ def train_reasoner(
         from infer.support.adapter.trainer import fit
 
         train, validation = made["train"].rows, made["validation"].rows
-        pace = micro_batch, save_memory, save_every, partial(progress, "Training"), say
-        fitted = fit(weights.model, train, validation, settings, held.checkpoints, *pace)
+        fitted = fit(
+            weights.model,
+            train,
+            validation,
+            settings,
+            held.checkpoints,
+            micro_batch,
+            save_memory,
+            save_every,
+            partial(progress, "Training"),
+            say,
+        )
         if fitted is None:
             return None
         result = _result(folder, run["base"], cases, made, fitted, session.notes)
@@ -207,7 +218,8 @@ def _base(model: str) -> Weights:
     weights = find_weights(model.removeprefix(IN_PROCESS))
     if weights.adapter:
         raise InputError(f"{model} is an adapter. Name its base: {IN_PROCESS}{weights.model}")
-    if Path(weights.model).is_dir():  # The adapter names its base, and is used from other folders.
+    # The adapter records its base's path, which must be absolute to work from other folders.
+    if Path(weights.model).is_dir():
         return Weights(str(Path(weights.model).resolve()), None, weights.version)
     return weights
 
@@ -233,7 +245,7 @@ def _cases(
     """
     train, validation = (read_export(dataset, SUPPORT, part) for part in _PARTS)
     if not validation:
-        validation, train = train[::10], [e for at, e in enumerate(train) if at % 10]
+        validation, train = train[::10], [e for position, e in enumerate(train) if position % 10]
         session.note("There is no validation split, so every tenth training dialogue is held out.")
     if not train:
         raise InputError(
@@ -254,7 +266,8 @@ def _labels(
     """Return the answers to train and validate on: the dataset's labels, or a teacher's drafts."""
     if teacher is None:
         return {part: [case.gold for case in cases[part]] for part in _PARTS}
-    # Kept, because a retried failure would give a resumed run, or another process, other examples.
+    # The drafts are saved, because retrying a failed one would give a resumed run, or another
+    # process, different examples.
     kept = checkpoints / "drafts.json"
     if not kept.exists():
         sent = {case.dialogue.id: case.dialogue for part in _PARTS for case in cases[part]}

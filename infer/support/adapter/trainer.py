@@ -61,7 +61,7 @@ def fit(
     on_cpu = dtype == torch.float32
     processes = int(os.environ.get("WORLD_SIZE", "1"))
     micro, accumulated = split_batch(settings.batch, micro_batch, processes, on_cpu)
-    resume = _last_whole(folder)
+    resume = _last_complete_checkpoint(folder)
     mixed = device.startswith("cuda")  # MPS keeps half-precision weights, without autocast.
     arguments = partial(
         _Arguments,
@@ -87,7 +87,8 @@ def fit(
         eval_on_start=resume is None,
         metric_for_best_model="loss",
         save_steps=save_every,
-        save_total_limit=3,  # The best, the last, and one to fall back on.
+        # Keep the best checkpoint, the last, and one to fall back on.
+        save_total_limit=3,
         logging_steps=max(1, len(train) * settings.epochs // settings.batch // _POINTS_PLOTTED),
         logging_nan_inf_filter=False,
         disable_tqdm=True,
@@ -97,7 +98,7 @@ def fit(
     for row in sorted(validation, key=lambda row: len(row["input_ids"])):
         by_kind[row["kind"]].append(row)
     try:
-        with _placed(device, processes):
+        with _on_device(device, processes):
             trainer = _Trainer(
                 args=arguments(),
                 model=_with_lora(base, dtype, settings, resume),
@@ -166,12 +167,12 @@ def _with_lora(base: str, dtype: Any, settings: TrainingSettings, resume: Path |
         r=settings.rank,
         lora_alpha=settings.alpha,
         lora_dropout=settings.dropout,
-        target_modules=_targets(model, base, settings.modules),
+        target_modules=_target_layers(model, base, settings.modules),
     )
     return peft.get_peft_model(model, lora)
 
 
-def _targets(model: Any, base: str, wanted: Sequence[str]) -> list[str] | str:
+def _target_layers(model: Any, base: str, wanted: Sequence[str]) -> list[str] | str:
     """Return the layers for LoRA to adapt, by name, leaving out any vision or audio encoder.
 
     A name that the model lacks raises InputError.
@@ -193,7 +194,7 @@ def _targets(model: Any, base: str, wanted: Sequence[str]) -> list[str] | str:
 
 
 @contextmanager
-def _placed(device: str, processes: int) -> Iterator[None]:
+def _on_device(device: str, processes: int) -> Iterator[None]:
     """Make training inside this block use the given device.
 
     Trainer and accelerate would otherwise take the first GPU, whichever TOMKIT_DEVICE names.
@@ -226,7 +227,7 @@ class _Arguments(transformers.TrainingArguments):  # type: ignore[misc]
         return int(min(super().n_gpu, 1))
 
 
-def _last_whole(folder: Path) -> Path | None:
+def _last_complete_checkpoint(folder: Path) -> Path | None:
     """Return the newest complete checkpoint, if any, deleting newer ones that are incomplete.
 
     Trainer writes its state file last, so a checkpoint without that file was interrupted.
@@ -273,7 +274,8 @@ class _Watcher(transformers.TrainerCallback):  # type: ignore[misc]
             self._progress(state.global_step, state.max_steps)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        # Validating and saving in one go leaves no checkpoint that a resumed run would not score.
+        # Validate and save at the same step, at the end of each epoch. A resumed run then never
+        # skips an epoch's validation.
         if float(state.epoch).is_integer():
             control.should_evaluate = control.should_save = True
         if state.is_world_process_zero:

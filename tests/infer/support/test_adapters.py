@@ -4,7 +4,7 @@ import pytest
 
 from annotate.llm.local.weights import find_weights, load_weights
 from annotate.llm.protocol import ModelUnavailableError
-from infer.support.adapter.settings import TrainingSettings
+from infer import TrainingSettings
 from schemas.errors import InputError
 
 torch = pytest.importorskip("torch")
@@ -95,9 +95,9 @@ def test_an_adapter_of_the_text_part_alone_still_loads_and_resumes(
 
 
 def test_training_goes_to_the_device_that_is_named(tmp_path):
-    with trainer._placed("meta", 1):
+    with trainer._on_device("meta", 1):
         assert trainer._Arguments(str(tmp_path)).device.type == "meta"
-    with pytest.raises(InputError, match="CUDA_VISIBLE_DEVICES"), trainer._placed("cuda:1", 2):
+    with pytest.raises(InputError, match="CUDA_VISIBLE_DEVICES"), trainer._on_device("cuda:1", 2):
         pass
 
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from infer import respond
 from infer.session import Session
 from infer.support.cases import Context, select_cases
 from infer.support.checkpoints import run_checkpoint
-from infer.support.inference import respond
 from infer.support.published_reasoners import PUBLISHED
 from schemas.dialogue import Utterance
 

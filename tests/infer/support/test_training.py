@@ -7,13 +7,16 @@ import pytest
 
 from annotate.llm.local.chat import prompt_tokens
 from guidelines.builtin import EMOTION
-from infer.access import ModelAccess
+from infer import (
+    ModelAccess,
+    TrainingSettings,
+    evaluate_support,
+    predict_states,
+    respond,
+    train_reasoner,
+)
 from infer.session import Session
 from infer.support.adapter.folder import AdapterFolder
-from infer.support.adapter.run import train_reasoner
-from infer.support.adapter.settings import TrainingSettings
-from infer.support.evaluation import evaluate_support
-from infer.support.inference import predict_states, respond
 from infer.support.reasoner import ask_step
 from schemas.errors import InputError
 from tests.conftest import ROOT
@@ -24,8 +27,8 @@ pytest.importorskip("peft")
 QUICK = TrainingSettings(rate=0.01, epochs=2)
 SCRIPT = """
 import os, signal, sys
-from infer.support.adapter.run import train_reasoner
-from infer.support.adapter.settings import TrainingSettings
+from infer import train_reasoner
+from infer import TrainingSettings
 
 def progress(stage, done, total):
     if done == 5:
