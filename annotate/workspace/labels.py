@@ -31,6 +31,7 @@ class AuthorDetails(TypedDict, total=False):
     schemes: dict[str, str]
     learned_from: str
     learned_turns: int
+    spans_schemes: bool
     # A calibrated run.
     calibrated_from: str
     calibration: str

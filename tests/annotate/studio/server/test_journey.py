@@ -168,7 +168,7 @@ def test_from_the_link_to_the_accepted_labels(study, scheme, tmp_path):
     (compared,) = qc.report(workspace=folder, scheme=scheme).comparisons
     assert {dimension.difference.value for dimension in compared.dimensions} == {1}
 
-    assert qc.accept(workspace=folder, scheme=scheme).accepted == 0
+    assert qc.accept(workspace=folder, scheme=scheme).disputes == 1
     for seat in study.hand_out("adjudication", scheme, overlap=2):
         ((_, task),) = tasks(folder, seat.name, "adjudication", scheme)
         first = task.question.answers[0].cards if scheme == "persuasion" else task.question.cards[0]
