@@ -22,7 +22,7 @@ from annotate.workspace.outcomes import (
 )
 from annotate.workspace.privacy import PublishedColumns, privacy_choices
 from annotate.workspace.runs import newest_run_for, run_track
-from annotate.workspace.twin_choice import chosen_dialogues, standings
+from annotate.workspace.twin_choice import chosen_dialogues, twin_ranks
 from exports.columns import describe_contents
 from exports.parquet import Row, outcome_columns
 from exports.result import REASONS, ExportResult
@@ -161,7 +161,7 @@ class Selection:
     def walk(self, scheme: Scheme) -> Iterator[tuple[str, Published | None]]:
         """Yield the id of each requested dialogue with what is exported of it, or with None."""
         chosen = chosen_dialogues(self.workspace, scheme.name)
-        for name, rank in standings(self.workspace, scheme.name).items():
+        for name, rank in twin_ranks(self.workspace, scheme.name).items():
             published = None
             if self.named is not None and name not in self.named:
                 self.left_out["not_named"] += rank.turns

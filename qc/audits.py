@@ -20,7 +20,7 @@ from annotate.workspace.outcomes import (
     outcome_of,
 )
 from annotate.workspace.runs import learning_examples, newest_run_for, run_track
-from qc.reports.sections.closeness import TurnValues, closeness
+from qc.stats.closeness import TurnValues, closeness
 from schemas.beliefs import BeliefChange
 from schemas.dialogue import Dialogue, Example, ValuesByTurn
 from schemas.errors import InputError

@@ -38,3 +38,11 @@ def no_outside_services(monkeypatch):
         monkeypatch.delenv(name, raising=False)
     for name in ("LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def receipts_in_a_temporary_folder(tmp_path_factory):
+    """The receipts of the tests' outputs stay out of the developer's own state folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield

@@ -13,7 +13,7 @@ from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue
 from annotate.workspace.labels import Author, pretags_of, track_of
 from annotate.workspace.outcomes import accepted_labels, accepted_values
-from annotate.workspace.twin_choice import standings, without_twins
+from annotate.workspace.twin_choice import twin_ranks, without_twins
 from annotate.workspace.twins import find_twins
 from schemas.dialogue import Example, ValuesByTurn
 from schemas.errors import Notice
@@ -83,7 +83,7 @@ def _some_examples(
     workspace: Workspace, scheme: Scheme, labelled: Mapping[str, int]
 ) -> Iterator[Example]:
     """Yield a seeded sample of the training dialogues, of about `_MOST_TURNS_LEARNED` turns."""
-    known, twins = standings(workspace, scheme.name), find_twins(workspace.db, scheme.name)
+    known, twins = twin_ranks(workspace, scheme.name), find_twins(workspace.db, scheme.name)
     merits = {
         name: labelled[name]
         for name in sorted(labelled)

@@ -9,7 +9,7 @@ from typing import Any
 from annotate.workspace.database import Workspace, utc_time
 from annotate.workspace.decisions import inheritance_of, policy_of
 from annotate.workspace.labels import authors, to_label
-from annotate.workspace.people import standing_consents
+from annotate.workspace.people import newest_consents
 from annotate.workspace.task_records import LABELLING
 from schemas.consensus.evidence import Evidence, Inheritance, OptOut, Policy, Verdict
 from schemas.dialogue import Dialogue
@@ -20,7 +20,7 @@ from schemas.tracks import Track
 
 def without_consent(workspace: Workspace) -> frozenset[int]:
     """Return the annotators whose newest answer to the consent text is no."""
-    refused = {name for name, one in standing_consents(workspace).items() if not one.agreed}
+    refused = {name for name, one in newest_consents(workspace).items() if not one.agreed}
     return frozenset(a.id for a in authors(workspace, "annotator").values() if a.name in refused)
 
 

@@ -37,7 +37,7 @@ def all_consents(workspace: Workspace) -> list[Consent]:
     return [Consent(**{**row, "agreed": bool(row["agreed"])}) for row in rows]
 
 
-def standing_consents(workspace: Workspace) -> dict[str, Consent]:
+def newest_consents(workspace: Workspace) -> dict[str, Consent]:
     """Return each annotator's newest answer to a consent text, by the annotator's name."""
     return {consent.annotator: consent for consent in all_consents(workspace)}
 

@@ -28,7 +28,7 @@ class TwinRank(NamedTuple):
     split: str
 
 
-def standings(workspace: Workspace, scheme: str) -> dict[str, TwinRank]:
+def twin_ranks(workspace: Workspace, scheme: str) -> dict[str, TwinRank]:
     """Return the rank by which each dialogue competes with its duplicates, by id in import order.
 
     Dialogues with no turn to label are left out.
@@ -50,7 +50,7 @@ def chosen_dialogues(workspace: Workspace, scheme: str) -> set[str]:
     are all chosen. The opening that they share is chosen too only if it has more accepted turns
     than any of them, and carries none of them into another split.
     """
-    known, twins = standings(workspace, scheme), find_twins(workspace.db, scheme)
+    known, twins = twin_ranks(workspace, scheme), find_twins(workspace.db, scheme)
     best = _best(twins, known)
     return {
         name
@@ -82,7 +82,7 @@ def training_examples(workspace: Workspace, scheme: str | None = None) -> Iterat
     """
     chosen: list[str] = []
     for one in schemes_present(workspace, scheme):
-        known = standings(workspace, one.name)
+        known = twin_ranks(workspace, one.name)
         usable = (name for name in sorted(known) if known[name].split != "test")
         if merits := {name: known[name].accepted for name in usable if known[name].accepted}:
             twins = find_twins(workspace.db, one.name)

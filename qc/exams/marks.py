@@ -13,7 +13,7 @@ from annotate.workspace.grades import overrides_of
 from annotate.workspace.questions import ExamQuestion
 from annotate.workspace.rounds import Project
 from annotate.workspace.tasks import Task, exposure_of, tasks_of
-from qc.reports.sections.closeness import f1
+from qc.stats.closeness import f1
 from schemas.beliefs import BeliefChange
 from schemas.dialogue import Dialogue, Values
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence

@@ -7,7 +7,7 @@ from annotate.workspace.database import Workspace
 from qc.reports.phrases import listed
 from qc.reports.sections.field_agreement import headline_of, measure_fields
 from qc.reports.sections.field_figures import BLIND, IMPORTED, PREFILLED
-from qc.reports.sections.judgements import (
+from qc.reports.study import (
     annotator_names,
     comparable_groups,
     describe_lapsed_answers,

@@ -15,11 +15,11 @@ from annotate.workspace.report_queries import remarks
 from qc.audits import audit
 from qc.reports.listed_turns import GivenValue, ListedAnswer, ListedTurn, Note, Said
 from qc.reports.sections.annotators import is_edited, is_too_fast, later_half
-from qc.reports.sections.closeness import TurnValues, answer_key
 from qc.reports.sections.field_agreement import describe_changes
 from qc.reports.sections.field_figures import PREFILLED, RATING
-from qc.reports.sections.judgements import Study, TurnAnswer, by_turn, comparable_groups
 from qc.reports.sections.rating_rounds import RatedCriterion, RatingFigures
+from qc.reports.study import Study, TurnAnswer, by_turn, comparable_groups
+from qc.stats.closeness import TurnValues, answer_key
 from schemas.dialogue import Dialogue
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 

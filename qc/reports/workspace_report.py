@@ -31,18 +31,18 @@ from qc.reports.sections.field_figures import (
     figures_of,
 )
 from qc.reports.sections.flags import Flag
-from qc.reports.sections.judgements import (
+from qc.reports.sections.rating_rounds import RatingFigures, rating_rounds
+from qc.reports.sections.replacement import replacement
+from qc.reports.sections.screening import screen_annotators
+from qc.reports.sections.stages import Stage, measure_stages, rounds_of, stage_reports
+from qc.reports.sections.study_design import read_design
+from qc.reports.study import (
     Study,
     annotator_names,
     describe_lapsed_answers,
     is_simulated,
     load_study,
 )
-from qc.reports.sections.rating_rounds import RatingFigures, rating_rounds
-from qc.reports.sections.replacement import replacement
-from qc.reports.sections.screening import screen_annotators
-from qc.reports.sections.stages import Stage, measure_stages, rounds_of, stage_reports
-from qc.reports.sections.study_design import read_design
 from qc.reports.study_turns import StudyListing
 from schemas.errors import InputError, Notice
 from schemas.fields import Sentence

@@ -7,10 +7,10 @@ from typing import Any
 
 from annotate.pretag.builtin.rulebook import Fittable
 from annotate.pretag.taggers.measures import Accepted
-from qc.reports.sections.baselines import best_constant
-from qc.reports.sections.closeness import TurnValues, closeness, describe_closeness, mix_ups
 from qc.scores.results import Calibration, Comparison, FieldScore, LabelScore, Measure, WrongTurn
 from qc.scores.turns import LabelledTurn
+from qc.stats.baselines import best_constant
+from qc.stats.closeness import TurnValues, closeness, describe_closeness, mix_ups
 from schemas.estimates import LEAD, mean
 from schemas.f1 import macro_f1
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence

@@ -10,7 +10,7 @@ from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue
 from annotate.workspace.labels import Author, authors, get_label, pretags_of, track_of
 from annotate.workspace.outcomes import accepted_labels
-from qc.reports.sections.closeness import TurnValues, views_of
+from qc.stats.closeness import TurnValues, turn_values_of
 from schemas.dialogue import Example
 from schemas.fields import Choice, Choices, Field, Option
 from schemas.scheme import Scheme
@@ -83,10 +83,10 @@ def labelled_turns(
         if split and split != dialogue.split:
             continue
         example = runs.with_unknown(workspace, Example(dialogue, track_of(accepted.values())))
-        gold = views_of(scheme, dialogue, example.track)
+        gold = turn_values_of(scheme, dialogue, example.track)
         drafts: dict[int, dict[str, ScoredDraft]] = {}
         for run in scored:
-            views = views_of(scheme, dialogue, runs.run_track(workspace, name, run.id))
+            views = turn_values_of(scheme, dialogue, runs.run_track(workspace, name, run.id))
             reasoning = runs.reasoning_of(workspace, name, sources[run.id].id)
             for number, label in pretags_of(workspace, name, run.id).items():
                 own = {f.name: reasoning.get((number, f.name), "") for f in scheme.fields}

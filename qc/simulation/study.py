@@ -25,8 +25,8 @@ from annotate.workspace.runs import newest_run_for, run_track, runs_of
 from annotate.workspace.tasks import Task, dialogues_of, tasks_of
 from guidelines.rubric import load_rubric
 from qc.consensus.acceptance import accept
-from qc.reports.sections.closeness import overall_closeness, views_of
 from qc.simulation.answers import MODEL_ERRORS, Persona, complete, settled, spoil, swayed
+from qc.stats.closeness import overall_closeness, turn_values_of
 from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Dialogue, Values
 from schemas.errors import InputError
@@ -244,7 +244,8 @@ class _Run:
         given = settled(scheme, complete(scheme, asked, seen, *seed))
         if mode != Mode.CHECK and round_.settings.blind:
             ours, unseen, drafted = (
-                views_of(scheme, dialogue, track) for track in (given, settled(scheme, own), drafts)
+                turn_values_of(scheme, dialogue, track)
+                for track in (given, settled(scheme, own), drafts)
             )
             self.gains[scheme.name] += [
                 near - (overall_closeness(scheme, unseen[turn], draft) or 0)

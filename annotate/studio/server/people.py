@@ -15,7 +15,7 @@ from annotate.studio.client import Server, ServerPeople, connect
 from annotate.studio.server.guard.names import annotator_of
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.grades import grade_of
-from annotate.workspace.people import add_consents, seconds_worked, standing_consents
+from annotate.workspace.people import add_consents, newest_consents, seconds_worked
 from annotate.workspace.rounds import Project, Round, all_rounds, projects_of
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest
@@ -208,7 +208,7 @@ def _people(
     shares: dict[str, list[tuple[Round, Project]]],
     roster: ServerPeople | None,
 ) -> list[Person]:
-    consents, seconds = standing_consents(workspace), seconds_worked(workspace)
+    consents, seconds = newest_consents(workspace), seconds_worked(workspace)
     asking = roster and roster.asking
     people = []
     for name, own in shares.items():

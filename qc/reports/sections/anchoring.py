@@ -12,9 +12,9 @@ import numpy as np
 
 from annotate.output.tables import Cell, Table
 from qc.reports.phrases import points
-from qc.reports.sections.closeness import TurnValues, closed_fields, closeness, overall_closeness
 from qc.reports.sections.field_figures import BLIND, PREFILLED
-from qc.reports.sections.judgements import Study, TurnAnswer
+from qc.reports.study import Study, TurnAnswer
+from qc.stats.closeness import TurnValues, closed_fields, closeness, overall_closeness
 from schemas.estimates import ANY, SHARE, Estimate, Interval, Observation, contrast, mean
 
 _SMALL_EFFECT = 0.1

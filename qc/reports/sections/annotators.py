@@ -12,9 +12,9 @@ from annotate.workspace.report_queries import GradedExam, standing_grades
 from qc.reports.phrases import Linked
 from qc.reports.sections.anchoring import from_logs
 from qc.reports.sections.checks import Check
-from qc.reports.sections.closeness import edited
 from qc.reports.sections.field_figures import BLIND, PREFILLED, WORK_TITLES
-from qc.reports.sections.judgements import WORKS, Study, TurnAnswer
+from qc.reports.study import WORKS, Study, TurnAnswer
+from qc.stats.closeness import edited
 from schemas.estimates import Estimate, Observation, contrast, mean
 
 WORDS_PER_SECOND = 10

@@ -8,7 +8,7 @@ from typing import Any, assert_never
 from annotate.workspace.answers import checked_turns
 from annotate.workspace.database import Workspace
 from annotate.workspace.report_queries import checks_in
-from qc.reports.sections.closeness import View, closed_fields, closeness, edited
+from qc.stats.closeness import TurnValues, closed_fields, closeness, edited
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.scheme import Scheme
 
@@ -35,7 +35,7 @@ def load_checks(
         if wanted is not None and (turn.annotator, turn.dialogue) not in wanted:
             continue
         given, key = turn.given, turn.key
-        scores = [closeness(field, View(given), View(key)) for field in fields]
+        scores = [closeness(field, TurnValues(given), TurnValues(key)) for field in fields]
         known = [score for score in scores if score is not None]
         caught = (_caught(scheme.field(n), given[n], turn.shown[n], key[n]) for n in turn.planted)
         if known and turn.annotator in names:
@@ -53,6 +53,6 @@ def _caught(field: Field, given: Any, planted: Any, right: Any) -> bool:
         case Choices():
             return not {*planted} <= {*given} if planted else bool(given)
         case Choice() | Sentence() | BeliefList():
-            return edited(field, View({field.name: given}), View({field.name: planted}))
+            return edited(field, TurnValues({field.name: given}), TurnValues({field.name: planted}))
         case _:
             assert_never(field)

@@ -17,8 +17,8 @@ from annotate.workspace.labels import pretags_of, track_of
 from annotate.workspace.outcomes import accepted_labels, discarded_dialogues
 from annotate.workspace.runs import newest_run_for, run_track
 from annotate.workspace.twin_choice import chosen_dialogues
-from qc.reports.sections.closeness import TurnValues, views_of
-from qc.reports.sections.judgements import unknown_options
+from qc.reports.study import unknown_options
+from qc.stats.closeness import TurnValues, turn_values_of
 from schemas.dialogue import Dialogue
 from schemas.fields import BeliefList, Choice, Choices, Field, Option, Scale, Sentence
 from schemas.labels import Label
@@ -129,7 +129,7 @@ def _labelled(
             labels = pretags_of(workspace, dialogue.id, run.id)
             track = run_track(workspace, dialogue.id, run.id)
         if labels:
-            views = views_of(scheme, dialogue, track)
+            views = turn_values_of(scheme, dialogue, track)
             yield dialogue, labels, {turn: views[turn] for turn in labels}
 
 

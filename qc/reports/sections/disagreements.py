@@ -12,9 +12,9 @@ from statistics import fmean
 from annotate.rounds.task_contents import card
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue
-from qc.reports.sections.closeness import TurnValues, answer_key, closed_fields, closeness, mix_ups
 from qc.reports.sections.confusions import MixUp
-from qc.reports.sections.judgements import Study, TurnAnswer, comparable_groups
+from qc.reports.study import Study, TurnAnswer, comparable_groups
+from qc.stats.closeness import TurnValues, answer_key, closed_fields, closeness, mix_ups
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale
 
 _TURNS_SHOWN = 8

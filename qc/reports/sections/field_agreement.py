@@ -8,10 +8,10 @@ from typing import Any, assert_never
 
 import numpy as np
 
-from qc.reports.sections.closeness import edited, f1, words_changed, words_of
 from qc.reports.sections.field_figures import BLIND, IMPORTED, PREFILLED, MeasuredField, measured
-from qc.reports.sections.judgements import WORKS, Study, TurnAnswer, comparable_groups
+from qc.reports.study import WORKS, Study, TurnAnswer, comparable_groups
 from qc.stats.agreement import measure, measure_scale, summarise
+from qc.stats.closeness import edited, f1, words_changed, words_of
 from qc.stats.coefficients import TITLES
 from qc.stats.ratings import Ratings, Record, code_ratings, code_sets
 from schemas.estimates import SHARE, Estimate, jackknife, mean, ratio

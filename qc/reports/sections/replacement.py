@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from annotate.output.tables import Cell, Table
-from qc.reports.sections.baselines import best_constant
-from qc.reports.sections.closeness import TurnValues, closed_fields, closeness
 from qc.reports.sections.disagreements import group_equal_answers
 from qc.reports.sections.field_figures import BLIND
-from qc.reports.sections.judgements import Study, TurnAnswer, comparable_groups
+from qc.reports.study import Study, TurnAnswer, comparable_groups
 from qc.stats.alt_test import AltTest, Duel, alt_test
+from qc.stats.baselines import best_constant
+from qc.stats.closeness import TurnValues, closed_fields, closeness
 from schemas.fields import Choice, Field
 
 

@@ -11,8 +11,8 @@ from qc.reports.sections.checks import load_checks
 from qc.reports.sections.disagreements import closeness_to_others
 from qc.reports.sections.field_agreement import Works, measure_fields
 from qc.reports.sections.flags import flag_annotators
-from qc.reports.sections.judgements import Study, TurnAnswer, load_study
 from qc.reports.sections.stages import Stage, measure_stages, rounds_of
+from qc.reports.study import Study, TurnAnswer, load_study
 from schemas.scheme import Scheme
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from qc.reports.sections.field_agreement import Works, measure_fields
 from qc.reports.sections.field_figures import MeasuredField
-from qc.reports.sections.judgements import Study, TurnAnswer
+from qc.reports.study import Study, TurnAnswer
 from schemas.estimates import Estimate
 
 

@@ -14,7 +14,7 @@ from annotate.workspace.outcomes import outcome_of
 from annotate.workspace.report_queries import standing_grades
 from qc.reports.phrases import listed
 from qc.reports.sections.field_figures import BLIND, IMPORTED
-from qc.reports.sections.judgements import Study, by_turn
+from qc.reports.study import Study, by_turn
 from schemas.consensus import outcome
 from schemas.consensus.evidence import RULES
 

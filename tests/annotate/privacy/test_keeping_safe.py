@@ -14,7 +14,7 @@ from annotate.backups.carry_over import carry_over
 from annotate.studio.server.guard.names import ROSTER
 from annotate.studio.server.process import FOLDER
 from annotate.workspace.database import open_workspace
-from annotate.workspace.people import Consent, add_consents, standing_consents
+from annotate.workspace.people import Consent, add_consents, newest_consents
 from tests import samples
 
 FORMAT_2 = Path(__file__).parents[2] / "formats" / "2" / "workspace"
@@ -109,7 +109,7 @@ def test_a_restore_keeps_an_annotator_removed_and_consent_withdrawn(workspace, t
     assert gone.encode() in all_bytes(tmp_path / "copy")
     assert gone.encode() not in all_bytes(workspace)
     with open_workspace(workspace) as opened:
-        assert not standing_consents(opened)[unwilling].agreed
+        assert not newest_consents(opened)[unwilling].agreed
 
 
 def test_a_damaged_workspace_can_still_be_replaced(workspace, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 import qc
 from annotate.workspace.database import open_workspace
 from qc.reports.card_facts import agreement_facts
-from qc.reports.sections.closeness import words_changed
+from qc.stats.closeness import words_changed
 from tests.study import ANA, BEN, COST, TIME, blind, drafts, emotions
 
 

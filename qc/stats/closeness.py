@@ -230,7 +230,3 @@ def words_of(text: str) -> list[str]:
 def f1(first: set[str], second: set[str]) -> float:
     """Return the overlap of two sets as an F1 score from 0 to 1. Two empty sets score 1."""
     return 2 * len(first & second) / (len(first) + len(second)) if first or second else 1.0
-
-
-View = TurnValues
-"""Another name for `TurnValues`, which the module of hidden checks imports."""

@@ -18,9 +18,9 @@ from annotate.workspace.report_queries import (
 )
 from annotate.workspace.rounds import all_rounds
 from annotate.workspace.runs import newest_run_for, run_track
-from qc.reports.sections.closeness import TurnValues, views_of
-from qc.reports.sections.compact_labels import LabelFacts, SharedValues
+from qc.reports.compact_labels import LabelFacts, SharedValues
 from qc.reports.sections.field_figures import BLIND, IMPORTED, PREFILLED
+from qc.stats.closeness import TurnValues, views_of
 from schemas.consensus.evidence import Policy
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, assert_never
 
-from qc.reports.sections.closeness import TurnValues, closeness
+from qc.stats.closeness import TurnValues, closeness
 from schemas.beliefs import Belief, BeliefState
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 
