@@ -136,7 +136,8 @@ class Scheme:
                 # Earlier turns' concerns are not shown at a turn whose beliefs are undecided.
                 state = states[number] if field.name in values else BeliefState()
                 cells = _cells(field, values.get(field.name), state)
-                row |= cells if field in described else dict.fromkeys(cells)
+                undecided = isinstance(field, Scale) and field.name not in values
+                row |= cells if field in described and not undecided else dict.fromkeys(cells)
             yield row | {"source": sources.get(number)}
 
     def findings(self, dialogue: Dialogue, track: ValuesByTurn) -> Iterator[Finding]:

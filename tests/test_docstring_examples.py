@@ -5,12 +5,15 @@ from importlib import import_module
 
 import pytest
 
+from annotate.corpora.reading import read_corpus
+
 PUBLIC = {
     f"{package}.{name}": getattr(module, name)
     for package in ("annotate", "qc", "exports", "infer")
     for module in [import_module(package)]
     for name in module.__all__
 }
+PUBLIC["annotate.corpora.reading.read_corpus"] = read_corpus
 WITH_EXAMPLES = [name for name, thing in PUBLIC.items() if ">>>" in (thing.__doc__ or "")]
 
 

@@ -27,7 +27,10 @@ COLUMNS = (
 """The columns, other than labels, that tomkit understands in a table of messages."""
 ROW_MARK = "row_mark"
 """The title of the hidden column in which tomkit's sheets record what each row first showed."""
+CHOSEN_ANSWER = "chosen_answer"
+"""The column of a sheet of disputes in which a judge writes the letter of the right answer."""
 ROW_COLUMNS = (
+    CHOSEN_ANSWER,
     "history",
     "source",
     "resolved",

@@ -66,6 +66,8 @@ class ReadLabels:
     """The numbers of the turns that the file marks as accepted, or None if it does not say."""
     marks: dict[int, str] = field(default_factory=dict)
     """Each turn's hidden `row_mark` cell, which records what a sheet of tomkit's showed there."""
+    chosen: dict[int, str] = field(default_factory=dict)
+    """The letter of the answer that a judge chose in a sheet of disputes, by turn number."""
 
 
 @dataclass

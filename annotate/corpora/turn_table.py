@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from annotate.corpora.cells import carry_beliefs, read_cells, structured
 from annotate.corpora.column_names import (
+    CHOSEN_ANSWER,
     COLUMNS,
     ROW_COLUMNS,
     ROW_MARK,
@@ -70,7 +71,7 @@ def attach(
         if any(column in row and column not in columns for column in labelled):
             corpus.tally("a label in another speaker's row was ignored", "labels")
         values = read_cells(corpus, place, columns, [row])
-        if all(value is None for value in values.values()):
+        if all(value is None for value in values.values()) and CHOSEN_ANSWER not in row:
             continue
         ours = table.sourced and "source" in row
         key = speaker_name(row.get("annotator")), as_text(row["source"]) if ours else ""
@@ -79,6 +80,8 @@ def attach(
         if ours and "accepted" in row and "accepted" not in labelled:
             yes = option_key(row["accepted"]) in ("true", "1")
             work.accepted = (work.accepted or set()) | ({turn.number} if yes else set())
+        if CHOSEN_ANSWER in row:
+            work.chosen[turn.number] = as_text(row[CHOSEN_ANSWER]).upper()
         if ROW_MARK in row:
             work.marks[turn.number] = as_text(row[ROW_MARK])
         values = {field.name: None for field, _ in columns.values()} | values

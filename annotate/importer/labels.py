@@ -74,6 +74,11 @@ class ImportedLabels:
             tracks.append(track)
             if maker.kind == "annotator":
                 self.annotators[author.name] += len(track)
+                self.make_undoable(corpus, fresh.values())
+                replaced = [n for n in fresh if n in own and _replaces(track[n], own[n].values)]
+                if replaced:
+                    reason = f"it replaces {author.name}'s earlier answers at turns {replaced}"
+                    corpus.warn(dialogue.id, reason, "labels")
             elif maker.kind == "run":
                 self.runs[author.name] += len(track)
                 self.start(author, dialogue.scheme, bool(fresh))
@@ -145,6 +150,12 @@ class ImportedLabels:
             details: DecisionDetails = {"corpus": corpus.name, "layout": corpus.layout}
             self._decisions[key] = add_decision(self._workspace, rule, details)
         return self._decisions[key]
+
+    def make_undoable(self, corpus: Corpus, label_ids: Collection[int]) -> None:
+        """Tie a person's newly imported labels to the file's decision, so that it can be undone."""
+        if label_ids:
+            decision = self.decision(corpus, IMPORTED)
+            add_decision_labels(self._workspace, decision, "answer", label_ids)
 
     def _earlier_labels(
         self, corpus: Corpus, dialogue: Dialogue, author: Author, round_name: str | None
@@ -243,7 +254,10 @@ class ImportedLabels:
         given_once: set[tuple[int, str]] = set()
         if self.was_read_before(corpus) and len(versions.all) > 1:
             # An unchanged file still holds answers to the older scheme, not to the newest.
-            own = [x for x in all_labels(self._workspace, dialogue.id) if x.author == author.id]
+            stored = all_labels(self._workspace, dialogue.id)
+            if author.kind == "annotator":
+                stored = list(self.reader(dialogue.scheme).read(dialogue).answers)
+            own = [x for x in stored if x.author == author.id]
             if any(x.version < versions.newest.version for x in own):
                 corpus.tally("it was imported before, so a dialogue's labels stay as they are")
                 given_once = {
@@ -364,6 +378,10 @@ def origin_of(
             f"{dialogue.id}, turn {turn}: {fault['input']!r:.80} is no {fault['loc'][0]} that "
             "tomkit writes. Correct it, or take that column out."
         ) from None
+
+
+def _replaces(new: Values, old: Values) -> bool:
+    return any(new.get(name) != value for name, value in _answers(old).items())
 
 
 def _answers(values: Values) -> Values:

@@ -1,6 +1,6 @@
 """Storing what a reviewer did in a review sheet: as their own labels, or as the lead's edits."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from annotate.corpora import review_sheet
@@ -75,10 +75,14 @@ class Review:
             same_sheet = last is not None and last.origin == origin
             if not (row.edited or row.checked or same_sheet):
                 continue
-            track[turn] = values = self._as_label(row)
+            track[turn] = values = dict(self._as_label(row))
+            carried = self._scheme.carried
+            if carried and carried.name not in row.edited and self._passed_over_before(turn, track):
+                # The cell continues rows that they did not check, so it is no answer of theirs.
+                values.pop(carried.name, None)
             if last and same_sheet and last.values == values:
                 continue
-            add_label(
+            label = add_label(
                 self._workspace,
                 dialogue.id,
                 turn,
@@ -88,6 +92,7 @@ class Review:
                 saw=drafts[turn].id if row.is_draft and turn in drafts else None,
                 origin=origin,
             )
+            labelling.make_undoable(self._table.corpus, [label])
         if track:
             labelling.count(dialogue, [track])
             labelling.annotators[author.name] += len(track)
@@ -135,6 +140,14 @@ class Review:
         labelling.turns += len(parts)
         labelling.accepted += len(parts.keys() & accepted.keys())
         return None
+
+    def _passed_over_before(self, turn: int, track: Mapping[int, Values]) -> bool:
+        """Tell whether an earlier row holds beliefs that are not in the reviewer's `track`."""
+        name = self._scheme.carried.name if self._scheme.carried else ""
+        return any(
+            number < turn and row.values.get(name) and name not in track.get(number, {})
+            for number, row in self._rows.items()
+        )
 
     def _as_label(self, row: SheetRow) -> Values:
         """Return a row's values as a label, with its beliefs stored whole and not as changes."""

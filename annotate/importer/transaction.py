@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from annotate.corpora import turn_table
-from annotate.corpora.column_names import label_columns
+from annotate.corpora.column_names import CHOSEN_ANSWER, label_columns
 from annotate.corpora.corpus import Corpus, ReadDialogue, ReadLabels, UnusableError
 from annotate.corpora.dialogue_rows import DialogueRows
 from annotate.corpora.exported_dataset import PublishedDataset, accepted_track
@@ -109,6 +109,11 @@ class ImportTransaction:
         if self.attribution.judge and (reading.dataset or corpus.layout == REVIEW):
             raise InputError(
                 f"{corpus.file} is not a table of verdicts. Write one with `qc disputes --sheet`."
+            )
+        if reading.labels and CHOSEN_ANSWER in reading.labels.titles and not self.attribution.judge:
+            raise InputError(
+                f"{corpus.file} is a sheet of disputes. Add --judge, so that its labels are "
+                "verdicts and its author is not counted as a rater."
             )
         if reading.labels:
             dialogues = self._take_label_table(reading.labels)

@@ -11,7 +11,7 @@ from annotate.workspace.decisions import add_verdict
 from annotate.workspace.labels import add_label
 from schemas.consensus.evidence import WHOLE
 from schemas.consensus.outcome import IMPORTED
-from schemas.consensus.verdicts import answers_mark, weigh_verdicts
+from schemas.consensus.verdicts import answers_mark, lettered_answers, weigh_verdicts
 from schemas.dialogue import Dialogue, Values
 from schemas.origins import Mode, Supplied
 from schemas.tracks import Track
@@ -38,49 +38,70 @@ def store_verdict(
     reader = labelling.reader(dialogue.scheme)
     evidence = reader.read(dialogue)
     answers = evidence.tracks(reader.policy)
-    track = carry_beliefs(evidence.versions.newest, _usable_rows(corpus, dialogue, work, answers))
-    labelling.count(dialogue, [track])
-    labelling.verdicts += len(track)
+    rows = _usable_rows(corpus, dialogue, work, answers)
     weighed = weigh_verdicts(evidence, reader.policy, answers)
     # Each turn gets a verdict of its own, as in Label Studio, so that removing an annotator voids
     # only the verdicts on their turns. Beliefs carry over, so they are judged as a whole dialogue.
-    has_ledger = evidence.versions.newest.carried is not None
-    parts = {WHOLE: track} if has_ledger else {turn: {turn: own} for turn, own in track.items()}
-    origin = Supplied(mode=Mode.ADJUDICATION)
-    for judged_turn, rows in parts.items():
-        earlier = [
-            x for x in weighed if (x.verdict.judge, x.verdict.turn) == (judge.id, judged_turn)
-        ]
-        if earlier and {x.turn: x.values for x in earlier[-1].verdict.written} == rows:
-            if not earlier[-1].lapsed:
-                continue
-            if labelling.was_read_before(corpus):
-                labelling.verdicts -= len(rows)
-                place = (
-                    dialogue.id if judged_turn == WHOLE else f"{dialogue.id}, turn {judged_turn}"
-                )
-                corpus.skip(f"{corpus.file}, {place}", _CHANGED, "row")
-                continue
-        written = [
-            add_label(workspace, dialogue.id, turn, judge.id, values, origin=origin)
-            for turn, values in rows.items()
-        ]
-        if written:
-            add_verdict(
-                workspace,
-                dialogue.id,
-                judged_turn,
-                judge.id,
-                utc_time(),
-                judged=[
-                    x.id
-                    for one in answers.values()
-                    for x in one.labels
-                    if judged_turn in (WHOLE, x.turn)
-                ],
-                written=written,
-                decision=labelling.decision(corpus, IMPORTED),
-            )
+    scheme = evidence.versions.newest
+    parts = {WHOLE: rows} if scheme.carried and rows else {n: {n: own} for n, own in rows.items()}
+    for turn, own_rows in parts.items():
+        place = f"{corpus.file}, {dialogue.id}" + ("" if turn == WHOLE else f", turn {turn}")
+        written = carry_beliefs(scheme, {n: values for n, values in own_rows.items() if values})
+        letters = {work.chosen[number] for number in own_rows if number in work.chosen}
+        try:
+            chosen = _chosen_author(letters, bool(written), answers, turn)
+        except ValueError as error:
+            corpus.skip(place, str(error), "row")
+            continue
+        earlier = [x for x in weighed if (x.verdict.judge, x.verdict.turn) == (judge.id, turn)]
+        last = earlier[-1].verdict if earlier else None
+        same = last and ({x.turn: x.values for x in last.written}, last.chosen) == (written, chosen)
+        if same and earlier[-1].lapsed and labelling.was_read_before(corpus):
+            corpus.skip(place, _CHANGED, "row")
+            continue
+        labelling.turns += len(own_rows)
+        labelling.verdicts += len(own_rows)
+        if same and not earlier[-1].lapsed:
+            continue
+        origin = Supplied(mode=Mode.ADJUDICATION)
+        add_verdict(
+            workspace,
+            dialogue.id,
+            turn,
+            judge.id,
+            utc_time(),
+            judged=[
+                x.id for one in answers.values() for x in one.labels if turn in (WHOLE, x.turn)
+            ],
+            chosen=chosen,
+            written=[
+                add_label(workspace, dialogue.id, number, judge.id, values, origin=origin)
+                for number, values in written.items()
+            ],
+            decision=labelling.decision(corpus, IMPORTED),
+        )
+
+
+def _chosen_author(
+    letters: set[str], also_wrote: bool, answers: Mapping[int, Track], turn: int
+) -> int | None:
+    """Return the annotator whose answer the judge chose by its letter, or None if they chose none.
+
+    Raises ValueError, with the remedy, where the choice is not clear.
+    """
+    if not letters:
+        return None
+    if len(letters) > 1 or also_wrote:
+        whole = " for the whole dialogue" if turn == WHOLE else ""
+        raise ValueError(f"choose one answer{whole}, or fill in the fields, but not both")
+    offered = {
+        letter: answer.author
+        for letter, answer in lettered_answers(answers.values()).items()
+        if turn == WHOLE or turn in answer.values
+    }
+    if (letter := min(letters)) not in offered:
+        raise ValueError(f"there is no answer {letter!r:.20}. Write {' or '.join(offered)}")
+    return offered[letter]
 
 
 def _usable_rows(

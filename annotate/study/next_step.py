@@ -50,8 +50,11 @@ def _steps(workspace: Workspace, scheme: Scheme) -> Iterator[Step]:
     if not waiting - {"exam"} and counts.accept_has_work():
         yield Step("accept", "qc accept", "There are labels to accept. Read `qc report` first.")
     if not waiting - {"exam"} and (disputes := counts.disputed()):
-        why = f"`qc disputes` lists {counted(disputes, 'dispute')}, for `annotate set` or a judge."
-        yield _push(workspace, scheme, "adjudication", why)
+        why = (
+            f"There {'is' if disputes == 1 else 'are'} {counted(disputes, 'dispute')}. Settle them "
+            "with `annotate set`, a judge's sheet or an adjudication round."
+        )
+        yield Step("push", "qc disputes", why)
     if not waiting - {"exam"} and (held := counts.waiting().get("flagged")):
         why = (
             f"The labels of {counted(held, 'turn')} rest on a flagged annotator alone. Read "

@@ -99,9 +99,12 @@ def add_policy(workspace: Workspace, decision: int, scheme: str, policy: Policy)
 
 
 def add_decision_labels(
-    workspace: Workspace, decision: int, role: Literal["edit", "corpus"], label_ids: Iterable[int]
+    workspace: Workspace,
+    decision: int,
+    role: Literal["edit", "corpus", "answer"],
+    label_ids: Iterable[int],
 ) -> None:
-    """Make stored labels count, as edits or as a finished corpus, until the decision is undone."""
+    """Make stored labels count, in that role, until the decision is undone."""
     workspace.db.executemany(
         "INSERT OR IGNORE INTO decision_labels SELECT dialogue, ?, id, ? FROM labels WHERE id = ?",
         [(decision, role, label_id) for label_id in label_ids],

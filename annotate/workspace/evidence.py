@@ -72,12 +72,17 @@ class EvidenceReader:
         )
         labels = {row["id"]: to_label(self.workspace, row) for row in rows}
         decided: dict[str, list[Label]] = defaultdict(list)
-        for label, role in db.execute(
-            "SELECT label, role FROM decision_labels x JOIN standing_decisions d "
+        imported_answers = set()
+        for label, role, stands in db.execute(
+            "SELECT label, role, d.undone_at IS NULL FROM decision_labels x JOIN decisions d "
             "ON d.id = x.decision WHERE dialogue = ? ORDER BY d.id, label",
             key,
         ):
-            decided[role].append(labels[label])
+            if stands:
+                decided[role].append(labels[label])
+            if role == "answer":
+                imported_answers.add(label)
+        undone = imported_answers - {label.id for label in decided["answer"]}
         discards = db.execute(
             "SELECT reason FROM discards x JOIN standing_decisions d ON d.id = x.decision "
             "WHERE dialogue = ?",
@@ -86,7 +91,7 @@ class EvidenceReader:
         evidence = Evidence(
             dialogue,
             self._versions,
-            answers=[label for label in labels.values() if self._is_answer(label)],
+            answers=[x for x in labels.values() if self._is_answer(x) and x.id not in undone],
             verdicts=self._verdicts(dialogue.id, labels),
             edits=decided["edit"],
             corpus=decided["corpus"],

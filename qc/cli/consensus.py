@@ -123,12 +123,16 @@ def disputes(
         print_notices("Discarded", result.discarded)
         states = {turn.state for turn in result.disputes}
         if result.sheet:
-            say(f"Wrote {result.sheet}. The judge fills in the fields of each disputed row.")
+            say(
+                f"Wrote {result.sheet}. In each disputed row, the judge writes the letter of the "
+                "right answer under chosen_answer, or fills in the fields."
+            )
             command = command_for("annotate import --judge --author NAME", workspace, result.sheet)
             say(f"Then: {command}", "bold")
         elif states & {"answered", "changed"}:
             say(f"Next: {command_for('qc accept', workspace)}", "bold")
         elif "open" in states:
+            say("A judge can also settle them in a spreadsheet: add --sheet FILE.xlsx.")
             say(
                 f"Next: {command_for('annotate push adjudication --annotators A', workspace)}",
                 "bold",
@@ -189,9 +193,12 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
 
 
 def _render_undo(result: "UndoResult") -> None:
-    """Print what `qc accept --undo` took back."""
-    say(
-        f"Undid decision {result.decision} (rule {result.rule}): took back "
-        f"{counted(result.turns, 'accepted turn')} and restored "
-        f"{counted(result.restored_dialogues, 'discarded dialogue')}."
+    what = {"set": "an edit", "import": "an import"}.get(
+        result.rule, "a `qc accept` and its policy"
     )
+    say(f"Undid decision {result.decision}, which was {what}.", "bold")
+    say(f"That changed or took back {counted(result.turns, 'accepted turn')}.")
+    if result.restored_dialogues:
+        say(f"No longer discarded: {counted(result.restored_dialogues, 'dialogue')}.")
+    if result.changed:
+        say(f"{counted(result.changed, 'dialogue')} now wait for the next `qc accept`.")

@@ -64,6 +64,8 @@ class UndoResult:
     turns: int
     """Turns whose accepted values went or changed."""
     restored_dialogues: int
+    changed: int = 0
+    """Dialogues whose present answers no standing `accept` has seen. They wait for the next."""
 
     __repr__ = short_repr
 
@@ -251,7 +253,7 @@ def undo_accept(*, workspace: str | Path = "workspace", decision: int | None = N
         decisions.undo_decision(opened, found.id)
         reached = set(decisions.dialogues_reached(opened, found.id))
         taken_in = set(outcomes.dialogues_taken_in(opened, found.id))
-        turns = restored = 0
+        turns = restored = waiting = 0
         for scheme in schemes_present(opened):
             reader = EvidenceReader(opened, scheme.name)
             was_accepted_before = decisions.has_policy(opened, scheme.name)
@@ -261,13 +263,13 @@ def undo_accept(*, workspace: str | Path = "workspace", decision: int | None = N
                 old = outcomes.outcome_of(opened, name)
                 if name in taken_in and was_accepted_before:
                     outcomes.forget_outcome(opened, name)
-                    new = Outcome()
+                    new, waiting = Outcome(), waiting + 1
                 else:
                     new = outcomes.decide_and_store(reader, get_dialogue(opened, name))
                 after = new.values()
                 turns += sum(values != after.get(turn) for turn, values in old.values().items())
                 restored += bool(old.discarded and not new.discarded)
-    return UndoResult(found.id, found.rule, turns, restored)
+    return UndoResult(found.id, found.rule, turns, restored, waiting)
 
 
 def _turns(numbers: Collection[int]) -> str:

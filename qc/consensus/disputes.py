@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from string import ascii_uppercase
 
-from annotate.corpora.column_names import ROW_MARK
+from annotate.corpora.column_names import CHOSEN_ANSWER, ROW_MARK
 from annotate.output.files import replacing
 from annotate.rounds.task_contents import card
 from annotate.workspace.database import Workspace, open_workspace
@@ -13,10 +12,9 @@ from annotate.workspace.dialogues import get_dialogue, schemes_present
 from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.outcomes import discarded_dialogues, disputed_turns
 from schemas.consensus.evidence import WHOLE
-from schemas.consensus.verdicts import answers_mark, weigh_verdicts
+from schemas.consensus.verdicts import answers_mark, lettered_answers, weigh_verdicts
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError, Notice
-from schemas.hashing import digest
 from schemas.results import short_repr
 from schemas.scheme import Scheme
 from schemas.tracks import Track
@@ -113,8 +111,13 @@ def _write_sheet(workspace: Workspace, schemes: Sequence[Scheme], path: Path) ->
         about = [
             f"({title})" if title in names else title for title in ("said", "disputed", "answers")
         ]
-        columns = ["dialogue_id", "turn", *about, *names, ROW_MARK]
-        sheet = new_sheet(book, scheme.name, columns, {"disputed": 22} | dict.fromkeys(names, 28))
+        columns = ["dialogue_id", "turn", *about, CHOSEN_ANSWER, *names, ROW_MARK]
+        sheet = new_sheet(
+            book,
+            scheme.name,
+            columns,
+            {"disputed": 22, CHOSEN_ANSWER: 16} | dict.fromkeys(names, 28),
+        )
         reader = EvidenceReader(workspace, scheme.name)
         for name, reasons in found.items():
             dialogue = get_dialogue(workspace, name)
@@ -131,21 +134,36 @@ def _write_sheet(workspace: Workspace, schemes: Sequence[Scheme], path: Path) ->
 def _sheet_rows(
     scheme: Scheme, dialogue: Dialogue, tracks: Mapping[int, Track], reasons: Mapping[int, str]
 ) -> Iterator[list[object]]:
-    # An author keeps one letter through a dialogue, but not from one dialogue to the next.
-    shuffled = sorted(tracks.values(), key=lambda track: digest([dialogue.id, track.author]))
-    letters = [*ascii_uppercase, *map(str, range(27, len(shuffled) + 1))]
+    lettered = lettered_answers(tracks.values())
     for turn in dialogue.turns:
         number, answers = turn.number, []
-        for letter, track in zip(letters, shuffled, strict=False):
+        for letter, track in lettered.items():
             if number in track.values and (number in reasons or scheme.carried):
-                lines = _lines(track, number).items()
-                answers += [f"{letter}, {field}: {'; '.join(said)}" for field, said in lines]
+                answers += [f"Answer {letter}", *_as_cells(track, number)]
         yield [
             dialogue.id,
             number,
             "\n".join(f"{one.name or one.speaker}: {one.text}" for one in turn.said),
             reasons.get(number),
             "\n".join(answers) or None,
+            None,
             *(None for _ in scheme.fields),
             answers_mark(tracks.values(), number),
         ]
+
+
+def _as_cells(track: Track, turn: int) -> Iterator[str]:
+    """Give one answer's lines for the sheet, with each value spelt as a cell takes it."""
+    scheme = track.versions.newest
+    for declared in scheme.fields_at(track.dialogue.turn(turn)):
+        if (value := track.value(turn, declared.name)) is None:
+            continue
+        if declared is not scheme.carried:
+            yield f"[{declared.name}] {declared.describe(value)}"
+            continue
+        marks = {"positive": "positive: ", "negative": "concern: ", None: ""}
+        beliefs = [marks[belief.polarity] + belief.text for belief in track.states[turn].in_force]
+        yield f"[{declared.name}]"
+        yield from beliefs or ["none"]
+    for comment in _lines(track, turn).get("comment", []):
+        yield f"(comment) {comment}"

@@ -123,13 +123,13 @@ class LeadEdits:
     def __init__(self, edited: Track, labels: Sequence[Label]) -> None:
         """Sort the lead's `labels`, oldest first, into whole values and parts."""
         scheme = edited.versions.newest
-        self._carried = scheme.carried.name if scheme.carried else ""
+        self.carried = scheme.carried.name if scheme.carried else ""
         self.turns = set(edited.values)
         self._scores: dict[Place, dict[str, int]] = {}
         self._beliefs: list[tuple[int, BeliefEdit]] = []
         for label in labels:
             for name, value in label.values.items():
-                if value is not None and name == self._carried:
+                if value is not None and name == self.carried:
                     self._beliefs.append((label.turn, BeliefEdit.model_validate(value)))
                 elif value is not None and isinstance(scheme.field(name), Scale):
                     given = {item: score for item, score in value.items() if score is not None}
@@ -142,12 +142,13 @@ class LeadEdits:
         self.parts = {
             place: label
             for place, label in edited.sources.items()
-            if place in parts or place[1] == self._carried
+            if place in parts or place[1] == self.carried
         }
         """The edits that change part of a value, and need somebody's answer for the rest."""
         self.whole = self._all.without(self.parts)
         """The values that the lead entered whole."""
         self._applied: set[tuple[int, int]] = set()
+        self._edited_turns: dict[Track, set[int]] = {}
 
     def lay_over(self, track: Track) -> Track:
         """Return the track with the lead's scores and belief edits in place of its own."""
@@ -158,15 +159,25 @@ class LeadEdits:
             for place, scores in self._scores.items()
             if (value := track.value(*place))
         }
-        if self._beliefs:
-            changed |= self._edit_beliefs(track)
-        return track.with_values(changed)
+        beliefs, turns = self._edit_beliefs(track) if self._beliefs else ({}, set())
+        edited = track.with_values(changed | beliefs)
+        self._edited_turns[edited] = turns
+        return edited
+
+    def applies_at(self, turn: int, track: Track) -> bool:
+        """Tell whether a belief edit at that turn took effect in a track that `lay_over` gave."""
+        return turn in self._edited_turns.get(track, ())
 
     def alone(self) -> Track:
         """Return the partial edits as a track of their own, for turns that nobody else labelled."""
         track = self._all.without(self.whole.sources)
-        empty: dict[Place, Any] = {place: {} for place in self.parts if place[1] == self._carried}
-        return self.lay_over(track.with_values(empty))
+        empty: dict[Place, Any] = {place: {} for place in self.parts if place[1] == self.carried}
+        edited = self.lay_over(track.with_values(empty))
+        # An edit of somebody's concern says nothing without that concern.
+        idle = {place for place in empty if not self.applies_at(place[0], edited)}
+        alone = edited.without(idle)
+        self._edited_turns[alone] = self._edited_turns.get(edited, set())
+        return alone
 
     def unused_turns(self) -> list[int]:
         """Return the turns where the lead reworded or resolved a concern that no track has."""
@@ -179,15 +190,19 @@ class LeadEdits:
             }
         )
 
-    def _edit_beliefs(self, track: Track) -> dict[Place, Any]:
+    def _edit_beliefs(self, track: Track) -> tuple[dict[Place, Any], set[int]]:
+        """Return a track's beliefs after the edits, and the turns at which one took effect."""
+        turns = set()
         entries, positive = list(track.ledger.entries), dict(track.ledger.positive)
         plain = {turn: track.held(turn, None) for turn in track.states}
         for at, (turn, edit) in enumerate(self._beliefs):
             if edit.positive is not None:
                 positive[turn], plain[turn] = tuple(edit.positive), edit.plain or []
+                turns.add(turn)
             for place, concern in enumerate(edit.concerns):
                 if _edit_concern(entries, turn, concern):
                     self._applied.add((at, place))
+                    turns.add(turn)
         changes: Mapping[int, Any] = Ledger(tuple(entries), positive).track(track.states)
         if any(plain.values()):
             # Only a snapshot can hold beliefs without polarity.
@@ -195,7 +210,9 @@ class LeadEdits:
                 turn: snapshot_of([*(Belief(t, None, turn) for t in plain[turn]), *state.in_force])
                 for turn, state in fold(changes, len(track.dialogue.turns)).items()
             }
-        return {place: changes[place[0]] for place in track.sources if place[1] == self._carried}
+        return {
+            place: changes[place[0]] for place in track.sources if place[1] == self.carried
+        }, turns
 
 
 def _edit_concern(entries: list[Entry], turn: int, edit: ConcernEdit) -> bool:

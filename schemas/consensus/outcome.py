@@ -90,7 +90,11 @@ class Outcome:
         return {turn: "; ".join(reasons) for turn, reasons in found.items() if reasons}
 
     def waiting(self) -> dict[int, str]:
-        """Return a key of `WAITING` for each turn at which a field waits."""
-        return {
-            turn: next(iter(own.values())).reason for turn, own in self.fields("waiting").items()
-        }
+        """Return a key of `WAITING` for each turn at which a field waits.
+
+        That includes an accepted field whose value a change of the scheme left unanswered.
+        """
+        found = {turn: "outdated" for turn, own in self.values().items() if None in own.values()}
+        for turn, own in self.fields("waiting").items():
+            found[turn] = next(iter(own.values())).reason
+        return found

@@ -286,7 +286,8 @@ class Sources:
         value, label = track.value(turn, name), track.sources[turn, name]
         if leader and track is not leader and self._scheme.field(name) is self._scheme.carried:
             value = with_concerns_of(leader, track, turn)
-        if edit := self.edits.parts.get((turn, name)):
+        edit = self.edits.parts.get((turn, name))
+        if edit and (name != self.edits.carried or self.edits.applies_at(turn, leader or track)):
             return FieldOutcome("accepted", SET, value, edit.id)
         return FieldOutcome("accepted", proposal.reason, value, label.id)
 
@@ -298,7 +299,7 @@ class Sources:
         published = replace(self._track([]), values=Outcome(turns).values())
         for turn, own in turns.items():
             for name, found in own.items():
-                voters = [track for track in self._answers.values() if track.answers(turn, name)]
+                voters = [t for t in self._answers.values() if t.value(turn, name) is not None]
                 gave = found.value is not None and sum(
                     published.agrees(t, turn, self._scheme.field(name), self._policy.any_wording)
                     for t in voters

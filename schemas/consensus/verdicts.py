@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from string import ascii_uppercase
 
 from schemas.consensus.evidence import WHOLE, Evidence, Policy, Verdict
 from schemas.consensus.outcome import CHOSEN, WRITTEN
@@ -50,6 +51,16 @@ def answers_mark(answers: Iterable[Track], turn: int) -> str:
         if turn in track.values
     ]
     return f"m{digest(said, 10)}"  # The letter keeps a spreadsheet from reading it as a number.
+
+
+def lettered_answers(answers: Iterable[Track]) -> dict[str, Track]:
+    """Give each answer the letter under which a judge's sheet shows it.
+
+    An author keeps one letter through a dialogue, but not from one dialogue to the next.
+    """
+    shuffled = sorted(answers, key=lambda track: digest([track.dialogue.id, track.author]))
+    letters = [*ascii_uppercase, *(f"Z{number}" for number in range(1, len(shuffled)))]
+    return dict(zip(letters, shuffled, strict=False))
 
 
 def raised_doubts(tracks: Iterable[Track], turn: int) -> str:

@@ -41,12 +41,13 @@ CREATE TABLE policies (
     PRIMARY KEY (decision, scheme)
 ) STRICT;
 
--- The labels that count because of a decision: the lead's edits, and those of a finished corpus.
+-- The labels that count because of a decision: the lead's edits, those of a finished corpus, and
+-- the answers that came in annotators' own files.
 CREATE TABLE decision_labels (
     dialogue TEXT NOT NULL REFERENCES dialogues (id),
     decision INTEGER NOT NULL REFERENCES decisions (id),
     label INTEGER NOT NULL REFERENCES labels (id),
-    role TEXT NOT NULL CHECK (role IN ('edit', 'corpus')),
+    role TEXT NOT NULL CHECK (role IN ('edit', 'corpus', 'answer')),
     PRIMARY KEY (dialogue, decision, label)
 ) STRICT, WITHOUT ROWID;
 
