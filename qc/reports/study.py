@@ -20,7 +20,7 @@ from annotate.workspace.rounds import all_rounds
 from annotate.workspace.runs import newest_run_for, run_track
 from qc.reports.compact_labels import LabelFacts, SharedValues
 from qc.reports.sections.field_figures import BLIND, IMPORTED, PREFILLED
-from qc.stats.closeness import TurnValues, views_of
+from qc.stats.closeness import TurnValues, turn_values_of
 from schemas.consensus.evidence import Policy
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
@@ -281,16 +281,18 @@ def _labels_with_drafts(
             drafter = run.id
         if seen:
             # They corrected people's labels, as after a low rating, and not a run's.
-            drafted = views_of(scheme, dialogue, track_of(seen.values()))
+            drafted = turn_values_of(scheme, dialogue, track_of(seen.values()))
         elif drafter is not None and drafter not in drafts:
             pretags = run_track(workspace, dialogue.id, drafter)
-            every = views_of(scheme, dialogue, {n: shared.values(v) for n, v in pretags.items()})
+            every = turn_values_of(
+                scheme, dialogue, {n: shared.values(v) for n, v in pretags.items()}
+            )
             drafted = drafts[drafter] = {
                 n: every[n] for n in pretags_of(workspace, dialogue.id, drafter)
             }
         else:
             drafted = drafts[drafter]
-        views = views_of(scheme, dialogue, track_of(track))
+        views = turn_values_of(scheme, dialogue, track_of(track))
         for label in track:
             compared = label.origin.mode is Mode.BLIND or label.saw
             yield label, views[label.turn], drafted.get(label.turn) if compared else None, drafter

@@ -56,7 +56,9 @@ class TurnValues:
         return tuple(sorted(wording(entry.text) for entry in self.raised))
 
 
-def views_of(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, TurnValues]:
+def turn_values_of(
+    scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn
+) -> dict[int, TurnValues]:
     """Return, by turn number, one author's values in a dialogue with the beliefs around
     each turn.
     """
