@@ -88,6 +88,7 @@ def _scheme(keys: Keys) -> Scheme:
         unit=unit,
         text_columns=columns,
         first_turn=keys.number("first_turn", 1),
+        later_turns_shown=bool(keys.one_of("later_turns", {"hidden": False, "shown": True})),
         rules=_checked_rules(keys.one_of("rules", RULES), fields),
         rulebook=keys.text("rulebook", "") or None,
         context_strategy=context,

@@ -65,6 +65,8 @@ class Scheme:
     text_columns: tuple[str, ...] = ()
     """The names of the two columns that hold an exchange's messages in an exported row."""
     first_turn: int = 1
+    later_turns_shown: bool = False
+    """Whether the panel shows a whole dialogue at once, and not each turn when it is reached."""
     rules: Rules | None = None
     rulebook: str | None = None
     """The name of the keyword rules with which the built-in tagger labels this scheme, if any."""
