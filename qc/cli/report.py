@@ -24,6 +24,7 @@ from qc.cli.table_options import (
     CategoriesOption,
     ColumnOption,
     LayoutOption,
+    OrderedOption,
     SetsOption,
     SheetOption,
     split_columns,
@@ -41,6 +42,7 @@ def report(
         typer.Argument(metavar="[TABLE]", help="A ratings table, in place of a workspace."),
     ] = None,
     categories: CategoriesOption = None,
+    ordered: OrderedOption = False,
     raters: Annotated[
         str | None, typer.Option(metavar="A,B", help="Only these annotators of a table.")
     ] = None,
@@ -86,6 +88,7 @@ def report(
         workspace=workspace,
         scheme=scheme,
         categories=None if categories is None else split_list(categories),
+        ordered=ordered,
         raters=split_list(raters),
         sheet=sheet,
         layout=layout,

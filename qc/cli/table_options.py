@@ -2,11 +2,16 @@
 
 from typing import Annotated
 
+import typer
+
 from annotate.cli.console import option
 from annotate.cli.table_options import pairs
 
 CategoriesOption = Annotated[
-    str | None, option("A,B,C", "A table's whole scale, in order.", "--categories")
+    str | None, option("A,B,C", "All of a table's possible labels.", "--categories")
+]
+OrderedOption = Annotated[
+    bool, typer.Option("--ordered", help="The words in --categories are a scale, in that order.")
 ]
 SheetOption = Annotated[str | None, option("NAME", "A workbook's sheet.", "--sheet")]
 LayoutOption = Annotated[

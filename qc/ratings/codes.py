@@ -38,11 +38,46 @@ class TableField:
 
     ratings: Ratings
     declared: bool
-    """Whether the user gave the scale's labels and their order, with `--categories`."""
+    """Whether the user listed the possible labels, with `--categories`."""
     _numbers: Any
     """The number that messages give each row: that in the file, or the DataFrame's index."""
     _cells: Cells
     _places: Ints
+
+    def is_scale(self, *, ordered: bool) -> bool:
+        """Tell whether near misses count: among declared numbers, or words if `ordered`."""
+        numbers = all(isinstance(key_of(label), float) for label in self.ratings.labels)
+        return self.declared and self.ratings.positions is not None and (ordered or numbers)
+
+    @cached_property
+    def texts(self) -> list[str] | None:
+        """Each item's words, in the order of `items`. None if the table has no `text` column."""
+        if self._cells.text is None:
+            return None
+        written = self._cells.text.take(self.row)
+        items, codes = self.ratings.item[written.filled], written.codes[written.filled]
+        found = dict(zip(items[::-1].tolist(), codes[::-1].tolist(), strict=True))
+        return [written.values[found[n]] if n in found else "" for n in range(len(self.items))]
+
+    @cached_property
+    def comments(self) -> dict[int, list[tuple[str, str]]]:
+        """The table's comments by item number, each as its author and its text.
+
+        The author is "" where a row holds several people's ratings.
+        """
+        if self._cells.comment is None:
+            return {}
+        written = self._cells.comment.take(self.row)
+        raters = np.unique(np.column_stack([self._cells.row, self._cells.rater.codes]), axis=0)
+        alone = np.bincount(raters[:, 0]) == 1
+        found: dict[int, list[tuple[str, str]]] = {}
+        for place in np.flatnonzero(written.filled):
+            named = self.ratings.named and alone[self.row[place]]
+            author = self.ratings.raters[self.ratings.rater[place]] if named else ""
+            comment = (author, written.values[written.codes[place]])
+            if comment not in (own := found.setdefault(int(self.ratings.item[place]), [])):
+                own.append(comment)
+        return found
 
     @property
     def row(self) -> Ints:

@@ -53,6 +53,11 @@ ROLES = {
 }
 """The titles that mark a column as the item, annotator, label, field or dialogue, best first. """
 KNOWN = frozenset(title for titles in ROLES.values() for title in titles)
+QUOTED = {
+    "text": ("text", "utterance", "sentence"),
+    "comment": ("comment", "comments", "note", "notes", "remarks"),
+}
+"""The titles of the columns whose words the report's page shows beside an item's ratings."""
 RESPONDENT = frozenset(
     {"timestamp", "starttime", "completiontime", "startdate", "enddate", "recordeddate"}
     | {"email", "emailaddress", "username", "respondent", "respondentid", "responseid"}

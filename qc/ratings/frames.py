@@ -8,17 +8,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from annotate.corpora.sheets import column_key
 from qc.ratings.codes import TableField, by_field, code_field, read_labels
-from qc.ratings.columns import ROLES
+from qc.ratings.columns import QUOTED, ROLES
 from qc.ratings.files import open_table
 from qc.ratings.labels import declared_scale
 from qc.ratings.layouts.cells import Cells, rows_of
 from qc.ratings.layouts.choice import LAYOUTS, find_layout, spell_layout
-from qc.ratings.user_table import Coded, Columns
+from qc.ratings.user_table import Coded, Columns, UserTable
 from qc.stats.agreement import Agreement, measure
 from qc.stats.ratings import compact
 from schemas.errors import Notice
 from schemas.results import short_repr
+
+_NO_ITEM_ROWS = ("rater-rows", "cross")
+"""The layouts in which a row is not about one item."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ def agreement(
         layout: How to read the table: `long`, `wide`, `rater-rows`, `counts`, `cross` or
             `label-studio`. By default its columns decide.
         columns: The role of a column, by its title: `item`, `annotator`, `label`, `field`,
-            `dialogue` or `ignore`.
+            `dialogue`, `text`, `comment` or `ignore`.
         sets: The mark between several labels in one cell, or "none" to keep each cell whole.
 
     Raises:
@@ -106,11 +110,14 @@ def read_ratings(
     declared = None if categories is None else declared_scale(categories)
     layout = layout and spell_layout(layout)
     opened = open_table(table, sheet, columns, anonymous=anonymous)
-    opened.assign(columns, [*ROLES, "ignore"])
+    opened.assign(columns, [*ROLES, *QUOTED, "ignore"])
     if opened.frame.empty:
         raise opened.error("holds no ratings. Fill in the labels.")
     layout = layout or find_layout(opened, raters)
+    quoted = {} if layout in _NO_ITEM_ROWS else _quoted_columns(opened, raters)
     cells = LAYOUTS[layout](opened, raters)
+    if not anonymous:
+        cells = replace(cells, text=quoted.get("text"), comment=quoted.get("comment"))
     counted = np.ones(len(cells.row), dtype=bool)
     if exclude and not cells.named:
         raise opened.error("holds counts, so --exclude has nobody to leave out.")
@@ -127,6 +134,16 @@ def read_ratings(
     if not fields:
         raise opened.error("holds no ratings. Fill in the labels.")
     return RatingsTable(layout, fields, opened.notices)
+
+
+def _quoted_columns(table: UserTable, raters: Sequence[str] | None) -> dict[str, Coded]:
+    """Give the columns of texts and comments their roles, and return their cells by role."""
+    people = {column_key(name) for name in raters or ()}
+    for role, titles in QUOTED.items():
+        found = [place for place in table.free_titled(titles) if table.keys[place] not in people]
+        if found and role not in table.given:
+            table.give(role, found[:1])
+    return {role: table.coded(table.given[role][0]) for role in QUOTED if role in table.given}
 
 
 def _numbered(cells: Cells) -> Coded:

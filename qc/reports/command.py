@@ -28,6 +28,7 @@ def report(
     scheme: str | None = None,
     round_name: str | None = None,
     categories: Sequence[object] | None = None,
+    ordered: bool = False,
     raters: Sequence[str] | None = None,
     sheet: str | None = None,
     layout: str | None = None,
@@ -51,7 +52,9 @@ def report(
         workspace: The workspace's folder.
         scheme: Report on this scheme only.
         round_name: Report on this round of the workspace only.
-        categories: All of a table's possible labels, in the order of their scale.
+        categories: All of a table's possible labels. Numbers among them form a scale.
+        ordered: Judge the words in `categories` as a scale in that order, so that near misses
+            count. Without it, their order does not change the verdict.
         raters: Read only these annotators of a table.
         sheet: The sheet to read, if the table is a workbook.
         layout: The table's layout, such as `long` or `wide`. By default it is detected.
@@ -83,6 +86,8 @@ def report(
     if table is not None:
         if round_name:
             raise InputError("--round is for a workspace, not for a table.")
+        if ordered and not categories:
+            raise InputError("--ordered needs the order. Add it, as in --categories low,mid,high.")
         from qc.ratings.frames import read_ratings
         from qc.reports.table_report import measure_table
 
@@ -99,15 +104,17 @@ def report(
                 anonymous=anonymous,
             )
             source = Path(table).name if isinstance(table, str | Path) else "a DataFrame"
-            basis = measure_table("a table" if anonymous else source, read, len({*exclude}))
+            basis = measure_table(
+                "a table" if anonymous else source, read, len({*exclude}), ordered=ordered
+            )
             steps = partial(table_steps, exclude=exclude, anonymous=anonymous)
             return _finish(basis, min_ac1, steps, anonymous)
 
         return _make_and_write(read_table, anonymous, outputs)
-    if categories or raters or sheet or layout or columns or sets:
+    if categories or ordered or raters or sheet or layout or columns or sets:
         raise InputError(
-            "--categories, --raters, --sheet, --layout, --column and --sets are for a table. "
-            "Name one."
+            "--categories, --ordered, --raters, --sheet, --layout, --column and --sets are for a "
+            "table. Name one."
         )
     from qc.reports.workspace_report import ReportOptions, measure_workspace
 

@@ -13,16 +13,16 @@ from qc.reports.sections.flags import Flag, describe_stray
 from qc.reports.sections.strays import find_strays
 
 
-def measure_table(source: str, table: RatingsTable, excluded: int) -> ReportBasis:
+def measure_table(
+    source: str, table: RatingsTable, excluded: int, *, ordered: bool = False
+) -> ReportBasis:
     """Measure the agreement, noisy annotators and mixed-up labels in a ratings table.
 
-    Labels count as ordered only where the user gave their order.
+    Declared numbers count as a scale. Declared words do so only if `ordered` is set.
     """
     fields = {
-        name: measured(
-            f.ratings, ordered=f.declared and f.ratings.positions is not None
-        ).confirmed()
-        for name, f in table.fields.items()
+        name: measured(own.ratings, ordered=own.is_scale(ordered=ordered)).confirmed()
+        for name, own in table.fields.items()
     }
     strays = find_strays(list(fields.items()))
     mix_ups: list[MixUp] = []

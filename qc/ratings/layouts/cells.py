@@ -30,6 +30,10 @@ class Cells:
     """The labels that the table's header lists, as a table of counts does, even if unused."""
     named: bool = True
     """Whether the table says which rater gave each rating. A table of counts does not."""
+    text: Coded | None = None
+    """The words that are rated, for each row of the table. None if no column holds them."""
+    comment: Coded | None = None
+    """The comment in each row of the table. None if no column holds comments."""
 
 
 def role_columns(table: UserTable, role: str) -> list[int]:
