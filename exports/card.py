@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import assert_never
 
+import pyarrow.parquet as pq
+
 from annotate.workspace.database import Workspace
 from annotate.workspace.erasures import erased_counts
 from annotate.workspace.labels import Author
@@ -14,7 +16,7 @@ from annotate.workspace.outcomes import MIXED_AUTHORS, SIMULATED_AUTHORS
 from exports.annotations import added_names
 from exports.contents import Contents
 from exports.pages import configuration, write_page
-from exports.parquet import outcome_columns
+from exports.parquet import Row, outcome_columns
 from exports.provenance import Provenance, labelled_by, provenance
 from exports.release_details import STATEMENTS
 from exports.releases import History
@@ -24,7 +26,7 @@ from guidelines.builtin import SCHEMES
 from qc.estimates.presentation import describe_basis, entries, written
 from qc.estimates.results import Estimates
 from qc.estimates.workspace_evidence import scheme_estimates
-from qc.reports.card_facts import AgreementFact, agreement_facts
+from qc.reports.card_facts import AgreementFact, agreement_facts, label_counts
 from schemas.consensus.evidence import RULES
 from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
 from schemas.published import ReleaseDetails
@@ -151,6 +153,11 @@ def write_card(folder: Path, facts: Facts) -> None:
         "dataset",
         head,
         **vars(facts),
+        label_counts=[
+            label_counts(one.scheme, _published_rows(folder, one))
+            for one in facts.contents
+            if one.scheme.name in one.rows
+        ],
         licence=facts.details.licence,
         statements=STATEMENTS,
         holds=holds,
@@ -162,6 +169,16 @@ def write_card(folder: Path, facts: Facts) -> None:
         entries=entries,
         written=written,
     )
+
+
+def _published_rows(folder: Path, contents: Contents) -> Iterator[Row]:
+    """Read back the rows of a scheme's main configuration, without their history."""
+    name = contents.scheme.name
+    columns = [column for column in contents.columns[name] if column != "history"]
+    for split in contents.rows[name]:
+        with pq.ParquetFile(folder / name / f"{split}.parquet") as file:
+            for batch in file.iter_batches(1_000, columns=columns):
+                yield from batch.to_pylist()
 
 
 def holds(field: Field) -> str:

@@ -1,10 +1,14 @@
-"""The agreement figures that a dataset card states."""
+"""The figures that a dataset card states: label counts, lengths and agreement."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
 from annotate.workspace.database import Workspace
 from qc.reports.phrases import listed
+from qc.reports.sections.dataset import LabelTally, Use
 from qc.reports.sections.field_agreement import headline_of, measure_fields
 from qc.reports.sections.field_figures import BLIND, IMPORTED, PREFILLED
 from qc.reports.study import (
@@ -17,6 +21,7 @@ from qc.reports.study import (
 from qc.stats.agreement import Agreement
 from qc.stats.coefficients import TITLES
 from schemas.estimates import Interval
+from schemas.fields import Field
 from schemas.scheme import Scheme
 
 _HOW = {
@@ -24,6 +29,65 @@ _HOW = {
     PREFILLED: "who corrected pre-tags, which can inflate it",
     IMPORTED: "whose labels came in a file, so it is not known what they saw",
 }
+
+
+@dataclass(frozen=True)
+class LabelCounts:
+    """The size, lengths and label counts of one scheme's published rows.
+
+    These are the figures of ToM-BPD's Tables III and IV.
+    """
+
+    scheme: str
+    dialogues: int
+    utterances: int
+    turns: int
+    """How many rows have accepted labels. Only those count for the figures on labels."""
+    means: dict[str, float]
+    """Averages such as the words in an utterance, by their titles."""
+    uses: list[Use]
+
+
+def label_counts(scheme: Scheme, rows: Iterable[Mapping[str, Any]]) -> LabelCounts:
+    """Count the words and labels in a dataset's rows, which must come dialogue by dialogue.
+
+    The lengths are of all rows. The labels of pre-tags that nobody checked are not counted.
+    """
+    tally, dialogues, utterances, turns = LabelTally(), 0, 0, 0
+    for _, own in groupby(rows, key=itemgetter("dialogue_id")):
+        said = []
+        for row in own:
+            said += _utterances(scheme, row)
+            if row["source"] and not row["source"].startswith("pretag:"):
+                turns += 1
+                for field in (field for field in scheme.fields if _is_known(field, row, scheme)):
+                    unknown = row.get("unknown_labels") or ()
+                    later = [name for name in field.names if f"{field.name}={name}" in unknown]
+                    tally.add_value(field, row[field.name], later)
+        tally.add_dialogue(said)
+        dialogues += 1
+        utterances += len(said)
+    uses = [use for use in tally.uses(scheme) if use.turns]
+    return LabelCounts(scheme.name, dialogues, utterances, turns, tally.means(), uses)
+
+
+def _utterances(scheme: Scheme, row: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Return the role and the text of each utterance in a dataset's row."""
+    if not scheme.text_columns:
+        return [(row["role"], row["text"])]
+    texts = [row[column] for column in scheme.text_columns]
+    return [(role, text) for role, text in zip(scheme.roles, texts, strict=True) if text]
+
+
+def _is_known(field: Field, row: Mapping[str, Any], scheme: Scheme) -> bool:
+    """Tell whether a row has a value of a field that can be counted.
+
+    Beliefs without polarity cannot, since one such text may hold several beliefs.
+    """
+    value = row[field.name]
+    if value is not None and field == scheme.carried:
+        return all(belief["polarity"] for belief in value)
+    return value is not None
 
 
 @dataclass(frozen=True)

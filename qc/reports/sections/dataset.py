@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import assert_never
+from typing import Any, assert_never
 
 from annotate.output.tables import Cell, Table
 from annotate.workspace.counts import Counts
@@ -65,6 +65,40 @@ class Dataset:
     """By field, the title of the chart's vertical axis, such as "Share of turns"."""
 
 
+class LabelTally:
+    """Running counts of labels and averages, from which the tables of the data are made."""
+
+    def __init__(self) -> None:
+        self._amounts: dict[str, list[float]] = defaultdict(list)
+        self._uses: Counter[tuple[str, str]] = Counter()
+        self._offered: Counter[tuple[str, str]] = Counter()
+
+    def add_dialogue(self, utterances: Sequence[tuple[str, str]]) -> None:
+        """Count the length of a dialogue, given as pairs of a speaker's role and a text."""
+        self._amounts["Utterances per dialogue"].append(len(utterances))
+        for role, text in utterances:
+            self._amounts[f"Words per {role} utterance"].append(len(text.split()))
+
+    def add_value(self, field: Field, value: Any, later: Collection[Option]) -> None:
+        """Count one turn's value of a field. For beliefs, the value is the list of those in force.
+
+        The options in `later` were not on offer for this value.
+        """
+        given = _given(field, value, later)
+        self._uses.update((field.name, label) for label, score in given.items() if score)
+        self._offered.update((field.name, label) for label in given)
+        for title, amount in _amount(field, value):
+            self._amounts[title].append(amount)
+
+    def means(self) -> dict[str, float]:
+        """Return each average by its title."""
+        return {title: fmean(values) for title, values in self._amounts.items()}
+
+    def uses(self, scheme: Scheme) -> list[Use]:
+        """Return the count and share of every label, in the scheme's order."""
+        return [use for field in scheme.fields for use in _uses(field, self._uses, self._offered)]
+
+
 def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
     """Compute the statistics of a scheme's accepted labels, or of its pre-tags if none is accepted.
 
@@ -75,28 +109,21 @@ def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
         unknown_options(workspace, scheme),
     )
     totals: Counter[str] = Counter()
-    means: dict[str, list[float]] = defaultdict(list)
-    uses: Counter[tuple[str, str]] = Counter()
-    offered: Counter[tuple[str, str]] = Counter()
+    tally = LabelTally()
     course: dict[tuple[str, str, int], list[float]] = defaultdict(list)
     for dialogue, labels, views in _labelled(workspace, scheme, accepted):
         totals.update(dialogues=1, utterances=len(dialogue.utterances), turns=len(views))
-        means["Utterances per dialogue"].append(len(dialogue.utterances))
-        for said in dialogue.utterances:
-            means[f"Words per {said.speaker} utterance"].append(len(said.text.split()))
+        tally.add_dialogue([(said.speaker, said.text) for said in dialogue.utterances])
         for field in scheme.fields:
             own = [t.number for t in scheme.turns(dialogue) if field in scheme.fields_at(t)]
             points = [own[round((len(own) - 1) * p / 100)] for p in PROGRESS] if own else []
             for turn, view in views.items():
-                if view.values.get(field.name) is None:
+                if not view.has(field):
                     continue
                 later = unknown(labels[turn].version)[field.name]
-                given = _given(field, view, later)
-                uses.update((field.name, label) for label, value in given.items() if value)
-                offered.update((field.name, label) for label in given)
-                series = _series(field, view, given)
-                for title, value in _amount(field, view):
-                    means[title].append(value)
+                held = view.state.in_force if field == scheme.carried else view.values[field.name]
+                tally.add_value(field, held, later)
+                series = _series(field, view, _given(field, held, later))
                 for point in (n for n, number in enumerate(points) if number == turn):
                     for label, value in series.items():
                         course[field.name, label, point].append(value)
@@ -110,8 +137,8 @@ def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
         totals["dialogues"],
         totals["utterances"],
         totals["turns"],
-        means={title: fmean(values) for title, values in means.items()},
-        uses=[use for field in scheme.fields for use in _uses(field, uses, offered)],
+        means=tally.means(),
+        uses=tally.uses(scheme),
         course={field.name: lines[field.name] for field in scheme.fields if field.name in lines},
         units={name: _unit(scheme.field(name)) for name in lines},
     )
@@ -133,12 +160,12 @@ def _labelled(
             yield dialogue, labels, {turn: views[turn] for turn in labels}
 
 
-def _given(field: Field, view: TurnValues, later: Collection[Option]) -> dict[str, float]:
+def _given(field: Field, value: Any, later: Collection[Option]) -> dict[str, float]:
     """Return 1 or 0 for whether each option of a field was chosen, or each scale item's score.
 
     The options in `later` were not on offer for this label, and are left out.
     """
-    value, names = view.values[field.name], [name for name in field.names if name not in later]
+    names = [name for name in field.names if name not in later]
     match field:
         case Choice():
             return {field.describe(option): float(option == value) for option in names}
@@ -161,7 +188,7 @@ def _series(field: Field, view: TurnValues, given: dict[str, float]) -> dict[str
     """Return what one turn adds to each line of a field's chart, by the line's name."""
     if _is_number(field):
         return {f"mean {field.name}": view.values[field.name]}
-    if not isinstance(field, BeliefList) or not view.has(field):
+    if not isinstance(field, BeliefList):
         return given
     if not field.positive:
         return {field.concern: len(view.state.concerns)}
@@ -180,9 +207,8 @@ def _unit(field: Field) -> str:
     return "Mean level" if _is_number(field) else "Share of turns"
 
 
-def _amount(field: Field, view: TurnValues) -> Iterator[tuple[str, float]]:
+def _amount(field: Field, value: Any) -> Iterator[tuple[str, float]]:
     """Yield a title and one turn's number for a field's average, such as its count of words."""
-    value = view.values[field.name]
     match field:
         case Choice():
             if _is_number(field):
@@ -195,8 +221,7 @@ def _amount(field: Field, view: TurnValues) -> Iterator[tuple[str, float]]:
         case Sentence():
             yield f"Words per {field.name}", len(value.split())
         case BeliefList():
-            if view.has(field):
-                yield f"{field.name.capitalize()} in force per turn", len(view.state.in_force)
+            yield f"{field.name.capitalize()} in force per turn", len(value)
         case _:
             assert_never(field)
 
