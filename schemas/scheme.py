@@ -1,6 +1,7 @@
 """The Scheme class, which says what is labelled and turns labels into rows and rule findings."""
 
 import dataclasses
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, assert_never
@@ -180,6 +181,16 @@ def _cells(field: Field, value: Any, state: BeliefState) -> dict[str, Any]:
             assert_never(field)
 
 
+def count_words(text: str) -> int:
+    """Return the number of words in a text, counting each Chinese or Japanese character as one.
+
+    Those scripts have no spaces between words, and word processors count them in this way.
+    """
+    characters = r"\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
+    punctuation = r"\u3000-\u303f\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f"
+    return len(re.findall(rf"[{characters}]|[^\s{characters}{punctuation}]+", text))
+
+
 def _field_rules(field: Field, values: Values) -> Iterator[tuple[str, str]]:
     if (value := values.get(field.name)) is None:
         yield f"missing_{field.name}", f"no usable {field.name}"
@@ -189,7 +200,7 @@ def _field_rules(field: Field, values: Values) -> Iterator[tuple[str, str]]:
             if missing := [item for item in field.items if value.get(item) is None]:
                 yield f"missing_{field.name}", f"no score for {', '.join(missing)}"
         case Sentence():
-            if (words := len(value.split())) > field.max_words:
+            if (words := count_words(value)) > field.max_words:
                 yield "too_long", f"{field.name} has {words} words, over {field.max_words}"
             if is_placeholder(value):
                 yield "placeholder", f"{field.name} is {value!r}"
