@@ -31,6 +31,11 @@ class Definition:
         values = (f"{v.title}: {v.in_full}" if v.in_full else v.title for v in self.values.values())
         return "\n\n".join([own, *values]).strip()
 
+    @property
+    def first_sentence(self) -> str:
+        """The sentence that says what is meant, without the advice to annotators that follows."""
+        return re.split(r"(?<=[.!?])\s+(?=[A-Z\"])", self.text, maxsplit=1)[0]
+
     def of(self, value: object) -> "Definition":
         """Return the definition of one option, ignoring letter case, or an empty one if it has
         none.

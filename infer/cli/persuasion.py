@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from annotate.cli.console import JsonOption, emit, option, progress_bar
+from annotate.cli.console import JsonOption, emit, option
 from annotate.cli.model_options import with_options
 from infer.access import ModelAccess
 from infer.cli import options
 from infer.cli import persuasion_output as output
 from infer.cli.access import asks_models
-from infer.cli.output import exit_if
+from infer.cli.output import exit_if, stages
 from schemas.errors import InputError
 
 _METHODS = "ttbys, fused, zero-shot, cot, hypothetical-minds, metamind, fitted, retrieval, majority"
@@ -43,7 +43,7 @@ def evaluate(
     from infer.persuasion.evaluation import evaluate_persuasion
     from infer.persuasion.evaluation_report import evaluation_tables
 
-    with progress_bar("Turns in this stage") as progress:
+    with stages() as progress:
         result = evaluate_persuasion(
             dataset,
             experience,
@@ -74,7 +74,7 @@ def sweep(
     from infer.persuasion.sweep_report import sweep_tables
     from infer.persuasion.sweeps import sweep_persuasion
 
-    with progress_bar("Turns in this stage") as progress:
+    with stages() as progress:
         result = sweep_persuasion(
             dataset,
             experience,
@@ -109,7 +109,7 @@ def predict(
     """Infer desire, belief and the next strategy, with the experiences behind them."""
     from infer.persuasion.inference import predict_persuasion
 
-    with progress_bar("Turns in this stage") as progress:
+    with stages() as progress:
         result = predict_persuasion(
             source,
             experience,
@@ -161,7 +161,7 @@ def chat(
     elif background:
         raise InputError("--replay keeps each dialogue's own background. Leave out --background.")
     else:
-        with progress_bar("Turns in this stage") as progress:
+        with stages() as progress:
             result = replay_persuasion(
                 who,
                 replay,

@@ -15,7 +15,7 @@ from guidelines.loader import Guidelines
 from infer.access import ModelAccess
 from infer.persuasion.asker import asking
 from infer.persuasion.retrieval import Embedder
-from infer.session import Progress, Usage
+from infer.session import StageProgress, Usage
 
 Pair = tuple[str | None, str | None]
 """A turn's gold belief and its predicted belief, either of which may be missing."""
@@ -56,7 +56,7 @@ async def score_beliefs(
     access: ModelAccess,
     guidelines: Guidelines,
     usage: Usage,
-    progress: Progress,
+    progress: StageProgress,
 ) -> BeliefScores:
     """Score predicted beliefs against gold ones, by a judge model or else by embedding cosine."""
     wanted = [(gold, said) for gold, said in dict.fromkeys(pairs) if gold and said]
@@ -77,7 +77,7 @@ async def score_beliefs(
                 result.scores[pair] = await asker.model.json(request, _match_score)
             except CallFailedError as e:
                 result.failures[pair] = e.at("judge")
-            progress(next(done), len(wanted))
+            progress("judge", next(done), len(wanted))
 
         await work_through(wanted, work, asker.model.concurrency)
     return result

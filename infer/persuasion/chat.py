@@ -26,7 +26,7 @@ from infer.persuasion.retrieval import Embedder
 from infer.persuasion.settings import Settings
 from infer.persuasion.situations import Situation, read_source
 from infer.row_files import check_out, write_rows
-from infer.session import Progress, Usage, no_progress
+from infer.session import StageProgress, Usage, no_progress
 from infer.sources import DialogueChoice, check_keywords, first
 from schemas.dialogue import Example, Utterance
 from schemas.errors import InputError, Notice
@@ -160,7 +160,7 @@ def replay_persuasion(
     scenario: str = "",
     out: str | Path | None = None,
     access: ModelAccess | None = None,
-    progress: Progress = no_progress,
+    progress: StageProgress = no_progress,
     **choice: Unpack[DialogueChoice],
 ) -> Transcript:
     """Have an agent write the persuader's next message at each point of existing dialogues.
@@ -175,7 +175,7 @@ def replay_persuasion(
         scenario: A name for the rows' `scenario` column, by which comparisons are grouped.
         out: The JSON Lines file for the rows. By default it is in the run folder.
         access: The server, the cost cap, and the run folder that holds the cache and results.
-        progress: Called with the number of turns done and the total, in each stage.
+        progress: Called with the name of each stage, the number of items done and the total.
         **choice: Which dialogues to read: `split` (by default `test`), `limit` (the first so many),
             and `speakers` and `columns`, which map a table's own names to tomkit's.
     """
@@ -211,7 +211,7 @@ async def _agent(
     cues: Sequence[Cue],
     access: ModelAccess,
     usage: Usage,
-    progress: Progress = no_progress,
+    progress: StageProgress = no_progress,
 ) -> AsyncIterator[Agent]:
     """Open the persuader's model and experience base, and yield an Agent that is ready to speak."""
     settings, texts, reasoner = persuader.settings, Guidelines(persuader.guidelines), None

@@ -26,7 +26,7 @@ from infer.persuasion.scores import Score, TurnScorer
 from infer.persuasion.settings import Settings
 from infer.persuasion.situations import Gold, read_source
 from infer.row_files import check_out, write_result, write_rows
-from infer.session import Progress, Usage, no_progress
+from infer.session import StageProgress, Usage, no_progress
 from infer.sources import DialogueChoice
 from schemas.errors import Notice
 from schemas.estimates import LEAD, SHARE
@@ -81,7 +81,7 @@ def evaluate_persuasion(
     access: ModelAccess | None = None,
     guidelines: str | Path | None = None,
     out: str | Path | None = None,
-    progress: Progress = no_progress,
+    progress: StageProgress = no_progress,
     **choice: Unpack[DialogueChoice],
 ) -> Evaluation:
     """Score methods that predict the desire, belief and next strategy in persuasion dialogues.
@@ -104,7 +104,7 @@ def evaluate_persuasion(
         access: The server, the cost cap, and the run folder that holds the cache and results.
         guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
         out: A JSON Lines file that also gets the rows of the methods that were asked for.
-        progress: Called with the number of turns done and the total, in each stage.
+        progress: Called with the name of each stage, the number of items done and the total.
         **choice: Which dialogues to read: `split` (by default `test`), `limit` (the first so many),
             and `speakers` and `columns`, which map a table's own names to tomkit's.
     """

@@ -17,7 +17,7 @@ from infer.persuasion.retrieval import Embedder
 from infer.persuasion.settings import Settings
 from infer.persuasion.situations import Situation, read_source
 from infer.row_files import check_out, write_rows
-from infer.session import Progress, Usage, no_progress
+from infer.session import StageProgress, Usage, no_progress
 from infer.sources import DialogueChoice
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError, Notice
@@ -49,7 +49,7 @@ def predict_persuasion(
     access: ModelAccess | None = None,
     guidelines: str | Path | None = None,
     out: str | Path | None = None,
-    progress: Progress = no_progress,
+    progress: StageProgress = no_progress,
     **choice: Unpack[DialogueChoice],
 ) -> Predictions:
     """Predict the persuadee's desire and belief, and the next strategy, in new dialogues.
@@ -64,7 +64,7 @@ def predict_persuasion(
         access: The server, the cost cap, and the run folder that holds the cache and results.
         guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
         out: A JSON Lines file to write the rows to. By default none is written.
-        progress: Called with the number of turns done and the total, in each stage.
+        progress: Called with the name of each stage, the number of items done and the total.
         **choice: Which dialogues to read: `split` (by default `test`), `limit` (the first so many),
             and `speakers` and `columns`, which map a table's own names to tomkit's.
     """

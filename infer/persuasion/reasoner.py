@@ -6,6 +6,7 @@ Each step handles all turns at once, so that model calls can be batched.
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -23,7 +24,7 @@ from infer.persuasion.predictions import Prediction, Stopwatch
 from infer.persuasion.retrieval import Embedder, Index
 from infer.persuasion.settings import Settings
 from infer.persuasion.situations import Situation
-from infer.session import Progress, no_progress
+from infer.session import StageProgress, no_progress
 from schemas.errors import InputError
 
 NEIGHBOURS = {"desire": 5, "belief": 5, "strategy": 10}
@@ -40,7 +41,7 @@ class Reasoner:
     settings: Settings
     embedder: Embedder
     asker: Asker | None = None
-    progress: Progress = no_progress
+    progress: StageProgress = no_progress
     stopwatch: Stopwatch = field(default_factory=Stopwatch)
     notes: list[str] = field(default_factory=list)
     _index: Index | None = field(default=None, init=False)
@@ -71,9 +72,9 @@ class Reasoner:
                 await work(prediction)
             except CallFailedError as error:
                 prediction.failure = error.at(stage)
-            self.progress(next(done), len(active))
+            self.progress(stage, next(done), len(active))
 
-        self.progress(0, len(active))
+        self.progress(stage, 0, len(active))
         cached, loading, start = model.cached, _seconds_loading(model), time.perf_counter()
         await work_through(active, attempt, model.concurrency)
         loading = _seconds_loading(model) - loading
@@ -99,10 +100,15 @@ class Reasoner:
         with self.stopwatch.timing(step, "retrieval"):
             keys = self.embedder.embed([one.key for one in active])
             folds = [one.situation.fold for one in active]
+            desires = [one.desire or 0 for one in active]
             if step == "desire":
                 results = index.for_desire(keys, wanted, folds)
+            elif step == "belief" and self._summary_source() == "rules":
+                # The rules' stock phrases outweigh the concern, so the reply itself is searched by.
+                said = [one.situation.dialogue.utterances[-1].text for one in active]
+                results = index.for_reply(self.embedder.embed(said), desires, wanted, folds)
             elif step == "belief":
-                results = index.for_belief(keys, [one.desire or 0 for one in active], wanted, folds)
+                results = index.for_belief(keys, desires, wanted, folds)
             else:
                 beliefs = self.embedder.embed([one.belief or "" for one in active])
                 results = index.for_strategy(keys, beliefs, wanted, folds)
@@ -161,10 +167,13 @@ class Reasoner:
                 if "summary" in stored and texts == [e.summary for e in base.everything]:
                     keys = stored["summary"]
                 else:
-                    keys = embedder.embed_once(texts)
+                    keys = embedder.embed_once(texts, partial(self.progress, "embedding summaries"))
                 beliefs = stored.get("belief")
                 if beliefs is None:
-                    beliefs = embedder.embed_once([e.belief or "" for e in base.everything])
+                    beliefs = embedder.embed_once(
+                        [e.belief or "" for e in base.everything],
+                        partial(self.progress, "embedding beliefs"),
+                    )
                 folds = [fold_of_experience(experience) for experience in base.experiences]
                 rows, shown = list(base.rows), list(base.experiences)
                 if self._summary_source() != "none":

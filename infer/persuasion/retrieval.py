@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from annotate.llm.local.extra import require_infer_extra
 from annotate.output.files import replacing
 from exports.vectors import load_embedder
+from infer.session import Progress, no_progress
 from schemas.experience import Experience
 from schemas.hashing import digest
 
@@ -46,16 +47,19 @@ class Embedder:
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Return a unit-length embedding for each text, as the rows of an array."""
-        return self._embed(texts, self._seen)
+        return self._embed(texts, self._seen, no_progress)
 
-    def _embed(self, texts: Sequence[str], seen: dict[str, Vectors]) -> Vectors:
-        if new := [text for text in dict.fromkeys(texts) if text not in seen]:
-            # On a CPU, large batches waste time on padding.
-            size = 8 if self.model.device.type == "cpu" else 128
+    def _embed(self, texts: Sequence[str], seen: dict[str, Vectors], progress: Progress) -> Vectors:
+        # Texts of like length share a batch, and on a CPU it is small, since padding wastes time.
+        new = sorted((text for text in dict.fromkeys(texts) if text not in seen), key=len)
+        size = 8 if new and self.model.device.type == "cpu" else 128
+        for start in range(0, len(new), size):
+            batch = new[start : start + size]
             made = self.model.encode(
-                new, batch_size=size, normalize_embeddings=True, show_progress_bar=False
+                batch, batch_size=size, normalize_embeddings=True, show_progress_bar=False
             )
-            seen.update(zip(new, made, strict=True))
+            seen.update(zip(batch, made, strict=True))
+            progress(start + len(batch), len(new))
         return np.array([seen[text] for text in texts], np.float32)
 
     def forget(self) -> None:
@@ -64,7 +68,7 @@ class Embedder:
         """
         self._seen.clear()
 
-    def embed_once(self, texts: Sequence[str]) -> Vectors:
+    def embed_once(self, texts: Sequence[str], progress: Progress = no_progress) -> Vectors:
         """Return the texts' embeddings, saving them in the run folder for later runs to reuse.
 
         A vector's last digits depend on its batch. These vectors are therefore never shared with
@@ -72,7 +76,7 @@ class Embedder:
         """
         path = self._folder / f"{digest([self.name, list(texts)], 32)}.npy"
         if not path.exists():
-            vectors = self._embed(texts, {})
+            vectors = self._embed(texts, {}, progress)
             with replacing(path) as partial, partial.open("wb") as file:
                 np.save(file, vectors)
         stored: Vectors = np.load(path)
@@ -114,6 +118,19 @@ class Index:
             self._closest(similarities, self._has_belief & (self._desires == desire), count, fold)
             for similarities, desire, fold in zip(
                 self._similarities(keys), desires, folds, strict=True
+            )
+        ]
+
+    def for_reply(
+        self, replies: Vectors, desires: Sequence[int], count: int, folds: Folds
+    ) -> list[Found]:
+        """Return, for each persuadee's reply, the experiences with the same desire whose beliefs
+        are most like it.
+        """
+        return [
+            self._closest(similarities, self._has_belief & (self._desires == desire), count, fold)
+            for similarities, desire, fold in zip(
+                _products(replies, self._beliefs), desires, folds, strict=True
             )
         ]
 

@@ -26,7 +26,7 @@ from infer.persuasion.settings import Settings
 from infer.persuasion.situations import read_source
 from infer.persuasion.sweep_report import plot_sweeps, sweep_tables
 from infer.row_files import write_result
-from infer.session import Progress, Usage, no_progress
+from infer.session import StageProgress, Usage, no_progress
 from infer.sources import DialogueChoice
 from schemas.errors import InputError, Notice
 from schemas.estimates import average
@@ -81,7 +81,7 @@ def sweep_persuasion(
     settings: Settings | None = None,
     access: ModelAccess | None = None,
     guidelines: str | Path | None = None,
-    progress: Progress = no_progress,
+    progress: StageProgress = no_progress,
     **choice: Unpack[DialogueChoice],
 ) -> Sweeps:
     """Score the TTBYS method while varying one setting at a time, and choose the best values.
@@ -104,7 +104,7 @@ def sweep_persuasion(
         settings: The values of the settings while they are not being varied.
         access: The server, the cost cap, and the run folder that holds the cache and results.
         guidelines: A folder of guidelines and prompts to use in place of the built-in ones.
-        progress: Called with the number of turns done and the total, in each stage.
+        progress: Called with the name of each stage, the number of items done and the total.
         **choice: Which dialogues to read: `split` (by default `test`), `limit` (the first so many),
             and `speakers` and `columns`, which map a table's own names to tomkit's.
     """

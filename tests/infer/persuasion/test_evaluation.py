@@ -231,3 +231,30 @@ def test_the_figures_on_tom_bpd(corpora, tmp_path, access, monkeypatch):
     assert round(result.desire["majority_baseline"], 3) == 0.702
     assert round(result.strategy["majority_baseline"], 3) == 0.659
     assert result.desire["accuracy"] >= 0.78
+
+
+def test_the_prompts_define_their_terms_and_hold_no_advice_on_labelling(evaluate, server):
+    evaluate(methods="zero-shot", limit=1)
+    prompts = [scripted.prompt_of(body) for body in server.requests]
+    desire = next(prompt for prompt in prompts if "unwilling (A)" in prompt)
+    assert "Positive belief: Any interest" in desire
+    assert "Concern: A doubt" in desire
+    assert "A concern is open until it is resolved" in desire
+    strategy = next(prompt for prompt in prompts if "V. Expression of Views: Proposes" in prompt)
+    assert "most likely to be among them" in strategy
+    assert "Leave it out" not in strategy
+
+
+def test_with_the_rules_summaries_beliefs_are_found_by_the_reply(evaluate, exported, tmp_path):
+    entry = scripted.entry("skiing", (0,))
+    entry["dialog"][1]["content"] = "It sounds good, but I am unsure about pottery."
+    _, (row,) = evaluate(write_json(tmp_path / "one.json", [entry]), methods="retrieval")
+    assert "pottery" in row["predicted"]["belief"]
+
+
+def test_progress_is_shown_while_the_base_is_embedded(evaluate):
+    told = []
+    evaluate(methods="retrieval", limit=1, progress=lambda *step: told.append(step))
+    for stage in ("embedding summaries", "embedding beliefs"):
+        steps = [(done, total) for name, done, total in told if name == stage]
+        assert steps[0][0] < steps[-1][0] == steps[-1][1]
