@@ -25,6 +25,7 @@ from exports.selection import Selection
 from guidelines.builtin import SCHEMES
 from qc.estimates.presentation import describe_basis, entries, written
 from qc.estimates.results import Estimates
+from qc.estimates.run_checks import RunCheck, run_checks
 from qc.estimates.workspace_evidence import scheme_estimates
 from qc.reports.card_facts import AgreementFact, agreement_facts, label_counts
 from schemas.consensus.evidence import RULES
@@ -44,6 +45,16 @@ class LabelCredit:
 
 
 @dataclass(frozen=True)
+class ModelLabels:
+    """The rows that an accepted run labelled, with what people found in samples of its work."""
+
+    scheme: str
+    run: str
+    turns: int
+    checks: list[RunCheck]
+
+
+@dataclass(frozen=True)
 class Facts:
     """The facts about an exported dataset from which its card and croissant.json are written."""
 
@@ -59,6 +70,7 @@ class Facts:
     agreement: list[tuple[str, AgreementFact]]
     estimates: list[Estimates]
     """The estimated shares of the labels, for each scheme that has a random blind sample."""
+    model_labelled: list[ModelLabels]
     erased: dict[str, dict[str, int]]
 
 
@@ -91,6 +103,16 @@ def gather_facts(
             for fact in agreement_facts(workspace, one.scheme, selection.named)
         ],
         estimates=[] if selection.named else list(_estimates(workspace, contents)),
+        model_labelled=[
+            ModelLabels(
+                one.scheme.name,
+                selection.outgoing.name(run),
+                turns,
+                run_checks(workspace, one.scheme, authors[run]),
+            )
+            for one in contents
+            for run, turns in sorted(one.accepted_runs.items())
+        ],
         erased={
             kind: dict(sorted(erased_counts(workspace, kind).items()))
             for kind in ("remove", "redact")
@@ -231,4 +253,6 @@ def _who(source: str, author: Author) -> str:
     )
     if "kept" in author.details:
         maker = f"{maker}, calibrated with the built-in tagger (see the runs below)"
-    return f"a pre-tag that nobody checked; {maker}" if source.startswith("pretag:") else maker
+    if source.startswith("pretag:"):
+        return f"a pre-tag that nobody checked; {maker}"
+    return f"{maker}; accepted without a person's check" if author.kind == "run" else maker

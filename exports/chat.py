@@ -44,7 +44,7 @@ def export_chat(
         guidelines: A folder whose files replace the scheme's prompts.
     """
     unusable: Counter[tuple[str, str]] = Counter()
-    with exporting("chat", folder, workspace, scheme, ids) as export:
+    with exporting("chat", folder, workspace, scheme, ids, with_runs=True) as export:
         selection, result = export.selection, export.result
         texts = selection.workspace.guidelines(guidelines)
         for declared in selection.schemes:

@@ -56,6 +56,8 @@ class Contents:
     """The path of each annotators' tutorial in the dataset's folder, by the tutorial's hash."""
     runs: set[int] = field(default_factory=set)
     """The ids of the runs whose pre-tags were published, or shown for an accepted label."""
+    accepted_runs: Counter[int] = field(default_factory=Counter)
+    """For each accepted run's id, the number of rows in which a value is its unchecked label."""
     authors: set[int] = field(default_factory=set)
     """The ids of all authors whose labels or ratings are in the dataset's record."""
     excluded: set[int] = field(default_factory=set)
@@ -97,7 +99,7 @@ def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions
             discarded = name in selection.discarded
             contents.discarded += discarded
             stored = published.stored if published else get_dialogue(workspace, name)
-            evidence, outcome = reader.read(stored), outcome_of(workspace, name)
+            evidence, outcome = reader.read(stored), outcome_of(workspace, name, with_runs=True)
             contents.excluded |= {label.author for label in evidence.answers} & excluded
             given = evidence.labels_by_round(reader.policy)
             if not published and not given:
@@ -211,6 +213,10 @@ def _count(contents: Contents, selection: Selection, published: Published) -> No
             contents.written += 1
         elif reason not in (IMPORTED, RUN):
             contents.rules[reason] += 1
+        drafts = (one.label for one in fields.values() if one.reason == RUN and one.label)
+        runs = {draft.author for draft in get_labels(selection.workspace, drafts).values()}
+        contents.accepted_runs.update(runs)
+        contents.runs.update(runs)
         if people := max(one.answered for one in fields.values()):
             contents.labelled_by[people] += 1
         contents.disputed_fields.update(n for n, one in fields.items() if one.state == "disputed")

@@ -90,7 +90,12 @@ def export_dataset(
         with writing_export(result.path, "dataset", manifest) as new:
             with opened.transaction(write=False):
                 selection = Selection(
-                    opened, scheme=scheme, ids=ids, include_pretags=include_pretags, columns=columns
+                    opened,
+                    scheme=scheme,
+                    ids=ids,
+                    include_pretags=include_pretags,
+                    columns=columns,
+                    with_runs=True,
                 )
                 written = (write_scheme(new, selection, s, predictions) for s in selection.schemes)
                 contents = {one.scheme.name: one for one in written if one.rows}

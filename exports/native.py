@@ -41,7 +41,9 @@ def export_native(
         scheme: Export only this scheme.
         ids: Export only these dialogues, given as ids or a file of ids.
     """
-    with exporting("native", folder, workspace, scheme, ids, whole_turns=True) as export:
+    with exporting(
+        "native", folder, workspace, scheme, ids, whole_turns=True, with_runs=True
+    ) as export:
         selection, result = export.selection, export.result
 
         def counted(declared: Scheme) -> Iterator[Published]:

@@ -27,7 +27,7 @@ from exports.columns import describe_contents
 from exports.parquet import Row, outcome_columns
 from exports.result import REASONS, ExportResult
 from exports.rows import label_rows, version_of, written_texts
-from schemas.consensus.outcome import Outcome
+from schemas.consensus.outcome import RUN, Outcome
 from schemas.dialogue import Dialogue, ValuesByTurn
 from schemas.errors import InputError
 from schemas.identity import SPLITS
@@ -124,12 +124,14 @@ class Selection:
         split: str | None = None,
         columns: PublishedColumns | None = None,
         whole_turns: bool = False,
+        with_runs: bool = False,
     ) -> None:
         """Prepare to choose dialogues, narrowed to a scheme, to `ids` or to a split.
 
         `columns` are the table columns to publish, which only a dataset has a place for.
         `whole_turns` is for layouts that cannot mark a field as undecided. It leaves out a turn
         with such a field and, where beliefs carry over, the turns after it too.
+        `with_runs` adds the labels of the runs that the lead accepted, which nobody checked.
         """
         self.workspace, self._whole_turns = workspace, whole_turns
         self.schemes = schemes_present(workspace, scheme)
@@ -152,6 +154,7 @@ class Selection:
         }
         self._changed_met: list[str] = []
         self._include_pretags = include_pretags
+        self._with_runs, self._model_labelled = with_runs, 0
         self._split = split
 
     def dialogues(self, scheme: Scheme) -> Iterator[Published]:
@@ -204,6 +207,11 @@ class Selection:
         result.left_out = dict(sorted(self.left_out.items()))
         for config, rows in result.splits.items():
             result.splits[config] = {split: rows[split] for split in SPLITS if rows.get(split)}
+        if self._model_labelled:
+            result.notes.append(
+                f"In {counted(self._model_labelled, 'turn')}, labels come from a model's run that "
+                "the lead accepted. No person checked them."
+            )
         if self._changed_met:
             result.notes.append(
                 f"The answers of {counted(len(self._changed_met), 'dialogue')} changed after "
@@ -228,13 +236,15 @@ class Selection:
         return InputError(f"Nothing can be exported (turns left out: {counts or 'none'}). {remedy}")
 
     def _publish(self, scheme: Scheme, dialogue: Dialogue) -> Published | None:
-        outcome = outcome_of(self.workspace, dialogue.id)
-        found = accepted_labels(self.workspace, dialogue.id)
+        outcome = outcome_of(self.workspace, dialogue.id, with_runs=self._with_runs)
+        found = accepted_labels(self.workspace, dialogue.id, with_runs=self._with_runs)
         undecided = {*outcome.fields("disputed"), *outcome.waiting()} if self._whole_turns else ()
         if undecided:
             end = min(undecided) if scheme.carried else len(dialogue.turns)
             found = {n: label for n, label in found.items() if n not in undecided and n <= end}
         accepted = {turn: self.outgoing.label(x, dialogue) for turn, x in found.items()}
+        for turn in accepted:
+            self._model_labelled += any(one.reason == RUN for one in outcome.turns[turn].values())
         pretags: dict[int, Label] = {}
         drafted: ValuesByTurn = {}
         if self._include_pretags and (run := newest_run_for(self.workspace, dialogue)):

@@ -34,6 +34,7 @@ def exporting(
     split: str | None = None,
     *,
     whole_turns: bool = False,
+    with_runs: bool = False,
 ) -> Iterator[Export]:
     """Open a workspace and an empty folder for an export, and finish the export after the block.
 
@@ -47,7 +48,14 @@ def exporting(
         opened.transaction(write=False),
         writing_export(result.path, kind, manifest) as new,
     ):
-        selection = Selection(opened, scheme=scheme, ids=ids, split=split, whole_turns=whole_turns)
+        selection = Selection(
+            opened,
+            scheme=scheme,
+            ids=ids,
+            split=split,
+            whole_turns=whole_turns,
+            with_runs=with_runs,
+        )
         yield Export(selection, new, result, manifest)
         selection.conclude(result)
         manifest.update(splits=result.splits, left_out=result.left_out)

@@ -59,7 +59,7 @@ def labels_frame(
 def _rows(
     reader: EvidenceReader, scheme: Scheme, dialogue: Dialogue, known: dict[int, Author], only: bool
 ) -> list[dict[str, Any]]:
-    chosen = list(accepted_labels(reader.workspace, dialogue.id).values())
+    chosen = list(accepted_labels(reader.workspace, dialogue.id, with_runs=True).values())
     ids = {label.id for label in chosen}
     rows = _track_rows(scheme, dialogue, chosen, known, accepted=True)
     others = [] if only else _other_labels(reader, dialogue)
@@ -98,7 +98,7 @@ def _track_rows(
     for row in scheme.rows(dialogue, track_of(labels), dict.fromkeys(by_turn, "")):
         if label := by_turn.get(row["turn"]):
             author = known[label.author]
-            made = "pretag" if author.kind == "run" else author.origin
+            made = "pretag" if author.kind == "run" and not accepted else author.origin
             history = row.pop("history")
             row["source"] = f"{made}:{author.name.removeprefix('import:')}"
             row["annotator"] = author.name if author.kind == "annotator" else None

@@ -126,7 +126,7 @@ def _labels(
     if name:
         named = (a for a in authors(workspace).values() if a.name.casefold() == name.casefold())
         author = next(named, None) or runs.find_run(workspace, name)
-    elif accepted := accepted_labels(workspace, dialogue.id):
+    elif accepted := accepted_labels(workspace, dialogue.id, with_runs=True):
         return "accepted", accepted, None
     elif run := runs.newest_run_for(workspace, dialogue) or runs.current_run(
         workspace, dialogue.scheme

@@ -59,7 +59,7 @@ class Counts:
         return self._turns(f"{_BY_KIND} AND {_SAYS}", kind=kind)
 
     def accepted(self) -> int:
-        return self._one(f"SELECT count(*) FROM accepted x {_HERE}")
+        return self._one(f"SELECT count(*) FROM published x {_HERE}")
 
     def pretagged_by(self, run: int) -> int:
         return self._turns(f"labels x {_HERE} AND x.author = :run AND {_SAYS}", run=run)
@@ -116,7 +116,7 @@ class Counts:
 
     def accepted_by_reason(self) -> dict[str, int]:
         rows = self.workspace.db.execute(
-            f"SELECT reason, count(*) FROM accepted x {_HERE} GROUP BY 1", {"scheme": self.scheme}
+            f"SELECT reason, count(*) FROM published x {_HERE} GROUP BY 1", {"scheme": self.scheme}
         )
         return dict(map(tuple, rows))
 

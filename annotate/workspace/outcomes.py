@@ -2,6 +2,9 @@
 
 A stored outcome is only a cache. Triggers mark it as changed when the dialogue's evidence changes,
 and then nothing of the dialogue is accepted until it is decided again.
+
+The labels of an accepted run are published, but nobody checked them. So the readers here leave them
+out unless asked `with_runs`, and nothing learns from them, or is scored or examined against them.
 """
 
 import json
@@ -14,7 +17,7 @@ from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import Author, Origin, add_label, ensure_author, get_labels
 from schemas.consensus.decision import decide
 from schemas.consensus.evidence import Evidence
-from schemas.consensus.outcome import SET, FieldOutcome, Outcome
+from schemas.consensus.outcome import RUN, SET, FieldOutcome, Outcome
 from schemas.dialogue import Dialogue, Values
 from schemas.labels import UNSTORED, Label, answered_fields, given_in
 from schemas.origins import Combined
@@ -98,6 +101,12 @@ def forget_outcome(workspace: Workspace, dialogue_id: str) -> None:
     workspace.db.execute("DELETE FROM turn_outcomes WHERE dialogue = ?", key)
 
 
+def add_empty_outcomes(workspace: Workspace, dialogue_ids: Iterable[str]) -> None:
+    """Make `stored_dialogues` list these dialogues, which may have nothing but a run's drafts."""
+    keys = [(name,) for name in dialogue_ids]
+    workspace.db.executemany("INSERT OR IGNORE INTO outcomes (dialogue) VALUES (?)", keys)
+
+
 def stored_dialogues(workspace: Workspace, scheme: str) -> dict[str, bool]:
     """Return, in import order, each dialogue that has evidence, and whether that has changed."""
     rows = workspace.db.execute(
@@ -124,9 +133,14 @@ def dialogues_labelled_by(workspace: Workspace, people: Iterable[int]) -> list[s
     return [row[0] for row in rows]
 
 
-def outcome_of(workspace: Workspace, dialogue_id: str) -> Outcome:
+def outcome_of(workspace: Workspace, dialogue_id: str, *, with_runs: bool = False) -> Outcome:
     """Return a dialogue's outcome. It is empty if the evidence has changed since it was decided."""
-    return _read_outcome(workspace, dialogue_id, "current_turn_outcomes")
+    outcome = _read_outcome(workspace, dialogue_id, "current_turn_outcomes")
+    reasons = (one.reason for own in outcome.turns.values() for one in own.values())
+    if with_runs or RUN not in reasons:
+        return outcome
+    carried = workspace.scheme(get_dialogue(workspace, dialogue_id).scheme).carried
+    return outcome.without_runs([carried.name] if carried else [])
 
 
 def last_outcome(workspace: Workspace, dialogue_id: str) -> Outcome:
@@ -150,17 +164,21 @@ def accepted_values(workspace: Workspace, dialogue_id: str) -> dict[int, Values]
     return outcome_of(workspace, dialogue_id).values()
 
 
-def accepted_labels(workspace: Workspace, dialogue_id: str) -> dict[int, Label]:
+def accepted_labels(
+    workspace: Workspace, dialogue_id: str, *, with_runs: bool = False
+) -> dict[int, Label]:
     """Return one label for each accepted turn, which holds all its accepted values.
 
     It is a stored label where one has exactly those values. Otherwise it is put together, has the
     id UNSTORED, and names the label behind each field in `sources`.
     """
-    query = "SELECT turn, author, scheme FROM accepted JOIN dialogues ON id = dialogue WHERE id = ?"
+    query = (
+        "SELECT turn, author, scheme FROM published JOIN dialogues ON id = dialogue WHERE id = ?"
+    )
     rows = workspace.db.execute(query, [dialogue_id]).fetchall()
     if not rows:
         return {}
-    accepted = outcome_of(workspace, dialogue_id).fields("accepted")
+    accepted = outcome_of(workspace, dialogue_id, with_runs=with_runs).fields("accepted")
     labels = get_labels(workspace, _label_ids(accepted))
     versions, credits = workspace.schemes.versions(rows[0]["scheme"]), {r[0]: r[1] for r in rows}
     return {n: _whole_label(versions, own, labels, credits[n]) for n, own in accepted.items()}

@@ -32,7 +32,7 @@ def dialogue_statuses(
     rows = workspace.db.execute(
         "SELECT d.id, d.twin_group, d.turns, "
         "  d.turns <= (SELECT count(*) FROM current_turn_outcomes WHERE dialogue = d.id "
-        "    AND accepted IS NOT NULL AND disputed IS NULL AND waiting IS NULL), "
+        "    AND accepted != 'run' AND disputed IS NULL AND waiting IS NULL), "
         "  NOT EXISTS (SELECT 1 FROM accepted x JOIN authors a ON a.id = x.author "
         "    WHERE x.dialogue = d.id AND a.origin != 'people'), "
         "  EXISTS (SELECT 1 FROM labels l JOIN authors a ON a.id = l.author WHERE l.dialogue = d.id"

@@ -22,6 +22,8 @@ class TwinRank(NamedTuple):
     A discarded copy outranks an unchecked one, so that it does not come back as that one's
     pre-tags.
     """
+    published: int
+    """The number of accepted turns, counting those of an accepted run."""
     labelled: bool
     turns: int
     earliness: int
@@ -36,6 +38,7 @@ def twin_ranks(workspace: Workspace, scheme: str) -> dict[str, TwinRank]:
     rows = workspace.db.execute(
         "SELECT id, (SELECT count(*) FROM accepted WHERE dialogue = d.id), "
         "id IN (SELECT dialogue FROM discarded), "
+        "(SELECT count(*) FROM published WHERE dialogue = d.id), "
         "EXISTS (SELECT 1 FROM labels WHERE dialogue = d.id), turns, -seq, split "
         "FROM dialogues d WHERE scheme = ? AND turns > 0 ORDER BY seq",
         [scheme],

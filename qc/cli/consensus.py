@@ -55,6 +55,14 @@ def accept(
             "By default those trusted last; '' is nobody.",
         ),
     ] = None,
+    run: Annotated[
+        str | None,
+        typer.Option(
+            metavar="RUN,RUN",
+            help="Accept this run's labels, as a model's, wherever people gave none. "
+            "By default the runs accepted last; '' is none.",
+        ),
+    ] = None,
     discard_disputed: Annotated[
         bool, typer.Option("--discard-disputed", help="Discard dialogues that have a dispute.")
     ] = False,
@@ -73,7 +81,7 @@ def accept(
     from qc.consensus import acceptance
 
     if undo:
-        if dry_run or trust or discard_disputed or exclude or scheme or rule or any_wording:
+        if dry_run or run or trust or discard_disputed or exclude or scheme or rule or any_wording:
             raise InputError("--undo takes back one whole decision. Give it no other option.")
         emit(acceptance.undo_accept(workspace=workspace, decision=decision), as_json, _render_undo)
         return
@@ -86,6 +94,7 @@ def accept(
         exclude=None if exclude is None else split_list(exclude),
         any_wording=any_wording,
         trust=None if trust is None else split_list(trust),
+        run=None if run is None else split_list(run),
         discard_disputed=discard_disputed,
         dry_run=dry_run,
     )
@@ -157,6 +166,12 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
     if result.withdrawn:
         taken = "Would take back" if dry_run else "Took back"
         say(f"{taken} {counted(result.withdrawn, 'turn')} that can no longer be accepted.")
+    if result.runs:
+        turns = counted(result.model_labelled, "turn")
+        say(
+            f"Model-labelled, by {', '.join(result.runs)}: {turns}. "
+            "They are published as a model's, and nothing learns from them or is scored on them."
+        )
     say(f"Rule {result.rule}: {RULES[result.rule]}.")
     if result.any_wording:
         say("Beliefs over the same turns agree in any wording, and one author's words are taken.")

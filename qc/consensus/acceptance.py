@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from annotate.workspace import decisions, outcomes
+from annotate.workspace import decisions, outcomes, runs
 from annotate.workspace.counts import Counts
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import get_dialogue, schemes_present
@@ -13,7 +13,7 @@ from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import authors
 from qc.reports.sections.screening import flagged_annotators
 from schemas.consensus.evidence import RULES, Policy
-from schemas.consensus.outcome import IMPORTED, Outcome
+from schemas.consensus.outcome import IMPORTED, RUN, Outcome
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError, Notice
 from schemas.results import short_repr
@@ -30,16 +30,20 @@ class AcceptResult:
     any_wording: bool = False
     excluded: list[str] = field(default_factory=list)
     trusted: list[str] = field(default_factory=list)
+    runs: list[str] = field(default_factory=list)
+    """The runs whose labels are accepted wherever people gave none."""
     flagged: list[str] = field(default_factory=list)
     """The annotators whom the report flags, and who are neither excluded nor trusted."""
     accepted: int = 0
-    """Turns that are newly accepted, have other values, or no longer rest on an imported corpus."""
+    """Turns that are newly accepted, have other values, or no longer rest on a corpus or run."""
     replaced: int = 0
     """Turns that had other accepted values last time."""
     withdrawn: int = 0
     """Turns that were accepted last time, and are not now."""
     total: int = 0
     """All the turns that have an accepted field now."""
+    model_labelled: int = 0
+    """Those of them in which a field comes from an accepted run, and nobody checked it."""
     disputes: int = 0
     """Turns in dispute now, old and new."""
     held_back: int = 0
@@ -77,6 +81,7 @@ def accept(
     rule: str | None = None,
     exclude: Sequence[str] | None = None,
     trust: Sequence[str] | None = None,
+    run: str | Sequence[str] | None = None,
     any_wording: bool | None = None,
     discard_disputed: bool = False,
     dry_run: bool = False,
@@ -92,6 +97,8 @@ def accept(
         rule: `single`, `majority` or `unanimous`. At first it is `single`.
         exclude: The annotators whose labels do not count. An empty list is nobody.
         trust: The annotators whose labels count although the report flags them.
+        run: The run whose labels are published, as a model's, wherever people gave none. Of
+            several, the first that has a label is taken. An empty list is no run.
         any_wording: Whether beliefs that are held over the same turns agree in any words.
         discard_disputed: Discard the dialogues that have a dispute now, for as long as they do.
         dry_run: Count, and store nothing.
@@ -119,9 +126,11 @@ def accept(
             excluded=[known[one].name for one in sorted(excluded)],
             trusted=[known[one].name for one in sorted(trusted)],
         )
-        run = _Run(opened, result, decisions.add_decision(opened, result.rule, {"scheme": scheme}))
-        run.is_news = (excluded, trusted) != (last.excluded, last.trusted)
+        number = decisions.add_decision(opened, result.rule, {"scheme": scheme})
+        deciding = _Deciding(opened, result, number)
+        deciding.is_news = (excluded, trusted) != (last.excluded, last.trusted)
         chosen = schemes_present(opened, scheme)
+        wanted = None if run is None else _run_ids(opened, run, chosen)
         # Who counts is the same in every scheme, so the other schemes' outcomes may be overtaken.
         moved = (excluded ^ last.excluded) | (last.trusted - trusted)
         for name in outcomes.dialogues_labelled_by(opened, moved) if scheme else ():
@@ -134,15 +143,17 @@ def accept(
                 any_wording=own.any_wording if any_wording is None else any_wording,
                 excluded=excluded,
                 trusted=trusted,
+                runs=own.runs if wanted is None else wanted,
                 screened=frozenset(known),
                 flagged=flagged_annotators(opened, each, excluded),
             )
-            run.is_news |= (policy.rule, policy.any_wording) != (own.rule, own.any_wording)
-            run.decide_scheme(each, policy, discard_disputed)
-        if dry_run or not run.is_news:
+            deciding.is_news |= (policy.rule, policy.any_wording) != (own.rule, own.any_wording)
+            deciding.is_news |= policy.runs != own.runs
+            deciding.decide_scheme(each, policy, discard_disputed)
+        if dry_run or not deciding.is_news:
             take_back()
         else:
-            result.decision = run.decision
+            result.decision = deciding.decision
         for each in () if dry_run else chosen:
             Counts(opened, each.name).note_accept()
     return result
@@ -171,7 +182,20 @@ def _author_ids(workspace: Workspace, names: Sequence[str]) -> frozenset[int]:
     return frozenset(author for name, author in known.items() if name.casefold() in wanted)
 
 
-class _Run:
+def _run_ids(
+    workspace: Workspace, names: str | Sequence[str], schemes: Sequence[Scheme]
+) -> tuple[int, ...]:
+    found = [
+        runs.find_run(workspace, name) for name in ([names] if isinstance(names, str) else names)
+    ]
+    for run in found:
+        if not any(runs.dialogues_of(workspace, run.id, scheme.name) for scheme in schemes):
+            where = " or ".join(scheme.name for scheme in schemes)
+            raise InputError(f"The run {run.name} has no {where} labels. Run `annotate pretag`.")
+    return tuple(dict.fromkeys(run.id for run in found))
+
+
+class _Deciding:
     """Decides the dialogues of one `qc accept`, and adds what happens to its result."""
 
     def __init__(self, workspace: Workspace, result: AcceptResult, decision: int) -> None:
@@ -185,6 +209,10 @@ class _Run:
         reader = EvidenceReader(workspace, scheme.name, policy)
         doubted = [reader.authors[one].name for one in sorted(policy.flagged - policy.trusted)]
         result.flagged += [name for name in doubted if name not in result.flagged]
+        for run in policy.runs:
+            outcomes.add_empty_outcomes(workspace, runs.dialogues_of(workspace, run, scheme.name))
+            if reader.authors[run].name not in result.runs:
+                result.runs.append(reader.authors[run].name)
         for name, changed in outcomes.stored_dialogues(workspace, scheme.name).items():
             dialogue, old = get_dialogue(workspace, name), outcomes.last_outcome(workspace, name)
             new = outcomes.decide_and_store(reader, dialogue, self.decision)
@@ -201,7 +229,12 @@ class _Run:
     def _note_changes(self, name: str, old: Outcome, new: Outcome) -> None:
         result, before, after = self._result, old.values(), new.values()
         then, now = old.reasons(), new.reasons()
-        fresh = [n for n in after if after[n] != before.get(n) or (then[n] == IMPORTED != now[n])]
+        fresh = [
+            turn
+            for turn in after
+            if after[turn] != before.get(turn)
+            or (then[turn] in (IMPORTED, RUN) and now[turn] != then[turn])
+        ]
         # A turn that only gains a value replaces nothing.
         replaced = [
             turn
@@ -213,6 +246,8 @@ class _Run:
         result.replaced += len(replaced)
         result.withdrawn += len(withdrawn)
         result.total += len(after)
+        for fields in new.turns.values():
+            result.model_labelled += any(one.reason == RUN for one in fields.values())
         result.disputes += len(disputes := new.disputes())
         result.held_back += len(new.fields("disputed").keys() - disputes.keys())
         result.restored += bool(old.discarded and not new.discarded)
@@ -260,7 +295,7 @@ def undo_accept(*, workspace: str | Path = "workspace", decision: int | None = N
             for name, changed in outcomes.stored_dialogues(opened, scheme.name).items():
                 if changed or not (name in reached or found.rule in RULES):
                     continue
-                old = outcomes.outcome_of(opened, name)
+                old = outcomes.outcome_of(opened, name, with_runs=True)
                 if name in taken_in and was_accepted_before:
                     outcomes.forget_outcome(opened, name)
                     new, waiting = Outcome(), waiting + 1

@@ -145,7 +145,7 @@ def scheme_evidence(
     passed_over = None
     if not run and (run := _predictor(workspace, scheme, sample)):
         newest = runs_of(workspace, scheme.name)[0]
-        if newest != run and _may_know(workspace, scheme, sample, newest):
+        if newest != run and may_know_sample(workspace, scheme, sample, newest):
             passed_over = newest.name
     warnings += _about_run(workspace, scheme, sample, run)
     answers = {f.name: Answers(f, workspace.schemes.versions(scheme.name)) for f in fields}
@@ -210,27 +210,29 @@ def _predictor(workspace: Workspace, scheme: Scheme, sample: WorkspaceSample) ->
     """
     sizes = {run: size for run, (size, _) in pretagged_turns(workspace, scheme.name).items()}
     runs = runs_of(workspace, scheme.name)
-    unaware = [run for run in runs if not _may_know(workspace, scheme, sample, run)]
-    allowed = [run for run in runs if run in unaware or _is_ours(workspace, run)]
+    unaware = [run for run in runs if not may_know_sample(workspace, scheme, sample, run)]
+    allowed = [run for run in runs if run in unaware or is_made_here(workspace, run)]
     most = max((sizes[run.id] for run in allowed), default=0)
     full = [run for run in allowed if sizes[run.id] >= _NEARLY_AS_MANY * most]
     return next((run for run in [*unaware, *full] if run in full), None)
 
 
-def _may_know(workspace: Workspace, scheme: Scheme, sample: WorkspaceSample, run: Author) -> bool:
+def may_know_sample(
+    workspace: Workspace, scheme: Scheme, sample: WorkspaceSample, run: Author
+) -> bool:
     """Tell whether a model run could have learned from the sample's labels."""
     first = min(label.id for labels in sample.labels.values() for label in labels)
     later = pretagged_turns(workspace, scheme.name).get(run.id, (0, 0))[1] > first
-    if _is_ours(workspace, run):
+    if is_made_here(workspace, run):
         return later and bool(run.details["learned_turns"])
     return later or bool(sample.vouched)
 
 
-def _is_ours(workspace: Workspace, run: Author) -> bool:
+def is_made_here(workspace: Workspace, run: Author) -> bool:
     """Tell whether tomkit made a run's pre-tags itself, and so knows what the run learned from."""
     source = run.details.get("calibrated_from")
     return (
-        _is_ours(workspace, find_run(workspace, source))
+        is_made_here(workspace, find_run(workspace, source))
         if source
         else "learned_turns" in run.details
     )
@@ -247,9 +249,9 @@ def _about_run(
                 "may have learned from it. If it did not, name it with --run"
             )
         yield Notice(scheme.name, reason)
-    elif _may_know(workspace, scheme, sample, run):
+    elif may_know_sample(workspace, scheme, sample, run):
         reason = "it came in a file. The figures hold only if it learned nothing from the sample"
-        if _is_ours(workspace, run):
+        if is_made_here(workspace, run):
             reason = (
                 "it learned from accepted labels, which may include the sample's. No dialogue was "
                 "drafted from its own, but the intervals may be a little too narrow"

@@ -1,6 +1,7 @@
 """The result of `decide`: whether each field of each turn is accepted, disputed or waiting."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from schemas.dialogue import Values
@@ -72,6 +73,19 @@ class Outcome:
             turn: {name: one.value for name, one in own.items()}
             for turn, own in self.fields("accepted").items()
         }
+
+    def without_runs(self, carried: Collection[str]) -> "Outcome":
+        """Return the outcome without the values that were accepted from a run, unchecked.
+
+        A `carried` field goes at every turn, since its later values build on the run's.
+        """
+        drafted = {n for own in self.turns.values() for n, one in own.items() if one.reason == RUN}
+        gone = drafted.intersection(carried)
+        turns = {
+            turn: {n: one for n, one in own.items() if one.reason != RUN and n not in gone}
+            for turn, own in self.turns.items()
+        }
+        return replace(self, turns={turn: own for turn, own in turns.items() if own})
 
     def reasons(self) -> dict[int, str]:
         """Return why each accepted turn is accepted: the first source that has a part in it."""

@@ -139,6 +139,7 @@ class Sources:
             group
             for group in groups
             if not any(t.answers(turn, one.name) for t in self._answers.values() for one in group)
+            and not (self._scheme.carried in group and self._has_a_ledger)
         ]
         for run in self._runs:
             yield from _say(run, RUN, turn, unlabelled)
@@ -245,6 +246,12 @@ class Sources:
     def _is_open(self, turn: int, declared: Field) -> bool:
         known = self._proposals.get((turn, declared.name))
         return known is None or known.state == "waiting"
+
+    @cached_property
+    def _has_a_ledger(self) -> bool:
+        """Whether anyone but a run gave beliefs in the dialogue. A run's never join theirs."""
+        tracks = [*self._answers.values(), self._corpus, self._inherited]
+        return any(name == self.edits.carried for track in tracks for _, name in track.sources)
 
     @cached_property
     def _once_answered(self) -> set[Place]:

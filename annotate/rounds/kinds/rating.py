@@ -62,7 +62,7 @@ def _contents(request: PushRequest, dialogue_id: str) -> list[Content]:
     """
     workspace, scheme = request.workspace, request.scheme
     dialogue = get_dialogue(workspace, dialogue_id)
-    labels = {} if request.run else accepted_labels(workspace, dialogue_id)
+    labels = {} if request.run else accepted_labels(workspace, dialogue_id, with_runs=True)
     track = track_of(labels.values())
     if not labels and (run := request.run or newest_run_for(workspace, dialogue)):
         labels = pretags_of(workspace, dialogue_id, run.id)

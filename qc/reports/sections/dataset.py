@@ -19,6 +19,7 @@ from annotate.workspace.runs import newest_run_for, run_track
 from annotate.workspace.twin_choice import chosen_dialogues
 from qc.reports.study import unknown_options
 from qc.stats.closeness import TurnValues, turn_values_of
+from schemas.consensus.outcome import RUN
 from schemas.dialogue import Dialogue
 from schemas.fields import BeliefList, Choice, Choices, Field, Option, Scale, Sentence
 from schemas.labels import Label
@@ -133,7 +134,7 @@ def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
     for (name, label, point), values in course.items():
         lines[name].setdefault(label, [None] * len(PROGRESS))[point] = fmean(values)
     return Dataset(
-        "accepted labels" if accepted else "unchecked pre-tags",
+        _source(workspace, scheme),
         totals["dialogues"],
         totals["utterances"],
         totals["turns"],
@@ -144,13 +145,20 @@ def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
     )
 
 
+def _source(workspace: Workspace, scheme: Scheme) -> str:
+    by_reason = Counts(workspace, scheme.name).accepted_by_reason()
+    if drafted := by_reason.get(RUN):
+        return f"accepted labels, of which a model made {drafted:,} that nobody checked"
+    return "accepted labels" if by_reason else "unchecked pre-tags"
+
+
 def _labelled(
     workspace: Workspace, scheme: Scheme, accepted: bool
 ) -> Iterator[tuple[Dialogue, dict[int, Label], dict[int, TurnValues]]]:
     """Yield each dialogue that counts, with its accepted labels or pre-tags and their values."""
     counted = chosen_dialogues(workspace, scheme.name) - {*discarded_dialogues(workspace)}
     for dialogue in (d for d in iter_dialogues(workspace, scheme.name) if d.id in counted):
-        labels = accepted_labels(workspace, dialogue.id)
+        labels = accepted_labels(workspace, dialogue.id, with_runs=True)
         track = track_of(labels.values())
         if not accepted and (run := newest_run_for(workspace, dialogue)):
             labels = pretags_of(workspace, dialogue.id, run.id)

@@ -46,6 +46,8 @@ class StudyDesign:
     """The versions of the scheme under which annotators gave their labels."""
     imported: int
     """How many turns have an accepted label that came in an imported file."""
+    model_labelled: int
+    """How many turns have only the label of an accepted run, which nobody checked."""
     imported_dialogues: int
     """How many dialogues have annotators' labels that came in an imported file."""
     whole_dialogues: bool
@@ -106,6 +108,7 @@ def read_design(workspace: Workspace, study: Study, unnamed: Callable[[str], str
         discarded=counts.discarded_dialogues(),
         versions=sorted({answer.label.version for answer in given}),
         imported=accepted.get(outcome.IMPORTED, 0),
+        model_labelled=accepted.get(outcome.RUN, 0),
         imported_dialogues=len({answer.dialogue for answer in study.of(IMPORTED)}),
         whole_dialogues=any(answer.label.whole_dialogue for answer in given),
         any_wording=policy.any_wording and bool(rules),
@@ -153,6 +156,9 @@ def consensus_methods(record: StudyDesign) -> Iterator[str]:
             f", leaving out {counted(record.excluded, 'annotator')}" if record.excluded else ""
         )
         yield f"Labels were accepted for {counted(record.accepted, 'turn')} ({rules}){without}."
+    if record.model_labelled:
+        turns = counted(record.model_labelled, "turn")
+        yield f"A model's labels were accepted unchecked for {turns}."
     if record.any_wording:
         yield "Beliefs counted as equal when they covered the same turns, whatever their words."
     if record.adjudicated or record.discarded or record.open_disputes:

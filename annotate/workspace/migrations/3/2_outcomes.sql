@@ -21,9 +21,12 @@ CREATE TABLE turn_outcomes (
 CREATE VIEW current_turn_outcomes AS
     SELECT t.* FROM turn_outcomes t JOIN outcomes o ON o.dialogue = t.dialogue WHERE NOT o.changed;
 
-CREATE VIEW accepted AS
+CREATE VIEW published AS
     SELECT dialogue, turn, author, accepted AS reason FROM current_turn_outcomes
     WHERE accepted IS NOT NULL;
+
+-- What may be learned from and scored against. An accepted run's labels are only published.
+CREATE VIEW accepted AS SELECT * FROM published WHERE reason != 'run';
 
 CREATE VIEW discarded AS SELECT dialogue, discarded AS reason FROM outcomes WHERE discarded != '';
 
@@ -35,6 +38,16 @@ AND json_type(NEW.context, '$.from') IS NULL
 BEGIN
     INSERT INTO outcomes (dialogue, changed) VALUES (NEW.dialogue, 1)
     ON CONFLICT DO UPDATE SET changed = 1;
+END;
+
+CREATE TRIGGER an_accepted_runs_draft_makes_it_due AFTER INSERT ON labels
+WHEN (SELECT kind FROM authors WHERE id = NEW.author) = 'run' AND NEW.author IN (
+    SELECT value FROM json_each((
+        SELECT policy FROM policies p JOIN standing_decisions d ON d.id = p.decision
+        WHERE scheme = (SELECT scheme FROM dialogues WHERE id = NEW.dialogue)
+        ORDER BY d.id DESC LIMIT 1), '$.runs'))
+BEGIN
+    INSERT INTO outcomes (dialogue, due) VALUES (NEW.dialogue, 1) ON CONFLICT DO UPDATE SET due = 1;
 END;
 
 CREATE TRIGGER a_verdict_changes_the_outcome AFTER INSERT ON verdicts
