@@ -42,6 +42,10 @@ _CHANGES_SHOWN = 200
 def dataset(
     folder: FolderArgument,
     include_pretags: PretagsOption = False,
+    history: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, help="Keep only the last N messages in a row's history."),
+    ] = None,
     predictions: Annotated[
         bool, typer.Option("--predictions", help="Add each run's drafts beside the labels.")
     ] = False,
@@ -93,6 +97,7 @@ def dataset(
         scheme=scheme,
         ids=ids,
         include_pretags=include_pretags,
+        history=history,
         predictions=predictions,
         guidelines=guidelines,
         publish=publish or (),

@@ -19,6 +19,7 @@ from exports.columns import row_titles
 from exports.parquet import Columns, Row, SplitWriter, outcome_columns, row_columns
 from exports.predictions import predicted_labels, prediction_columns, prediction_rows
 from exports.record import record_line
+from exports.row_history import with_last_messages
 from exports.selection import Published, Selection
 from exports.withheld_texts import Withholding, withheld
 from schemas.consensus.evidence import Evidence
@@ -36,6 +37,8 @@ class Contents:
     scheme: Scheme
     columns: dict[str, Columns]
     """The names and Arrow types of the columns in each of the scheme's configurations."""
+    history: int | None
+    """The most earlier messages that a row holds, or None if it holds them all."""
     rows: dict[str, dict[str, int]] = field(default_factory=dict)
     """The number of rows written, by configuration and then by split."""
     dialogues: Counter[str] = field(default_factory=Counter)
@@ -74,7 +77,9 @@ class Contents:
     """The title in the rows of each published table column, by its name in the source."""
 
 
-def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions: bool) -> Contents:
+def write_scheme(
+    folder: Path, selection: Selection, scheme: Scheme, predictions: bool, history: int | None
+) -> Contents:
     """Write one scheme's Parquet files and record into a dataset, and return its counts."""
     workspace, outgoing = selection.workspace, selection.outgoing
     main, own, predicted = (scheme.name + end for end in ("", "_annotations", "_predictions"))
@@ -82,7 +87,7 @@ def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions
     titles = row_titles(workspace, scheme, outgoing.columns)
     columns[main] |= dict.fromkeys(titles.values(), pa.string())
     columns[predicted] = prediction_columns(scheme)
-    contents = Contents(scheme, columns, source_columns=titles)
+    contents = Contents(scheme, columns, history, source_columns=titles)
     versions, excluded = workspace.schemes.versions(scheme.name), unheard_people(workspace)
     runs = sorted(runs_of(workspace, scheme.name), key=lambda run: run.id) if predictions else []
     reader = EvidenceReader(workspace, scheme.name)
@@ -118,7 +123,7 @@ def write_scheme(folder: Path, selection: Selection, scheme: Scheme, predictions
             accepted = published.accepted if published else {}
             edits = [x for x in evidence.edits if published and x.author not in excluded]
             if published:
-                rows[main] = _main_rows(published, titles)
+                rows[main] = with_last_messages(_main_rows(published, titles), history)
                 drafts = predicted_labels(selection, name, runs)
                 rows[predicted] = (
                     prediction_rows(selection, published, drafts) if runs else iter(())

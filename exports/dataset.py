@@ -19,6 +19,7 @@ from exports.record import recorded_author, recorded_rating_rounds, write_scheme
 from exports.release_details import missing, updated
 from exports.releases import Snapshot
 from exports.result import ExportResult
+from exports.row_history import check_history
 from exports.selection import Selection
 from schemas.errors import InputError
 
@@ -31,6 +32,7 @@ def export_dataset(
     ids: Ids | None = None,
     include_pretags: bool = False,
     predictions: bool = False,
+    history: int | None = None,
     guidelines: str | Path | None = None,
     publish: str | Sequence[str] = (),
     unpublish: str | Sequence[str] = (),
@@ -58,6 +60,7 @@ def export_dataset(
         include_pretags: Fill the turns that have no accepted label with pre-tags, marked in
             `source`.
         predictions: Add a configuration with each run's drafts beside the accepted labels.
+        history: Keep only so many earlier messages in each row. By default it has them all.
         guidelines: A folder that rounds were pushed with, whose tutorials are published too.
         publish: Columns of the imported tables to put in the rows, or `speaker` to keep the
             speakers' names. The choice is remembered.
@@ -97,7 +100,10 @@ def export_dataset(
                     columns=columns,
                     with_runs=True,
                 )
-                written = (write_scheme(new, selection, s, predictions) for s in selection.schemes)
+                check_history(opened, history, selection.candidates())
+                written = (
+                    write_scheme(new, selection, s, predictions, history) for s in selection.schemes
+                )
                 contents = {one.scheme.name: one for one in written if one.rows}
                 for name, one in contents.items():
                     one.tutorials = write_schemes(new, opened, one.scheme, guidelines)
@@ -105,32 +111,32 @@ def export_dataset(
                     result.rows += sum(one.rows.get(name, {}).values())
                 selection.conclude(result)
                 snapshot = Snapshot(new, contents)
-                history = snapshot.history(
+                releases = snapshot.history(
                     opened,
                     details.version,
                     named=bool(version and details.version),
                     replace=replace,
                 )
-                facts = gather_facts(selection, result, [*contents.values()], details, history)
+                facts = gather_facts(selection, result, [*contents.values()], details, releases)
             write_card(new, facts)
             write_croissant(new, facts)
             manifest |= _manifest(selection, facts)
             result.notes += _notes(selection, facts, predictions)
             chose = columns != published_columns(opened)
-            if opened.read_only and (history.is_new or chose):
+            if opened.read_only and (releases.is_new or chose):
                 raise InputError(
                     f"{opened.folder} is read-only, so it could not remember this "
-                    f"{'release' if history.is_new else 'choice of columns'}, and nothing was "
+                    f"{'release' if releases.is_new else 'choice of columns'}, and nothing was "
                     "exported. Make it writable, or leave out --version, --publish and --unpublish."
                 )
             if opened.read_only and details != remembered:
                 result.notes.append("The workspace is read-only, so give these details each time.")
-            elif history.is_new or chose or details != remembered:
+            elif releases.is_new or chose or details != remembered:
                 with opened.transaction():
                     remember_details(opened, details)
                     set_published_columns(opened, columns)
-                    if history.is_new and history.day:
-                        snapshot.store(opened, details.version, history.day)
+                    if releases.is_new and releases.day:
+                        snapshot.store(opened, details.version, releases.day)
     result.missing = missing(details)
     config = next(name for name in result.splits if name in contents)
     result.load_with = loading_line(result.path, config, result.splits[config])

@@ -157,6 +157,14 @@ class Selection:
         self._with_runs, self._model_labelled = with_runs, 0
         self._split = split
 
+    def candidates(self) -> Iterator[str]:
+        """Yield the ids of the requested dialogues that have labels, without reading them."""
+        for scheme in self.schemes:
+            for name, rank in twin_ranks(self.workspace, scheme.name).items():
+                has_rows = rank.published or (self._include_pretags and rank.labelled)
+                if has_rows and (self.named is None or name in self.named):
+                    yield name
+
     def dialogues(self, scheme: Scheme) -> Iterator[Published]:
         """Yield a scheme's dialogues that have a label to export, in the order of import."""
         return (published for _, published in self.walk(scheme) if published)

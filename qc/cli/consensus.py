@@ -167,9 +167,9 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
         taken = "Would take back" if dry_run else "Took back"
         say(f"{taken} {counted(result.withdrawn, 'turn')} that can no longer be accepted.")
     if result.runs:
-        turns = counted(result.model_labelled, "turn")
+        drafted = counted(result.model_labelled, "turn")
         say(
-            f"Model-labelled, by {', '.join(result.runs)}: {turns}. "
+            f"Model-labelled, by {', '.join(result.runs)}: {drafted}. "
             "They are published as a model's, and nothing learns from them or is scored on them."
         )
     say(f"Rule {result.rule}: {RULES[result.rule]}.")
