@@ -3,7 +3,12 @@
 import pytest
 
 from schemas.errors import InputError
-from tests.study.driver import read_dataset
+from tests.study.driver import Study, read_dataset
+
+
+@pytest.fixture
+def study(tmp_path):
+    return Study(tmp_path / "workspace")
 
 
 @pytest.mark.parametrize("messages", [0, 3])
