@@ -19,6 +19,11 @@ from annotate.studio.server.guard.names import TESTED_VERSION as VERSION
 from schemas.errors import InputError
 
 DATABASE = "label_studio.sqlite3"
+_WEB_SERVER = "waitress>=3.0.2,<4"
+_TOO_NEW = (3, 14)
+"""The first Python on which Label Studio cannot run."""
+_SUITABLE = ">=3.11,<3.14"
+_UV = (sys.executable, "-m", "uv", "--system-certs", "--color", "never")
 _UNFINISHED = "tomkit-install.log"
 """The name of the install's log file, whose presence means that the install has not finished."""
 _STAGE = re.compile(r"(Resolved|Prepared|Installed) \d+ packages?|Downloading \S+ \(\d\d+\..*\)")
@@ -60,7 +65,8 @@ def ensure_installed(say: Callable[[str], None]) -> Path:
         folder.mkdir(exist_ok=True)
         began = time.monotonic()
         with log.open("w") as output:
-            if not _install(folder, scripts / "python", output, say):
+            _create_environment(folder, output, say)
+            if not _install(program, [f"label-studio=={VERSION}", _WEB_SERVER], output, say):
                 raise InputError(
                     f"Installing Label Studio failed; {log} says why. Run the command again, "
                     "or name a server with LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY."
@@ -68,6 +74,29 @@ def ensure_installed(say: Callable[[str], None]) -> Path:
         log.unlink()
         say(f"Installed Label Studio in {time.monotonic() - began:.0f} s")
     return program
+
+
+def server_python(program: Path, say: Callable[[str], None]) -> Path:
+    """Return the Python that runs the server, adding the web server to an older environment."""
+    python, folder = program.with_stem("python"), program.parent.parent
+
+    def succeeds(code: str) -> bool:
+        return not subprocess.run([python, "-c", code], capture_output=True, check=False).returncode
+
+    if not succeeds(f"import sys; assert sys.version_info < {_TOO_NEW}"):
+        raise InputError(
+            f"Label Studio cannot run on the Python in {folder}. It needs 3.11, 3.12 or 3.13. "
+            "Delete that folder, or set TOMKIT_STUDIO_ENV to a new one, and run this again."
+        )
+    if not succeeds("import waitress"):
+        say(f"Adding the web server waitress to {folder}")
+        with tempfile.TemporaryFile("w") as log:
+            if not _install(program, [_WEB_SERVER], log, say):
+                raise InputError(
+                    f"The web server could not be added to {folder}. Run the command again when "
+                    f"you are online, or install '{_WEB_SERVER}' there yourself."
+                )
+    return python
 
 
 def variables(folder: Path, **settings: str) -> dict[str, str]:
@@ -109,27 +138,41 @@ def seed_database(program: Path, folder: Path, say: Callable[[str], None]) -> No
         shutil.copyfile(empty, partial)
 
 
-def _install(folder: Path, python: Path, log: TextIO, say: Callable[[str], None]) -> bool:
-    """Install Label Studio into a new environment with uv or else pip, and tell whether
-    it worked.
+def _create_environment(folder: Path, log: TextIO, say: Callable[[str], None]) -> None:
+    """Make an empty environment with a Python that suits Label Studio, or raise InputError.
+
+    That is tomkit's own Python if possible. Otherwise uv finds an older one, or downloads it.
     """
+    command: list[str | Path] = [sys.executable, "-m", "venv", "--without-pip", folder]
+    if sys.version_info >= _TOO_NEW:
+        say("Label Studio needs Python 3.13 or older. Finding one for it")
+        command = [*_UV, "venv", "--no-project", "--allow-existing", "--python", _SUITABLE, folder]
+    if not _run(command, log, say):
+        raise InputError(
+            f"No environment with Python 3.11, 3.12 or 3.13 could be made for Label Studio; "
+            f"{log.name} says why. Install one of them and run the command again, or set "
+            f"TOMKIT_STUDIO_ENV to an environment that has label-studio {VERSION}."
+        )
 
-    def run(*command: str | Path) -> bool:
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
-        ) as process:
-            for line in process.stdout or ():
-                log.write(line)
-                if stage := _STAGE.match(line):
-                    say(stage[0])
-        return not process.returncode
 
-    wanted = f"label-studio=={VERSION}"
-    if not run(sys.executable, "-m", "venv", "--without-pip", folder):
-        return False
-    uv = (sys.executable, "-m", "uv", "--system-certs", "--color", "never", "--directory", folder)
-    if run(*uv, "pip", "install", "--python", python, wanted):
+def _install(program: Path, wanted: list[str], log: TextIO, say: Callable[[str], None]) -> bool:
+    """Install packages beside `program` with uv or else pip, and tell whether it worked."""
+    python, folder = program.with_stem("python"), program.parent.parent
+    if _run([*_UV, "--directory", folder, "pip", "install", "--python", python, *wanted], log, say):
         return True
     # uv does not read pip's settings, which may name the only package index within reach.
     say("uv could not install it. Trying pip, which takes several minutes")
-    return run(python, "-m", "ensurepip") and run(python, "-m", "pip", "install", wanted)
+    has_pip = _run([python, "-m", "ensurepip"], log, say)
+    return has_pip and _run([python, "-m", "pip", "install", *wanted], log, say)
+
+
+def _run(command: list[str | Path], log: TextIO, say: Callable[[str], None]) -> bool:
+    """Run a step of the install, log its output, report its stages, and tell whether it worked."""
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+    ) as process:
+        for line in process.stdout or ():
+            log.write(line)
+            if stage := _STAGE.match(line):
+                say(stage[0])
+    return not process.returncode

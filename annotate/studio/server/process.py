@@ -5,6 +5,7 @@ import secrets
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +15,12 @@ from pathlib import Path
 import psutil
 
 from annotate.output.files import replacing
-from annotate.studio.server.environment import ensure_installed, seed_database, variables
+from annotate.studio.server.environment import (
+    ensure_installed,
+    seed_database,
+    server_python,
+    variables,
+)
 from annotate.studio.server.guard.names import LEAD
 from annotate.workspace.database import open_workspace
 from schemas.errors import InputError
@@ -42,6 +48,8 @@ class Login:
     port: int = _PORT
     public_url: str | None = None
     pid: int | None = None
+    cookie: str = "sessionid"
+    """The name of the session cookie. Browsers share cookies between all ports of one host."""
 
     @property
     def url(self) -> str:
@@ -102,7 +110,7 @@ def start_studio(
         folder = _login_file(workspace).parent.resolve()
         folder.mkdir(mode=0o700, exist_ok=True)
         old = read_login(workspace)
-        login = old or Login(LEAD, password="", token="")
+        login = old or Login(LEAD, password="", token="", cookie=f"tomkit_{secrets.token_hex(4)}")
         if not login.token:  # It is new, or comes from a backup.
             login = replace(login, password=secrets.token_urlsafe(), token=secrets.token_hex(20))
         login = replace(login, host=host or login.host, port=port or login.port)
@@ -121,7 +129,7 @@ def start_studio(
             login = replace(login, port=_free_port(login, movable=not old and not port))
             seed_database(program, folder, say)
             save_login(login, workspace)  # The first start fixes the token, so it must not be lost.
-            process = _launch(program, login, folder)
+            process = _launch(server_python(program, say), login, folder)
             save_login(replace(login, pid=process.pid), workspace)
         say("Waiting for Label Studio. This takes about ten seconds")
         _wait(process, login, folder, say)
@@ -197,6 +205,7 @@ def _free_port(login: Login, *, movable: bool) -> int:
         try:
             for host in {login.host, _LOOPBACK}:
                 socket.create_server((host, port)).close()
+            _check_silent(port)
         except (OSError, OverflowError) as error:
             cause = error
         else:
@@ -206,7 +215,18 @@ def _free_port(login: Login, *, movable: bool) -> int:
     )
 
 
-def _launch(program: Path, login: Login, folder: Path) -> psutil.Process:
+def _check_silent(port: int) -> None:
+    """Raise OSError if a program answers on a port of this machine.
+
+    On macOS and Windows, a port can be bound although another program has it on all addresses.
+    """
+    with socket.socket() as probe:
+        probe.settimeout(0.5)
+        if probe.connect_ex((_LOOPBACK, port)) == 0:
+            raise OSError("another program answers there")
+
+
+def _launch(python: Path, login: Login, folder: Path) -> psutil.Process:
     (folder / "tomkit_settings.py").unlink(missing_ok=True)  # Release 0.1 wrote it.
     shutil.rmtree(folder / _PACKAGE, ignore_errors=True)
     for name, content in _files(_GUARD).items():
@@ -220,10 +240,13 @@ def _launch(program: Path, login: Login, folder: Path) -> psutil.Process:
         USER_TOKEN=login.token,
         HOST=login.public_url or "",
         CSRF_TRUSTED_ORIGINS="/".join(login.link.split("/")[:3]),
+        SESSION_COOKIE_NAME=login.cookie,
         DISABLE_SIGNUP_WITHOUT_LINK="true",
     ) | {"DJANGO_SETTINGS_MODULE": f"{_PACKAGE}.settings", "PYTHONPATH": str(folder)}
     command = [
-        str(program),
+        str(python),
+        "-m",
+        f"{_PACKAGE}.serve",
         "start",
         "--no-browser",
         "--enable-legacy-api-token",
@@ -234,6 +257,9 @@ def _launch(program: Path, login: Login, folder: Path) -> psutil.Process:
         "--data-dir",
         str(folder),
     ]
+    detached = 0
+    if sys.platform == "win32":  # There it needs a hidden console, or it ends with the lead's.
+        detached = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     with (folder / "server.log").open("a") as log:  # Appending lets an erasure empty it.
         log.truncate(0)
         return psutil.Popen(
@@ -244,6 +270,7 @@ def _launch(program: Path, login: Login, folder: Path) -> psutil.Process:
             stdout=log,
             stderr=log,
             start_new_session=True,
+            creationflags=detached,
         )
 
 

@@ -6,12 +6,20 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection
+from django.db.models.expressions import RawSQL
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from tasks.models import Annotation
 
-from . import accounts, roster
+from . import accounts, notes, roster
 from .names import LEAD
 from .rules import RefusedError
 from .work import projects_of
+
+_EXPORTED = (
+    *("id", "task", "project", "completed_by", "updated_by", "result", "was_cancelled"),
+    *("lead_time", "created_at", "updated_at", "parent_prediction", "parent_annotation"),
+)
+"""The columns of an annotation that a pull stores."""
 
 
 def answer(request: HttpRequest, name: str) -> HttpResponse:
@@ -37,6 +45,18 @@ def answer(request: HttpRequest, name: str) -> HttpResponse:
                 if version:
                     changed["wordings"][version] = roster.Wording(text=text, html=html)
             reply = {}
+        case "POST", "export", {"project": int(project)}:
+            reply = {"tasks": _answered_tasks(project)}
+        case "POST", "enrol", {"study": str(study), "project": dict(enrolled)}:
+            notes.enrol(study, enrolled)
+            reply = {}
+        case "POST", "exchange", {"study": str(study), "projects": projects, "rulings": rulings}:
+            reply = notes.exchange(study, projects, rulings)
+        case "POST", "words", {"project": int(project)}:
+            reply = {"rows": notes.words_in(project)}
+        case "POST", "reword", {"changed": dict(row)}:
+            notes.replace_words(row)
+            reply = {}
         case "POST", "purge", _:
             reply = {"complete": _purge()}
         case _:
@@ -47,16 +67,31 @@ def answer(request: HttpRequest, name: str) -> HttpResponse:
 def _roster() -> dict[str, Any]:
     known = roster.current()
     return {
-        "links": {
-            name: "revoked" if not link["hash"] else "opened" if link["opened_at"] else "not opened"
-            for name, link in known["links"].items()
-        },
+        "links": roster.link_states(),
+        "has_home_page": True,
         "asking": known["asking"],
         "consents": [
             {**given, "text": known["wordings"][given["version"]]["text"]}
             for given in known["consents"]
         ],
     }
+
+
+def _answered_tasks(project: int) -> list[dict[str, Any]]:
+    """Return a project's answered tasks in the form of an export, with what a pull reads.
+
+    It is one query that takes no lock. Label Studio's own export would block every save.
+    """
+    rows = Annotation.objects.filter(task__project=project).order_by("task_id", "id")
+    tasks: dict[int, dict[str, Any]] = {}
+    key = RawSQL("json_extract(task.data, '$.key')", [])
+    for row in rows.values(*_EXPORTED, "task__overlap", key=key):
+        task = {"id": row["task"], "data": {"key": row.pop("key")}, "annotations": []}
+        task["overlap"] = row.pop("task__overlap")
+        for name in ("created_at", "updated_at"):  # Django's JSON would drop the microseconds.
+            row[name] = row[name].isoformat()
+        tasks.setdefault(row["task"], task)["annotations"].append(row)
+    return list(tasks.values())
 
 
 def _purge() -> bool:

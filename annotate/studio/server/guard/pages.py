@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonRes
 from django.middleware.csrf import get_token
 from django.template import Context, Engine
 
-from . import roster
+from . import notes, roster
 from .rules import RefusedError
 from .work import OwnTasks, shares_of
 
@@ -25,12 +25,14 @@ def redirect(path: str) -> HttpResponse:
 
 def home(request: HttpRequest, annotator: str, work: OwnTasks) -> HttpResponse:
     shares = shares_of(request.user.id, work)
-    return _page(
+    return page(
         "home",
         annotator=annotator,
         shares=shares,
         next=next((share for share in shares if share.left), None),
         asking=roster.current()["asking"],
+        rulings=notes.rulings_for(work.projects),
+        replies=[one for one in notes.replies_in(work.projects) if one["task"] not in work.hidden],
     )
 
 
@@ -45,7 +47,7 @@ def consent(request: HttpRequest, annotator: str) -> HttpResponse:
         roster.record_answer(annotator, version, answer == "yes")
         return redirect("/")
     text, agreed = known["wordings"][version]["html"], roster.answer_of(annotator)
-    return _page("consent", annotator=annotator, text=text, version=version, agreed=agreed)
+    return page("consent", annotator=annotator, text=text, version=version, agreed=agreed)
 
 
 def refusal(request: HttpRequest, why: RefusedError) -> HttpResponse:
@@ -53,7 +55,7 @@ def refusal(request: HttpRequest, why: RefusedError) -> HttpResponse:
 
     Someone who is not signed in also gets a form for a password.
     """
-    if request.path_info.startswith(("/api/", "/tomkit/api/")):
+    if request.path_info.startswith(("/api/", "/tomkit/api/", "/tomkit/notes")):
         headers = {"Tomkit-Refusal": "move-on" if why.move_on else "stay"}
         return JsonResponse({"detail": str(why)}, status=why.status, headers=headers)
     visitor = why.status == 401
@@ -61,7 +63,7 @@ def refusal(request: HttpRequest, why: RefusedError) -> HttpResponse:
     if query := request.META.get("QUERY_STRING"):
         wanted += f"?{query}"
     token = get_token(request) if visitor else None
-    return _page("refusal", 403, sentence=str(why), csrf=token, wanted=ROOT + wanted)
+    return page("refusal", 403, sentence=str(why), csrf=token, wanted=ROOT + wanted)
 
 
 def asset(path: str) -> HttpResponse:
@@ -82,6 +84,6 @@ def _read(path: str) -> bytes:
     return (_HERE / path.removeprefix("/tomkit/")).read_bytes()
 
 
-def _page(name: str, status: int = 200, **values: object) -> HttpResponse:
+def page(name: str, status: int = 200, **values: object) -> HttpResponse:
     context = Context({"root": ROOT, **values}, use_l10n=False)
     return HttpResponse(_TEMPLATES.get_template(f"{name}.html").render(context), status=status)

@@ -100,6 +100,14 @@ def holder_of(hashed: str) -> str | None:
     return next((name for name, link in _roster["links"].items() if link["hash"] == hashed), None)
 
 
+def link_states() -> dict[str, str]:
+    """Return the state of each annotator's personal link: `not opened`, `opened` or `revoked`."""
+    return {
+        name: "revoked" if not link["hash"] else "opened" if link["opened_at"] else "not opened"
+        for name, link in _roster["links"].items()
+    }
+
+
 def note_opened(annotator: str) -> None:
     if not _roster["links"][annotator]["opened_at"]:
         with changing() as roster:

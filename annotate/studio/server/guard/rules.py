@@ -71,6 +71,7 @@ ROUTES = (
     Route("view", "POST", "/api/dm/views", "tabID", "data project", scoped=True),
     Route("view", "PATCH", "/api/dm/views/{view}", "tabID", "id data project"),
     Route("read", "GET", "/api/dm/views/{view}"),
+    Route("read", "GET", "/tomkit/notes", scoped=True),
     Route("read", "GET", "/api/dm/(?:columns|project|views)", "include", scoped=True),
     Route("read", "GET", "/api/projects/{project}", "include"),
     Route("history", "GET", "/api/projects/{project}/label-stream-history"),

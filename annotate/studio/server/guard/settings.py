@@ -36,10 +36,13 @@ _defaults.DATABASES["default"]["OPTIONS"] = {
     "transaction_mode": "IMMEDIATE",
     "init_command": "PRAGMA journal_mode=WAL",
 }
-_defaults.LOGGING["loggers"]["django.server"] = {"level": "CRITICAL", "propagate": False}
+_defaults.LOGGING["loggers"]["waitress"] = {"level": "ERROR"}
 _defaults.LOGGING["loggers"]["django.request"] = {"level": "ERROR"}  # Refusals could fill a disk.
 _defaults.LOGGING["formatters"]["standard"]["()"] = _WithoutLinks
 _defaults.LOGGING["handlers"]["console"]["formatter"] = "standard"
-# Last, so that it sees who has signed in, and nothing comes between it and the views.
-_defaults.MIDDLEWARE.append(f"{__package__}.middleware.Guard")
+_sessions = _defaults.MIDDLEWARE.index("django.contrib.sessions.middleware.SessionMiddleware")
+_defaults.MIDDLEWARE.insert(_sessions, f"{__package__}.static_files.StaticFiles")
+# Last, so that they see who has signed in, and nothing comes between them and the views.
+_defaults.MIDDLEWARE.extend([f"{__package__}.middleware.Guard", f"{__package__}.study.Study"])
+SESSION_COOKIE_NAME = os.environ.get("LABEL_STUDIO_SESSION_COOKIE_NAME", "sessionid")
 SESSION_COOKIE_SECURE = _defaults.SESSION_COOKIE_SECURE or _defaults.HOSTNAME.startswith("https://")

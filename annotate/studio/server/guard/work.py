@@ -8,6 +8,7 @@ from django.db.models import Count, Q
 from projects.models import Project
 from tasks.models import Annotation, Task
 
+from . import notes
 from .names import dedication
 
 OPT_OUT = "opt_out"
@@ -35,13 +36,14 @@ class Share:
     done: int
     skipped: int
     tasks: int
+    closed: bool
 
     @property
     def left(self) -> int:
-        return self.tasks - self.done - self.skipped
+        return 0 if self.closed else self.tasks - self.done - self.skipped
 
 
-_known: dict[int, OwnTasks] = {}
+_known: dict[tuple[int, str], OwnTasks] = {}
 _lock = threading.Lock()
 
 
@@ -50,16 +52,16 @@ def work_of(account: int, annotator: str) -> OwnTasks:
     is called.
     """
     with _lock:
-        if account not in _known:
-            _known[account] = _find(account, annotator)
-        return _known[account]
+        if (account, annotator) not in _known:
+            _known[account, annotator] = _find(account, annotator)
+        return _known[account, annotator]
 
 
 def reconsider(account: int | None = None) -> None:
     """Clear the cached projects and opt-outs of one account, or of all accounts."""
     with _lock:
-        for known in list(_known) if account is None else [account]:
-            _known.pop(known, None)
+        for known in [known for known in _known if account in (None, known[0])]:
+            del _known[known]
 
 
 def projects_of(annotator: str) -> frozenset[int]:
@@ -91,8 +93,9 @@ def shares_of(account: int, work: OwnTasks) -> list[Share]:
         )
         .order_by("project")
     )
+    closed = notes.closed_projects()
     return [
-        Share(project, title.split(": ", 1)[-1], done, touched - done, tasks)
+        Share(project, title.split(": ", 1)[-1], done, touched - done, tasks, project in closed)
         for project, title, done, touched, tasks in counts
     ]
 
