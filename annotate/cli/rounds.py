@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from annotate.rounds.progress import AnnotatorProgress
     from annotate.studio.push import Pushed
     from annotate.studio.round_commands import Closed, Reassigned, RoundList
+    from annotate.study.reminders import Reminder
     from annotate.workspace.task_records import Compared
 
 _Name = Annotated[str, typer.Argument(metavar="ROUND")]
@@ -141,9 +142,13 @@ def pull(
 ) -> None:
     """Store the annotators' answers. Running it again changes nothing."""
     from annotate.studio import pull as pulling
+    from annotate.study.reminders import reminders
+    from annotate.workspace.database import open_workspace
 
     def render(pulled: "Pulled") -> None:
         _print_pulled(pulled)
+        with open_workspace(workspace) as opened:
+            print_reminders(reminders(opened, scheme), workspace)
         say(f"Next: {command_for('annotate status', workspace)}", "bold")
 
     with progress_bar("Pulling projects") as progress:
@@ -248,6 +253,13 @@ def print_progress(entries: Sequence["AnnotatorProgress"]) -> None:
     columns = ("Annotator", "Done", "Per task", "Left", "Last answer", "Notes")
     for name, rows in rounds.items():
         print_table(Table("progress", f"Round {name}, as of the last pull", columns, rows))
+
+
+def print_reminders(waiting: Sequence["Reminder"], workspace: Path) -> None:
+    """Print what waits for the lead, with the command for each thing that has one."""
+    for reminder in waiting:
+        remedy = f" Run: {command_for(reminder.command, workspace)}" if reminder.command else ""
+        say(reminder.text + remedy, "yellow")
 
 
 def _duration(hours: float | None) -> str:

@@ -12,7 +12,7 @@ from annotate.cli.console import (
     emit,
     say,
 )
-from annotate.cli.rounds import print_progress
+from annotate.cli.rounds import print_progress, print_reminders
 from annotate.output.phrases import describe_spending
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ def status(
             say(f"{account} used {describe_spending(spent)}.")
         for advice in found.advice:
             say(advice, "yellow")
+        print_reminders([one for one in found.reminders if one.command != found.next], workspace)
         say(found.why)
         say(f"Next: {command_for(found.next, workspace)}", "bold")
 

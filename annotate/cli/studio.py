@@ -71,7 +71,7 @@ def start(
 
     def render(studio: "Studio") -> None:
         say(f"Label Studio {'is' if studio.changed else 'was already'} running at {studio.url}")
-        say(f"Your own login is in {studio.login_file}.")
+        say(f"That is your home page. Your login for it is in {studio.login_file}.")
         say(f"Next: {command_for('annotate status', workspace)}", "bold")
 
     columns = SpinnerColumn(), TimeElapsedColumn()

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from annotate.rounds.kinds.comparison import pair_of, task_for
+from annotate.rounds.own_work import writers_shown
 from annotate.rounds.request import Plan, PushRequest
 from annotate.workspace.answers import current_answers
 from annotate.workspace.dialogues import group_of
@@ -12,7 +13,7 @@ from annotate.workspace.tasks import Content, Task, tasks_of, withdraw_unanswere
 from schemas.origins import Mode
 
 
-def plan_handover(request: PushRequest, leaver: str | None) -> Plan:
+def plan_handover(request: PushRequest, leaver: str | None, *, named: bool = False) -> Plan:
     """Plan new tasks that give unfinished dialogues to other annotators, and withdraw the old.
 
     The new annotator gets a dialogue from its first turn, so that it has one author. What was
@@ -20,6 +21,9 @@ def plan_handover(request: PushRequest, leaver: str | None) -> Plan:
 
     With a `leaver`, all of that person's unfinished dialogues move. Without one, only those move
     that someone skipped, opted out of or left faulty.
+
+    Nobody gets their own labels to rate. They get their own answer to judge only if the lead
+    `named` the takers, and named nobody else.
     """
     plan: Plan = {person: [] for person in request.annotators}
     holders: dict[str, set[str]] = defaultdict(set)
@@ -38,7 +42,7 @@ def plan_handover(request: PushRequest, leaver: str | None) -> Plan:
             group, blind = group_of(request.workspace, name), tasks[0].mode == Mode.BLIND
             free = [
                 person
-                for person in request.annotators
+                for person in _impartial(request, tasks, named=named)
                 if person not in holders[name] and request.may_get(person, group, blind=blind)
             ]
             for person in request.least_loaded(free, 1, name, sum(len(t.turns) for t in tasks)):
@@ -47,6 +51,16 @@ def plan_handover(request: PushRequest, leaver: str | None) -> Plan:
             if not free:
                 request.warn("not handed on: the others have it or may not see it; add --to", name)
     return plan
+
+
+def _impartial(request: PushRequest, tasks: list[Task], *, named: bool) -> list[str]:
+    """Return those of the request's annotators whose own work these tasks do not put to them."""
+    writers = writers_shown(request.workspace, tasks)
+    impartial = [person for person in request.annotators if person not in writers]
+    if not impartial and named and request.round.kind == "adjudication":
+        request.warn("its judge will judge their own answer; name someone else", tasks[0].dialogue)
+        return request.annotators
+    return impartial
 
 
 def _handed(request: PushRequest, person: str, task: Task) -> Content:
@@ -63,7 +77,7 @@ def _unfinished(
 ) -> dict[str, list[Task]]:
     """Return a project's tasks to hand to someone else, by dialogue, each as it was first sent."""
     answers = current_answers(request.workspace, project.id)
-    status = {task: answer.status for task, answer in answers.items()}
+    status = {task: one.status for task, one in answers.items() if one.status != "foreign"}
     first: dict[int, Task] = {}
     tries: dict[str, dict[int, list[Task]]] = defaultdict(lambda: defaultdict(list))
     for task in request.held[project.name]:

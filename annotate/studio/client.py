@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -17,8 +17,9 @@ from annotate.privacy.remote import is_remote
 from annotate.studio.screens.layout import MODEL_VERSION
 from annotate.studio.server.guard.names import LEAD, address_of, annotator_of, dedication
 from annotate.studio.server.process import is_running, read_login
+from annotate.workspace.database import open_workspace
 from annotate.workspace.people import Consent
-from annotate.workspace.rounds import Project, Round
+from annotate.workspace.rounds import Project, Round, all_rounds
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest
 
@@ -42,6 +43,8 @@ class ServerPeople:
     asking: str | None
     """The version of the consent text that people must agree to, or None if there is none."""
     consents: list[Consent]
+    has_home_page: bool
+    """Whether it has the lead's home page, which a server that an earlier release started lacks."""
 
 
 @contextmanager
@@ -77,7 +80,7 @@ def connect(workspace: str | Path) -> Iterator["Server"]:
             sdk = LabelStudio(  # type: ignore[no-untyped-call]
                 base_url=url, api_key=key, timeout=_TIMEOUT, max_retries=0, httpx_client=http
             )
-            server = Server(url, link, sdk, http)
+            server = Server(url, link, sdk, http, cache(partial(_study_of, workspace)))
             server.accounts  # noqa: B018  A wrong address or token shows before anything is done.
             yield server
     except httpx.HTTPStatusError as error:
@@ -103,8 +106,12 @@ def connect(workspace: str | Path) -> Iterator["Server"]:
 class Server:
     """A connection to Label Studio, with the requests that tomkit makes. `connect` opens one."""
 
-    def __init__(self, url: str, link: str, sdk: Any, http: httpx.Client) -> None:
+    def __init__(
+        self, url: str, link: str, sdk: Any, http: httpx.Client, study: Callable[[], str]
+    ) -> None:
         self.url = url
+        self.study = study
+        """Returns the code that tells this workspace's rulings from another's on one server."""
         self._link = link
         self._sdk = sdk
         self._http = http
@@ -128,9 +135,15 @@ class Server:
         if not reply.is_success or reply.headers.get("Content-Type") != "application/json":
             return None
         known = reply.json()
-        return ServerPeople(
-            known["links"], known["asking"], [Consent(**c) for c in known["consents"]]
-        )
+        consents = [Consent(**given) for given in known["consents"]]
+        return ServerPeople(known["links"], known["asking"], consents, "has_home_page" in known)
+
+    @property
+    def has_home_page(self) -> bool:
+        return self.roster is not None and self.roster.has_home_page
+
+    def is_revoked(self, annotator: str) -> bool:
+        return self.roster is not None and self.roster.links.get(annotator) == "revoked"
 
     def ask_guard(self, request: str, **body: object) -> dict[str, Any]:
         """Send a request from `guard/lead_api.py` to tomkit's own server, and return its reply."""
@@ -140,10 +153,13 @@ class Server:
         return dict(reply.raise_for_status().json())
 
     def check_names(self, annotators: Iterable[str]) -> None:
-        """Raise InputError for a name that is reserved, or is no e-mail address where one is
-        needed.
-        """
+        """Raise InputError for a name that is revoked, reserved or no address where one is due."""
         for name in annotators:
+            if self.is_revoked(name):
+                raise InputError(
+                    f"The link of {name} is revoked, so they could not do the work. Leave them "
+                    f"out, or let them back in with `annotate people link {name}`."
+                )
             if name == LEAD or name != annotator_of(address_of(name)):
                 raise InputError(f"The address {name} is reserved. Name the annotator otherwise.")
             if "@" not in name and self.roster is None:
@@ -218,7 +234,14 @@ class Server:
             maximum_annotations=1,
             show_skip_button=False,
         )
+        self.enrol(round_, project, made.id)
         return int(made.id)
+
+    def enrol(self, round_: Round, project: Project, remote_id: int, closing: bool = False) -> None:
+        """Tell tomkit's server which rulings a project sees, and whether to refuse its saves."""
+        if self.has_home_page:
+            told = enrolment(round_, project, remote_id) | ({"closed": True} if closing else {})
+            self.ask_guard("enrol", study=self.study(), project=told)
 
     def set_table(self, remote_id: int) -> None:
         """Make a project's table of tasks show titles, and not whole dialogues.
@@ -293,12 +316,16 @@ class Server:
                     path = f"/api/{kind}/{one['id']}/"
                     self._call("PATCH", path, json={name: new}).raise_for_status()
                     changed += 1
+        for row in self.ask_guard("words", project=remote_id)["rows"] if self.has_home_page else ():
+            if (new := change(row["texts"])) != row["texts"]:
+                self.ask_guard("reword", changed=row | {"texts": new})
+                changed += 1
         return changed
 
     def export(self, remote_id: int) -> list[dict[str, Any]]:
-        """Download a project's tasks that have annotations or were skipped, as Label
-        Studio's JSON.
-        """
+        """Download a project's answered and skipped tasks, in Label Studio's JSON form."""
+        if self.has_home_page:  # A snapshot would hold the database's lock while it is made.
+            return list(self.ask_guard("export", project=remote_id)["tasks"])
         exports = self._sdk.projects.exports
         snapshot = exports.create(
             remote_id,
@@ -314,6 +341,19 @@ class Server:
         tasks = json.loads(b"".join(exports.download(remote_id, snapshot.id, export_type="JSON")))
         exports.delete(remote_id, snapshot.id)
         return list(tasks)
+
+    def reopen_tried(self, exported: Iterable[dict[str, Any]], annotator: str) -> None:
+        """Put back into an annotator's stream the exported tasks that only others have answered.
+
+        Label Studio counts anyone's answer, also that of a lead who tried the task.
+        """
+        account = self.account_of(annotator)
+        for task in exported:
+            writers = [answer.get("completed_by") for answer in task["annotations"]]
+            numbers = [one["id"] if isinstance(one, dict) else one for one in writers]
+            if account not in numbers and 0 < task.get("overlap", 0) <= len(numbers):
+                room = {"overlap": len(numbers) + 1, "is_labeled": False}
+                self._call("PATCH", f"/api/tasks/{task['id']}/", json=room).raise_for_status()
 
     def _dedicate(self, remote_id: int, annotator: str) -> None:
         """Restore the words in a project's description that make it this annotator's,
@@ -333,6 +373,23 @@ class Server:
     @cached_property
     def _projects(self) -> list[Any]:
         return list(self._sdk.projects.list(include="id,title,description", page_size=100))
+
+
+def enrolment(round_: Round, project: Project, remote_id: int) -> dict[str, Any]:
+    """Return what tomkit's server must know of a project, for the lead's page and closed rounds."""
+    return {
+        "id": remote_id,
+        "annotator": project.name,
+        "scheme": round_.scheme,
+        "fields": [field.name for field in round_.declared.fields],
+        "closed": round_.closed_at is not None,
+    }
+
+
+def _study_of(workspace: str | Path) -> str:
+    """Return a code for a workspace that has a round, which is the same in all its backups."""
+    with open_workspace(workspace) as opened:
+        return digest([all_rounds(opened)[0].settings.salt, "study"])
 
 
 def _stream(remote_id: int) -> str:

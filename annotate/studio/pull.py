@@ -7,9 +7,10 @@ from pathlib import Path
 from annotate.rounds.answers import Pulled
 from annotate.studio.annotations import store_tasks
 from annotate.studio.client import Server, connect
+from annotate.studio.discussion import exchange_notes
 from annotate.studio.export_format import read_export
 from annotate.studio.push import send_projects, tidy_project
-from annotate.studio.server.people import keep_consents
+from annotate.studio.server.people import keep_roster
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.rounds import Round, all_rounds, place_project, projects_of
 from annotate.workspace.tasks import has_returned, has_withdrawn
@@ -25,7 +26,8 @@ def pull(
 ) -> Pulled:
     """Fetch annotators' answers to every open round from Label Studio, and store them as labels.
 
-    An unfinished answer goes back to its annotator as a new task. Pulling again changes nothing.
+    An unfinished answer goes back to its annotator as a new task. Comments and flags go to the
+    lead's home page, and its replies and rulings are stored. Pulling again changes nothing.
 
     Args:
         files: JSON exports from Label Studio to read in place of the server's projects.
@@ -49,11 +51,16 @@ def pull(
             return pulled + _unsent("it was read from a file") if pulled.returned else pulled
         rounds = [round_ for round_ in all_rounds(opened, scheme) if not round_.closed_at]
         if not rounds:
+            if all_rounds(opened):  # The lead may have replied since the last round was closed.
+                with suppress(InputError), connect(workspace) as server:
+                    exchange_notes(opened, server)
             reason = "no round is open; start one with `annotate push`"
             return Pulled(warnings=(Notice(str(workspace), reason),))
         with connect(workspace) as server:
             pulled = pull_rounds(opened, server, rounds, progress)
-            return pulled + _send_returned(opened, server, rounds)
+            pulled += _send_returned(opened, server, rounds)
+            exchange_notes(opened, server)
+            return pulled
 
 
 def pull_rounds(
@@ -68,7 +75,7 @@ def pull_rounds(
     """
     projects = [(r, project) for r in rounds for project in projects_of(workspace, r.id)]
     pulled = Pulled()
-    keep_consents(workspace, server)
+    keep_roster(workspace, server)
     for done, (round_, project) in enumerate(projects):
         progress(done, len(projects))
         remote_id = server.find_project(round_, project)
@@ -80,7 +87,9 @@ def pull_rounds(
             pulled += Pulled(warnings=(Notice(f"{project.name}, {round_.name}", reason),))
             continue
         place_project(workspace, project.id, server.url, remote_id, server.account_of(project.name))
-        pulled += store_tasks(workspace, server.export(remote_id), None, server.accounts)
+        exported = server.export(remote_id)
+        pulled += store_tasks(workspace, exported, None, server.accounts)
+        server.reopen_tried(exported, project.name)
     # An opt-out withdraws tasks in other rounds too, so this waits for all of them.
     for round_ in (round_ for round_ in all_rounds(workspace) if not round_.closed_at):
         for project in (
@@ -98,6 +107,7 @@ def _send_returned(workspace: Workspace, server: Server, rounds: Sequence[Round]
         for round_ in rounds
         for project in projects_of(workspace, round_.id)
         if has_returned(workspace, project.id) and server.find_project(round_, project)
+        if not server.is_revoked(project.name)
     ]
     with ExitStack() as lock:
         try:

@@ -13,6 +13,7 @@ from annotate.rounds.plan import store_plan
 from annotate.rounds.progress import project_progress
 from annotate.rounds.request import PushRequest
 from annotate.studio.client import Server, connect
+from annotate.studio.discussion import exchange_notes
 from annotate.studio.pull import pull_rounds
 from annotate.studio.push import SentProject, send_projects, tidy_project, welcome
 from annotate.workspace.database import Workspace, open_workspace
@@ -105,14 +106,14 @@ def close_round(
 ) -> Closed:
     """Close a round: pull it a last time, and withdraw its unanswered tasks.
 
-    Their dialogues are then free for another round.
+    Their dialogues are then free for another round. tomkit's own server refuses further saves.
 
     Args:
         name: The name of an open round.
         workspace: The workspace's folder.
         scheme: The only scheme in which to close it. By default, it is closed in all.
     """
-    with _changing(workspace, name, scheme) as (opened, rounds, server, pulled):
+    with _changing(workspace, name, scheme, closing=True) as (opened, rounds, server, pulled):
         withdrawn = 0
         with opened.transaction():
             for round_ in rounds:
@@ -158,10 +159,12 @@ def reassign(
         with opened.transaction():
             for round_ in rounds:
                 staying = [project.name for project in projects_not_left(opened, round_.id)]
+                if server:
+                    staying = [person for person in staying if not server.is_revoked(person)]
                 people = read_names(to) if to else staying
                 others = [person for person in people if person != gone]
                 request = PushRequest(opened, round_, others, RoundOptions(skip_exam=skip_exam))
-                created += store_plan(request, plan_handover(request, gone))
+                created += store_plan(request, plan_handover(request, gone, named=bool(to)))
                 warnings += request.warnings
                 changed += [(round_, p) for p in projects_of(opened, round_.id) if p.name in others]
         _tidy(opened, server, rounds)
@@ -177,12 +180,12 @@ def _listed(round_: Round) -> dict[str, Any]:
 
 @contextmanager
 def _changing(
-    workspace: str | Path, name: str, scheme: str | None
+    workspace: str | Path, name: str, scheme: str | None, *, closing: bool = False
 ) -> Iterator[tuple[Workspace, list[Round], Server | None, Pulled]]:
     """Lock the workspace against pushes, and pull the open rounds of that name, ready to change.
 
     It yields the workspace, the rounds, the server and what was pulled. A round that was never sent
-    needs no server.
+    needs no server. With `closing`, saves are refused before the pull, so none comes after it.
     """
     with open_workspace(workspace) as opened, opened.exclusive("push"):
         active = [r for r in all_rounds(opened, scheme) if not r.closed_at]
@@ -195,7 +198,18 @@ def _changing(
             return
         with connect(workspace) as server:
             _check_server(opened, server, rounds)
-            yield opened, rounds, server, pull_rounds(opened, server, rounds)
+            if closing:
+                _refuse_saves(opened, server, rounds)
+            pulled = pull_rounds(opened, server, rounds)
+            exchange_notes(opened, server)
+            yield opened, rounds, server, pulled
+
+
+def _refuse_saves(workspace: Workspace, server: Server, rounds: list[Round]) -> None:
+    for round_ in rounds:
+        for project in projects_of(workspace, round_.id):
+            if remote_id := server.find_project(round_, project):
+                server.enrol(round_, project, remote_id, closing=True)
 
 
 def _check_server(workspace: Workspace, server: Server, rounds: list[Round]) -> None:

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from annotate.output.phrases import counted
+from annotate.study.reminders import reassignment
 from annotate.workspace.counts import Counts
 from annotate.workspace.database import Workspace
 from annotate.workspace.erasures import is_unwiped
 from annotate.workspace.grades import qualified
 from annotate.workspace.runs import accepted_counts, current_run, dialogues_of
+from annotate.workspace.unassigned import unassigned_work
 from schemas.scheme import Scheme
 
-_ORDER = ("grade", "accept", "pretag", "pull", "push", "publish")
+_ORDER = ("grade", "reassign", "accept", "pretag", "pull", "push", "publish")
 
 
 class Step(NamedTuple):
@@ -30,6 +32,7 @@ def next_step(workspace: Workspace, schemes: Sequence[Scheme]) -> tuple[str, str
         return "annotate redact", "An erasure was cut off. This, or its own command, finishes it."
     everything = Counts(workspace, None)
     steps = [next(_steps(workspace, scheme)) for scheme in schemes]
+    steps += _reassign(workspace, [scheme.name for scheme in schemes] or [None])
     if "comparison" in everything.waiting_kinds():
         why = "Judges still have tasks. `qc report` shows their work so far."
         steps.append(Step("pull" if not steps else "push", "annotate pull", why))
@@ -90,6 +93,15 @@ def _steps(workspace: Workspace, scheme: Scheme) -> Iterator[Step]:
     yield _push(workspace, scheme, "correction", "The turns are ready for people to label.")
 
 
+def _reassign(workspace: Workspace, schemes: Sequence[str | None]) -> Iterator[Step]:
+    """Yield a step for each round in which a revoked annotator holds tasks that no pull ends."""
+    for scheme in schemes:
+        for work in unassigned_work(workspace, scheme):
+            if work.revoked:
+                reminder = reassignment(work)
+                yield Step("reassign", str(reminder.command), reminder.text)
+
+
 def _has_outdated(workspace: Workspace, scheme: Scheme) -> bool:
     from annotate.rounds.kinds.outdated import (
         has_outdated,  # Late, to keep `annotate status` quick.
@@ -130,7 +142,7 @@ def _push(workspace: Workspace, scheme: Scheme, what: str, why: str) -> Step:
     from annotate.studio.server.process import is_running
 
     if not os.environ.get("LABEL_STUDIO_URL") and not is_running(workspace.folder):
-        return Step("push", "annotate studio start", f"{why} That needs the server.")
+        return Step("push", "annotate studio start", f"{why} Pushing a round needs the server.")
     nobody_passed = not what.startswith("exam") and not qualified(workspace, scheme.name)
     skip = " --skip-exam" if nobody_passed else ""
     command = f"annotate push {what} --annotators NAME,NAME --scheme {scheme.name}{skip}"

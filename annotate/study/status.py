@@ -7,6 +7,7 @@ from annotate.llm.budget import Spending
 from annotate.pretag.advice import run_advice
 from annotate.rounds.progress import AnnotatorProgress, annotator_progress
 from annotate.study.next_step import next_step
+from annotate.study.reminders import Reminder, reminders
 from annotate.workspace.counts import Counts
 from annotate.workspace.database import DATABASE, Workspace, check_intact, open_workspace
 from annotate.workspace.decisions import policy_of
@@ -77,6 +78,8 @@ class Status:
     """The names of the annotators whom the lead has excluded, so that their labels do not count."""
     without_consent: list[str] = field(default_factory=list)
     """The names of the annotators who declined or withdrew consent, whose labels do not count."""
+    reminders: list[Reminder] = field(default_factory=list)
+    """What waits for the lead: annotators' questions, and dialogues that nobody is working on."""
 
     __repr__ = short_repr
 
@@ -107,6 +110,7 @@ def workspace_status(*, workspace: str | Path = "workspace", scheme: str | None 
             run_advice(opened, scheme),
             excluded=sorted(known[one].name for one in policy_of(opened).excluded),
             without_consent=sorted(known[one].name for one in without_consent(opened)),
+            reminders=reminders(opened, scheme),
         )
 
 

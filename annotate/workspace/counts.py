@@ -84,8 +84,9 @@ class Counts:
         return {row[0] for row in self.workspace.db.execute(query, [self.scheme])}
 
     def waiting_kinds(self) -> set[str]:
-        """Return the kinds of round in which some annotator still has an unanswered task."""
-        query = f"SELECT DISTINCT r.kind FROM {_TASKS} AND {_OPEN}"
+        """Return the kinds of round in which someone who is not revoked has a task to answer."""
+        may_enter = "p.annotator NOT IN (SELECT annotator FROM revoked)"
+        query = f"SELECT DISTINCT r.kind FROM {_TASKS} AND {_OPEN} AND {may_enter}"
         return {row[0] for row in self.workspace.db.execute(query, {"scheme": self.scheme})}
 
     def exams_to_grade(self) -> int:

@@ -1,10 +1,10 @@
-"""Annotators' answers to the consent text, and the time that they worked."""
+"""Annotators' answers to the consent text, their revoked links, and the time that they worked."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 
-from annotate.workspace.database import Workspace
+from annotate.workspace.database import Workspace, to_json
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,18 @@ def newest_consents(workspace: Workspace) -> dict[str, Consent]:
 
 def delete_consents(workspace: Workspace, annotator: str) -> None:
     workspace.db.execute("DELETE FROM consents WHERE annotator = ?", [annotator])
+
+
+def keep_revoked(workspace: Workspace, links: Mapping[str, str]) -> None:
+    """Record whose links are revoked, given the state of each link by its holder's name."""
+    names = [name for name, state in links.items() if state == "revoked"]
+    with workspace.transaction():
+        workspace.db.execute("DELETE FROM revoked")
+        workspace.db.execute(
+            "INSERT INTO revoked SELECT id FROM authors WHERE kind = 'annotator' "
+            "AND name IN (SELECT value FROM json_each(?))",
+            [to_json(names)],
+        )
 
 
 def seconds_worked(workspace: Workspace) -> dict[int, list[float]]:

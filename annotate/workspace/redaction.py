@@ -30,6 +30,8 @@ WORDS = {
     "summaries": ("text",),
     "reasonings": ("text",),
     "erasures": ("why",),
+    "rulings": ("text",),
+    "comment_replies": ("comment", "text"),
 }
 """The plain-text columns that can quote a dialogue and must be redacted with it, by table."""
 _ON_THE_SERVER = {
@@ -37,6 +39,9 @@ _ON_THE_SERVER = {
     "prediction": ("result",),
     "task_completion": ("result", "prediction"),
     "tasks_annotationdraft": ("result",),
+    "tomkit_remark": ("words",),
+    "tomkit_reply": ("words",),
+    "tomkit_ruling": ("words",),
 }
 
 

@@ -56,7 +56,7 @@ class _OpenDispute:
 def plan_adjudication(request: PushRequest) -> Plan:
     """Assign the open disputes to judges, keeping each dialogue's disputes together.
 
-    Someone who wrote one of the competing answers is chosen only if nobody else is free.
+    Someone who wrote one of the competing answers is chosen only if the lead named nobody else.
     """
     workspace, count, held = (
         request.workspace,
@@ -86,11 +86,19 @@ def plan_adjudication(request: PushRequest) -> Plan:
             if task.turn in hung
             if round_id == request.round.id or counted_answer(workspace, task.id)
         }
-        free = [n for n in plan if request.may_get(n, dialogue.group) and n not in judged]
+        impartial = [person for person in plan if person not in parties]
+        free = [
+            person
+            for person in impartial or plan
+            if request.may_get(person, dialogue.group) and person not in judged
+        ]
         turns = sum(len(content.turns) for content in contents)
-        judges = request.least_loaded(free, count, name, turns, last=parties)
+        judges = request.least_loaded(free, count, name, turns)
         if not judges:
-            request.warn("everyone named opted out, has judged it or has yet to label it", name)
+            why = "is a party to it, opted out, has judged it or has yet to label it"
+            request.warn(f"everyone named {why}", name)
+        elif len(judges) < count:
+            request.warn(f"only {len(judges)} of the {count} judges could be found for it", name)
         for judge in judges:
             if judge in parties:
                 request.warn(f"{judge} will judge their own answer; name someone else too", name)

@@ -2,6 +2,8 @@
 
 from itertools import islice
 
+from annotate.output.phrases import counted
+from annotate.rounds.own_work import writers_shown
 from annotate.rounds.request import NothingToSendError, Plan, PushRequest
 from annotate.rounds.task_contents import card
 from annotate.workspace.dialogues import dialogue_ids, get_dialogue
@@ -19,7 +21,8 @@ SAMPLE = 100
 def plan_rating(request: PushRequest) -> Plan:
     """Draw a random sample of labelled dialogues, and give each rater all of them to score.
 
-    Whoever joins the round later rates the same labels as those before them.
+    Whoever joins the round later rates the same labels as those before them. Nobody rates people's
+    labels of a dialogue that they labelled themselves.
     """
     workspace = request.workspace
     sample: dict[str, list[Content]] = {}
@@ -42,6 +45,7 @@ def plan_rating(request: PushRequest) -> Plan:
         request.warn("there is one rater, so agreement cannot be measured")
 
     groups = {name: get_dialogue(workspace, name).group for name in sample}
+    writers = {name: writers_shown(workspace, contents) for name, contents in sample.items()}
     plan: Plan = {}
     for rater in request.annotators:
         held = {task.dialogue for task in request.held.get(rater, ())}
@@ -50,7 +54,10 @@ def plan_rating(request: PushRequest) -> Plan:
         if left := len(lacking) - len(free):
             reason = f"does not get {left} dialogues: opted out, or still to be labelled blind"
             request.warn(reason, rater)
-        plan[rater] = [content for name in free for content in sample[name]]
+        others = [name for name in free if rater not in writers[name]]
+        if own := len(free) - len(others):
+            request.warn(f"does not get {counted(own, 'dialogue')} that they labelled", rater)
+        plan[rater] = [content for name in others for content in sample[name]]
     return plan
 
 

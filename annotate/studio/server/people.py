@@ -15,7 +15,7 @@ from annotate.studio.client import Server, ServerPeople, connect
 from annotate.studio.server.guard.names import annotator_of
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.grades import grade_of
-from annotate.workspace.people import add_consents, newest_consents, seconds_worked
+from annotate.workspace.people import add_consents, keep_revoked, newest_consents, seconds_worked
 from annotate.workspace.rounds import Project, Round, all_rounds, projects_of
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest
@@ -63,7 +63,10 @@ class Person:
     done: int
     opted_out: int
     hours: float
-    """The hours for which the annotator had a task open, as their browser measured them."""
+    """The hours for which the annotator had a task open, as their browser measured them.
+
+    tomkit's panel leaves out the time in which its tab is hidden. Label Studio's controls do not.
+    """
     hours_capped: float
     """The hours worked, counting at most 30 minutes a task, in case a screen was left open."""
     last_answer: str | None
@@ -119,7 +122,7 @@ def list_people(
         shares = _shares(opened, scheme and opened.scheme(scheme).name)
         roster = None
         with suppress(InputError), connect(workspace) as server:
-            keep_consents(opened, server)
+            keep_roster(opened, server)
             roster = server.roster
         with opened.transaction(write=False):
             people = _people(opened, shares, roster)
@@ -141,8 +144,10 @@ def renew_link(annotator: str, *, workspace: str | Path = "workspace") -> Person
         workspace: The workspace's folder.
     """
     name = _known(workspace, annotator)
-    with connect(workspace) as server:
-        return PersonalLink(name, server.new_link(name, renew=True))
+    with open_workspace(workspace) as opened, connect(workspace) as server:
+        url = server.new_link(name, renew=True)
+        keep_revoked(opened, server.ask_guard("roster")["links"])
+    return PersonalLink(name, url)
 
 
 def revoke_link(annotator: str, *, workspace: str | Path = "workspace") -> PersonalLink:
@@ -153,8 +158,9 @@ def revoke_link(annotator: str, *, workspace: str | Path = "workspace") -> Perso
         workspace: The workspace's folder.
     """
     name = _known(workspace, annotator)
-    with connect(workspace) as server:
+    with open_workspace(workspace) as opened, connect(workspace) as server:
         server.ask_guard("revoke", annotator=name)
+        keep_revoked(opened, server.ask_guard("roster")["links"])
     return PersonalLink(name, None)
 
 
@@ -175,9 +181,10 @@ def ask_consent(file: str | Path | None, *, workspace: str | Path = "workspace")
     return ConsentText(version, changed=version != before)
 
 
-def keep_consents(workspace: Workspace, server: Server) -> None:
-    """Copy annotators' answers to the consent text from the server into the workspace."""
+def keep_roster(workspace: Workspace, server: Server) -> None:
+    """Copy the answers to the consent text, and whose links are revoked, into the workspace."""
     if server.roster:
+        keep_revoked(workspace, server.roster.links)
         add_consents(workspace, server.roster.consents)
 
 

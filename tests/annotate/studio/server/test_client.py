@@ -26,7 +26,8 @@ def test_an_import_in_the_background_counts_only_once_it_has_landed(last, outcom
         lambda sent: httpx.Response(200, json=replies[sent.url.path].pop(0))
     )
     url, http = "http://127.0.0.1", httpx.Client(transport=script)
-    server = Server(url, url, LabelStudio(base_url=url, api_key="0" * 40, httpx_client=http), http)
+    sdk = LabelStudio(base_url=url, api_key="0" * 40, httpx_client=http)
+    server = Server(url, url, sdk, http, lambda: "study")
     with outcome:
         server.import_tasks(3, [{"data": {}}])
     assert not any(replies.values())

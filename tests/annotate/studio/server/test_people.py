@@ -69,7 +69,8 @@ def test_one_link_for_the_study_until_it_is_renewed_or_revoked(studio, folder):
     revoke_link(ana, workspace=folder)
     assert refused(session.get(f"/api/projects/{first.id}"))
     assert refused(session.get(renewed))
-    assert send(folder, ana).projects[0].invitation is None
+    with pytest.raises(InputError, match=f"revoked.*annotate people link {ana}"):
+        send(folder, ana)
     assert list_people(workspace=folder).people[0].link == "revoked"
     for link in (first.invitation, renewed):
         session.post(link)
