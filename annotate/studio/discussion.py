@@ -48,7 +48,7 @@ def _remarks(workspace: Workspace, project: int) -> Iterator[dict[str, Any]]:
 
     An answer that went back to its author is left out once its copy has the same comment.
     """
-    newest = {}
+    newest: dict[tuple[str, int, str], tuple[Task, Answer]] = {}
     for task in remarked_tasks(workspace, project):
         own = [answer for answer in answers_to(workspace, task.id) if answer.status != "foreign"]
         if own and (own[-1].comment or own[-1].flags):

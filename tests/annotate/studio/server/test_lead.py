@@ -217,6 +217,6 @@ def test_static_files_are_compressed_and_kept_by_the_browser(studio, lead):
     assert "Cookie" not in script.headers["Vary"]
     assert "Set-Cookie" not in script.headers
     assert "webpack" in script.text
-    assert lead.get("/react-app/missing.js").status_code == 404
+    assert lead.get("/static/missing.js").status_code == 404
     assert read_login(studio.workspace).cookie in lead.cookies
     assert "sessionid" not in lead.cookies
