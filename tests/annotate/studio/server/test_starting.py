@@ -1,5 +1,6 @@
 """Installing, starting, upgrading and restoring the workspace's own server."""
 
+import platform
 import socket
 import sqlite3
 import stat
@@ -12,6 +13,7 @@ import pytest
 from annotate.backups.commands import backup, restore
 from annotate.studio.client import connect
 from annotate.studio.push import push
+from annotate.studio.server import environment
 from annotate.studio.server.environment import DATABASE, ensure_installed, seed_database, variables
 from annotate.studio.server.guard.names import LEAD
 from annotate.studio.server.process import (
@@ -64,6 +66,30 @@ def test_the_server_is_not_installed_among_other_files(tmp_path, monkeypatch):
     monkeypatch.setenv("TOMKIT_STUDIO_ENV", str(tmp_path))
     with pytest.raises(InputError, match="holds other files"):
         ensure_installed(print)
+
+
+def test_python_3_14_gives_label_studio_an_older_one_or_names_the_remedy(tmp_path, monkeypatch):
+    monkeypatch.setattr(environment, "_TOO_NEW", (3, 0))  # As if this Python were too new.
+    monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
+    monkeypatch.setenv("TOMKIT_STUDIO_ENV", str(tmp_path / "server"))
+    monkeypatch.setattr(environment, "_install", lambda *arguments: True)
+    monkeypatch.setattr(environment, "_SUITABLE", "==3.99")
+    with pytest.raises(InputError, match="TOMKIT_STUDIO_ENV"):
+        ensure_installed(print)
+    monkeypatch.setattr(environment, "_SUITABLE", f"=={platform.python_version()}")
+    program = ensure_installed(print)
+    assert "uv = " in (tmp_path / "server" / "pyvenv.cfg").read_text()
+    with pytest.raises(InputError, match="cannot run on the Python in"):
+        environment.server_python(program, print)
+
+
+def test_a_port_that_can_be_bound_beside_another_program_is_refused(tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        monkeypatch.setattr(
+            socket, "create_server", lambda address: socket.socket()
+        )  # As on macOS.
+        with pytest.raises(InputError, match="another program answers there"):
+            start_studio(workspace=tmp_path, port=taken.getsockname()[1])
 
 
 def test_a_new_server_begins_with_no_account_and_no_secret(tmp_path):
