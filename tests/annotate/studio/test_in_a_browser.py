@@ -220,7 +220,7 @@ def test_support_by_keyboard_from_correction_to_rating_and_adjudication(ana, fol
     row = dataset(folder, "support")[name, 3]
     assert (row["belief"], row["intent"]) == (drafts.support(name, 3)["belief"], "To stay.")
 
-    send("rating", ana, folder)
+    send("rating", ana, folder, pretags="draft")  # The accepted labels are her own.
     pair = tasks(folder, ANA, "rating")[0]
     criteria = pair[0].settings.criteria
     ratings = {criterion.key: n % 3 + 1 for n, criterion in enumerate(criteria)}
