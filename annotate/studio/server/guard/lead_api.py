@@ -6,7 +6,6 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django.db.models.expressions import RawSQL
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from tasks.models import Annotation
 
@@ -84,9 +83,8 @@ def _answered_tasks(project: int) -> list[dict[str, Any]]:
     """
     rows = Annotation.objects.filter(task__project=project).order_by("task_id", "id")
     tasks: dict[int, dict[str, Any]] = {}
-    key = RawSQL("json_extract(task.data, '$.key')", [])
-    for row in rows.values(*_EXPORTED, "task__overlap", key=key):
-        task = {"id": row["task"], "data": {"key": row.pop("key")}, "annotations": []}
+    for row in rows.values(*_EXPORTED, "task__data", "task__overlap"):
+        task = {"id": row["task"], "data": row.pop("task__data"), "annotations": []}
         task["overlap"] = row.pop("task__overlap")
         for name in ("created_at", "updated_at"):  # Django's JSON would drop the microseconds.
             row[name] = row[name].isoformat()

@@ -87,6 +87,8 @@ def remarks(projects: Collection[int] | None = None) -> list[Row]:
         json.dumps(list(projects or ())),
     )
     replies = {(row["task"], row["comment"]): row for row in _query("SELECT * FROM tomkit_reply")}
+    for row in rows:
+        row["round"] = row["round"].split(": ", 1)[-1]  # A project's title begins with its owner.
     return [row | {"reply": replies.get((row["task"], row["comment"]))} for row in rows]
 
 
