@@ -5,11 +5,10 @@ from functools import partial
 from qc.ratings.frames import RatingsTable
 from qc.reports.contents import ReportBasis, report_with_fields
 from qc.reports.listed_turns import table_turns
-from qc.reports.sections.annotators import NOISY
 from qc.reports.sections.confusions import MixUp, common_pairs
 from qc.reports.sections.disagreements import MIX_UPS_SHOWN
 from qc.reports.sections.field_figures import figures_of, measured
-from qc.reports.sections.flags import Flag, describe_stray
+from qc.reports.sections.flags import stray_flags
 from qc.reports.sections.strays import find_strays
 
 
@@ -27,7 +26,7 @@ def measure_table(
     strays = find_strays(list(fields.items()))
     mix_ups: list[MixUp] = []
     for name, own in fields.items():
-        sound = own.ratings.without(strays.named) if strays.named else own.ratings
+        sound = own.ratings.without(strays.left_out) if strays.left_out else own.ratings
         if sound.shared.any():
             mix_ups += common_pairs(name, sound, MIX_UPS_SHOWN)
     report = report_with_fields(
@@ -36,8 +35,8 @@ def measure_table(
         layout=table.layout,
         excluded=excluded,
         warnings=table.warnings,
-        flags=[Flag(name, None, NOISY, describe_stray(s)) for name, s in strays.named.items()],
+        flags=stray_flags(strays),
         mix_ups=mix_ups,
     )
-    field_figures = {name: figures_of(name, own, strays.named) for name, own in fields.items()}
+    field_figures = {name: figures_of(name, own, strays.left_out) for name, own in fields.items()}
     return ReportBasis(report, field_figures, strays.at_odds, partial(table_turns, table))

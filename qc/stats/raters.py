@@ -1,6 +1,6 @@
 """Agreement for each pair of raters, and for each rater against all the others."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from qc.stats import chance, distances
 from qc.stats.coefficients import ONE_LABEL, Fit, estimate, item_gaps, wilson
+from qc.stats.peers import distance_to_peers
 from qc.stats.ratings import Ratings
-from schemas.estimates import SHARE, Estimate, Floats, Jackknife, sum_by
+from schemas.estimates import SHARE, Estimate, Floats, Ints, Jackknife, sum_by
 
 MAX_PAIRED_RATERS = 20
 """The most raters for whom the agreement of every pair is computed."""
@@ -31,19 +32,11 @@ class Pair:
 
 @dataclass(frozen=True)
 class RaterAgreement:
-    """One rater's agreement with the others, beside the agreement among those others.
-
-    The figures are corrected for chance like alpha, at the whole field's chance level.
-    """
+    """One rater's agreement with the others, corrected for the whole field's chance level."""
 
     items: int
-    """How many of the rater's items someone else rated too."""
+    """How many of the rater's items one of the others rated too."""
     own: Estimate
-    """The agreement in the pairs of ratings that include this rater."""
-    others: Estimate
-    """The agreement in the pairs of ratings without this rater. Undefined with only two raters."""
-    gap: Estimate
-    """This rater's agreement less that among the others. It is negative if they agree less."""
 
 
 def pairs_of(ratings: Ratings) -> list[Pair]:
@@ -72,28 +65,34 @@ def pairs_of(ratings: Ratings) -> list[Pair]:
     return found
 
 
-def ac1_with_others(ratings: Ratings) -> dict[str, Estimate]:
-    """Return each rater's AC1 with the other raters of their items, at the field's chance level."""
+def ac1_with_others(ratings: Ratings, poor: Collection[str] = ()) -> dict[str, Estimate]:
+    """Return each rater's AC1 with the other raters of their items, at the field's chance level.
+
+    The `poor` raters get a figure, but are nobody's comparison.
+    """
     if not ratings.shared.any() or not _varies(ratings):
         return {}
     apart = distances.nominal(len(ratings.labels))
-    expected = chance.gwet(ratings, apart).expected
-    return {
-        name: each.own for name, each in _rater_agreements([(ratings, apart, expected)]).items()
-    }
+    found = _rater_agreements([(ratings, apart, chance.gwet(ratings, apart).expected)], poor)
+    return {name: each.own for name, each in found.items()}
 
 
-def rater_agreements(parts: Sequence[Ratings], level: str = "nominal") -> dict[str, RaterAgreement]:
-    """Return, by name, each rater's alpha with the others beside the alpha among those others.
+def rater_agreements(
+    parts: Sequence[Ratings], level: str = "nominal", poor: Collection[str] = ()
+) -> dict[str, RaterAgreement]:
+    """Return, by name, each rater's agreement with the others, at the chance level of the field.
 
-    The result is empty where the labels never vary.
-    `parts` is one field's ratings, or a scale's items coded over the same dialogues. `level` is
-    nominal, ordinal, interval or masi. No pairs are listed, so more raters for as many ratings
-    cost no more.
+    It is not an alpha, whose chance level would come from this rater's items alone. The result is
+    empty where the labels never vary.
+
+    Args:
+        parts: One field's ratings, or a scale's items coded over the same dialogues.
+        level: The kind of distance between labels: nominal, ordinal, interval or masi.
+        poor: The raters who get a figure, but are nobody's comparison.
     """
     tables = [(each, distances.of_alpha(each)[level]) for each in parts if each.shared.any()]
     return _rater_agreements(
-        [(r, d, chance.pooled_shares(r, d, r.shared).expected) for r, d in tables]
+        [(r, d, chance.pooled_shares(r, d, r.shared).expected) for r, d in tables], poor
     )
 
 
@@ -102,79 +101,43 @@ def _varies(ratings: Ratings) -> bool:
     return (ratings.possible or len(ratings.labels)) > 1
 
 
-def _rater_agreements(parts: Sequence[tuple[Ratings, Floats, float]]) -> dict[str, RaterAgreement]:
-    """Compute each rater's agreement with the others from (ratings, distances, chance
-    disagreement).
-    """
+def _rater_agreements(
+    parts: Sequence[tuple[Ratings, Floats, float]], poor: Collection[str]
+) -> dict[str, RaterAgreement]:
+    """Compute each rater's agreement from each part's ratings, distances and chance level."""
     if not any(expected > 0 and ratings.named for ratings, _, expected in parts):
         return {}
     codes = {name: n for n, name in enumerate(sorted({n for r, _, _ in parts for n in r.raters}))}
-    groups = parts[0][0].groups
-    everyone, filled = np.zeros((3, groups)), 0
-    table = np.empty((8, sum(int(r.size @ r.shared) for r, _, _ in parts)))
-    items = np.zeros(len(codes))
+    columns, items = [], np.zeros(len(codes))
     for ratings, apart, expected in parts:
-        gaps = item_gaps(ratings, {"any": apart})["any"]
-        for row, values in enumerate((gaps, expected * ratings.shared, ratings.shared)):
-            everyone[row] += sum_by(ratings.group, values, groups)
-        met = np.flatnonzero(ratings.shared[ratings.item])
-        item, size = ratings.item[met], ratings.size[ratings.item[met]]
-        own = _distance_to_others(ratings, apart)[met]
-        # What the item adds to the others' totals once this rating is gone, less what it adds now.
-        remains = size > 2
-        rest = remains * (gaps[item] * size - 2 * own) / np.maximum(size - 2, 1) - gaps[item]
+        inside = np.array([name not in poor for name in ratings.raters])[ratings.rater]
+        own, met = distance_to_peers(ratings, apart, inside)
         rater = np.array([codes[name] for name in ratings.raters])[ratings.rater[met]]
         items = np.maximum(items, sum_by(rater, None, len(codes)))
-        one, lost = np.ones(len(met)), remains - 1.0
-        columns = rater, ratings.group[item], own, expected * one, one, rest, expected * lost, lost
-        table[:, filled : filled + len(met)] = columns
-        filled += len(met)
-    order = np.argsort(table[0], kind="stable")
-    found, names = {}, list(codes)
-    for places in np.split(order, np.flatnonzero(np.diff(table[0, order])) + 1):
-        block = table[:, places]
-        code, group = int(block[0, 0]), block[1].astype(np.intp)
-        totals = np.array([sum_by(group, values, groups) for values in block[2:]])
-        found[names[code]] = _rater_agreement(int(items[code]), totals[:3], everyone + totals[3:])
-    return found
+        group = ratings.group[ratings.item[met]]
+        columns.append((rater, group, own[met], np.full(len(rater), expected)))
+    rater, group, observed, due = map(np.concatenate, zip(*columns, strict=True))
+    ends = np.cumsum(np.bincount(rater, minlength=len(codes)))[:-1]
+    places = np.split(np.argsort(rater, kind="stable"), ends)
+    return {
+        name: RaterAgreement(int(count), _agreement(group[own], observed[own], due[own].mean()))
+        for name, count, own in zip(codes, items, places, strict=True)
+        if len(own)
+    }
 
 
-def _distance_to_others(ratings: Ratings, apart: Floats) -> Floats:
-    """Return each rating's mean distance from the other ratings of its item."""
-    counts, sums = ratings.counts, np.zeros(len(ratings.item))
-    place, end = counts.indptr[ratings.item], counts.indptr[ratings.item + 1]
-    live = np.arange(len(sums))
-    while len(live):
-        index = place[live]
-        sums[live] += counts.data[index] * apart[ratings.label[live], counts.indices[index]]
-        place[live] += 1
-        live = live[place[live] < end[live]]
-    return np.asarray(sums / np.maximum(ratings.size[ratings.item] - 1, 1))
-
-
-def _rater_agreement(items: int, own: Floats, others: Floats) -> RaterAgreement:
-    """Compute one rater's agreement, the others' agreement and their gap, with intervals.
-
-    `own` and `others` each have three rows of totals by jackknife group: observed disagreement,
-    expected disagreement and items.
-    """
-    sides, estimates = [], []
-    for observed, expected, count in (own, others):
-        total, units = count.sum(), int(np.count_nonzero(count))
-        if not total or (due := expected.sum() / total) <= _TINY:
-            estimates.append(_NOBODY)
-            continue
-        with np.errstate(divide="ignore", invalid="ignore"):
-            left_out = (observed.sum() - observed) / (total - count)
-        seen = Jackknife(observed.sum() / total, left_out, SHARE, units, total)
-        share = seen.estimate()
-        sides.append(Jackknife(1 - seen.value / due, 1 - left_out / due, (1 - 1 / due, 1), units))
-        if share.se is None:
-            estimates.append(Estimate(sides[-1].value, why=share.why))
-        else:
-            se = share.se / due
-            estimates.append(
-                Estimate(sides[-1].value, se, wilson(seen.value, due, se, units, total))
-            )
-    gap = (sides[0] - sides[1]).estimate() if len(sides) == 2 else _NOBODY
-    return RaterAgreement(items, estimates[0], estimates[1], gap)
+def _agreement(group: Ints, observed: Floats, expected: float) -> Estimate:
+    """Return 1 less the mean `observed` over the `expected` disagreement, with its interval."""
+    if expected <= _TINY:
+        return _NOBODY
+    sums, counts = sum_by(group, observed, 0), sum_by(group, None, 0)
+    sums, counts, total = sums[counts > 0], counts[counts > 0], len(observed)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        left_out = (sums.sum() - sums) / (total - counts)
+    seen = float(observed.mean())
+    share = Jackknife(seen, left_out, SHARE, len(counts), total).estimate()
+    value = float(1 - seen / expected)
+    if share.se is None:
+        return Estimate(value, why=share.why)
+    se = float(share.se / expected)
+    return Estimate(value, se, wilson(seen, float(expected), se, len(counts), total))

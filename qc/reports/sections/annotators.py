@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import median
+from statistics import fmean, median
 
 from annotate.output.tables import Cell, Table
 from annotate.workspace.database import Workspace
@@ -23,8 +23,8 @@ LEAST_SECONDS = 2.0
 """The shortest time in which a turn can be answered with care, however few its words."""
 
 
-STAMPING, NOISY = "rubber_stamping", "noisy"
-"""The flags for leaving pre-tags unchecked, and for answering unlike everyone else."""
+STAMPING, CONSTANT, NOISY = "rubber_stamping", "constant", "noisy"
+"""The flags for unchecked pre-tags, for one answer throughout, and for answers unlike others'."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class FlagKind:
 
 FLAGS = {
     STAMPING: FlagKind("rubber-stamping", True, "unchanged"),
+    CONSTANT: FlagKind("constant", True, "differing"),
     NOISY: FlagKind("noisy", True, "differing"),
     "rushing": FlagKind("rushing", False, "fast"),
     "drifting": FlagKind("drifting", False, "late"),
@@ -77,6 +78,8 @@ class Annotator:
     """The annotator's mean closeness to the others' answers, from 0 to 1, by kind of work."""
     edit_rate: Estimate
     """The share of pre-tags in which the annotator changed anything."""
+    others_edit_rate: float | None
+    """The others' median edit rate in the rounds of this annotator's work, or None without any."""
     median_seconds: float | None
     too_fast: Estimate
     """The share of answers given in less time than reading the turn takes."""
@@ -98,11 +101,30 @@ def describe_annotators(
     for answer in study.answers:
         work[answer.annotator].append(answer)
     active = {*work, *exams, *(check.annotator for check in checks)}
+    edited_in = {a: so for a in study.answers if (so := is_edited(study, a)) is not None}
+    usual = _others_edit_rates(edited_in)
     return [
-        _describe(name, study, work[name], close, checks, exams.get(name))
+        _describe(name, study, work[name], close, checks, exams.get(name), edited_in, usual)
         for name in study.names.values()
         if name in active
     ]
+
+
+def _others_edit_rates(edited_in: Mapping[TurnAnswer, bool]) -> dict[str, float]:
+    """Return, by annotator, the others' median edit rate in the same rounds, weighted by work.
+
+    Pre-tags are better in some rounds than in others, so only people in one round are compared.
+    """
+    rounds: dict[str | None, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    for answer, changed in edited_in.items():
+        rounds[answer.label.round][answer.annotator].append(changed)
+    usual: dict[str, list[float]] = defaultdict(list)
+    for people in rounds.values():
+        rates = {name: fmean(edits) for name, edits in people.items()}
+        for name, edits in people.items():
+            if others := [rate for other, rate in rates.items() if other != name]:
+                usual[name] += [median(others)] * len(edits)
+    return {name: fmean(rates) for name, rates in usual.items()}
 
 
 def is_edited(study: Study, answer: TurnAnswer) -> bool | None:
@@ -139,10 +161,12 @@ def _describe(
     met: Mapping[TurnAnswer, float],
     checks: Sequence[Check],
     exam: GradedExam | None,
+    edited_in: Mapping[TurnAnswer, bool],
+    others_edit_rates: Mapping[str, float],
 ) -> Annotator:
     """Compute one annotator's figures from their answers, their hidden checks and their exam."""
     close = [(answer, met[answer]) for answer in own if answer in met]
-    edits = [(answer, float(so)) for answer in own if (so := is_edited(study, answer)) is not None]
+    edits = [(answer, float(edited_in[answer])) for answer in own if answer in edited_in]
     timed = [(answer, answer.seconds) for answer in own if answer.seconds]
     late = later_half(own)
 
@@ -165,6 +189,7 @@ def _describe(
         caught=sum(caught),
         closeness={w: _mean([p for p in close if p[0].work == w]) for w in WORKS},
         edit_rate=_mean(edits),
+        others_edit_rate=others_edit_rates.get(name),
         median_seconds=median(seconds for _, seconds in timed) if timed else None,
         too_fast=_mean([(answer, bool(is_too_fast(answer))) for answer, _ in timed]),
         drift=Drift(

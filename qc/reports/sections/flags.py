@@ -1,4 +1,4 @@
-"""Flagging annotators as rubber-stamping, noisy, rushing or drifting.
+"""Flagging annotators as rubber-stamping, constant, noisy, rushing or drifting.
 
 A flag needs a gap that is both beyond chance and large enough to matter, because someone's work is
 at stake. Each flag says why it was given, for the lead to judge.
@@ -10,21 +10,22 @@ from statistics import median
 
 from scipy.special import bdtr
 
-from annotate.output.tables import Cell, Table, number
+from annotate.output.tables import Cell, Table
 from qc.reports.phrases import NAMED, Linked, listed
-from qc.reports.sections.annotators import FLAGS, NOISY, STAMPING, Annotator
+from qc.reports.sections.annotators import CONSTANT, FLAGS, NOISY, STAMPING, Annotator
 from qc.reports.sections.checks import Check
 from qc.reports.sections.confusions import corrected_interval
 from qc.reports.sections.field_figures import MeasuredField
-from qc.reports.sections.strays import Stray, find_strays
+from qc.reports.sections.standings import describe_alphas, describe_constant, describe_pattern
+from qc.reports.sections.strays import Strays, find_strays
 from schemas.estimates import Estimate, Observation, contrast
 
 _CAREFUL_CATCH_RATE = 0.7
 """The share of planted errors that a careful annotator is expected to correct."""
-_UNLIKELY = 0.01
+_UNLIKELY, _FALSE_ALARMS = 0.01, 0.05
+"""How rarely luck may explain missed errors: for one annotator, and for any of them."""
 _RARE_EDITS = 0.1
 """The share of pre-tags edited below which an annotator may be rubber-stamping."""
-_NEAR_RANDOM = 0.25
 _RUSHED_SHARE = 0.25
 """The share of too fast answers above which an annotator is flagged as rushing."""
 _CHECK_MARGIN = 0.05
@@ -58,50 +59,50 @@ def flag_annotators(
     stampers = {a.name: "; ".join(_stamping(a, annotators)) for a in annotators}
     stampers = {name: evidence for name, evidence in stampers.items() if evidence}
     strays = find_strays(fields, stampers)
-    noisy = {name: describe_stray(stray) for name, stray in strays.named.items()}
-    noisy |= _failing_checks(checks, {*stampers, *noisy})
+    unlike = {(flag.annotator, flag.kind): flag.evidence for flag in stray_flags(strays)}
+    failing = _failing_checks(checks, strays.left_out)
     flagged = []
     for annotator in annotators:
         flags = {
             STAMPING: stampers.get(annotator.name),
-            NOISY: noisy.get(annotator.name),
+            CONSTANT: unlike.get((annotator.name, CONSTANT)),
+            NOISY: unlike.get((annotator.name, NOISY), failing.get(annotator.name)),
             "rushing": _rushing(annotator),
             "drifting": "; ".join(_drifting(annotator, annotators)),
         }
         flagged.append(replace(annotator, flags={k: text for k, text in flags.items() if text}))
-    return flagged, [name for name in strays.at_odds if name not in noisy]
+    return flagged, [name for name in strays.at_odds if name not in failing]
 
 
-def describe_stray(stray: Stray) -> str:
-    """Return a phrase that says how a noisy annotator differs from the rest, with both alphas."""
-    own, others = stray.agreement.own.value or 0, stray.agreement.others.value or 0
-    lead = "answers almost at random: " if stray.agreement.own.surely_below(_NEAR_RANDOM) else ""
-    if stray.lean:
-        lead = f"scores {abs(stray.lean):.1f} {'higher' if stray.lean > 0 else 'lower'}: "
-    elif stray.mixed and not lead:
-        lead = f"mixes up “{stray.mixed[0]}” and “{stray.mixed[1]}”: "
-    return (
-        f"{lead}on {stray.field}, alpha is {number(own)} with the others, "
-        f"and {number(others)} among them"
-    )
+def stray_flags(strays: Strays) -> list[Flag]:
+    """Return a flag, with its figures, for each constant or noisy annotator that was found."""
+    flags = []
+    for name, constant in strays.constant.items():
+        alphas = describe_alphas(name, constant.stray, strays.left_out)
+        flags.append(Flag(name, None, CONSTANT, f"{describe_constant(name, constant)}: {alphas}"))
+    for name, stray in strays.noisy.items():
+        pattern = describe_pattern(name, stray, strays.left_out)
+        alphas = describe_alphas(name, stray, strays.left_out)
+        flags.append(Flag(name, None, NOISY, f"{pattern}: {alphas}" if pattern else alphas))
+    return flags
 
 
 def _stamping(own: Annotator, everyone: Sequence[Annotator]) -> Iterator[str]:
     """Yield each sign that an annotator accepts pre-tags unread: missed errors, or very
     few edits.
     """
-    if own.planted and bdtr(own.caught, own.planted, _CAREFUL_CATCH_RATE) < _UNLIKELY:
+    unlikely = min(_UNLIKELY, _FALSE_ALARMS / len(everyone))
+    if own.planted and bdtr(own.caught, own.planted, _CAREFUL_CATCH_RATE) < unlikely:
         yield f"caught {own.caught} of {own.planted} planted errors"
     # Whoever catches the planted errors reads, and may simply have had good pre-tags.
     reads = own.planted >= 3 and own.caught >= _CAREFUL_CATCH_RATE * own.planted
-    peers = [a.edit_rate.value for a in everyone if a is not own and a.edit_rate.value is not None]
-    rate = own.edit_rate
+    rate, usual = own.edit_rate, own.others_edit_rate
     rare = rate.value is not None and rate.value < _RARE_EDITS
-    if not peers or not rare or reads:
+    if usual is None or not rare or reads:
         return
-    usual = median(peers)
-    if rate.surely_below(usual * 2 / 3) or (_rushing(own) and usual >= 2 * _RARE_EDITS):
-        yield f"edited {rate.value:.0%} of the pre-tags, and the others {usual:.0%}"
+    far_fewer = corrected_interval(rate, len(everyone))[1] < usual * 2 / 3
+    if far_fewer or (_rushing(own) and usual >= 2 * _RARE_EDITS):
+        yield f"edited {rate.value:.0%} of the pre-tags, and the others in their rounds {usual:.0%}"
 
 
 def _rushing(own: Annotator) -> str | None:
@@ -112,29 +113,34 @@ def _rushing(own: Annotator) -> str | None:
 
 
 def _drifting(own: Annotator, everyone: Sequence[Annotator]) -> Iterator[str]:
-    """Yield a phrase for each of edit rate and closeness that clearly fell in an annotator's later
-    work.
+    """Yield a phrase for each of edit rate and closeness that fell in an annotator's later work.
+
+    The fall must clearly exceed the others' usual one, since later dialogues may simply differ.
     """
-    changes = {"edit rate": own.drift.edit_rate}
+    others = [each.drift for each in everyone if each is not own]
+    changes = {"edit rate": (own.drift.edit_rate, [each.edit_rate.value for each in others])}
     # One person's decline also lowers their partners' closeness, but by less.
     falls = [a.drift.closeness for a in everyone if a.drift.closeness.surely_below(-_DRIFT_MARGIN)]
     if (own.drift.closeness.value or 0) <= 0.75 * min((f.value or 0 for f in falls), default=0):
-        changes["closeness to others"] = own.drift.closeness
-    for title, change in changes.items():
-        if corrected_interval(change, len(everyone))[1] < -_DRIFT_MARGIN:
+        theirs = [each.closeness.value for each in others]
+        changes["closeness to others"] = own.drift.closeness, theirs
+    for title, (change, theirs) in changes.items():
+        usual = median([value for value in theirs if value is not None] or [0])
+        if corrected_interval(change, len(everyone))[1] < min(usual, 0) - _DRIFT_MARGIN:
             yield f"{title} fell by {_points(change)} in the second half of their work"
 
 
 def _failing_checks(checks: Sequence[Check], left_out: Collection[str]) -> dict[str, str]:
-    """Return the annotators who score clearly below the others on hidden checks, each with a
-    reason.
+    """Return the annotators who score clearly below the others on the same checks, with reasons.
 
     The worst one is taken out, and then the rest are compared again.
     """
     found: dict[str, str] = {}
     while known := [c for c in checks if c.annotator not in left_out and c.annotator not in found]:
         gaps = {
-            name: contrast([Observation(c.dialogue, c.score, c.annotator == name) for c in known])
+            name: contrast(
+                [Observation(c.dialogue, c.score, c.annotator == name, c.dialogue) for c in known]
+            )
             for name in sorted({check.annotator for check in known})
         }
         low = [
@@ -145,7 +151,7 @@ def _failing_checks(checks: Sequence[Check], left_out: Collection[str]) -> dict[
         if not low:
             break
         worst = min(low, key=lambda name: gaps[name].value or 0)
-        found[worst] = f"scores {_points(gaps[worst])} below the others on hidden checks"
+        found[worst] = f"scores {_points(gaps[worst])} below the others on the same hidden checks"
     return found
 
 

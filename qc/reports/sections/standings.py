@@ -1,0 +1,151 @@
+"""How each annotator stands beside those who are not flagged: alphas, label shares and reasons."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotate.output.phrases import counted
+from annotate.output.tables import Cell, Table, number
+from qc.reports.phrases import NAMED, Linked, listed
+from qc.reports.sections.confusions import common_pairs
+from qc.reports.sections.field_figures import MeasuredField
+from qc.reports.sections.strays import NEAR_RANDOM, Constant, Stray, panels_of, testable
+from qc.stats.peers import Alphas
+from qc.stats.ratings import Ratings
+from schemas.estimates import Floats
+
+_ONE_WAY = 0.6
+"""The share of an annotator's errors that must follow one pattern for it to be named."""
+_MOST_ANNOTATORS = 50
+"""The most annotators of a field for whom alphas are computed. Flagged ones always get theirs."""
+_LABELS_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One annotator's answers to one field, beside those of the annotators who are not flagged."""
+
+    annotator: str
+    field: str
+    alphas: Alphas | None
+    """None for an unflagged annotator in a study with very many."""
+    shares: dict[str, float]
+    """The share of the annotator's answers that hold each label, the commonest first."""
+    tested: bool
+    """Whether the annotator shares enough work, on any field, for guessing to show."""
+
+
+def standings_of(fields: Mapping[str, MeasuredField], poor: Collection[str]) -> list[Standing]:
+    """Measure every annotator on every field against those who are not `poor`."""
+    panels = panels_of(list(fields.items()))
+    tested, found = {*testable(panels, poor), *poor}, []
+    for each in panels:
+        group, few = each.panel.members(poor), len(each.panel.names) <= _MOST_ANNOTATORS
+        # The labels of a ledger's changes are annotators' own words.
+        shares = {} if each.measured.agreement.wording else _label_shares(each.measured.ratings)
+        for name in each.panel.names:
+            alphas = each.panel.alphas(name, group) if few or name in poor else None
+            found.append(Standing(name, each.field, alphas, shares.get(name, {}), name in tested))
+    return sorted(found, key=lambda standing: standing.annotator)
+
+
+def _label_shares(ratings: Ratings) -> dict[str, dict[str, float]]:
+    """Return, by rater, the share of their ratings that hold each label which they used."""
+    members = ratings.sets or [{label} for label in ratings.labels]
+    given = np.bincount(ratings.rater)
+    cells, counts = np.unique(ratings.rater * len(members) + ratings.label, return_counts=True)
+    found: dict[str, dict[str, float]] = {name: {} for name in ratings.raters}
+    for cell, count in zip(cells.tolist(), counts.tolist(), strict=True):
+        rater, label = divmod(cell, len(members))
+        own = found[ratings.raters[rater]]
+        for name in sorted(members[label]) or [ratings.labels[label]]:
+            own[name] = own.get(name, 0) + count / int(given[rater])
+    return {
+        name: dict(sorted(own.items(), key=lambda entry: -entry[1])) for name, own in found.items()
+    }
+
+
+def standing_tables(standings: Sequence[Standing]) -> Iterator[Table]:
+    """Yield the table of each annotator's alphas and label shares."""
+    rows: list[Sequence[Cell]] = []
+    for each in standings:
+        found = each.alphas
+        figures = (found.items, found.with_peers, found.among_peers) if found else (None,) * 3
+        shares = [f"{label} {share:.0%}" for label, share in each.shares.items()]
+        shown = ", ".join(shares[:_LABELS_SHOWN]) + (", …" if len(shares) > _LABELS_SHOWN else "")
+        name = Linked(each.annotator).to(annotator=each.annotator, field=each.field)
+        rows.append((name, each.field, *figures, shown or None))
+    columns = ("Annotator", "Field", "Shared items", "Alpha with", "Alpha among", "Label shares")
+    note = (
+        "The comparison group is the other annotators, without those flagged as noisy, constant or "
+        "rubber-stamping. Alpha with: over all pairs of this annotator's answer and a group "
+        "member's. Alpha among: the group's own, on this annotator's items."
+    )
+    title = "Each annotator beside the others, on the same items"
+    yield Table("standings", title, columns, rows, [note], detail=True)
+
+
+def untested_conclusions(standings: Sequence[Standing]) -> Iterator[str]:
+    """Yield a sentence on the annotators who share too little work to be judged, if any do."""
+    names = list(dict.fromkeys(each.annotator for each in standings if not each.tested))
+    if names:
+        who = listed(names, NAMED) if any(each.tested for each in standings) else "any annotator"
+        yield f"Too little work is shared among three people to tell how careful {who} was."
+
+
+def describe_constant(name: str, constant: Constant) -> str:
+    """Return a phrase with an annotator's one answer, and how often the others give it."""
+    stray = constant.stray
+    ratings, answer = stray.measured.ratings, "the same scores"
+    if not stray.measured.items:
+        own = ratings.label[ratings.rater == ratings.raters.index(name)]
+        answer = f"“{ratings.labels[np.bincount(own).argmax()]}”"
+    return (
+        f"gives {answer} in {constant.own:.0%} of answers, and those who vary in "
+        f"{constant.others:.0%}"
+    )
+
+
+def describe_pattern(name: str, stray: Stray, left_out: Collection[str]) -> str | None:
+    """Return how a noisy annotator differs, such as by scoring higher, or None if nothing shows."""
+    measured, others = stray.measured, set(left_out) - {name}
+    if measured.level in ("ordinal", "interval"):
+        misses = np.concatenate([_misses(part.without(others), name) for part in measured.parts])
+        if abs(misses.sum()) > _ONE_WAY * np.abs(misses).sum():
+            return f"scores {abs(misses.mean()):.1f} {'higher' if misses.sum() > 0 else 'lower'}"
+    elif not measured.agreement.wording:
+        ratings = measured.ratings.without(others)
+        theirs = ratings.item[ratings.rater == ratings.raters.index(name)]
+        pairs = common_pairs(stray.field, ratings.keep(np.isin(ratings.item, theirs)), 1)
+        several = len(np.unique(ratings.label)) > 2
+        if several and pairs and pairs[0].times > _ONE_WAY * pairs[0].disagreements:
+            return f"mixes up “{pairs[0].labels[0]}” and “{pairs[0].labels[1]}”"
+    alpha = stray.panel.alphas(name, stray.panel.members(left_out)).with_peers
+    return "answers almost at random" if alpha is not None and abs(alpha) < NEAR_RANDOM else None
+
+
+def describe_alphas(name: str, stray: Stray, left_out: Collection[str]) -> str:
+    """Return a phrase with an annotator's alpha with the comparison group, and the group's own."""
+    group = stray.panel.members(left_out)
+    found = stray.panel.alphas(name, group)
+    if found.with_peers is None:
+        return f"on {stray.field}"
+    text = (
+        f"on {stray.field}, alpha is {number(found.with_peers)} with the "
+        f"{counted(int(group.sum()), 'annotator')} in the comparison group"
+    )
+    if stray.same_items and found.among_peers is not None:
+        return f"{text}, and {number(found.among_peers)} among them on the same items"
+    among = stray.measured.without(left_out).coefficient().value
+    return text if among is None else f"{text}, and {number(among)} among them on all their items"
+
+
+def _misses(ratings: Ratings, name: str) -> Floats:
+    """Return, for each item that a rater shares, their score less the others' mean score."""
+    if name not in ratings.raters or ratings.positions is None:
+        return np.zeros(0)
+    own = (ratings.rater == ratings.raters.index(name)) & (ratings.size > 1)[ratings.item]
+    item, score = ratings.item[own], ratings.positions[ratings.label[own]]
+    others = ((ratings.counts @ ratings.positions)[item] - score) / (ratings.size[item] - 1)
+    return np.asarray(score - others)
