@@ -1,5 +1,6 @@
 """Turning a ratings table's cells into the arrays of numbers that the agreement statistics take."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from annotate.output.phrases import short_list
 from qc.ratings.labels import Key, LabelScale, doubt_about, found_scale, key_of, missing_keys
 from qc.ratings.layouts.cells import Cells
 from qc.ratings.sets import split_cells
+from qc.ratings.spellings import Uses, check_labels
 from qc.ratings.user_table import Coded, UserTable, printable
 from qc.stats.ratings import Ratings, compact
 from schemas.errors import InputError, Notice
@@ -39,15 +41,17 @@ class TableField:
     ratings: Ratings
     declared: bool
     """Whether the user listed the possible labels, with `--categories`."""
+    numeric: bool
+    """Whether every label is a different number."""
     _numbers: Any
     """The number that messages give each row: that in the file, or the DataFrame's index."""
     _cells: Cells
     _places: Ints
 
-    def is_scale(self, *, ordered: bool) -> bool:
-        """Tell whether near misses count: among declared numbers, or words if `ordered`."""
-        numbers = all(isinstance(key_of(label), float) for label in self.ratings.labels)
-        return self.declared and self.ratings.positions is not None and (ordered or numbers)
+    @property
+    def has_listed_words(self) -> bool:
+        """Whether the labels are words whose only order is that of `--categories`."""
+        return self.declared and self.ratings.positions is not None and not self.numeric
 
     @cached_property
     def texts(self) -> list[str] | None:
@@ -131,21 +135,27 @@ def read_labels(
     declared: LabelScale | None,
     separator: str | None,
     also: Sequence[str] = (),
+    rater: Ints | None = None,
 ) -> Labelled | None:
     """Read one field's cells as labels on a scale, or return None if no cell holds a label.
 
-    `also` lists labels that belong to the scale even if nobody used them. Raise InputError for a
-    label that is not on the `declared` scale.
+    `also` lists labels that belong to the scale even if nobody used them, and `rater` says who
+    filled each cell. Raise InputError for a label that is not on the `declared` scale or, without
+    one, for a spelling that could mean two things.
     """
     used, raw = compact(label.codes)
     texts = [label.values[n] for n in used]
     parts = split_cells(texts, separator, declared, where)
-    spellings = {key_of(printable(p)): printable(p) for each in [also, *parts[::-1]] for p in each}
+    parts = [list(map(printable, each)) for each in parts]
+    key_in = declared.key_of if declared else key_of
+    spellings = {key_in(p): p for each in [list(map(printable, also)), *parts[::-1]] for p in each}
     missing = missing_keys(set(spellings), declared)
+    if not declared:
+        check_labels(where, _uses(parts, raw, rater), missing)
     if marks := sorted(spellings[key] for key in missing if key != ""):
         reason = f"read as no rating: {short_list(marks)}. --categories can make one a label"
         table.notices.append(Notice(where, reason))
-    keys = [frozenset(key_of(printable(part)) for part in each) - missing for each in parts]
+    keys = [frozenset(map(key_in, each)) - missing for each in parts]
     # An empty list is an answer, that no label applies. An empty cell is none.
     given = np.array([bool(own) or not each for own, each in zip(keys, parts, strict=True)], bool)
     if not any(keys):
@@ -178,6 +188,18 @@ def read_labels(
     codes = np.array([number.get(own, 0) for own in chosen], dtype=np.intp)
     sets = [frozenset(scale.names[n] for n in own) for own in order]
     return Labelled(rated, codes[raw[rated]], scale, sets)
+
+
+def _uses(parts: Sequence[Sequence[str]], cell: Ints, rater: Ints | None) -> Uses:
+    """Count how often each rater gave each spelling, where `cell` holds indices into `parts`."""
+    given = cell if rater is None else rater * len(parts) + cell
+    codes, counts = np.unique(given, return_counts=True)
+    uses: dict[str, Counter[int]] = defaultdict(Counter)
+    for code, count in zip(codes.tolist(), counts.tolist(), strict=True):
+        who, index = divmod(code, len(parts))
+        for part in parts[index]:
+            uses[part][who] += count
+    return uses
 
 
 def code_field(
@@ -217,7 +239,7 @@ def code_field(
     if read.sets is not None:
         empty = frozenset() in read.sets
         ratings = ratings.as_sets(read.sets, read.scale.names, empty_allowed=empty)
-    return TableField(ratings, declared, table.frame.index, cells, places)
+    return TableField(ratings, declared, read.scale.numeric, table.frame.index, cells, places)
 
 
 def _without_repeats(

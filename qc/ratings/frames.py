@@ -15,6 +15,7 @@ from qc.ratings.files import open_table
 from qc.ratings.labels import declared_scale
 from qc.ratings.layouts.cells import Cells, rows_of
 from qc.ratings.layouts.choice import LAYOUTS, find_layout, spell_layout
+from qc.ratings.spellings import check_raters
 from qc.ratings.user_table import Coded, Columns, UserTable
 from qc.stats.agreement import Agreement, measure
 from qc.stats.ratings import compact
@@ -65,7 +66,8 @@ def agreement(
 
     Args:
         table: A DataFrame, or the path of a CSV, xlsx or JSON file.
-        categories: All labels of the scale, in order, including any that nobody used.
+        categories: All possible labels, including any that nobody used. The coefficients for
+            ordered labels take words in this order.
         raters: The names of the annotators to use. By default all are used.
         sheet: The sheet to read, if a workbook has several tables.
         layout: How to read the table: `long`, `wide`, `rater-rows`, `counts`, `cross` or
@@ -116,6 +118,7 @@ def read_ratings(
     layout = layout or find_layout(opened, raters)
     quoted = {} if layout in _NO_ITEM_ROWS else _quoted_columns(opened, raters)
     cells = LAYOUTS[layout](opened, raters)
+    check_raters(opened, cells)
     if not anonymous:
         cells = replace(cells, text=quoted.get("text"), comment=quoted.get("comment"))
     counted = np.ones(len(cells.row), dtype=bool)
@@ -128,8 +131,8 @@ def read_ratings(
     fields = {}
     for name, where, own in by_field(opened, cells.field, len(cells.row)):
         own = own[counted[own]]
-        label, row = cells.label.take(own), cells.row[own]
-        if read := read_labels(opened, where, label, row, declared, sets, cells.scale):
+        label, row, rater = cells.label.take(own), cells.row[own], cells.rater.codes[own]
+        if read := read_labels(opened, where, label, row, declared, sets, cells.scale, rater):
             fields[name] = code_field(opened, where, cells, own, read, declared=bool(declared))
     if not fields:
         raise opened.error("holds no ratings. Fill in the labels.")

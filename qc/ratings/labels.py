@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -19,13 +20,13 @@ MAX_LABELS = 1_000
 MISSING = frozenset(
     {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"}
 )
-"""The cell texts, in lower case, that mean that no rating was given."""
+"""The cell texts, in lower case, that may mean that no rating was given."""
 _NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|\.\d+)(e[+-]?\d{1,2})?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _MEMBER = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^,;\s][^,;]*)""")
 _WRAPPERS = ("choices", "rating", "number")
 """The JSON keys under which Label Studio's exports hold an answer's value."""
-SEPARATORS = ";|,+\n"
+SEPARATORS = ";|,+\n#/&、\N{FULLWIDTH COMMA}\N{FULLWIDTH SEMICOLON}"
 _SEPARATOR = re.compile(f"[{SEPARATORS}]")
 
 Key = float | str
@@ -39,6 +40,18 @@ class LabelScale:
     keys: tuple[Key, ...]
     names: tuple[str, ...]
     positions: Floats | None
+    told_apart: frozenset[Key] = frozenset()
+    """The keys that several declared labels share, as Q and q do. Their exact spelling counts."""
+
+    @property
+    def numeric(self) -> bool:
+        """Whether every label is a different number."""
+        return all(isinstance(key, float) for key in self.keys)
+
+    def key_of(self, text: str) -> Key:
+        """Return the form in which a cell's label is compared with this scale's."""
+        key = key_of(text)
+        return exact_spelling(text) if key in self.told_apart else key
 
 
 def cell_text(value: object) -> str:
@@ -80,7 +93,8 @@ def loose_keys(text: str) -> list[Key]:
     counted by it.
     """
     if (parts := members(text)) is None:
-        parts = [text] if isinstance(key_of(text), float) else _SEPARATOR.split(text)
+        whole = isinstance(key_of(text), float) or key_of(text) in MISSING
+        parts = [text] if whole else _SEPARATOR.split(text)
     return list(map(key_of, parts or [text]))
 
 
@@ -96,6 +110,11 @@ def key_of(cell: object) -> Key:
     return text if text in MISSING else text.rstrip(".") or text
 
 
+def exact_spelling(cell: object) -> str:
+    """Return a label as it is written, but for its spacing and the width of its characters."""
+    return " ".join(unicodedata.normalize("NFKC", as_text(cell)).split())
+
+
 def missing_keys(keys: set[Key], declared: LabelScale | None) -> set[Key]:
     """Return those of a field's values that mean "no rating", such as `n/a`.
 
@@ -109,19 +128,20 @@ def missing_keys(keys: set[Key], declared: LabelScale | None) -> set[Key]:
 
 
 def declared_scale(categories: Sequence[object]) -> LabelScale:
-    """Return the ordered scale that `--categories` lists.
+    """Return the scale that `--categories` lists.
 
-    Numbers are placed at their values, and words at equal steps in the order given.
+    Numbers are placed at their values, and words at equal steps in the order given. Labels that
+    would otherwise be one, such as 2.1 and 2.10, are words that must be spelled exactly.
     """
-    keys = tuple(map(key_of, categories))
+    shared = frozenset(key for key, count in Counter(map(key_of, categories)).items() if count > 1)
+    keys = tuple(exact_spelling(c) if key_of(c) in shared else key_of(c) for c in categories)
     if "" in keys or len(set(keys)) < len(keys) or not 2 <= len(keys) <= MAX_LABELS:
         raise InputError(
-            f"--categories needs 2 to {MAX_LABELS:,} different labels in the order of the scale, "
-            "such as low,medium,high."
+            f"--categories needs 2 to {MAX_LABELS:,} different labels, such as low,medium,high."
         )
     numeric = all(isinstance(key, float) for key in keys)
     positions = np.array(keys if numeric else range(len(keys)), dtype=float)
-    return LabelScale(keys, tuple(map(as_text, categories)), positions)
+    return LabelScale(keys, tuple(map(as_text, categories)), positions, shared)
 
 
 def found_scale(spellings: dict[Key, str], where: str) -> LabelScale:
@@ -136,9 +156,15 @@ def found_scale(spellings: dict[Key, str], where: str) -> LabelScale:
         )
     numbers = sorted(key for key in spellings if isinstance(key, float))
     words = sorted(key for key in spellings if isinstance(key, str))
-    names = (*map(as_text, numbers), *(spellings[word] for word in words))
+    names = tuple(_name(key, spellings[key]) for key in (*numbers, *words))
     positions = np.arange(len(names), dtype=float) if len(names) <= 2 else None
     return LabelScale((*numbers, *words), names, positions if words else np.array(numbers))
+
+
+def _name(key: Key, spelling: str) -> str:
+    """Return a label's name. A number is written plainly, unless it may be a code such as 2.10."""
+    plain = isinstance(key, float) and (key.is_integer() or not spelling.endswith("0"))
+    return as_text(key) if plain else spelling
 
 
 def doubt_about(scale: LabelScale) -> str | None:

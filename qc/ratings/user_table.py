@@ -24,6 +24,7 @@ Columns = Mapping[str, str]
 Mask = NDArray[np.bool_]
 
 _SUMMARIES = {"total", "totals", "sum", "mean", "average", "count", "grand total"}
+_WHOLE_NUMBER = re.compile(r"^(-?\d+)\.0$")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 # The joiners U+200C and U+200D are part of some languages' spelling, so they stay.
 _UNSEEN = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ufffe\uffff]")
@@ -146,10 +147,11 @@ class UserTable(ColumnMap):
     def names(self, position: int, *, fold: bool = False) -> Coded:
         """Return a column of names, coded in sorted order.
 
-        With `fold`, names that differ only in letter case or spacing count as one.
+        An id such as 3.0 is 3, as it was before a spreadsheet or pandas saved it. With `fold`,
+        names that differ only in letter case or spacing count as one.
         """
         raw = self.coded(position)
-        values = list(map(printable, raw.values))
+        values = [_WHOLE_NUMBER.sub(r"\1", printable(value)) for value in raw.values]
         keys = [unicodedata.normalize("NFKC", value) for value in values]
         keys = list(map(normalise, keys)) if fold else keys
         spelled = dict(zip(reversed(keys), reversed(values), strict=True))
@@ -170,10 +172,7 @@ class UserTable(ColumnMap):
 
     def stacked(self, columns: Sequence[int], rows: Ints) -> Coded:
         """Return several columns' cells in these rows as one long column, column after column."""
-        parts = [self.coded(position).take(rows) for position in columns]
-        starts = np.cumsum([0, *(len(part.values) for part in parts)])
-        codes = [part.codes + start for part, start in zip(parts, starts, strict=False)]
-        return Coded(np.concatenate(codes), [value for part in parts for value in part.values])
+        return chained([self.coded(position).take(rows) for position in columns])
 
     @cached_property
     def summaries(self) -> list[int]:
@@ -196,6 +195,13 @@ class UserTable(ColumnMap):
             if notice not in self.notices:
                 self.notices.append(notice)
         return np.flatnonzero(keep)
+
+
+def chained(parts: Sequence[Coded]) -> Coded:
+    """Return several coded columns as one long column, one after the other."""
+    starts = np.cumsum([0, *(len(part.values) for part in parts)])
+    codes = [part.codes + start for part, start in zip(parts, starts, strict=False)]
+    return Coded(np.concatenate(codes), [value for part in parts for value in part.values])
 
 
 def joined(parts: Sequence[Coded]) -> Coded:

@@ -89,7 +89,7 @@ def report(
         if ordered and not categories:
             raise InputError("--ordered needs the order. Add it, as in --categories low,mid,high.")
         from qc.ratings.frames import read_ratings
-        from qc.reports.table_report import measure_table
+        from qc.reports.table_report import measure_table, with_every_coefficient
 
         def read_table(anonymous: bool) -> _ReportWithTurns:
             read = read_ratings(
@@ -108,7 +108,8 @@ def report(
                 "a table" if anonymous else source, read, len({*exclude}), ordered=ordered
             )
             steps = partial(table_steps, exclude=exclude, anonymous=anonymous)
-            return _finish(basis, min_ac1, steps, anonymous)
+            made, turns = _finish(basis, min_ac1, steps, anonymous)
+            return with_every_coefficient(made, read), turns
 
         return _make_and_write(read_table, anonymous, outputs)
     if categories or ordered or raters or sheet or layout or columns or sets:

@@ -1,15 +1,19 @@
 """Computing the report's figures for a ratings table."""
 
+from dataclasses import replace
 from functools import partial
 
+from qc.ratings.codes import TableField
 from qc.ratings.frames import RatingsTable
-from qc.reports.contents import ReportBasis, report_with_fields
+from qc.reports.contents import Report, ReportBasis, report_with_fields
 from qc.reports.listed_turns import table_turns
 from qc.reports.sections.confusions import MixUp, common_pairs
 from qc.reports.sections.disagreements import MIX_UPS_SHOWN
-from qc.reports.sections.field_figures import figures_of, measured
+from qc.reports.sections.field_figures import MeasuredField, figures_of, measured
 from qc.reports.sections.flags import stray_flags
 from qc.reports.sections.strays import find_strays
+from qc.stats.agreement import measure
+from qc.stats.coefficients import TITLES
 
 
 def measure_table(
@@ -19,10 +23,7 @@ def measure_table(
 
     Declared numbers count as a scale. Declared words do so only if `ordered` is set.
     """
-    fields = {
-        name: measured(own.ratings, ordered=own.is_scale(ordered=ordered)).confirmed()
-        for name, own in table.fields.items()
-    }
+    fields = {name: _measure(own, ordered).confirmed() for name, own in table.fields.items()}
     strays = find_strays(list(fields.items()))
     mix_ups: list[MixUp] = []
     for name, own in fields.items():
@@ -40,3 +41,22 @@ def measure_table(
     )
     field_figures = {name: figures_of(name, own, strays.left_out) for name, own in fields.items()}
     return ReportBasis(report, field_figures, strays.at_odds, partial(table_turns, table))
+
+
+def _measure(field: TableField, ordered: bool) -> MeasuredField:
+    """Measure a field, so that the order of listed words has no effect unless it is `ordered`."""
+    ratings = field.ratings
+    if field.has_listed_words and not ordered:
+        return measured(replace(ratings, positions=None))
+    return measured(ratings, ordered=field.declared and ratings.positions is not None)
+
+
+def with_every_coefficient(report: Report, table: RatingsTable) -> Report:
+    """Add the coefficients that take listed words in their order, once the verdict is written."""
+    fields = dict(report.fields)
+    for name, field in table.fields.items():
+        if field.has_listed_words and fields[name].headline.endswith("nominal"):
+            in_order = measure(field.ratings)
+            lacking = [key for key in TITLES if getattr(fields[name], key).value is None]
+            fields[name] = replace(fields[name], **{key: getattr(in_order, key) for key in lacking})
+    return replace(report, fields=fields)

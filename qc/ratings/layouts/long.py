@@ -8,7 +8,8 @@ from qc.ratings.columns import ROLES, is_remark
 from qc.ratings.files import ANSWERS
 from qc.ratings.labels import members
 from qc.ratings.layouts.cells import KEYS, Cells, by_column, keyed, role_columns, rows_of, tiled
-from qc.ratings.user_table import UserTable, column_option, joined
+from qc.ratings.layouts.option_columns import chosen_options, option_groups
+from qc.ratings.user_table import Coded, UserTable, chained, column_option, joined
 from schemas.errors import Notice
 from schemas.estimates import Ints
 
@@ -129,9 +130,18 @@ def _cells(
     rows = table.rows_with(labels, annotator) if rows is None else rows
     rater = table.key(annotator, "annotator", rows, fold=True)
     wanted = rows_of(table, rater, raters)
-    rows, times = rows[wanted], len(labels)
+    rows = rows[wanted]
+    groups = option_groups(table, labels, rows)
+    ticked = {position for columns in groups.values() for position in columns}
+    plain = [position for position in labels if position not in ticked]
+    answers = [table.coded(position).take(rows) for position in plain]
+    answers += [chosen_options(table, columns, rows) for columns in groups.values()]
+    times = len(answers)
     item, dialogue, field = (tiled(keyed(table, r, rows), times) for r in KEYS)
     if times > 1:
-        field = joined([*filter(None, [field]), by_column(table, labels, rows)])
+        titles = by_column(table, plain, rows).values
+        titles += [f"{name} (ticked)" if name in titles else name for name in groups]
+        question = Coded(np.repeat(np.arange(times), len(rows)), titles)
+        field = joined([*filter(None, [field]), question])
     everyone = rater.take(np.tile(wanted, times))
-    return Cells(np.tile(rows, times), everyone, table.stacked(labels, rows), item, dialogue, field)
+    return Cells(np.tile(rows, times), everyone, chained(answers), item, dialogue, field)

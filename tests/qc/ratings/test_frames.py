@@ -99,7 +99,8 @@ def test_words_have_no_order_until_it_is_declared(tmp_path):
 
 def test_none_is_a_label_among_words_and_a_declared_marker_is_one_too(tmp_path):
     text = "item,a,b\n1,none,None\n2,some,NA\n"
-    assert list(read(tmp_path, text).fields["label"].shares) == ["none", "some"]
+    plain = read(tmp_path, text.replace("NA", ""))
+    assert list(plain.fields["label"].shares) == ["none", "some"]
     assert read(tmp_path, text, categories=["none", "some", "NA"]).fields["label"].ratings == 4
 
 
