@@ -19,7 +19,7 @@ from qc.ratings.frames import read_ratings
 from qc.reports.sections.field_figures import measured
 from qc.reports.sections.strays import find_strays
 
-DESIGNS = ("all rate all", "calibration", "three each", "two each", "hard share")
+DESIGNS = ("all rate all", "calibration", "three each", "two each", "hard share", "tiny")
 FAULTS = ("none", "guesser", "half guesser", "swapper", "constant", "several")
 
 
@@ -37,6 +37,7 @@ def draw(design: str, fault: str, seed: int) -> Planted:
     size, items = int(chance.integers(3, 6)), int(chance.integers(100, 301))
     if design in ("three each", "two each"):
         items = max(items, people * 50)
+    items = int(chance.integers(20, 41)) if design == "tiny" else items
     shares = chance.dirichlet([5] * size)
     dialogue = np.arange(items) // 5
     hardness = chance.uniform(0.3, 1.7, items)[dialogue]
@@ -47,12 +48,14 @@ def draw(design: str, fault: str, seed: int) -> Planted:
     elif design == "hard share":
         hardness[: items // 2] += 2
         given[items // 2 :, people // 2 :] = False
-    elif design != "all rate all":
+    elif design in ("three each", "two each"):
         order = chance.random((items, people)).argsort(axis=1)[dialogue]
         given = order < (3 if design == "three each" else 2)
     truth = chance.choice(size, (items, 1), p=shares)
     guesses = chance.choice(size, given.shape, p=shares)
     slips = chance.uniform(0.04, 0.1, people) * hardness[:, None]
+    if design == "tiny":  # A person may also misread a whole dialogue.
+        slips = slips * 2 * chance.exponential(size=given.shape)[dialogue]
     labels = np.where(chance.random(given.shape) < slips, guesses, truth)
     count = {"none": 0, "several": max(2, people // 4)}.get(fault, 1)
     faulty = chance.choice(people, count, replace=False)

@@ -178,9 +178,11 @@ class Panel:
             left_out = (total[owner] - sums) / (count[owner] - counts)
             centre = sum_by(owner, left_out, size) / units
             variance = sum_by(owner, (left_out - centre[owner]) ** 2, size) * (units - 1) / units
-            items = count / len(self.parts)
-            # Answers that never vary still leave the doubt of one item.
-            return Means(total / count, np.maximum(np.sqrt(variance), 1 / items), items, units)
+            mean, items = total / count, count / len(self.parts)
+            squares = sum_by(self.rater[used], values[used] ** 2, size)
+            # A few dialogues can be alike by luck, so single ratings set a floor on the doubt.
+            floor = np.maximum((squares / count - mean**2) / count, 1 / items**2)
+            return Means(mean, np.sqrt(np.maximum(variance, floor)), items, units)
 
     def alphas(self, name: str, group: Mask) -> Alphas:
         """Return Krippendorff's alpha between a rater and their peers, and among the peers."""

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from qc.reports.sections.field_figures import BLIND, PREFILLED, MeasuredField
 from qc.reports.sections.reliability import BAR
@@ -36,6 +36,8 @@ _CONSTANT = 0.05
 """The largest share of other answers that someone who gives one answer throughout may have."""
 _VARIED, _VARIED_ALONE = 0.1, 0.25
 """The share of other answers that the others must give, if they confirm each other and if not."""
+_VARIED_OUTNUMBERED = 0.5
+"""The same share where they do not confirm each other, and more people give one answer."""
 _TIMES_AS_VARIED = 5
 
 
@@ -136,9 +138,13 @@ def testable(panels: Sequence[Stray], left_out: Collection[str]) -> set[str]:
 
 
 def _margin(means: Means, tests: int) -> Floats:
-    """Return each mean's one-sided margin of error as one of `tests` tests (Bonferroni), or NaN."""
+    """Return each mean's one-sided margin of error as one of `tests` tests, or NaN.
+
+    It is the 95% margin, widened by Bonferroni's factor as in `corrected_interval`.
+    """
     degrees = np.where(means.items >= _LEAST_ITEMS, means.dialogues - 1, np.nan)
-    return np.asarray(means.se * stdtrit(degrees, 1 - _FALSE_ALARMS / tests))
+    widened = ndtri(_FALSE_ALARMS / tests) / ndtri(0.025)
+    return np.asarray(means.se * stdtrit(degrees, 0.975) * widened)
 
 
 def _constant_answerers(
@@ -163,11 +169,12 @@ def _constant_answerers(
         return
     other, theirs, shared = panel.departures(varying)
     own, others, gap = (panel.means(each, shared) for each in (other, theirs, theirs - other))
-    least = np.maximum(
-        _VARIED_ALONE if np.isnan(agreement) else _VARIED, _TIMES_AS_VARIED * own.value
-    )
+    varied = _VARIED
+    if np.isnan(agreement):
+        varied = _VARIED_OUTNUMBERED if steady.sum() > varying.sum() else _VARIED_ALONE
+    least = np.maximum(varied, _TIMES_AS_VARIED * own.value)
     sure = (gap.value > _margin(gap, tests)) & (gap.items >= _LEAST_CONSTANT_ITEMS)
-    for code in np.flatnonzero(steady & sure & (others.value >= least)):
+    for code in np.flatnonzero(steady & sure & (others.value > least)):
         yield panel.names[code], Constant(field, 1 - own.value[code], 1 - others.value[code])
 
 

@@ -43,7 +43,9 @@ def test_answers_faster_than_reading_are_rushing(study, folder):
 
 def test_two_annotators_who_differ_cannot_show_which_is_noisy(study, folder):
     study.add_dialogues("persuasion", [3] * 10)
-    study.correct({ANA: lambda _: blind(0), BEN: lambda t: blind(number(t) % 3 - 1)}, blind=1)
+    study.correct(
+        {ANA: lambda t: blind(number(t) % 2), BEN: lambda t: blind(number(t) % 3 - 1)}, blind=1
+    )
     assert [person.flags for person in people(folder).values()] == [{}, {}]
 
 
