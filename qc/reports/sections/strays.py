@@ -122,7 +122,7 @@ def find_strays(
         noisy = _confirmed(panels, gone, noisy.keys() - camps, tests)
     gone |= noisy.keys()
     at_odds = {name for each in panels for name in _at_odds(each.panel, gone, tests)}
-    at_odds |= {name for each in panels if camps & {*each.panel.names} for name in each.panel.names}
+    at_odds |= camps
     found = {name: test.stray for name, test in sorted(noisy.items())}
     return Strays(constant, found, sorted(at_odds - gone), frozenset(gone))
 

@@ -75,3 +75,21 @@ def test_a_model_as_good_as_the_annotators_passes_and_a_constant_does_not(study,
     found = qc.report(workspace=folder).schemes["persuasion"].replacement
     assert (found["desire"].test.passed, found["desire"].constant.passed) == (True, False)
     assert found["beliefs"].test.passed is False  # The drafts close a concern that all keep open.
+
+
+def test_editing_little_in_a_round_with_good_pretags_is_no_rubber_stamping(study, folder):
+    study.add_dialogues("persuasion", [3] * 20)
+    study.correct({ANA: lambda _: {"strategy": ["Task Inquiry"]}}, round_name="rough", limit=10)
+    study.correct({BEN: {}, CAI: {}}, round_name="smooth", limit=10)
+    found = people(folder)
+    assert (found[ANA].edit_rate.value, found[BEN].edit_rate.value) == (1, 0)
+    assert (found[BEN].others_edit_rate, found[BEN].flags, found[CAI].flags) == (0, {}, {})
+
+
+def test_a_fall_in_everyones_edits_is_nobodys_drift(study, folder):
+    study.add_dialogues("persuasion", [3] * 20)
+    fix = {"strategy": ["Task Inquiry"]}
+    study.correct(dict.fromkeys((ANA, BEN), lambda task: fix if number(task) < 10 else {}))
+    found = people(folder)
+    assert found[ANA].drift.edit_rate.value == -1
+    assert found[ANA].flags == found[BEN].flags == {}
