@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from schemas.estimates import Estimate
 
@@ -33,6 +33,23 @@ class Table:
     """Whether the table appears only on the page and in files, and not in the terminal."""
     plotted: int | None = None
     """The index of the column whose intervals the HTML page draws as bars, or None."""
+    bar: float | None = None
+    """The value that the plotted intervals must clear, which the page marks, or None."""
+
+
+def without_empty_columns(table: Table) -> Table:
+    """Return a table without the columns in which no row has anything to show."""
+    kept = [
+        n for n in range(len(table.columns)) if any(row[n] not in (None, "") for row in table.rows)
+    ]
+    if not kept:
+        return table
+    return replace(
+        table,
+        columns=[table.columns[n] for n in kept],
+        rows=[[row[n] for n in kept] for row in table.rows],
+        plotted=kept.index(table.plotted) if table.plotted in kept else None,
+    )
 
 
 def text_of(cell: Cell) -> str:

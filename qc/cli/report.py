@@ -76,6 +76,9 @@ def report(
     epsilon: Annotated[
         float, typer.Option(help="The model's head start in the alternative annotator test.")
     ] = 0.1,
+    full: Annotated[
+        bool, typer.Option("--full", help="Print every conclusion, the main tables and all advice.")
+    ] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
@@ -104,21 +107,55 @@ def report(
         disagreements=disagreements,
     )
     print_notices("Warning", result.warnings)
-    emit(result, as_json, _render)
+    emit(result, as_json, lambda result: _render(result, full))
     if not as_json:
         for target in filter(None, (html, tables, disagreements)):
             say(f"Wrote {target}.")
     raise typer.Exit(1 if result.gate and not result.gate.passed else 0)
 
 
-def _render(result: "Report") -> None:
-    """Print a report's conclusions, main tables and next steps."""
+def _render(result: "Report", full: bool) -> None:
+    """Print a report's first sentence, and then its summary or, if `full`, all the rest."""
     from qc.reports.phrases import SIMULATED
-    from qc.reports.study_tables import all_tables
 
     if result.simulated:
         say(SIMULATED, "bold yellow")
     out.print(plain(result.verdict[0]), style="bold")
+    if full:
+        _print_all(result)
+    else:
+        _print_summary(result)
+    if result.simulated and full:
+        say(SIMULATED, "bold yellow")
+
+
+def _print_summary(result: "Report") -> None:
+    """Print the findings on labels, a row for each field, the people to look at and a next step."""
+    from qc.reports.agreement_tables import summary_table
+
+    for line in result.summary.findings:
+        if line != result.verdict[0]:
+            print_item("-", line)
+    if result.layout != "workspace":
+        out.print(plain(_found(result)), style="dim")
+    if result.summary.reasons:
+        print_table(summary_table(result))
+    if result.summary.people:
+        say("\nPeople to look at", "bold")
+    for line in result.summary.people:
+        print_item("-", line)
+    if result.next_steps:
+        say("\nWhat to do next", "bold")
+        print_item("-", result.next_steps[0])
+    later = result.next_steps[1:]
+    steps = f"{counted(len(later), 'more step')}, " if later else ""
+    say(f"\nFor {steps}the tables and every finding, add --full or --html FILE.", "dim")
+
+
+def _print_all(result: "Report") -> None:
+    """Print a report's other conclusions, its main tables and all of its next steps."""
+    from qc.reports.study_tables import all_tables
+
     for line in result.verdict[1:]:
         print_item("-", line)
     if result.layout != "workspace":
@@ -132,8 +169,6 @@ def _render(result: "Report") -> None:
         say("\nWhat to do next", "bold")
     for number, step in enumerate(result.next_steps, 1):
         print_item(f"{number}.", step)
-    if result.simulated:
-        say(SIMULATED, "bold yellow")
 
 
 def _found(result: "Report") -> str:

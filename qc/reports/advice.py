@@ -8,7 +8,7 @@ from qc.reports.contents import ReportBasis
 from qc.reports.phrases import NAMED, listed
 from qc.reports.sections import reliability
 from qc.reports.sections.comparison_results import comparison_steps
-from qc.reports.sections.field_figures import PREFILLED
+from qc.reports.sections.field_figures import PREFILLED, has_numbers
 from qc.reports.sections.reliability import UNRELIABLE, Reason
 
 Command = Callable[..., str]
@@ -28,8 +28,8 @@ def table_steps(basis: ReportBasis, exclude: Sequence[str], anonymous: bool) -> 
         steps.append(f"If the numbers of {ordered} are a scale, give it in order in --categories.")
     if words := [name for name in basis.reasons if _may_be_a_scale(basis, name)]:
         steps.append(
-            f"If the words of {listed(words, NAMED)} are a scale, give it in order in "
-            "--categories, so that near misses count."
+            f"If the words of {listed(words, NAMED)} are a scale, give it in order with "
+            "`--categories A,B,C --ordered`, so that near misses count."
         )
     if more := _fields_with(basis, *_MORE_NEEDED):
         steps.append(f"Have more items rated by two or more people, to settle {more}.")
@@ -90,7 +90,12 @@ def _cause(basis: ReportBasis, name: str) -> Reason:
     reason, rest = basis.reasons[name], basis.field_figures[name].without_flagged
     if reason is Reason.NEAR_THE_BAR and rest and rest.work != PREFILLED:
         reason = Reason.AGREED if reliability.by_agreement(rest) is Reason.AGREED else reason
-    pooled = reason in (Reason.CHANCE, Reason.TOO_LOW, Reason.NEAR_THE_BAR)
+    pooled = reason in (
+        Reason.CHANCE,
+        Reason.TOO_LOW,
+        Reason.LABEL_NEAR_CHANCE,
+        Reason.NEAR_THE_BAR,
+    )
     return (
         Reason.UNEVEN if pooled and reliability.has_improved(basis.field_figures[name]) else reason
     )
@@ -100,8 +105,9 @@ def _may_be_a_scale(basis: ReportBasis, name: str) -> bool:
     """Tell whether a field's agreement is lowish and its labels were measured as having
     no order.
     """
-    found = basis.report.fields[name]
-    unordered = found.krippendorff_alpha_ordinal.value is None and not found.parts
+    found, field_figures = basis.report.fields[name], basis.field_figures[name]
+    words = len(found.shares) > 2 and not has_numbers(found)
+    unordered = found.headline.endswith("nominal") and words and not field_figures.near_chance
     return unordered and _cause(basis, name) in (Reason.NEAR_THE_BAR, Reason.TOO_LOW)
 
 
@@ -113,12 +119,20 @@ def _is_labelled(basis: ReportBasis, name: str) -> bool:
 def _about_labels(basis: ReportBasis) -> Iterator[str]:
     """Yield advice on low agreement: definitions to rewrite, and disagreements to go through.
 
-    A definition is blamed only where one pair of labels is clearly confused.
+    A definition is blamed only where a label is near chance, or a pair is clearly confused.
     """
     unexplained: dict[Reason, list[str]] = {Reason.CHANCE: [], Reason.TOO_LOW: []}
     rewrites = []
     for name, field_figures in basis.field_figures.items():
         reason, rest = _cause(basis, name), field_figures.without_flagged
+        paired = {label for pair in field_figures.confused for label in pair.labels}
+        alone = [each for each in field_figures.near_chance if each.label not in paired]
+        if alone and not reliability.has_improved(field_figures):
+            rewrites.append(
+                f"Rewrite the definition{'s' if len(alone) > 1 else ''} of "
+                f"{reliability.quoted(alone)} in {name}: people do not agree on where "
+                f"{'they apply' if len(alone) > 1 else 'it applies'}."
+            )
         rewrites += [
             f"Rewrite the definitions of “{pair.labels[0]}” and “{pair.labels[1]}” in {name}, or "
             f"merge them: they are mixed up in {pair.times:,} of {pair.disagreements:,} "
@@ -126,7 +140,7 @@ def _about_labels(basis: ReportBasis) -> Iterator[str]:
             for pair in field_figures.confused
             if not reliability.has_improved(field_figures)
         ]
-        if reason in unexplained and not field_figures.confused:
+        if reason in unexplained and not (field_figures.confused or alone):
             unexplained.get(reliability.by_agreement(rest) if rest else reason, []).append(name)
     yield from rewrites[:NAMED]
     if names := unexplained[Reason.CHANCE]:

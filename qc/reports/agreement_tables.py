@@ -6,10 +6,10 @@ from annotate.output.tables import Cell, Table
 from qc.reports.contents import Report
 from qc.reports.phrases import SHORT, Linked
 from qc.reports.sections.field_figures import RATING, WORK_TITLES
-from qc.reports.sections.reliability import BAR
+from qc.reports.sections.reliability import BAR, has_sets
+from qc.reports.sections.weak_labels import label_alpha
 from qc.stats.agreement import Agreement
 from qc.stats.coefficients import TITLES
-from schemas.estimates import Estimate
 
 _WORDING = {
     "edited": "share of drafts edited",
@@ -37,13 +37,13 @@ def agreement_tables(report: Report) -> Iterator[Table]:
         yield from _table(report.fields)
     yield _parts([(name, each) for name, each in works if each.work == report.fields[name].work])
     rows: list[Sequence[Cell]] = [
-        (name, _work(each), TITLES[key], found, found.se_ratio or found.se)
+        (name, _work(each), TITLES[key], found, found.se)
         for name, each in works
         for key in TITLES
-        if (found := each.coefficient(key)).value is not None
+        if (found := each.shown(key)).value is not None
     ]
     columns = ("Field", "Work", "Coefficient", "Value", "SE")
-    yield Table("coefficients", "Every coefficient", columns, rows, detail=True)
+    yield Table("coefficients", "Every coefficient", columns, rows, _basis(works), detail=True)
     rows = [
         (name, work, p.first, p.second, p.items, p.percent.value, p.gwet_ac1, p.cohen_kappa)
         for name, pairs in report.pairs.items()
@@ -52,6 +52,21 @@ def agreement_tables(report: Report) -> Iterator[Table]:
     ]
     names = ("Field", "Work", "Annotator", "With", "Items", "Agree", "AC1", "Cohen's kappa")
     yield Table("pairs", "Annotator pairs", names, rows, detail=True)
+
+
+def _basis(fields: Sequence[tuple[str, Agreement]]) -> list[str]:
+    """Return notes on how percent agreement is averaged, and on singly rated items if any."""
+    notes = [
+        "Percent agreement is the share of an item's pairs of ratings that agree, "
+        "averaged over items."
+    ]
+    if any(each.on_shared_items for _, each in fields):
+        notes.append(
+            "Every figure is of the items with two or more ratings. Gwet's formulas for AC1, AC2 "
+            "and Fleiss' and Conger's kappa also count singly rated items; --json has those values "
+            "under the coefficients' own keys, and these under on_shared_items."
+        )
+    return notes
 
 
 def _work(agreement: Agreement) -> str:
@@ -72,8 +87,8 @@ def _workspace(
             _work(each) + ("*" if each.work == headlines[name].work else ""),
             each.shared_items,
             each.percent.value,
-            None if each.headline.endswith("interval") else each.gwet_ac1.value,
-            each.fleiss_kappa.value,
+            None if each.headline.endswith("interval") else each.shown("gwet_ac1").value,
+            each.shown("fleiss_kappa").value,
             _short(each.headline),
             each.coefficient(),
         )
@@ -82,13 +97,16 @@ def _workspace(
     notes = [
         "* The figure to quote. Turns are those with two or more labels. "
         "Brackets are 95% intervals. "
-        f"The bar is {BAR}."
+        f"The bar is {BAR}.",
+        *_basis(labels),
     ]
     for name, each in labels:
         if each.work == headlines[name].work:
             notes.append(f"{name}: on {each.measured}.{_shares(each)} {each.skew or ''}".strip())
     columns = ("Field", "Work", "Turns", "Agree", "AC1", "Kappa", "Headline", "Value")
-    yield Table("agreement", "Agreement between annotators", columns, rows, notes, plotted=7)
+    yield Table(
+        "agreement", "Agreement between annotators", columns, rows, notes, plotted=7, bar=BAR
+    )
     rows = [
         (name, _work(each), each.items, _WORDING[key], value)
         for name, each in works
@@ -114,7 +132,7 @@ def _stages(report: Report) -> Table:
     ]
     columns = ("Field", "Work", "Round", "Turns", "Headline", "Value")
     return Table(
-        "rounds", "Agreement by round", columns, rows, (), len(rows) > _MOST_IN_TERMINAL, 5
+        "rounds", "Agreement by round", columns, rows, (), len(rows) > _MOST_IN_TERMINAL, 5, BAR
     )
 
 
@@ -124,12 +142,16 @@ def _parts(fields: Sequence[tuple[str, Agreement]]) -> Table:
         (
             name,
             _work(each),
-            Linked(label).to(field=name, label=None if each.wording else label, show="differing"),
+            Linked(label).to(
+                field=name, label=None if each.wording else label, work=each.work, show="differing"
+            )
+            if part.percent.value not in (None, 1)
+            else label,
             1 - next(iter(part.shares.values())),
             part.shared_items,
             part.percent.value,
-            part.gwet_ac1,
-            _alpha(part),
+            part.shown("gwet_ac1"),
+            label_alpha(part),
         )
         for name, each in fields
         for label, part in each.parts.items()
@@ -138,13 +160,9 @@ def _parts(fields: Sequence[tuple[str, Agreement]]) -> Table:
     note = "Labels that nobody gave are left out. For a rare label AC1 is always high; read alpha."
     note += " A value without an interval rests on a single dialogue."
     columns = ("Field", "Work", "Label", "Given", "Items", "Agree", "AC1", "Alpha")
-    return Table("labels", "Agreement by label", columns, rows, [note], detail=True, plotted=7)
-
-
-def _alpha(part: Agreement) -> Estimate:
-    """Return the ordinal alpha of a scale's item, or the nominal alpha of any other label."""
-    ordinal = part.headline == "krippendorff_alpha_ordinal"
-    return part.krippendorff_alpha_ordinal if ordinal else part.krippendorff_alpha_nominal
+    return Table(
+        "labels", "Agreement by label", columns, rows, [note], detail=True, plotted=7, bar=BAR
+    )
 
 
 def _shares(agreement: Agreement, most: int = 10) -> str:
@@ -153,7 +171,8 @@ def _shares(agreement: Agreement, most: int = 10) -> str:
     Return "" for a workspace's field whose labels have rows of their own in the table by label.
     """
     shares = list(agreement.shares.items())
-    if not shares or (agreement.parts and agreement.work):
+    in_parts = has_sets(agreement) or agreement.wording or agreement.headline.endswith("interval")
+    if not shares or (in_parts and agreement.work):
         return ""
     if len(shares) > most:
         shares = sorted(shares, key=lambda entry: -entry[1])[:most]
@@ -169,23 +188,24 @@ def _table(fields: Mapping[str, Agreement]) -> Iterator[Table]:
         rows: list[Sequence[Cell]] = [
             (
                 Linked(name).to(field=name, show="differing"),
-                f.items,
+                f.shared_items,
                 f.raters,
                 f.percent.value,
-                f.gwet_ac1.value,
-                f.fleiss_kappa.value,
+                f.shown("gwet_ac1").value,
+                f.shown("fleiss_kappa").value,
                 _short(f.headline),
                 f.coefficient(),
             )
             for name, f in fields.items()
         ]
         notes = [f"{name}:{_shares(f)} {f.skew or ''}".strip() for name, f in fields.items()]
-        columns = ("Field", "Items", "Raters", "Agree", "AC1", "Kappa", "Headline", "Value")
-        yield Table("agreement", "Agreement", columns, rows, notes, plotted=7)
+        notes += _basis([*fields.items()])
+        columns = ("Field", "Shared items", "Raters", "Agree", "AC1", "Kappa", "Headline", "Value")
+        yield Table("agreement", "Agreement", columns, rows, notes, plotted=7, bar=BAR)
         return
     ((name, field),) = fields.items()
     wanted = (k for k in TITLES if k != "krippendorff_alpha_masi" or k == field.headline)
-    found = {TITLES[key]: field.coefficient(key) for key in wanted}
+    found = {TITLES[key]: field.shown(key) for key in wanted}
     known = {title: each for title, each in found.items() if each.value is not None}
     rows = [(t + (" *" if t == TITLES[field.headline] else ""), each) for t, each in known.items()]
     notes = [
@@ -196,6 +216,7 @@ def _table(fields: Mapping[str, Agreement]) -> Iterator[Table]:
             else ""
         )
         + f"95% intervals: {field.intervals}.",
+        *_basis([(name, field)]),
     ]
     for why in dict.fromkeys(each.why for each in found.values() if each.why):
         titles = [title for title, each in found.items() if each.why == why]
@@ -205,5 +226,28 @@ def _table(fields: Mapping[str, Agreement]) -> Iterator[Table]:
         )
     names = ("Coefficient", "Value")
     yield Table(
-        "agreement", f"Agreement on {name}", names, rows or [("none", None)], notes, plotted=1
+        "agreement",
+        f"Agreement on {name}",
+        names,
+        rows or [("none", None)],
+        notes,
+        plotted=1,
+        bar=BAR,
+    )
+
+
+def summary_table(report: Report) -> Table:
+    """Return the terminal's table, with a row for each field: its figure and how it is judged."""
+    rows: list[Sequence[Cell]] = []
+    for name, reason in report.summary.reasons.items():
+        found = report.fields.get(name)
+        judged = f"{report.judged[name]}: {reason}"
+        if found is None or found.headline == "gwet_ac1":
+            rows.append((name, None, None, None, judged))
+        else:
+            rows.append((name, _work(found), found.shared_items, found.shown(), judged))
+    unit = "Turns" if report.layout == "workspace" else "Items"
+    columns = ("Field", "Work", unit, "Alpha [95%]", "Judged")
+    return Table(
+        "summary", f"Agreement on shared {unit.lower()}, against a bar of {BAR}", columns, rows
     )

@@ -133,7 +133,7 @@ def agreement_facts(
     versions = workspace.schemes.versions(scheme.name)
     for name, works in measure_fields(study).items():
         found, field = headline_of(works).agreement, scheme.field(name)
-        if (value := found.coefficient().value) is not None:
+        if (value := found.shown().value) is not None:
             met = [
                 answer
                 for group in comparable_groups(study.of(str(found.work)), field)
@@ -144,10 +144,10 @@ def agreement_facts(
                     field=name,
                     coefficient=TITLES[found.headline],
                     value=value,
-                    ci95=found.coefficient().ci95,
+                    ci95=found.shown().ci95,
                     percent=found.percent.value,
-                    gwet_ac1=found.gwet_ac1.value,
-                    fleiss_kappa=found.fleiss_kappa.value,
+                    gwet_ac1=found.shown("gwet_ac1").value,
+                    fleiss_kappa=found.shown("fleiss_kappa").value,
                     work=str(found.work),
                     turns=found.shared_items,
                     dialogues=found.shared_dialogues or 0,
@@ -180,4 +180,4 @@ def _method(found: Agreement, simulated: bool, versions: Sequence[int]) -> str:
     if len(versions) > 1:
         text += f" It pools versions {listed(map(str, versions))} of the scheme."
     interval = " The 95% interval is from the jackknife over dialogues."
-    return text + interval if found.coefficient().ci95 else text
+    return text + interval if found.shown().ci95 else text

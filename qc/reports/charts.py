@@ -4,11 +4,12 @@ over another.
 
 import io
 import warnings
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from annotate.output.tables import visible_line
 from qc.reports.sections.comparison_rounds import ComparisonRound, Scenario
-from qc.reports.sections.dataset import PROGRESS, Dataset
+from qc.reports.sections.dataset import PROGRESS, UNCHECKED, Dataset
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,6 +67,8 @@ def course_figure(data: Dataset, file_format: str, simulated: bool = False) -> b
         if len(labels) > 1:
             place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2)}
             axes.legend(ncols=2 + (len(data.course) == 1), fontsize=7, frameon=False, **place)
+    caution = ": a model's drafts, and not people's labels" if data.source == UNCHECKED else ""
+    figure.suptitle(f"From the {data.source}{caution}", fontsize=9, x=0.01, ha="left")
     return _saved(figure, file_format)
 
 
@@ -120,13 +123,39 @@ def _label(text: str, most: int) -> str:
     return (" " if cut.startswith("_") else "") + cut.replace("$", r"\$")
 
 
+def _fonts_for(text: str) -> list[str]:
+    """Return the names of installed fonts that have the characters which the usual font lacks."""
+    from matplotlib import font_manager
+
+    usual = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
+    missing = {ord(each) for each in text if not each.isspace()} - usual.get_charmap().keys()
+    if not missing:
+        return []
+    names = []
+    # Matplotlib's own list of fonts lacks those that were installed after it was first used.
+    for path in sorted(font_manager.findSystemFonts()):
+        with suppress(OSError, RuntimeError):  # A font of bitmaps, say, cannot be drawn with.
+            font = font_manager.get_font(path)
+            if found := missing & font.get_charmap().keys():
+                font_manager.fontManager.addfont(path)
+                names.append(font.family_name)
+                missing -= found
+    return names
+
+
 def _saved(figure: "Figure", file_format: str) -> bytes:
     """Return a figure as the bytes of an SVG or PDF file, which are the same on every run."""
     import matplotlib
+    from matplotlib.text import Text
 
-    drawn = io.BytesIO()
+    drawn, texts = io.BytesIO(), figure.findobj(Text)
+    if fallbacks := _fonts_for("".join(text.get_text() for text in texts)):
+        for text in texts:
+            text.set_fontfamily([*text.get_fontfamily(), *fallbacks])
     # Without a date and random ids, the same data gives the same bytes.
     style: Any = {"svg.hashsalt": "tomkit", "svg.fonttype": "none", "pdf.fonttype": 42}
+    if fallbacks:  # Such fonts often have PostScript outlines, which type 42 cannot hold.
+        style["pdf.fonttype"] = 3
     with matplotlib.rc_context(style), warnings.catch_warnings():
         if file_format == "svg":  # The browser sets its text, in fonts that have every script.
             warnings.filterwarnings("ignore", "Glyph .* missing")

@@ -10,7 +10,7 @@ from annotate.cli.console import DEFAULT_WORKSPACE, command_for
 from annotate.workspace.database import open_workspace
 from qc.reports.advice import table_steps, workspace_steps
 from qc.reports.anonymity import shared_turns
-from qc.reports.conclusions import conclusions
+from qc.reports.conclusions import conclusions, summary_of
 from qc.reports.contents import Gate, Report, ReportBasis
 from qc.reports.files import Outputs
 from qc.reports.listed_turns import ListedTurn
@@ -167,7 +167,13 @@ def _finish(
     )
     basis = replace(basis, report=made)
     lines = conclusions(basis)
-    made = replace(made, verdict=lines, next_steps=steps(basis), methods=methods_paragraph(made))
+    made = replace(
+        made,
+        verdict=lines,
+        summary=summary_of(basis),
+        next_steps=steps(basis),
+        methods=methods_paragraph(made),
+    )
 
     @cache
     def turns() -> list[ListedTurn]:
@@ -187,11 +193,14 @@ def _gate(basis: ReportBasis, bar: float) -> Gate:
     for name, found in made.fields.items():
         field_figures = basis.field_figures.get(name)
         if not (field_figures and field_figures.sentences and "word_overlap" in found.wording):
-            gated[name] = found.coefficient(
+            gated[name] = found.shown(
                 None if field_figures and field_figures.scale else "gwet_ac1"
             ).value
     if not made.fields and made.comparisons:
-        gated = {name: each.gwet_ac1.value for name, each in made.comparisons[-1].agreement.items()}
+        gated = {
+            name: each.shown("gwet_ac1").value
+            for name, each in made.comparisons[-1].agreement.items()
+        }
     fields = {name: value for name, value in gated.items() if value is None or value < bar}
     annotators: dict[str, dict[str, float]] = {}
     for name, each in made.with_others.items():

@@ -45,9 +45,14 @@ class LabelFacts:
             seconds=answered.seconds,
             whole_dialogue=origin.whole_dialogue,
             flags=tuple(origin.flags),
-            comment=answered.comment,
+            comment=comment_of(label),
             guideline_version=origin.guideline_version,
         )
+
+
+def comment_of(label: Label) -> str:
+    """Return the comment that a label's origin holds, whatever kind of origin it is, or ""."""
+    return str(getattr(label.origin, "comment", ""))
 
 
 class SharedValues:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from annotate.output.phrases import counted
 from annotate.output.tables import number
-from qc.reports.contents import Gate, ReportBasis
+from qc.reports.contents import Gate, Report, ReportBasis, Summary
 from qc.reports.phrases import NAMED, Linked, headline, listed
 from qc.reports.sections import reliability
 from qc.reports.sections.anchoring import anchoring_conclusions
@@ -18,6 +18,10 @@ from qc.reports.sections.reliability import (
     Reason,
     explain_reason,
     field_remarks,
+    has_sets,
+    label_findings,
+    quoted,
+    short_reason,
 )
 
 _LEADS = {RELIABLE: "Reliable", UNRELIABLE: "Not reliable", reliability.UNSETTLED: "Not settled"}
@@ -30,10 +34,8 @@ def conclusions(basis: ReportBasis) -> list[str]:
     """
     report, reasons = basis.report, basis.reasons
     lines = [_summary(basis)] if reasons or not report.comparisons else []
-    if report.round and lines:
-        lines.append(f"These figures are of the round {report.round} alone.")
-    if report.excluded and lines:
-        lines.append(f"The work of {counted(report.excluded, 'annotator')} is left out.")
+    if lines:
+        lines += _scope(report)
     shown = []
     for judged in (UNRELIABLE, reliability.UNSETTLED, RELIABLE):
         own = [n for n, why in reasons.items() if why.judged == judged and _worth_a_line(basis, n)]
@@ -45,7 +47,8 @@ def conclusions(basis: ReportBasis) -> list[str]:
             lines.append(f"{_LEADS[judged]} too: {counted(more, 'more field')}.")
         shown += own[:NAMED]
     lines += [
-        *flag_conclusions(report.flags, basis.at_odds),
+        *_about_labels(basis),
+        *_people(basis),
         *_without_flagged({name: basis.field_figures[name] for name in shown}),
     ]
     lines += [line for name in shown for line in field_remarks(name, basis.field_figures[name])]
@@ -55,9 +58,45 @@ def conclusions(basis: ReportBasis) -> list[str]:
         lines += anchoring_conclusions(
             name, each.anchoring, each.anchoring_without_flagged, bool(each.prefilled)
         )
-    for compared in reversed(report.comparisons):
-        lines += [comparison_summary(compared), *comparison_details(compared)]
-    return [*lines, *([_gate(report.gate, basis.field_figures)] if report.gate else [])]
+    return [*lines, *_closing(basis)]
+
+
+def summary_of(basis: ReportBasis) -> Summary:
+    """Return the few of the conclusions that the terminal prints, and a reason for each field."""
+    findings = [*_scope(basis.report), *_about_labels(basis), *_closing(basis)]
+    return Summary(
+        reasons={n: short_reason(why, basis.field_figures[n]) for n, why in basis.reasons.items()},
+        findings=[*map(str, findings)],
+        people=[*map(str, _people(basis))],
+    )
+
+
+def _scope(report: Report) -> Iterator[str]:
+    """Yield sentences that say which round and whose work the report is limited to."""
+    if report.round:
+        yield f"These figures are of the round {report.round} alone."
+    if report.excluded:
+        yield f"The work of {counted(report.excluded, 'annotator')} is left out."
+
+
+def _about_labels(basis: ReportBasis) -> Iterator[str]:
+    """Yield sentences on the single labels that are weak or mixed up, in every field."""
+    for name, reason in basis.reasons.items():
+        yield from label_findings(name, basis.field_figures[name], reason)
+
+
+def _people(basis: ReportBasis) -> Iterator[str]:
+    """Yield sentences on the annotators whose work needs a look."""
+    yield from flag_conclusions(basis.report.flags, basis.at_odds)
+
+
+def _closing(basis: ReportBasis) -> Iterator[str]:
+    """Yield sentences on the comparison rounds, the newest first, and on `--min-ac1`."""
+    for compared in reversed(basis.report.comparisons):
+        yield comparison_summary(compared)
+        yield from comparison_details(compared)
+    if basis.report.gate:
+        yield _gate(basis.report.gate, basis.field_figures)
 
 
 def _worth_a_line(basis: ReportBasis, name: str) -> bool:
@@ -74,7 +113,10 @@ def _summary(basis: ReportBasis) -> str:
     if low := [name for name, why in reasons.items() if why.judged == UNRELIABLE]:
         rated = [name for name in low if reasons[name] is Reason.RATED_LOW]
         causes = [f"raters score {listed(rated, NAMED)} low"] if rated else []
-        if apart := [name for name in low if name not in rated]:
+        broken = [name for name in low if reasons[name] is Reason.LABEL_NEAR_CHANCE]
+        if labels := [one for name in low for one in basis.field_figures[name].near_chance]:
+            causes.insert(0, f"agreement on {quoted(labels)} is near chance")
+        if apart := [name for name in low if name not in (*rated, *broken)]:
             where = f" on {listed(apart, NAMED)}" if len(basis.reasons) > 1 else ""
             causes.insert(0, f"agreement is too low{where}")
         return f"The labels cannot be trusted yet: {', and '.join(causes)}."
@@ -98,6 +140,8 @@ def _summary(basis: ReportBasis) -> str:
         return "Agreement is high enough, but some annotators' work needs a look."
     if any(each.confused for each in basis.field_figures.values()):
         return "Agreement is high enough overall, but annotators mix up some labels."
+    if weak := [one for name in good for one in basis.field_figures[name].weak]:
+        return f"Agreement is high enough overall, but not on {quoted(weak)}."
     which = f" of {listed(good, NAMED)}" if len(good) < len(basis.reasons) else ""
     if any(
         each.agreement and each.agreement.work == IMPORTED for each in basis.field_figures.values()
@@ -130,7 +174,8 @@ def _without_flagged(field_figures: Mapping[str, FieldFigures]) -> Iterator[str]
         found, rest = each.agreement, each.without_flagged
         if found and rest and rest.coefficient().value is not None:
             gone = listed(sorted(set(found.rater_names) - set(rest.rater_names)), NAMED)
-            ac1 = "" if found.parts else f" (AC1 {number(rest.gwet_ac1.value or 0)})"
+            plain = not (has_sets(found) or each.scale or found.wording)
+            ac1 = f" (AC1 {number(rest.shown('gwet_ac1').value or 0)})" if plain else ""
             figures.setdefault(gone, []).append(f"{name} has {headline(rest)}{ac1}")
     for gone, own in figures.items():
         yield f"Without {gone}, {listed(own)}."

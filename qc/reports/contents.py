@@ -77,6 +77,18 @@ class Gate:
     """The annotators below the required AC1, each with their AC1 in the fields concerned."""
 
 
+@dataclass(frozen=True)
+class Summary:
+    """What the terminal prints between the verdict's first sentence and the next step."""
+
+    reasons: dict[str, str] = field(default_factory=dict)
+    """By field, a few words on why it is judged as it is."""
+    findings: list[str] = field(default_factory=list)
+    """The verdict's sentences on its scope, on single labels, on comparisons and on `--min-ac1`."""
+    people: list[str] = field(default_factory=list)
+    """The verdict's sentences on the annotators whose work needs a look."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     """The result of `qc report`: agreement figures, flagged annotators, conclusions and advice."""
@@ -90,13 +102,14 @@ class Report:
     """Whether the report may hold names and text. It is False for an anonymous report."""
     verdict: list[str] = field(default_factory=list)
     """The report's conclusions as sentences. The first sums up the others."""
+    summary: Summary = field(default_factory=Summary)
     judged: dict[str, str] = field(default_factory=dict)
     """By field, whether its labels are `reliable`, `unreliable` or `unsettled`."""
     flagged: list[str] = field(default_factory=list)
     """The names of the annotators who have at least one flag."""
     flags: list[Flag] = field(default_factory=list)
     mix_ups: list[MixUp] = field(default_factory=list)
-    """The pairs of labels in each field that unflagged annotators swap most often."""
+    """The pairs of labels in each field that annotators swap most often."""
     fields: dict[str, Agreement]
     """By field, the agreement figures to quote. Each says which kind of work it is from."""
     pairs: dict[str, list[Pair]]
@@ -141,7 +154,7 @@ def report_with_fields(measured: Mapping[str, MeasuredField], **parts: Any) -> R
 
     def with_others(own: MeasuredField) -> dict[str, Estimate]:
         if not own.items:
-            return ac1_with_others(own.ratings)
+            return ac1_with_others(own.ratings.of_shared_items())
         return {name: each.own for name, each in rater_agreements(own.parts, "interval").items()}
 
     counted = {name: m for name, m in measured.items() if m.agreement.gwet_ac1.value is not None}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from annotate.output.files import check_output, is_ours, writing
 from annotate.output.latex import latex_text, to_latex
-from annotate.output.tables import to_csv, to_markdown, visible
+from annotate.output.tables import to_csv, to_markdown, visible, without_empty_columns
 from qc.reports.charts import comparison_figure, course_figure
 from qc.reports.contents import Report
 from qc.reports.listed_turns import ListedTurn, disagreement_table
@@ -99,7 +99,8 @@ def _table_files(report: Report, turns: Sequence[ListedTurn]) -> dict[str, bytes
         "methods.tex": f"{{\\sloppy {latex_text(report.methods)}\\par}}\n".encode(),
     }
     for table in all_tables(report):
-        marked = replace(table, title=("Simulated. " if report.simulated else "") + table.title)
+        title = ("Simulated. " if report.simulated else "") + table.title
+        marked = replace(without_empty_columns(table), title=title)
         files[f"{table.key}.csv"] = to_csv(table).encode("utf-8-sig")
         files[f"{table.key}.md"] = to_markdown(marked).encode()
         files[f"{table.key}.tex"] = to_latex(marked).encode()

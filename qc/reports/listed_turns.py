@@ -87,9 +87,17 @@ def table_turns(table: "RatingsTable") -> Iterator[ListedTurn]:
             )
         for item, answers in by_item.items():
             close = float(same[item]) if len(answers) > 1 else 1.0
-            dialogue = own.dialogues[item] if own.dialogues else ""
+            text = own.texts[item] if own.texts else ""
+            comments = own.comments.get(item, ())
             yield ListedTurn(
-                dialogue, own.items[item], answers, ([(name, "")] if close < 1 else []), close
+                dialogue=own.dialogues[item] if own.dialogues else "",
+                turn=own.items[item],
+                answers=answers,
+                differing=[(name, "")] if close < 1 else [],
+                closeness=close,
+                notes=[Note("comment", author, comment) for author, comment in comments],
+                said=(("", text),) if text else (),
+                span=(0, 1 if text else 0),
             )
 
 
@@ -102,7 +110,7 @@ def disagreement_table(turns: Sequence[ListedTurn], *, quoting: bool = True) -> 
 
     def comments(turn: ListedTurn, author: str) -> str:
         notes = (*turn.notes, *whole.get(turn.dialogue, ()))
-        return "\n".join(n.text for n in notes if (n.kind, n.author) == ("comment", author))
+        return "\n".join(n.text for n in notes if n.kind == "comment" and n.author in (author, ""))
 
     rows: list[tuple[Cell, ...]] = [
         (
@@ -114,7 +122,9 @@ def disagreement_table(turns: Sequence[ListedTurn], *, quoting: bool = True) -> 
             work,
             answer.round,
             comments(turn, answer.annotator),
-            "\n".join(f"{who}: {text}" for who, text in turn.said[slice(*turn.span)]),
+            "\n".join(
+                f"{who}: {text}" if who else text for who, text in turn.said[slice(*turn.span)]
+            ),
         )
         for turn in turns
         for name, work in turn.differing

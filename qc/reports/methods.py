@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 
 from annotate.output.phrases import counted
-from annotate.output.tables import with_interval
+from annotate.output.tables import number, with_interval
 from qc.reports.contents import Report, SchemeReport
 from qc.reports.phrases import listed
 from qc.reports.sections.anchoring import anchoring_methods
 from qc.reports.sections.comparison_results import comparison_methods
 from qc.reports.sections.field_figures import WORK_TITLES
 from qc.reports.sections.rating_rounds import rating_methods
+from qc.reports.sections.reliability import has_sets
 from qc.reports.sections.study_design import consensus_methods, design_methods
 from qc.stats.agreement import ANALYTIC, Agreement
 
@@ -28,12 +29,13 @@ def methods_paragraph(report: Report) -> str:
     if report.round:
         sentences.append(f"These figures are of the round {report.round} alone.")
     if report.layout != "workspace":
-        sentences += [text for pair in report.fields.items() for text in _table_field(*pair)]
+        for name, field in report.fields.items():
+            sentences += [*_table_field(name, field), *_label_range(field)]
     for name, scheme in report.schemes.items():
         if scheme.record.turns:
             sentences += design_methods(name, scheme.record, who)
             sentences += _findings(scheme)
-            if not report.round:
+            if scheme.record.accepted_in_scope:
                 sentences += consensus_methods(scheme.record)
         if scheme.estimates.fields:
             sentences.append(scheme.estimates.method)
@@ -70,13 +72,25 @@ def _table_field(name: str, field: Agreement) -> Iterator[str]:
         f"of which {field.shared_items:,} had two or more ratings."
     )
     if field.percent.value is not None:
+        ac1, kappa = (with_interval(field.shown(key)) for key in ("gwet_ac1", "fleiss_kappa"))
+        alpha = with_interval(field.krippendorff_alpha_nominal)
+        whole = ", comparing whole sets of labels" if has_sets(field) else ""
         yield (
-            f"They agreed on {field.percent.value:.0%} of pairs of ratings; Gwet's AC1 was "
-            f"{with_interval(field.gwet_ac1)}, Fleiss' kappa {with_interval(field.fleiss_kappa)} "
-            f"and Krippendorff's nominal alpha {with_interval(field.krippendorff_alpha_nominal)}."
+            f"On those items{whole}, the share of an item's pairs of ratings that agreed averaged "
+            f"{field.percent.value:.0%}; Gwet's AC1 was {ac1}, Fleiss' kappa {kappa} and "
+            f"Krippendorff's nominal alpha {alpha}."
         )
     if not field.headline.endswith("nominal") and field.coefficient().value is not None:
         yield f"{_NAMES[field.headline]} was {with_interval(field.coefficient())}."
+
+
+def _label_range(field: Agreement) -> Iterator[str]:
+    """Yield a sentence with the lowest and highest alpha of a field's unordered labels."""
+    alphas = {label: part.krippendorff_alpha_nominal.value for label, part in field.parts.items()}
+    known = sorted((value, label) for label, value in alphas.items() if value is not None)
+    if len(known) > 2 and not field.headline.endswith("ordinal") and known[0][0] < known[-1][0]:
+        low, high = (f"{number(value)} for “{label}”" for value, label in (known[0], known[-1]))
+        yield f"Taking each label by itself, alpha ranged from {low} to {high}."
 
 
 def _findings(scheme: SchemeReport) -> Iterator[str]:

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 import jinja2
 
-from annotate.output.tables import Cell, numeric_columns, text_of, visible
+from annotate.output.tables import Cell, numeric_columns, text_of, visible, without_empty_columns
 from qc.reports.charts import comparison_figure, course_figure
 from qc.reports.contents import Report
 from qc.reports.listed_turns import ListedTurn
@@ -44,7 +44,10 @@ def page_of(report: Report, turns: Sequence[ListedTurn]) -> str:
         for name, scheme in report.schemes.items()
         if scheme.dataset and (drawn := course_figure(scheme.dataset, "svg", report.simulated))
     }
-    tables = {table.key: table for table in (*all_tables(report), *note_tables(turns))}
+    tables = {
+        table.key: without_empty_columns(table)
+        for table in (*all_tables(report), *note_tables(turns))
+    }
     script, kept = (_FOLDER / "report.js").read_text(encoding="utf-8"), _kept(turns)
     return templates.get_template("report.html.j2").render(
         report=report,
@@ -59,6 +62,7 @@ def page_of(report: Report, turns: Sequence[ListedTurn]) -> str:
         numeric_columns=numeric_columns,
         criterion_key=criterion_key,
         marks=_marks,
+        place=_place,
         link=_link,
         listed=len(kept),
         unlisted=len(turns) - len(kept),
@@ -123,5 +127,9 @@ def _marks(cell: Cell) -> list[float] | None:
     if not isinstance(cell, Estimate) or cell.value is None:
         return None
     low, high = cell.ci95 or (cell.value, cell.value)
-    places = ((min(max(x, _LEAST), 1) - _LEAST) / (1 - _LEAST) for x in (low, cell.value, high))
-    return [round(100 * place, 1) for place in places]
+    return [_place(value) for value in (low, cell.value, high)]
+
+
+def _place(value: float) -> float:
+    """Return where a value lies on the axis of the intervals, in percent of its length."""
+    return round(100 * (min(max(value, _LEAST), 1) - _LEAST) / (1 - _LEAST), 1)

@@ -25,9 +25,7 @@ class Linked(str):
     query: dict[str, str]
 
     def to(self, **query: str | None) -> Self:
-        """Set the link's filters (field, label, other, annotator, work or show), and return the
-        string.
-        """
+        """Set the link's filters, such as field, label or turn, and return the string."""
         self.query = {name: value for name, value in query.items() if value}
         return self
 

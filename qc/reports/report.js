@@ -58,6 +58,7 @@ function paired(answers, field, { label, other, annotator }) {
 function matches(turn, query) {
   const { field, label, other, annotator, work, show, dialogue } = query;
   if (dialogue && turn.dialogue !== dialogue) return false;
+  if (query.turn && (turn.turn || "all") !== query.turn) return false;
   const answers = turn.answers.filter((a) => (work ? a.work === work : a.work !== "draft"));
   const own = answers.filter((a) => !annotator || a.annotator === annotator);
   const notes = turn.notes.filter((note) => !annotator || note.author === annotator);
@@ -101,12 +102,12 @@ function answerTable(turn, answers, names) {
 
 function card(turn) {
   const made = element("section", "", "turn");
-  const unit = turn.said.length ? "turn " : "";
+  const unit = turn.said.length && words(turn.said[0])[0] ? "turn " : "";
   made.append(element("h4", [turn.dialogue, turn.turn && unit + turn.turn].filter(Boolean).join(", ")));
   const from = turn.end ? Math.max(turn.start - data.history, 0) : 0;
   turn.said.slice(from, turn.end || undefined).map(words).forEach(([speaker, text], at) => {
-    const line = element("p", ` ${text}`, turn.end && from + at >= turn.start ? "said now" : "said");
-    line.prepend(element("b", `${speaker}:`));
+    const line = element("p", speaker ? ` ${text}` : text, turn.end && from + at >= turn.start ? "said now" : "said");
+    if (speaker) line.prepend(element("b", `${speaker}:`));
     made.append(line);
   });
   const rated = (answer) => answer.work.startsWith("rating");
@@ -124,7 +125,8 @@ function card(turn) {
   const onDialogue = turn.turn ? (whole.get(turn.dialogue) ?? []) : [];
   for (const note of [...turn.notes, ...onDialogue]) {
     const line = element("p", ` ${note.text}`, "remark");
-    line.prepend(element("b", `${note.author}, ${note.kind}${note.place ? ` (${note.place})` : ""}:`));
+    const about = [note.author, note.kind].filter(Boolean).join(", ");
+    line.prepend(element("b", `${about}${note.place ? ` (${note.place})` : ""}:`));
     made.append(line);
   }
   return made;
@@ -162,6 +164,7 @@ function apply(query) {
   offer("annotator", known.annotator, query.annotator);
   offer("work", known.work, query.work, (work) => data.works[work] ?? work);
   offer("dialogue", [], query.dialogue);
+  offer("turn", [], query.turn);
   form.elements.other.disabled = !query.label;
   form.elements.show.value = query.show ?? "";
   found = turns.filter((turn) => matches(turn, query));

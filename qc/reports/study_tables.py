@@ -50,17 +50,17 @@ def all_tables(report: Report) -> list[Table]:
 
 
 def note_tables(turns: Sequence[ListedTurn]) -> list[Table]:
-    """Return the table of annotators' comments and flags, and the table of broken rules, if not
-    empty.
-    """
+    """Return the tables of comments and flags, and of broken rules, where they have rows."""
     said: Rows = []
     broken = defaultdict(set)
     for index, turn in enumerate(turns):
         for note in turn.notes:
             if note.kind in ("comment", "flag"):
-                where = Linked(turn.dialogue).to(dialogue=turn.dialogue, annotator=note.author)
+                where = Linked(turn.turn or "all").to(
+                    dialogue=turn.dialogue, turn=turn.turn or "all"
+                )
                 text = note.text if note.kind == "comment" else f"(flag) {note.text}"
-                said.append((where, turn.turn or "all", note.author, note.place, text))
+                said.append((turn.dialogue, where, note.author, note.place, text))
             else:
                 broken[note.kind].add(index)
     rows: Rows = [

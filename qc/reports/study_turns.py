@@ -11,8 +11,11 @@ from annotate.rounds.task_contents import card
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import find_dialogue
 from annotate.workspace.labels import authors
+from annotate.workspace.outcomes import accepted_labels
 from annotate.workspace.report_queries import remarks
+from annotate.workspace.runs import accepted_counts
 from qc.audits import audit
+from qc.reports.compact_labels import comment_of
 from qc.reports.listed_turns import GivenValue, ListedAnswer, ListedTurn, Note, Said
 from qc.reports.sections.annotators import is_edited, is_too_fast, later_half
 from qc.reports.sections.field_agreement import describe_changes
@@ -72,6 +75,7 @@ class StudyListing:
         self._add_labels(turn_at)
         self._add_ratings(turn_at)
         self._add_remarks(workspace, turn_at)
+        self._add_corpus_comments(workspace, turn_at)
         for name, number, note in self._findings(workspace):
             if not self.round or (name, number) in turns:
                 turn_at(name, number).notes.append(note)
@@ -187,6 +191,19 @@ class StudyListing:
             if notes:
                 turn = turn_at(remark.dialogue, remark.turn)
                 turn.notes += [note for note in notes if note not in turn.notes]
+
+    def _add_corpus_comments(
+        self, workspace: Workspace, turn_at: Callable[[str, int], ListedTurn]
+    ) -> None:
+        """Add the comments that came with the accepted labels of an imported corpus."""
+        corpora = authors(workspace, "import")
+        if self.round or not corpora:
+            return
+        for name in accepted_counts(workspace, self.study.scheme.name):
+            for number, label in accepted_labels(workspace, name).items():
+                if label.author in corpora and (comment := comment_of(label)):
+                    note = Note("comment", corpora[label.author].name, comment)
+                    turn_at(name, number).notes.append(note)
 
 
 def _labels(field: Field, view: TurnValues) -> tuple[str, ...]:

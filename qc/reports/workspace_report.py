@@ -9,7 +9,9 @@ from annotate.privacy.pseudonyms import SharedNames
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import field_keys, schemes_present
 from annotate.workspace.labels import authors
-from annotate.workspace.report_queries import round_names
+from annotate.workspace.report_queries import round_names, round_tasks
+from annotate.workspace.rounds import all_rounds
+from qc.estimates.results import Estimates
 from qc.estimates.workspace_evidence import scheme_estimates
 from qc.reports.anonymity import shared_estimates, shared_study
 from qc.reports.contents import ReportBasis, SchemeReport, report_with_fields
@@ -105,7 +107,7 @@ def measure_workspace(workspace: Workspace, chosen: ReportOptions) -> ReportBasi
             for each in found.schemes.values()
             for pair in each.mix_ups
         ],
-        excluded=len(authors(workspace, "annotator")) - len(names),
+        excluded=_count_left_out(workspace, names, chosen.round),
         schemes=found.schemes,
         ratings=[rating.summary for rating in found.ratings],
         comparisons=compared,
@@ -116,6 +118,16 @@ def measure_workspace(workspace: Workspace, chosen: ReportOptions) -> ReportBasi
         return chain.from_iterable(listing.turns(workspace) for listing in found.listings)
 
     return ReportBasis(report, found.field_figures, sorted({*found.at_odds}), turns)
+
+
+def _count_left_out(workspace: Workspace, names: Mapping[int, str], round_name: str | None) -> int:
+    """Count the annotators who are not in `names`. Of one round, count only those who answered."""
+    left_out = authors(workspace, "annotator").keys() - names.keys()
+    rounds = [each for each in all_rounds(workspace) if each.name == round_name]
+    if left_out and rounds:
+        tasks = (task for each in rounds for task in round_tasks(workspace, each.id))
+        left_out &= {task.annotator for task in tasks if task.value is not None}
+    return len(left_out)
 
 
 def _add_scheme(
@@ -132,7 +144,10 @@ def _add_scheme(
     """
     # First, so that the labels which it reads are not in memory beside the study's.
     left_out = authors(workspace, "annotator").keys() - names.keys()
-    estimates = scheme_estimates(workspace, scheme, left_out)
+    if chosen.round:
+        estimates = Estimates(why="Estimates are of the whole corpus: leave out --round for them.")
+    else:
+        estimates = scheme_estimates(workspace, scheme, left_out)
     keys, study = field_keys(workspace, scheme), load_study(workspace, scheme, names)
     if chosen.round:
         study = study.only(lambda answer: answer.label.round == chosen.round)
@@ -161,7 +176,7 @@ def _add_scheme(
     def in_work(work: str) -> dict[str, Any]:
         return {name: works[work].agreement for name, works in fields.items() if work in works}
 
-    record = read_design(workspace, study, shared.model if shared else str)
+    record = read_design(workspace, study, shared.model if shared else str, chosen.round)
     apart = [report for stage in stages for report in stage_reports(stage)]
     if doubted := sorted(poor & {answer.annotator for answer in study.of(BLIND)}):
         reason = f"{listed(doubted)}, flagged above, may be in the sample: see --exclude"
@@ -176,7 +191,9 @@ def _add_scheme(
         anchoring=anchoring(study),
         anchoring_without_flagged=anchoring(study.without(stampers)) if stampers else None,
         replacement=tested,
-        mix_ups=common_mix_ups(sound) or common_mix_ups(study),
+        mix_ups=common_mix_ups(
+            study, {n: headline_of(own).agreement.work for n, own in fields.items()}
+        ),
         disagreements=[] if shared else worst_turns(workspace, study, close),
         dataset=describe_dataset(workspace, scheme),
         estimates=estimates,

@@ -82,6 +82,7 @@ def wrong_turns(
                 confidence=drafted.confidence.get(field.name),
                 text=turn.text,
                 reasoning=drafted.reasoning[field.name],
+                before=turn.before,
             )
 
 

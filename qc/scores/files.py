@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 
 from annotate.output.files import writing
-from annotate.output.tables import numeric_columns, text_of, to_csv
+from annotate.output.tables import numeric_columns, text_of, to_csv, without_empty_columns
 from qc.scores.results import ScoreResult, WrongTurn
 from qc.scores.tables import answers, score_tables, wrong_table
 
@@ -41,7 +41,7 @@ def write_page(result: ScoreResult, path: Path) -> Path:
     page = templates.get_template("scores/page.html.j2").render(
         answers=answers(result),
         warnings=result.warnings,
-        tables=score_tables(result),
+        tables=[*map(without_empty_columns, score_tables(result))],
         wrong=sorted(shown.items()),
         counts=counts,
         text_of=text_of,

@@ -111,6 +111,8 @@ class WrongTurn:
     text: str
     reasoning: str
     """The reasoning that the model wrote before its answer, or "" if the server gave none."""
+    before: str
+    """The message before the turn, with its speaker, or "" at the start of a dialogue."""
 
 
 @dataclass(frozen=True)

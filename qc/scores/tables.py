@@ -59,11 +59,15 @@ def score_tables(result: ScoreResult) -> list[Table]:
 
 
 def answers(result: ScoreResult) -> Iterator[str]:
-    """Yield a sentence for each field on whether its best run clearly beats a constant answer."""
+    """Yield a sentence for each field on how its best run compares with a constant answer."""
     for key in result.fields:
         own = [run.fields[key] for run in result.runs if key in run.fields]
         best = max(own, key=lambda score: score.gain.value or 0)
-        lead = "clearly above" if best.gain.surely_above(0) else "not clearly above"
+        lead = "clearly above" if best.gain.surely_above(0) else "not clearly different from"
+        if best.gain.surely_below(0):
+            lead = "clearly below"
+        elif best.gain.ci95 is None:
+            lead = "from too few dialogues to compare with"
         highest = "highest, " if len(own) > 1 else ""
         yield (
             f"{key}: {best.run} scores {highest}{best.score.value:.2f}, "

@@ -11,7 +11,7 @@ from annotate.workspace.dialogues import get_dialogue
 from annotate.workspace.labels import Author, authors, get_label, pretags_of, track_of
 from annotate.workspace.outcomes import accepted_labels
 from qc.stats.closeness import TurnValues, turn_values_of
-from schemas.dialogue import Example
+from schemas.dialogue import Example, Utterance
 from schemas.fields import Choice, Choices, Field, Option
 from schemas.scheme import Scheme
 
@@ -32,6 +32,8 @@ class LabelledTurn:
     dialogue: str
     number: int
     text: str
+    before: str
+    """The message before the turn, with its speaker, or "" at the start of a dialogue."""
     gold: TurnValues
     unknown: Mapping[str, frozenset[Option]]
     """By field, the options that were added to the scheme after the accepted label was given."""
@@ -94,12 +96,13 @@ def labelled_turns(
                 drafts.setdefault(number, {})[run.name] = one
         for number, label in accepted.items():
             if number in drafts and known[label.author].kind != "run":
-                said = dialogue.turn(number).said
+                turn = dialogue.turn(number)
                 seen = get_label(workspace, label.saw).author if label.saw else None
                 yield LabelledTurn(
                     dialogue=name,
                     number=number,
-                    text="\n".join(f"{one.name or one.speaker}: {one.text}" for one in said),
+                    text=_lines(turn.said),
+                    before=_lines(turn.history[-1:]),
                     gold=gold[number],
                     unknown={
                         f.name: unknown_options(example, number, f.name) for f in scheme.fields
@@ -109,3 +112,8 @@ def labelled_turns(
                     corrected=sources[seen].name if seen else None,
                     by_people=known[label.author].origin == "people",
                 )
+
+
+def _lines(utterances: Sequence[Utterance]) -> str:
+    """Return utterances as text, each on a line after its speaker's name."""
+    return "\n".join(f"{one.name or one.speaker}: {one.text}" for one in utterances)

@@ -6,12 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from annotate.output.phrases import counted
+from annotate.output.tables import number
 from qc.stats.coefficients import TITLES, Coefficient, Fit, estimate, fit_all, pooled
 from qc.stats.ratings import Ratings
 from schemas.estimates import Estimate
 
 MAX_CONFUSION_LABELS = 25
 """The most labels that a field can have for its confusion table to be computed."""
+MAX_LABELS_MEASURED = 100
+"""The most labels of a single choice that get an agreement of their own: the commonest."""
+_ON_ALL_ITEMS = [name for name in TITLES if not name.startswith("krippendorff")]
+"""The coefficients whose published value or error depends on the items with one rating too."""
 ANALYTIC = "analytic, with items taken as independent"
 BY_DIALOGUE = "jackknife over dialogues"
 _PARTING = 0.2
@@ -22,7 +28,11 @@ _DOMINANT = 0.7
 
 @dataclass(frozen=True, kw_only=True)
 class Agreement:
-    """The coefficients of one field, and the counts that they rest on."""
+    """The coefficients of one field, and the counts that they rest on.
+
+    The attributes that are named after coefficients follow the published formulas, some of which
+    take their chance level from singly rated items too. Reports use `shown`, which never does.
+    """
 
     items: int
     """How many items have at least one rating."""
@@ -44,20 +54,24 @@ class Agreement:
     krippendorff_alpha_ordinal: Coefficient
     krippendorff_alpha_interval: Coefficient
     krippendorff_alpha_masi: Coefficient
+    on_shared_items: dict[str, Coefficient]
+    """The coefficients other than alpha, from the items with two or more ratings alone.
+
+    Empty if no item has just one rating, since nothing differs then.
+    """
     intervals: str
     """A phrase that names the method of the standard errors and intervals."""
     rater_names: tuple[str, ...]
     shares: dict[str, float]
     """Each label's share of the ratings, in the order of the scale."""
+    shared_uses: dict[str, int]
+    """How often each label was given to the items with two or more ratings."""
     confusion: list[list[int]] | None
     """A symmetric table that counts pairs of ratings by their two labels, in the order
     of `shares`.
     """
     skew: str | None
-    """A sentence that warns that one label dominates, so that kappa is low or undefined.
-
-    Else None.
-    """
+    """A sentence that says that kappa is low or undefined as one label dominates, or None."""
     headline: str = "gwet_ac1"
     """The name of the attribute that holds the coefficient to quote."""
     measured: str = "each item's label"
@@ -83,16 +97,20 @@ class Agreement:
         found: Coefficient = getattr(self, name or self.headline)
         return found
 
+    def shown(self, name: str | None = None) -> Coefficient:
+        """Return a coefficient as reports show it: from the items with two or more ratings."""
+        return self.on_shared_items.get(name or self.headline, self.coefficient(name))
+
 
 def measure(ratings: Ratings) -> Agreement:
     """Compute every agreement coefficient for one field's ratings.
 
     Where each rating is a set of options, `parts` and `shares` are given for each option.
     """
-    whole = summarise(ratings, fit_all(ratings))
+    whole = summarise(ratings, fit_all(ratings), _shared_fits(ratings))
     if ratings.sets is None:
         return whole
-    parts = {option: measure(ratings.presence(option)) for option in ratings.options}
+    parts = measure_labels(ratings)
     return replace(
         whole,
         headline="krippendorff_alpha_masi",
@@ -101,6 +119,24 @@ def measure(ratings: Ratings) -> Agreement:
         confusion=None,
         parts=parts,
     )
+
+
+def measure_labels(ratings: Ratings) -> dict[str, Agreement]:
+    """Compute, for each label, the agreement on whether an item has it or not."""
+    labels = ratings.options
+    if ratings.sets is None:
+        uses = np.bincount(ratings.label, minlength=len(ratings.labels))
+        commonest = np.sort(np.argsort(-uses, kind="stable")[:MAX_LABELS_MEASURED])
+        labels = tuple(ratings.labels[code] for code in commonest if uses[code])
+    return {label: measure(ratings.presence(label)) for label in labels}
+
+
+def _shared_fits(ratings: Ratings) -> dict[str, Fit | str]:
+    """Fit the coefficients without the singly rated items. Return none if nothing would differ."""
+    if ratings.shared.all() or not ratings.shared.any():
+        return {}
+    fits = fit_all(ratings.of_shared_items())
+    return {name: fits[name] for name in _ON_ALL_ITEMS}
 
 
 def measure_scale(items: Mapping[str, Ratings]) -> Agreement:
@@ -113,13 +149,24 @@ def measure_scale(items: Mapping[str, Ratings]) -> Agreement:
     are those of the question that was answered most.
     """
     fits = {name: fit_all(ratings) for name, ratings in items.items()}
+    shared_fits = {name: _shared_fits(ratings) for name, ratings in items.items()}
     parts = {
-        name: replace(summarise(items[name], fit), headline="krippendorff_alpha_ordinal")
+        name: replace(
+            summarise(items[name], fit, shared_fits[name]), headline="krippendorff_alpha_ordinal"
+        )
         for name, fit in fits.items()
     }
     fullest = max(parts.values(), key=lambda part: (part.shared_items, part.ratings))
     coefficients: dict[str, Any] = {
         name: pooled([fit[name] for fit in fits.values()]) for name in TITLES
+    }
+    on_shared = {
+        name: pooled([(shared_fits[item] or fit)[name] for item, fit in fits.items()])
+        for name in _ON_ALL_ITEMS
+        if any(shared_fits.values())
+    }
+    uses = {
+        level: sum(part.shared_uses[level] for part in parts.values()) for level in fullest.shares
     }
     given = max(sum(part.ratings for part in parts.values()), 1)
     shares = {
@@ -135,20 +182,28 @@ def measure_scale(items: Mapping[str, Ratings]) -> Agreement:
         rater_names=raters,
         shares=shares,
         confusion=np.sum(tables, axis=0).tolist() if tables else None,
-        skew=skew_sentence(shares, coefficients["gwet_ac1"], coefficients["fleiss_kappa"]),
+        shared_uses=uses,
+        on_shared_items=on_shared,
+        skew=_skew(uses, coefficients, on_shared),
         headline="krippendorff_alpha_interval",
         measured="all of a turn's scores, with each item at its own chance level",
         parts=parts,
     )
 
 
-def summarise(ratings: Ratings, fits: Mapping[str, Fit | str]) -> Agreement:
-    """Build an `Agreement` from ratings and their fitted coefficients, adding intervals
-    and counts.
+def summarise(
+    ratings: Ratings, fits: Mapping[str, Fit | str], shared_fits: Mapping[str, Fit | str]
+) -> Agreement:
+    """Build an `Agreement` from ratings and their fitted coefficients, with intervals and counts.
+
+    `shared_fits` are the fits without the singly rated items, where those differ.
     """
     coefficients: dict[str, Any] = {name: estimate(fits[name]) for name in TITLES}
     uses = np.bincount(ratings.label, minlength=len(ratings.labels)) / max(len(ratings.label), 1)
     shares = dict(zip(ratings.labels, uses.tolist(), strict=True))
+    on_shared = {name: estimate(fit) for name, fit in shared_fits.items()}
+    counts = np.bincount(ratings.label, ratings.shared[ratings.item], len(ratings.labels))
+    shared_uses = dict(zip(ratings.labels, map(int, counts), strict=True))
     known = ratings.dialogue
     return Agreement(
         items=len(ratings.size),
@@ -160,27 +215,38 @@ def summarise(ratings: Ratings, fits: Mapping[str, Fit | str]) -> Agreement:
         rater_names=ratings.raters,
         shares=shares,
         confusion=_confusion(ratings),
-        skew=skew_sentence(shares, coefficients["gwet_ac1"], coefficients["fleiss_kappa"]),
+        shared_uses=shared_uses,
+        on_shared_items=on_shared,
+        skew=_skew(shared_uses, coefficients, on_shared),
         **coefficients,
     )
 
 
-def skew_sentence(shares: Mapping[str, float], ac1: Estimate, kappa: Estimate) -> str | None:
-    """Return a sentence that explains a low or undefined kappa by one dominant label, or None."""
-    if ac1.value is None or not shares:
+def _skew(
+    uses: Mapping[str, int], published: Mapping[str, Estimate], on_shared: Mapping[str, Estimate]
+) -> str | None:
+    """Return a sentence that explains a low or undefined kappa by one dominant label, or None.
+
+    AC1 and Fleiss' kappa observe the same agreement, so only the labels' shares can part them.
+    `uses` counts the labels of the items with two or more ratings.
+    """
+    ac1, kappa = ((on_shared or published)[name].value for name in ("gwet_ac1", "fleiss_kappa"))
+    if ac1 is None or not any(uses.values()):
         return None
-    label = max(shares, key=lambda name: shares[name])
-    if kappa.value is None:
+    label = max(uses, key=lambda name: uses[name])
+    share, which = uses[label] / sum(uses.values()), " of shared items" if on_shared else ""
+    if kappa is None:
         return (
-            f"Every rating is “{label}”, so kappa and alpha are undefined, and nothing shows "
-            "whether the raters can tell the labels apart."
+            f"Every rating{which} is “{label}”, so kappa and alpha are undefined, and nothing "
+            "shows whether the raters can tell the labels apart."
         )
-    if shares[label] < _DOMINANT or ac1.value - kappa.value < _PARTING:
+    if share < _DOMINANT or ac1 - kappa < _PARTING:
         return None
+    unused = sum(not count for count in uses.values())
+    idle = f", and nobody uses {counted(unused, 'label')}" if unused else ""
     return (
-        f"Kappa is {kappa.value:.2f} and AC1 {ac1.value:.2f} because one label dominates: "
-        f"{shares[label]:.0%} of the ratings are “{label}”. Raters agree on that label far more "
-        "than on the rare ones, so report both coefficients with the label shares."
+        f"AC1 is {number(ac1)} and kappa only {number(kappa)} because {share:.0%} of the "
+        f"ratings{which} are “{label}”{idle}."
     )
 
 

@@ -109,11 +109,14 @@ class Ratings:
         """Return the ratings without those of the named raters."""
         return self.keep(np.array([name not in raters for name in self.raters], bool)[self.rater])
 
+    def of_shared_items(self) -> "Ratings":
+        """Return the ratings of the items that have two or more ratings."""
+        return self if self.shared.all() else self.keep(self.size[self.item] > 1)
+
     def presence(self, option: str) -> "Ratings":
-        """Turn ratings that are sets of options into ratings of whether one option is absent or
-        present.
-        """
-        held = np.array([option in each for each in self.sets or ()], dtype=np.intp)
+        """Return, for each of the ratings, whether one option is absent from it or present."""
+        members: Sequence[Collection[str]] = self.sets or [(label,) for label in self.labels]
+        held = np.array([option in each for each in members], dtype=np.intp)
         return Ratings(
             self.item,
             self.rater,

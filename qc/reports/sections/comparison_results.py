@@ -121,7 +121,8 @@ def _clear(found: ComparisonRound) -> list[WinsAndLosses]:
 
 def _ac1(found: ComparisonRound) -> list[float]:
     """Return the judges' AC1 for each dimension on which it is defined."""
-    return [a.gwet_ac1.value for a in found.agreement.values() if a.gwet_ac1.value is not None]
+    values = (each.shown("gwet_ac1").value for each in found.agreement.values())
+    return [value for value in values if value is not None]
 
 
 def _leads(found: ComparisonRound) -> Iterator[str]:
@@ -222,7 +223,7 @@ def _scenarios(key: str, against: str, found: ComparisonRound) -> Iterator[Table
 def _judges(key: str, against: str, found: ComparisonRound) -> Iterator[Table]:
     """Yield a comparison's table of agreement between judges, and its table of each judge."""
     rows: Rows = [
-        (a.measured, a.shared_items, a.percent.value, a.gwet_ac1, a.fleiss_kappa)
+        (a.measured, a.shared_items, a.percent.value, a.shown("gwet_ac1"), a.shown("fleiss_kappa"))
         for a in found.agreement.values()
         if a.shared_items
     ]

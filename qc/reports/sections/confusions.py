@@ -5,7 +5,7 @@ clearly more of the disagreements than careless slips would give it.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -39,6 +39,15 @@ class MixUp:
     """How many pairs of answers swap these two labels."""
     disagreements: int
     """How many pairs of answers differ on this field in any way."""
+    items: int
+    """On how many items or turns the two labels are swapped."""
+    work: str | None = None
+    """The kind of work in which they were counted, such as blind. None for a table."""
+
+    def linked(self, text: str) -> Linked:
+        """Return a text that the page links to exactly the items that were counted."""
+        first, second = self.labels
+        return Linked(text).to(field=self.field, label=first, other=second, work=self.work)
 
 
 def corrected_interval(estimate: Estimate, tests: int) -> tuple[float, float]:
@@ -59,22 +68,36 @@ def common_pairs(field: str, ratings: Ratings, most: int) -> list[MixUp]:
     explains that.
     """
     names, _ = _members(ratings)
-    total = int(_differing(ratings).sum())
-    return [MixUp(field, (names[a], names[b]), n, total) for (a, b), n in _ranked(ratings)[:most]]
+    pairs = [(names[a], names[b]) for (a, b), _ in _ranked(ratings)[:most]]
+    return [count_mix_up(field, ratings, pair) for pair in pairs]
 
 
-def confused_pairs(field: str, ratings: Ratings) -> Iterator[MixUp]:
-    """Yield the pairs of labels that raters swap clearly more often than random slips would."""
+def count_mix_up(field: str, ratings: Ratings, labels: tuple[str, str]) -> MixUp:
+    """Count the pairs of ratings, and the items, in which two labels are swapped."""
+    names, _ = _members(ratings)
+    a, b = map(names.index, labels)
+    mixed = _holding(ratings, a, b) * _holding(ratings, b, a)
+    differing = int(_differing(ratings).sum())
+    return MixUp(field, labels, int(mixed.sum()), differing, int(np.count_nonzero(mixed)))
+
+
+def _holding(ratings: Ratings, label: int, lacking: int | None = None) -> Floats:
+    """Count, for each item, the ratings that include `label` and do not include `lacking`."""
+    _, members = _members(ratings)
+    held = np.array([label in each and lacking not in each for each in members], dtype=float)
+    return np.asarray(ratings.counts @ held)
+
+
+def confused_pairs(ratings: Ratings, near_chance: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Yield the pairs of labels that raters swap clearly more often than random slips would.
+
+    A label that is `near_chance` is swapped with everything. So it is in a pair only if that
+    takes far more of its disagreements than any other pair does.
+    """
     ranked = _ranked(ratings)
     if not ranked:
         return
     names, members = _members(ratings)
-
-    def holding(label: int, lacking: int | None = None) -> Floats:
-        """Count, for each item, the ratings that include `label` and do not include `lacking`."""
-        held = np.array([label in each and lacking not in each for each in members], dtype=float)
-        return np.asarray(ratings.counts @ held)
-
     uses = np.zeros(len(names))
     for each, count in zip(members, ratings.counts.T @ ratings.shared, strict=True):
         uses[list(each)] += count
@@ -84,20 +107,25 @@ def confused_pairs(field: str, ratings: Ratings) -> Iterator[MixUp]:
     if used <= 2:
         return
     for (a, b), times in ranked[:_PAIRS_TRIED]:
-        mixed = holding(a, b) * holding(b, a)
+        mixed = _holding(ratings, a, b) * _holding(ratings, b, a)
         usual = min(swaps * _usual_share(uses / uses.sum(), a, b, ratings.positions), 1)
         bar = max(_EXCESS_ODDS * usual / (1 + (_EXCESS_ODDS - 1) * usual), _LEAST_SHARE)
         share = _share(ratings, mixed, differing)
-        alike = [float((n * (n - 1)).sum() / 2) for n in (holding(a), holding(b))]
+        alike = [
+            float((n * (n - 1)).sum() / 2) for n in (_holding(ratings, a), _holding(ratings, b))
+        ]
         pairs = sum(alike) + times
         first = (alike[0] + times / 2) / pairs
+        broken = {code for code in (a, b) if names[code] in near_chance}
+        rivals = [n for pair, n in ranked if pair != (a, b) and broken.intersection(pair)]
         if (
             np.count_nonzero(mixed) >= _LEAST_ITEMS
+            and times > _EXCESS_ODDS * max(rivals, default=0)
             and times / differing.sum() > bar
             and corrected_interval(share, used * (used - 1) // 2)[0] > (usual + bar) / 2
             and 1 - times / pairs / (2 * first * (1 - first)) < _TOLD_APART
         ):
-            yield MixUp(field, (names[a], names[b]), times, int(differing.sum()))
+            yield names[a], names[b]
 
 
 def _members(ratings: Ratings) -> tuple[tuple[str, ...], list[set[int]]]:
@@ -154,18 +182,12 @@ def _share(ratings: Ratings, part: Floats, whole: Floats) -> Estimate:
 def mix_up_table(key: str, whose: str, pairs: Sequence[MixUp]) -> Table:
     """Return the table of the pairs of labels that annotators swap most often."""
     rows: list[Sequence[Cell]] = [
-        (
-            m.field,
-            m.labels[0],
-            Linked(m.labels[1]).to(field=m.field, label=m.labels[0], other=m.labels[1]),
-            m.times,
-            m.disagreements,
-        )
+        (m.field, m.labels[0], m.linked(m.labels[1]), m.times, m.disagreements, m.items)
         for m in pairs
     ]
-    names = ("Field", "Label", "Mixed up with", "Times", "Of disagreements")
+    names = ("Field", "Label", "Mixed up with", "Times", "Of disagreements", "On items")
     note = (
-        "Pairs of answers, between annotators who are not flagged if any two of them differ. Every "
+        "Times and disagreements count pairs of answers, in the work whose figure is quoted. Every "
         "study has commonest mix-ups: the verdict names one that stands out."
     )
     return Table(key, f"The commonest mix-ups{whose}", names, rows, [note], detail=True)

@@ -27,6 +27,9 @@ from schemas.scheme import Scheme
 
 _TAKEN = ("annotators", "drift", "anchoring", "replacement", "statistics", "course")
 """The names of other tables, which a field's table of label counts must not reuse."""
+_ACCEPTED = "accepted labels"
+UNCHECKED = "unchecked pre-tags"
+"""The `source` of statistics that count only pre-tags, since no label is accepted."""
 PROGRESS = (0, 20, 40, 60, 80, 100)
 """The points, in percent of the way through a dialogue, at which labels are charted.
 
@@ -149,7 +152,7 @@ def _source(workspace: Workspace, scheme: Scheme) -> str:
     by_reason = Counts(workspace, scheme.name).accepted_by_reason()
     if drafted := by_reason.get(RUN):
         return f"accepted labels, of which a model made {drafted:,} that nobody checked"
-    return "accepted labels" if by_reason else "unchecked pre-tags"
+    return _ACCEPTED if by_reason else UNCHECKED
 
 
 def _labelled(
@@ -262,7 +265,7 @@ def dataset_tables(name: str, data: Dataset) -> Iterator[Table]:
     rows: list[Sequence[Cell]] = [("Dialogues", data.dialogues), ("Utterances", data.utterances)]
     rows += [("Labelled turns", data.turns), *data.means.items()]
     notes = [f"From the {data.source}."]
-    if data.source != "accepted labels":
+    if data.source != _ACCEPTED:
         notes.append("They describe the model's drafts: `qc estimate` gives the corpus's shares.")
     yield Table(
         f"{name}-statistics", f"The data: {name}", ("Statistic", "Value"), rows, notes, True

@@ -80,19 +80,29 @@ def closeness_to_others(study: Study) -> dict[TurnAnswer, float]:
     return {answer: fmean(values) for answer, values in found.items()}
 
 
-def common_mix_ups(study: Study) -> list[MixUp]:
-    """Return the pairs of labels that annotators swap most often, a few for each field."""
+def common_mix_ups(study: Study, works: Mapping[str, str | None]) -> list[MixUp]:
+    """Return the pairs of labels that annotators swap most often, a few for each field.
+
+    `works` gives, by field, the kind of work in which to count them.
+    """
     found = []
     for field in (f for f in study.scheme.fields if isinstance(f, Choice | Choices | Scale)):
         pairs: Counter[tuple[str, str]] = Counter()
-        differing = 0
-        for group in comparable_groups(study.answers, field):
+        turns: Counter[tuple[str, str]] = Counter()
+        differing, work = 0, works.get(field.name)
+        for group in comparable_groups(study.of(str(work)), field):
+            swapped: Counter[tuple[str, str]] = Counter()
             for first, second, times in differing_pairs(field, group):
                 differing += times
                 for pair in mix_ups(field, first, second):
-                    pairs[min(pair), max(pair)] += times
+                    swapped[min(pair), max(pair)] += times
+            pairs.update(swapped)
+            turns.update(swapped.keys())
         ranked = sorted(pairs.items(), key=lambda entry: (-entry[1], entry[0]))
-        found += [MixUp(field.name, *entry, differing) for entry in ranked[:MIX_UPS_SHOWN]]
+        found += [
+            MixUp(field.name, pair, times, differing, turns[pair], work)
+            for pair, times in ranked[:MIX_UPS_SHOWN]
+        ]
     return found
 
 

@@ -149,9 +149,13 @@ def _scores(field: Scale, given: Sequence[TurnAnswer]) -> MeasuredField:
     if field.levels[0] != 0:
         return MeasuredField(measure_scale(items), stacked.keep(counted), items)
     stacked = stacked.keep(counted & np.isin(stacked.item, stacked.item[stacked.label > 0]))
-    plain = measure(stacked)
+    plain, pooled = measure(stacked), measure_scale(items)
+    on_shared = {
+        name: plain.shown(name) for name in ("percent", "gwet_ac1") if pooled.on_shared_items
+    }
     return _with_agreement(
-        MeasuredField(measure_scale(items), stacked, items),
+        MeasuredField(pooled, stacked, items),
+        on_shared_items=pooled.on_shared_items | on_shared,
         percent=plain.percent,
         gwet_ac1=plain.gwet_ac1,
         skew=None,
@@ -179,7 +183,7 @@ def _sentences(field: Sentence, given: Sequence[TurnAnswer]) -> MeasuredField:
             comparable_groups(given, field), lambda answer: answer.view.values[field.name]
         )
         return _with_agreement(
-            MeasuredField(summarise(ratings, dict.fromkeys(TITLES, reason)), ratings),
+            MeasuredField(summarise(ratings, dict.fromkeys(TITLES, reason), {}), ratings),
             measured="the words of each sentence",
             shares={},
             confusion=None,
@@ -230,7 +234,7 @@ def _ledgers(field: BeliefList, given: Sequence[TurnAnswer]) -> MeasuredField:
     any_open = _records(field, given, lambda answer: bool(answer.view.state.concerns))
     parts = {
         f"any {field.concern} open": measure(_yes_or_no_ratings(any_open, "none open", "open")),
-        f"fate of a shared {field.concern}": measure(shared.keep(shared.size[shared.item] > 1)),
+        f"fate of a shared {field.concern}": measure(shared.of_shared_items()),
     }
     if field.positive:
         held = _records(field, given, lambda answer: bool(answer.view.state.positive))

@@ -1,10 +1,12 @@
 """A field's measured agreement, and the other figures from which its reliability is judged."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from qc.reports.sections.confusions import MixUp, confused_pairs
-from qc.stats.agreement import Agreement, measure, measure_scale
+from qc.reports.sections.confusions import MixUp, confused_pairs, count_mix_up
+from qc.reports.sections.weak_labels import WeakLabel, weak_labels
+from qc.stats.agreement import Agreement, measure, measure_labels, measure_scale
 from qc.stats.krippendorff_check import confirm_alpha
 from qc.stats.ratings import Ratings
 from schemas.estimates import Estimate
@@ -12,6 +14,8 @@ from schemas.estimates import Estimate
 BLIND, PREFILLED, IMPORTED, RATING = "blind", "prefilled", "imported", "rating"
 """The kinds of work: without pre-tags, correcting them, read from a file, or rating labels."""
 WORK_TITLES = {BLIND: "blind", PREFILLED: "pre-filled", IMPORTED: "imported", RATING: "rating"}
+BAR = 0.667
+"""The alpha that a reliable field must exceed: Krippendorff's least for tentative conclusions."""
 _ALPHA = "krippendorff_alpha_"
 
 
@@ -44,7 +48,7 @@ class MeasuredField:
     def without(self, raters: Collection[str]) -> Agreement:
         """Compute the field's agreement again, leaving out the named raters."""
         items = {name: each.without(raters) for name, each in self.items.items()}
-        rest = measure_scale(items) if items else measure(self.ratings.without(raters))
+        rest = measure_scale(items) if items else measured(self.ratings.without(raters)).agreement
         return replace(rest, headline=self.agreement.headline, work=self.agreement.work)
 
     def confirmed(self) -> "MeasuredField":
@@ -57,11 +61,14 @@ class MeasuredField:
 
 
 def measured(ratings: Ratings, *, ordered: bool = False) -> MeasuredField:
-    """Measure the agreement in ratings, and quote the alpha that suits them: MASI, ordinal or
-    nominal.
+    """Measure the agreement in ratings, as a whole and on each label.
+
+    The alpha that is quoted suits the ratings: MASI, ordinal or nominal.
     """
     level = "masi" if ratings.sets is not None else "ordinal" if ordered else "nominal"
-    return MeasuredField(replace(measure(ratings), headline=_ALPHA + level), ratings)
+    whole = measure(ratings)
+    parts = whole.parts or measure_labels(ratings)
+    return MeasuredField(replace(whole, headline=_ALPHA + level, parts=parts), ratings)
 
 
 @dataclass(frozen=True)
@@ -95,24 +102,53 @@ class FieldFigures:
     """The agreement without noisy and rubber-stamping annotators. None if none took part."""
     confused: tuple[MixUp, ...] = ()
     """The pairs of labels that annotators swap clearly more often than random slips would."""
+    weak: tuple[WeakLabel, ...] = ()
+    """The labels whose own alpha is clearly below the bar, without flagged annotators."""
     sentences: bool = False
     scale: bool = False
 
+    @property
+    def near_chance(self) -> list[WeakLabel]:
+        """The labels on which agreement is near chance, the lowest first."""
+        return [each for each in self.weak if each.near_chance]
+
+
+def has_numbers(found: Agreement) -> bool:
+    """Tell whether all of a field's labels are plain numbers, such as 3 or -0.5."""
+    return all(re.fullmatch(r"[+-]?\d+([.,]\d+)?", label) for label in found.shares)
+
+
+def may_be_ordered(found: Agreement) -> bool:
+    """Tell whether a table's numbers, measured as unordered, are reliable only as a scale."""
+    nominal = found.headline == "krippendorff_alpha_nominal" and found.work is None
+    doubtful = nominal and has_numbers(found) and not found.coefficient().surely_above(BAR)
+    return doubtful and found.krippendorff_alpha_ordinal.surely_above(BAR)
+
 
 def figures_of(name: str, own: MeasuredField, poor: Collection[str] = ()) -> FieldFigures:
-    """Collect a field's agreement with and without the `poor` annotators, and its confused labels.
+    """Collect a field's agreement with and without the `poor` annotators, and its faulty labels.
 
-    Confused labels are sought without those annotators, whose slips say nothing of a definition.
+    Weak and confused labels are sought without those annotators, whose slips say nothing of a
+    definition. A mix-up is then counted among everyone, as the report's tables count it.
     """
+    found = own.agreement
     if own.level is None:
-        return FieldFigures(agreement=own.agreement, sentences=True)
-    present = set(poor) & set(own.agreement.rater_names)
+        return FieldFigures(agreement=found, sentences=True)
+    present = set(poor) & set(found.rater_names)
     sound = own.ratings.without(present) if present else own.ratings
-    # Neither a scale's scores nor the changes to a ledger have definitions to mix up.
-    defined = not own.items and not own.agreement.wording
+    rest = own.without(present) if present and sound.shared.any() else None
+    # A ledger's changes have no definitions, and on ordered levels a near miss is no fault.
+    levels = own.level == "ordinal" or may_be_ordered(found)
+    judged = not (found.wording or levels) and sound.shared.any()
+    weak = weak_labels(rest or found, BAR) if judged else []
+    near_chance = [each.label for each in weak if each.near_chance]
+    pairs = () if own.items or found.wording else confused_pairs(sound, near_chance)
     return FieldFigures(
-        agreement=own.agreement,
-        without_flagged=own.without(present) if present and sound.shared.any() else None,
-        confused=tuple(confused_pairs(name, sound)) if defined else (),
+        agreement=found,
+        without_flagged=rest,
+        confused=tuple(
+            replace(count_mix_up(name, own.ratings, pair), work=found.work) for pair in pairs
+        ),
+        weak=tuple(weak),
         scale=bool(own.items),
     )

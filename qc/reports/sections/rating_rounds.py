@@ -100,8 +100,8 @@ def rating_rounds(
             raters=len({answer[2] for answer in answers}),
             criteria=criteria,
             mean_score=fmean(c.score.value or 0 for c in criteria),
-            mean_ac1=_mean([c.agreement.gwet_ac1.value for c in criteria]),
-            mean_kappa=_mean([c.agreement.fleiss_kappa.value for c in criteria]),
+            mean_ac1=_mean([c.agreement.shown("gwet_ac1").value for c in criteria]),
+            mean_kappa=_mean([c.agreement.shown("fleiss_kappa").value for c in criteria]),
             superseded=fmean(task.relabelled for task in tasks) > 0.5,
         )
         found.append(RatingFigures(summary, ratings, tasks))
@@ -144,8 +144,8 @@ def rating_table(position: int, rated: RatingRound) -> Table:
             c.field.capitalize(),
             c.title,
             c.score.value,
-            c.agreement.gwet_ac1,
-            c.agreement.fleiss_kappa.value,
+            c.agreement.shown("gwet_ac1"),
+            c.agreement.shown("fleiss_kappa").value,
         )
         for c in rated.criteria
     ]
@@ -153,13 +153,17 @@ def rating_table(position: int, rated: RatingRound) -> Table:
     notes = [f"{rated.turns:,} turns of {rated.dialogues:,} dialogues, by {rated.raters} raters."]
     notes.append(f"Scores are on {rated.scale}.")
     if same := sum(
-        c.agreement.fleiss_kappa.value is None for c in rated.criteria if c.agreement.shared_items
+        c.agreement.shown("fleiss_kappa").value is None
+        for c in rated.criteria
+        if c.agreement.shared_items
     ):
         notes.append(
             f"Kappa is undefined for {same} of the criteria, where every score is the same."
         )
     if skewed := [
-        c for c in rated.criteria if c.agreement.skew and c.agreement.fleiss_kappa.value is not None
+        c
+        for c in rated.criteria
+        if c.agreement.skew and c.agreement.shown("fleiss_kappa").value is not None
     ]:
         notes.append(
             f"Kappa is far below AC1 for {len(skewed)} of the criteria, where one score dominates."

@@ -4,25 +4,34 @@ The measure is Krippendorff's alpha, which is 0 for people who answer independen
 their answers are. AC1 and percent agreement are not, so they never decide.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import assert_never
 
 from annotate.output.phrases import counted
 from annotate.output.tables import number, with_interval
 from qc.reports.phrases import NAMED, Linked, headline, listed
-from qc.reports.sections.field_figures import PREFILLED, WORK_TITLES, CriterionScore, FieldFigures
+from qc.reports.sections.field_figures import BAR as BAR
+from qc.reports.sections.field_figures import (
+    PREFILLED,
+    WORK_TITLES,
+    CriterionScore,
+    FieldFigures,
+    may_be_ordered,
+)
+from qc.reports.sections.weak_labels import WeakLabel
 from qc.stats.agreement import Agreement
 
 RELIABLE, UNRELIABLE, UNSETTLED = "reliable", "unreliable", "unsettled"
-BAR = 0.667
-"""The alpha that a reliable field must exceed: Krippendorff's least for tentative conclusions."""
 LEAST_ITEMS = 20
 """The fewest items with two ratings on which a field can be judged reliable or unreliable."""
 _NEAR_CHANCE = 0.1
 """The alpha below which low agreement is described as being at the level of chance."""
-_PARTING = 0.2
-"""The gap between AC1 and alpha from which the report explains why they differ."""
+_WEIGHTING_GAP = 0.05
+"""The gap between nominal alpha and Fleiss' kappa that only their weights of items can explain.
+
+With equally many ratings of `LEAST_ITEMS` items or more, the gap is smaller.
+"""
 
 
 class Reason(Enum):
@@ -32,6 +41,7 @@ class Reason(Enum):
 
     CHANCE = auto()
     TOO_LOW = auto()
+    LABEL_NEAR_CHANCE = auto()
     LOW_IN_OTHER_WORK = auto()
     RATED_LOW = auto()
 
@@ -49,8 +59,34 @@ class Reason(Enum):
     @property
     def judged(self) -> str:
         """What follows from this reason: `reliable`, `unreliable` or `unsettled`."""
-        low = Reason.CHANCE, Reason.TOO_LOW, Reason.LOW_IN_OTHER_WORK, Reason.RATED_LOW
+        low = (
+            Reason.CHANCE,
+            Reason.TOO_LOW,
+            Reason.LABEL_NEAR_CHANCE,
+            Reason.LOW_IN_OTHER_WORK,
+            Reason.RATED_LOW,
+        )
         return RELIABLE if self is Reason.AGREED else UNRELIABLE if self in low else UNSETTLED
+
+
+_SHORT_REASONS = {
+    Reason.AGREED: "above the bar",
+    Reason.CHANCE: "near chance",
+    Reason.TOO_LOW: "below the bar",
+    Reason.LABEL_NEAR_CHANCE: "a label near chance",
+    Reason.LOW_IN_OTHER_WORK: "low in other work",
+    Reason.RATED_LOW: "rated low",
+    Reason.SENTENCES: "needs a rating round",
+    Reason.NO_OVERLAP: "no shared work",
+    Reason.ONE_LABEL: "one answer throughout",
+    Reason.FEW_ITEMS: "too little shared work",
+    Reason.MAY_BE_ORDERED: "may be a scale",
+    Reason.NEAR_THE_BAR: "not clear of the bar",
+    Reason.ONLY_PREFILLED: "needs blind work",
+    Reason.UNEVEN: "weaker in some work",
+    Reason.OTHER_WORDS: "the words differ",
+    Reason.RATED_DOUBTFUL: "may be rated low",
+}
 
 
 def judge(field_figures: FieldFigures) -> Reason:
@@ -64,6 +100,8 @@ def judge(field_figures: FieldFigures) -> Reason:
         own = Reason.SENTENCES
     if own.judged == UNRELIABLE:
         return own
+    if field_figures.near_chance:
+        return Reason.LABEL_NEAR_CHANCE
     if any(map(is_low, field_figures.other_work)):
         return Reason.LOW_IN_OTHER_WORK
     if any(rated.score.surely_below(rated.middle) for rated in field_figures.rated):
@@ -86,7 +124,7 @@ def judge(field_figures: FieldFigures) -> Reason:
 def by_agreement(found: Agreement) -> Reason:
     """Decide whether a field is reliable from one agreement figure alone, and return the reason.
 
-    It is settled only if alpha's whole interval lies on one side of `BAR`.
+    It is settled only if alpha's whole interval lies on one side of `BAR`, also as it is printed.
     """
     alpha = found.coefficient()
     if not found.shared_items:
@@ -99,17 +137,9 @@ def by_agreement(found: Agreement) -> Reason:
         return Reason.AGREED
     if may_be_ordered(found):
         return Reason.MAY_BE_ORDERED
-    if not alpha.surely_below(BAR):
+    if round(alpha.ci95[1], 2) >= BAR:
         return Reason.NEAR_THE_BAR
     return Reason.CHANCE if alpha.value < _NEAR_CHANCE else Reason.TOO_LOW
-
-
-def may_be_ordered(found: Agreement) -> bool:
-    """Tell whether a table's numeric labels, measured as unordered, would be reliable
-    as a scale.
-    """
-    nominal = found.headline == "krippendorff_alpha_nominal" and found.work is None
-    return nominal and found.krippendorff_alpha_ordinal.surely_above(BAR)
 
 
 def is_low(found: Agreement) -> bool:
@@ -120,7 +150,7 @@ def is_low(found: Agreement) -> bool:
 def falls_short(found: Agreement) -> bool:
     """Tell whether alpha is below the bar on enough items, even if its interval reaches the bar."""
     value = found.coefficient().value
-    return found.shared_items >= LEAST_ITEMS and value is not None and value < BAR
+    return found.shared_items >= LEAST_ITEMS and value is not None and round(value, 2) < BAR
 
 
 def has_improved(field_figures: FieldFigures) -> bool:
@@ -142,7 +172,7 @@ def explain_reason(reason: Reason, field_figures: FieldFigures) -> str:
     """
     found = field_figures.agreement
     if found is None or reason in (Reason.RATED_LOW, Reason.RATED_DOUBTFUL):
-        worst = min(field_figures.rated, key=lambda r: ((r.score.value or 0) - 1) / (r.levels - 1))
+        worst = _worst_rated(field_figures)
         return (
             f". Raters give it {with_interval(worst.score)} for {worst.title}, on a scale of 1 to "
             f"{worst.levels}"
@@ -157,6 +187,8 @@ def explain_reason(reason: Reason, field_figures: FieldFigures) -> str:
             if found.coefficient().surely_above(0):
                 return f"{figure}. That is hardly better than chance"
             return f"{figure}. That cannot be told from chance"
+        case Reason.LABEL_NEAR_CHANCE:
+            return f"{figure}. That hides the low agreement on {quoted(field_figures.near_chance)}"
         case Reason.LOW_IN_OTHER_WORK:
             low = next(filter(is_low, field_figures.other_work))
             return f"{figure}. Its {_work(low)} is below the bar of {BAR}: {_on_turns(low)}"
@@ -164,10 +196,8 @@ def explain_reason(reason: Reason, field_figures: FieldFigures) -> str:
             alike = " from one kind of work" if field_figures.other_work else ""
             return f". No {_unit(found)} has two labels{alike}, so agreement cannot be measured"
         case Reason.ONE_LABEL:
-            label = max(found.shares, key=found.shares.__getitem__)
-            same = (
-                "is the same" if field_figures.scale or found.shares[label] < 1 else f"is “{label}”"
-            )
+            label = max(found.shared_uses, key=found.shared_uses.__getitem__)
+            same = "is the same" if field_figures.scale else f"is “{label}”"
             return f". Every shared answer {same}, so nothing shows that people tell labels apart"
         case Reason.FEW_ITEMS:
             within = " of one dialogue" if found.shared_dialogues == 1 else ""
@@ -178,7 +208,7 @@ def explain_reason(reason: Reason, field_figures: FieldFigures) -> str:
             ordinal = with_interval(found.krippendorff_alpha_ordinal)
             return f"{figure}. If the numbers are a scale, it is reliable: ordinal alpha {ordinal}"
         case Reason.NEAR_THE_BAR:
-            return f"{figure}. The bar of {BAR} lies within the interval"
+            return f"{figure}. The interval is not clear of the bar of {BAR}"
         case Reason.ONLY_PREFILLED:
             return f"{figure}. People can agree just by leaving the same pre-tag alone"
         case Reason.UNEVEN:
@@ -213,40 +243,81 @@ def _figure(found: Agreement, field_figures: FieldFigures) -> str:
     text = headline(found) + (f", {WORK_TITLES[found.work]}" if found.work else "")
     if "same_words" in found.wording:
         return f"{text}, on {found.measured}"
-    kappa, ac1 = found.fleiss_kappa.value, found.gwet_ac1.value
-    if found.parts or field_figures.scale or kappa is None or ac1 is None:
+    kappa, ac1 = found.shown("fleiss_kappa").value, found.shown("gwet_ac1").value
+    if has_sets(found) or field_figures.scale or kappa is None or ac1 is None:
         return text
     return f"{text}; kappa {number(kappa)}, AC1 {number(ac1)}"
 
 
-def field_remarks(name: str, field_figures: FieldFigures) -> Iterator[str]:
-    """Yield sentences on a field's confused labels, its rounds, and why its AC1 and
-    alpha differ.
+def has_sets(found: Agreement) -> bool:
+    """Tell whether each of a field's answers is a set of labels."""
+    return found.headline == "krippendorff_alpha_masi"
+
+
+def quoted(labels: Iterable[WeakLabel]) -> str:
+    """Return the names of labels as a phrase, each in quotation marks."""
+    return listed((f"“{each.label}”" for each in labels), NAMED)
+
+
+def label_findings(name: str, field_figures: FieldFigures, reason: Reason) -> Iterator[str]:
+    """Yield sentences on a field's labels that are near chance, mixed up or below the bar.
+
+    A label that is only below the bar is named where the field as a whole is reliable.
     """
     found = field_figures.agreement
-    if found is None or (alpha := found.coefficient().value) is None or field_figures.sentences:
+    if found is None:
         return
+    among = ", without flagged annotators" if field_figures.without_flagged else ""
+    others = [each for each in field_figures.weak if not each.near_chance]
+    for how, labels in (
+        ("near chance", field_figures.near_chance),
+        ("below the bar", others if reason is Reason.AGREED else []),
+    ):
+        if labels:
+            each = (f"“{one.label}” (alpha {with_interval(one.alpha)})" for one in labels)
+            text = f"In {name}, agreement is {how} on {listed(each, NAMED)}{among}."
+            yield Linked(text).to(
+                field=name, label=labels[0].label, work=found.work, show="differing"
+            )
     for pair in field_figures.confused:
-        first, second = pair.labels
-        yield Linked(
-            f"On {name}, annotators mix up “{first}” and “{second}”: {pair.times:,} of "
-            f"{pair.disagreements:,} disagreements"
-            f"{' between those not flagged' if field_figures.without_flagged else ''}."
-        ).to(field=name, label=first, other=second, work=found.work)
+        yield pair.linked(
+            f"On {name}, annotators mix up “{pair.labels[0]}” and “{pair.labels[1]}”: "
+            f"{pair.times:,} of {pair.disagreements:,} disagreements, on "
+            f"{counted(pair.items, _unit(found))}."
+        )
+
+
+def field_remarks(name: str, field_figures: FieldFigures) -> Iterator[str]:
+    """Yield sentences on the rounds that a field's figure pools, and on why coefficients differ."""
+    found = field_figures.agreement
+    if found is None or found.coefficient().value is None or field_figures.sentences:
+        return
     if len(rounds := [(t, a) for t, a in field_figures.rounds.items() if a.coefficient().ci95]) > 1:
         each = (f"{title} {with_interval(own.coefficient())}" for title, own in rounds[-NAMED:])
         yield f"The figure for {name} pools several rounds: {listed(each)}."
-    ac1_gap = 0 if found.parts else (found.gwet_ac1.value or 0) - alpha
-    if ac1_gap >= _PARTING:
-        label = max(found.shares, key=found.shares.__getitem__)
-        unused = sum(not share for share in found.shares.values())
-        idle = f", and nobody uses {counted(unused, 'label')}" if unused else ""
+    if found.skew and not (has_sets(found) or field_figures.scale or found.wording):
+        yield f"On {name}, {found.skew}"
+    gap = abs((found.shown("fleiss_kappa").value or 0) - (found.coefficient().value or 0))
+    if (
+        gap >= _WEIGHTING_GAP
+        and found.headline.endswith("nominal")
+        and found.shared_items >= LEAST_ITEMS
+        and not found.wording
+    ):
         yield (
-            f"On {name}, AC1 is higher than alpha because {found.shares[label]:.0%} of the "
-            f"answers are “{label}”{idle}."
+            f"On {name}, alpha differs from kappa because it gives more weight to the "
+            f"{_unit(found)}s that more people rated."
         )
-    elif ac1_gap <= -_PARTING and found.headline.endswith("ordinal"):
-        yield (
-            f"On {name}, {found.percent.value:.0%} of the pairs match exactly. Ordinal alpha "
-            "gives credit for near misses, and kappa and AC1 do not."
-        )
+
+
+def short_reason(reason: Reason, field_figures: FieldFigures) -> str:
+    """Return a few words on why a field is so judged, for its row in the terminal."""
+    if reason is Reason.SENTENCES and field_figures.rated:
+        worst = _worst_rated(field_figures)
+        return f"free text, lowest rating {number(worst.score.value or 0)}/{worst.levels}"
+    return _SHORT_REASONS[reason]
+
+
+def _worst_rated(field_figures: FieldFigures) -> CriterionScore:
+    """Return the criterion on which raters scored a field lowest, for the length of its scale."""
+    return min(field_figures.rated, key=lambda r: ((r.score.value or 0) - 1) / (r.levels - 1))

@@ -9,6 +9,7 @@ from annotate.output.phrases import counted
 from annotate.workspace.counts import Counts
 from annotate.workspace.database import Workspace
 from annotate.workspace.decisions import policy_of
+from annotate.workspace.evidence import unheard_people
 from annotate.workspace.labels import authors
 from annotate.workspace.outcomes import outcome_of
 from annotate.workspace.report_queries import standing_grades
@@ -56,16 +57,24 @@ class StudyDesign:
     """Whether beliefs over the same turns were accepted as equal whatever their words."""
     waiting: int
     """How many turns have an annotator's label but are not yet fully accepted."""
+    accepted_in_scope: bool
+    """Whether the counts of accepted labels rest only on work that the report covers."""
 
 
-def read_design(workspace: Workspace, study: Study, unnamed: Callable[[str], str]) -> StudyDesign:
+def read_design(
+    workspace: Workspace, study: Study, unnamed: Callable[[str], str], round_name: str | None
+) -> StudyDesign:
     """Count a study's work, exams, accepted labels and disputes from the workspace.
 
-    `unnamed` gives the name to show for a model.
+    `unnamed` gives the name to show for a model. The exams of people who are left out do not
+    count, and for a single round no exam does.
     """
     scheme, given = study.scheme.name, study.answers
     models = {a.name: str(a.details.get("model", a.name)) for a in authors(workspace).values()}
-    grades, policy = standing_grades(workspace, scheme), policy_of(workspace, scheme)
+    policy = policy_of(workspace, scheme)
+    grades = [] if round_name else standing_grades(workspace, scheme)
+    grades = [grade for grade in grades if grade.annotator in study.names]
+    heard = authors(workspace, "annotator").keys() - unheard_people(workspace)
     counts = Counts(workspace, scheme)
     accepted = counts.accepted_by_reason()
     judged = accepted.get(outcome.CHOSEN, 0) + accepted.get(outcome.WRITTEN, 0)
@@ -113,6 +122,7 @@ def read_design(workspace: Workspace, study: Study, unnamed: Callable[[str], str
         whole_dialogues=any(answer.label.whole_dialogue for answer in given),
         any_wording=policy.any_wording and bool(rules),
         waiting=waiting,
+        accepted_in_scope=not round_name and heard <= study.names.keys(),
     )
 
 

@@ -3,6 +3,7 @@
 import csv
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -90,6 +91,59 @@ def test_findings_lead_to_their_turns(study, page, tmp_path):
     assert len(listed(page)) == 3
     page.select_option("[name=annotator]", ANA)
     assert listed(page) == ["made_persuasion/d0, turn 3", "made_persuasion/d1, turn 3"]
+
+
+def test_a_tables_text_and_comments_reach_the_cards_and_a_comment_opens_its_own(page, tmp_path):
+    rows = [
+        (
+            f"d{n // 5}",
+            n,
+            who,
+            "ab"[n % 2],
+            f"Words <b>{n}</b>",
+            f"Hard {n}" if n < 2 and who == "ana" else "",
+        )
+        for n in range(30)
+        for who in ("ana", "ben")
+    ]
+    columns = ["dialogue", "item", "annotator", "label", "text", "comment"]
+    qc.report(pd.DataFrame(rows, columns=columns), html=tmp_path / "page.html")
+    page.goto((tmp_path / "page.html").as_uri())
+    page.locator("#comments a").nth(1).click()
+    assert listed(page) == ["d0, 1"]
+    card = page.locator(".turn").inner_text()
+    assert "Words <b>1</b>" in card
+    assert "ana, comment: Hard 1" in card
+    assert "Round" not in page.locator("#comments thead").inner_text()
+    assert "0.667" in page.locator("#agreement .ticks").inner_text()
+
+
+def test_a_mix_up_has_one_count_and_its_links_lead_to_that_many_items(page, tmp_path):
+    chance = np.random.default_rng(1)
+    truth = chance.choice(list("abcd"), 300)
+    answers = {n: np.where(truth < "c", chance.choice(list("ab"), 300), truth) for n in "wxyz"}
+    table = pd.DataFrame({"item": range(300), "guesser": chance.permutation(truth)} | answers)
+    report = qc.report(table, html=tmp_path / "page.html")
+    first = report.mix_ups[0]
+    assert (report.flagged, first.labels) == (["guesser"], ("a", "b"))
+    assert first.times == report.fields["label"].confusion[0][1]
+    counts = f"{first.times:,} of {first.disagreements:,} disagreements, on {first.items} items."
+    assert any(line.endswith(counts) for line in report.verdict)
+    for link in (".verdict a[href*=other]", "#mix-ups a", ".heat a[href*='label=b&other=a']"):
+        page.goto((tmp_path / "page.html").as_uri() + "#turns?annotator=nobody")
+        page.locator(link).first.click()
+        page.wait_for_selector(".turn")
+        assert page.locator("#found").inner_text().startswith(f"{first.items} found")
+
+
+def test_the_score_page_shows_the_message_before_and_prints_whole(demo, page, tmp_path):
+    qc.accept(workspace=demo, trust=qc.report(workspace=demo).flagged)
+    result = qc.score(workspace=demo, html=tmp_path / "score.html")
+    page.goto((tmp_path / "score.html").as_uri())
+    assert cut_off_in_print(page) == []
+    shown = page.locator("body").inner_text()
+    assert any(wrong.before for wrong in result.wrong)
+    assert all(wrong.before in shown and wrong.text in shown for wrong in result.wrong)
 
 
 def cut_off_in_print(page):

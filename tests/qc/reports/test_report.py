@@ -54,9 +54,17 @@ def test_bad_input_exits_with_2_and_no_traceback(table):
     assert "Traceback" not in done.stderr
 
 
-def test_the_terminal_gives_the_verdict_then_tables_then_advice(demo):
+def test_the_terminal_gives_a_verdict_the_fields_the_people_and_a_step(demo):
+    lines = run_command("qc", "report", "-w", demo).stdout.splitlines()
+    starts = ["SIMULATED", "It is too early", "strategy", "intent", "People to look", "What to do"]
+    places = [next(n for n, x in enumerate(lines) if x.startswith(start)) for start in starts]
+    assert places == sorted(places)
+    assert len(lines) <= 34
+
+
+def test_in_full_the_terminal_gives_the_verdict_then_tables_then_advice(demo):
     before = dump(demo)
-    text = run_command("qc", "report", "-w", demo).stdout
+    text = run_command("qc", "report", "--full", "-w", demo).stdout
     parts = [
         "SIMULATED STUDY",
         "rubber-stamping",

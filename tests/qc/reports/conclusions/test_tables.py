@@ -1,11 +1,15 @@
 """The verdict on tables of seeded, made-up ratings."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import qc
 from benchmarks.agreement_studies import KINDS, outcome
+from qc.reports.sections.reliability import Reason, by_agreement
+from qc.stats.coefficients import Coefficient
 from schemas.errors import InputError
 
 ITEMS = 240
@@ -105,6 +109,32 @@ def test_a_confused_pair_is_found_among_sets(chance):
     truth = chance.choice(["fear", "worry", "joy", "anger", "shame"], ITEMS)
     report = report_on({n: [*map(answer, truth)] for n in ("ana", "ben")}, sets=";")
     assert report.next_steps[0].startswith("Rewrite the definitions of “fear” and “worry”")
+
+
+def test_an_option_that_is_ticked_at_random_is_named_and_the_field_is_not_trusted(chance):
+    truth = chance.choice(["fear", "joy", "anger", "calm"], 400)
+    ticks = {n: np.where(chance.random(400) < 0.06, ";shame", "") for n in ("ana", "ben", "cai")}
+    report = report_on({n: np.char.add(truth, own) for n, own in ticks.items()}, sets=";")
+    assert report.fields["label"].coefficient().surely_above(0.667)
+    assert report.judged == {"label": "unreliable"}
+    assert report.verdict[0].endswith("agreement on “shame” is near chance.")
+    assert report.next_steps[0].startswith("Rewrite the definition of “shame”")
+
+
+def test_a_broken_label_is_the_one_to_rewrite_and_is_merged_with_no_other(chance):
+    truth = chance.choice(list("abc"), 600)
+    answers = {n: np.where(chance.random(600) < 0.1, "affirm", truth) for n in ("ana", "ben")}
+    report = report_on(answers)
+    assert abs(report.fields["label"].parts["affirm"].krippendorff_alpha_nominal.value) < 0.1
+    assert report.next_steps[0].startswith("Rewrite the definition of “affirm”")
+    assert "merge" not in said(report)
+
+
+@pytest.mark.parametrize(("end", "reason"), [(0.666, Reason.NEAR_THE_BAR), (0.664, Reason.TOO_LOW)])
+def test_an_interval_that_is_printed_as_ending_at_the_bar_is_not_below_it(end, reason):
+    field = report_on({"ana": list("xy") * 20, "ben": list("xy") * 20}).fields["label"]
+    alpha = Coefficient(0.6, 0.03, (0.54, end))
+    assert by_agreement(replace(field, krippendorff_alpha_nominal=alpha)) is reason
 
 
 def test_items_with_one_rating_do_not_widen_the_interval_that_decides(chance):

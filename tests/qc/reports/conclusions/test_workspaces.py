@@ -163,6 +163,22 @@ def test_rounds_stand_side_by_side_and_one_can_be_chosen(study, folder):
         qc.report(workspace=folder, round_name="mian")
 
 
+def test_the_methods_of_a_round_or_without_someone_keep_nothing_from_outside(study, folder):
+    study.add_dialogues("persuasion", [3] * 12)
+    study.correct({ANA: steady, BEN: steady}, "sample", sample=8)
+    study.add_dialogues("persuasion", [3] * 2, corpus="more")
+    study.correct({ANA: steady, CAI: steady}, "main", blind=1)
+    qc.accept(workspace=folder)
+    whole = qc.report(workspace=folder)
+    estimated = whole.schemes["persuasion"].estimates.method
+    assert estimated
+    assert estimated in whole.methods
+    assert "were accepted for" in whole.methods
+    main = qc.report(workspace=folder, round_name="main", exclude=[BEN]).methods
+    assert not any(part in main for part in (estimated, "were accepted for", "leave out"))
+    assert "were accepted for" not in qc.report(workspace=folder, exclude=[CAI]).methods
+
+
 def test_labels_that_came_in_a_file_are_not_called_missing(study, folder):
     study.add_dialogues("persuasion", [3, 3], accepted=True)
     assert "6 turns came in a file" in qc.report(workspace=folder).verdict[0]
