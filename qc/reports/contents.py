@@ -10,9 +10,9 @@ from qc.reports.listed_turns import ListedTurn
 from qc.reports.sections.anchoring import Anchoring
 from qc.reports.sections.annotators import Annotator
 from qc.reports.sections.comparison_rounds import ComparisonRound
-from qc.reports.sections.confusions import MixUp
+from qc.reports.sections.confusions import MixUp, common_pairs
 from qc.reports.sections.dataset import Dataset
-from qc.reports.sections.disagreements import Disagreement
+from qc.reports.sections.disagreements import MIX_UPS_SHOWN, Disagreement
 from qc.reports.sections.field_figures import (
     BLIND,
     IMPORTED,
@@ -149,7 +149,7 @@ class ReportBasis:
 def report_with_fields(measured: Mapping[str, MeasuredField], **parts: Any) -> Report:
     """Build a report from measured fields, adding agreement by pair and by annotator.
 
-    `parts` are the report's other attributes.
+    `parts` are the report's other attributes. A table's mix-ups are counted here too.
     """
 
     def with_others(own: MeasuredField) -> dict[str, Estimate]:
@@ -157,6 +157,13 @@ def report_with_fields(measured: Mapping[str, MeasuredField], **parts: Any) -> R
             return ac1_with_others(own.ratings.of_shared_items())
         return {name: each.own for name, each in rater_agreements(own.parts, "interval").items()}
 
+    if parts["layout"] != "workspace":
+        # Among everyone, as the matrix of pairs and the verdict count them.
+        parts["mix_ups"] = [
+            pair
+            for name, own in measured.items()
+            for pair in common_pairs(name, own.ratings, MIX_UPS_SHOWN)
+        ]
     counted = {name: m for name, m in measured.items() if m.agreement.gwet_ac1.value is not None}
     return Report(
         fields={name: each.agreement for name, each in measured.items()},
