@@ -43,6 +43,8 @@ class LabelCounts:
     utterances: int
     turns: int
     """How many rows have accepted labels. Only those count for the figures on labels."""
+    by_models: int
+    """How many of the rows with accepted labels have a `source` that says a model made them."""
     means: dict[str, float]
     """Averages such as the words in an utterance, by their titles."""
     uses: list[Use]
@@ -53,13 +55,15 @@ def label_counts(scheme: Scheme, rows: Iterable[Mapping[str, Any]]) -> LabelCoun
 
     The lengths are of all rows. The labels of pre-tags that nobody checked are not counted.
     """
-    tally, dialogues, utterances, turns = LabelTally(), 0, 0, 0
+    tally = LabelTally()
+    dialogues = utterances = turns = by_models = 0
     for _, own in groupby(rows, key=itemgetter("dialogue_id")):
         said = []
         for row in own:
             said += _utterances(scheme, row)
             if row["source"] and not row["source"].startswith("pretag:"):
                 turns += 1
+                by_models += row["source"].startswith("model:")
                 for field in (field for field in scheme.fields if _is_known(field, row, scheme)):
                     unknown = row.get("unknown_labels") or ()
                     later = [name for name in field.names if f"{field.name}={name}" in unknown]
@@ -68,7 +72,7 @@ def label_counts(scheme: Scheme, rows: Iterable[Mapping[str, Any]]) -> LabelCoun
         dialogues += 1
         utterances += len(said)
     uses = [use for use in tally.uses(scheme) if use.turns]
-    return LabelCounts(scheme.name, dialogues, utterances, turns, tally.means(), uses)
+    return LabelCounts(scheme.name, dialogues, utterances, turns, by_models, tally.means(), uses)
 
 
 def _utterances(scheme: Scheme, row: Mapping[str, Any]) -> list[tuple[str, str]]:

@@ -68,7 +68,7 @@ def course_figure(data: Dataset, file_format: str, simulated: bool = False) -> b
             place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2)}
             axes.legend(ncols=2 + (len(data.course) == 1), fontsize=7, frameon=False, **place)
     caution = ": a model's drafts, and not people's labels" if data.source == UNCHECKED else ""
-    figure.suptitle(f"From the {data.source}{caution}", fontsize=9, x=0.01, ha="left")
+    figure.suptitle(f"From the {data.source}{caution}", fontsize=9, x=0.01, ha="left", wrap=True)
     return _saved(figure, file_format)
 
 
@@ -131,15 +131,16 @@ def _fonts_for(text: str) -> list[str]:
     missing = {ord(each) for each in text if not each.isspace()} - usual.get_charmap().keys()
     if not missing:
         return []
-    names = []
+    names, still_missing = [], set(missing)
     # Matplotlib's own list of fonts lacks those that were installed after it was first used.
     for path in sorted(font_manager.findSystemFonts()):
         with suppress(OSError, RuntimeError):  # A font of bitmaps, say, cannot be drawn with.
             font = font_manager.get_font(path)
             if found := missing & font.get_charmap().keys():
-                font_manager.fontManager.addfont(path)
-                names.append(font.family_name)
-                missing -= found
+                font_manager.fontManager.addfont(path)  # Every weight, and not just the first.
+                if found & still_missing:
+                    names.append(font.family_name)
+                    still_missing -= found
     return names
 
 

@@ -233,3 +233,12 @@ def test_answers_on_a_real_server_reach_the_report(studio, folder, tmp_path):
         ("2", ANA, "'-1 (unwilling)", ""),
         ("2", BEN, "0 (hesitant)", "Unsure"),
     }
+
+
+def test_a_run_far_below_a_constant_is_called_so(folder, tmp_path):
+    played = Study(folder)
+    played.add_dialogues("persuasion", [3] * 8)
+    played.correct({ANA: lambda _: {"strategy": ["Personal Story"]}})
+    qc.accept(workspace=folder)
+    qc.score(workspace=folder, html=tmp_path / "score.html")
+    assert "scores 0.00, which is clearly below a constant" in (tmp_path / "score.html").read_text()

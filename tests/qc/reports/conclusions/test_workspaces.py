@@ -11,6 +11,7 @@ import pytest
 import annotate
 import qc
 from schemas.errors import InputError
+from schemas.origins import read_origin
 from tests.study import ANA, BEN, CAI, blind, emotions
 
 SCHEME = """name = "{name}"
@@ -200,6 +201,25 @@ def test_imported_annotators_of_two_schemes_that_share_their_fields(folder):
     assert len(report.fields) == 4
     assert "qc accept" not in said(report)
     json.dumps(asdict(report), allow_nan=False)
+
+
+def test_a_comment_in_a_labels_origin_reaches_the_page(folder, monkeypatch):
+    declare(folder)
+    noted = read_origin({"comment": "A close call"})
+    monkeypatch.setattr("annotate.importer.labels.origin_of", lambda *_: noted)
+    bring(folder, range(1))
+    qc.report(workspace=folder, html=folder.parent / "page.html")
+    assert "<td>A close call</td>" in (folder.parent / "page.html").read_text()
+
+
+def test_a_comment_in_a_finished_corpus_reaches_the_page(folder, monkeypatch):
+    declare(folder)
+    noted = read_origin({"comment": "A close call"})
+    monkeypatch.setattr("annotate.importer.labels.origin_of", lambda *_: noted)
+    rows = {"dialogue_id": "d", "speaker": ["seller", "buyer"], "text": "Hi.", "topics": "price"}
+    annotate.import_files(pd.DataFrame(rows), workspace=folder, scheme="sales")
+    qc.report(workspace=folder, html=folder.parent / "page.html")
+    assert "<td>A close call</td>" in (folder.parent / "page.html").read_text()
 
 
 def test_an_option_that_came_later_is_unknown_for_earlier_labels(folder):
