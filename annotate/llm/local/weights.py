@@ -13,6 +13,8 @@ from schemas.hashing import digest
 
 _HASHED_WHOLE = 256 * 2**20
 _DECISIVE = {".safetensors", ".bin", ".jinja"}
+_WIDENED = ("fp8", "mxfp4")
+"""The quantised formats that are unpacked on loading, as their kernels come from the Hub."""
 
 
 @dataclass(frozen=True)
@@ -52,19 +54,28 @@ def find_weights(name: str) -> Weights:
 
 
 def pick_device() -> tuple[str, Any]:
-    """Return the device and the torch dtype to run on: CUDA, MPS or the CPU, or TOMKIT_DEVICE."""
+    """Return the device and the torch dtype to run on: CUDA, MPS or the CPU, or TOMKIT_DEVICE.
+
+    It also stops transformers from fetching kernels for that device from the Hub, which fails
+    offline and runs downloaded code. That is done here because every loader asks for its device.
+    """
     import torch
 
+    os.environ.setdefault("USE_HUB_KERNELS", "NO")
     best = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
     device = os.environ.get("TOMKIT_DEVICE") or best
     try:
-        kind = torch.empty(0, device=device).device.type
+        torch.empty(0, device=device)
     except (RuntimeError, AssertionError):  # A build without CUDA raises the second.
         raise InputError(f"torch cannot use TOMKIT_DEVICE={device}. Try {best}.") from None
+    kind = torch.device(device).type
     if kind == "cpu":
         return device, torch.float32
     # bfloat16 has float32's range, so it cannot overflow where float16 does.
-    wide = kind == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    # Every macOS that our versions of torch support has it.
+    wide = kind == "mps" or (
+        kind == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    )
     return device, torch.bfloat16 if wide else torch.float16
 
 
@@ -103,17 +114,33 @@ def load_base(name: str, dtype: Any, device: str | None, whole: bool) -> Any:
 
     `whole` keeps a multimodal checkpoint as it is, where transformers would load only its text
     part. Only then do the layers have the names by which a server such as vLLM matches an adapter.
+    Raise ValueError if the model needs a package that is not installed.
     """
     import transformers
 
     transformers.logging.disable_progress_bar()
-    kind = type(transformers.AutoConfig.from_pretrained(name, trust_remote_code=False))
-    loader = transformers.AutoModelForCausalLM
+    config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    kind, loader = type(config), transformers.AutoModelForCausalLM
     if kind in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING and (
         whole or kind not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
     ):
         loader = transformers.AutoModelForImageTextToText
-    return loader.from_pretrained(name, dtype=dtype, device_map=device, trust_remote_code=False)
+    quantisation = getattr(config, "quantization_config", None) or {}
+    method = quantisation.get("quant_method")
+    # Kernels from the Hub would change replies without changing the version that the cache knows.
+    options = {"trust_remote_code": False, "use_kernels": False}
+    if method in _WIDENED:
+        quantisation["dequantize"] = True
+    try:
+        return loader.from_pretrained(
+            name, config=config, dtype=dtype, device_map=device, **options
+        )
+    except ImportError as error:
+        needs = f"its weights are quantised with {method}, which" if method else "it"
+        raise ValueError(
+            f"{needs} needs a package that is not installed. Choose an unquantised model, or serve "
+            f"this one with vLLM or llama.cpp. transformers says: {' '.join(str(error).split())}"
+        ) from None
 
 
 def load_adapted(
