@@ -159,13 +159,14 @@ def little_memory(model, size):
 def check_recovery(report, size, folder):
     model, tokenizer = load(folder)
     engine, requests = Engine(model, tokenizer), belief_requests(32)
+    before = engine.forward.most_tokens
     with little_memory(model, size):
         replies = answer(engine, requests)
     answered = sum(isinstance(reply, Reply) for reply in replies)
     report.check(
-        answered == len(requests) > engine.most_rows,
-        f"Short of memory, batches shrank to {engine.most_rows} rows, and {answered} of "
-        f"{len(requests)} requests were answered.",
+        answered == len(requests) and engine.forward.most_tokens < before,
+        f"Short of memory, batches shrank from {before:,} to {engine.forward.most_tokens:,} "
+        f"tokens, and {answered} of {len(requests)} requests were answered.",
     )
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _THINKING = {"chat_template_kwargs": {"enable_thinking": True}}
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
+_SHRANK = "The model ran out of memory, so its batches were made smaller, which is slower."
 
 
 @dataclass(eq=False)
@@ -92,10 +93,13 @@ class LocalBackend:
         while batch := await self._next_batch(engine):
             asked = [one.request for one in batch], [one.prompt for one in batch]
             outcomes: list[Any]
+            most_tokens = engine.forward.most_tokens
             try:
                 outcomes = await asyncio.wrap_future(self._thread.submit(engine.answer, *asked))
             except Exception as error:  # noqa: BLE001  It is raised again in those who wait.
                 outcomes = [error] * len(batch)
+            if engine.forward.most_tokens < most_tokens and _SHRANK not in self.notes:
+                self.notes.append(_SHRANK)
             for one, outcome in zip(batch, outcomes, strict=True):
                 if one.reply.done():
                     continue

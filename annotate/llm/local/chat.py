@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 import jinja2
 
 from annotate.llm.protocol import ModelUnavailableError
 from annotate.llm.reasoning import MARKERS, closing_for
+
+_TEMPLATE_DATE = datetime(2025, 7, 1)
+"""The date that a chat template gets for today, so that a prompt is the same on every day."""
 
 
 def prompt_tokens(
@@ -36,7 +40,12 @@ def prompt_text(
             f"{tokenizer.name_or_path} has no chat template. Choose its instruction-tuned version."
         )
     said = [{**one, "content": _as_text(tokenizer, one["content"])} for one in messages]
-    options = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": thinking}
+    options = {
+        "tokenize": False,
+        "add_generation_prompt": True,
+        "enable_thinking": thinking,
+        "chat_template": _with_fixed_date(tokenizer.get_chat_template()),
+    }
     try:
         text = tokenizer.apply_chat_template(said, **options)
     except jinja2.TemplateError:  # Gemma's and Mistral's templates refuse a system message.
@@ -57,6 +66,15 @@ def reply_text(tokenizer: Any, prompt: Sequence[int], tokens: Sequence[int]) -> 
     opening = next((opening for opening, its, _ in MARKERS if its == closing), "")
     kept = [token for token in tokens if token not in dropped]
     return opening + str(tokenizer.decode(kept, clean_up_tokenization_spaces=False))
+
+
+def _with_fixed_date(template: str) -> str:
+    """Return a chat template in which each call for today's date is replaced by a fixed date.
+
+    The template's text is changed because transformers lets no caller pass it a function.
+    """
+    call = r"""strftime_now\(\s*(['"])(?P<format>.*?)\1\s*\)"""
+    return re.sub(call, lambda found: repr(_TEMPLATE_DATE.strftime(found["format"])), template)
 
 
 def _past_reasoning(text: str) -> str:

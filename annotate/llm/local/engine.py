@@ -30,11 +30,17 @@ class _Generation:
     """
 
     request: Request
+    prompt: Tokens
     limit: int
     rng: random.Random
     matcher: Any
     tokens: list[int] = field(default_factory=list)
     finish: str = ""
+
+    @property
+    def so_far(self) -> Tokens:
+        """The prompt, followed by the tokens that have been generated."""
+        return (*self.prompt, *self.tokens)
 
 
 class Engine:
@@ -80,7 +86,8 @@ class Engine:
         """Return a reply or a CallFailedError for each request of a batch.
 
         Either all the requests ask for option probabilities, or none does. A batch that runs out of
-        memory is halved, and later batches stay that small.
+        memory is halved. Later batches then hold no more tokens than that half, unless the cause
+        was a prompt that does not fit even alone.
         """
         try:
             with torch.inference_mode():
@@ -94,15 +101,17 @@ class Engine:
                 raise
         # Out here the traceback is gone, and with it the tensors that it held.
         self.forward.prefixes.clear()
-        self.forward.prefixes.room //= 2
         release_memory()
         if len(requests) == 1:
             detail = f"a prompt of {len(prompts[0]):,} tokens does not fit on {self.description}"
             return [CallFailedError("out_of_memory", detail)]
-        half = (len(requests) + 1) // 2
-        self.most_rows = min(self.most_rows, half)
-        first = self.answer(requests[:half], prompts[:half])
-        return first + self.answer(requests[half:], prompts[half:])
+        half, room = (len(requests) + 1) // 2, self.forward.prefixes.room
+        self.forward.shrink_to(half * max(map(len, prompts)))
+        outcomes = self.answer(requests[:half], prompts[:half])
+        outcomes += self.answer(requests[half:], prompts[half:])
+        if any(isinstance(o, CallFailedError) and o.cause == "out_of_memory" for o in outcomes):
+            self.forward.prefixes.room = room
+        return outcomes
 
     def _option_probabilities(
         self, requests: Sequence[Request], prompts: Sequence[Tokens]
@@ -136,6 +145,7 @@ class Engine:
         generations = [
             _Generation(
                 request,
+                prompt,
                 min(request.max_tokens, self._context - len(prompt)),
                 # Seeded by the request alone, so a reply does not depend on the rest of its batch.
                 random.Random(digest([prompt, request.sample])),
@@ -143,20 +153,26 @@ class Engine:
             )
             for request, prompt in zip(requests, prompts, strict=True)
         ]
-        rows, batch = self.forward.start(prompts), generations
+        is_long = self.forward.is_long
+        while not self.stopping.is_set() and (going := [g for g in generations if not g.finish]):
+            self._advance([g for g in going if is_long(g.so_far) == is_long(going[0].so_far)])
+        return [self._reply(generation) for generation in generations]
+
+    def _advance(self, batch: list[_Generation]) -> None:
+        """Add tokens to these replies until all have finished, or until one must be read anew."""
+        rows = self.forward.start([generation.so_far for generation in batch])
         while not self.stopping.is_set():
             tokens = self._choose(self._checked(rows.logits), batch)
             for generation, token in zip(batch, tokens, strict=True):
                 self._take(generation, token)
             going = [row for row, generation in enumerate(batch) if not generation.finish]
-            if not going:
+            if not going or self.forward.turns_long(rows):
                 break
             # Dropping finished rows copies the cache, so wait until a quarter have finished.
             if len(going) <= 0.75 * len(batch):
                 rows.keep(going)
                 batch, tokens = [batch[row] for row in going], [tokens[row] for row in going]
             rows = self.forward.step(rows, tokens)
-        return [self._reply(w, prompt) for w, prompt in zip(generations, prompts, strict=True)]
 
     def _choose(self, logits: Any, batch: Sequence[_Generation]) -> list[int]:
         """Return the next token of each reply, within its JSON schema and at its temperature."""
@@ -197,7 +213,8 @@ class Engine:
         elif len(generation.tokens) >= generation.limit:
             generation.finish = "length"
 
-    def _reply(self, generation: _Generation, prompt: Tokens) -> Outcome:
+    def _reply(self, generation: _Generation) -> Outcome:
+        prompt = generation.prompt
         if not generation.finish:
             return CallFailedError("interrupted", "the run was stopped")
         if generation.matcher and generation.matcher.is_error():

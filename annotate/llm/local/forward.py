@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import torch
@@ -54,11 +55,9 @@ class Forward:
         self._pack_tokens = 1024 if self.device.type == "cpu" else 8192
         layers = self._pass([(0,)], None, None).cache.layers
         held = [getattr(layer, part, None) for layer in layers for part in ("keys", "values")]
-        self.most_tokens = 2 * room // max(1, sum(one.nbytes for one in held if one is not None))
-        """The most prompt tokens that one batch may hold, so that it fits in memory.
-
-        Outside CUDA, running out of memory may kill the process without an error.
-        """
+        self._token_bytes = max(1, sum(one.nbytes for one in held if one is not None))
+        self._longest_short = _longest_short_prompt(model.config.get_text_config())
+        self._stores_long = False
         self.tokens_read = 0
         # Stored states are laid side by side with gaps between. A sliding window would count the
         # gaps, and a recurrent layer cannot be cut at a prefix, so such models read prompts whole.
@@ -68,16 +67,45 @@ class Forward:
             and self._start_packing(torch.stack(held)[:, :0, :, 0])
         )
 
+    @property
+    def most_tokens(self) -> int:
+        """The most prompt tokens that one batch may hold, so that it fits in memory.
+
+        Outside CUDA, running out of memory may kill the process without an error.
+        """
+        return 2 * self.prefixes.room // self._token_bytes
+
+    def shrink_to(self, tokens: int) -> None:
+        """Lower `most_tokens` to at most `tokens`, and the room for stored prefixes with it."""
+        self.prefixes.room = min(self.prefixes.room, tokens * self._token_bytes // 2)
+
+    def is_long(self, prompt: Tokens) -> bool:
+        """Tell whether the model reads this prompt with its position encoding for long texts.
+
+        Models with long RoPE, such as Phi-4-mini, choose one encoding for a whole forward pass. So
+        a long prompt must share neither a pass nor a stored prefix with a short one.
+        """
+        return self._longest_short is not None and len(prompt) > self._longest_short
+
+    def turns_long(self, rows: Rows) -> bool:
+        """Tell whether one more token would make a short row long, so that it must start anew."""
+        return self._longest_short is not None and self._longest_short in rows.mask.sum(1).tolist()
+
     def next_logits(self, prompts: Sequence[Tokens]) -> Any:
         """Return the logits of the token that follows each prompt."""
-        if not self.shares:
-            return self._pass(prompts, None, None).logits
-        logits = self._read(prompts)
+        logits: dict[Tokens, Any] = {}
+        for _, group in groupby(sorted(prompts, key=self.is_long), key=self.is_long):
+            alike = list(group)
+            read = self._read(alike) if self.shares else self._pass(alike, None, None).logits
+            logits.update(zip(alike, read, strict=True))
         self.prefixes.trim()
-        return logits
+        return torch.stack([logits[prompt] for prompt in prompts])
 
     def start(self, prompts: Sequence[Tokens]) -> Rows:
-        """Read the prompts, and return the state from which `step` generates their replies."""
+        """Read the prompts, and return the state from which `step` generates their replies.
+
+        The prompts must be all long or all short: see `is_long`.
+        """
         if not self.shares:
             return self._pass(prompts, None, None)
         logits = self._read(prompts)
@@ -119,6 +147,9 @@ class Forward:
 
         A prompt reuses a stored prefix or that of the prompt before it, whichever is longer.
         """
+        if self.is_long(prompts[0]) != self._stores_long:
+            self.prefixes.clear()
+            self._stores_long = not self._stores_long
         logits: dict[Tokens, Any] = {}
         pack = Pack(self._blank)
         ordered = sorted(set(prompts))
@@ -168,6 +199,14 @@ class Forward:
                 **{_CACHE: cache},
             )
         return Rows(output.logits[:, -1].float(), getattr(output, _CACHE), mask)
+
+
+def _longest_short_prompt(config: Any) -> int | None:
+    """Return the length past which a model changes its position encoding, or None if it has one."""
+    rope = getattr(config, "rope_parameters", None) or {}
+    if rope.get("rope_type") != "longrope":
+        return None
+    return int(rope["original_max_position_embeddings"])
 
 
 class _RoomyLayer(DynamicLayer):  # type: ignore[misc]

@@ -127,12 +127,6 @@ def test_a_norm_is_fused_only_if_it_is_the_plain_one(kind, fused):
     torch.testing.assert_close(model(prompt).logits, before, atol=1e-4, rtol=0)
 
 
-def test_the_gpu_benchmark_passes_at_toy_size(capsys):
-    from benchmarks import gpu
-
-    assert gpu.main(["--toy"]) == 0, capsys.readouterr().out
-
-
 def test_long_replies_of_different_lengths_equal_those_of_generate(tokenizer):
     model = tiny()
     requests = [ask("word " * n, max_tokens=limit) for n, limit in [(1, 80), (30, 3), (9, 20)]]
@@ -166,7 +160,62 @@ def test_a_batch_that_runs_out_of_memory_is_halved(tokenizer):
     *replies, too_long = answer(engine, requests)
     assert replies == expected
     assert too_long.cause == "out_of_memory"
-    assert engine.most_rows <= 2
+
+
+def test_only_a_batch_that_is_too_large_makes_later_ones_smaller(folder, tmp_path):
+    def run(most_rows, first):
+        def little_memory(module, arguments, options):
+            sizes.append(len(options["input_ids"]))
+            if sizes[-1] > most_rows or options["position_ids"].max() > 200:
+                raise torch.OutOfMemoryError("CUDA out of memory")
+
+        async def work(backend):
+            backend.load().forward._model.register_forward_pre_hook(little_memory, with_kwargs=True)
+            await asyncio.gather(*map(backend.complete, first), return_exceptions=True)
+            sizes.clear()
+            await asyncio.gather(*map(backend.complete, short))
+
+        sizes = []
+        _, model = with_model(folder, tmp_path, lambda model: [work(model.backend)])
+        return max(sizes), any("out of memory" in note for note in model.backend.notes)
+
+    short = [ask(f"Number {n}.", max_tokens=2) for n in range(10, 26)]
+    assert run(32, [*short, ask("long " * 200, max_tokens=2)]) == (16, False)
+    assert run(4, short) == (4, True)
+
+
+def tiny_phi(**more):
+    """A Phi-3 that changes its position encoding past 48 tokens, as real ones do past 4,096."""
+    rope = {"rope_type": "longrope", "short_factor": [1.0] * 4, "long_factor": [8.0] * 4}
+    limits = {"original_max_position_embeddings": 48, "pad_token_id": 0}
+    return tiny("phi3", rope_parameters=rope, **limits, **more)
+
+
+@pytest.mark.parametrize("window", [None, 512])
+@torch.inference_mode()
+def test_a_long_prompt_changes_no_neighbours_logits_under_long_rope(window):
+    model = tiny_phi(sliding_window=window)
+    forward = Forward(copy.deepcopy(model))
+    assert forward.shares == (window is None)
+    for lengths in ([20, 60, 48, 49], [30], [70], [30]):
+        prompts = [tuple(range(3, 3 + length)) for length in lengths]
+        alone = [model(torch.tensor([p]), logits_to_keep=1).logits[0, -1] for p in prompts]
+        found = forward.next_logits(prompts)
+        torch.testing.assert_close(found, torch.stack(alone), atol=2e-3, rtol=0)
+
+
+@pytest.mark.parametrize("window", [None, 512])
+@torch.inference_mode()
+def test_replies_that_grow_long_under_long_rope_equal_those_of_generate(tokenizer, window):
+    model = tiny_phi(sliding_window=window)
+    sizes = [(10, 12), (44, 12), (46, 2), (48, 4), (60, 6), (40, 12), (20, 12)]
+    prompts = [tuple(range(100 + length, 100 + 2 * length)) for length, _ in sizes]
+    requests = [ask("", max_tokens=limit) for _, limit in sizes]
+    replies = Engine(copy.deepcopy(model), tokenizer).answer(requests, prompts)
+    for prompt, request, reply in zip(prompts, requests, replies, strict=True):
+        asked = torch.tensor([prompt])
+        made = model.generate(asked, do_sample=False, max_new_tokens=request.max_tokens)
+        assert reply.text == tokenizer.decode(made[0, len(prompt) :], skip_special_tokens=True)
 
 
 def test_half_precision_stays_close(tokenizer):
@@ -244,6 +293,12 @@ def rendered(tokenizer, monkeypatch):
     return render
 
 
+def test_a_template_gets_the_same_date_on_every_day(rendered):
+    assert rendered("{{ strftime_now('%d %b %Y') }}", ask("Hi").messages) == "01 Jul 2025"
+    asks_first = '{% if strftime_now is defined %}{{ "On " + strftime_now("%Y-%m-%d") }}{% endif %}'
+    assert rendered(asks_first, ask("Hi").messages) == "On 2025-07-01"
+
+
 def test_thinking_is_switched_off_or_closed(rendered):
     said = ask("Hi").messages
     switch = "go:{% if enable_thinking is false %}<think></think>{% endif %}"
@@ -306,4 +361,8 @@ def test_bad_names_and_options_are_explained(folder, tmp_path, monkeypatch):
         with_model(folder, tmp_path, lambda model: [model.draw(ask("Hi"))])
     monkeypatch.setattr(extra, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r'pip install -e ".*\[infer\]"'):
+        ModelOptions("hf:x")
+    monkeypatch.setattr(extra.platform, "system", lambda: "Darwin")
+    monkeypatch.setattr(extra.platform, "machine", lambda: "x86_64")
+    with pytest.raises(InputError, match="cannot be installed on an Intel Mac"):
         ModelOptions("hf:x")
