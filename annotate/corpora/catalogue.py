@@ -16,7 +16,10 @@ class PublicCorpus:
     repository: str
     commit: str
     files: Mapping[str, str | None]
-    """The git blob id (a checksum) of each file by its repository path, or None if unknown. """
+    """The git blob id (a checksum) of each file by its repository path.
+
+    It is None where the id is not known. Such a download is checked by its dialogues and labels.
+    """
     licence: str | None
     """The licence's identifier as the Hugging Face Hub spells it, or None if none is stated."""
     terms: str
@@ -49,7 +52,7 @@ CATALOGUE = {
         title="ToM-BPD",
         repository="lucianma05-create/TTBYS",
         commit="76c864b18d74e31efce492951a32e5252238e906",
-        files={"data/ToM_BPD.json": "d6c9172720c8d23d09a8a5dac779f59a8bc3077e"},
+        files={"data/ToM_BPD.json": None},
         licence=None,
         terms=_UNSTATED,
         citation="Ma et al. Think Thrice Before You Speak: Dual knowledge-enhanced Theory-of-Mind "
@@ -64,7 +67,7 @@ CATALOGUE = {
         commit="f262d062ad74cb39b17ea476facc81568ddcba24",
         files={
             "ESConv.json": "2f7a69eeda505053eac68f9ab26fd728d0f6db31",
-            "FailedESConv.json": None,
+            "FailedESConv.json": "d6c9172720c8d23d09a8a5dac779f59a8bc3077e",
         },
         licence="cc-by-nc-4.0",
         terms=_RESEARCH_ONLY,

@@ -9,7 +9,7 @@ import httpx
 
 from annotate.corpora.catalogue import CATALOGUE
 from annotate.corpora.files import MAX_BYTES
-from annotate.corpora.public_content import blob_id
+from annotate.corpora.public_content import blob_id, corpus_of_labels
 from annotate.corpora.reading import read_corpus
 from annotate.output.files import replacing
 from annotate.privacy.remote import is_remote
@@ -17,6 +17,11 @@ from schemas.errors import InputError
 from schemas.results import short_repr
 
 GITHUB = "https://raw.githubusercontent.com"
+_LEAST_SHARE = 0.9
+"""The share of its dialogues that must have the known labels, in a file without a checksum.
+
+It is below 1 because the known labels were taken from a rebuilt copy of the file.
+"""
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,7 @@ def fetch_corpus(
             with replacing(path) as partial:
                 _download(url, partial)
                 dialogues = _check(partial, key, blob, url, "Nothing was saved; try again")
-        files.append(FetchedFile(path, dialogues, "git blob id" if blob else "layout", not there))
+        files.append(FetchedFile(path, dialogues, "git blob id" if blob else "content", not there))
     return FetchResult(key, files, entry.terms, entry.citation)
 
 
@@ -113,4 +118,7 @@ def _check(path: Path, layout: str, blob: str | None, shown: str, remedy: str) -
         raise InputError(str(error).replace(str(path), shown)) from None
     if corpus.layout != layout:
         raise InputError(f"{shown} has the layout {corpus.layout}, not {layout}. {remedy}.")
+    if not blob and corpus_of_labels(corpus.examples, share=_LEAST_SHARE) != layout:
+        title = CATALOGUE[layout].title
+        raise InputError(f"{shown} does not hold the dialogues and labels of {title}. {remedy}.")
     return len(corpus.dialogues)

@@ -8,6 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from annotate.corpora.catalogue import CATALOGUE
+from annotate.corpora.reading import read_corpus
 from annotate.importer.downloads import fetch_corpus
 from schemas.errors import InputError
 from tests import samples
@@ -76,11 +77,15 @@ def test_a_blob_id_is_gits(mirror, tmp_path, monkeypatch):
             json.dumps(samples.mentos_rows()).encode(),
             "layout mentos",
         ),
+        (
+            "tom-bpd",
+            "data/ToM_BPD.json",
+            json.dumps([samples.tom_bpd_entry()]).encode(),
+            "does not hold the dialogues and labels of ToM-BPD",
+        ),
     ],
 )
-def test_a_wrong_download_is_not_kept(mirror, tmp_path, name, inside, data, cause, monkeypatch):
-    unpinned = replace(CATALOGUE["tom-bpd"], files={"data/ToM_BPD.json": None})
-    monkeypatch.setitem(CATALOGUE, "tom-bpd", unpinned)
+def test_a_wrong_download_is_not_kept(mirror, tmp_path, name, inside, data, cause):
     with pytest.raises(InputError, match=cause):
         fetch_corpus(name, tmp_path / "to", mirror=mirror(name, inside, data))
     assert list((tmp_path / "to").iterdir()) == []
@@ -91,3 +96,13 @@ def test_the_pinned_ids_are_those_of_the_real_files(mirror, corpora, tmp_path):
         url = mirror("persuasivetom", inside, (corpora / inside.removeprefix("data/")).read_bytes())
     result = fetch_corpus("persuasivetom", tmp_path / "to", mirror=url)
     assert [file.dialogues for file in result.files] == [525, 502]
+
+
+def test_tom_bpd_is_checked_by_its_content(mirror, corpora, tmp_path):
+    url = mirror("tom-bpd", "data/ToM_BPD.json", (corpora / "ToM_BPD.json").read_bytes())
+    (file,) = fetch_corpus("tom-bpd", tmp_path / "to", mirror=url).files
+    assert (file.dialogues, file.checked_by) == (519, "content")
+
+
+def test_esconvs_failed_dialogues_are_credited_to_esconv(corpora):
+    assert read_corpus(corpora / "FailedESConv.json").public == "esconv"
