@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 import openai
-from openai.types import Batch
+from openai.types import Batch, FileObject
 
 from annotate.llm.dialect import Dialect
 from annotate.llm.http_request import printable
@@ -129,6 +129,8 @@ def tokens_in(line: bytes) -> int:
 T = TypeVar("T")
 FIRST_POLL, LAST_POLL = 1.0, 60.0
 """The shortest and the longest pause between two calls to the Batch API, in seconds."""
+_FILE_POLLS = 40
+"""How many times an uploaded file's status is asked for, which takes about half an hour."""
 _ENDED = ("completed", "expired", "cancelled", "failed")
 
 
@@ -148,9 +150,11 @@ class BatchApi:
     async def submit(self, file: BatchFile) -> None:
         """Upload a file of requests and start its batch, saving the record after each step."""
         upload = partial(self._client.files.create, file=file.path, purpose="batch")
-        file.file_id = (await self._with_retries(upload)).id
+        uploaded = await self._with_retries(upload)
+        file.file_id = uploaded.id
         file.save()
         file.path.unlink()
+        await self._wait_until_ready(uploaded)
         file.batch_id = await self._with_retries(partial(self._find_or_create, file))
         file.save()
 
@@ -209,6 +213,24 @@ class BatchApi:
                     note = f"Delete {name} at the provider yourself ({error.detail})."
                     self._server.notes.append(note)
         file.remove()
+
+    async def _wait_until_ready(self, uploaded: FileObject) -> None:
+        """Wait until the provider has checked an uploaded file. Azure starts no batch before that.
+
+        Raise BatchRefusedError if the provider rejects the file, or never finishes with it.
+        """
+        for poll in range(_FILE_POLLS):
+            status: str = uploaded.status  # Azure has more statuses than the SDK's type lists.
+            if status == "error":
+                said = printable(uploaded.status_details, self._server.key)
+                raise BatchRefusedError("rejected", f"it rejected the file: {said}")
+            if status not in ("pending", "running"):
+                return
+            if (pause := min(FIRST_POLL * 1.5**poll, LAST_POLL)) >= LONG_WAIT:
+                log.warning("Waiting %.0f s for the provider to check %s.", pause, uploaded.id)
+            await asyncio.sleep(pause)
+            uploaded = await self._with_retries(partial(self._client.files.retrieve, uploaded.id))
+        raise BatchRefusedError("rejected", f"it never finished checking the file {uploaded.id}")
 
     async def _retrieve(self, file: BatchFile) -> Batch:
         try:

@@ -1,10 +1,15 @@
 """What a model's tokens cost: from the user's flags, or from the genai-prices list."""
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
+from urllib.parse import urlsplit
 
 _MILLION = 1_000_000
+_OLLAMA_PORT = 11434
+_OLLAMA_TAG = re.compile(r":(latest|[\w.]*\d[bm])\b")
+"""The end of a model's name at Ollama, as in `deepseek-r1:8b`."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +49,13 @@ def listed_prices(model: str, url: str) -> Prices | None:
     """Return a model's prices from the installed genai-prices list, or None if it has no entry.
 
     The list is never updated over the network. Where a price varies by the hour, the dearest of the
-    coming day is returned, so that a cost cap holds.
+    coming day is returned, so that a cost cap holds. A server that the list does not know may be a
+    gateway, so it gets the price of the model's maker, unless it is Ollama.
     """
     import genai_prices
 
-    for server in (url, None):
+    is_ollama = urlsplit(url).port == _OLLAMA_PORT or _OLLAMA_TAG.search(model)
+    for server in [url] if is_ollama else [url, None]:
         try:
             found = genai_prices.calc_price(genai_prices.Usage(), model, provider_api_url=server)
         except LookupError:

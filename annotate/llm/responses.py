@@ -77,7 +77,7 @@ def _after_fault(
         return other
     if cause in ("rate_limit", "server_error", "bad_generation"):
         error = TransientError(cause, said)
-        error.wait = response.retry_after
+        error.wait = fault.wait if response.retry_after is None else response.retry_after
         raise error
     if "limit was reached" in fault.complaint:
         raise CallFailedError("truncated", "the reply hit the token limit; raise --max-tokens")

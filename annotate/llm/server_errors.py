@@ -14,6 +14,8 @@ WORDINGS = (
     ("quota", r"insufficient_quota|credit_balance_exhausted|spend_limit_exceeded", "OpenAI"),
     ("quota", r"billing_(not_active|hard_limit)", "OpenAI"),
     ("quota", r"credit balance is too low|specified api usage limits", "Anthropic, as a 400"),
+    ("no_quota", r"quota exceeded for metric: \S+ limit: 0\b", "Gemini, as a 429"),
+    ("daily_quota", r"perdayperproject", "Gemini, in a 429's quota id"),
     ("key", r"api.key.(not valid|invalid|expired)|pass a valid api key", "Gemini, as a 400"),
     ("queue_full", r"token_limit_exceeded.*enqueued|enqueued token limit", "OpenAI's batches"),
     ("bad_generation", r"json_validate_failed|failed to generate json", "Groq"),
@@ -25,6 +27,7 @@ WORDINGS = (
     ("prompt_too_long", r"request too large for", "OpenAI, as a 429 that no wait mends"),
 )
 """Patterns that recognise an error's cause in its message, with the providers that word it so."""
+_WAIT = re.compile(r"(?:Please retry in |'retryDelay': ')(\d{1,9}(?:\.\d+)?)s")
 _STATUSES = {
     401: "key",
     402: "quota",
@@ -39,6 +42,11 @@ _STATUSES = {
 }
 FATAL = {
     "quota": ("says that the quota is spent", "Add credit"),
+    "no_quota": (
+        "gives this key no quota for the model",
+        "Turn on billing for the key's project, or choose another --model",
+    ),
+    "daily_quota": ("says that today's quota is spent", "Wait until tomorrow, or raise the quota"),
     "key": ("refused the key", "Check {key}"),
     "model": (
         "does not serve this model",
@@ -68,6 +76,8 @@ class Fault(NamedTuple):
     """The error's message and codes in lower case, without the parts that quote the request."""
     cause: str
     """A short code for why the request failed, such as `rate_limit` or `quota`."""
+    wait: float | None = None
+    """The seconds to wait before a retry, if the error's body names them, as Gemini's does."""
 
 
 def fault_in(status: int, body: Any) -> Fault | None:
@@ -92,8 +102,13 @@ def fault_in(status: int, body: Any) -> Fault | None:
     codes = (str(error[key])[:100] for key in ("code", "type", "param") if error.get(key))
     # A server that validates with pydantic, as vLLM does, quotes the request after 'input'.
     own_words = re.sub(r"""['"]input['"]: .*""", "", message, flags=re.DOTALL)
-    complaint = " ".join([*codes, own_words]).casefold()
-    return Fault(status, message, complaint, _cause_of(status, complaint))
+    details = str(error.get("details"))[:4000]
+    quotas = re.findall(r"'quotaId': '([\w-]+)'", details)
+    complaint = " ".join([*codes, *quotas, own_words]).casefold()
+    wait = _WAIT.search(f"{own_words} {details}")
+    return Fault(
+        status, message, complaint, _cause_of(status, complaint), float(wait[1]) if wait else None
+    )
 
 
 def _cause_of(status: int, complaint: str) -> str:

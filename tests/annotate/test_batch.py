@@ -10,6 +10,7 @@ import pytest
 
 from annotate.backups.commands import backup
 from annotate.llm import batch, batch_files
+from annotate.llm.protocol import ModelUnavailableError
 from annotate.pretag.command import pretag
 from annotate.pretag.summarize_command import summarize
 from annotate.workspace.database import open_workspace
@@ -26,9 +27,11 @@ class BatchHandler(Handler):
             return super().do_POST()
         api, data = self.server, self.rfile.read(int(self.headers["Content-Length"]))
         if self.path.endswith("/files"):
-            return self.respond(
-                Response({"id": api.keep([ln for ln in data.splitlines() if ln[:1] == b"{"])})
-            )
+            name = api.keep([line for line in data.splitlines() if line[:1] == b"{"])
+            api.statuses[name] = list(api.file_statuses)
+            return self.respond(api.file_object(name))
+        if api.statuses[json.loads(data)["input_file_id"]] != ["processed"]:
+            return self.respond(error(400, "The file is not in a completed import state."))
         made = {"id": f"batch-{len(api.batches)}", "status": "in_progress"} | json.loads(data)
         api.batches.append(made)
         return self.respond(api.lose_answers.pop() if api.lose_answers else Response(made))
@@ -41,6 +44,9 @@ class BatchHandler(Handler):
         api, parts = self.server, self.path.split("?")[0].split("/")
         if parts[-1] == "batches":
             return self.respond(Response({"data": api.batches[::-1], "has_more": False}))
+        if parts[-2] == "files":
+            api.statuses[parts[-1]] = api.statuses[parts[-1]][1:] or api.statuses[parts[-1]]
+            return self.respond(api.file_object(parts[-1]))
         if parts[-1] == "content" and parts[-2] in api.gone:
             return self.respond(error(404, "No such File object"))
         if parts[-1] == "content":
@@ -58,6 +64,10 @@ class BatchServer(ScriptedServer):
         self.files, self.batches, self.lose_answers = {}, [], []
         self.offline, self.expires = False, lambda body: False
         self.gone, self.most_tokens, self.names_limit = set(), None, True
+        self.file_statuses, self.statuses = ["processed"], {}
+
+    def file_object(self, name):
+        return Response({"id": name, "status": self.statuses[name][0], "status_details": "Line 3"})
 
     def keep(self, lines):
         self.files[name := f"file-{len(self.files)}"] = lines
@@ -266,3 +276,19 @@ def test_a_wave_that_is_out_brings_back_nothing_about_an_erased_dialogue(run, ap
     with closing(sqlite3.connect(tmp_path / "w" / "replies.sqlite")) as cache:
         stored = cache.execute("SELECT count(*) FROM replies").fetchone()[0]
     assert (result.turns, stored, api.waves, api.gone) == (2, 6, [6, 2, 2], set(api.files))
+
+
+def test_a_batch_starts_only_once_its_file_is_ready(run, api):
+    api.file_statuses = ["pending", "pending", "running", "processed"]  # As at Azure.
+    assert (run().turns, api.waves) == (5, [6, 4, 4, 1])
+
+
+@pytest.mark.parametrize(
+    ("status", "said"), [("error", "rejected the file: Line 3"), ("pending", "never finished")]
+)
+def test_a_file_that_never_gets_ready_stops_the_run(run, api, monkeypatch, status, said):
+    monkeypatch.setattr(batch_files, "_FILE_POLLS", 3)
+    api.file_statuses = ["pending", status]
+    with pytest.raises(ModelUnavailableError, match=said):
+        run()
+    assert (api.batches, api.gone) == ([], {"file-0"})

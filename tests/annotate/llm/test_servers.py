@@ -13,6 +13,7 @@ from annotate.llm import server as backend
 from annotate.llm.budget import CostCapError
 from annotate.llm.connect import ModelOptions, connect
 from annotate.llm.dialect_memory import DialectLearner
+from annotate.llm.prices import listed_prices
 from annotate.llm.protocol import CallFailedError, ModelUnavailableError, Request
 from annotate.pretag.model_jobs import check_model
 from annotate.workspace.database import open_workspace
@@ -411,3 +412,46 @@ def test_no_response_ends_in_another_error():
             asked = request(0, options=dice.choice([(), ("A",)]))
             outcome = backend.reply_or_retry(found, response, asked, backend.Dialect(), "")
             assert json.dumps(vars(outcome), ensure_ascii=False, allow_nan=False).encode()
+
+
+def gemini_429(limit, period="Minute", advice="", details=()):
+    said = f"* Quota exceeded for metric: example/requests, limit: {limit}, model: m\n{advice}"
+    quota = {"violations": [{"quotaId": f"GenerateRequestsPer{period}PerProjectPerModel"}]}
+    return Response([{"error": {"code": 429, "message": said, "details": [quota, *details]}}], 429)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        gemini_429(10, advice="Please retry in 0.25s."),
+        gemini_429(10, details=[{"retryDelay": "0.25s"}]),
+    ],
+)
+def test_gemini_names_its_wait_in_the_body(ask, server, monkeypatch, refusal):
+    waits, answers = [], [completion(GOOD), refusal]
+
+    def note_wait(state):
+        waits.append(state.outcome.exception().wait)
+        return 0
+
+    monkeypatch.setattr(backend, "_seconds_to_wait", note_wait)
+    server.script = lambda body: answers.pop()
+    assert (ask(), waits) == (["calm"], [0.25])
+
+
+@pytest.mark.parametrize(
+    ("refusal", "remedy"),
+    [(gemini_429(0, "Day"), "Turn on billing"), (gemini_429(20, "Day"), "Wait until tomorrow")],
+)
+def test_a_quota_that_no_short_wait_mends_stops_the_run_at_once(ask, server, refusal, remedy):
+    server.script = lambda body: refusal
+    with pytest.raises(ModelUnavailableError, match=remedy):
+        ask()
+    assert len(server.requests) == 1
+
+
+def test_a_model_at_ollama_does_not_get_its_makers_price_but_one_at_a_gateway_does():
+    ollama, other = "http://127.0.0.1:11434/v1", "http://127.0.0.1:4000/v1"
+    assert listed_prices("deepseek-r1", ollama) is None
+    assert listed_prices("deepseek-r1:8b", other) is None
+    assert listed_prices("deepseek-r1", other).output > 0
