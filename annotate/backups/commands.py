@@ -93,7 +93,7 @@ def backup(
     with _copy_of(Path(workspace), target, server=server) as (copy, files, warnings):
         if server and not (copy / FOLDER).exists():
             warnings.append("This workspace has no server of its own, so none was copied.")
-        copy.replace(target)
+        _move_into_place(copy, target)
     return Backup(target, files, sum((target / name).stat().st_size for name in files), warnings)
 
 
@@ -141,7 +141,7 @@ def restore(
                 share_like(copy, target)
             target.replace(aside)
             tighten(aside)
-        copy.replace(target)
+        _move_into_place(copy, target)
     return Restored(target, files, aside, warnings)
 
 
@@ -171,6 +171,13 @@ def _copy_of(
             files += copy_server_data(source, copy)
         tighten(copy)
         yield copy, files, warnings
+
+
+def _move_into_place(copy: Path, target: Path) -> None:
+    """Rename a folder to `target`, which is absent or an empty folder."""
+    if target.exists():
+        target.rmdir()  # Windows cannot rename over a folder, even an empty one.
+    copy.replace(target)
 
 
 def _beside(folder: Path, word: str) -> Path:

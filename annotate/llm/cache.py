@@ -12,8 +12,9 @@ import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from annotate.llm.budget import Spending
 from annotate.llm.protocol import Reply
@@ -68,7 +69,7 @@ class ReplyCache:
             create_private(path)
         # In a folder that cannot be written, SQLite reads a WAL file only as immutable.
         frozen = path.exists() and not all(os.access(p, os.W_OK) for p in (path, path.parent))
-        address = path.absolute().as_uri() + ("?immutable=1" if frozen else "")
+        address = sqlite_uri(path.absolute()) + ("?immutable=1" if frozen else "")
         self._db = sqlite3.connect(address, isolation_level=None, timeout=120, uri=True)
         try:
             with self._reading():
@@ -226,6 +227,14 @@ class ReplyCache:
         self._rows("VACUUM")
         if self._rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             raise InputError(f"Another command is reading {self._path}. Let it end, and try again.")
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """Return the URI by which SQLite opens a file.
+
+    `Path.as_uri` would give a host name for a Windows network share, which SQLite refuses.
+    """
+    return f"file:{quote(os.fsencode(path), safe='')}"
 
 
 def _changed(text: str, change: Callable[[str], str]) -> str:

@@ -81,3 +81,21 @@ def test_a_read_only_workspace_is_read_and_exported_and_left_as_it_is(
     with pytest.raises(annotate.InputError, match="read-only"):
         annotate.pretag_dialogues(workspace=folder)
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_an_empty_folder_is_filled_where_a_rename_cannot_replace_it(
+    workspace, tmp_path, monkeypatch
+):
+    replace = Path.replace
+
+    def as_on_windows(source, target):
+        if Path(target).is_dir():
+            raise PermissionError("Access is denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    (tmp_path / "copy").mkdir()
+    (tmp_path / "again").mkdir()
+    annotate.backup(tmp_path / "copy", workspace=workspace)
+    annotate.restore(tmp_path / "copy", workspace=tmp_path / "again")
+    assert samples.dump(tmp_path / "again") == samples.dump(workspace)

@@ -1,11 +1,12 @@
 import json
 import shutil
+import sqlite3
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
-from annotate.llm.cache import DamagedCacheError, ReplyCache
+from annotate.llm.cache import DamagedCacheError, ReplyCache, sqlite_uri
 from annotate.llm.protocol import Reply
 from annotate.pretag.command import pretag
 from annotate.workspace.database import open_workspace
@@ -67,3 +68,11 @@ def test_a_copy_holds_what_an_open_cache_has_stored(tmp_path):
         cache.copy_to(tmp_path / "copy")
         with closing(ReplyCache(tmp_path / "copy")) as copy:
             assert copy.get("a") == Reply("Kept.")
+
+
+@pytest.mark.parametrize("name", [r"\\server\share\replies.sqlite", r"C:\50% of é?#\r.sqlite"])
+def test_sqlite_reads_a_windows_path_back_from_its_uri(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # On POSIX the whole path is one file's name.
+    with closing(sqlite3.connect(sqlite_uri(PureWindowsPath(name)), uri=True)) as db:
+        db.execute("CREATE TABLE replies (reply)")
+    assert [path.name for path in tmp_path.iterdir()] == [name]
