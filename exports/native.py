@@ -80,7 +80,10 @@ def _write_tom_bpd(folder: Path, dialogues: Iterable[Published]) -> list[str]:
         )
     return [
         f"In ToM_BPD.json the test split is the first {len(entries['test']):,} dialogues. "
-        "The paper's code takes the first 100."
+        "The paper's code takes the first 100.",
+        "Every `intention` is empty, as in the published file. Run the paper's code at commit "
+        "ff46123, which then uses the background. At 76c864b it skips such turns, and predicts no "
+        "strategy.",
     ]
 
 

@@ -37,7 +37,8 @@ def test_importing_a_native_export_gives_the_same_labels_back(study, tmp_path):
 
 
 def test_native_files_have_the_releases_keys_and_spellings(study, tmp_path):
-    export_native(tmp_path / "n", workspace=study)
+    notes = export_native(tmp_path / "n", workspace=study).notes
+    assert any("`intention` is empty" in note and "ff46123" in note for note in notes)
     first = json.loads((tmp_path / "n" / "ToM_BPD.json").read_text())[0]
     assert first["tomkit"]["split"] == "test"
     assert first["dialog"][0]["annotation"] == {"strategy": ["Logical appeal"]}
