@@ -27,6 +27,10 @@ class AuthorDetails(TypedDict, total=False):
     shots: int
     extra_body: str
     prompt_hash: str
+    window: int
+    """How many earlier messages its prompts show. Without it, they show all."""
+    shared_prompts: dict[str, str]
+    """The hash of the template with which fields share a request. Without it, none do."""
     guideline_version: dict[str, str]
     schemes: dict[str, str]
     learned_from: str
@@ -36,6 +40,9 @@ class AuthorDetails(TypedDict, total=False):
     calibrated_from: str
     calibration: str
     kept: Mapping[str, Mapping[str, str]]
+    # A vote of several runs.
+    combined_from: list[str]
+    combination: str
     # Labels from a file.
     corpus: str
     layout: str
