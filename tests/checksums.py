@@ -49,5 +49,10 @@ if __name__ == "__main__":
         "labels": {
             key: joined(map(labels_checksum, read[name].examples)) for key, name in LABELS.items()
         },
+        "splits": {
+            "test": joined(
+                opening_checksum(d) for d in read["ToM_BPD.json"].dialogues if d.split == "test"
+            )
+        },
     }
     CHECKSUMS.write_text(json.dumps(table, indent=1) + "\n")

@@ -44,6 +44,15 @@ def corpus_of_words(dialogue: Dialogue) -> str | None:
     return _known("dialogues").get(opening_checksum(dialogue) or "")
 
 
+def published_split(dialogue: Dialogue) -> str | None:
+    """Return the split in which the TTBYS paper has a dialogue of PersuasiveToM, or None for any
+    other dialogue.
+    """
+    if corpus_of_words(dialogue) != "persuasivetom":
+        return None
+    return _known("splits").get(opening_checksum(dialogue) or "", "train")
+
+
 def is_public_text(dialogue: Dialogue, text: str) -> bool:
     """Tell whether a public corpus has this very message or background in this dialogue.
 

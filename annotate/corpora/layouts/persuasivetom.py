@@ -1,6 +1,7 @@
 """Reading PersuasiveToM's question files, in which each row holds a dialogue up to some turn.
 
-Each dialogue is rebuilt from its longest row.
+Each dialogue is rebuilt from its longest row. The public dialogues, known by their words, get the
+split of the TTBYS paper, so that nothing learns from its test dialogues.
 """
 
 import re
@@ -8,6 +9,7 @@ from typing import Any
 
 from annotate.corpora.corpus import Corpus, Message, Records, UnusableError
 from annotate.corpora.files import as_text
+from annotate.corpora.public_content import published_split
 from guidelines.builtin import PERSUASION
 from schemas.hashing import normalise
 
@@ -41,7 +43,7 @@ def read(corpus: Corpus, records: Records) -> None:
             raise UnusableError("its first line is not of the form 'Name says: text'")
         speakers = list(dict.fromkeys(parts[::2]))
         roles = dict(zip(speakers, PERSUASION.roles, strict=False)) if len(speakers) < 3 else {}
-        corpus.add(
+        dialogue = corpus.build(
             record,
             PERSUASION,
             [
@@ -52,6 +54,7 @@ def read(corpus: Corpus, records: Records) -> None:
             background=as_text(longest.get("background")),
             meta={role: name for name, role in roles.items()},
         )
+        corpus.dialogues.append(dialogue.replace(split=published_split(dialogue)))
 
     corpus.each(records, collect)
     corpus.each(((f"{corpus.file}, dialogue {number}", number) for number in prefixes), rebuild)

@@ -130,3 +130,11 @@ def test_the_real_corpora_have_their_known_counts(corpora, file, dialogues, turn
     assert (len(corpus.dialogues), corpus.skipped) == (dialogues, [])
     assert sum(len(SCHEMES[d.scheme].turns(d)) for d in corpus.dialogues) == turns
     assert {words: reasons(corpus.warnings).count(words) for words in warnings} == warnings
+
+
+@pytest.mark.parametrize("file", ["behavior_qa.json", "desire_ee.json"])
+def test_persuasivetom_alone_has_the_papers_split(corpora, file):
+    dialogues = read_corpus(corpora / file).dialogues
+    test = [dialogue.id for dialogue in dialogues if dialogue.split == "test"]
+    assert test == [f"persuasivetom/{number}" for number in range(100)]
+    assert {dialogue.split for dialogue in dialogues} == {"test", "train"}
