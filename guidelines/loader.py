@@ -28,6 +28,9 @@ from schemas.fields import Field
 from schemas.hashing import digest
 from schemas.scheme import Scheme
 
+SHARED_TEMPLATE = "prompts/shared.j2"
+"""The template of a request that asks for several fields at once."""
+
 
 class Guidelines:
     """The tutorials, definitions, exams and prompt templates of all the schemes in use.
@@ -128,6 +131,11 @@ class Guidelines:
         own = f"{scheme.name}/prompts/{field.name}.j2"
         return own if self.has(own) else f"prompts/{type(field).__name__.lower()}.j2"
 
+    def has_default_prompt(self, scheme: Scheme, field: Field) -> bool:
+        """Tell whether a field is asked for with the built-in template of its kind."""
+        name = self.template_for(scheme, field)
+        return name.startswith("prompts/") and self.path(name) == BUILT_IN / name
+
     def prompt_hash(self, scheme: Scheme) -> str:
         """Return a hash of the templates, definitions and fields that make a scheme's pre-tagging
         prompts.
@@ -163,6 +171,10 @@ class Guidelines:
             file = self.template_for(scheme, field)
         if not self.has(file):
             raise InputError(f"The scheme {scheme.name} has no prompts/{name}.j2. Add one.")
+        return self.render(scheme, file, **context)
+
+    def render(self, scheme: Scheme, file: str, /, **context: object) -> tuple[str, str]:
+        """Render a template by its full name, and return its system and user messages."""
         context = {"definitions": self.definitions(scheme), **context}
         try:
             made = vars(self._templates.get_template(file).make_module(context))

@@ -42,6 +42,9 @@ def pretag(
     model: options.ModelOption = "builtin",
     limit: options.LimitOption = None,
     ids: IdsOption = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only the dialogues of this split.")
+    ] = None,
     accepted: Annotated[
         bool,
         typer.Option("--accepted", help="Draft dialogues with accepted labels, as a pilot."),
@@ -50,6 +53,9 @@ def pretag(
     shots: Annotated[
         int, typer.Option(metavar="K", help="Show the model K similar accepted examples.")
     ] = 0,
+    window: Annotated[
+        int, typer.Option(metavar="N", help="Show the model the last N earlier messages.")
+    ] = 100,
     out: OutOption = None,
     check: options.CheckOption = False,
     guidelines: GuidelinesOption = None,
@@ -78,6 +84,7 @@ def pretag(
             return
         if not result.dialogues:
             some = "Every turn within --limit" if limit else "Every turn"
+            some += f" of the {split} split" if split else ""
             say(f"{some} has an accepted label. To pre-tag dialogues anyway, name their file.")
             return
         named = f"Run {result.run} has"
@@ -114,6 +121,8 @@ def pretag(
             accepted=accepted,
             name=name,
             shots=shots,
+            split=split,
+            window=window,
             out=out,
             guidelines=guidelines,
             progress=progress,

@@ -19,6 +19,7 @@ from annotate.pretag.out_rows import check_rows_file, write_rows
 from annotate.pretag.poor_results import poor_results
 from annotate.pretag.run_identity import Recipe, check_name, choose_runs
 from annotate.pretag.taggers.prompted import PromptedTagger
+from annotate.pretag.taggers.requests import WINDOW
 from annotate.pretag.taggers.shots import Shots
 from annotate.workspace import runs
 from annotate.workspace.database import Workspace, open_workspace
@@ -27,6 +28,7 @@ from annotate.workspace.labels import Author
 from annotate.workspace.named_ids import Ids, chosen_ids
 from annotate.workspace.runs import Assignment
 from schemas.errors import InputError, Notice
+from schemas.identity import spell_split
 from schemas.results import short_repr
 
 _CHUNK = 200
@@ -91,6 +93,8 @@ def pretag(
     ids: Ids | None = None,
     accepted: bool = False,
     name: str | None = None,
+    split: str | None = None,
+    window: int = WINDOW,
     **model_options: Any,
 ) -> PretagResult:
     """Draft labels for dialogues, with the built-in tagger or a language model.
@@ -112,6 +116,8 @@ def pretag(
         accepted: Draft the dialogues that have accepted labels instead, the test split last, so
             that the run can be scored and calibrated.
         name: A name for the run. By default it is named after the model and a hash.
+        split: Draft only the dialogues that are in this split. It moves none to another.
+        window: How many earlier messages a model's prompt shows. Open concerns are always shown.
         **model_options: The command's other options, such as `base_url`, `max_cost` or `dry_run`.
 
     Example:
@@ -125,6 +131,11 @@ def pretag(
     options = ModelOptions(model, **model_options)
     if shots < 0 or (limit is not None and limit < 1):
         raise InputError("--limit must be 1 or more, and --shots 0 or more.")
+    if window < 0:
+        raise InputError("--window must be 0 or more.")
+    if window != WINDOW and model == BUILTIN:
+        raise InputError("--window is for a language model. Name one with --model.")
+    split = spell_split(split) if split else None
     if shots and model == BUILTIN:
         raise InputError("--shots is for a language model. Name one with --model.")
     if out and Path(out).resolve() in {Path(file).resolve() for file in files}:
@@ -138,10 +149,10 @@ def pretag(
         if imported:
             wanted = set(named or imported.ids)
             named = [one for one in imported.ids if one in wanted]
-        work = _work(opened, named, scheme, limit, accepted)
+        work = _work(opened, named, scheme, split, limit, accepted)
         learners = opened.schemes.names if shots or model == BUILTIN else []
         examples = {one: runs.learning_examples(opened, one) for one in learners}
-        recipe = Recipe(options, shots, opened.guidelines(guidelines), examples)
+        recipe = Recipe(options, shots, opened.guidelines(guidelines), examples, window)
         worked = list(dict.fromkeys(assignment.scheme for assignment in work))
         present = worked or [one.name for one in schemes_present(opened, scheme)]
         with opened.transaction(write=not options.dry_run):
@@ -175,11 +186,17 @@ def _work(
     workspace: Workspace,
     named: list[str] | None,
     scheme: str | None,
+    split: str | None,
     limit: int | None,
     accepted: bool,
 ) -> list[Assignment]:
     """Return the dialogues that the command covers, each with the turns to pre-tag."""
     ids = dialogue_ids(workspace, scheme) if named is None else named
+    if split and not (ids := runs.in_split(workspace, ids, split)):
+        raise InputError(
+            f"None of these dialogues is in the {split} split. To put a file's dialogues there, "
+            f"use `annotate import FILE --split {split}`."
+        )
     if accepted and not (ids := runs.pilot_dialogues(workspace, ids)):
         raise InputError(
             "--accepted finds no dialogue with accepted labels. Import a labelled file, or have a "
@@ -247,7 +264,15 @@ def _draft_with_model(job: _Job) -> None:
     async def draft(model: Model, name: str) -> None:
         dialogue = get_dialogue(job.workspace, name)
         run, wanted = job.runs[dialogue.scheme].id, job.to_do[name]
-        tagger = PromptedTagger(model, recipe.guidelines, shots, options.max_tokens)
+        details = job.runs[dialogue.scheme].details
+        tagger = PromptedTagger(
+            model,
+            recipe.guidelines,
+            shots,
+            options.max_tokens,
+            window=details.get("window"),
+            shares_requests=dialogue.scheme in details.get("shared_prompts", {}),
+        )
         known = runs.run_track(job.workspace, name, run)
         # A batch run passes over each turn once a wave, so there only stored turns count.
         drafts = await tagger.tag(dialogue, wanted, known, None if options.batch else job.advance)

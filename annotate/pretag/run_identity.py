@@ -12,11 +12,11 @@ from functools import cached_property
 from annotate.llm.settings import BUILTIN, ModelOptions
 from annotate.pretag import builtin
 from annotate.pretag.model_jobs import run_name
-from annotate.pretag.taggers.requests import derivation
+from annotate.pretag.taggers.requests import WINDOW, derivation, request_groups
 from annotate.workspace import runs
 from annotate.workspace.database import Workspace
 from annotate.workspace.labels import Author, AuthorDetails, authors, ensure_author
-from guidelines.loader import Guidelines
+from guidelines.loader import SHARED_TEMPLATE, Guidelines
 from schemas.dialogue import Example
 from schemas.errors import InputError
 from schemas.hashing import digest
@@ -31,6 +31,7 @@ class Recipe:
     guidelines: Guidelines
     examples: Mapping[str, Sequence[Example]]
     """For each scheme, the dialogues with accepted labels that the tagger learns from."""
+    window: int = WINDOW
 
     @cached_property
     def settings(self) -> AuthorDetails:
@@ -42,7 +43,27 @@ class Recipe:
             return {"model": model, "rules": builtin.VERSION}
         variant = {"variant": self.options.variant} if self.options.variant else {}
         asked_with = digest({**variant, **self.options.extra_body})
-        return {"model": model, "shots": self.shots, "extra_body": asked_with}
+        settings: AuthorDetails = {"model": model, "shots": self.shots, "extra_body": asked_with}
+        if self.window != WINDOW:
+            settings["window"] = self.window
+        return settings
+
+    @cached_property
+    def shared_prompts(self) -> dict[str, str]:
+        """For each scheme in which fields share a request, a hash of that request's template."""
+        texts = self.guidelines
+        return {
+            name: digest(texts.text(SHARED_TEMPLATE))
+            for name, scheme in texts.schemes.items()
+            if self.options.name != BUILTIN
+            and len(request_groups(texts, scheme, scheme.fields)) < len(scheme.fields)
+        }
+
+    @property
+    def default_name(self) -> str:
+        """The name of a new run with this recipe, unless the user gives another."""
+        shared = {"shared_prompts": self.shared_prompts} if self.shared_prompts else {}
+        return run_name({**self.settings, "schemes": self.hashes, **shared})
 
     @cached_property
     def hashes(self) -> dict[str, str]:
@@ -68,11 +89,18 @@ class Recipe:
         }
         if self.options.name != BUILTIN:
             details["prompt_hash"] = digest([texts.prompt_hash(texts.schemes[s]) for s in schemes])
+            details["window"], details["shared_prompts"] = self.window, self.shared_prompts
         return details
 
     def matches(self, run: Author, scheme: str) -> bool:
-        """Return whether `run` drafts `scheme` with this recipe's model, prompts and examples."""
-        return run.details.get("schemes", {}).get(scheme) == self.hashes[scheme]
+        """Return whether `run` drafts `scheme` with this recipe's model, prompts and examples.
+
+        A run that was started with a request for each field matches too, and goes on that way.
+        """
+        if run.details.get("schemes", {}).get(scheme) != self.hashes[scheme]:
+            return False
+        shared = run.details.get("shared_prompts", {}).get(scheme)
+        return shared in (None, self.shared_prompts.get(scheme))
 
 
 def scheme_hash(settings: AuthorDetails, method: object, examples: Sequence[Example]) -> str:
@@ -120,7 +148,7 @@ def choose_runs(
             if run := next((run for run in known if recipe.matches(run, scheme)), None):
                 chosen[scheme] = run
     if rest := [scheme for scheme in schemes if scheme not in chosen]:
-        name = name or run_name({**recipe.settings, "schemes": recipe.hashes})
+        name = name or recipe.default_name
         run = everyone.get(name) or Author(0, name, "run", "model", recipe.details(rest))
         if not run.id and not recipe.options.dry_run:
             run = ensure_author(workspace, name, "run", "model", run.details)

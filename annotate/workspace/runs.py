@@ -206,6 +206,13 @@ def assignments(
     return found
 
 
+def in_split(workspace: Workspace, ids: Sequence[str], split: str) -> list[str]:
+    """Return those of `ids` that are in a split, in the same order."""
+    rows = workspace.db.execute("SELECT id FROM dialogues WHERE split = ?", [split])
+    wanted = {row["id"] for row in rows}
+    return [name for name in ids if name in wanted]
+
+
 def pilot_dialogues(workspace: Workspace, ids: Sequence[str]) -> list[str]:
     """Return those of `ids` that have accepted labels, on which a model can be tried out.
 

@@ -1,4 +1,4 @@
-"""Drafting with a language model: one call for each field, in the scheme's order."""
+"""Drafting with a language model: a call for each field or group of fields, in order."""
 
 import asyncio
 from collections.abc import Callable, Collection
@@ -8,7 +8,7 @@ from annotate.llm.model import Model
 from annotate.llm.protocol import CallFailedError, QueuedError
 from annotate.pretag.taggers.drafts import Draft, Failure
 from annotate.pretag.taggers.replies import read_reply
-from annotate.pretag.taggers.requests import derivation, field_request
+from annotate.pretag.taggers.requests import WINDOW, DialogueRequests, derivation, request_groups
 from annotate.pretag.taggers.shots import Shots
 from guidelines.loader import Guidelines
 from schemas.beliefs import BeliefState, advance
@@ -23,6 +23,7 @@ class _Job:
 
     scheme: Scheme
     dialogue: Dialogue
+    requests: DialogueRequests
     drafts: dict[int, Draft]
     slots: asyncio.Semaphore
     """Limits this dialogue's calls under way, so that a long one does not crowd out the others."""
@@ -34,12 +35,16 @@ class _Job:
 
 @dataclass(frozen=True)
 class PromptedTagger:
-    """Drafts a dialogue's labels by asking a language model for each field of each turn."""
+    """Drafts a dialogue's labels by asking a language model for the fields of each turn."""
 
     model: Model
     guidelines: Guidelines
     shots: Shots
     max_tokens: int
+    window: int | None = WINDOW
+    """How many earlier messages a prompt shows, or None for all."""
+    shares_requests: bool = True
+    """Whether independent fields with default prompts are asked for in one request."""
 
     async def tag(
         self,
@@ -66,14 +71,14 @@ class PromptedTagger:
             fields[number] = _with_needs(scheme, fields[number])
         drafts = {n: Draft(n, dict(known.get(n, {}))) for n in fields if fields[n]}
         slots = asyncio.Semaphore(self.model.concurrency)
-        job = _Job(
-            scheme, dialogue, drafts, slots, dict(zip(carrying, [0, *carrying], strict=False))
-        )
-        async with asyncio.TaskGroup() as group:
-            for number in drafts:
-                for declared in fields[number]:
-                    call = group.create_task(self._draft(job, number, declared))
-                    job.calls[number, declared.name] = call
+        requests = DialogueRequests(self.guidelines, dialogue, self.window)
+        previous = dict(zip(carrying, [0, *carrying], strict=False))
+        job = _Job(scheme, dialogue, requests, drafts, slots, previous)
+        async with asyncio.TaskGroup() as tasks:
+            for number, draft in drafts.items():
+                for group in self._groups(scheme, fields[number], draft):
+                    call = tasks.create_task(self._draft(job, number, group))
+                    job.calls |= {(number, declared.name): call for declared in group}
             for number in sorted(turns):
                 await asyncio.wait([job.calls[number, f.name] for f in fields[number]])
                 if turn_done:
@@ -83,55 +88,60 @@ class PromptedTagger:
             draft.failures.sort(key=lambda failure: order.index(failure.field))
         return list(drafts.values())
 
-    async def _draft(self, job: _Job, number: int, declared: Field) -> None:
-        """Draft one field of one turn once the fields that it needs are done, or record its
-        failure.
-        """
-        draft, carried = job.drafts[number], declared is job.scheme.carried
-        needs = [(number, name) for name in declared.after]
+    def _groups(self, scheme: Scheme, fields: list[Field], draft: Draft) -> list[list[Field]]:
+        """Divide a turn's fields by request. One whose value is known stands alone."""
+        if not self.shares_requests:
+            return [[declared] for declared in fields]
+        known = [[declared] for declared in fields if declared.name in draft.values]
+        lacking = [declared for declared in fields if declared.name not in draft.values]
+        return known + request_groups(self.guidelines, scheme, lacking)
+
+    async def _draft(self, job: _Job, number: int, group: list[Field]) -> None:
+        """Draft a group of a turn's fields once those that it needs are done, or record why not."""
+        draft = job.drafts[number]
+        carried = job.scheme.carried if job.scheme.carried in group else None
+        needs = [(number, name) for declared in group for name in declared.after]
         if carried and job.previous[number]:
-            needs.append((job.previous[number], declared.name))
+            needs.append((job.previous[number], carried.name))
         for need in needs:
             await job.calls[need]
         if lacking := [(n, name) for n, name in needs if name not in job.drafts[n].values]:
             needed_turn, name = lacking[0]
             # A missing value that has not failed is queued for a batch, so nothing is recorded.
             if any(failure.field == name for failure in job.drafts[needed_turn].failures):
-                draft.failures.append(
-                    Failure(declared.name, "waiting", f"it needs the {name} of turn {needed_turn}")
-                )
+                why = f"it needs the {name} of turn {needed_turn}"
+                draft.failures += [Failure(declared.name, "waiting", why) for declared in group]
             return
         if carried and number - 1 not in job.states:  # Other speakers' messages lie between.
             job.states[number - 1] = advance(job.states[job.previous[number]], number - 1, None)
-        if declared.name not in draft.values:
+        if group[0].name not in draft.values:
             try:
-                await self._ask(job, draft, declared)
+                await self._ask(job, draft, group)
             except QueuedError:
                 return
             except CallFailedError as error:
-                draft.failures.append(Failure(declared.name, error.cause, error.detail))
+                draft.failures += [Failure(one.name, error.cause, error.detail) for one in group]
                 return
         if carried:
             before = job.states[number - 1]
-            job.states[number] = advance(before, number, draft.values[declared.name])
+            job.states[number] = advance(before, number, draft.values[carried.name])
 
-    async def _ask(self, job: _Job, draft: Draft, declared: Field) -> None:
+    async def _ask(self, job: _Job, draft: Draft, group: list[Field]) -> None:
         number = draft.turn
-        if rule := derivation(self.guidelines, job.scheme, declared):
-            draft.values[declared.name] = rule(job.states[number])
+        if rule := derivation(self.guidelines, job.scheme, group[0]):
+            draft.values[group[0].name] = rule(job.states[number])
             return
         before = job.states.get(number - 1, BeliefState())
         async with job.slots:
-            shots = self.shots.like(job.dialogue, declared, job.dialogue.turn(number))
-            request = field_request(
-                self.guidelines, job.dialogue, number, declared, draft.values, job.states, shots
-            )
-            draft.values[declared.name], reasoning = await self.model.json_with_reasoning(
+            shots = self.shots.for_group(job.dialogue, group, job.dialogue.turn(number))
+            request = job.requests.request(number, group, draft.values, job.states, shots)
+            values, reasoning = await self.model.json_with_reasoning(
                 replace(request, max_tokens=self.max_tokens),
-                lambda reply: read_reply(declared, reply, before, number),
+                lambda reply: {one.name: read_reply(one, reply, before, number) for one in group},
             )
+        draft.values |= values
         if reasoning:
-            draft.reasoning[declared.name] = reasoning
+            draft.reasoning |= dict.fromkeys(values, reasoning)
 
 
 def _with_needs(scheme: Scheme, fields: list[Field]) -> list[Field]:

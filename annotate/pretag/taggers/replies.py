@@ -19,6 +19,14 @@ from schemas.fields import (
 # These bounds are far above a good answer. They stop a small model that would loop for ever.
 _TEXT = {"type": "string", "minLength": 1, "maxLength": 600}
 _TEXTS = {"type": "array", "items": _TEXT, "maxItems": 6}
+BELIEF_KEYS = ("resolved", "positive", "new_concerns")
+"""The keys of a reply about beliefs. A field with one of these names cannot share its request."""
+
+
+def joint_schema(fields: Sequence[Field], before: BeliefState) -> dict[str, Any]:
+    """Return the JSON schema of one reply that holds the keys of all these fields' replies."""
+    each = (reply_schema(field, before)["properties"] for field in fields)
+    return _object({key: value for keys in each for key, value in keys.items()})
 
 
 def reply_schema(field: Field, before: BeliefState) -> dict[str, Any]:

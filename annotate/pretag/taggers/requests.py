@@ -1,21 +1,81 @@
-"""The request that drafts one field of one turn."""
+"""The requests that draft a turn's fields, and which fields share one."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from annotate.llm.protocol import Request
-from annotate.pretag.taggers.replies import reply_schema
+from annotate.pretag.taggers.replies import BELIEF_KEYS, joint_schema
 from annotate.pretag.taggers.shots import Shot, visible
 from annotate.privacy.speakers import with_numbered_speakers
 from guidelines.definitions import Definition
-from guidelines.loader import Guidelines
+from guidelines.loader import SHARED_TEMPLATE, Guidelines
 from schemas.beliefs import BeliefState
 from schemas.dialogue import Dialogue, Utterance, Values
 from schemas.fields import Choices, Field, Option
 from schemas.scheme import Scheme
+
+WINDOW = 100
+"""How many earlier messages a prompt shows by default. No built-in corpus has longer dialogues."""
+
+
+class DialogueRequests:
+    """Builds the requests that draft one dialogue.
+
+    A template gets only what the model may see: no later turn, no speaker's real name and no
+    unrelated value. Of the earlier messages it gets the last `window`, or all if that is None.
+    """
+
+    def __init__(
+        self, guidelines: Guidelines, dialogue: Dialogue, window: int | None = WINDOW
+    ) -> None:
+        self._guidelines, self._window = guidelines, window
+        self._dialogue = with_numbered_speakers(dialogue)
+        self._scheme = guidelines.schemes[dialogue.scheme]
+
+    def request(
+        self,
+        number: int,
+        fields: Sequence[Field],
+        values: Values,
+        states: Mapping[int, BeliefState],
+        shots: Sequence[Shot] = (),
+    ) -> Request:
+        """Return the request for one field of turn `number`, or for a group that shares one."""
+        scheme, turn = self._scheme, self._dialogue.turn(number)
+        named = scheme.unit == "message"
+        before = states[number - 1] if scheme.carried in fields else BeliefState()
+        after = list(dict.fromkeys(name for field in fields for name in field.after))
+        follows_beliefs = scheme.carried is not None and scheme.carried.name in after
+        fields = [_as_asked(scheme, field) for field in fields]
+        schema = joint_schema(fields, before)
+        context = {
+            "scheme": scheme,
+            "background": one_line(self._dialogue.background),
+            "history": lines(last_of(turn.history, self._window), named=named),
+            "exchange": lines(visible(fields[0], turn), named=named),
+            "strategy": turn.reply.strategy if scheme.context_strategy else (),
+            "open_concerns": before.concerns,
+            "positive_before": before.positive,
+            "beliefs_in_force": states[number].in_force if follows_beliefs else (),
+            "drafted": {n: one_line(scheme.field(n).describe(values[n])) for n in after},
+            "shots": [
+                {"exchange": lines(shot.exchange, named=named), "label": one_line(shot.label)}
+                for shot in shots
+            ],
+            "reply_schema": json.dumps(schema, separators=(",", ":")),
+        }
+        prompts = [self._guidelines.prompt(scheme, f.name, field=f, **context) for f in fields]
+        prompt = prompts[0]
+        if len(fields) > 1:
+            tasks = [system for system, _ in prompts]
+            prompt = self._guidelines.render(
+                scheme, SHARED_TEMPLATE, fields=fields, tasks=tasks, **context
+            )
+        quoted = tuple(dict.fromkeys(shot.dialogue for shot in shots))
+        return Request(messages(*prompt), schema, quotes=quoted)
 
 
 def field_request(
@@ -25,41 +85,45 @@ def field_request(
     field: Field,
     values: Values,
     states: Mapping[int, BeliefState],
-    shots: Sequence[Shot] = (),
 ) -> Request:
-    """Return the request that asks a model for one field of turn `number`.
+    """Return the request that asks a model for one field of turn `number`, and for no other."""
+    return DialogueRequests(guidelines, dialogue).request(number, [field], values, states)
 
-    The prompt's template gets only what the model may see: no later turn, and no unrelated value.
+
+def request_groups(
+    guidelines: Guidelines, scheme: Scheme, fields: Iterable[Field]
+) -> list[list[Field]]:
+    """Divide a turn's fields into groups, each of which is drafted by one request.
+
+    Fields share a request if they have default prompts, see the same messages, and have equally
+    long chains of fields before them, so that none of them waits for another.
     """
-    dialogue = with_numbered_speakers(dialogue)
-    scheme, turn = guidelines.schemes[dialogue.scheme], dialogue.turn(number)
-    carried = scheme.carried.name if scheme.carried else None
-    before = states[number - 1] if field.name == carried else BeliefState()
+    depths: dict[str, int] = {}
+    for field in scheme.fields:
+        depths[field.name] = 1 + max((depths[name] for name in field.after), default=0)
+    groups: dict[Hashable, list[Field]] = {}
+    for field in fields:
+        shares = (
+            guidelines.has_default_prompt(scheme, field)
+            and not derivation(guidelines, scheme, field)
+            and field.name not in BELIEF_KEYS
+        )
+        key = (field.about, depths[field.name]) if shares else field.name
+        groups.setdefault(key, []).append(field)
+    return list(groups.values())
+
+
+def last_of(history: Sequence[Utterance], window: int | None) -> Sequence[Utterance]:
+    """Return the last `window` messages of a history, or all of them if `window` is None."""
+    return history if window is None else history[max(len(history) - window, 0) :]
+
+
+def _as_asked(scheme: Scheme, field: Field) -> Field:
+    """Return a field as a model is asked for it, which may be stricter than it is for people."""
     if scheme.rules and scheme.rules.always_chooses and isinstance(field, Choices):
         # These guidelines ask for one or more, and their stored replies are keyed by this schema.
-        field = replace(field, allow_none=False)
-    schema, named = reply_schema(field, before), scheme.unit == "message"
-    system, user = guidelines.prompt(
-        scheme,
-        field.name,
-        scheme=scheme,
-        field=field,
-        background=one_line(dialogue.background),
-        history=lines(turn.history, named=named),
-        exchange=lines(visible(field, turn), named=named),
-        strategy=turn.reply.strategy if scheme.context_strategy else (),
-        open_concerns=before.concerns,
-        positive_before=before.positive,
-        beliefs_in_force=states[number].in_force if carried in field.after else (),
-        drafted={name: one_line(scheme.field(name).describe(values[name])) for name in field.after},
-        shots=[
-            {"exchange": lines(shot.exchange, named=named), "label": one_line(shot.label)}
-            for shot in shots
-        ],
-        reply_schema=json.dumps(schema, separators=(",", ":")),
-    )
-    quoted = tuple(dict.fromkeys(shot.dialogue for shot in shots))
-    return Request(messages(system, user), schema, quotes=quoted)
+        return replace(field, allow_none=False)
+    return field
 
 
 def derivation(

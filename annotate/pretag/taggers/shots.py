@@ -1,7 +1,7 @@
 """Few-shot examples for prompts: accepted turns that resemble the turn being drafted."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from annotate.pretag.builtin.english import UNSPACED
@@ -43,6 +43,16 @@ class Shots:
         for example in examples:
             if example.dialogue.split != "test":
                 self._add(example, schemes[example.dialogue.scheme])
+
+    def for_group(self, dialogue: Dialogue, fields: Sequence[Field], turn: Turn) -> list[Shot]:
+        """Return the examples for fields that share a request, showing each exchange once."""
+        if len(fields) == 1:
+            return self.like(dialogue, fields[0], turn)
+        labels: dict[Shot, list[str]] = {}
+        for field in fields:
+            for shot in self.like(dialogue, field, turn):
+                labels.setdefault(replace(shot, label=""), []).append(f"{field.name}: {shot.label}")
+        return [replace(shot, label=" | ".join(own)) for shot, own in labels.items()]
 
     def like(self, dialogue: Dialogue, field: Field, turn: Turn) -> list[Shot]:
         """Return the examples of this field that most resemble `turn`, the most similar first."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 from annotate.llm.model import Model
 from annotate.llm.protocol import Request
 from annotate.pretag.builtin import BuiltinTagger
-from annotate.pretag.taggers.requests import lines, messages, one_line
+from annotate.pretag.taggers.requests import WINDOW, last_of, lines, messages, one_line
 from annotate.privacy.speakers import with_numbered_speakers
 from guidelines.builtin import PERSUASION
 from guidelines.loader import Guidelines
@@ -67,7 +67,7 @@ def summary_request(
         guidelines.schemes[summary_template(guidelines, dialogue.scheme).partition("/")[0]],
         "summary",
         background=one_line(dialogue.background),
-        history=lines(turn.history),
+        history=lines(last_of(turn.history, WINDOW)),
         exchange=lines((turn.opening, turn.reply)),
     )
     return Request(messages(system, user), max_tokens=max_tokens)
