@@ -1,0 +1,1 @@
+"""Comparing and combining several runs' drafts, where there are no accepted labels."""
