@@ -8,5 +8,7 @@ from .estimates.command import estimate as estimate
 from .exams.command import grade as grade
 from .ratings.frames import agreement as agreement
 from .reports.command import report as report
+from .runs.combination import combine_runs as combine_runs
+from .runs.comparison import compare_runs as compare_runs
 from .scores.command import score as score
 from .simulation.study import simulate as simulate
