@@ -176,7 +176,7 @@ def test_runs_are_compared_with_their_cost_and_wrong_turns(server, tmp_path):
     line = ["paid", "sim", "--csv", "wrong.csv", "--html", "page.html", "-w", workspace, "--json"]
     result = json.loads(run_command("qc", "score", *line, cwd=tmp_path).stdout)
     paid, sim = result["runs"]
-    assert (paid["cost_per_turn"], sim["cost_per_turn"]) == (pytest.approx(220 / 1e6), None)
+    assert (paid["cost_per_turn"], sim["cost_per_turn"]) == (pytest.approx(110 / 1e6), None)
     assert paid["fields"]["move"]["turns"] == sim["fields"]["move"]["turns"] == 20
     said = list(talks(5))
     offers = [text for _, text, move in said if move == "offer"]
