@@ -89,7 +89,14 @@ def test_disagreements_come_first_in_a_correction_round(study):
     names = drafted(study, [2, 2, 2, 2], a=always(), b=differing)
     result = study.run(qc.combine_runs, ["a", "b"])
     assert (result.turns, result.disagreements) == (8, 2)
-    study.push("correction", ["ana@example.org"], pretags=result.run, uncertain_first=True, limit=1, blind=0)
+    study.push(
+        "correction",
+        ["ana@example.org"],
+        pretags=result.run,
+        uncertain_first=True,
+        limit=1,
+        blind=0,
+    )
     assert [task.dialogue for task in study.tasks("ana@example.org")] == [names[2]] * 2
 
 
