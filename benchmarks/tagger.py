@@ -5,12 +5,9 @@ splits of ToM-BPD and MENTOS instead, and is only for reporting.
 """
 
 import argparse
-import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -57,14 +54,11 @@ def load_declared(scheme: Scheme) -> list[Example]:
         roles = dict(zip("01", scheme.roles, strict=True))
         naming = Naming(roles, _P4G_COLUMNS | _P4G_LABELS, scheme.name, schemes)
         return read_corpus(corpora_folder() / "p4g" / "300_dialog.xlsx", naming=naming).examples
-    line = [
-        sys.executable,
-        EXAMPLES / "casino" / "reshape.py",
-        *sorted(corpora_folder().glob("casino/*.json")),
+    naming = Naming({}, {}, scheme.name, schemes)
+    files = sorted(corpora_folder().glob("casino/*.json"))
+    return [
+        one for file in files for one in read_corpus(file, name="casino", naming=naming).examples
     ]
-    with TemporaryDirectory() as folder:
-        (table := Path(folder, "casino.csv")).write_bytes(subprocess.check_output(line))
-        return read_corpus(table, naming=Naming({}, {}, scheme.name, schemes)).examples
 
 
 def pair(field: Field, tagged: list[list[Draft]], examples: Sequence[Example]) -> Pairs:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Values = dict[str, Any]
 """The type of one author's values for one turn, by field name. An unusable value is None."""
@@ -34,6 +34,8 @@ class Utterance(BaseModel):
 
     They are shown as context, and are never a label.
     """
+    time: str = Field(default="", exclude_if=lambda time: not time)
+    """When the message began, as its source writes that, or "". It is never exported."""
 
 
 @dataclass(frozen=True)

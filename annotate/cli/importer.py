@@ -23,6 +23,7 @@ from annotate.cli.table_options import ColumnOption, SpeakerOption, pairs
 if TYPE_CHECKING:
     from annotate.importer.command import ImportResult
     from annotate.importer.downloads import FetchResult
+    from annotate.importer.preview import Preview
 
 
 def import_(
@@ -62,6 +63,26 @@ def import_(
     config: Annotated[
         str | None, typer.Option(metavar="NAME", help="A Hugging Face dataset's configuration.")
     ] = None,
+    messages: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="A nested list of messages, or a transcript's column."),
+    ] = None,
+    separator: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What divides a transcript's messages.")
+    ] = None,
+    order: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN|file", help="Sort messages by a column, or keep their order."),
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The encoding of text that is not UTF-8.")
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Correct the words of stored dialogues.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how the files are read, and store nothing.")
+    ] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
@@ -70,6 +91,8 @@ def import_(
     from annotate.importer.command import import_files
 
     def render(result: "ImportResult") -> None:
+        if result.preview:
+            _print_preview(result.preview)
         print_notices("Skipped", result.skipped)
         print_notices("Warning", result.warnings)
         say(
@@ -77,6 +100,14 @@ def import_(
             f"{counted(result.turns, 'turn')} to label: {result.new:,} new, "
             f"{result.extended:,} extended. Skipped {counted(len(result.skipped), 'record')}."
         )
+        if dry_run:
+            say(f"The files label {counted(result.labels, 'turn')}.")
+            if result.replaced:
+                say(f"The words of {counted(result.replaced, 'dialogue')} would be replaced.")
+            say("This was a dry run, and nothing was stored.", "bold")
+            return
+        if result.replaced:
+            say(f"The words of {counted(result.replaced, 'dialogue')} were replaced.")
         if result.accepted:
             say(f"The files' labels for {counted(result.accepted, 'turn')} are accepted.")
         for run, turns in result.runs.items():
@@ -108,8 +139,26 @@ def import_(
         licence=licence,
         config=config,
         judge=judge,
+        messages=messages,
+        separator=separator,
+        order=order,
+        encoding=encoding,
+        replace=replace,
+        dry_run=dry_run,
     )
     emit(result, as_json, render)
+
+
+def _print_preview(preview: "Preview") -> None:
+    say(f"{preview.id} ({preview.scheme})", "bold")
+    if preview.background:
+        say(f"Background: {preview.background}")
+    for message in preview.messages:
+        role = "" if message.speaker == message.role else f" ({message.role})"
+        time = f" at {message.time}" if message.time else ""
+        say(f"{message.turn or '-':>3}  {message.speaker}{role}{time}: {message.text}")
+        for values in filter(None, message.labels):
+            say("     " + ", ".join(f"{name} = {value}" for name, value in values.items()), "dim")
 
 
 def fetch(

@@ -17,6 +17,7 @@ from schemas.hashing import normalise
 from schemas.scheme import Scheme
 
 _NONE = ("none", "(none)")
+_COMMA = re.compile(r"[,\uff0c\u3001]")
 _LONGEST_LITERAL = 2_000_000
 
 
@@ -66,7 +67,7 @@ def carry_beliefs(scheme: Scheme, track: Mapping[int, Values]) -> dict[int, Valu
 
 def structured(cell: Any) -> Any:
     """Return the list or dict that a cell's text spells as JSON or Python, or else the cell."""
-    if isinstance(cell, str) and cell[:1] in "[{" and len(cell) < _LONGEST_LITERAL:
+    if isinstance(cell, str) and cell[:1] in ("[", "{") and len(cell) < _LONGEST_LITERAL:
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 # numpy prints a list of texts with no commas, which Python would join into one.
@@ -88,9 +89,8 @@ def _value(corpus: Corpus, record: str, field: Field, cells: list[Any], fate: st
     if isinstance(field, Choices):
         return list(dict.fromkeys(name for value in values for name in value))
     if any(value != values[-1] for value in values):
-        corpus.warn(
-            record, f"its messages were merged, and differ in {field.name}; the last counts"
-        )
+        corpus.warn(record, f"{field.name} {fate}: its messages were merged, and differ in it")
+        return None
     return values[-1]
 
 
@@ -127,9 +127,9 @@ def _options(field: Choices, cell: Any) -> Any:
         return [text]
     if normalise(text) in _NONE and field.allow_none:
         return []
-    parts = re.split(r"[;|\n]", text)
+    parts = re.split(r"[;|\n\uff1b\uff5c]", text)
     # An option's own name may hold a comma.
-    names = [n for p in parts for n in ([p] if field.spell(p) is not None else p.split(","))]
+    names = [n for p in parts for n in ([p] if field.spell(p) is not None else _COMMA.split(p))]
     return [name.strip() for name in names if name.strip()]
 
 
@@ -141,9 +141,9 @@ def _scores(field: Scale, cell: Any) -> dict[Any, Any]:
         # Items that a text does not name are absent, if the scale has a level for that.
         scores = dict.fromkeys(field.items, 0 if field.levels[0] == 0 else None)
         text = as_text(cell)
-        parts = [] if normalise(text) == "all zero" else re.split("[;,\n]", text)
+        parts = [] if normalise(text) == "all zero" else re.split(r"[;,\n\uff1b\uff0c\u3001]", text)
         for part in filter(str.strip, parts):
-            item, _, score = re.sub("[:=]", " ", part).strip().rpartition(" ")
+            item, _, score = re.sub(r"[:=\uff1a]", " ", part).strip().rpartition(" ")
             scores[field.spell(item) or part.strip()] = None if score == "missing" else score
     if unknown := [item for item in scores if field.spell(item) is None]:
         raise ValueError(f"{unknown[0]!r:.80} is not one of its items with a score")
@@ -170,7 +170,8 @@ def _stated(field: BeliefList, item: Any) -> Stated:
         text, polarity = as_text(item.get("text")), as_text(item.get("polarity")).casefold()
     else:
         text, polarity = as_text(item), ""
-        mark, _, rest = text.partition(":")
+        mark, *after = re.split(r"[:\uff1a]", text, maxsplit=1)
+        rest = "".join(after)
         mark = re.sub(r" since turn \d+$", "", normalise(mark))
         if rest and mark in ("positive", normalise(field.positive or "positive")):
             text, polarity = rest.strip(), "positive"

@@ -1,8 +1,8 @@
 """Matching the column titles and speakers in a user's table of dialogues to tomkit's names."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from annotate.corpora.corpus import UnusableError, speaker_name
 from annotate.corpora.sheets import column_key
@@ -70,6 +70,14 @@ class Naming:
     """The name of the scheme that the user asked for, or None to choose it by the speakers."""
     schemes: Mapping[str, Scheme] = field(default_factory=lambda: SCHEMES)
     """The annotation schemes that a table may be read under, by name."""
+    messages: str | None = None
+    """The path to a nested list of messages, or the column of a transcript (`--messages`)."""
+    separator: str | None = None
+    """The text between the messages of a transcript in one cell, if they are not lines."""
+    order: str | None = None
+    """The column to sort a dialogue's messages by, or `file` to keep them as they stand."""
+    encoding: str | None = None
+    """The encoding of text files, if it is not UTF-8."""
 
     def __post_init__(self) -> None:
         if self.scheme and self.scheme not in self.schemes:
@@ -80,7 +88,13 @@ class Naming:
         for role in self.speakers.values():
             if speaker_name(role) not in self._roles:
                 raise InputError(f"There is no role {role!r}. Choose {', '.join(self._roles)}.")
-        for name in self.columns.values():
+        if self.separator is not None and not (self.separator and self.messages):
+            raise InputError("--separator takes a text, and goes with --messages COLUMN.")
+        if self.messages and self.speaker_columns:
+            raise InputError("Give either --messages or --column YOURS=text:NAME, not both.")
+        for title, name in self.columns.items():
+            if title in self.speaker_columns:
+                continue
             if column_key(name) not in {*map(column_key, COLUMNS), *self.label_keys, "ignore"}:
                 fields = (f.name for scheme in self.schemes.values() for f in scheme.fields)
                 known = ", ".join(dict.fromkeys((*COLUMNS, *fields, "ignore")))
@@ -92,9 +106,30 @@ class Naming:
         return frozenset(key for scheme in self.schemes.values() for key in _by_key(scheme))
 
     @cached_property
+    def placed_label_keys(self) -> frozenset[str]:
+        """The keys of the label columns that fit just one turn in a row of several speakers."""
+        return frozenset(
+            key
+            for scheme in self.schemes.values()
+            for key, (held, _) in _by_key(scheme).items()
+            if held.speaker or scheme.unit == "exchange"
+        )
+
+    @cached_property
+    def speaker_columns(self) -> dict[str, str]:
+        """The speaker of each column that was named as `text:SPEAKER`, by its title."""
+        parts = {title: name.partition(":") for title, name in self.columns.items()}
+        return {t: who for t, (kind, _, who) in parts.items() if who and column_key(kind) == "text"}
+
+    @cached_property
+    def known_speakers(self) -> frozenset[str]:
+        """The roles of all schemes, and the names that `--speaker` maps to them."""
+        return frozenset({*self._roles, *self._mapped})
+
+    @cached_property
     def header_keys(self) -> frozenset[str]:
         """The titles to expect in a header, standard or the user's, as `column_key` spells them."""
-        return frozenset(map(column_key, (*COLUMNS, *self.columns)))
+        return frozenset(map(column_key, (*COLUMNS, *self.columns, self.messages or "text")))
 
     def name_columns(self, titles: Iterable[str]) -> list[str]:
         """Return the standard name for each of a table's titles. An unknown title is kept as it is.
@@ -102,13 +137,22 @@ class Naming:
         If the user has mapped one column to a name that another has as its title, the mapped column
         gets the name, and the other becomes "TITLE (replaced)".
         """
+        return list(self._named(tuple(titles)))
+
+    @cached_property
+    def _named(self) -> Callable[[tuple[str, ...]], list[str]]:
+        return lru_cache(maxsize=256)(self._name_columns)
+
+    def _name_columns(self, titles: tuple[str, ...]) -> list[str]:
         columns = ColumnMap(titles)
         texts = (column for scheme in self.schemes.values() for column in scheme.text_columns)
         ours = {column_key(name): name for name in (*texts, *ROW_COLUMNS, *COLUMNS)}
         targets = ours | ({} if "ignore" in self.label_keys else {"ignore": IGNORED})
-        own = {column_key(a): targets.get(column_key(b), b) for a, b in self.columns.items()}
-        for key, name in own.items():
-            columns.give(name, columns.titled([key]))
+        for title, name in self.columns.items():
+            if title not in self.speaker_columns:
+                exact = [position for position, own in enumerate(titles) if own == title]
+                found = exact or columns.titled([column_key(title)])
+                columns.give(targets.get(column_key(name), name), found)
         present = {*columns.keys, *map(column_key, columns.given)}
         for title, name in _OTHER_TITLES.items():
             if column_key(name) not in present:

@@ -45,6 +45,7 @@ class Message:
     text: str
     strategy: tuple[str, ...] = ()
     name: str = ""
+    time: str = ""
 
 
 @dataclass
@@ -100,6 +101,8 @@ class Corpus:
 
     The file's name is then not stored, since it may identify them.
     """
+    named_by_folder: bool = False
+    """Whether the corpus has the name of a folder on the user's disk, which is not published."""
     dialogues: list[Dialogue] = field(default_factory=list)
     tracks: dict[str, ValuesByTurn] = field(default_factory=dict)
     skipped: list[ImportNotice] = field(default_factory=list)
@@ -257,7 +260,13 @@ class Corpus:
             text = " ".join(message.text for message in run)
             strategy = tuple(dict.fromkeys(names))
             utterances.append(
-                Utterance(speaker=run[0].speaker, text=text, name=run[0].name, strategy=strategy)
+                Utterance(
+                    speaker=run[0].speaker,
+                    text=text,
+                    name=run[0].name,
+                    strategy=strategy,
+                    time=run[0].time,
+                )
             )
         return tuple(utterances)
 

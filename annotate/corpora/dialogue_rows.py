@@ -6,27 +6,33 @@ They wait on disk, since a dialogue's rows may lie anywhere.
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any
 
 from annotate.corpora.column_names import COLUMNS, IGNORED, REQUIRED, Naming
 from annotate.corpora.corpus import Corpus
 from annotate.corpora.files import as_text
+from annotate.corpora.shapes import SHARED, UNNAMED, Unfolder
 from annotate.corpora.sheets import HEADER_WITHIN, Line, column_key
 from annotate.corpora.spool import Spool
+from annotate.corpora.suggestions import fitting_command
 from annotate.corpora.table_reader import Table, TableKind, find_table
 from schemas.errors import InputError
 
 Row = dict[str, Any]
 """One table row: its non-empty cells by column name. Cells are texts, or JSON lists and dicts."""
 
-UNNAMED = "\0"
-"""The prefix of the temporary id of a dialogue that has no id in its file."""
+RUN = "\0run"
+"""The internal column that numbers the stretches of neighbouring rows which have the same id."""
+FILE = "file"
+"""The column that keeps the file's name for a dialogue which is named after its file."""
 PART = "\0part"
 """The name of an internal column that says which part of a dataset, such as `train`, a row is in.
 
 Each part may number its own dialogues, so the same id can mean different ones.
 """
 _SOURCE = re.compile(r"(people|model|unknown|pretag):.+")
+_CONTROL_CODE = re.compile(r"[\x80-\x9f]")
 _ROWS_PER_WRITE = 1_000
 _TOO_WIDE = (
     "{sheet}, row {row} has more cells than the header. Put quotes around a text that holds the "
@@ -37,7 +43,7 @@ _TOO_WIDE = (
 class DialogueRows:
     """The rows of one table, grouped by dialogue, and what was seen of its columns on the way."""
 
-    def __init__(self, corpus: Corpus, naming: Naming, authored: bool) -> None:
+    def __init__(self, corpus: Corpus, naming: Naming, authored: bool, stem: str = "") -> None:
         self.corpus, self.naming = corpus, naming
         self.authored = authored
         """Whether the user has said who made the table's labels, with `--author` or `--judge`."""
@@ -50,6 +56,14 @@ class DialogueRows:
         """The names of the columns whose cells differ between the rows of some dialogue."""
         self.sourced = True
         """Whether every `source` cell, and its row's dialogue id, looks as tomkit writes it."""
+        self.named_by_file = False
+        """Whether the table has no id column, and so is one dialogue with its file's name."""
+        self._stem = stem
+        self._unfolder: Unfolder | None = None
+        self._id_parts: list[str] = []
+        self._joined_ids: dict[str, list[str]] = {}
+        self._id_titles = sum(column_key(name) == "dialogueid" for name in naming.columns.values())
+        self._runs = 0
         self._spool: Spool[Row] = Spool()
         self._key, self._run = "", list[Row]()
         self._longest: Row = {}
@@ -57,40 +71,67 @@ class DialogueRows:
         self._parts: dict[str, str] = {}
         self._names = lru_cache(maxsize=256)(self._name_columns)
 
+    @property
+    def file_cell(self) -> dict[str, str]:
+        """The file's name as a column, if the dialogue is named after it."""
+        return {FILE: self._stem} if self.named_by_file else {}
+
     def recognises(self, titles: Iterable[str]) -> bool:
         """Tell whether these titles are the header of a table of messages, or of labels by turn."""
+        titles = list(titles)
+        if wanted := [*filter(None, [self.naming.messages]), *self.naming.speaker_columns]:
+            keys = set(map(column_key, titles))
+            return all({column_key(t), column_key(t.partition(".")[0])} & keys for t in wanted)
         found = set(self.naming.name_columns(titles))
         labels = not self.naming.label_keys.isdisjoint(map(column_key, found))
-        return found >= set(REQUIRED) or (labels and found >= {"dialogue_id", "turn"})
+        needed = {"speaker", "text"} if self._stem else set(REQUIRED)
+        return found >= needed or (labels and found >= {"dialogue_id", "turn"})
 
     def read_records(self, records: Iterable[tuple[str, Any]]) -> None:
         """Add rows that are given as dicts, each paired with its place in the file."""
         for record, value in records:
-            if isinstance(value, Mapping):
-                cells = (c if isinstance(c, list | dict) else as_text(c) for c in value.values())
-                self._add(record, self._names(tuple(map(as_text, value))), cells)
-            else:
+            if not isinstance(value, Mapping):
                 self.corpus.skip(record, "it is not an object", "row")
+            elif self.naming.messages or self.naming.speaker_columns:
+                self._unfolder = self._unfolder or Unfolder(self.corpus, self.naming)
+                for row in self._unfolder.rows(record, {str(k): v for k, v in value.items()}):
+                    if not self._key and not set(self.naming.name_columns(row)) >= set(REQUIRED):
+                        raise InputError(
+                            f"{record}: its messages lack a speaker or a text. "
+                            + fitting_command(self.corpus.file, value, self.naming)
+                        )
+                    self._add_record(record, row)
+            else:
+                self._add_record(record, value)
+
+    def _add_record(self, record: str, value: Mapping[str, Any]) -> None:
+        cells = (
+            c if isinstance(c, list | dict | frozenset) else as_text(c) for c in value.values()
+        )
+        self._add(record, self._names(tuple(map(as_text, value))), cells)
 
     def read_sheets(self, sheets: Iterable[tuple[str, Iterator[Line]]]) -> None:
         """Add the rows of every sheet that has the needed columns. Raise InputError if none has."""
         kind = TableKind(recognises=self.recognises, too_wide=_TOO_WIDE)
-        found: list[str] = []
+        found: dict[str, str] = {}
         for name, lines in sheets:
             table = find_table(name, lines, kind)
             if isinstance(table, Table):
                 self._read_table(table)
             elif table.first_rows:
-                found = found or next((cells for cells in table.first_rows if len(cells) > 1), [])
+                wide = [cells for cells in table.first_rows if len(cells) > 1]
+                if wide and not found:
+                    found = dict(zip_longest(wide[0], wide[:2][-1][: len(wide[0])], fillvalue=""))
                 reason = "it has no header with the needed columns and was not read"
                 self.corpus.warn(name, reason, "columns")
-        if not self.titles:
+        if not self.titles and not self.corpus.skipped:
             raise InputError(
                 f"{self.corpus.file} is not a known corpus, nor a table with the columns "
                 f"{', '.join(REQUIRED)}"
                 + (f" (found: {', '.join(found):.200})" if found else "")
                 + f". Add that header below at most {HEADER_WITHIN} rows, or name your "
-                "columns with --column YOURS=text."
+                "columns with --column YOURS=text. "
+                + fitting_command(self.corpus.file, found, self.naming)
             )
 
     def dialogues(self) -> Iterator[tuple[str, str, list[Row]]]:
@@ -108,6 +149,17 @@ class DialogueRows:
                 yield f"{self.corpus.file}, dialogue {name}", name, rows
 
     def _read_table(self, table: Table) -> None:
+        if self.naming.messages or self.naming.speaker_columns:
+            blank = dict.fromkeys(table.titles, "")
+            self.read_records(
+                (
+                    f"{table.name}, row {number}",
+                    blank | dict(zip(table.titles, cells, strict=False)),
+                )
+                for number, cells in table.rows
+                if cells != table.titles
+            )
+            return
         try:
             columns = self._names(tuple(table.titles))
         except InputError as error:
@@ -119,10 +171,12 @@ class DialogueRows:
     def _name_columns(self, titles: tuple[str, ...]) -> list[str]:
         """Return the standard names for a header's titles. Raise InputError if one comes twice."""
         columns = self.naming.name_columns(titles)
-        columns = [PART if title == PART else c for title, c in zip(titles, columns, strict=True)]
+        columns = [t if t in (PART, SHARED) else c for t, c in zip(titles, columns, strict=True)]
         keys = [column_key(column) for column in columns]
         for column, key in zip(columns, keys, strict=True):
             read = column in COLUMNS and column not in ("turn", "role", "messages")
+            if column == "dialogue_id" and self._id_titles > 1:
+                continue
             if (read or key in self.naming.label_keys) and keys.count(key) > 1:
                 raise InputError(f"two columns are {column}. Rename one.")
         self.titles |= dict.fromkeys(columns)
@@ -130,11 +184,25 @@ class DialogueRows:
 
     def _add(self, record: str, columns: list[str], cells: Iterable[Any]) -> None:
         """Put one row with its dialogue, or note it as skipped if it lacks a needed cell."""
-        row = {c: cell for c, cell in zip(columns, cells, strict=False) if cell != ""}
+        pairs = list(zip(columns, cells, strict=False))
+        row = {column: cell for column, cell in pairs if cell != ""}
         row.pop(IGNORED, None)
+        shared = row.pop(SHARED, None)
+        if self._id_titles > 1:
+            parts = [_joined(cell) for column, cell in pairs if column == "dialogue_id"]
+            row["dialogue_id"] = self._joined_id(record, parts)
+        elif "dialogue_id" not in columns and self._stem and (self.named_by_file or not self._key):
+            self.named_by_file, row["dialogue_id"] = True, self._stem
+            self.titles["dialogue_id"] = None
         if not all(map(_is_text, row.values())):
             for column in row.keys() & _TEXT_COLUMNS:
                 row[column] = _joined(row[column])
+        if "source" not in row and (code := _CONTROL_CODE.search(row.get("text", ""))):
+            raise InputError(
+                f"{record}: this line holds the control code U+{ord(code[0]):04X}, so it is likely "
+                "Windows-1252 text that was once read as Latin-1. Import the original with "
+                "--encoding cp1252, or correct those characters."
+            )
         name = " ".join(row.pop("dialogue_id", "").split())
         part = row.pop(PART, "")
         if part and name and self._parts.setdefault(name, part) != part:
@@ -154,11 +222,25 @@ class DialogueRows:
         elif name != self._key:
             self._flush()
             self._key, self._longest = name, {}
+            self._runs += 1
             self._floats &= bool(re.fullmatch(r"\d+\.0", name))
         self._record_columns(row)
+        row[RUN] = self._runs
+        if shared is not None:
+            row[SHARED] = shared
         self._run.append(row)
         if len(self._run) == _ROWS_PER_WRITE:
             self._flush()
+
+    def _joined_id(self, record: str, parts: list[str]) -> str:
+        """Return an id that is spread over columns. An empty part repeats the one above."""
+        parts = [own or above for own, above in zip_longest(parts, self._id_parts, fillvalue="")]
+        self._id_parts, name = parts, "-".join(parts)
+        if len(parts) < self._id_titles:
+            raise InputError(f"{record} lacks a column that --column names as dialogue_id.")
+        if self._joined_ids.setdefault(name, parts) != parts:
+            raise InputError(f"{record}: two different ids both read {name!r}. Change one.")
+        return name if all(parts) else ""
 
     def _record_columns(self, row: Row) -> None:
         """Update what is known about the table's columns and annotators with one more row."""

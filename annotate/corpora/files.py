@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 from schemas.errors import InputError
@@ -24,8 +25,14 @@ _WRONG = {
     b"%pdf": "is a PDF, not data. Give the file that it was made from",
     b"\x1f\x8b": "is compressed with gzip. Unpack it first",
 }
+_BLOCK = 2**18
+_AFTER_ITEM = re.compile(r"\s*([,\]])")
 _SPACE = re.compile(r"\s*")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+class NotUtf8Error(InputError):
+    """Raised for a file that is not UTF-8, so that a command with `--encoding` can name it."""
 
 
 @contextmanager
@@ -93,8 +100,33 @@ def text_lines(file: BinaryIO, name: str) -> Iterator[str]:
             text.detach()
 
 
+@contextmanager
+def as_utf8(file: BinaryIO, name: str, encoding: str | None) -> Iterator[BinaryIO]:
+    """Give a temporary UTF-8 copy of a text file that is in `encoding`, or else the file itself."""
+    if encoding is None or is_zip(peek(file)) or is_parquet(peek(file)):
+        yield file
+        return
+    with TemporaryFile() as copy:
+        line = 1
+        try:
+            text = io.TextIOWrapper(file, encoding, newline="")
+            while block := text.read(2**16):
+                copy.write(block.encode())
+                line += block.count("\n")
+        except LookupError:
+            raise InputError(
+                f"There is no encoding {encoding!r}. Give --encoding a name such as cp1252."
+            ) from None
+        except UnicodeError as error:
+            raise InputError(
+                f"{name}, from line {line} on: this is not {encoding} text ({error!s:.200}). "
+                "Name the file's own encoding with --encoding."
+            ) from None
+        yield copy
+
+
 def _not_utf8(name: str, line: int) -> InputError:
-    return InputError(
+    return NotUtf8Error(
         f"{name}, line {line}: this is not UTF-8 text, or it is cut off. "
         'Save it as UTF-8 (in Excel, as "CSV UTF-8" or .xlsx).'
     )
@@ -133,8 +165,11 @@ def is_json(text: str) -> bool:
 def stream_json(file: BinaryIO, name: str) -> Iterator[tuple[str, Any]]:
     """Yield the records of a JSON or JSON Lines file, each with its place for messages.
 
-    JSON Lines are read one at a time. Any other JSON is loaded whole.
+    JSON Lines and the items of a list are read one at a time. Any other JSON is loaded whole.
     """
+    if peek(file).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"["):
+        yield from _list_records(file, name)
+        return
     lines = text_lines(file, name)
     for number, line in enumerate(lines, 1):
         try:
@@ -145,6 +180,39 @@ def stream_json(file: BinaryIO, name: str) -> Iterator[tuple[str, Any]]:
             yield f"{name}, line {number}", value
         elif line.strip():
             yield from json_records("".join(["\n" * (number - 1), line, *lines]), name)
+
+
+def _list_records(file: BinaryIO, name: str) -> Iterator[tuple[str, Any]]:
+    """Yield the items of a file that holds a JSON list, with only a few of them in memory."""
+    text = io.TextIOWrapper(file, "utf-8-sig", newline="")
+    decoder, count = json.JSONDecoder(), 0
+    try:
+        buffer, offset = text.read(_BLOCK).lstrip(), 1
+        while True:
+            try:
+                value, end = decoder.raw_decode(buffer, _skip_space(buffer, offset))
+                after = _AFTER_ITEM.match(buffer, end)
+            except (ValueError, RecursionError):
+                after = None
+            if after:
+                count, offset = count + 1, after.end()
+                yield f"{name}, record {count}", value
+                if after[1] == "]":
+                    if not (buffer[offset:] + text.read()).strip():
+                        return
+                    break
+            elif more := text.read(max(_BLOCK, len(buffer) - offset)):
+                buffer, offset = buffer[offset:] + more, 0
+            else:
+                break
+    except UnicodeDecodeError:
+        pass
+    finally:
+        if not file.closed:
+            text.detach()
+    # The file is not one whole list. Reading all of it gives the rest, or the place of the fault.
+    file.seek(0)
+    yield from json_records(decode(file.read(), name), name)[count:]
 
 
 def json_records(text: str, name: str) -> list[tuple[str, Any]]:

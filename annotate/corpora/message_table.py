@@ -8,7 +8,13 @@ from heapq import heappop, heappush
 from itertools import groupby, pairwise
 
 from annotate.corpora.cells import carry_beliefs, read_cells
-from annotate.corpora.column_names import COLUMNS, LabelColumns, label_columns, roles_by_key
+from annotate.corpora.column_names import (
+    COLUMNS,
+    ROW_COLUMNS,
+    LabelColumns,
+    label_columns,
+    roles_by_key,
+)
 from annotate.corpora.corpus import (
     Corpus,
     Message,
@@ -19,9 +25,14 @@ from annotate.corpora.corpus import (
     speaker_name,
 )
 from annotate.corpora.dialogue_rows import DialogueRows, Row
-from annotate.corpora.notices import Kind
+from annotate.corpora.files import as_text
+from annotate.corpora.row_identity import check_one_dialogue, without_repeats
+from annotate.corpora.row_order import FILE_ORDER, in_spoken_order, time_column
+from annotate.corpora.shapes import SHARED
+from annotate.corpora.sheets import column_key
 from annotate.privacy.speakers import SPEAKER
 from schemas.dialogue import Dialogue, Values
+from schemas.errors import InputError
 from schemas.hashing import normalise
 from schemas.identity import SPLIT_SPELLINGS
 from schemas.ledger import wording
@@ -144,10 +155,12 @@ def read(table: DialogueRows) -> Iterator[ReadDialogue]:
     by_scheme: dict[str, LabelColumns] = {}
     chosen: dict[tuple[str, ...], Scheme] = {}
     used = set(_USED) | ({"message_id"} if "annotator" in table.filled else set())
+    order = _order_column(table)
+    used |= {"turn", *filter(None, [order, time_column(table.filled)])}
     kept: set[str] = set()
     for record, name, rows in table.dialogues():
         with corpus.skipping(record):
-            said = gather_messages(rows)
+            said = gather_messages(_checked_rows(table, record, rows, order))
             roles = [naming.role_of(m[0]["speaker"], m[0].get("role", "")) for m in said]
             cast = tuple(dict.fromkeys(roles))
             if cast not in chosen:
@@ -167,13 +180,57 @@ def read(table: DialogueRows) -> Iterator[ReadDialogue]:
                 messages,
                 source_id=name,
                 background=one_value(corpus, record, rows, "background"),
-                meta=meta | {SPEAKER: "\n".join(in_texts)},
+                meta=meta | table.file_cell | {SPEAKER: "\n".join(in_texts)},
                 split=split_of(corpus, record, rows),
             )
             kept |= meta.keys()
             works = _works(corpus, record, scheme, dialogue, said, messages, columns)
             yield ReadDialogue(dialogue, owned(table, record, works))
     name_other_columns(table, used, kept)
+
+
+def _order_column(table: DialogueRows) -> str | None:
+    """Return the name of the column that `--order` means, `file`, or None if it was not given."""
+    if (order := table.naming.order) in (None, FILE_ORDER):
+        return order
+    (wanted,) = table.naming.name_columns([order])
+    for title in (wanted, order):
+        for column in table.titles:
+            if column_key(column) == column_key(title):
+                return column
+    raise InputError(
+        f"{table.corpus.file} has no column {order!r} (found: {', '.join(table.filled):.200}). "
+        "Give --order one of these, or `file`."
+    )
+
+
+def _checked_rows(
+    table: DialogueRows, record: str, rows: list[Row], order: str | None
+) -> list[Row]:
+    """Return a dialogue's rows with each annotator's in the order spoken, and without repeats."""
+    known = {*COLUMNS, *ROW_COLUMNS, order, time_column(table.filled)}
+    others = [
+        column
+        for column in table.filled
+        if column not in known and column_key(column) not in table.naming.label_keys
+    ]
+    copies: dict[str, list[Row]] = {}
+    for row in rows:
+        copies.setdefault(speaker_name(row.get("annotator")), []).append(row)
+    checked = []
+    for copy in copies.values():
+        once = without_repeats(table.corpus, record, copy)
+        check_one_dialogue(table, record, once, others)
+        checked += in_spoken_order(record, once, order)
+    if len(copies) == 1:
+        return checked
+    if checked == [row for copy in copies.values() for row in copy] and order in (None, FILE_ORDER):
+        return rows  # Which rows are neighbours may be what tells the messages apart.
+    return in_spoken_order(record, checked, order or _sorting_column(checked))
+
+
+def _sorting_column(rows: Sequence[Row]) -> str:
+    return "turn" if all("turn" in row for row in rows) else FILE_ORDER
 
 
 def owned(table: DialogueRows, record: str, works: list[ReadLabels]) -> list[ReadLabels]:
@@ -210,12 +267,15 @@ def name_other_columns(table: DialogueRows, used: set[str], kept: set[str]) -> N
 def one_value(corpus: Corpus, record: str, rows: Sequence[Row], column: str) -> str:
     """Return a column's value for a whole dialogue, which may stand in one of its rows or in all.
 
-    If the rows differ, warn and return the first value.
+    If the rows differ, warn and return "". Raise UnusableError if they differ in their split.
     """
     values: list[str] = list(dict.fromkeys(row[column] for row in rows if row.get(column)))
     if len(values) > 1 and len(set(map(normalise, values))) > 1:
-        kind: Kind = "split" if column == "split" else "text"
-        corpus.warn(record, f"its rows differ in {column}; the first counts", kind)
+        if column != "split":
+            corpus.warn(record, f"its rows differ in {column}, so it is left empty", "text")
+            return ""
+        if len({SPLIT_SPELLINGS.get(normalise(value), value) for value in values}) > 1:
+            raise UnusableError("its rows differ in split; give all of them the same one")
     return values[0] if values else ""
 
 
@@ -266,8 +326,11 @@ def _messages(
         ):
             name = ""  # The role itself, or a code for it.
         cell = "" if labelled else rows[0].get("strategy", "")
-        strategy = names(re.split("[;,|]", "; ".join(names(cell)))) if cell else ()
-        messages.append(Message(role, text, strategy, name))
+        strategy = (
+            names(re.split(r"[;,|\uff1b\uff0c\u3001]", "; ".join(names(cell)))) if cell else ()
+        )
+        time = as_text(rows[0].get(time_column(rows[0]) or "time"))
+        messages.append(Message(role, text, strategy, name, time))
     if scheme.unit == "exchange" and max(sharing.values()) > 1:
         corpus.tally(
             "several speakers share a role, so each message begins with its speaker's name"
@@ -313,8 +376,11 @@ def _works(
         turn = (position - dialogue.lead_in) // size + 1
         own = [column for column, (field, _) in columns.items() if field.speaker in (None, role)]
         for row in rows:
-            given = {column: row[column] for column in own if column in row}
-            if any(column in row and column not in given for column in columns):
+            shared = [c for c in columns if c in row and column_key(c) in row.get(SHARED, ())]
+            given = {c: row[c] for c in own if c in row and c not in shared}
+            if shared:
+                corpus.tally("a label that stands beside several messages was left out", "labels")
+            elif SHARED not in row and any(c in row and c not in given for c in columns):
                 corpus.tally("a label in another speaker's row was ignored", "labels")
             if given and turn in to_label:
                 cells.setdefault((row.get("annotator", ""), turn), []).append(given)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any
 
@@ -21,9 +21,13 @@ from annotate.corpora.corpus import (
 from annotate.corpora.dialogue_rows import DialogueRows
 from annotate.corpora.exported_dataset import PublishedDataset
 from annotate.corpora.layouts import chats, convokit, esconv, extes, mentos, persuasivetom, tom_bpd
+from annotate.corpora.layouts.presets import PRESETS, Preset
 from annotate.corpora.notices import gravest_first
 from annotate.corpora.public_content import corpus_of_blob, corpus_of_labels, corpus_of_words
+from annotate.corpora.row_order import FILE_ORDER
 from annotate.corpora.sources import ConvoKitSource, DatasetSource, open_source
+from annotate.corpora.suggestions import fitting_command
+from annotate.corpora.transcripts import split_messages
 from annotate.privacy.person_names import NameMasker
 from schemas.errors import InputError
 
@@ -46,6 +50,8 @@ LAYOUTS = {
 TABLE, CHATS, EXPORT = "table", "messages", "tomkit-export"
 ROWS, LABELS, REVIEW = "tomkit-rows", "labels", "tomkit-review"
 DATASET, CONVOKIT = "tomkit-dataset", "convokit"
+ONE_DIALOGUE = "one-dialogue"
+"""The layout of a file that has no ids, and holds one dialogue which is named after it."""
 _RECORDS_TRIED = 100
 
 
@@ -133,20 +139,34 @@ def start_reading(
     named, and `config` names a configuration of a Hugging Face dataset. Raise InputError if the
     source is damaged, of no known layout, or has no usable dialogue.
     """
-    with open_source(given, naming.header_keys, config) as source:
+    with open_source(given, naming.header_keys, config, naming.encoding) as source:
         corpus = Corpus(_slug(name or source.stem), TABLE, source.place, "", keeps_ids=not name)
-        table = DialogueRows(corpus, naming, authored)
+        table = DialogueRows(corpus, naming, authored, source.stem if source.folder_name else "")
         if isinstance(source, DatasetSource):
             corpus.layout, corpus.sha256 = DATASET, source.dataset.sha256
             return OpenCorpus(corpus, dataset=source.dataset)
-        if source.records is None:
+        if source.transcript is not None:
+            table.naming = Naming(
+                naming.speakers, {}, naming.scheme, naming.schemes, order=FILE_ORDER
+            )
+            with corpus.skipping(corpus.file):
+                said = split_messages(corpus, corpus.file, source.transcript, naming.known_speakers)
+                table.read_records(
+                    (f"{corpus.file}, message {n}", m) for n, m in enumerate(said, 1)
+                )
+        elif source.records is None:
             table.read_sheets(source.sheets)
         elif isinstance(source, ConvoKitSource):
             corpus.layout = CONVOKIT
+            table.naming = replace(naming, order=naming.order or FILE_ORDER)
             table.read_records(convokit.rows(corpus, source.records, source.folder))
         else:
             first = list(islice(source.records, _RECORDS_TRIED))
-            corpus.layout, records = _recognise(first, table), chain(first, source.records)
+            records: Iterator[tuple[str, Any]] = chain(first, source.records)
+            if preset := _preset(first, naming):
+                table.naming = replace(naming, messages=preset.messages)
+                records = _joined(corpus, preset, records)
+            corpus.layout = _recognise(first, table)
             if corpus.layout in LAYOUTS:
                 _read_public(corpus, list(records), name, source.blob)
             elif corpus.layout == CHATS:
@@ -160,8 +180,11 @@ def start_reading(
         corpus.layout = _table_layout(table)
     if corpus.layout in (LABELS, REVIEW) and table.filled:
         return OpenCorpus(corpus, labels=table)
+    if table.named_by_file:
+        corpus.layout = ONE_DIALOGUE
+        corpus.name, corpus.named_by_folder = _slug(name or source.folder_name), not name
     is_theirs = len(people) == 1 or NameMasker(dict.fromkeys(people, "")).finds(stem)
-    if not name and table.titles and is_theirs:
+    if not name and table.titles and is_theirs and not table.named_by_file:
         # Every published id begins with the corpus's name, and people name files after themselves.
         corpus.name = unnamed(corpus.name)
     entries = _entries(table)
@@ -228,10 +251,32 @@ def _table_layout(table: DialogueRows) -> str:
     return TABLE if messages and not ours else LABELS
 
 
+def _preset(records: Records, naming: Naming) -> Preset | None:
+    """Return the preset for the corpus whose layout a file's first record has, or None."""
+    first = next((value for _, value in records if isinstance(value, dict)), {})
+    fitting = (preset for preset in PRESETS if preset.recognises(first))
+    return next((preset for preset in fitting if naming.messages in (None, preset.messages)), None)
+
+
+def _joined(
+    corpus: Corpus, preset: Preset, records: Iterator[tuple[str, Any]]
+) -> Iterator[tuple[str, Any]]:
+    for record, value in records:
+        with corpus.skipping(record):
+            yield record, preset.joined(corpus, value)
+
+
 def _recognise(records: Records, table: DialogueRows) -> str:
     """Return the name of the layout that a file's first JSON records have, or raise InputError."""
     tried = [value for _, value in records if isinstance(value, dict)]
-    for value in tried:
+    unfolds = table.naming.messages or table.naming.speaker_columns
+    if unfolds and any(map(table.recognises, tried)):
+        is_chat = table.naming.messages == "messages" and chats.recognises(tried[0], table.naming)
+        if not is_chat or table.naming.columns:
+            return TABLE
+        table.naming = replace(table.naming, messages=None)
+        return CHATS
+    for value in () if unfolds else tried:
         if set(table.naming.name_columns(value)) >= set(REQUIRED):
             return TABLE
         for name, layout in LAYOUTS.items():
@@ -248,5 +293,6 @@ def _recognise(records: Records, table: DialogueRows) -> str:
     raise InputError(
         f"{table.corpus.file} is data of no known layout (its keys: {', '.join(tried[0]):.200}). "
         f"Known are {', '.join(LAYOUTS)}, lists of messages, rows of {', '.join(REQUIRED)}, and "
-        "labels by dialogue_id and turn; name your own keys with --column YOURS=text."
+        "labels by dialogue_id and turn; name your own keys with --column YOURS=text. "
+        + fitting_command(table.corpus.file, tried[0], table.naming)
     )

@@ -10,16 +10,19 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, islice, repeat, tee, zip_longest
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import ParseError
 
 from annotate.corpora.files import MAX_BYTES, as_text, is_zip, open_zip, peek, text_lines
+from annotate.corpora.workbook_cells import has_formulas, shown_text
 from schemas.errors import InputError
 
 HEADER_WITHIN = 50
 """The most rows of titles and notes that may stand above a table's header."""
 MAX_COLUMNS = 1_000
+_KEPT_IN_KEY = re.compile(r"[^\W_]+|(?<![^\W_])[-+](?=\d)|[-+]$")
 
 Line = tuple[int, list[str]]
 """One non-empty row of a sheet: its row number as an editor shows it, and its trimmed cells."""
@@ -34,9 +37,13 @@ class Sheet:
     rows: list[Line]
 
 
+@lru_cache(maxsize=4096)
 def column_key(title: str) -> str:
-    """Return a column title without case, spaces or punctuation: `Dialogue ID` is `dialogueid`."""
-    return re.sub(r"[\W_]+", "", title.casefold())
+    """Return a column title without case, spaces or punctuation: `Dialogue ID` is `dialogueid`.
+
+    A sign stays, so that `tone.-1` is not `tone.1`, and `tone+` is not `tone-`.
+    """
+    return "".join(_KEPT_IN_KEY.findall(title.casefold().strip()))
 
 
 def is_workbook(file: BinaryIO, name: str) -> bool:
@@ -72,10 +79,16 @@ def _delimited(file: BinaryIO, name: str, separator: str) -> Iterator[Line]:
     """Yield the non-empty rows of a text file whose cells are divided by `separator`."""
     # The reader is lenient, for the sake of typed quotes, and one that is never closed swallows the
     # rest in silence. It then swallows this added row too.
-    lines = chain(text_lines(file, name), ["\n", "end"])
+    lines, copies = tee(chain(text_lines(file, name), ["\n", "end"]))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line, last, row = 1, 1, list[str]()
     for following in reader:
+        typed = list(islice(copies, line - last))
+        if len(typed) > 1 and _swallows_rows(typed, row, following, separator):
+            raise InputError(
+                f"{name}, line {last}: a quote opens here, and takes in the rows down to line "
+                f"{line - 1}. Close it, or put the cell in quotes and double the quotes inside it."
+            )
         if any(cells := [as_text(cell) for cell in row]):
             yield last, cells
         row, last, line = following, line, reader.line_num + 1
@@ -84,6 +97,25 @@ def _delimited(file: BinaryIO, name: str, separator: str) -> Iterator[Line]:
             f"{name}, line {last}: a quote is never closed, or the file is cut off. "
             "Close the quote, or save the file again."
         )
+
+
+def _swallows_rows(typed: list[str], row: list[str], following: list[str], separator: str) -> bool:
+    """Tell whether a row of several lines is really several rows, joined by a stray quote.
+
+    It is if its quote closes in the middle of a cell, or if a later line has a cell for every
+    column and repeats a cell of this row or the next, such as the dialogue's id.
+    """
+    try:
+        trimmed = (re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', line) for line in typed)
+        list(csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return True
+    quoted = next(
+        position for position, cell in enumerate([*row, "\n"]) if re.search("[\r\n]", cell)
+    )
+    known = {pair for cells in (row, following) for pair in enumerate(cells[:quoted]) if pair[1]}
+    later = (line.split(separator) for line in typed[1:])
+    return any(len(cells) >= len(row) and not known.isdisjoint(enumerate(cells)) for cells in later)
 
 
 def _fit(start: str, separator: str, expected: frozenset[str]) -> tuple[int, int]:
@@ -98,17 +130,25 @@ def _fit(start: str, separator: str, expected: frozenset[str]) -> tuple[int, int
 def _workbook(file: BinaryIO, name: str) -> Iterator[tuple[str, Iterator[Line]]]:
     import openpyxl
 
-    def rows(page: Any) -> Iterator[Line]:
+    def rows(page: Any, as_typed: Any) -> Iterator[Line]:
         with _reporting_damage(file, name):
             page.reset_dimensions()  # Writers misstate them.
-            for number, row in enumerate(page.iter_rows(values_only=True), 1):
-                if any(cells := [as_text(cell) for cell in row[:MAX_COLUMNS]]):
-                    yield number, cells
+            typed_rows = repeat(())
+            if as_typed is not None:
+                as_typed.reset_dimensions()
+                typed_rows = as_typed.iter_rows(values_only=True)
+            for number, (row, typed) in enumerate(zip(page.iter_rows(), typed_rows, strict=False)):
+                pairs = islice(zip_longest(row, typed), MAX_COLUMNS)
+                if any(cells := [shown_text(cell, text) for cell, text in pairs]):
+                    yield number + 1, cells
 
     with _reporting_damage(file, name):
         pages = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-    for page in pages:
-        yield f"{name}, sheet {page.title}", rows(page)
+        with open_zip(file, name) as archive:
+            needed = has_formulas(archive)
+        formulas = openpyxl.load_workbook(file, read_only=True).worksheets if needed else []
+    for page, as_typed in zip_longest(pages, formulas):
+        yield f"{name}, sheet {page.title}", rows(page, as_typed)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, Self
@@ -12,6 +12,8 @@ from annotate.corpora import files
 from annotate.corpora.files import as_text
 from annotate.corpora.public_content import blob_id
 from annotate.corpora.sheets import Line, is_workbook, stream_sheets
+from annotate.corpora.transcript_files import transcript_lines
+from annotate.corpora.transcripts import TranscriptLine
 from schemas.errors import InputError
 
 Record = tuple[str, Any]
@@ -21,7 +23,7 @@ _BATCH = 64
 
 @dataclass
 class Source:
-    """An opened file or table, which gives either records or sheets. They can be read only once."""
+    """An opened file or table, which gives records, sheets or a transcript, to be read once."""
 
     place: str
     stem: str
@@ -34,6 +36,9 @@ class Source:
     """The checksum that git gives a JSON or zip file, by which a public corpus is recognised. """
     records: Iterator[Record] | None = None
     sheets: Iterable[tuple[str, Iterator[Line]]] = ()
+    transcript: list[TranscriptLine] | None = None
+    folder_name: str = ""
+    """The name of the folder that a file is in, or "" if the source is no file."""
 
     def hashing(self, records: Iterable[Record]) -> Self:
         """Set the source's records, so that reading them to the end also sets `sha256`.
@@ -53,14 +58,20 @@ class Source:
 
 
 @contextmanager
-def open_file(path: Path, header_keys: frozenset[str]) -> Iterator[Source]:
-    """Open a file as records or as sheets, going by its first bytes and not by its name."""
+def open_file(
+    path: Path, header_keys: frozenset[str], encoding: str | None = None
+) -> Iterator[Source]:
+    """Open a file as records, sheets or a transcript, going by its first bytes."""
     place = as_text(str(path))
-    with files.open_file(path) as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+    with files.open_file(path) as given, ExitStack() as stack:
+        sha256 = hashlib.file_digest(given, "sha256").hexdigest()  # type: ignore[call-overload]
+        file = stack.enter_context(files.as_utf8(given, place, encoding))
         source, head = Source(place, as_text(path.stem), sha256), files.peek(file)
+        source.folder_name = as_text(path.absolute().parent.resolve().name)
         if files.is_parquet(head):
             source.records = parquet_records(file, place)
+        elif (lines := transcript_lines(file, place, header_keys)) is not None:
+            source.transcript = lines
         elif files.is_zip(head) and not is_workbook(file, place):
             source.records = _zipped_records(file, place)
         elif files.is_json(head.decode("utf-8-sig", "replace")):

@@ -1,5 +1,6 @@
 """Opening the source that a user names: a file, a folder, a Hub dataset or a table in memory."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,10 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from annotate.corpora import exported_dataset, hugging_face, source_contents
-from annotate.corpora.files import as_text
+from annotate.corpora.files import NotUtf8Error, as_text
 from annotate.corpora.layouts import convokit
 from annotate.corpora.source_contents import Source
 from schemas.errors import InputError
+
+_TRANSCRIPTS = (".txt", ".vtt", ".srt", ".docx")
+_TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
+_DATASET_FILE = re.compile(
+    r"(?<![a-z])(train|test|valid|validation|dev|eval)(?![a-z])|\d{5}-of-|\.(parquet|arrow)$"
+    r"|^(dataset_dict|state|utterances)\.jsonl?$"
+)
+_NO_DATA = re.compile(r"readme|licen[cs]e|~\$|(.*/)?\.", re.IGNORECASE)
 
 
 @dataclass(kw_only=True)
@@ -33,6 +42,25 @@ def is_one_source(given: object) -> bool:
     return isinstance(given, str | PathLike) or _is_frame(given) or hugging_face.is_dataset(given)
 
 
+def loose_files(given: Any) -> list[Any]:
+    """Return the data files in a folder that is no dataset, in order, or else `[given]`."""
+    if not isinstance(given, str | PathLike) or not (folder := Path(given)).is_dir():
+        return [given]
+    if exported_dataset.open_dataset(folder, as_text(str(folder))):
+        return [given]
+    inside = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
+    data = {name: path for name, path in inside.items() if not _NO_DATA.match(name)}
+    transcripts = [path for path in data.values() if path.suffix.casefold() in _TRANSCRIPTS]
+    others = (
+        name.casefold() for name, path in data.items() if path.suffix.casefold() not in _TRANSCRIPTS
+    )
+    if any(map(_DATASET_FILE.search, others)):
+        return [given]
+    tables = [path for path in data.values() if path.suffix.casefold() in _TABLES]
+    is_dataset = not transcripts and (len(tables) < 2 or "README.md" in inside)
+    return [given] if is_dataset else sorted([*transcripts, *tables])
+
+
 def may_be_dataset(given: object) -> bool:
     """Tell whether an argument is a folder or Hub name, which may bring its own scheme."""
     return isinstance(given, str | PathLike) and bool(
@@ -41,7 +69,9 @@ def may_be_dataset(given: object) -> bool:
 
 
 @contextmanager
-def open_source(given: Any, header_keys: frozenset[str], config: str | None) -> Iterator[Source]:
+def open_source(
+    given: Any, header_keys: frozenset[str], config: str | None, encoding: str | None = None
+) -> Iterator[Source]:
     """Open a file, folder, Hub dataset, DataFrame or Dataset, for the length of a `with` block.
 
     `header_keys` are the column titles to expect, by which a CSV file's separator is chosen.
@@ -64,8 +94,12 @@ def open_source(given: Any, header_keys: frozenset[str], config: str | None) -> 
         with _open_folder(path, as_text(str(path)), as_text(path.resolve().name), config) as source:
             yield source
     else:
-        with source_contents.open_file(path, header_keys) as source:
-            yield source
+        try:
+            with source_contents.open_file(path, header_keys, encoding) as source:
+                yield source
+        except NotUtf8Error as error:
+            advice = "Or name its encoding, such as --encoding cp1252 or --encoding utf-16."
+            raise InputError(f"{error} {advice}") from None
 
 
 @contextmanager

@@ -65,6 +65,7 @@ def attach(
     """
     corpus, works = table.corpus, dict[tuple[str, str, str | None], ReadLabels]()
     labelled = label_columns(scheme, table.filled)
+    doubtful: set[tuple[int, int, str]] = set()
     for place, turn, row in rows_by_turn(table, record, scheme, dialogue, rows):
         described = scheme.fields_at(turn)
         columns = {c: held for c, held in labelled.items() if held[0] in described}
@@ -85,8 +86,17 @@ def attach(
         if ROW_MARK in row:
             work.marks[turn.number] = as_text(row[ROW_MARK])
         values = {field.name: None for field, _ in columns.values()} | values
-        if work.track.setdefault(turn.number, values) != values:
-            corpus.warn(place, "it comes twice with different labels; the first counts", "labels")
+        earlier = work.track.setdefault(turn.number, values)
+        if earlier != values:
+            for name, value in values.items():
+                if value is not None and earlier.get(name) not in (None, value):
+                    doubtful.add((id(work), turn.number, name))
+                    reason = f"it comes twice with different labels, so {name} is left empty"
+                    corpus.warn(place, reason, "labels")
+                if (id(work), turn.number, name) in doubtful:
+                    earlier[name] = None
+                elif value is not None:
+                    earlier[name] = value
         elif ours and "mode" in row:
             work.contexts[turn.number] = {
                 "mode": row["mode"],

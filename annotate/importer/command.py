@@ -1,13 +1,16 @@
 """`annotate import`: reading files into a workspace. If one file fails, nothing is stored."""
 
+import dataclasses
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from annotate.corpora.column_names import Naming
 from annotate.corpora.files import as_text
 from annotate.corpora.reading import start_reading
-from annotate.corpora.sources import is_one_source, may_be_dataset
+from annotate.corpora.sources import is_one_source, loose_files, may_be_dataset
 from annotate.importer.authors import Attribution
 from annotate.importer.transaction import ImportResult as ImportResult
 from annotate.importer.transaction import ImportTransaction
@@ -35,6 +38,12 @@ def import_files(
     licence: str | None = None,
     config: str | None = None,
     judge: bool = False,
+    messages: str | None = None,
+    separator: str | None = None,
+    order: str | None = None,
+    encoding: str | None = None,
+    replace: bool = False,
+    dry_run: bool = False,
 ) -> ImportResult:
     """Import dialogues, and any labels that come with them, into a workspace.
 
@@ -58,6 +67,14 @@ def import_files(
         config: The configuration to read, if a Hugging Face dataset has several.
         judge: Whether the labels are a judge's verdicts on the annotators' current answers. Those
             settle disputes at the next `qc accept`, and never count as an annotator's labels.
+        messages: The path to a nested list of messages, such as `sessions.log`, or the column that
+            holds a transcript.
+        separator: The text between the messages of such a transcript, if they are not lines.
+        order: The column to sort each dialogue's messages by, or `file` to keep them as they stand.
+        encoding: The encoding of text files, such as `cp1252`, if it is not UTF-8.
+        replace: Whether to correct the words of stored dialogues that have the same ids. Labels are
+            kept where their turns still match.
+        dry_run: Whether to store nothing, and return the first dialogue as `preview`.
 
     Raises:
         InputError: If a file cannot be read. Nothing is then stored.
@@ -74,10 +91,20 @@ def import_files(
     credit = CorpusCredit(citation=as_text(citation) or None, licence=as_text(licence) or None)
     split = spell_split(split) if split else None
     exists = (Path(workspace) / DATABASE).exists()
-    given = [files] if is_one_source(files) else list(files)
+    named = [files] if is_one_source(files) else list(files)
+    given = [file for one in named for file in loose_files(one)]
     schemes = _schemes(workspace) if exists else SCHEMES
     brought = scheme not in schemes and any(map(may_be_dataset, given))
-    naming = Naming(speakers or {}, columns or {}, None if brought else scheme, schemes)
+    naming = Naming(
+        speakers or {},
+        columns or {},
+        None if brought else scheme,
+        schemes,
+        messages=messages,
+        separator=separator,
+        order=order,
+        encoding=encoding,
+    )
     person = None if origin == "model" else author
     readings = [
         start_reading(
@@ -92,13 +119,27 @@ def import_files(
         )
     if not any(reading.holds(scheme) for reading in readings):
         raise InputError(f"The files hold no {scheme or 'usable'} dialogue. Name other files.")
-    with open_workspace(workspace, create=True) as opened, opened.transaction():
+    with ExitStack() as stack:
+        if dry_run and not exists:
+            workspace = stack.enter_context(TemporaryDirectory())
+        opened = stack.enter_context(open_workspace(workspace, create=True))
+        stack.enter_context(opened.transaction())
         transaction = ImportTransaction(
-            opened, attribution, scheme, split, credit, several_sources=len(readings) > 1
+            opened,
+            attribution,
+            scheme,
+            split,
+            credit,
+            several_sources=len(readings) > 1,
+            replace=replace,
         )
         for reading in sorted(readings, key=lambda reading: bool(reading.labels)):
             transaction.take(reading)
-        return transaction.finish()
+        result = transaction.finish()
+        if not dry_run:
+            return result
+        opened.db.rollback()
+        return dataclasses.replace(result, preview=transaction.preview)
 
 
 def _schemes(workspace: str | Path) -> dict[str, Scheme]:

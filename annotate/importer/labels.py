@@ -400,8 +400,7 @@ def _by_author(
 ) -> dict[tuple[FileAuthor, str | None], tuple[Corpus, ReadLabels]]:
     """Return one dialogue's labels by author and round, each with the file that they came from.
 
-    Where two files give an author's label for the same turn and field, the last file counts.
-    Otherwise every import of the two would add both.
+    Raise InputError if two files give one author different values for the same turn and field.
     """
     merged: dict[tuple[FileAuthor, str | None], tuple[Corpus, ReadLabels]] = {}
     for corpus, work in read:
@@ -410,12 +409,14 @@ def _by_author(
             first, earlier = before
             track = dict(earlier.track)
             for turn, values in work.track.items():
-                track[turn] = track.get(turn, {}) | values
-            if any(
-                not values.items() <= track[turn].items() for turn, values in earlier.track.items()
-            ):
-                reason = f"its labels differ in {corpus.file}, whose labels count"
-                first.warn(f"{first.file}, {dialogue.id}", reason, "labels")
+                given = _answers(track.get(turn, {}))
+                if differing := [n for n, v in _answers(values).items() if given.get(n, v) != v]:
+                    raise InputError(
+                        f"{first.file} and {corpus.file} differ in the {differing[0]} of "
+                        f"{dialogue.id}, turn {turn}. Import the one that should count last, on "
+                        "its own. If they are two people's, import each with its --author."
+                    )
+                track[turn] = track.get(turn, {}) | values | given
             work = replace(work, track=track, contexts=earlier.contexts | work.contexts)
         merged[maker, work.round] = corpus, work
     return merged

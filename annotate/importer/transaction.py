@@ -17,6 +17,7 @@ from annotate.corpora.spool import Spool
 from annotate.importer.authors import Attribution
 from annotate.importer.datasets import Replay, adopt_scheme
 from annotate.importer.labels import ImportedLabels
+from annotate.importer.preview import Preview, preview_of
 from annotate.importer.redacted_labels import label_masker
 from annotate.importer.reviews import Review
 from annotate.importer.verdicts import store_verdict
@@ -27,10 +28,13 @@ from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import find_dialogue, get_dialogue
 from annotate.workspace.erasures import Erasures
 from annotate.workspace.imported_files import CorpusCredit, add_credit, record_source
+from annotate.workspace.near_copies import record_near_copies
+from annotate.workspace.replacement import replace_dialogue
 from annotate.workspace.twins import settle_splits
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
 from schemas.identity import fingerprint
+from schemas.near_copies import are_near_copies
 from schemas.results import short_repr
 
 
@@ -65,10 +69,18 @@ class ImportResult:
     """The number of turns that the files pre-tag, by the name of the model run."""
     verdicts: int = 0
     """The number of turns for which the files give a judge's verdict."""
+    replaced: int = 0
+    """The number of stored dialogues whose words `replace` corrected."""
+    preview: Preview | None = None
+    """The first dialogue as it was read, in a dry run."""
 
     __repr__ = short_repr
 
 
+_NEAR = (
+    "it is a near copy of {}, and shares its split; both are kept, so to correct a dialogue, "
+    "import it with the same --corpus and --replace"
+)
 _REMOVED = "it was removed for good, and does not come back"
 
 
@@ -87,6 +99,7 @@ class ImportTransaction:
         credit: CorpusCredit,
         *,
         several_sources: bool,
+        replace: bool = False,
     ) -> None:
         self.workspace, self.attribution = workspace, attribution
         self._only, self._split, self._credit = only, split, credit
@@ -101,6 +114,10 @@ class ImportTransaction:
         self._turns: dict[str, int] = {}
         self._outcomes: dict[str, str] = {}
         self._wanted: dict[str, str] = {}
+        self._replace = replace
+        self._files: dict[str, str] = {}
+        """The file that first gave each dialogue in this import."""
+        self.preview: Preview | None = None
 
     def take(self, reading: OpenCorpus) -> None:
         """Store one source's dialogues, store or set aside its labels, and record the source."""
@@ -138,11 +155,14 @@ class ImportTransaction:
             self._store_labels(name, [(self._corpora[source], work) for source, work in waiting])
         for corpus in self._corpora:
             corpus.finish()
+        fresh = {name for name, outcome in self._outcomes.items() if outcome != "known"}
+        copies = record_near_copies(self.workspace, fresh)
         moves = settle_splits(self.workspace.db, self._wanted)
         warnings = [notice for corpus in self._corpora for notice in corpus.warnings]
         # A dialogue that left or missed the test split may be learned from, so that comes first.
         moves.sort(key=lambda move: move.instead_of != "test")
         warnings[:0] = [ImportNotice(move.dialogue, move.reason, "split") for move in moves]
+        warnings += [ImportNotice(name, _NEAR.format(other), "split") for name, other in copies]
         counts, labelling = Counter(self._outcomes.values()), self.labelling
         return ImportResult(
             dialogues=len(self._turns),
@@ -158,6 +178,7 @@ class ImportTransaction:
             annotators=dict(labelling.annotators),
             runs=dict(labelling.runs),
             verdicts=labelling.verdicts,
+            replaced=counts["replaced"],
         )
 
     def _take_entries(self, corpus: Corpus, entries: Iterable[ReadDialogue]) -> Iterator[Dialogue]:
@@ -207,17 +228,60 @@ class ImportTransaction:
             dialogue = self._as_stored(corpus, dialogue)
         if (admitted := self.erasures.admit(dialogue)) is None:
             raise UnusableError(_REMOVED, "removed")
-        try:
-            outcome = intake.store_dialogue(self.workspace, admitted)
-        except intake.ConflictError as conflict:
-            reason = f"the workspace has this id with {conflict}; to keep both, add --corpus NAME"
-            raise UnusableError(reason, "conflict") from None
+        outcome = self._store(corpus, admitted)
+        self.preview = self.preview or preview_of(admitted, entry.labels)
         if self._outcomes.get(admitted.id, "known") == "known":
             self._outcomes[admitted.id] = outcome
         self._count_dialogue(admitted, self._split or admitted.split)
         # Another file may continue the dialogue, or hold more of the same author's labels.
         self._take_labels_of(admitted, entry.labels, wait=self._several_sources)
         return admitted
+
+    def _store(self, corpus: Corpus, dialogue: Dialogue) -> str:
+        """Store a dialogue, and return "new", "extended", "replaced" or "known"."""
+        first_file = self._files.setdefault(dialogue.id, corpus.file)
+        if self._replace and first_file == corpus.file and self._correct(corpus, dialogue):
+            return "replaced"
+        try:
+            return intake.store_dialogue(self.workspace, dialogue)
+        except intake.ConflictError as conflict:
+            if corpus.keeps_ids and not are_near_copies(
+                get_dialogue(self.workspace, dialogue.id), dialogue
+            ):
+                if first_file != corpus.file:
+                    raise InputError(
+                        f"{first_file} and {corpus.file} give the id {dialogue.id} to different "
+                        "dialogues. Import each on its own, with a --corpus NAME of its own."
+                    ) from None
+                intake.mark_contested(self.workspace, dialogue.id)
+            raise UnusableError(
+                f"the workspace has this id with {conflict}; to keep both, add --corpus NAME, and "
+                "to correct the stored one, add --replace",
+                "conflict",
+            ) from None
+
+    def _correct(self, corpus: Corpus, dialogue: Dialogue) -> bool:
+        """Replace a stored dialogue's words by those of `dialogue`, and tell if they differed."""
+        old = find_dialogue(self.workspace, dialogue.id)
+        if old is None or old.scheme != dialogue.scheme:
+            return False
+        new = old.replace(
+            utterances=dialogue.utterances,
+            background=dialogue.background or old.background,
+            meta=old.meta | dialogue.meta,
+        )
+        if (new.utterances, new.background) == (old.utterances, old.background):
+            return False
+        try:
+            lost = replace_dialogue(self.workspace, old, new)
+        except intake.ConflictError as conflict:
+            reason = f"it was not replaced, since {conflict}; to keep both, add --corpus NAME"
+            raise UnusableError(reason, "conflict") from None
+        intake.clear_contested(self.workspace, dialogue.id)
+        if lost:
+            reason = f"the labels of its earlier turns {lost} no longer fit, and were not kept"
+            corpus.warn(dialogue.id, reason, "accepted")
+        return True
 
     def _before_export(self, dialogue: Dialogue) -> Dialogue:
         """Return the stored original of a dialogue that was exported, or else the dialogue itself.
@@ -273,6 +337,7 @@ class ImportTransaction:
                     else:
                         review.store_edits()
                 self._count_dialogue(dialogue, self._split)
+                self.preview = self.preview or preview_of(dialogue, works)
                 # A table of labels may name one dialogue both by its whole id and by its short one.
                 self._take_labels_of(dialogue, works, wait=True)
                 schemes[scheme.name] = scheme
@@ -306,6 +371,12 @@ class ImportTransaction:
             raise UnusableError(_REMOVED, "removed")
         if not found:
             raise UnusableError("the workspace has no such dialogue; import the dialogues first")
+        if corpus.keeps_ids and found[0] != name and intake.is_contested(self.workspace, found[0]):
+            raise InputError(
+                f"{corpus.file} labels the dialogue {name}, and two imported files had different "
+                f"dialogues with that id. Add --corpus {found[0].partition('/')[0]} if it means "
+                "the stored one. If not, import the other file with a --corpus NAME of its own."
+            )
         return get_dialogue(self.workspace, found[0])
 
     def _check_scheme(self, dialogue: Dialogue) -> None:

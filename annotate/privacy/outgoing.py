@@ -10,7 +10,7 @@ from typing import Any
 
 from annotate.corpora.catalogue import CATALOGUE
 from annotate.corpora.corpus import unnamed
-from annotate.corpora.reading import EXPORT
+from annotate.corpora.reading import EXPORT, ONE_DIALOGUE
 from annotate.privacy.detect import STOPPING_KINDS, details_in
 from annotate.privacy.person_names import NameMasker
 from annotate.privacy.pseudonyms import SharedNames, annotator_numbers, numbered
@@ -22,7 +22,7 @@ from annotate.privacy.speakers import (
 )
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import dialogue_ids, get_dialogue
-from annotate.workspace.imported_files import corpus_credits
+from annotate.workspace.imported_files import corpora_in_layout, corpus_credits
 from annotate.workspace.labels import Author, authors
 from annotate.workspace.privacy import PublishedColumns, published_columns, unnamed_corpora
 from schemas.dialogue import Dialogue
@@ -53,13 +53,14 @@ class Outgoing:
         real = (one.name for one in people if one.origin != "model")
         self._annotators = NameMasker(dict.fromkeys(real, ""))
         self._unnamed = unnamed_corpora(workspace)
+        self._named_by_files = corpora_in_layout(workspace, ONE_DIALOGUE)
         self._public = {name for name, one in corpus_credits(workspace).items() if one.public}
         files = [one for one in self.authors.values() if _may_be_named_after_a_file(one)]
         for kind, word in (("import", "import:imported"), ("run", "file")):
             self._names |= numbered((one.name for one in files if one.kind == kind), word)
 
     def dialogue(self, dialogue: Dialogue) -> Dialogue:
-        """Return a dialogue as it may be published: speakers numbered, only chosen columns."""
+        """Return a dialogue as it may be published: speakers numbered, no times, chosen columns."""
         present = set(dialogue.meta)
         if has_named_speakers(dialogue):
             present.add(SPEAKER)
@@ -71,6 +72,7 @@ class Outgoing:
         return dialogue.replace(
             id=self.dialogue_id(dialogue.id),
             twin_group=dialogue.twin_group and self.dialogue_id(dialogue.twin_group),
+            utterances=[one.model_copy(update={"time": ""}) for one in dialogue.utterances],
             meta={name: text for name, text in dialogue.meta.items() if name in wanted},
         )
 
@@ -99,10 +101,10 @@ class Outgoing:
         """Return the id under which a dialogue is published.
 
         It is the stored id, so that rows join with the lead's tables. Only a part that is personal,
-        such as an e-mail address or an annotator's name, becomes a code.
+        such as an e-mail address, an annotator's name or a file's name, becomes a code.
         """
         corpus, _, own = stored.partition("/")
-        if _is_personal_detail(own):
+        if corpus in self._named_by_files or _is_personal_detail(own):
             # The words are part of the hash, so that trying every telephone number finds none.
             own = self._code_of(stored)
         return f"{self.corpus(corpus)}/{own}"

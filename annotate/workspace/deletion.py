@@ -109,6 +109,7 @@ def delete_work(workspace: Workspace, author: Author) -> None:
         _cut_inheritances(workspace, name, labels)
     mark_changed(workspace, dialogues)
     db.execute("DELETE FROM labels WHERE id IN (SELECT value FROM json_each(?))", among)
+    db.execute("DELETE FROM displaced_labels WHERE author = ?", [author.id])
     db.execute("DELETE FROM projects WHERE annotator = ?", [author.id])
     db.execute("DELETE FROM grades WHERE annotator = ?", [author.id])
     delete_consents(workspace, author.name)

@@ -102,7 +102,7 @@ def was_imported(workspace: Workspace, path: Path) -> bool:
 def store_dialogue(workspace: Workspace, dialogue: Dialogue) -> str:
     """Store a dialogue or its added messages, and return "new", "extended" or "known".
 
-    A new one has no split until `settle_splits`. Stored words never change, but `meta` may.
+    A new one has no split until `settle_splits`. Stored words do not change here, but `meta` may.
     """
     mark = fingerprint(dialogue)
     turns = len(workspace.scheme(dialogue.scheme).turns(dialogue))
@@ -143,6 +143,30 @@ def store_dialogue(workspace: Workspace, dialogue: Dialogue) -> str:
             [turns, stored["trail"] if known else mark.utterance_hashes, _body(new), dialogue.id],
         )
     return "known" if known else "extended"
+
+
+def rewrite_dialogue(workspace: Workspace, dialogue: Dialogue) -> None:
+    """Overwrite a stored dialogue's words. Use `replace_dialogue`, which minds its labels."""
+    mark = fingerprint(dialogue)
+    turns = len(workspace.scheme(dialogue.scheme).turns(dialogue))
+    workspace.db.execute(
+        "UPDATE dialogues SET turns = ?, setting = ?, trail = ?, body = ? WHERE id = ?",
+        [turns, mark.setting, mark.utterance_hashes, _body(dialogue), dialogue.id],
+    )
+
+
+def mark_contested(workspace: Workspace, dialogue_id: str) -> None:
+    """Record that another file has given a stored dialogue's id to an unrelated dialogue."""
+    workspace.db.execute("INSERT OR IGNORE INTO contested_ids VALUES (?)", [dialogue_id])
+
+
+def clear_contested(workspace: Workspace, dialogue_id: str) -> None:
+    workspace.db.execute("DELETE FROM contested_ids WHERE dialogue = ?", [dialogue_id])
+
+
+def is_contested(workspace: Workspace, dialogue_id: str) -> bool:
+    query = "SELECT 1 FROM contested_ids WHERE dialogue = ?"
+    return bool(workspace.db.execute(query, [dialogue_id]).fetchone())
 
 
 def corpus_names(workspace: Workspace) -> list[str]:

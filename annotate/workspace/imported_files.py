@@ -19,6 +19,14 @@ def record_source(workspace: Workspace, corpus: Corpus, names: Iterable[str]) ->
         "VALUES (?, ?, ?, ?, ?)",
         [(corpus.sha256, name, file, corpus.layout, now()) for name in names],
     )
+    if corpus.named_by_folder:
+        workspace.db.execute("INSERT OR IGNORE INTO unnamed_corpora VALUES (?)", [corpus.name])
+
+
+def corpora_in_layout(workspace: Workspace, layout: str) -> set[str]:
+    """Return the names of the corpora into which a file of this layout was imported."""
+    rows = workspace.db.execute("SELECT corpus FROM sources WHERE layout = ?", [layout])
+    return {row[0] for row in rows}
 
 
 def add_credit(workspace: Workspace, name: str, credit: CorpusCredit) -> None:

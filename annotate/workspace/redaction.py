@@ -18,6 +18,7 @@ from schemas.identity import fingerprint
 
 JSON_WITH_WORDS = {
     "labels": ("value", "context"),
+    "displaced_labels": ("value",),
     "unfinished": ("value", "failures"),
     "tasks": ("shown", "secret"),
     "answers": ("value", "raw"),

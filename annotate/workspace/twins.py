@@ -46,8 +46,19 @@ def regroup(db: sqlite3.Connection) -> None:
     )
 
 
+def _share_among_near_copies(
+    db: sqlite3.Connection, twins: Twins, claims: dict[str, _Claim]
+) -> None:
+    """Give the groups of all dialogues that are near copies the highest claim among them."""
+    rows = db.execute("SELECT dialogue, other FROM near_copies")
+    pairs = [(twins.groups[name], twins.groups[other]) for name, other in rows]
+    while unequal := [(one, other) for one, other in pairs if claims[one] != claims[other]]:
+        for one, other in unequal:
+            claims[one] = claims[other] = max(claims[one], claims[other])
+
+
 def settle_splits(db: sqlite3.Connection, wanted: Mapping[str, str]) -> list[SplitChange]:
-    """Give each group of duplicated dialogues one split, and return every move and refusal.
+    """Give twins and near copies one split, and return every move and refusal.
 
     A split that was named earlier stands, then one in `wanted`, then one that a hash chose. Among
     equals, test comes before validation and train, so that nothing held out is learned from. A
@@ -66,6 +77,7 @@ def settle_splits(db: sqlite3.Connection, wanted: Mapping[str, str]) -> list[Spl
             rank, split = (_STORED, stored) if stored else (_HASHED, twins.hashed_split(name))
         claim, group = _Claim(rank, SPLITS.index(split), name), twins.groups[name]
         claims[group] = max(claim, claims.get(group, claim))
+    _share_among_near_copies(db, twins, claims)
     for group in twins.openings:
         ends = twins.continuing(group) - twins.openings.keys()
         own, led = claims[group], max((claims[end] for end in ends), key=lambda c: c[1:])
@@ -75,12 +87,14 @@ def settle_splits(db: sqlite3.Connection, wanted: Mapping[str, str]) -> list[Spl
     for name, *stored in db.execute(query):
         rank, index, decider = claims[twins.groups[name]]
         split, was = SPLITS[index], stored[1]
+        is_twin = decider == name or twins.groups[decider] in twins.related(name)
+        kin = "twin" if is_twin else "near copy"
         if (asked := wanted.get(name, split)) != split:
-            cause = "an earlier import" if decider == name else f"its twin {decider}"
+            cause = "an earlier import" if decider == name else f"its {kin} {decider}"
             reason = f"in {split} and not {asked}, because of {cause}"
             changes.append(SplitChange(name, split, asked, False, reason))
         elif was not in ("", split):
-            why = "as this import says" if decider == name else f"to join its twin {decider}"
+            why = "as this import says" if decider == name else f"to join its {kin} {decider}"
             changes.append(
                 SplitChange(name, split, was, True, f"moved from {was} to {split}, {why}")
             )

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import datasets
 
+import annotate
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -44,3 +46,9 @@ def test_casino_with_one_role_and_several_labels(corpora, tmp_path):
     assert {row["speaker"] for row in rows} == {"mturk_agent_1", "mturk_agent_2"}
     assert sum(len(row["strategies"]) for row in rows) == 5_858
     assert "Chawla et al. (2021)" in card
+
+
+def test_molweni_as_published(corpora, tmp_path):
+    annotate.add_scheme(EXAMPLES / "molweni", workspace=tmp_path)
+    result = annotate.import_files(corpora / "molweni" / "dev.json", workspace=tmp_path)
+    assert (result.dialogues, result.turns, result.skipped) == (500, 4_386, [])

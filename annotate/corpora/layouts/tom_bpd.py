@@ -75,9 +75,13 @@ def _speaker(item: dict[str, Any]) -> str:
 def _label(
     corpus: Corpus, record: str, opening: Sequence[dict[str, Any]], reply: Sequence[dict[str, Any]]
 ) -> Values:
-    if sum(map(bool, reply)) > 1:
-        corpus.warn(record, "of the persuadee's consecutive messages, the last one's labels count")
-    note: dict[str, Any] = next(filter(None, reversed(reply)), {})
+    note: dict[str, Any] = {}
+    for key in dict.fromkeys(key for said in reply for key in said):
+        first, *others = (said[key] for said in reply if key in said)
+        if all(other == first for other in others):
+            note[key] = first
+        else:
+            corpus.warn(record, f"the persuadee's consecutive messages differ in {key}")
     desire, belief = note.get("desire"), note.get("belief")
     if isinstance(desire, str) and len(desire.split()) > 2 and not belief:
         corpus.warn(record, "desire held the belief, which was moved to its place")

@@ -171,6 +171,7 @@ NO_DIALOGUE_TEXT = {
     *("sources", "spending", "releases", "release_details", "release_rows"),
     *("corpora", "accepted_before_format_3", "decision_labels", "inheritances", "policies"),
     *("upgrade_losses", "verdicts", "revoked"),
+    *("near_copies", "contested_ids"),
     # These two are decided again from the redacted labels.
     *("outcomes", "turn_outcomes"),
     *("kept_details", "telephone_regions", "model_hosts", "published_columns", "unnamed_corpora"),

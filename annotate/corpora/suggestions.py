@@ -1,0 +1,64 @@
+"""Proposing the options that fit a file which could not be read. Nothing is read by them."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from annotate.corpora.column_names import Naming
+from annotate.corpora.sheets import column_key
+from annotate.corpora.transcripts import begins_message
+
+ID_TITLE = re.compile(
+    r"(dialog(ue)?|conv(ersation|o)?|chat|session|thread|room|scene|interview|transcript|meeting"
+    r"|call|episode|file|group)(id|idx|no|number|name)?|id"
+)
+"""A pattern for the keys of the titles that a column of dialogue ids often has."""
+_TITLES = {
+    "dialogue_id": ID_TITLE,
+    "speaker": re.compile(r"speaker.*|from|role|author|sender|who|user(name)?|name|interlocutor"),
+    "text": re.compile(r".*text|value|content|utterance|message|said|line|sentence|body"),
+}
+
+
+def fitting_command(file: str, sample: Mapping[str, Any], naming: Naming) -> str:
+    """Return a sentence with an `annotate import` command that fits a file's first record.
+
+    A column that cannot be told by its title stands as YOURS.
+    """
+    options = [f"--column={title}={name}" for title, name in naming.columns.items()]
+    path, inner = _messages_in(sample, 0) or ("", {})
+    keys = list(map(str, {**sample, **inner}))
+    named = naming.name_columns(keys)
+    if path:
+        options.append(f"--messages={path}")
+    if inner or not path:
+        for column, pattern in _TITLES.items():
+            title = next((key for key in keys if pattern.fullmatch(column_key(key))), None)
+            optional = column == "dialogue_id" and (title is None or (path and title == "id"))
+            if column not in named and not optional:
+                options.append(f"--column={title or 'YOURS'}={column}")
+    words = [word for option in options for word in option.split("=", 1)]
+    advice = f"Try: {shlex.join(['annotate', 'import', file, *words, '--dry-run'])}"
+    if inner:
+        return f"Its messages have the keys {', '.join(inner):.200}. {advice}"
+    if "--column=YOURS=speaker" in options:
+        return f"If each speaker has a column, name each with --column YOURS=text:NAME. {advice}"
+    return advice
+
+
+def _messages_in(value: Mapping[str, Any], depth: int) -> tuple[str, dict[str, Any]] | None:
+    """Return the path to a record's likeliest messages, and the first one if it is an object."""
+    for key, cell in value.items():
+        first = cell[0] if isinstance(cell, list) and cell else cell
+        if isinstance(first, dict):
+            has_text = any(_TITLES["text"].fullmatch(column_key(str(name))) for name in first)
+            if has_text and isinstance(cell, list):
+                return key, first
+            if depth < 4 and (found := _messages_in(first, depth + 1)):
+                return f"{key}.{found[0]}", found[1]
+        elif isinstance(first, str):
+            lines = cell if isinstance(cell, list) else first.splitlines()
+            if sum(begins_message(str(line)) for line in lines[:9]) > 1:
+                return key, {}
+    return None
