@@ -12,7 +12,7 @@ from typing import Any
 from annotate.corpora.column_names import COLUMNS, IGNORED, REQUIRED, Naming
 from annotate.corpora.corpus import Corpus
 from annotate.corpora.files import as_text
-from annotate.corpora.shapes import SHARED, UNNAMED, Unfolder
+from annotate.corpora.shapes import PART, SHARED, UNNAMED, Unfolder
 from annotate.corpora.sheets import HEADER_WITHIN, Line, column_key
 from annotate.corpora.spool import Spool
 from annotate.corpora.suggestions import fitting_command
@@ -26,11 +26,6 @@ RUN = "\0run"
 """The internal column that numbers the stretches of neighbouring rows which have the same id."""
 FILE = "file"
 """The column that keeps the file's name for a dialogue which is named after its file."""
-PART = "\0part"
-"""The name of an internal column that says which part of a dataset, such as `train`, a row is in.
-
-Each part may number its own dialogues, so the same id can mean different ones.
-"""
 _SOURCE = re.compile(r"(people|model|unknown|pretag):.+")
 _CONTROL_CODE = re.compile(r"[\x80-\x9f]")
 _ROWS_PER_WRITE = 1_000
@@ -58,7 +53,8 @@ class DialogueRows:
         """Whether every `source` cell, and its row's dialogue id, looks as tomkit writes it."""
         self.named_by_file = False
         """Whether the table has no id column, and so is one dialogue with its file's name."""
-        self._stem = stem
+        self.stem = stem
+        """The name that a table with no id column gets as its id, or "" if it must have ids."""
         self._unfolder: Unfolder | None = None
         self._id_parts: list[str] = []
         self._joined_ids: dict[str, list[str]] = {}
@@ -74,7 +70,12 @@ class DialogueRows:
     @property
     def file_cell(self) -> dict[str, str]:
         """The file's name as a column, if the dialogue is named after it."""
-        return {FILE: self._stem} if self.named_by_file else {}
+        return {FILE: self.stem} if self.named_by_file else {}
+
+    @property
+    def _may_lack_ids(self) -> bool:
+        """Whether the source has a name to use as an id, and no row so far had an id of its own."""
+        return bool(self.stem) and (self.named_by_file or not self._key)
 
     def recognises(self, titles: Iterable[str]) -> bool:
         """Tell whether these titles are the header of a table of messages, or of labels by turn."""
@@ -84,7 +85,7 @@ class DialogueRows:
             return all({column_key(t), column_key(t.partition(".")[0])} & keys for t in wanted)
         found = set(self.naming.name_columns(titles))
         labels = not self.naming.label_keys.isdisjoint(map(column_key, found))
-        needed = {"speaker", "text"} if self._stem else set(REQUIRED)
+        needed = {"speaker", "text"} if self._may_lack_ids else set(REQUIRED)
         return found >= needed or (labels and found >= {"dialogue_id", "turn"})
 
     def read_records(self, records: Iterable[tuple[str, Any]]) -> None:
@@ -116,6 +117,11 @@ class DialogueRows:
         found: dict[str, str] = {}
         for name, lines in sheets:
             table = find_table(name, lines, kind)
+            if isinstance(table, Table) and self.named_by_file:
+                raise InputError(
+                    f"{name} follows a sheet of messages that has no dialogue_id. Give every sheet "
+                    "that column, or save each sheet as a file of its own."
+                )
             if isinstance(table, Table):
                 self._read_table(table)
             elif table.first_rows:
@@ -191,8 +197,8 @@ class DialogueRows:
         if self._id_titles > 1:
             parts = [_joined(cell) for column, cell in pairs if column == "dialogue_id"]
             row["dialogue_id"] = self._joined_id(record, parts)
-        elif "dialogue_id" not in columns and self._stem and (self.named_by_file or not self._key):
-            self.named_by_file, row["dialogue_id"] = True, self._stem
+        elif "dialogue_id" not in columns and self._may_lack_ids:
+            self.named_by_file, row["dialogue_id"] = True, self.stem
             self.titles["dialogue_id"] = None
         if not all(map(_is_text, row.values())):
             for column in row.keys() & _TEXT_COLUMNS:

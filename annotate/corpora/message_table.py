@@ -10,7 +10,6 @@ from itertools import groupby, pairwise
 from annotate.corpora.cells import carry_beliefs, read_cells
 from annotate.corpora.column_names import (
     COLUMNS,
-    ROW_COLUMNS,
     LabelColumns,
     label_columns,
     roles_by_key,
@@ -208,7 +207,7 @@ def _checked_rows(
     table: DialogueRows, record: str, rows: list[Row], order: str | None
 ) -> list[Row]:
     """Return a dialogue's rows with each annotator's in the order spoken, and without repeats."""
-    known = {*COLUMNS, *ROW_COLUMNS, order, time_column(table.filled)}
+    known = {*COLUMNS, order, time_column(table.filled)}
     others = [
         column
         for column in table.filled

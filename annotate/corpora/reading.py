@@ -166,6 +166,9 @@ def start_reading(
             if preset := _preset(first, naming):
                 table.naming = replace(naming, messages=preset.messages)
                 records = _joined(corpus, preset, records)
+            keys = {str(key) for _, value in first if isinstance(value, dict) for key in value}
+            if "dialogue_id" in naming.name_columns(keys):
+                table.stem = ""
             corpus.layout = _recognise(first, table)
             if corpus.layout in LAYOUTS:
                 _read_public(corpus, list(records), name, source.blob)

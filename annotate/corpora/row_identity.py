@@ -11,6 +11,9 @@ from annotate.corpora.suggestions import ID_TITLE
 from schemas.errors import InputError
 from schemas.hashing import normalise
 
+_SHORT_EXCHANGE = 40
+"""The most characters in two messages that people may well say twice in a row."""
+
 
 def without_repeats(corpus: Corpus, record: str, rows: list[Row]) -> list[Row]:
     """Return a dialogue's rows once, if the table holds all of them more than once.
@@ -38,7 +41,10 @@ def _begins_again(rows: Sequence[Row], said: Sequence[tuple[str, str]], start: i
             return bool(rows[0][column] == rows[start].get(column))
     if rows[0][RUN] == rows[start - 1][RUN] != rows[start][RUN]:
         return True
-    return 2 * start == len(rows) and len(set(said)) == start and said[:start] == said[start:]
+    # People do repeat one short exchange, as in "Hello?", "Yes.", "Hello?", "Yes."
+    is_long = start > 2 or sum(len(text) for _, text in said[:start]) > _SHORT_EXCHANGE
+    is_half = 2 * start == len(rows) and len(set(said)) == start
+    return is_long and is_half and said[:start] == said[start:]
 
 
 def _agreed(corpus: Corpus, record: str, copies: Sequence[Row]) -> Row:
@@ -80,7 +86,11 @@ def _divides(table: DialogueRows, rows: Sequence[Row], column: str) -> bool:
         return key != "id" or values < len(rows)
     casts = [{speaker_name(row["speaker"]) for row in block} for block in blocks]
     comes_back = all(one[-1][RUN] != other[0][RUN] for one, other in pairwise(blocks))
-    if comes_back and column not in table.varying and max(map(len, casts)) > 1:
+    has_exchange = any(
+        one[RUN] == other[RUN] and one["speaker"] != other["speaker"]
+        for one, other in pairwise(rows)
+    )
+    if comes_back and has_exchange and column not in table.varying:
         return True
     if values < len(blocks) or min(map(len, casts)) == 1:
         return False

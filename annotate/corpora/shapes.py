@@ -14,6 +14,11 @@ from schemas.hashing import digest
 
 UNNAMED = "\0"
 """The prefix of the temporary id of a dialogue that has no id in its file."""
+PART = "\0part"
+"""The name of an internal column that says which part of a dataset, such as `train`, a row is in.
+
+Each part may number its own dialogues, so the same id can mean different ones.
+"""
 SHARED = "\0shared"
 """The internal column that lists the keys of a row's cells that describe several messages."""
 _DEEPEST = 8
@@ -119,7 +124,7 @@ class Unfolder:
         name = "-".join(
             as_text(cell)
             for column, (key, cell) in cells
-            if column in ("dialogue_id", "annotator") or key.endswith("\0part")
+            if column in ("dialogue_id", "annotator") or key == PART
         )
         if not name:
             raise UnusableError("its id is empty")

@@ -5,9 +5,9 @@ from typing import Any
 
 from annotate.corpora.column_names import Naming
 from annotate.corpora.corpus import Corpus, objects, speaker_name
-from annotate.corpora.dialogue_rows import PART, Row
+from annotate.corpora.dialogue_rows import Row
 from annotate.corpora.files import as_text
-from annotate.corpora.shapes import UNNAMED
+from annotate.corpora.shapes import PART, UNNAMED
 
 _INSTRUCTING = ("system", "developer")
 _TOOLS = ("tool", "function")

@@ -130,7 +130,7 @@ def test_rows_repeated_for_each_annotator_are_one_message(take, declare, w, ids,
     if ids:  # With ids, anyone may leave out a message.
         order.remove(("A", draw.randrange(5)))
     rows = [f"1,Al,{texts[n]},{who},{given[who, n]}" + f",m{9 - n}" * ids for who, n in order]
-    take("\n".join([f"{HEAD},Annotator ID,move" + ",utterance_id" * ids, *rows]))
+    take("\n".join([f"{HEAD},Annotator ID,move" + ",utterance_id" * ids, *rows]), order="file")
     assert [text for *_, text in said(w, "own/1")] == texts
     assert sorted(labels(w, "annotator", "turn", "move", "accepted")) == sorted(
         (who.lower(), n + 1, [given[who, n]], False) for who, n in order
