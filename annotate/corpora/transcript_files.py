@@ -49,7 +49,7 @@ def _is_plain_transcript(start: str, name: str, header_keys: frozenset[str]) -> 
     for line in lines:
         if len(header_keys.intersection(map(column_key, re.split("[,;|\t]", line)))) > 1:
             return False
-    return sum(map(begins_message, lines)) >= min(2, max(len(lines), 1))
+    return sum(map(begins_message, lines)) > 1
 
 
 def _caption_lines(lines: list[str], name: str, kind: str) -> Iterator[TranscriptLine]:

@@ -400,9 +400,10 @@ def _by_author(
 ) -> dict[tuple[FileAuthor, str | None], tuple[Corpus, ReadLabels]]:
     """Return one dialogue's labels by author and round, each with the file that they came from.
 
-    Raise InputError if two files give one author different values for the same turn and field.
+    A field for which two files give one author different values at a turn is left empty.
     """
     merged: dict[tuple[FileAuthor, str | None], tuple[Corpus, ReadLabels]] = {}
+    doubtful: dict[tuple[FileAuthor, str | None, int], set[str]] = {}
     for corpus, work in read:
         maker = attribution.maker(corpus, work)
         if before := merged.get((maker, work.round)):
@@ -410,13 +411,15 @@ def _by_author(
             track = dict(earlier.track)
             for turn, values in work.track.items():
                 given = _answers(track.get(turn, {}))
-                if differing := [n for n, v in _answers(values).items() if given.get(n, v) != v]:
-                    raise InputError(
-                        f"{first.file} and {corpus.file} differ in the {differing[0]} of "
-                        f"{dialogue.id}, turn {turn}. Import the one that should count last, on "
-                        "its own. If they are two people's, import each with its --author."
+                empty = doubtful.setdefault((maker, work.round, turn), set())
+                if differing := {n for n, v in _answers(values).items() if given.get(n, v) != v}:
+                    empty |= differing
+                    reason = (
+                        f"its labels differ in {corpus.file}, so {', '.join(sorted(differing))} is "
+                        "left empty; import only the right file, or give each its own --author"
                     )
-                track[turn] = track.get(turn, {}) | values | given
+                    first.warn(f"{first.file}, {dialogue.id}, turn {turn}", reason, "labels")
+                track[turn] = track.get(turn, {}) | values | given | dict.fromkeys(empty)
             work = replace(work, track=track, contexts=earlier.contexts | work.contexts)
         merged[maker, work.round] = corpus, work
     return merged
