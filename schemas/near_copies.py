@@ -15,6 +15,7 @@ _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
 _NUMBER = re.compile(r"\d+")
 _ENOUGH_MESSAGES, _ENOUGH_WORDS = 4, 20
 _ALIKE = 0.7
+_ALIKE_AS_A_WHOLE = 0.88
 _SHARE_OF_MESSAGES = 0.8
 _SHIFT = 2
 """How many places a message may have moved, because others were added or taken out."""
@@ -42,16 +43,26 @@ def same_message(one: Utterance, other: Utterance) -> bool:
         return False
     if first == second or sorted(first) == sorted(second):
         return True
+    return _likeness(first, second) >= _ALIKE
+
+
+def _likeness(first: str, second: str) -> float:
+    """Return the share of their pairs of letters that two texts have in common."""
     ours, theirs = Counter(pairwise(f" {first} ")), Counter(pairwise(f" {second} "))
-    return 2 * (ours & theirs).total() >= _ALIKE * (ours.total() + theirs.total())
+    return 2 * (ours & theirs).total() / (ours.total() + theirs.total())
 
 
 def are_near_copies(one: Dialogue, other: Dialogue) -> bool:
     """Tell whether four in five of the longer dialogue's messages are also in the other.
 
-    One changed message is allowed in a dialogue of four.
+    One changed message is allowed in a dialogue of four. Their whole texts must be alike too, and
+    dialogues that part ways at the end are no copies.
     """
     shorter, longer = sorted((one.utterances, other.utterances), key=len)
+    texts = [normalise(" ".join(said.text for said in whole)) for whole in (shorter, longer)]
+    ends_alike = _stands_near(shorter[-1], len(shorter) - 1, longer)
+    if not ends_alike or _likeness(texts[0], texts[1]) < _ALIKE_AS_A_WHOLE:
+        return False
     found = sum(_stands_near(said, position, shorter) for position, said in enumerate(longer))
     if len(longer) < _ENOUGH_MESSAGES:
         return found == len(longer)

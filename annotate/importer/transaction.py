@@ -77,10 +77,6 @@ class ImportResult:
     __repr__ = short_repr
 
 
-_NEAR = (
-    "it is a near copy of {}, and shares its split; both are kept, so to correct a dialogue, "
-    "import it with the same --corpus and --replace"
-)
 _REMOVED = "it was removed for good, and does not come back"
 
 
@@ -162,7 +158,7 @@ class ImportTransaction:
         # A dialogue that left or missed the test split may be learned from, so that comes first.
         moves.sort(key=lambda move: move.instead_of != "test")
         warnings[:0] = [ImportNotice(move.dialogue, move.reason, "split") for move in moves]
-        warnings += [ImportNotice(name, _NEAR.format(other), "split") for name, other in copies]
+        warnings += [self._near_copy_notice(name, other) for name, other in copies]
         counts, labelling = Counter(self._outcomes.values()), self.labelling
         return ImportResult(
             dialogues=len(self._turns),
@@ -180,6 +176,15 @@ class ImportTransaction:
             verdicts=labelling.verdicts,
             replaced=counts["replaced"],
         )
+
+    def _near_copy_notice(self, name: str, other: str) -> ImportNotice:
+        own, theirs = (get_dialogue(self.workspace, one).split for one in (name, other))
+        split = "shares its split" if own == theirs else f"is in {own} and not {theirs}, as named"
+        reason = (
+            f"it is a near copy of {other}, and {split}; both are kept, so to correct a dialogue, "
+            "import it with the same --corpus and --replace"
+        )
+        return ImportNotice(name, reason, "split")
 
     def _take_entries(self, corpus: Corpus, entries: Iterable[ReadDialogue]) -> Iterator[Dialogue]:
         for entry in entries:

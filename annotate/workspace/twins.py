@@ -49,12 +49,17 @@ def regroup(db: sqlite3.Connection) -> None:
 def _share_among_near_copies(
     db: sqlite3.Connection, twins: Twins, claims: dict[str, _Claim]
 ) -> None:
-    """Give the groups of all dialogues that are near copies the highest claim among them."""
+    """Give the groups of all dialogues that are near copies the highest claim among them.
+
+    A split that was named for a dialogue stands, since near copies are told only by likeness.
+    """
     rows = db.execute("SELECT dialogue, other FROM near_copies")
     pairs = [(twins.groups[name], twins.groups[other]) for name, other in rows]
-    while unequal := [(one, other) for one, other in pairs if claims[one] != claims[other]]:
-        for one, other in unequal:
-            claims[one] = claims[other] = max(claims[one], claims[other])
+    named = {group for pair in pairs for group in pair if claims[group].rank >= _WANTED}
+    links = [link for pair in pairs for link in (pair, pair[::-1]) if link[0] not in named]
+    while behind := [(one, other) for one, other in links if claims[one] < claims[other]]:
+        for one, other in behind:
+            claims[one] = max(claims[one], claims[other])
 
 
 def settle_splits(db: sqlite3.Connection, wanted: Mapping[str, str]) -> list[SplitChange]:
