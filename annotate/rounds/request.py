@@ -11,13 +11,14 @@ from annotate.rounds.transcripts import Transcripts
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import group_of
 from annotate.workspace.labels import Author
+from annotate.workspace.named_ids import short_code
 from annotate.workspace.rounds import Round, change_settings, projects_of
 from annotate.workspace.runs import find_run
 from annotate.workspace.task_records import RoundSettings
 from annotate.workspace.tasks import Content, Exposure, Task, exposure_of, tasks_of
 from guidelines.loader import Guidelines
 from schemas.errors import Notice
-from schemas.hashing import digest, draw
+from schemas.hashing import draw
 from schemas.scheme import Scheme
 
 Plan = dict[str, list[Content]]
@@ -140,7 +141,7 @@ class PushRequest:
 
         The id could give away a hidden check, or the system that wrote a response.
         """
-        return f"Dialogue {digest([self.settings.salt, dialogue_id], 5).upper()}"
+        return f"Dialogue {short_code(dialogue_id)}"
 
     def warn(self, reason: str, record: str = "") -> None:
         self.warnings.append(Notice(record or f"{self.round.name} ({self.round.scheme})", reason))

@@ -6,11 +6,18 @@ from pathlib import Path
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import dialogue_ids
 from schemas.errors import InputError
+from schemas.hashing import digest
 
 Ids = str | Path | Iterable[str | Path]
 """The type of an argument that names dialogues: ids, ids joined by commas, or files of ids."""
 
 _LARGEST_FILE = 50_000_000
+
+
+def short_code(dialogue_id: str) -> str:
+    """Return the code under which annotators see a dialogue in every round, such as `3FA9-C21B`."""
+    digits = digest(["code", dialogue_id], 8).upper()
+    return f"{digits[:4]}-{digits[4:]}"
 
 
 def chosen_ids(
@@ -19,7 +26,8 @@ def chosen_ids(
     """Return the full ids of the dialogues that a user named, in the order of import.
 
     If `ids` is None, so is the result, which callers take for every dialogue. An id may lack its
-    corpus, unless two corpora have it. An unknown id raises InputError.
+    corpus, unless two corpora have it, and a short code does as well. An unknown id raises
+    InputError.
     """
     if ids is None:
         return None
@@ -32,6 +40,11 @@ def chosen_ids(
     wanted = [name for one in given for name in _spelt_out(one, known)]
     if not wanted:
         raise InputError("--ids names no dialogue. Give ids, or a file with one on each line.")
+    if codes := {name: _as_code(name) for name in wanted if name not in known}:
+        coded: dict[str, list[str]] = {}
+        for name in stored:
+            coded.setdefault(short_code(name), []).append(name)
+        known |= {name: coded[code] for name, code in codes.items() if code in coded}
     if unknown := [name for name in wanted if name not in known]:
         more = f", nor {len(unknown) - 1:,} more of those named" if len(unknown) > 1 else ""
         like = f"Ids look like {', '.join(stored[:3])}." if stored else "Import some first."
@@ -44,6 +57,11 @@ def chosen_ids(
             )
     found = {known[name][0] for name in wanted}
     return [name for name in stored if name in found]
+
+
+def _as_code(typed: str) -> str:
+    """Return what a user typed as a short code, in any letter case, after "Dialogue" or not."""
+    return typed.upper().removeprefix("DIALOGUE ").strip()
 
 
 def _spelt_out(given: str | Path, known: dict[str, list[str]]) -> list[str]:

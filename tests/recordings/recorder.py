@@ -24,7 +24,7 @@ QUESTIONS = {
 EXPORTS = ("dataset", "experience", "native", "chat", "review.xlsx")
 _VARYING = {
     r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*(Z|\+00:00)?)?": "TIME",
-    r"Dialogue [0-9A-F]{5}\b": "Dialogue ALIAS",
+    r"Dialogue [0-9A-F]{4}-[0-9A-F]{4}\b": "Dialogue ALIAS",
     r"127\.0\.0\.1:\d+": "SERVER",
     r"\b[0-9a-f]{64}\b": "CHECKSUM",
 }
