@@ -4,6 +4,8 @@ LLAMA := .venv/llama/bin/llama-server
 # The release that the tests are known to pass with. The `infer` extra admits others.
 TORCH ?= torch==2.13.0
 
+BIOME := .venv/biome/bin/biome
+
 .PHONY: demo test pytest lint check-wheel programs reference
 
 demo: .venv/installed
@@ -22,7 +24,8 @@ check-wheel:
 programs:
 	bash tests/install_programs.sh
 
-lint: .venv/installed-for-tests
+lint: .venv/installed-for-tests $(BIOME)
+	$(BIOME) lint --error-on-warnings annotate qc
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -41,6 +44,12 @@ $(BIN)/python:
 .venv/installed-for-tests: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet '$(TORCH)' --editable '.[dev,infer,ray]'
 	touch $@ .venv/installed
+
+# The linter of our JavaScript is one program, from conda-forge or else from npm.
+$(BIOME): | $(BIN)/python
+	@if command -v micromamba >/dev/null; then \
+		micromamba create --yes --quiet --prefix "$(CURDIR)/.venv/biome" --channel conda-forge 'biome=2'; \
+	else npm install --silent --global --prefix "$(CURDIR)/.venv/biome" @biomejs/biome@2; fi
 
 $(LLAMA): | $(BIN)/python
 	@if command -v micromamba >/dev/null; then \

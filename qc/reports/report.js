@@ -148,10 +148,10 @@ for (const turn of turns) {
     known.work.add(answer.work);
     for (const [name, given] of answer.fields) {
       if (!known.field.has(name)) known.field.set(name, new Set());
-      given.labels.forEach((label) => known.field.get(name).add(label));
+      for (const label of given.labels) known.field.get(name).add(label);
     }
   }
-  turn.notes.filter(isRemark).forEach((note) => known.annotator.add(note.author));
+  for (const note of turn.notes.filter(isRemark)) known.annotator.add(note.author);
 }
 for (const rule of new Set(turns.flatMap((t) => t.notes.filter((n) => !isRemark(n)).map((n) => n.kind)))) {
   form.elements.show.append(new Option(`breaking ${rule}`, `rule ${rule}`));
