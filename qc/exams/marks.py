@@ -148,7 +148,7 @@ def mark_paper(
         dialogue = question.dialogue or get_dialogue(workspace, task.dialogue)
         given = answers[task.id].value if task.id in answers else None
         scores = {
-            field.name: _mark(field, given[field.name], task, dialogue) if given else 0.0
+            field.name: _mark(field, (given or {}).get(field.name), task, dialogue)
             for field in scheme.fields
             if task.id not in excused and question.key.get(field.name) is not None
         }
@@ -185,6 +185,8 @@ def constant_score(scheme: Scheme, paper: Sequence[Marked]) -> float:
 
 
 def _mark(field: Field, given: object, task: Task, dialogue: Dialogue) -> float:
+    if given is None:
+        return 0.0
     question = task.question_as(ExamQuestion)
     listed, reply = len(question.open_concerns), dialogue.turn(task.turn).reply.text
     return mark(field, given, question.key[field.name], listed=listed, reply=reply)

@@ -19,7 +19,7 @@ from annotate.studio.screens.controls import (
 )
 from annotate.studio.screens.markup import State, header, html, radios, repeat, take_one, view
 from annotate.studio.screens.turn_beliefs import ChangesControl
-from annotate.workspace.questions import LabelQuestion, RatingQuestion, TurnQuestion
+from annotate.workspace.questions import ExamQuestion, LabelQuestion, RatingQuestion, TurnQuestion
 from guidelines.definitions import Definition
 from guidelines.rubric import Criterion
 from schemas.dialogue import Values
@@ -147,7 +147,22 @@ class Labelling(Form[TurnQuestion]):
         return write_values(self._asked(question, turn), dict(value), question)
 
     def read(self, state: State, question: TurnQuestion, turn: int) -> dict[str, Any]:
-        return read_values(self._asked(question, turn), state, question, turn)
+        controls = self._asked(question, turn)
+        if not isinstance(question, ExamQuestion):
+            return read_values(controls, state, question, turn)
+        # An exam never goes back to its candidate, so a faulty field costs only its own marks.
+        values: Values = dict.fromkeys(controls)
+        faults = []
+        for name, control in controls.items():
+            try:
+                values |= read_values({name: control}, state, question, turn)
+            except ValueError as fault:
+                faults.append(fault)
+        if len(faults) == len(controls):
+            raise faults[0]
+        if faults:
+            state.clear()  # A control that failed may have left some of its entries.
+        return values
 
     def _asked(self, question: TurnQuestion, turn: int) -> dict[str, Control[Any]]:
         return {name: self._controls[name] for name in question.asked.get(turn, self._controls)}
