@@ -30,6 +30,8 @@ class Conventions:
 
     ledger: bool = False
     """Whether each task is a whole dialogue, with a ledger of its concerns."""
+    typed_turns: bool = True
+    """Whether a concern's turns are typed as numbers, and not chosen from lists."""
     beliefs_by_turn: bool = False
     """Whether beliefs that carry over are labelled or judged on a separate screen for each turn."""
     returns_unfinished: bool = True
@@ -52,7 +54,7 @@ def conventions_of(round_: Round) -> Conventions:
         round_.kind in ("correction", "adjudication") and round_.declared.carried is not None
     )
     if round_.settings.format > 1:
-        return Conventions(ledger=labels_beliefs)
+        return Conventions(ledger=labels_beliefs, typed_turns=round_.settings.format > 2)
     return Conventions(
         beliefs_by_turn=labels_beliefs,
         returns_unfinished=False,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 NONE_OF_THESE = "∅"
+_TYPES = {"text": "textarea", "choices": "choices", "number": "number"}
 _MESSAGE = re.compile(r'<p class="tk-(?:opening|reply)"><b>.*?:</b> (.*?)</p>', re.DOTALL)
 
 
@@ -27,6 +28,7 @@ class Screen:
         self._boxes = {box.get("name").split("_{{")[0] for box in boxes}
         opened = task["annotations"] or task.get("predictions") or [{"result": []}]
         self._entries = {item["from_name"]: item["value"] for item in opened[0]["result"]}
+        self._types_turns = "<Number " in config
 
     def result(self):
         """What Submit sends."""
@@ -34,11 +36,11 @@ class Screen:
             {
                 "from_name": name,
                 "to_name": "exchange",
-                "type": "textarea" if "text" in value else "choices",
+                "type": _TYPES[next(iter(value))],
                 "value": value,
             }
             for name, value in self._entries.items()
-            if value.get("text") or value.get("choices")
+            if value.get("text") or value.get("choices") or "number" in value
         ]
 
     def messages(self):
@@ -102,13 +104,23 @@ class Screen:
                 text, raised, resolved = Concern(*concern)
                 self.tick(f"on_{at}", "on")
                 self.write(f"concern_{at}", text)
-                self.tick(f"raised_{at}", raised)
-                self.tick(f"resolved_{at}", resolved or "open")
+                self._set_turn(f"raised_{at}", raised)
+                self._set_turn(f"resolved_{at}", resolved)
+
+    def _set_turn(self, name, turn):
+        """Rounds from format 2 have lists of turns, and later ones have numbers."""
+        if self._types_turns:
+            self._entries[name] = {"number": turn or 0}
+        else:
+            self.tick(name, turn or "open")
+
+    def _turn(self, name):
+        value = self._entries[name]
+        turn = value["number"] if "number" in value else value["choices"][0]
+        return None if turn in (0, "open") else int(turn)
 
     def _slot(self, at):
         if not self._entries.get(f"on_{at}", {}).get("choices"):
             return None
         (text,) = self._entries[f"concern_{at}"]["text"]
-        (raised,) = self._entries[f"raised_{at}"]["choices"]
-        (resolved,) = self._entries[f"resolved_{at}"]["choices"]
-        return Concern(text, int(raised), None if resolved == "open" else int(resolved))
+        return Concern(text, self._turn(f"raised_{at}"), self._turn(f"resolved_{at}"))

@@ -5,6 +5,7 @@ Controls count from 0, so `desire_0` belongs to the first turn. Slot k is `on_k`
 identity.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, assert_never
@@ -23,6 +24,7 @@ from annotate.studio.screens.controls import (
 from annotate.studio.screens.forms import Definitions, Form, asking, read_values, write_values
 from annotate.studio.screens.markup import (
     FLAGS,
+    TARGET,
     State,
     UnfinishedError,
     choice,
@@ -50,7 +52,10 @@ from schemas.scheme import Scheme
 
 MORE = "more_slots"
 """The name of the tick with which an annotator asks for room for more concerns."""
-_OPEN = "open"
+OPEN = "open"
+"""What a slot's second turn is read as while its concern is still open. It is typed as 0."""
+SLOT_TURN = re.compile(r"(raised|resolved)_[0-9]+")
+"""The names of the controls that hold a concern's two turns."""
 
 
 @dataclass
@@ -109,22 +114,14 @@ class WholeDialogue(Form[DialogueQuestion]):
     def _ledger(self) -> Element:
         field = self._field
 
-        def when(name: str, *first: Element) -> Element:
-            # A select drops a pick whose value is a $variable, so the index is the value.
-            option = choice("turn {{t}}", no_key(name, "{{k}}", "{{t}}"), alias="{{t}}")
-            options = repeat("$numbers", "t", repeat("$numbers[{{t}}]", "one", option))
-            needed = f"Choose both turns of the {field.concern} that is marked red."
-            control = choices(
-                name + "_{{k}}",
-                *first,
-                options,
-                needed="" if self._copy else needed,
-                layout="select",
-            )
-            return view(f"tk-when tk-{name}", header(capital(getattr(field, name))), control)
+        def when(name: str, title: str, least: int) -> Element:
+            control = tag("Number", name=name + "_{{k}}", toName=TARGET, min=str(least))
+            if not self._copy:
+                needed = f"Give both turns of the {field.concern} that is marked red."
+                control.attrib |= {"required": "true", "requiredMessage": literal(needed)}
+            return view(f"tk-when tk-{name}", header(capital(title)), control)
 
         tick = tag("Choice", value="$slots[{{k}}].name", alias="on", hotkey=no_key("on", "{{k}}"))
-        still_open = choice("still open", no_key(_OPEN, "{{k}}"), alias=_OPEN)
         # The box is outside visibleWhen, which would drop it from drafts; the style hides it.
         slot = view(
             "tk-slot",
@@ -132,8 +129,8 @@ class WholeDialogue(Form[DialogueQuestion]):
             text_box("concern_{{k}}"),
             view(
                 "tk-whens",
-                when("raised"),
-                when("resolved", still_open),
+                when("raised", f"{field.raised} at turn", 1),
+                when("resolved", f"{field.resolved} at turn (0: still open)", 0),
                 visibleWhen="choice-selected",
                 whenTagName="on_{{k}}",
             ),
@@ -150,6 +147,7 @@ class WholeDialogue(Form[DialogueQuestion]):
         word, able = literal(capital(self._field.concern)), self._belief_turns(question)
         return {
             "slots": [{"name": f"{word} {at + 1}"} for at in range(question.slots)],
+            # For the lists of turns on the screens of rounds from format 2.
             "numbers": [
                 [1] if number in able else [] for number in range(max(able, default=0) + 1)
             ],
@@ -201,7 +199,7 @@ class WholeDialogue(Form[DialogueQuestion]):
             state["choices", f"on_{at}"] = ["on"]
             state["text", f"concern_{at}"] = [entry.text]
             state["choices", f"raised_{at}"] = [str(entry.raised)]
-            state["choices", f"resolved_{at}"] = [str(entry.resolved or _OPEN)]
+            state["choices", f"resolved_{at}"] = [str(entry.resolved or OPEN)]
         return state
 
     def read(self, state: State, question: DialogueQuestion, turn: int) -> dict[str, Any]:
@@ -241,14 +239,13 @@ class WholeDialogue(Form[DialogueQuestion]):
             title = f"{self._field.concern} {at + 1}"
             if not state.pop(("choices", f"on_{at}"), None):
                 continue
-            if (
-                len(raised) > 1
-                or len(resolved) > 1
-                or {*raised, *({*resolved} - {_OPEN})} - {*turns}
-            ):
+            if len(raised) > 1 or len(resolved) > 1:
                 raise ValueError(f"{title} has a turn that was not on the screen")
             if not raised or not resolved:
                 faults.append(f"{title} lacks a turn")
+                continue
+            if raised[0] not in turns or resolved[0] not in (*turns, OPEN):
+                faults.append(f"{title} names a turn at which no {self._field.concern} can change")
                 continue
             entry = Entry(raise_concern(turns[raised[0]], text).id, text, turns[raised[0]])
             entry = replace(entry, resolved=turns.get(resolved[0]))

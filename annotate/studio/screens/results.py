@@ -1,5 +1,6 @@
 """Between an answer and the `result` list in which Label Studio holds it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ from annotate.rounds.format_1_answers import conventions_of
 from annotate.studio.screens.adjudication import VerdictForm, WholeVerdict
 from annotate.studio.screens.comparison import Preference
 from annotate.studio.screens.forms import Form, Labelling, Rating
-from annotate.studio.screens.ledger import MORE, WholeDialogue
+from annotate.studio.screens.ledger import MORE, OPEN, SLOT_TURN, WholeDialogue
 from annotate.studio.screens.markup import FLAGS, TARGET, State, UnfinishedError, take_flags
 from annotate.workspace.answers import Answer
 from annotate.workspace.questions import DialogueQuestion, Returned, TurnDispute, TurnQuestion
@@ -54,7 +55,7 @@ def to_result(
     state["choices", "flags"] = list(flags)
     state["text", "comment"] = [comment] if comment else []
     state["choices", OPT_OUT] = [OPT_OUT] if opt_out else []
-    return _result(state)
+    return _result(round_, state)
 
 
 def opening_result(round_: Round, task: Content) -> list[dict[str, Any]]:
@@ -74,7 +75,7 @@ def opening_result(round_: Round, task: Content) -> list[dict[str, Any]]:
         # What is typed in a box that was not filled in is missing from Label Studio's drafts.
         for box in (*form.boxes(question, task.turn), "comment"):
             state["text", box] = state.get(("text", box)) or [""]
-    return _result(state)
+    return _result(round_, state)
 
 
 def from_result(round_: Round, task: Task, result: object) -> Answer:
@@ -124,12 +125,18 @@ def _read_form(round_: Round, task: Task, state: State) -> dict[str, Any]:
     return value
 
 
-def _result(state: State) -> list[dict[str, Any]]:
-    return [
-        {"from_name": name, "to_name": TARGET, "type": _TYPES[kind], "value": {kind: entries}}
-        for (kind, name), entries in state.items()
-        if entries
-    ]
+def _result(round_: Round, state: State) -> list[dict[str, Any]]:
+    """Turn what is ticked and typed into Label Studio's `result` list."""
+    conventions, result = conventions_of(round_), []
+    for (kind, name), entries in state.items():
+        if not entries:
+            continue
+        item: dict[str, Any] = {"type": _TYPES[kind], "value": {kind: entries}}
+        if conventions.ledger and conventions.typed_turns and SLOT_TURN.fullmatch(name):
+            number = int(entries[0]) if re.fullmatch("[0-9]{1,9}", entries[0]) else 0
+            item = {"type": "number", "value": {"number": number}}
+        result.append({"from_name": name, "to_name": TARGET, **item})
+    return result
 
 
 def _state(result: object) -> State:
@@ -143,6 +150,8 @@ def _state(result: object) -> State:
                 kind = "choices"
             case {"from_name": str(name), "value": {"text": list(entries)}}:
                 kind = "text"
+            case {"from_name": str(name), "value": {"number": int() | float() as number}}:
+                kind, entries = "choices", [str(number).removesuffix(".0") if number else OPEN]
             case _:
                 raise ValueError(f"{item!r:.80} is neither a choice nor a text")
         if not all(isinstance(entry, str) for entry in entries):

@@ -31,7 +31,7 @@ class Seat:
         self.name = name
         self.page = new_page(browser)
         if plain:  # Playwright's own routing would switch the browser's cache off.
-            tools = self.page.origin.new_cdp_session(self.page)
+            tools = self.page.context.new_cdp_session(self.page)
             tools.send("Network.enable")
             tools.send("Network.setBlockedURLs", {"urls": ["*/tomkit/editor.js"]})
         if link:
@@ -105,10 +105,8 @@ class Seat:
             self.write(slot, text)
         for part, turn in (("raised", raised), ("resolved", resolved)):
             if turn:
-                name = "still open" if turn == "open" else f"turn {turn}"
-                slot.locator(f".tk-{part} button").click()
-                self.page.get_by_role("option", name=name, exact=True).click()
-                expect(self.page.get_by_role("option")).to_have_count(0)
+                slot.locator(f".tk-{part} input").fill("0" if turn == "open" else str(turn))
+                self.keys("Tab")
 
     def delete_concern(self, number):
         self.slot(number).locator(".tk-on label").click()

@@ -156,6 +156,7 @@ def changed(entry, **controls):
     [
         ({"concern_1": [" "]}, "concern 2 has no text"),
         ({"raised_0": ["3"], "resolved_0": ["2"]}, "raised at turn 3 and resolved at turn 2"),
+        ({"resolved_0": ["99"]}, "concern 1 names a turn at which no concern can change"),
         ({"resolved_0": []}, "concern 1 lacks a turn"),
         ({"strategy_1": ["∅", "Task Inquiry"]}, "at turn 2, strategy has both"),
         ({"more_slots": ["more_slots"]}, "needs more slots"),
