@@ -1,4 +1,4 @@
-// Mends what a labelling configuration cannot, in the one Label Studio that the server accepts.
+// Mends Label Studio's own controls, for the rounds on this server that the panel does not draw.
 (() => {
   const root = document.currentScript.dataset.root;
   const editor = () => window.Htx;
@@ -14,8 +14,14 @@
 
   function tell(sentence) {
     document.querySelector(".tk-notice")?.remove();
-    const notice = Object.assign(document.createElement("div"), { className: "tk-notice", role: "alert" });
-    const home = Object.assign(document.createElement("a"), { href: `${root}/`, textContent: "Your rounds" });
+    const notice = Object.assign(document.createElement("div"), {
+      className: "tk-notice",
+      role: "alert",
+    });
+    const home = Object.assign(document.createElement("a"), {
+      href: `${root}/`,
+      textContent: "Your rounds",
+    });
     const close = Object.assign(document.createElement("button"), { textContent: "Close" });
     close.onclick = () => notice.remove();
     notice.append(sentence, home, close);
@@ -36,20 +42,83 @@
     document.body.append(Object.assign(document.createElement("a"), home));
   });
 
+  // A save that fails would blank the form, so it waits for the server. Saves keep their order.
+  let lastSave = Promise.resolve();
+
+  function sendPatiently(address, options) {
+    lastSave = lastSave.then(async () => {
+      for (let tries = 0; ; tries++) {
+        const response = await plainFetch(address, options).catch(() => null);
+        if (response && ![502, 503, 504].includes(response.status)) {
+          if (tries) document.querySelector(".tk-notice")?.remove();
+          return response;
+        }
+        if (!tries)
+          tell(
+            "Not saved: the server cannot be reached. Keep this page open, and it will try again.",
+          );
+        await new Promise((resolve) => setTimeout(resolve, 2000));
+      }
+    });
+    return lastSave;
+  }
+
+  function warnOfUnsentEdit() {
+    if (annotation()?.pk) tell("Your change counts only once you press Update.");
+  }
+
+  // Label Studio hears of typed text only when its box loses the focus. So the browser keeps the
+  // text until the server has it, and types it again after a reload.
+  const typedName = () => `tomkit:typed:${editor()?.task?.id}`;
+  const typedTexts = () => JSON.parse(localStorage.getItem(typedName()) ?? "{}");
+  const boxes = () => [...document.querySelectorAll(".lsf-editor textarea[name]")];
+  const controlOf = (box) => box.name.split(":")[0];
+  let restored;
+
+  function storeTyped(texts) {
+    if (Object.keys(texts).length) localStorage.setItem(typedName(), JSON.stringify(texts));
+    else localStorage.removeItem(typedName());
+  }
+
+  function forgetTyped(body) {
+    const sent = (name) =>
+      JSON.parse(body).result?.find((item) => item.from_name === name)?.value.text?.[0] ?? "";
+    storeTyped(
+      Object.fromEntries(
+        Object.entries(typedTexts()).filter(([name, text]) => sent(name) !== text),
+      ),
+    );
+  }
+
+  listen("input", ({ target }) => {
+    if (boxes().includes(target))
+      storeTyped({ ...typedTexts(), [controlOf(target)]: target.value });
+  });
+
+  setInterval(() => {
+    if (!annotation() || editor().isLoading || !boxes().length || restored === annotation()) return;
+    restored = annotation();
+    for (const [name, text] of Object.entries(typedTexts())) {
+      const control = annotation().names.get(name);
+      control?.updateFromResult([text]);
+      control?.onChange();
+    }
+  }, 200);
+
   let sentAt = 0; // When an answer last went to the server, unless it failed.
   const plainFetch = window.fetch;
   window.fetch = async (address, options) => {
     const answers = options?.body && /\/annotations(\/\d+)?\/?(\?|$)/.test(address);
     if (answers) sentAt = Date.now();
-    let response;
-    try {
-      response = await plainFetch(address, options);
-    } finally {
-      if (answers && !response?.ok) sentAt = 0;
-    }
+    const saves = options?.body && /\/(annotations|drafts)(\/\d+)?\/?(\?|$)/.test(address);
+    const response = await (saves ? sendPatiently(address, options) : plainFetch(address, options));
+    if (answers && !response.ok) sentAt = 0;
+    if (saves && response.ok) forgetTyped(options.body);
     const refusal = response.headers.get("Tomkit-Refusal");
-    if (refusal === "move-on") return showNextTask("That task is no longer yours to do, so it was left out.");
+    if (refusal === "move-on")
+      return showNextTask("That task is no longer yours to do, so it was left out.");
     if (refusal) tell((await response.clone().json()).detail);
+    else if (saves && response.ok && !answers) warnOfUnsentEdit();
     else if (answers && response.ok) document.querySelector(".tk-notice")?.remove();
     return response;
   };
@@ -57,7 +126,8 @@
   // Label Studio follows links inside the page, where the server never hears of them.
   listen("click", (event) => {
     const link = event.target.closest?.("a[href]");
-    if (link?.origin === location.origin && !link.target && !link.hash) event.stopImmediatePropagation();
+    if (link?.origin === location.origin && !link.target && !link.hash)
+      event.stopImmediatePropagation();
   });
   for (const name of ["pushState", "replaceState"]) {
     const change = history[name].bind(history);
@@ -73,7 +143,10 @@
 
   // Label Studio would take an empty box, or a concern that is resolved before it is raised. So
   // the first Submit only points at it. A second goes through, and the pull sends it back.
-  const turnOf = (slot, part) => Number(slot.querySelector(`.tk-${part} button`)?.textContent.match(/\d+/)?.[0]);
+  const turnOf = (slot, part) => {
+    const control = slot.querySelector(`.tk-${part} :is(input[type=number], button)`);
+    return Number((control?.value || control?.textContent)?.match(/[1-9]\d*/)?.[0]);
+  };
   let pointedOut;
 
   function markImpossible() {
@@ -94,6 +167,12 @@
     red[0].scrollIntoView({ block: "nearest" });
     tell("Not submitted: a row marked red lacks an answer, or has its turns in the wrong order.");
   }
+
+  // Words typed after ticking a slot belong in its box, and are no hotkeys.
+  listen("change", ({ target }) => {
+    const slot = target.matches(".tk-on input") && target.closest(".tk-slot");
+    if (slot) setTimeout(() => slot.querySelector("textarea")?.focus());
+  });
 
   setInterval(markImpossible, 500);
   listen("click", (event) => event.target.closest?.(SUBMIT) && holdBack(event));
@@ -116,7 +195,12 @@
     } else if (event.key.startsWith("Arrow") && field.type === "radio") {
       stop(event);
       moveInRow(field, /Left|Up/.test(event.key) ? -1 : 1);
-    } else if (/^\w$/.test(event.key) && /radio|checkbox/.test(field.type) && !event.ctrlKey && !event.metaKey) {
+    } else if (
+      /^\w$/.test(event.key) &&
+      /radio|checkbox/.test(field.type) &&
+      !event.ctrlKey &&
+      !event.metaKey
+    ) {
       stop(event); // Hotkeys are off in every input, so the key is pressed again outside it.
       document.body.dispatchEvent(new KeyboardEvent("keydown", event));
     }

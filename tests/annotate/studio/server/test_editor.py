@@ -12,7 +12,7 @@ NOTE = "[data-testid=htx-textbox-input]"
 class Screen:
     def __init__(self, studio, page):
         self.studio, self.page, self.name = studio, page, new_name("ana")
-        self.project, self.tasks = add_project(studio, self.name, "abcdefghi")
+        self.project, self.tasks = add_project(studio, self.name, "abcdefghijk")
         page.goto(studio.link(self.name))
         page.get_by_text("Next task").click()
         self.number = 0
@@ -97,6 +97,23 @@ def test_autosave_goes_on_after_a_refused_submit(screen):
     assert values(saved.value.json()["result"]) == {"note": "After the refusal"}
     screen.choose("low")
     assert screen.submit() == {"mood": "low", "note": "After the refusal"}
+
+
+def test_typed_text_survives_a_reload_and_a_submit_waits_for_the_network(screen):
+    page = screen.page
+    page.fill(NOTE, "Typed, and never left")
+    page.reload()
+    expect(page.locator(NOTE)).to_have_value("Typed, and never left")
+    screen.choose("low")
+    page.context.set_offline(True)
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".tk-notice")).to_contain_text("Not saved")
+    page.context.set_offline(False)
+    task = screen.task
+    screen.next()
+    (annotation,) = screen.studio.lead.get(f"/api/tasks/{task}/").json()["annotations"]
+    assert values(annotation["result"]) == {"mood": "low", "note": "Typed, and never left"}
+    assert page.evaluate("Object.keys(localStorage).filter(name => name.includes('typed'))") == []
 
 
 def test_a_task_withdrawn_while_on_screen_gives_way_to_the_next(screen):
