@@ -116,6 +116,20 @@ def studio(studio_server, no_outside_services, monkeypatch):
     return studio_server
 
 
+@pytest.fixture(scope="session", autouse=True)
+def rounds_in_own_controls():
+    """Tests post a result for each task, so their rounds lack the panel unless they ask for it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TOMKIT_PANEL", "off")
+        yield
+
+
+@pytest.fixture
+def panel(monkeypatch):
+    """New rounds on tomkit's server are drawn by the panel, as they are for users."""
+    monkeypatch.delenv("TOMKIT_PANEL")
+
+
 @contextmanager
 def stock_server(folder, token="0123456789abcdef0123456789abcdef01234567"):
     """Label Studio as it comes, with nothing of tomkit's in it. No browser may open it."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from annotate.rounds.format_1_answers import join_turns
-from annotate.workspace.answers import Answer, answers_to, counted_among
+from annotate.workspace.answers import Answer, TurnRecord, answers_to, counted_among
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue
 from annotate.workspace.label_history import last_stored
@@ -116,8 +116,8 @@ def _origins(
 ) -> dict[int, Answered]:
     """Return, for each turn of an answer, the record of how its label was made.
 
-    The answer's time is shared among its turns by their length. Its comment goes to the flagged
-    turns, or to the first turn if none is flagged.
+    The panel records each turn's time and comment. Otherwise the answer's time is shared among its
+    turns by their length, and its comment goes to the flagged turns, or else to the first.
     """
     whole, turns = task.turn == WHOLE, list(answer.track(task.turn))
     # Each turn counts for one word more than it has, so that none gets no time.
@@ -131,15 +131,18 @@ def _origins(
     origins = {}
     for turn in turns:
         undrafted = task.mode == Mode.PREFILLED and not task.label_filled_at(turn)
+        shared = seconds and round(seconds * words[turn] / total, 3)
+        comment = answer.comment if turn in commented else ""
+        record = answer.turns.get(turn, TurnRecord(shared, whole, comment))
         origins[turn] = Answered(
             mode=Mode.UNFILLED if spoiled or undrafted else task.mode,
             task=task.id,
             answer=answer.id,
-            seconds=seconds and round(seconds * words[turn] / total, 3),
-            whole_dialogue=whole,
+            seconds=record.seconds,
+            whole_dialogue=record.saw_later,
             asked=task.label_question.asked_again.get(turn),
             flags=flags[turn],
-            comment=answer.comment if turn in commented else "",
+            comment=record.comment,
             guideline_version=round_.settings.guideline_version,
         )
     return origins

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ from schemas.hashing import digest
 from schemas.scheme import Scheme
 
 LONG_DIALOGUE = 40
-"""The number of turns above which a dialogue's screen is slow to open, so the lead is warned."""
+"""The number of turns above which Label Studio's own controls are slow, so the lead is warned."""
 _PLANNERS: dict[str, Callable[[PushRequest], Plan]] = {
     "exam": plan_exam,
     "correction": plan_correction,
@@ -52,6 +53,8 @@ class Order:
     annotators: list[str]
     options: RoundOptions
     transcripts: Transcripts | None
+    panel: bool = False
+    """Whether a new round is drawn by the panel, which only tomkit's own server has."""
 
 
 @dataclass(frozen=True)
@@ -145,7 +148,8 @@ def store_plan(request: PushRequest, plan: Plan) -> int:
     planned = [content for contents in plan.values() for content in contents]
     untitled = {content.dialogue for content in planned if not content.question.title}
     lengths = {name: len(get_dialogue(workspace, name).turns) for name in untitled}
-    for name, turns in {c.dialogue: len(c.turns) for c in planned if _is_long(c)}.items():
+    slow = partial(_is_slow, round_)
+    for name, turns in {c.dialogue: len(c.turns) for c in planned if slow(c)}.items():
         request.warn(
             f"its {turns:,} turns are one screen, which takes about a second to open for every 2 "
             "turns, so it comes last. Cut it into parts, or import its labels from a table",
@@ -153,7 +157,7 @@ def store_plan(request: PushRequest, plan: Plan) -> int:
         )
     for name, contents in plan.items():
         tasks = {}
-        for c in sorted(contents, key=_is_long):
+        for c in sorted(contents, key=slow):
             if not c.question.title:
                 part = "" if c.turn == WHOLE else f", turn {c.turn} of {lengths[c.dialogue]}"
                 c = replace(c, question=c.question.but(title=request.alias(c.dialogue) + part))
@@ -163,8 +167,8 @@ def store_plan(request: PushRequest, plan: Plan) -> int:
     return len(planned)
 
 
-def _is_long(content: Content) -> bool:
-    return len(content.turns) > LONG_DIALOGUE
+def _is_slow(round_: Round, content: Content) -> bool:
+    return not round_.settings.panel and len(content.turns) > LONG_DIALOGUE
 
 
 def _schemes(workspace: Workspace, order: Order, ids: list[str] | None) -> list[Scheme]:
@@ -232,6 +236,7 @@ def _settings(
     asked = order.options
     settings = RoundSettings(
         format=FORMAT,
+        panel=order.panel,
         salt=secrets.token_hex(8),
         run=asked.pretags and find_run(workspace, asked.pretags).name,
         systems=list(order.transcripts.systems) if order.transcripts else [],

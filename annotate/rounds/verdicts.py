@@ -68,7 +68,7 @@ def _written_labels(
         mode=Mode.ADJUDICATION,
         task=task.id,
         answer=answer.id,
-        whole_dialogue=task.turn == WHOLE,
+        whole_dialogue=task.turn == WHOLE or any(one.saw_later for one in answer.turns.values()),
         guideline_version=round_.settings.guideline_version,
     )
     return [

@@ -1,7 +1,7 @@
 """Storing exported annotations. Every one is kept; only the annotator's own valid ones count."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,8 @@ from pydantic import ValidationError
 from annotate.corpora.files import as_text
 from annotate.rounds.answers import Pulled, record_answers
 from annotate.studio.export_format import Account, Annotation
+from annotate.studio.panel.answer import find_answer, read_part
+from annotate.studio.panel.sheets import keys_in
 from annotate.studio.screens.results import from_result
 from annotate.studio.server.guard.names import annotator_of
 from annotate.workspace.answers import Answer
@@ -19,8 +21,8 @@ from annotate.workspace.tasks import Task, find_task
 from schemas.errors import Notice
 from schemas.hashing import digest
 
-Found = list[tuple[Task, Annotation, Any]]
-"""Annotations read from an export, each with its task and with the JSON that the server gave."""
+Found = list[tuple[list[Task], Annotation, Any]]
+"""Annotations read from an export, each with its sheet's tasks and the server's JSON."""
 
 
 def store_tasks(
@@ -43,7 +45,7 @@ def store_tasks(
                 known = {p.account: p.name for p in peers if p.account is not None} | {**accounts}
                 others = (found.get(p.id, []) for _, p in projects if p.name != project.name)
                 pulled += _guess_account(project, own, others, known)
-                submitted = (_read_answer(round_, project, one, known) for one in own)
+                submitted = (a for one in own for a in _read_answers(round_, project, one, known))
                 pulled += record_answers(workspace, round_, project, submitted)
     return pulled
 
@@ -59,14 +61,14 @@ def _annotations_by_project(
     warnings = []
     for number, entry in enumerate(exported, 1):
         record = f"task {as_text(entry.get('id')) or number}"
-        key = str(entry["data"].get("key"))
-        task = find_task(workspace, key) if key.isalnum() else None
-        if task is None:
+        known = (find_task(workspace, key) for key in keys_in(entry["data"]) if key.isalnum())
+        tasks = [task for task in known if task]
+        if not tasks:
             warnings.append(Notice(record, "not read: this workspace did not send it"))
             continue
         for raw in entry["annotations"]:
             try:
-                found[task.project].append((task, Annotation.model_validate(raw), raw))
+                found[tasks[0].project].append((tasks, Annotation.model_validate(raw), raw))
             except ValidationError as error:
                 first = error.errors()[0]
                 cause = f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
@@ -103,17 +105,17 @@ def _guess_account(
     return Pulled(warnings=(Notice(project.name, reason),))
 
 
-def _read_answer(
+def _read_answers(
     round_: Round,
     project: Project,
-    found: tuple[Task, Annotation, Any],
+    found: tuple[list[Task], Annotation, Any],
     accounts: Mapping[int, str],
-) -> tuple[Task, Answer, object]:
-    """Read one annotation as an answer, and return it with its task and the JSON to keep.
+) -> Iterator[tuple[Task, Answer, object]]:
+    """Read one annotation, and yield each task that it answers, the answer and the JSON to keep.
 
     An annotation that another account wrote or changed gets the status `foreign`.
     """
-    task, given, raw = found
+    tasks, given, raw = found
 
     def name(account: Account | None) -> str:
         if account is None:
@@ -121,28 +123,50 @@ def _read_answer(
         known = annotator_of(account.email) if account.email else accounts.get(account.id)
         return (known or f"account {account.id}").lower()
 
-    answer = from_result(round_, task, given.result)
-    author, editor = given.completed_by, given.updated_by
-    status, reason = answer.status, answer.reason
-    if name(author) != project.name:
-        status, reason = "foreign", f"written by {name(author)}"
-    elif author and editor and editor.id != author.id:
-        status, reason = "foreign", f"changed by {name(editor)}"
-    elif status == "opted_out":
-        reason = "opted out"
-    elif given.was_cancelled:
-        status, reason = "skipped", "skipped"
-    answer = replace(
-        answer,
-        status=status,
-        reason=reason,
-        value=answer.value if status == "valid" else None,
-        returned=answer.returned if status == "invalid" else None,
-        remote_id=given.id,
-        digest=digest([given.id, given.when, status, answer.value, answer.flags, answer.comment]),
-        seconds=given.lead_time,
-        answered_at=given.when,
-    )
     # Label Studio repeats the draft inside each annotation, and the workspace has that.
     kept = {key: value for key, value in raw.items() if key != "prediction"}
-    return task, answer, kept
+    author, editor = given.completed_by, given.updated_by
+    for task, answer in _answers_in(round_, tasks, given):
+        status, reason = answer.status, answer.reason
+        if name(author) != project.name:
+            status, reason = "foreign", f"written by {name(author)}"
+        elif author and editor and editor.id != author.id:
+            status, reason = "foreign", f"changed by {name(editor)}"
+        elif status == "opted_out":
+            reason = "opted out"
+        elif given.was_cancelled:
+            status, reason = "skipped", "skipped"
+        version = [given.id, given.when, status, answer.value, answer.flags, answer.comment]
+        stamped = replace(
+            answer,
+            status=status,
+            reason=reason,
+            value=answer.value if status == "valid" else None,
+            returned=answer.returned if status == "invalid" else None,
+            remote_id=given.id,
+            digest=digest(version),
+            answered_at=given.when,
+        )
+        # A sheet's annotation is kept once, with its first task.
+        yield task, stamped, kept if task is tasks[0] else {"id": given.id}
+
+
+def _answers_in(round_: Round, tasks: list[Task], given: Annotation) -> list[tuple[Task, Answer]]:
+    """Return the answers that an annotation gives to a sheet's tasks, each with its time.
+
+    One in the form of Label Studio's own controls answers the first task, unless it opts out.
+    """
+    try:
+        panel = find_answer(given.result)
+    except ValueError as error:
+        answers = [Answer(task.id, "invalid", str(error)) for task in tasks]
+    else:
+        if panel:
+            answers = [read_part(round_, task, panel) for task in tasks]
+        else:
+            answers = [from_result(round_, tasks[0], given.result)]
+    if answers[0].status == "opted_out":
+        answers += [Answer(task.id, "opted_out") for task in tasks[1:]]
+    if all(answer.seconds is None for answer in answers) and given.lead_time is not None:
+        answers = [replace(a, seconds=given.lead_time / len(answers)) for a in answers]
+    return list(zip(tasks, answers, strict=False))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotate.studio.client import Server, enrolment
+from annotate.studio.panel.sheets import sheets_of
 from annotate.workspace.answers import Answer, answers_to
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import find_dialogue
@@ -15,8 +16,8 @@ from annotate.workspace.discussion import (
     reply_to,
 )
 from annotate.workspace.questions import ComparisonQuestion, ExamQuestion
-from annotate.workspace.rounds import all_rounds, projects_of
-from annotate.workspace.tasks import Task
+from annotate.workspace.rounds import Round, all_rounds, projects_of
+from annotate.workspace.tasks import Task, tasks_of
 from schemas.consensus.evidence import WHOLE
 
 
@@ -29,7 +30,8 @@ def exchange_notes(workspace: Workspace, server: Server) -> None:
     if not server.has_home_page:
         return
     projects = [
-        enrolment(round_, project, remote_id) | {"remarks": list(_remarks(workspace, project.id))}
+        enrolment(round_, project, remote_id)
+        | {"remarks": list(_remarks(workspace, round_, project.id))}
         for round_ in all_rounds(workspace)
         for project in projects_of(workspace, round_.id)
         if (remote_id := server.find_project(round_, project))
@@ -43,10 +45,11 @@ def exchange_notes(workspace: Workspace, server: Server) -> None:
         keep_replies(workspace, held["remarks"])
 
 
-def _remarks(workspace: Workspace, project: int) -> Iterator[dict[str, Any]]:
+def _remarks(workspace: Workspace, round_: Round, project: int) -> Iterator[dict[str, Any]]:
     """Yield the comment and flags of each of an annotator's newest answers that has any.
 
-    An answer that went back to its author is left out once its copy has the same comment.
+    An answer that went back to its author is left out once its copy has the same comment. Turns
+    that the panel shows on one sheet share one remark, as they are one task on the server.
     """
     newest: dict[tuple[str, int, str], tuple[Task, Answer]] = {}
     for task in remarked_tasks(workspace, project):
@@ -55,22 +58,32 @@ def _remarks(workspace: Workspace, project: int) -> Iterator[dict[str, Any]]:
             same = (task.dialogue, task.turn, own[-1].comment)
             if same not in newest or not reply_to(workspace, newest[same][0].id):
                 newest[same] = task, own[-1]
-    for task, answer in newest.values():
+    answers = {task.id: answer for task, answer in newest.values()}
+    for sheet in sheets_of(round_, tasks_of(workspace, project) if answers else ()):
+        remarked = [(task, answers[task.id]) for task in sheet.tasks if task.id in answers]
+        if not remarked:
+            continue
+        comments = [
+            f"Turn {task.turn}: {answer.comment}" if len(sheet.tasks) > 1 else answer.comment
+            for task, answer in remarked
+            if answer.comment
+        ]
+        first, answer = remarked[0]
         yield {
-            "key": task.key,
-            "title": task.question.title,
-            "comment": answer.comment,
+            "key": sheet.key,
+            "title": first.question.title,
+            "comment": "\n".join(comments),
             "opted_out": answer.status == "opted_out",
             "answered_at": answer.answered_at,
-            "turns": _turns(workspace, task, answer),
-            "reply": reply_to(workspace, task.id),
+            "turns": [turn for task, own in remarked for turn in _turns(workspace, task, own)],
+            "reply": reply_to(workspace, sheet.tasks[0].id),
         }
 
 
 def _turns(workspace: Workspace, task: Task, answer: Answer) -> list[dict[str, Any]]:
     """Return the turns that a remark is about, each with its flags and what was said in it.
 
-    In a whole dialogue, those are the flagged turns.
+    In a whole dialogue, those are the flagged turns, and those with a comment of their own.
     """
     whole, question = task.turn == WHOLE, task.question
     if isinstance(question, ComparisonQuestion):
@@ -82,7 +95,8 @@ def _turns(workspace: Workspace, task: Task, answer: Answer) -> list[dict[str, A
     turns = []
     for number in task.turns:
         flags = answer.flags_at(number, whole=whole)
-        if flags or not whole:
+        commented = number in answer.turns and answer.turns[number].comment
+        if flags or commented or not whole:
             said = dialogue.turn(number).said if dialogue else ()
             lines = [f"{utterance.speaker}: {utterance.text}" for utterance in said]
             turns.append({"number": number, "flags": flags, "said": lines})

@@ -1,5 +1,6 @@
 """`annotate push`: plan a round, then make each annotator's project match the plan."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,11 @@ from typing import Any
 
 from annotate.rounds.options import RoundOptions
 from annotate.rounds.plan import plan_in, read_order
+from annotate.rounds.scheme_changes import changes_for
 from annotate.studio.client import BATCH, Server, connect
+from annotate.studio.panel.form import panel_screen
+from annotate.studio.panel.payload import sheet_payload
+from annotate.studio.panel.sheets import Sheet, keys_in, sheets_of
 from annotate.studio.screens.layout import instructions, payload, screen
 from annotate.workspace.answers import current_answers
 from annotate.workspace.database import Workspace, open_workspace
@@ -28,7 +33,7 @@ from annotate.workspace.rounds import (
 )
 from annotate.workspace.task_records import Compared
 from annotate.workspace.tasks import Task, tasks_of
-from schemas.errors import Notice
+from schemas.errors import InputError, Notice
 from schemas.hashing import digest
 from schemas.results import short_repr
 
@@ -97,6 +102,7 @@ def push(
     ):
         server.check_names(order.annotators)
         mended = server.roster is not None
+        order = replace(order, panel=mended and os.environ.get("TOMKIT_PANEL") != "off")
         with opened.transaction():
             planned = plan_in(opened, order)
             folder = order.options.guidelines
@@ -126,7 +132,7 @@ def with_screen(
     return fix_screen(
         workspace,
         round_,
-        screen(round_, guidelines),
+        panel_screen(round_, guidelines) if round_.settings.panel else screen(round_, guidelines),
         instructions(round_, guidelines, mended=mended),
     )
 
@@ -142,10 +148,11 @@ def welcome(server: Server, sent: list[SentProject]) -> list[SentProject]:
 def payloads(
     workspace: Workspace, round_: Round, project: Project, tasks: Iterable[Task]
 ) -> Iterator[dict[str, Any]]:
-    """Yield each task as the JSON that Label Studio imports."""
+    """Yield the JSON that Label Studio imports for those tasks of a project, sheet by sheet."""
     dialogues = lru_cache(maxsize=8)(partial(get_dialogue, workspace))
     salt = all_rounds(workspace)[0].settings.salt
-    for task in tasks:
+    for sheet in _sheets_with(workspace, round_, project, tasks):
+        task = sheet.tasks[0]
         group = digest([salt, project.name, group_of(workspace, task.dialogue)], 16)
         question = task.question
         if isinstance(question, ComparisonQuestion):
@@ -154,7 +161,23 @@ def payloads(
             dialogue = question.dialogue
         else:
             dialogue = dialogues(task.dialogue)
-        yield payload(round_, task, dialogue, group)
+        changes = changes_for(workspace, round_, sheet.tasks)
+        if round_.settings.panel:
+            yield sheet_payload(round_, sheet, dialogue, group, changes)
+        else:
+            yield payload(round_, task, dialogue, group, changes)
+
+
+def _sheets_with(
+    workspace: Workspace, round_: Round, project: Project, tasks: Iterable[Task]
+) -> list[Sheet]:
+    """Return the project's sheets that hold any of `tasks`, each with just those."""
+    if not round_.settings.panel:
+        return sheets_of(round_, tasks)
+    wanted = {task.id for task in tasks}
+    sheets = sheets_of(round_, tasks_of(workspace, project.id))
+    narrowed = (Sheet(s.key, [task for task in s.tasks if task.id in wanted]) for s in sheets)
+    return [sheet for sheet in narrowed if sheet.tasks]
 
 
 def send_projects(
@@ -167,6 +190,11 @@ def send_projects(
     due = {p.id: [t for t in tasks_of(workspace, p.id) if not t.withdrawn_at] for _, p in projects}
     total, done, sent = sum(map(len, due.values())), 0, []
     for round_, project in projects:
+        if round_.settings.panel and server.roster is None:
+            raise InputError(
+                f"The round {round_.name!r} was made for tomkit's own server, and {server.url} "
+                "cannot show it. Run `annotate studio start`, or start another with --round NAME."
+            )
         found = server.find_project(round_, project)
         ready = with_screen(workspace, round_, mended=server.roster is not None)
         remote_id = found or server.create_project(ready, project)
@@ -180,7 +208,8 @@ def send_projects(
         done += existing
         progress(done, total)
         turns = sum(len(task.turns) for task in missing)
-        size = min(max(_BATCH_TURNS * len(missing) // max(turns, 1), 1), BATCH)
+        sheets = len(sheets_of(round_, missing))
+        size = min(max(_BATCH_TURNS * sheets // max(turns, 1), 1), BATCH)
         made = payloads(workspace, round_, project, missing)
         for count in _import(workspace, server, project, remote_id, made, size):
             done += count
@@ -207,16 +236,18 @@ def send_projects(
 def tidy_project(workspace: Workspace, server: Server, project: Project, remote: int) -> set[str]:
     """Delete a project's untouched duplicate and withdrawn tasks on the server.
 
-    It returns the keys of the tasks that are left there.
+    It returns the keys of the tasks that are left there, with all those that share their sheets.
     """
-    tasks = {task.key: task for task in tasks_of(workspace, project.id)}
+    (round_,) = (one for one in all_rounds(workspace) if one.id == project.round)
+    sheets = {s.key: s.tasks for s in sheets_of(round_, tasks_of(workspace, project.id))}
     kept: set[str] = set()
     spare = []
     for key, number, touched in sorted(server.tasks(remote), key=lambda t: (not t[2], t[1])):
-        if key in tasks and not touched and (key in kept or tasks[key].withdrawn_at):
+        tasks = sheets.get(key, [])
+        if tasks and not touched and (key in kept or any(task.withdrawn_at for task in tasks)):
             spare.append(number)
         else:
-            kept.add(key)
+            kept.update([key], (task.key for task in tasks))
     server.delete_tasks(remote, spare)
     return kept
 
@@ -229,7 +260,7 @@ def _import(
     tasks: Iterator[dict[str, Any]],
     size: int,
 ) -> Iterator[int]:
-    """Import tasks in batches of `size`, and yield each batch's length once it has arrived.
+    """Import tasks in batches of `size`, and yield each batch's number of tasks once it arrived.
 
     The next batch is built while the server works on the last.
     """
@@ -237,7 +268,8 @@ def _import(
         batch = list(islice(tasks, size))
         while batch:
             mark_sending(workspace, project.id, time.time())
-            sending, count = sender.submit(server.import_tasks, remote_id, batch), len(batch)
+            sending = sender.submit(server.import_tasks, remote_id, batch)
+            count = sum(len(keys_in(one["data"])) for one in batch)
             batch = list(islice(tasks, size))
             sending.result()
             yield count

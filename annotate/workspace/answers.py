@@ -5,7 +5,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from annotate.workspace.database import Workspace, now, to_json
 from annotate.workspace.questions import Check, Returned
@@ -16,8 +16,18 @@ from schemas.dialogue import Values
 Status = Literal["valid", "skipped", "opted_out", "invalid", "foreign"]
 _COLUMNS = (
     "a.id, a.task, a.remote_id, a.digest, a.status, a.reason, a.value, a.flags, a.comment, "
-    "a.seconds, a.answered_at"
+    "a.seconds, a.answered_at, a.turns"
 )
+
+
+class TurnRecord(NamedTuple):
+    """What the panel recorded at one turn of an answer."""
+
+    seconds: float | None
+    """How long the turn was the current one, in a visible tab."""
+    saw_later: bool
+    """Whether later turns had been shown when the turn's values were last changed."""
+    comment: str
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,8 @@ class Answer:
     """What to send back to the annotator, if the answer is unfinished. It is not stored."""
     wants_slots: bool = False
     """Whether the annotator asked for room for more concerns. It is not stored."""
+    turns: dict[int, TurnRecord] = field(default_factory=dict)
+    """What the panel recorded, by turn. It is empty for Label Studio's own controls."""
 
     def track(self, turn: int) -> dict[int, Values]:
         """Return the values that a valid answer gives, by turn. `turn` is that of its task."""
@@ -85,10 +97,12 @@ def add_answer(workspace: Workspace, answer: Answer, raw: object) -> Answer:
     """Store one version of an answer, and return it with its id."""
     value = None if answer.value is None else to_json(answer.value)
     texts = {"value": value, "flags": to_json(answer.flags), "raw": to_json(raw)}
+    texts["turns"] = json.dumps(answer.turns)
     cursor = workspace.db.execute(
         "INSERT INTO answers (task, remote_id, digest, status, reason, value, flags, comment, "
-        "seconds, answered_at, pulled_at, raw) VALUES (:task, :remote_id, :digest, :status, "
-        ":reason, :value, :flags, :comment, :seconds, :answered_at, :pulled_at, :raw)",
+        "seconds, answered_at, pulled_at, raw, turns) VALUES (:task, :remote_id, :digest, "
+        ":status, :reason, :value, :flags, :comment, :seconds, :answered_at, :pulled_at, "
+        ":raw, :turns)",
         vars(answer) | texts | {"pulled_at": now()},
     )
     return replace(answer, id=cursor.lastrowid)
@@ -176,4 +190,5 @@ def ratings_by_label(workspace: Workspace) -> dict[tuple[str, int, int], list[in
 
 def _answer(row: sqlite3.Row) -> Answer:
     value = None if row["value"] is None else json.loads(row["value"])
-    return Answer(**{**row, "value": value, "flags": json.loads(row["flags"])})
+    turns = {int(turn): TurnRecord(*record) for turn, record in json.loads(row["turns"]).items()}
+    return Answer(**{**row, "value": value, "flags": json.loads(row["flags"]), "turns": turns})

@@ -8,6 +8,7 @@ that the type lists in `PRIVATE`.
 # Pydantic copies each default, so instances share no list or dict.
 # ruff: noqa: RUF012
 
+import json
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
@@ -47,6 +48,11 @@ class Returned(Record):
     """The sentence that tells the annotator what their answer lacks."""
     entries: list[tuple[str, str, list[str]]]
     """What the annotator had ticked and typed: each control's kind, its name and its entries."""
+
+    @classmethod
+    def of_panel(cls, fault: str, answer: Mapping[str, Any]) -> Self:
+        """Return an unfinished answer of the panel's, which is one entry of JSON."""
+        return cls(fault=fault, entries=[("answer", "answer", [json.dumps(answer)])])
 
 
 class _Question(Record):
@@ -190,6 +196,8 @@ class TurnDispute(_Dispute, TurnQuestion):
 
     cards: list[Card] = []
     """The competing labels written out for the judge to read, in the order of the screen."""
+    competing: list[Values] = []
+    """The values of the competing labels, from any of which the judge may start in the panel."""
 
 
 class DialogueDispute(_Dispute, DialogueQuestion):

@@ -21,7 +21,7 @@ JSON_WITH_WORDS = {
     "displaced_labels": ("value",),
     "unfinished": ("value", "failures"),
     "tasks": ("shown", "secret"),
-    "answers": ("value", "raw"),
+    "answers": ("value", "raw", "turns"),
     "decisions": ("details",),
 }
 """The JSON columns that can quote a dialogue and must be redacted with it, by table."""

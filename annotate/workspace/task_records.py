@@ -53,6 +53,8 @@ class RoundSettings(Record):
     """The workspace format under which the round was made, which fixes the form of its screens."""
     salt: str = ""
     """A random text mixed into task keys, to make them unguessable and unique to this round."""
+    panel: bool = False
+    """Whether tomkit's panel draws the round's tasks, and not Label Studio's own controls."""
     seed: int = 0
     run: str | None = None
     guideline_version: str | None = None

@@ -169,6 +169,7 @@ def _content(request: PushRequest, dialogue: Dialogue, question: _OpenDispute) -
             asked=asked_at(scheme, [dialogue.turn(question.turn)]),
             prefill=answers[copied].track[question.turn],
             cards=[answer.cards[question.turn] for answer in answers],
+            competing=[answer.track[question.turn] for answer in answers],
         )
     dispute = dispute.but(judged=question.judged, candidates=question.candidates, copied=copied)
     return Content(dialogue.id, question.turn, Mode.ADJUDICATION, dispute)

@@ -15,6 +15,7 @@ from annotate.studio.screens.markup import (
     choices,
     header,
     html,
+    no_key,
     take_one,
     task_choices,
     view,
@@ -49,6 +50,9 @@ class VerdictForm(Form[Dispute]):
             {"value": copied, "alias": "other", "hotkey": "o"},
             {"value": "Discard the dialogue", "alias": "discard", "hotkey": "shift+d"},
         ]
+        if isinstance(question, DialogueDispute):
+            # Ticking a slot leaves the focus outside its box, where typed words would be hotkeys.
+            verdicts = [one | {"hotkey": no_key("verdict", one["alias"])} for one in verdicts]
         table = {"candidates": _table(question.cards)} if isinstance(question, TurnDispute) else {}
         return table | {"verdicts": verdicts} | self._copy.data(question, turn)
 
@@ -147,11 +151,11 @@ def _table(cards: Sequence[Card]) -> str:
         cells = [card.get(field, [] if field == "flags" else ["(missing)"]) for card in cards]
         if not any(cells):
             continue
-        kinds = [{*map(_comparable, cell)} for cell in cells]
+        kinds = [{*map(comparable, cell)} for cell in cells]
         shared = set.intersection(*kinds)
         texts = (
             "<br>".join(
-                escape(line) if _comparable(line) in shared else _marked(line) for line in cell
+                escape(line) if comparable(line) in shared else _marked(line) for line in cell
             )
             for cell in cells
         )
@@ -162,7 +166,7 @@ def _table(cards: Sequence[Card]) -> str:
     return f'<table class="tk-candidates"><tr><th></th>{head}</tr>{"".join(rows)}</table>'
 
 
-def _comparable(line: str) -> str:
+def comparable(line: str) -> str:
     """Return a line without case and punctuation, for comparing, but keep a leading minus sign."""
     return f"-{wording(line)}" if line.startswith("-") else wording(line)
 

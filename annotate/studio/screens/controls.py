@@ -90,6 +90,11 @@ class Control(Protocol[Asked_contra]):
         """Remove the control's entries from `state` and return their value, or raise ValueError."""
 
 
+def is_sparse(field: Scale) -> bool:
+    """Tell whether a blank row of a scale counts as 0, as it does where most of many rows are 0."""
+    return field.levels[0] == 0 and len(field.items) >= _SPARSE
+
+
 def control_name(scheme: Scheme, field: Field) -> str:
     """Return the name of a field's control: the field's own, or `field_N` if that would clash."""
     clash = any(field.name.startswith(f"{other.name}_") for other in scheme.fields)
@@ -175,12 +180,12 @@ class Scores(Control[LabelQuestion]):
         def row(item: str) -> Element:
             levels = {str(level): str(level) for level in field.levels}
             hints = dict.fromkeys(levels, place.hint(definition, item))
-            needed = "" if self._sparse else place.needed(item)
+            needed = "" if is_sparse(self.field) else place.needed(item)
             control = radios(self._name(item), levels, hints=hints, needed=needed)
-            style = "tk-score" if self._sparse else "tk-score tk-needed"
+            style = "tk-score" if is_sparse(self.field) else "tk-score tk-needed"
             return view(style, header(capital(item)), control)
 
-        title = capital(field.name) + (": a blank row counts as 0" if self._sparse else "")
+        title = capital(field.name) + (": a blank row counts as 0" if is_sparse(self.field) else "")
         style = "tk-scores tk-wide" if len(field.levels) > 5 else "tk-scores"
         groups = [view(style, *map(row, items)) for items in field.groups.values()]
         return place.card("", header(title), *groups)
@@ -194,12 +199,10 @@ class Scores(Control[LabelQuestion]):
         for item in self.field.items:
             name = self._name(item)
             blank = ("choices", name) not in state
-            scores[item] = 0 if blank and self._sparse else take_one(state, name, title=item)
+            scores[item] = (
+                0 if blank and is_sparse(self.field) else take_one(state, name, title=item)
+            )
         return self.field.parse(scores)
-
-    @property
-    def _sparse(self) -> bool:
-        return self.field.levels[0] == 0 and len(self.field.items) >= _SPARSE
 
     def _name(self, item: str) -> str:
         plain = re.fullmatch("[a-z]+", item)

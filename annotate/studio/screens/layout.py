@@ -1,6 +1,6 @@
 """A round's screen and instructions, and each task as the server gets it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import jinja2
 from markdown_it import MarkdownIt
 
 from annotate.rounds.format_1_answers import conventions_of
+from annotate.rounds.scheme_changes import Changes
 from annotate.rounds.task_contents import capital
 from annotate.studio.screens.adjudication import WholeVerdict, verdict_line
 from annotate.studio.screens.comparison import side_by_side
@@ -61,14 +62,13 @@ def screen(round_: Round, guidelines: Guidelines) -> str:
     style = Element("Style")
     style.text = (_HERE / "screen.css").read_text(encoding="utf-8")
     form = form_for(round_).markup(definitions)
-    terms = [*_terms(round_.settings), *map(_definition, definitions.values())]
-    reference = view("tk-reference", html("definitions", literal("".join(terms))))
+    terms = view("tk-reference", html("definitions", literal(reference(round_, definitions))))
     comment = view("tk-comment tk-line", header("Comment"), text_box("comment"))
     top = [tag("Header", value="$title")]
     if conventions_of(round_).ledger:
         turns, ledger = form
         said = view("tk-setting", html(TARGET, f"${TARGET}"))
-        side = [ledger, comment, tab_stop("end"), reference]
+        side = [ledger, comment, tab_stop("end"), terms]
         parts = [view("tk-turns", said, turns), view("tk-side", *side)]
         top += [verdict_line()] if round_.kind == "adjudication" else []
     else:
@@ -79,23 +79,28 @@ def screen(round_: Round, guidelines: Guidelines) -> str:
             view("tk-history", html("history", "$history")),
             view("tk-exchange", html(TARGET, f"${TARGET}")),
         ]
-        parts = [view("tk-dialogue", *dialogue), view("tk-form", *form), reference]
+        parts = [view("tk-dialogue", *dialogue), view("tk-form", *form), terms]
         if comparing:  # Two responses need the width, so the definitions go below the form.
             setting = view("tk-setting", html("setting", "$setting"))
-            parts = [view("tk-dialogue", setting, *dialogue), view("tk-form", *form, reference)]
+            parts = [view("tk-dialogue", setting, *dialogue), view("tk-form", *form, terms)]
     # Opting out hides the dialogue at once, and a hidden control is no longer required.
     unless_out = {
         "visibleWhen": "choice-unselected",
         "whenTagName": OPT_OUT,
         "whenChoiceValue": OPT_OUT,
     }
-    top[1:] = [view("tk-middle", part, **unless_out) for part in top[1:]]
+    top[1:] = [view("tk-middle tk-keyless", part, **unless_out) for part in top[1:]]
     opt_out = choice("Opt out of this dialogue", no_key(OPT_OUT), alias=OPT_OUT)
     top.append(view("tk-keyless", choices(OPT_OUT, opt_out, many=True)))
     columns = view(f"tk-columns tk-{round_.kind}", *parts, **unless_out)
     root = view("tk-screen", style, view("tk-top", *top), columns)
     indent(root)
     return tostring(root, encoding="unicode")
+
+
+def reference(round_: Round, definitions: Mapping[str, Definition]) -> str:
+    """Return the HTML of a round's criteria and definitions, each of which opens on a click."""
+    return "".join([*_terms(round_.settings), *map(_definition, definitions.values())])
 
 
 def instructions(round_: Round, guidelines: Guidelines, *, mended: bool = False) -> str:
@@ -112,24 +117,33 @@ def instructions(round_: Round, guidelines: Guidelines, *, mended: bool = False)
         "whole": conventions_of(round_).ledger,
         "beliefs": round_.declared.carried,
         "mended": mended,
+        "panel": round_.settings.panel,
     }
+    pages = (round_.kind, "panel" if round_.settings.panel else "all")
     parts = [
         found + warning,
-        *(templates.get_template(f"{name}.md").render(context) for name in (round_.kind, "all")),
+        *(templates.get_template(f"{name}.md").render(context) for name in pages),
         "" if round_.kind == "comparison" else before + heading + after,  # Judges label nothing.
     ]
     return str(_MARKDOWN.render("\n\n".join(parts)))
 
 
-def payload(round_: Round, task: Task, dialogue: Dialogue | None, group: str) -> dict[str, Any]:
+def payload(
+    round_: Round, task: Task, dialogue: Dialogue | None, group: str, changes: Changes
+) -> dict[str, Any]:
     """Return a task as the JSON that Label Studio imports, without the question's private parts.
 
     A comparison has no `dialogue`, since its question holds all its text. `group` is the same for
-    all of one person's tasks on a dialogue and its twins, and says nothing else.
+    all of one person's tasks on a dialogue and its twins, and says nothing else. `changes`
+    explains the fields that an outdated task asks again.
     """
     scheme, question, form = round_.declared, task.question.public(), form_for(round_)
     fault = f"{capital(question.returned.fault)}." if question.returned else ""
     notice = paragraph("tk-returned", "This came back to you", fault)
+    for number, fields in changes.items():
+        for name, sentences in fields.items():
+            heading = f"Answer {name} again at turn {number}"
+            notice += paragraph("tk-returned", heading, " ".join(sentences))
     data: dict[str, Any] = {"title": question.title}
     if isinstance(question, ComparisonQuestion):
         data |= side_by_side(scheme, question)

@@ -71,15 +71,21 @@ def paragraph(style: str, title: str, text: str) -> str:
     return f'<p class="{style}"><b>{escape(title)}:</b> {escape(text, quote=False)}</p>'
 
 
+def speaker_title(scheme: Scheme, said: Utterance) -> str:
+    """Return who says a message, with its strategies if the scheme shows those."""
+    notes = [said.speaker] if said.name else []
+    notes += said.strategy if scheme.context_strategy else ()
+    return (said.name or capital(said.speaker)) + (f" ({', '.join(notes)})" if notes else "")
+
+
 def speech(scheme: Scheme, dialogue: Dialogue, said: Iterable[Utterance]) -> str:
     """Return messages as HTML paragraphs, with their strategies if the scheme shows those."""
 
     def line(one: Utterance) -> str:
-        notes = [one.speaker] if one.name else []
-        notes += one.strategy if scheme.context_strategy else ()
-        title = (one.name or capital(one.speaker)) + (f" ({', '.join(notes)})" if notes else "")
         opens = one.speaker == (dialogue.opener or scheme.roles[0])
-        return paragraph("tk-opening" if opens else "tk-reply", title, one.text)
+        return paragraph(
+            "tk-opening" if opens else "tk-reply", speaker_title(scheme, one), one.text
+        )
 
     return "".join(map(line, said))
 

@@ -12,6 +12,7 @@ from django.urls import is_valid_path
 from . import accounts, lead_api, pages, roster
 from .filters import Respond, serve
 from .names import annotator_of
+from .panel_page import FILES, panel_file, panel_page
 from .rules import RefusedError, check
 from .work import reconsider, work_of
 
@@ -49,6 +50,8 @@ class Guard:
             return JsonResponse({})  # No setting stops the server from fetching them online.
         if request.method in _READS and path in pages.ASSETS:
             return pages.asset(path)
+        if request.method in _READS and path in FILES:
+            return panel_file(path)
         if request.method in _READS and path.startswith("/go/"):
             return _open_link(request, path)
         if accounts.has_lead_token(request) or accounts.renews_lead_token(request):
@@ -76,6 +79,8 @@ class Guard:
     def _for_lead(self, request: HttpRequest, path: str) -> HttpResponse:
         if path.startswith("/tomkit/api/"):
             return lead_api.answer(request, path.removeprefix("/tomkit/api/"))
+        if request.method in _READS and (trial := panel_page(request, path, None)):
+            return trial
         response = self._respond(request)
         if request.method not in _READS:
             reconsider()
@@ -98,6 +103,8 @@ class Guard:
         if reading and path in _NOTHING:
             return JsonResponse(_NOTHING[path], safe=False)
         allowed = check(request, path, work)
+        if allowed.route.name == "page" and (panel := panel_page(request, path, work)):
+            return panel
         # Else Label Studio would answer 404, add the slash and send the request through again.
         request.path_info = path + _ending(re.sub("[0-9]+", "1", path))
         return serve(request, allowed, work, self._respond)

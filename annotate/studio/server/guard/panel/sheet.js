@@ -1,0 +1,121 @@
+// One task's answer, and the rules for filling it in. It draws nothing.
+import { KINDS } from "./fields/kinds.js";
+
+export class Sheet {
+  /** `shown` is the task's data, and `onChange` is called with the number of a turn that changed. */
+  constructor(form, shown, answer, onChange) {
+    Object.assign(this, { shown, answer, onChange, steps: shown.steps });
+    this.fields = new Map(form.fields.map((field) => [field.name, field]));
+    answer.turns ??= {};
+    answer.reached ??= 0;
+    answer.at ??= 0;
+  }
+
+  /** Whether a judge gives one verdict on the whole dialogue. */
+  get judgedWhole() {
+    return Boolean(this.shown.copies);
+  }
+
+  /** The index of the last step that may be seen. */
+  get lastVisible() {
+    return this.shown.laterShown ? this.steps.length - 1 : this.answer.reached;
+  }
+
+  entry(step) {
+    this.answer.turns[step.turn] ??= { values: {} };
+    return this.answer.turns[step.turn];
+  }
+
+  /** The object that holds a judge's verdict on a step. */
+  judged(step) {
+    return this.judgedWhole ? this.answer : this.entry(step);
+  }
+
+  /** The fields to fill in at a step. A judge has some only while editing a copy. */
+  fieldsAt(step) {
+    if (step.answers && this.judged(step).verdict?.choice !== "other") return [];
+    return step.fields.map((name) => {
+      const field = this.fields.get(name);
+      const options = step.options?.[name]?.map((text) => ({ value: text, title: text }));
+      return options ? { ...field, kind: "choice", options } : field;
+    });
+  }
+
+  set(number, name, value) {
+    const entry = this.answer.turns[number];
+    if (JSON.stringify(entry.values[name]) === JSON.stringify(value)) return;
+    entry.values[name] = value;
+    if (number < this.steps[this.answer.reached].turn) entry.hindsight = true;
+    this.onChange(number);
+  }
+
+  /** A control's view of one field at one step. */
+  view(step, field) {
+    const { values } = this.entry(step);
+    const track = (wanted) =>
+      Object.entries(this.answer.turns)
+        .map(([number, entry]) => [Number(number), entry.values[field.name]])
+        .filter(([number, value]) => value !== undefined && wanted(number));
+    return {
+      step,
+      get value() {
+        return values[field.name];
+      },
+      set: (value) => this.set(step.turn, field.name, value),
+      setAt: (number, value) => this.set(number, field.name, value),
+      earlier: () => track((number) => number < step.turn),
+      later: () => track((number) => number > step.turn),
+    };
+  }
+
+  settle(step, field) {
+    const { settle } = KINDS[field.kind];
+    if (settle) this.set(step.turn, field.name, settle(field, this.entry(step).values[field.name]));
+  }
+
+  faultOf(step, field) {
+    return KINDS[field.kind].fault(field, this.entry(step).values[field.name]);
+  }
+
+  /** What a step lacks, as { name, sentence }, or undefined if it is whole. */
+  faultAt(step) {
+    if (step.answers && !this.judged(step).verdict)
+      return { name: "", sentence: "Give a verdict." };
+    const field = this.fieldsAt(step).find((one) => this.faultOf(step, one));
+    return field && { name: field.name, sentence: `${field.title} ${this.faultOf(step, field)}.` };
+  }
+
+  /** The index of the first step that stands in the way of Submit, or -1. */
+  firstOpen() {
+    if (
+      this.steps.some((step) => step.answers && this.judged(step).verdict?.choice === "discard")
+    ) {
+      for (const step of this.steps) this.judged(step).verdict ??= { choice: "discard" };
+      return this.steps.findIndex((step) => this.faultAt(step));
+    }
+    return this.steps.findIndex(
+      (step) => this.faultAt(step) || !(this.judgedWhole || this.entry(step).confirmed),
+    );
+  }
+
+  /** Replace the judge's copy by a competing answer's values. */
+  startFrom(step, index) {
+    const track = (this.shown.copies ?? step.copies)[index];
+    for (const own of this.judgedWhole ? this.steps : [step]) {
+      const given = Object.entries(structuredClone(track[own.turn] ?? {}));
+      this.entry(own).values = Object.fromEntries(given.filter(([, value]) => value !== null));
+    }
+    this.judged(step).copied = index;
+  }
+
+  /** The lines that stand beside a step in the dialogue. */
+  summary(step) {
+    const { values, flags = [] } = this.entry(step);
+    const fields = this.fieldsAt(step).filter((field) => values[field.name] !== undefined);
+    const lines = fields.map((field) => {
+      const value = values[field.name];
+      return field.question ? `${field.title}: ${value}` : KINDS[field.kind].describe(field, value);
+    });
+    return [...lines, ...flags.map((flag) => `⚑ ${flag}`)].filter(Boolean);
+  }
+}
