@@ -36,7 +36,7 @@ from annotate.studio.screens.layout import MODEL_VERSION
 from annotate.studio.server.people import renew_link
 from annotate.studio.server.process import Login, read_login, start_studio, stop_studio
 from annotate.workspace.database import open_workspace
-from annotate.workspace.rounds import projects_of
+from annotate.workspace.rounds import change_settings, projects_of
 from annotate.workspace.tasks import tasks_of
 
 Spent = Counter[tuple[str, str]]
@@ -63,6 +63,7 @@ def write_dialogues(path: Path, count: int) -> None:
 def finished_tasks(workspace: Path, email: str) -> tuple[str, list[dict[str, Any]]]:
     (round_,) = plan_round("correction", email, workspace=workspace, skip_exam=True).rounds
     with open_workspace(workspace) as opened:
+        round_ = change_settings(opened, round_, panel=True)
         (project,) = projects_of(opened, round_.id)
         tasks = payloads(opened, round_, project, tasks_of(opened, project.id))
         return with_screen(opened, round_).screen, list(tasks)
