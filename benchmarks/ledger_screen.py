@@ -120,7 +120,7 @@ def main():
         browser = chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
 
         ledgers, copy = scratch / "ledgers", scratch / "copy"
-        annotate.new_scheme(copy, source="persuasion", workspace=ledgers)
+        annotate.new_scheme(copy, source="persuasion", name="copy", workspace=ledgers)
         add_scheme(ledgers, copy, (copy / "scheme.toml").read_text(encoding="utf-8"))
         roles = drafts.ROLES["persuasion"]
         add_dialogues(ledgers, "copy", [1, arguments.turns], roles=roles, draft=drafts.persuasion)
