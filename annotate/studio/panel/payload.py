@@ -106,8 +106,7 @@ def _steps(round_: Round, task: Task, dialogue: Dialogue, changes: Changes) -> I
         if isinstance(question, RatingQuestion):
             rated = {c.key: c.field for c in round_.settings.criteria}
             asked, (card,) = criteria_asked(round_, question, number), question.cards
-            firsts = {rated[key]: key for key in reversed(asked)}
-            notes = {key: [f"{capital(f)}:", *card.get(f, ())] for f, key in firsts.items()}
+            notes = {key: card.get(rated[key], []) for key in asked}
             yield step | {"fields": asked, "notes": notes}
             continue
         step["fields"] = question.asked_again.get(number, fields_asked(round_, question, number))

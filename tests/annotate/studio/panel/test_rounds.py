@@ -222,7 +222,7 @@ def test_an_exam_question_is_answered_as_its_key_has_it(seat, folder, studio, sc
         lines = [("n", concern["text"]) for concern in key["beliefs"]["raised"]]
         for letter, text in lines + [("p", text) for text in key["beliefs"]["positive"]]:
             seat.type(f"{letter}{text}\n")
-        seat.keys("Enter", str(key["desire"] + 2))
+        seat.keys("Enter", str(key["desire"])[0])
     seat.submit()
     seat.shows("progress", "1 of 25 submitted")
     assert annotate.pull(workspace=folder).new == 1

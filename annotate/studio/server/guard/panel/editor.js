@@ -128,7 +128,7 @@ export class Editor {
     this.sections.clear();
     const place =
       this.sheet.steps.length > 1 &&
-      element("small", {}, ` ${at + 1} of ${this.sheet.steps.length}`);
+      element("small", {}, ` (${at + 1} of ${this.sheet.steps.length})`);
     const title = element("h1", {}, `Turn ${this.step.turn}`, place);
     byId("form").replaceChildren(
       title,

@@ -4,10 +4,14 @@ import { element, keyButton } from "../dom.js";
 const KEYS = "1234567890qwertyuiopasdfghjklzxcvbnm";
 const LONG = 12;
 
-/** Give each value its key. Digits stand for themselves, and too many values get no keys. */
+/** Give each value its key. Digits stand for themselves and "-" for -1. Too many get no keys. */
 export function keysFor(values) {
-  if (values.every((value) => /^\d$/.test(value))) return values.map(String);
-  return values.length <= KEYS.length ? [...KEYS.slice(0, values.length)] : [];
+  if (values.every((value) => /^(\d|-1)$/.test(value))) {
+    return values.map((value) => String(value)[0]);
+  }
+  // Among other numbers a digit would pick a different one, so they get letters.
+  const keys = values.every(Number.isInteger) ? KEYS.slice(10) : KEYS;
+  return values.length <= keys.length ? [...keys.slice(0, values.length)] : [];
 }
 
 /** Draw options as a control. `isOn` says which are chosen, and `pick` is told of a choice. */
