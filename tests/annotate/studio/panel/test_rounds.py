@@ -2,6 +2,7 @@
 
 import json
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -19,7 +20,7 @@ from tests.annotate.studio.planned import (
     stored_labels,
     tasks,
 )
-from tests.annotate.studio.server.desks import new_name
+from tests.annotate.studio.server.desks import new_name, refused
 from tests.annotate.studio.transcripts import OURS, THEIRS, WORDING, chat, write
 from tests.study import ANA, BEN, Study, emotions
 
@@ -292,3 +293,17 @@ def test_questions_on_several_turns_reach_the_lead_whose_reply_comes_back(seat, 
     seat.shows("notes", "Take it <b>literally</b>.")
     seat.type(" Late.")
     seat.shows("status", "Not saved. This round is closed")
+
+
+def test_a_colleague_and_a_visitor_get_neither_the_page_nor_its_tasks(studio, panel, folder):
+    add_dialogues(folder, "support", [2])
+    (project,) = annotate.push(
+        "correction", new_name("ana"), workspace=folder, skip_exam=True
+    ).projects
+    own, colleague = studio.enter(project.invitation), studio.account(new_name("ben"))
+    page = f"/projects/{project.id}/data"
+    for path in (page, f"{page}?tasks"):
+        assert own.get(path).status_code == 200
+        assert refused(colleague.get(path))
+        assert refused(httpx.get(studio.url + path, trust_env=False))
+    assert refused(own.get("/tomkit/panel/page.html"))

@@ -64,8 +64,9 @@ export function drawVerdict(sheet, step, onVerdict) {
   const discard = keyButton({ title: "Discard the dialogue", pressed: choice === "discard" }, () =>
     give({ choice: "discard" }),
   );
+  const scope = sheet.judgedWhole && element("small", {}, "It covers every turn of the dialogue.");
   return {
-    node: element("div.options", {}, ...buttons, discard),
+    node: element("div", {}, scope, element("div.options", {}, ...buttons, discard)),
     press(key) {
       const button = /^[1-9]$/.test(key) && buttons[key - 1];
       if (button) button.click();
