@@ -23,6 +23,7 @@ from qc.reports.sections.reliability import (
     quoted,
     short_reason,
 )
+from qc.reports.sections.standings import untested_conclusions
 
 _LEADS = {RELIABLE: "Reliable", UNRELIABLE: "Not reliable", reliability.UNSETTLED: "Not settled"}
 
@@ -88,6 +89,7 @@ def _about_labels(basis: ReportBasis) -> Iterator[str]:
 def _people(basis: ReportBasis) -> Iterator[str]:
     """Yield sentences on the annotators whose work needs a look."""
     yield from flag_conclusions(basis.report.flags, basis.at_odds)
+    yield from untested_conclusions(basis.report.standings)
 
 
 def _closing(basis: ReportBasis) -> Iterator[str]:

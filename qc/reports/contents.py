@@ -25,6 +25,7 @@ from qc.reports.sections.rating_rounds import RatingRound
 from qc.reports.sections.reliability import Reason, judge
 from qc.reports.sections.replacement import Replacement
 from qc.reports.sections.stages import StageReport
+from qc.reports.sections.standings import Standing, standings_of
 from qc.reports.sections.study_design import StudyDesign
 from qc.stats.agreement import Agreement
 from qc.stats.raters import Pair, ac1_with_others, pairs_of, rater_agreements
@@ -114,7 +115,12 @@ class Report:
     """By field, the agreement figures to quote. Each says which kind of work it is from."""
     pairs: dict[str, list[Pair]]
     with_others: dict[str, dict[str, Estimate]]
-    """By field and annotator, that person's AC1 with the others, or their alpha for a scale."""
+    """By field and annotator, that person's AC1 with the comparison group, or its like for a scale.
+
+    The group leaves out those flagged as noisy, constant or rubber-stamping.
+    """
+    standings: list[Standing] = field(default_factory=list)
+    """Each annotator's alpha beside the comparison group's, and their label shares, by field."""
     annotators: list[Annotator] = field(default_factory=list)
     excluded: int = 0
     schemes: dict[str, SchemeReport] = field(default_factory=dict)
@@ -151,11 +157,14 @@ def report_with_fields(measured: Mapping[str, MeasuredField], **parts: Any) -> R
 
     `parts` are the report's other attributes. A table's mix-ups are counted here too.
     """
+    poor = {flag.annotator for flag in parts["flags"] if flag.poor}
+    tested = {person.name for person in parts.get("annotators", ()) if person.tested}
 
     def with_others(own: MeasuredField) -> dict[str, Estimate]:
         if not own.items:
-            return ac1_with_others(own.ratings.of_shared_items())
-        return {name: each.own for name, each in rater_agreements(own.parts, "interval").items()}
+            return ac1_with_others(own.ratings.of_shared_items(), poor)
+        found = rater_agreements(own.parts, "interval", poor)
+        return {name: each.own for name, each in found.items()}
 
     if parts["layout"] != "workspace":
         # Among everyone, as the matrix of pairs and the verdict count them.
@@ -169,5 +178,6 @@ def report_with_fields(measured: Mapping[str, MeasuredField], **parts: Any) -> R
         fields={name: each.agreement for name, each in measured.items()},
         pairs={name: pairs_of(each.ratings) for name, each in counted.items()},
         with_others={name: with_others(each) for name, each in counted.items()},
+        standings=standings_of(measured, poor, tested),
         **parts,
     )

@@ -19,6 +19,7 @@ from qc.reports.sections.field_figures import RATING
 from qc.reports.sections.flags import flag_table
 from qc.reports.sections.rating_rounds import rating_table
 from qc.reports.sections.replacement import replacement_table
+from qc.reports.sections.standings import standing_tables
 
 Rows = list[Sequence[Cell]]
 _MOST_FIELDS = 6
@@ -29,6 +30,7 @@ _MOST_LABELS = 12
 def all_tables(report: Report) -> list[Table]:
     """Return all of a report's tables that have rows, in the order in which they are shown."""
     tables = [*agreement_tables(report), *_with_others(report), flag_table(report.flags)]
+    tables += standing_tables(report.standings)
     if not report.schemes:
         tables.append(mix_up_table("mix-ups", "", report.mix_ups))
     for name, scheme in report.schemes.items():
@@ -102,5 +104,7 @@ def _with_others(report: Report) -> Iterator[Table]:
     detail = report.layout == "workspace" or not few
     columns = ("Annotator", "Field", "AC1")
     scales = [n for n in report.with_others if report.fields[n].headline.endswith("interval")]
-    notes = [f"For {name} it is alpha." for name in scales]
+    notes = [f"For {name} it is weighted, at the field's chance level." for name in scales]
+    if any(flag.poor for flag in report.flags):
+        notes.append("The others leave out those flagged as noisy, constant or rubber-stamping.")
     yield Table("with-others", "Each annotator with the others", columns, rows, notes, detail, 2)

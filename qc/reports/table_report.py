@@ -7,8 +7,6 @@ from qc.ratings.codes import TableField
 from qc.ratings.frames import RatingsTable
 from qc.reports.contents import Report, ReportBasis, report_with_fields
 from qc.reports.listed_turns import table_turns
-from qc.reports.sections.confusions import MixUp, common_pairs
-from qc.reports.sections.disagreements import MIX_UPS_SHOWN
 from qc.reports.sections.field_figures import MeasuredField, figures_of, measured
 from qc.reports.sections.flags import stray_flags
 from qc.reports.sections.strays import find_strays
@@ -25,11 +23,6 @@ def measure_table(
     """
     fields = {name: _measure(own, ordered).confirmed() for name, own in table.fields.items()}
     strays = find_strays(list(fields.items()))
-    mix_ups: list[MixUp] = []
-    for name, own in fields.items():
-        sound = own.ratings.without(strays.left_out) if strays.left_out else own.ratings
-        if sound.shared.any():
-            mix_ups += common_pairs(name, sound, MIX_UPS_SHOWN)
     report = report_with_fields(
         fields,
         source=source,
@@ -37,7 +30,6 @@ def measure_table(
         excluded=excluded,
         warnings=table.warnings,
         flags=stray_flags(strays),
-        mix_ups=mix_ups,
     )
     field_figures = {name: figures_of(name, own, strays.left_out) for name, own in fields.items()}
     return ReportBasis(report, field_figures, strays.at_odds, partial(table_turns, table))

@@ -84,6 +84,8 @@ class Annotator:
     too_fast: Estimate
     """The share of answers given in less time than reading the turn takes."""
     drift: Drift
+    tested: bool = False
+    """Whether the annotator shares enough work with others for guessing to show."""
     flags: dict[str, str] = field(default_factory=dict)
     """The annotator's flags: each key of `FLAGS` that applies, with a phrase that says why."""
 

@@ -70,7 +70,8 @@ def flag_annotators(
             "rushing": _rushing(annotator),
             "drifting": "; ".join(_drifting(annotator, annotators)),
         }
-        flagged.append(replace(annotator, flags={k: text for k, text in flags.items() if text}))
+        given = {kind: text for kind, text in flags.items() if text}
+        flagged.append(replace(annotator, flags=given, tested=annotator.name in strays.tested))
     return flagged, [name for name in strays.at_odds if name not in failing]
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotate.output.phrases import counted
 from annotate.output.tables import Cell, Table, number
 from qc.reports.phrases import NAMED, Linked, listed
 from qc.reports.sections.confusions import common_pairs
@@ -36,10 +35,15 @@ class Standing:
     """Whether the annotator shares enough work, on any field, for guessing to show."""
 
 
-def standings_of(fields: Mapping[str, MeasuredField], poor: Collection[str]) -> list[Standing]:
-    """Measure every annotator on every field against those who are not `poor`."""
+def standings_of(
+    fields: Mapping[str, MeasuredField], poor: Collection[str], tested: Collection[str]
+) -> list[Standing]:
+    """Measure every annotator on every field against those who are not `poor`.
+
+    `tested` names those who share enough work elsewhere, such as in another kind of work.
+    """
     panels = panels_of(list(fields.items()))
-    tested, found = {*testable(panels, poor), *poor}, []
+    tested, found = {*testable(panels, poor), *poor, *tested}, []
     for each in panels:
         group, few = each.panel.members(poor), len(each.panel.names) <= _MOST_ANNOTATORS
         # The labels of a ledger's changes are annotators' own words.
@@ -89,9 +93,14 @@ def standing_tables(standings: Sequence[Standing]) -> Iterator[Table]:
 def untested_conclusions(standings: Sequence[Standing]) -> Iterator[str]:
     """Yield a sentence on the annotators who share too little work to be judged, if any do."""
     names = list(dict.fromkeys(each.annotator for each in standings if not each.tested))
+    if not any(each.tested for each in standings):
+        names = ["any annotator"] if names else []
     if names:
-        who = listed(names, NAMED) if any(each.tested for each in standings) else "any annotator"
-        yield f"Too little work is shared among three people to tell how careful {who} was."
+        yield (
+            f"There is too little shared work to tell whether {listed(names, NAMED)} "
+            f"{'are' if len(names) > 1 else 'is'} noisy. That takes "
+            "more items rated by three people."
+        )
 
 
 def describe_constant(name: str, constant: Constant) -> str:
@@ -132,8 +141,8 @@ def describe_alphas(name: str, stray: Stray, left_out: Collection[str]) -> str:
     if found.with_peers is None:
         return f"on {stray.field}"
     text = (
-        f"on {stray.field}, alpha is {number(found.with_peers)} with the "
-        f"{counted(int(group.sum()), 'annotator')} in the comparison group"
+        f"on {stray.field}, alpha is {number(found.with_peers)} with the comparison group of "
+        f"{group.sum()}"
     )
     if stray.same_items and found.among_peers is not None:
         return f"{text}, and {number(found.among_peers)} among them on the same items"

@@ -73,6 +73,8 @@ class Strays:
     """The annotators who agree little with each other, where nothing shows who is wrong."""
     left_out: frozenset[str]
     """Everyone who is not in the comparison group: those found here, and those given."""
+    tested: set[str]
+    """The annotators who share enough work with others for guessing to show."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,7 @@ def find_strays(
     at_odds = {name for each in panels for name in _at_odds(each.panel, gone, tests)}
     at_odds |= camps
     found = {name: test.stray for name, test in sorted(noisy.items())}
-    return Strays(constant, found, sorted(at_odds - gone), frozenset(gone))
+    return Strays(constant, found, sorted(at_odds - gone), frozenset(gone), testable(panels, gone))
 
 
 def testable(panels: Sequence[Stray], left_out: Collection[str]) -> set[str]:

@@ -44,6 +44,18 @@ def test_two_who_give_one_answer_are_both_flagged(chance, truth):
         ("y", "constant"),
     ]
     assert "“a” in 100% of answers" in report.flags[0].evidence
+    ac1 = {name: each.value for name, each in report.with_others["label"].items()}
+    assert max(ac1["x"], ac1["y"]) < 0.3 < 0.8 < min(ac1["ida"], ac1["uma"])
+    assert {each.annotator: each.shares for each in report.standings}["x"] == {"a": 1}
+
+
+def test_the_report_says_who_shares_too_little_work(chance, truth):
+    given = {name: answers(chance, truth) for name in ("ida", "uma", "eva")}
+    assert "too little" not in " ".join(report_on(given).verdict)
+    late = report_on(given | {"x": np.where(np.arange(ITEMS) < 6, "a", None)})
+    assert "too little shared work to tell whether x is noisy" in " ".join(late.verdict)
+    del given["eva"]
+    assert "whether any annotator is noisy" in " ".join(report_on(given).verdict)
 
 
 def test_one_answer_is_no_fault_where_only_guessers_give_another(chance, truth):
@@ -58,7 +70,7 @@ def test_several_noisy_people_are_compared_with_one_group(chance, truth):
     among = report_on(sound).fields["label"].coefficient().value
     assert report.flagged == ["x", "y", "z"]
     for flag in report.flags:
-        assert f"2 annotators in the comparison group, and {among:.2f} among them" in flag.evidence
+        assert f"comparison group of 2, and {among:.2f} among them" in flag.evidence
 
 
 def test_of_two_equal_camps_neither_is_blamed(chance, truth):
@@ -91,3 +103,9 @@ def test_in_pairs_only_guessing_is_told_from_hard_items(chance, truth, slips, gu
 def test_studies_whose_truth_is_known(design, fault):
     study = draw(design, fault, 1000)
     assert flagged_in(study) == study.faulty
+
+
+def test_the_guide_quotes_the_flags_of_its_example(examples):
+    guide = (examples.parent / "docs/annotator-flags.md").read_text(encoding="utf-8")
+    flags = qc.report(examples / "ratings.csv").flags
+    assert [flag.evidence in " ".join(guide.split()) for flag in flags] == [True, True]
