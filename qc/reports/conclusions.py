@@ -50,6 +50,7 @@ def conclusions(basis: ReportBasis) -> list[str]:
     lines += [
         *_about_labels(basis),
         *_people(basis),
+        *untested_conclusions(report.standings),
         *_without_flagged({name: basis.field_figures[name] for name in shown}),
     ]
     lines += [line for name in shown for line in field_remarks(name, basis.field_figures[name])]
@@ -68,7 +69,8 @@ def summary_of(basis: ReportBasis) -> Summary:
     return Summary(
         reasons={n: short_reason(why, basis.field_figures[n]) for n, why in basis.reasons.items()},
         findings=[*map(str, findings)],
-        people=[*map(str, _people(basis))],
+        # Where nobody is named, silence must not read as a clean record.
+        people=[*map(str, _people(basis))] or [*untested_conclusions(basis.report.standings)],
     )
 
 
@@ -89,7 +91,6 @@ def _about_labels(basis: ReportBasis) -> Iterator[str]:
 def _people(basis: ReportBasis) -> Iterator[str]:
     """Yield sentences on the annotators whose work needs a look."""
     yield from flag_conclusions(basis.report.flags, basis.at_odds)
-    yield from untested_conclusions(basis.report.standings)
 
 
 def _closing(basis: ReportBasis) -> Iterator[str]:
