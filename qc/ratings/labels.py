@@ -156,9 +156,10 @@ def found_scale(spellings: dict[Key, str], where: str) -> LabelScale:
         )
     numbers = sorted(key for key in spellings if isinstance(key, float))
     words = sorted(key for key in spellings if isinstance(key, str))
-    names = tuple(_name(key, spellings[key]) for key in (*numbers, *words))
+    keys: tuple[Key, ...] = (*numbers, *words)
+    names = tuple(_name(key, spellings[key]) for key in keys)
     positions = np.arange(len(names), dtype=float) if len(names) <= 2 else None
-    return LabelScale((*numbers, *words), names, positions if words else np.array(numbers))
+    return LabelScale(keys, names, positions if words else np.array(numbers))
 
 
 def _name(key: Key, spelling: str) -> str:
