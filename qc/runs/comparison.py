@@ -134,7 +134,7 @@ def _alpha(
         for dialogue, turn, views in turns
         for name, view in zip(names, views, strict=True)
     ]
-    values = [(*where, view.values[declared.name]) for *where, view in given]
+    values = [(d, t, run, view.values[declared.name]) for d, t, run, view in given]
     match declared:
         case Choice():
             places = [(d, t, run, declared.options.index(value)) for d, t, run, value in values]
@@ -142,8 +142,7 @@ def _alpha(
             level = "ordinal" if declared.ordered else "nominal"
             return measure(ratings), f"krippendorff_alpha_{level}"
         case Choices():
-            sets = [(d, t, run, value) for d, t, run, value in values]
-            ratings = code_sets(sets, declared.options, empty_allowed=declared.allow_none)
+            ratings = code_sets(values, declared.options, empty_allowed=declared.allow_none)
             return measure(ratings), "krippendorff_alpha_masi"
         case Scale():
             dialogues = [dialogue for dialogue, _, _ in turns]
