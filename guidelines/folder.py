@@ -93,5 +93,6 @@ def read_text(path: Path) -> str:
 
 def _texts(folder: Path) -> dict[str, str]:
     # Named one by one, since the folder may also hold a corpus, which must not be published.
-    patterns = (DECLARATION, "tutorial.md", "rubric.toml", "comparison.toml", "exam_*", "prompts/*")
+    named = (DECLARATION, "tutorial.md", "rubric.toml", "comparison.toml", "questions.toml")
+    patterns = (*named, "exam_*", "prompts/*")
     return {name: read_text(path) for name, path in find_files(folder, patterns).items()}

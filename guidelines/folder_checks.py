@@ -4,6 +4,7 @@ from guidelines.dimensions import load_dimensions
 from guidelines.exams import load_exam
 from guidelines.folder import DECLARATION, SchemeFolder, default_folders
 from guidelines.loader import Guidelines
+from guidelines.questions import load_wordings
 from guidelines.rubric import load_rubric
 from schemas.errors import InputError
 
@@ -21,6 +22,7 @@ def check_folder(folder: SchemeFolder) -> list[str]:
                 "in tutorial.md, and people and prompts must read the same. Keep them in one."
             )
     load_rubric(guidelines, scheme)
+    load_wordings(guidelines, scheme)
     if "comparison.toml" in folder.files:
         load_dimensions(guidelines, scheme)
     return [*_unused_prompts(folder, guidelines), *_unusable_exams(folder, guidelines)]
