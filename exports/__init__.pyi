@@ -1,5 +1,6 @@
 # The public names. lazy_loader reads this file, and imports each name when it is first used.
 
+from .benchmarks.export import export_benchmark as export_benchmark
 from .chat import export_chat as export_chat
 from .dataset import export_dataset as export_dataset
 from .diff import diff_datasets as diff_datasets

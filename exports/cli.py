@@ -1,6 +1,7 @@
 """The `exports` command."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -211,6 +212,39 @@ def chat(
 
 
 @app.command()
+def benchmark(
+    folder: FolderArgument,
+    split: Annotated[str, typer.Option(metavar="NAME", help="The split to ask about.")] = "test",
+    seed: Annotated[int, option("N", "For the wrong options and the answers' places.")] = 0,
+    guidelines: GuidelinesOption = None,
+    ids: IdsOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    scheme: SchemeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write multiple-choice questions, audit them, and add tasks for two harnesses."""
+    from annotate.cli.terminal_table import print_table
+    from exports.benchmarks.card import audit_table
+    from exports.benchmarks.export import BenchmarkResult, export_benchmark
+
+    def render(result: BenchmarkResult) -> None:
+        _render(result, "question")
+        print_table(audit_table(result.fields))
+        say(f"Next: infer eval benchmark {shlex.quote(str(result.path))} --model NAME", "bold")
+
+    result = export_benchmark(
+        folder,
+        workspace=workspace,
+        scheme=scheme,
+        ids=ids,
+        split=split,
+        seed=seed,
+        guidelines=guidelines,
+    )
+    emit(result, as_json, render)
+
+
+@app.command()
 def review(
     file: Annotated[Path, typer.Argument(metavar="FILE.xlsx", help="A new file.")],
     include_pretags: PretagsOption = False,
@@ -228,8 +262,8 @@ def review(
     emit(result, as_json, _render)
 
 
-def _render(result: ExportResult) -> None:
-    say(f"Wrote {counted(result.rows, 'row')} to {result.path}.")
+def _render(result: ExportResult, unit: str = "row") -> None:
+    say(f"Wrote {counted(result.rows, unit)} to {result.path}.")
     for config, splits in result.splits.items():
         say(f"  {config}: {', '.join(f'{rows:,} {split}' for split, rows in splits.items())}")
     for line in result.holds:

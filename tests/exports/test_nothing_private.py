@@ -30,7 +30,8 @@ _random = random.Random(21)
 MARKS = {place: "".join(_random.choices("bcdfghjkmnpqvwxz", k=12)) for place in PLACES}
 ANA, BEN, JUDGE = (f"{who}.{MARKS['annotator']}@lab.example" for who in ("ana", "ben", "judge"))
 TARGETS = {"dataset": "out", "chat": "out", "native": "out", "experience": "out"}
-TARGETS["review"] = "out.xlsx"
+TARGETS |= {"review": "out.xlsx", "benchmark": "out"}
+OPTIONS = {"benchmark": ["--split", "train"]}
 READERS = {"diff"}
 """The commands of `exports` that write no file."""
 SCHEME = """name = "meeting"
@@ -131,7 +132,7 @@ def test_every_marker_is_in_the_workspace(marked):
 @pytest.mark.parametrize("command", sorted(get_command(app).commands.keys() - READERS))
 def test_no_export_holds_a_marker(marked, tmp_path, command):
     """A new command fails here until it is in TARGETS."""
-    line = [command, str(tmp_path / TARGETS[command]), "-w", str(marked)]
+    line = [command, str(tmp_path / TARGETS[command]), "-w", str(marked), *OPTIONS.get(command, ())]
     done = CliRunner().invoke(app, line, catch_exceptions=False)
     assert "It holds the dialogues of" in done.output
     assert leaks(tmp_path) == set()

@@ -1,0 +1,76 @@
+"""What a benchmark's card says: the audit's table, and the models that the labels may flatter."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from annotate.output.tables import Table
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.labels import get_label
+from exports.benchmarks.audit import BASELINES
+from exports.provenance import labelled_by
+from exports.selection import Published, Selection
+from schemas.consensus.outcome import RUN
+from schemas.estimates import Estimate
+
+
+@dataclass(frozen=True)
+class FieldAudit:
+    """The size of one kind of question in a benchmark, and the baselines' accuracy on it."""
+
+    questions: int
+    dialogues: int
+    baselines: dict[str, Estimate]
+
+
+def audit_table(fields: Mapping[str, FieldAudit]) -> Table:
+    """Return the baselines' accuracy as a table, with a row for each kind of question."""
+    rows = [
+        [name, f"{one.questions:,}", *(f"{x.value:.1%}" for x in one.baselines.values())]
+        for name, one in fields.items()
+    ]
+    columns = ["Field", "Questions", *BASELINES.values()]
+    return Table("audit", "Accuracy without reading the dialogue", columns, rows)
+
+
+class ModelsBehind:
+    """A record of the models that made a benchmark's labels, or whose drafts people corrected."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._workspace, self._outgoing = selection.workspace, selection.outgoing
+        self._evidence = {
+            one.name: EvidenceReader(selection.workspace, one.name) for one in selection.schemes
+        }
+        self._drafters: set[str] = set()
+        self._makers: set[str] = set()
+
+    def add(self, published: Published) -> None:
+        """Note the models behind one dialogue's answers, and behind any vote for them."""
+        authors, stored = self._outgoing.authors, published.stored
+        for label in self._evidence[stored.scheme].read(stored).every_label():
+            while label.saw:
+                label = get_label(self._workspace, label.saw)
+                if (seen := authors[label.author]).kind == "run" or seen.origin == "model":
+                    name = self._outgoing.name(seen.id)
+                    model = seen.details.get("model", "").rpartition("/")[2]  # It may be a path.
+                    self._drafters.add(name if model in name else f"{model} ({name})")
+        accepted = published.outcome.fields("accepted").values()
+        labels = {x.label for own in accepted for x in own.values() if x.label and x.reason != RUN}
+        for number in labels:
+            if (maker := authors[get_label(self._workspace, number).author]).origin == "model":
+                is_public = maker.details.get("labels_of")
+                self._makers.add(labelled_by(maker) if is_public else self._outgoing.name(maker.id))
+
+    def notes(self) -> list[str]:
+        """Return the sentences that name those models."""
+        notes = []
+        if self._drafters:
+            notes.append(
+                f"People corrected the labels from drafts by {', '.join(sorted(self._drafters))}. "
+                "Corrected labels stay close to their drafts, so they flatter that model."
+            )
+        if self._makers:
+            notes.append(
+                f"A model made some or all of the labels: {'; '.join(sorted(self._makers))}. "
+                "Accuracy on those is agreement with that model, and flatters it."
+            )
+        return notes
