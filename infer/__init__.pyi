@@ -1,6 +1,7 @@
 # The public names. lazy_loader reads this file, and imports each name when it is first used.
 
 from .access import ModelAccess as ModelAccess
+from .benchmarks.evaluation import evaluate_benchmark as evaluate_benchmark
 from .dry_run import estimate_cost as estimate_cost
 from .metrics.scores import score_responses as score_responses
 from .persuasion.chat import Persuader as Persuader

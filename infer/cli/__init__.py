@@ -4,7 +4,7 @@ Each scheme's module has `register(app, groups)`, where `groups` maps a verb to 
 """
 
 from annotate.cli.console import new_app, run
-from infer.cli import persuasion, support, tombench
+from infer.cli import benchmark, persuasion, support, tombench
 
 app = new_app("Reason about mental states with a dataset, and score that reasoning.")
 groups = {
@@ -17,6 +17,7 @@ for verb, group in groups.items():
     app.add_typer(group, name=verb)
 persuasion.register(app, groups)
 support.register(app, groups)
+groups["eval"].command("benchmark")(benchmark.evaluate)
 groups["eval"].command("tombench")(tombench.evaluate)
 
 

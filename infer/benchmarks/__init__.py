@@ -1,0 +1,1 @@
+"""`infer eval benchmark`: scoring models on the questions that `exports benchmark` wrote."""

@@ -1,0 +1,41 @@
+"""The command `infer eval benchmark`, which scores models on an exported benchmark."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from annotate.cli.console import JsonOption, emit, err, option, say
+from annotate.cli.model_options import LimitOption
+from infer.access import ModelAccess
+from infer.cli import options, output
+from infer.cli.access import asks_models
+
+
+@asks_models
+def evaluate(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="From `exports benchmark`.")],
+    model: Annotated[list[str], option("NAME", "hf:ID, or a server's. Repeat it to compare.")],
+    access: ModelAccess,
+    limit: LimitOption = None,
+    out: options.OutOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score models on your own benchmark, beside baselines that cannot read the dialogue."""
+    from infer.benchmarks.evaluation import evaluate_benchmark
+    from infer.benchmarks.report import BenchmarkEvaluation, score_tables
+
+    def render(result: BenchmarkEvaluation) -> None:
+        output.print_tables(score_tables(result))
+        output.print_notes(result.notes)
+        output.print_usage(result.usage)
+        if result.failed:
+            say(f"The first failure was {result.first_error}", "red", err)
+        say(f"Saved in {result.folder}.")
+
+    with output.stages() as progress:
+        result = evaluate_benchmark(
+            folder, model, limit=limit, out=out, access=access, progress=progress
+        )
+    emit(result, as_json, render)
+    output.exit_if(result.failed)
