@@ -16,10 +16,10 @@ from schemas.identity import fold_of
 
 BASELINES = {
     "chance": "Chance",
-    "commonest": "Commonest answer",
-    "turn_number": "Turn number",
-    "previous_answer": "Previous answer",
-    "longest": "Longest option",
+    "commonest": "Commonest",
+    "turn_number": "Turn",
+    "previous_answer": "Previous",
+    "longest": "Longest",
     "classifier": "Classifier",
 }
 """The title of each baseline, by its key."""

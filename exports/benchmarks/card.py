@@ -28,7 +28,7 @@ def audit_table(fields: Mapping[str, FieldAudit]) -> Table:
         [name, f"{one.questions:,}", *(f"{x.value:.1%}" for x in one.baselines.values())]
         for name, one in fields.items()
     ]
-    columns = ["Field", "Questions", *BASELINES.values()]
+    columns = ["Field", "Count", *BASELINES.values()]
     return Table("audit", "Accuracy without reading the dialogue", columns, rows)
 
 

@@ -97,7 +97,7 @@ def _table(
             f"{one.count:,}",
             cell(Estimate(one.accuracy, ci95=one.ci95), 3),
             f"{one.baselines['chance']:.3f}",
-            f"{one.baselines[one.best_baseline]:.3f}\n{BASELINES[one.best_baseline].split()[0]}",
+            f"{one.baselines[one.best_baseline]:.3f}\n{BASELINES[one.best_baseline]}",
             cell(one.lead, 3, difference=True),
         ]
         for name, one in scores.items()
