@@ -9,7 +9,6 @@ from annotate.workspace.labels import get_label
 from exports.benchmarks.audit import BASELINES
 from exports.provenance import labelled_by
 from exports.selection import Published, Selection
-from schemas.consensus.outcome import RUN
 from schemas.estimates import Estimate
 
 
@@ -54,7 +53,7 @@ class ModelsBehind:
                     model = seen.details.get("model", "").rpartition("/")[2]  # It may be a path.
                     self._drafters.add(name if model in name else f"{model} ({name})")
         accepted = published.outcome.fields("accepted").values()
-        labels = {x.label for own in accepted for x in own.values() if x.label and x.reason != RUN}
+        labels = {x.label for own in accepted for x in own.values() if x.label}
         for number in labels:
             if (maker := authors[get_label(self._workspace, number).author]).origin == "model":
                 is_public = maker.details.get("labels_of")

@@ -23,7 +23,6 @@ from exports.result import ExportResult
 from exports.selection import Selection
 from guidelines.loader import Guidelines
 from guidelines.questions import load_wordings
-from schemas.consensus.outcome import RUN
 from schemas.errors import InputError
 from schemas.estimates import mean
 from schemas.identity import spell_split
@@ -115,7 +114,7 @@ def _read_facts(
 ) -> dict[str, list[Fact]]:
     """Return the selection's facts by kind of question, and note what is behind the labels."""
     facts: dict[str, list[Fact]] = defaultdict(list)
-    models, drafts = ModelsBehind(selection), 0
+    models = ModelsBehind(selection)
     shared = Counter(one.name for scheme in selection.schemes for one in scheme.fields)
     for scheme in selection.schemes:
         wordings, definitions = load_wordings(texts, scheme), texts.definitions(scheme)
@@ -126,8 +125,6 @@ def _read_facts(
                     "`exports benchmark`. Name the other dialogues with --ids."
                 )
             models.add(published)
-            accepted = published.outcome.fields("accepted").values()
-            drafts += sum(one.reason == RUN for own in accepted for one in own.values())
             for one in scheme.fields:
                 name = f"{scheme.name}.{one.name}" if shared[one.name] > 1 else one.name
                 reader = FactReader(published, one, definitions[one.name])
@@ -135,11 +132,6 @@ def _read_facts(
                     key = name if kind == "value" else f"{name}:{kind}"
                     facts[key] += reader.facts(kind, wording)
     result.models = models.notes()
-    if drafts:
-        result.notes.append(
-            f"No question asks about {counted(drafts, 'value')} that a run drafted and nobody "
-            "checked."
-        )
     return {name: own for name, own in facts.items() if own}
 
 

@@ -9,7 +9,6 @@ from exports.selection import Published
 from guidelines.definitions import Definition
 from guidelines.questions import QuestionKind, Wording
 from schemas.beliefs import BeliefChange, BeliefState
-from schemas.consensus.outcome import RUN
 from schemas.dialogue import Dialogue, Turn
 from schemas.fields import BeliefList, Choice, Choices, Field, Option, Scale, Sentence
 from schemas.hashing import normalise
@@ -61,7 +60,6 @@ class FactReader:
             turn: values[field.name]
             for turn, values in published.track.items()
             if values.get(field.name) is not None
-            and published.outcome.turns[turn][field.name].reason != RUN
         }
         self._states = self._known_states() if isinstance(field, BeliefList) else {}
 

@@ -231,7 +231,7 @@ def test_drafts_and_disputes_give_no_question_and_the_card_names_the_drafter(tmp
     assert (turns["strategy"], turns["strategy:next"], turns["desire"]) == ([1, 3], [2], [1, 2, 3])
     card = (result.path / "README.md").read_text()
     assert "People corrected the labels from drafts by big-model" in card
-    assert "that a run drafted and nobody checked" in card
+    assert "Left out: 3 turns" in card
 
 
 def test_a_split_without_labels_is_refused_with_the_remedy(sales, tmp_path):
