@@ -103,5 +103,5 @@ def _table(
         for name, one in scores.items()
         if one.best_baseline
     ]
-    columns = ["Field", unit, "Model", "Chance", "Best baseline", "Lead over it"]
+    columns = ["Field", unit, "Model", "Chance", "Best rule", "Lead over it"]
     return Table(key, title, columns, rows, notes)

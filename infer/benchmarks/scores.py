@@ -1,7 +1,7 @@
 """A model's scores on a benchmark beside its baselines, and paired differences between models."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from exports.benchmarks.question_file import Question
 from schemas.estimates import Estimate, Interval, Jackknife, jackknife_mean
@@ -80,6 +80,18 @@ def _beside(model: Jackknife, baselines: Mapping[str, Jackknife]) -> Accuracy:
     own = model.estimate()
     values = {name: one.estimate().value for name, one in baselines.items()}
     best = max(baselines, key=lambda name: round(values[name] or 0, 9))
-    lead = (model - baselines[best]).estimate()
+    lead = _lead(model, baselines[best])
     count = int(model.items or 0)
     return Accuracy(count, own.value, own.ci95, values, best if count else None, lead)
+
+
+def _lead(model: Jackknife, baseline: Jackknife) -> Estimate:
+    """Return the paired difference, with an interval at least as wide as the model's own.
+
+    The paired interval alone is too narrow near 0 and 1, as when no dialogue is wholly right.
+    """
+    paired, own = (model - baseline).estimate(), model.estimate().ci95
+    if paired.ci95 is None or own is None:
+        return paired
+    low, high = (end - baseline.value for end in own)
+    return replace(paired, ci95=(min(low, paired.ci95[0]), max(high, paired.ci95[1])))

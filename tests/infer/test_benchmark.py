@@ -4,7 +4,9 @@ import pytest
 from typer.testing import CliRunner
 
 import exports
+from exports.benchmarks.question_file import read_questions
 from infer import ModelAccess, estimate_cost, evaluate_benchmark
+from infer.benchmarks.scores import score
 from infer.cli import app
 from schemas.errors import InputError
 from tests.samples import read_lines
@@ -88,3 +90,12 @@ def test_the_command_prints_tables_and_json_and_counts_what_failed(benchmark, ac
 def test_a_folder_that_is_no_benchmark_is_refused(tmp_path, access):
     with pytest.raises(InputError, match="is not an export of tomkit's"):
         evaluate_benchmark(tmp_path, "wise", access=access)
+
+
+def test_a_model_with_no_dialogue_right_is_not_surely_below_a_rare_guess(benchmark):
+    questions = [
+        one.model_copy(update={"baselines": {"chance": 1 / 3}}) for one in read_questions(benchmark)
+    ]
+    whole = score(questions, {one.id: False for one in questions}).whole_dialogues
+    assert whole.lead.value == pytest.approx(-1 / 27)
+    assert whole.lead.ci95[1] >= whole.ci95[1] - 1 / 27 - 1e-9 > 0
