@@ -11,18 +11,10 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from exports.benchmarks.options import Item
+from exports.benchmarks.question_file import BASELINES
 from schemas.estimates import jackknife_mean
 from schemas.identity import fold_of
 
-BASELINES = {
-    "chance": "Chance",
-    "commonest": "Commonest",
-    "turn_number": "Turn",
-    "previous_answer": "Previous",
-    "longest": "Longest",
-    "classifier": "Classifier",
-}
-"""The title of each baseline, by its key."""
 MARGIN = 0.05
 """How far a rule must lead, besides leading surely, before the answer counts as given away."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from annotate.output.tables import Table
 from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import get_label
-from exports.benchmarks.audit import BASELINES
+from exports.benchmarks.question_file import BASELINES
 from exports.provenance import labelled_by
 from exports.selection import Published, Selection
 from schemas.estimates import Estimate

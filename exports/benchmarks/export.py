@@ -15,7 +15,8 @@ from exports.benchmarks.card import FieldAudit, ModelsBehind, audit_table
 from exports.benchmarks.facts import Fact, FactReader
 from exports.benchmarks.harness_tasks import remove_bytecode, write_tasks
 from exports.benchmarks.options import Item, with_options
-from exports.benchmarks.question_file import KIND, QUESTIONS, Question, to_question
+from exports.benchmarks.prompts import to_question
+from exports.benchmarks.question_file import KIND, QUESTIONS, Question
 from exports.folder import writing_export
 from exports.pages import configuration, write_page
 from exports.provenance import provenance

@@ -1,19 +1,28 @@
-"""A benchmark's questions.jsonl: its rows, the prompt in each, and how a reply to it is read."""
+"""A benchmark's questions.jsonl: its rows, and how a reply to one is read.
+
+`infer` imports this module, so it knows nothing of the workspace.
+"""
 
 import re
-from collections.abc import Iterable, Mapping
 from pathlib import Path
 from string import ascii_uppercase
 
 from pydantic import BaseModel, ValidationError
 
-from exports.benchmarks.options import Item
 from exports.folder import checked_file, read_manifest
-from schemas.dialogue import Utterance
 from schemas.errors import InputError
 
 KIND = "benchmark"
 QUESTIONS = "questions.jsonl"
+BASELINES = {
+    "chance": "Chance",
+    "commonest": "Commonest",
+    "turn_number": "Turn",
+    "previous_answer": "Previous",
+    "longest": "Longest",
+    "classifier": "Classifier",
+}
+"""The title of each baseline, by its key."""
 ANSWER_PATTERN = (
     r"(?:(?i:answer)(?: is)?[\s:*`\x22'(\[]*(?i:option )?"
     r"|\A[\s*`\x22'(\[]*(?=[A-H](?:[^\w ]|\s*\Z| [-(])))([A-H])\b"
@@ -46,42 +55,6 @@ class Question(BaseModel):
     """Each baseline's chance of answering this question rightly."""
     prompt: str
     """All that a model is sent."""
-
-
-def to_question(name: str, field: str, item: Item, baselines: Mapping[str, float]) -> Question:
-    """Return an item as a row with the id `name`."""
-    dialogue = item.fact.dialogue
-    turn = dialogue.turn(item.fact.turn)
-    lettered = zip(ascii_uppercase, item.choices, strict=False)
-    parts = [
-        "Read the dialogue, and answer the question about it.",
-        f"Background: {dialogue.background}" if dialogue.background else "",
-        f"Earlier turns:\n{_transcript(turn.history)}" if turn.history else "",
-        f"The last turn:\n{_transcript(turn.said)}",
-        f"Question: {item.fact.question}",
-        "\n".join(f"{letter}) {' '.join(choice.split())}" for letter, choice in lettered),
-        'Reply with "Answer:" and the letter of the one best option.',
-    ]
-    said = (*turn.history, *turn.said)
-    return Question(
-        id=name,
-        dialogue_id=dialogue.id,
-        turn=turn.number,
-        field=field,
-        background=dialogue.background,
-        history=[{"speaker": one.name or one.speaker, "text": one.text} for one in said],
-        question=item.fact.question,
-        choices=list(item.choices),
-        answer=item.answer,
-        changed=item.changed,
-        baselines=dict(baselines),
-        prompt="\n\n".join(part for part in parts if part),
-    )
-
-
-def _transcript(messages: Iterable[Utterance]) -> str:
-    """Return one line for each message, so that no text can pass for another's message."""
-    return "\n".join(f"{x.name or x.speaker}: {' '.join(x.text.split())}" for x in messages)
 
 
 def chosen_in(reply: str) -> int | None:

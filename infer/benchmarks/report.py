@@ -6,7 +6,7 @@ from pathlib import Path
 
 from annotate.output.phrases import counted
 from annotate.output.tables import Table
-from exports.benchmarks.audit import BASELINES
+from exports.benchmarks.question_file import BASELINES
 from infer.benchmarks.scores import Accuracy, Difference, Scores
 from infer.cells import cell
 from infer.session import Usage
