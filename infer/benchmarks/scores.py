@@ -53,7 +53,8 @@ def score(questions: Sequence[Question], right: _Credits) -> Scores:
         measure: _beside(own, {name: theirs[measure] for name, theirs in by_baseline.items()})
         for measure, own in _measures(questions, right).items()
     }
-    return Scores(**vars(found.pop("accuracy")), **found)
+    changed, whole = found["changed"], found["whole_dialogues"]
+    return Scores(**vars(found["accuracy"]), changed=changed, whole_dialogues=whole)
 
 
 def difference(questions: Sequence[Question], right: _Credits, other: _Credits) -> Difference:
