@@ -1,0 +1,28 @@
+import pytest
+
+from tests.infer.papers import run_paper
+from tests.infer.support.parts import support_rows, talk
+from tests.infer.test_tombench import question
+from tests.samples import write_json, write_lines
+
+pytest.importorskip("peft")
+
+
+def test_the_script_goes_from_the_corpus_to_each_table(access, server, tiny, tmp_path, monkeypatch):
+    said = [{("User", "AI")[at % 2]: text} for at, text in enumerate(talk("garden"))]
+    states = ("Belief", "Emotion", "Intention")
+    questions = [question(n, f"{state}: Any", ["x", "y"], "A") for n, state in enumerate(states)]
+    files = {
+        "--mentos": write_json(tmp_path / "mentos.json", support_rows()),
+        "--extes": write_json(tmp_path / "ExTES.json", [{"scene": "Home", "content": said}]),
+        "--tombench": write_lines(tmp_path / "Some Task.jsonl", questions),
+    }
+    folder, options = tmp_path / "paper", [word for pair in files.items() for word in pair]
+    options += ["--backbones", tiny, "--generators", "g", "--judge", "j", "--published"]
+    options += ["--base-url", server.url, "--metrics", "bleu4,distinct3", "--limit", 1]
+    code, printed = run_paper(monkeypatch, "mentos", folder, *options)
+    print(printed, *sorted(folder.rglob("*")), sep="\n")
+    assert code == 0
+    assert (folder / "tables" / "support-statistics.csv").exists()
+    assert len(list(folder.glob("mentos-*/adapter_model.safetensors"))) == 1
+    assert len(list(folder.glob("runs/*/report.md"))) == 2
