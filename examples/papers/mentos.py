@@ -24,6 +24,7 @@ def read_options(arguments):
     parser.add_argument("--extes", type=Path, help="ExTES.zip, in place of fetching it")
     parser.add_argument("--tombench", type=Path, help="ToMBench's folder, in place of fetching it")
     parser.add_argument("--backbones", nargs="+", default=[LLAMA_3, LLAMA_2, QWEN])
+    parser.add_argument("--tombench-models", nargs="+", help="by default the backbones")
     parser.add_argument("--generators", nargs="+", default=[LLAMA_2, QWEN])
     parser.add_argument("--published", nargs="*", default=["comet", "dialect", "doctor"])
     parser.add_argument("--metrics", help="only these, such as bleu4,distinct3")
@@ -41,7 +42,8 @@ def main(arguments=None):
     prepare(given.mentos or folder / "mentos" / "MENTOS.zip", folder)
 
     heading("Table 3: the backbones on ToMBench")
-    questions, models = given.tombench or folder / "tombench", each("--model", given.backbones)
+    questions = given.tombench or folder / "tombench"
+    models = each("--model", given.tombench_models or given.backbones)
     codes = [run("infer", "eval", "tombench", questions, *models, *shared, may_fail=True)]
 
     def train(kind, backbone, *more):

@@ -13,8 +13,7 @@ def test_the_script_goes_from_the_corpus_to_each_table(access, server, tmp_path,
     folder = tmp_path / "paper"
     options = ["--corpus", corpus, "--base-url", server.url, "--model", "m", "--judge", "j"]
     code, printed = run_paper(monkeypatch, "ttbys", folder, *options, "--runs", 1)
-    print(printed, *sorted(folder.rglob("*")), sep="\n")
-    assert code == 0
+    assert code == 0, printed
     assert (folder / "tables" / "persuasion-statistics.csv").exists()
     (evaluation,) = folder.glob("runs/persuasion-*/result.json")
     result = json.loads(evaluation.read_text())
