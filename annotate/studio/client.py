@@ -351,9 +351,11 @@ class Server:
         for task in exported:
             writers = [answer.get("completed_by") for answer in task["annotations"]]
             numbers = [one["id"] if isinstance(one, dict) else one for one in writers]
-            if account not in numbers and 0 < task.get("overlap", 0) <= len(numbers):
+            if numbers and account not in numbers:
                 room = {"overlap": len(numbers) + 1, "is_labeled": False}
-                self._call("PATCH", f"/api/tasks/{task['id']}/", json=room).raise_for_status()
+                reply = self._call("PATCH", f"/api/tasks/{task['id']}/", json=room)
+                if reply.status_code != 404:  # It may have been deleted since the export.
+                    reply.raise_for_status()
 
     def _dedicate(self, remote_id: int, annotator: str) -> None:
         """Restore the words in a project's description that make it this annotator's,

@@ -83,9 +83,8 @@ def _answered_tasks(project: int) -> list[dict[str, Any]]:
     """
     rows = Annotation.objects.filter(task__project=project).order_by("task_id", "id")
     tasks: dict[int, dict[str, Any]] = {}
-    for row in rows.values(*_EXPORTED, "task__data", "task__overlap"):
+    for row in rows.values(*_EXPORTED, "task__data"):
         task = {"id": row["task"], "data": row.pop("task__data"), "annotations": []}
-        task["overlap"] = row.pop("task__overlap")
         for name in ("created_at", "updated_at"):  # Django's JSON would drop the microseconds.
             row[name] = row[name].isoformat()
         tasks.setdefault(row["task"], task)["annotations"].append(row)
