@@ -12,13 +12,13 @@ import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from annotate.llm.budget import Spending
 from annotate.llm.protocol import Reply
 from annotate.privacy.permissions import create_private
+from annotate.sqlite_paths import sqlite_uri
 from schemas.errors import InputError
 
 REMEMBERED_FOR = 7 * 24 * 3600
@@ -227,14 +227,6 @@ class ReplyCache:
         self._rows("VACUUM")
         if self._rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             raise InputError(f"Another command is reading {self._path}. Let it end, and try again.")
-
-
-def sqlite_uri(path: PurePath) -> str:
-    """Return the URI by which SQLite opens a file.
-
-    `Path.as_uri` would give a host name for a Windows network share, which SQLite refuses.
-    """
-    return f"file:{quote(os.fsencode(path), safe='')}"
 
 
 def _changed(text: str, change: Callable[[str], str]) -> str:

@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 
 from annotate.output.files import replacing
 from annotate.privacy.permissions import create_private, tighten
+from annotate.sqlite_paths import sqlite_uri
 from annotate.workspace.migrations.first_schemes import store_first_schemes
 from annotate.workspace.schemes import StoredSchemes
 from annotate.workspace.twins import regroup
@@ -222,7 +223,7 @@ def _reading(path: Path) -> Iterator[sqlite3.Connection]:
     If its log must be applied or its format upgraded, a temporary copy is opened.
     """
     log = Path(f"{path}-wal")
-    with closing(_connect(f"{path.resolve().as_uri()}?immutable=1")) as db:
+    with closing(_connect(f"{sqlite_uri(path.resolve())}?immutable=1")) as db:
         if not (log.exists() and log.stat().st_size) and _version(db, path) == FORMAT:
             yield db
             return

@@ -6,9 +6,10 @@ from pathlib import Path, PureWindowsPath
 
 import pytest
 
-from annotate.llm.cache import DamagedCacheError, ReplyCache, sqlite_uri
+from annotate.llm.cache import DamagedCacheError, ReplyCache
 from annotate.llm.protocol import Reply
 from annotate.pretag.command import pretag
+from annotate.sqlite_paths import sqlite_uri
 from annotate.workspace.database import open_workspace
 from annotate.workspace.model_costs import erase_replies
 from tests.samples import lines, table_rows, write_table
