@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from annotate.workspace.database import Workspace
-from annotate.workspace.label_history import all_labels
-from annotate.workspace.labels import authors
+from annotate.workspace.dialogues import get_dialogue
+from annotate.workspace.evidence import EvidenceReader
+from annotate.workspace.labels import authors, get_labels
 from annotate.workspace.tasks import Content
 from schemas.origins import Mode
 
@@ -15,14 +16,15 @@ def writers_shown(workspace: Workspace, contents: Sequence[Content]) -> set[str]
     A rated label of people's is the work of all who labelled the dialogue, since it is credited to
     one of those who agreed. A model's or a corpus's label is nobody's.
     """
-    rated = {content.label for content in contents if content.mode == Mode.RATING}
+    rated = {one.label for one in contents if one.mode == Mode.RATING and one.label}
     judged = {label for content in contents for label in content.candidates}
     if not rated and not judged:
         return set()
     names = {number: author.name for number, author in authors(workspace, "annotator").items()}
-    labels = list(all_labels(workspace, contents[0].dialogue))
-    rated |= {source for label in labels if label.id in rated for source in label.sources.values()}
-    written = {label.id: names[label.author] for label in labels if label.author in names}
-    if rated & written.keys():
-        return set(written.values())
-    return {name for label, name in written.items() if label in judged}
+    parts = {part for one in get_labels(workspace, rated).values() for part in one.sources.values()}
+    shown = get_labels(workspace, rated | parts | judged).values()
+    writers = {label.author for label in shown} & names.keys()
+    if rated and writers:
+        dialogue = get_dialogue(workspace, contents[0].dialogue)
+        writers.update(EvidenceReader(workspace, dialogue.scheme).tracks(dialogue))
+    return {name for number, name in names.items() if number in writers}
