@@ -13,11 +13,11 @@ from annotate.llm.dry_run import DryModel
 from annotate.llm.model import Model
 from annotate.llm.settings import Asking
 from annotate.llm.workers import run_blocking
+from infer.defaults import DEFAULT_RUN_DIR
 from infer.personal_details import Outgoing
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
 
-DEFAULT_RUN_DIR = Path("runs")
 REPLY_CACHE = "replies.sqlite"
 JUDGE_KEY = "JUDGE_API_KEY"
 """The environment variable that holds the API key of a judge model on a separate server.

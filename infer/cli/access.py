@@ -10,7 +10,7 @@ from annotate.cli import model_options as options
 from annotate.cli.console import counted, emit, option, say
 from annotate.cli.model_output import print_estimate
 from annotate.output.phrases import dollars
-from infer.access import DEFAULT_RUN_DIR, ModelAccess
+from infer.defaults import DEFAULT_RUN_DIR
 
 if TYPE_CHECKING:
     from infer.dry_run import CommandEstimate
@@ -28,6 +28,7 @@ def asks_models(command: options.Command) -> options.Command:
 
     @functools.wraps(command)
     def with_access(access: dict[str, Any], **given: Any) -> None:
+        from infer.access import ModelAccess
         from infer.dry_run import estimate_cost
 
         if access.pop("dry_run"):

@@ -1,22 +1,24 @@
 """The command `infer eval benchmark`, which scores models on an exported benchmark."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from annotate.cli.console import JsonOption, emit, err, option, say
 from annotate.cli.model_options import LimitOption
-from infer.access import ModelAccess
 from infer.cli import options, output
 from infer.cli.access import asks_models
+
+if TYPE_CHECKING:
+    from infer.access import ModelAccess
 
 
 @asks_models
 def evaluate(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="From `exports benchmark`.")],
     model: Annotated[list[str], option("NAME", "hf:ID, or a server's. Repeat it to compare.")],
-    access: ModelAccess,
+    access: "ModelAccess",
     limit: LimitOption = None,
     out: options.OutOption = None,
     as_json: JsonOption = False,

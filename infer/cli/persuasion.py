@@ -3,18 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from annotate.cli.console import JsonOption, emit, option
 from annotate.cli.model_options import with_options
-from infer.access import ModelAccess
 from infer.cli import options
 from infer.cli import persuasion_output as output
 from infer.cli.access import asks_models
 from infer.cli.output import exit_if, stages
 from schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from infer.access import ModelAccess
 
 _METHODS = "ttbys, fused, zero-shot, cot, hypothetical-minds, metamind, fitted, retrieval, majority"
 Dataset = Annotated[
@@ -28,7 +30,7 @@ _SHARED = options.dialogues, options.persuasion_settings, options.prompts
 @with_options("given", *_SHARED, options.persuasion_scoring)
 def evaluate(
     dataset: Dataset,
-    access: ModelAccess,
+    access: "ModelAccess",
     given: options.Given,
     experience: Experience,
     model: ModelName = "builtin",
@@ -61,7 +63,7 @@ def evaluate(
 @with_options("given", *_SHARED, options.persuasion_scoring)
 def sweep(
     dataset: Dataset,
-    access: ModelAccess,
+    access: "ModelAccess",
     given: options.Given,
     experience: Experience,
     over: Annotated[
@@ -93,7 +95,7 @@ def predict(
     source: Annotated[
         Path, typer.Argument(metavar="FILE", help="Any file that `annotate import` reads.")
     ],
-    access: ModelAccess,
+    access: "ModelAccess",
     given: options.Given,
     experience: Experience,
     model: ModelName = "builtin",
@@ -127,7 +129,7 @@ def predict(
 
 @with_options("given", *_SHARED)
 def chat(
-    access: ModelAccess,
+    access: "ModelAccess",
     given: options.Given,
     model: Annotated[str, option("NAME", "hf:ID, or a server's model.")],
     goal: Annotated[str, option("TEXT", "What the agent is to persuade of.")] = "",

@@ -21,13 +21,13 @@ from annotate.cli.console import (
 )
 from annotate.cli.model_options import with_options
 from annotate.cli.model_output import print_spending
-from infer.access import ModelAccess
 from infer.cli import options, output
 from infer.cli.access import asks_models
 from infer.cli.support_adapter import train
 from infer.cli.support_scores import evaluate, judge, score
 
 if TYPE_CHECKING:
+    from infer.access import ModelAccess
     from infer.support.inference import Generated
 
 _ROWS_SHOWN = 3
@@ -50,7 +50,7 @@ def register(app: typer.Typer, groups: dict[str, typer.Typer]) -> None:
 def predict(
     dialogues: options.DialoguesArgument,
     model: Annotated[str, option("NAME", "The reasoner: hf:ADAPTER, hf:ID or a server's.")],
-    access: ModelAccess,
+    access: "ModelAccess",
     given: options.Given,
     out: options.OutOption = None,
     as_json: JsonOption = False,
@@ -71,7 +71,7 @@ def predict(
 def respond(
     dialogues: options.DialoguesArgument,
     model: GeneratorOption,
-    access: ModelAccess,
+    access: "ModelAccess",
     given: options.Given,
     reasoner: ReasonerOption = None,
     knowledge: Annotated[str | None, option("SOURCE", options.KNOWLEDGE_HELP)] = None,
@@ -106,7 +106,7 @@ def respond(
 @asks_models
 def chat(
     model: GeneratorOption,
-    access: ModelAccess,
+    access: "ModelAccess",
     reasoner: ReasonerOption = None,
     history: options.HistoryOption = None,
     transcript: options.OutOption = None,

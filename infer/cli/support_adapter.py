@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from annotate.cli.console import GuidelinesOption, JsonOption, counted, emit, err, option, say
-from infer.access import ModelAccess
 from infer.cli import options, output
 from infer.cli.access import asks_models
 from infer.support.adapter.settings import TrainingSettings
 
 if TYPE_CHECKING:
+    from infer.access import ModelAccess
     from infer.support.adapter.run import TrainingResult
 
 _PAPER = TrainingSettings()
@@ -22,7 +22,7 @@ _PAPER = TrainingSettings()
 def train(
     dataset: Annotated[Path, typer.Argument(metavar="DATASET", help="From `exports dataset`.")],
     model: Annotated[str, option("hf:ID", "The chat model to adapt.")],
-    access: ModelAccess,
+    access: "ModelAccess",
     out: Annotated[Path | None, option("DIR", "The adapter. [default: in the run folder]")] = None,
     knowledge: Annotated[str, option("KIND", "mentos or sibyl.")] = "mentos",
     teacher: Annotated[str | None, option("NAME", "The model that drafts Sibyl's answers.")] = None,

@@ -17,11 +17,11 @@ from annotate.cli.console import (
 )
 from annotate.cli.model_options import with_options
 from annotate.cli.model_output import print_spending
-from infer.access import ModelAccess
 from infer.cli import options, output
 from infer.cli.access import asks_models
 
 if TYPE_CHECKING:
+    from infer.access import ModelAccess
     from infer.metrics.scores import ResponseScores
     from infer.support.judge import JudgeResult
     from infer.support.report import SupportEvaluation
@@ -59,7 +59,7 @@ def score(
 def judge(
     files: FilesArgument,
     model: Annotated[str, option("NAME", "The judge.")],
-    access: ModelAccess,
+    access: "ModelAccess",
     turns: JudgeTurnsOption = 200,
     samples: JudgeSamplesOption = 20,
     seed: options.SeedOption = 0,
@@ -95,7 +95,7 @@ def judge(
 def evaluate(
     dataset: options.DialoguesArgument,
     model: Annotated[list[str], option("NAME", "A generator. May be repeated.")],
-    access: ModelAccess,
+    access: "ModelAccess",
     given: options.Given,
     reasoner: Annotated[
         list[str] | None,

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from annotate.cli.console import GuidelinesOption, JsonOption, emit, err, option, print_notices, say
-from infer.access import ModelAccess
 from infer.cli import options, output
 from infer.cli.access import asks_models
 
 if TYPE_CHECKING:
+    from infer.access import ModelAccess
     from infer.tombench.evaluation import TombenchEvaluation
 
 
 @asks_models
 def evaluate(
     model: Annotated[list[str], option("NAME", "hf:ID, or a server's model. May be repeated.")],
-    access: ModelAccess,
+    access: "ModelAccess",
     source: Annotated[
         Path, typer.Argument(metavar="[FOLDER]", help="From `annotate fetch tombench`.")
     ] = Path("workspace/corpora"),
