@@ -48,7 +48,7 @@ CREATE TABLE decision_labels (
     decision INTEGER NOT NULL REFERENCES decisions (id),
     label INTEGER NOT NULL REFERENCES labels (id),
     role TEXT NOT NULL CHECK (role IN ('edit', 'corpus', 'answer')),
-    PRIMARY KEY (dialogue, decision, label)
+    PRIMARY KEY (dialogue, decision, label, role)
 ) STRICT, WITHOUT ROWID;
 
 -- A row of `discards` with a reason is a dialogue that an imported dataset had discarded. One
