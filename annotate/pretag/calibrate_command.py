@@ -165,8 +165,8 @@ def _learn(
             _describe(key, learnt.fields[-1], result)
     if corrected and learnt.fields:
         reason = (
-            f"{corrected:,} accepted labels came from correcting this very run, which flatters "
-            "the model. Labels made blind give a fairer choice"
+            f"{corrected:,} accepted labels came from correcting this very run, or a run that "
+            "shares its drafts, which flatters the model. Labels made blind give a fairer choice"
         )
         result.warnings.append(Notice(scheme.name, reason))
     return learnt
@@ -181,12 +181,13 @@ def _pilot(
     """
     groups, known = {example.dialogue.group for example in learnt.examples}, authors(workspace)
     accepted = {name: accepted_labels(workspace, name) for name in learnt.dialogues}
+    related = runs.related_runs(workspace, source)
     merits = {name: len(labels) for name, labels in accepted.items() if labels}
     for name in sorted(without_twins(workspace, learnt.scheme.name, merits)):
         dialogue, labels = get_dialogue(workspace, name), accepted[name].values()
         if dialogue.group in groups and dialogue.split != "test":
             seen = [known[get_label(workspace, label.saw).author] for label in labels if label.saw]
-            corrected = sum(runs.source_of(workspace, run) == source for run in seen)
+            corrected = sum(run.name in related for run in seen)
             yield runs.with_unknown(workspace, Example(dialogue, track_of(labels))), corrected
 
 

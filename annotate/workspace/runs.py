@@ -84,6 +84,23 @@ def source_of(workspace: Workspace, run: Author) -> Author:
     return find_run(workspace, source) if source else run
 
 
+def related_runs(workspace: Workspace, run: Author) -> set[str]:
+    """Return the names of the runs that share drafts with `run`, and its own name.
+
+    A calibrated run has the drafts of its source, and a vote has those of its voters.
+    """
+    details = {one.name: one.details for one in authors(workspace, "run").values()}
+
+    def drafters(name: str) -> set[str]:
+        own = details.get(name, {})
+        source = own.get("calibrated_from")
+        parents = [source] if source else own.get("combined_from", [])
+        return {name, *(drafter for parent in parents for drafter in drafters(parent))}
+
+    behind = drafters(run.name)
+    return {name for name in details if drafters(name) & behind}
+
+
 def newest_run_for(workspace: Workspace, dialogue: Dialogue) -> Author | None:
     """Return the most recently started run that has a pre-tag in this dialogue, or None."""
     row = workspace.db.execute(

@@ -1,7 +1,7 @@
 """`qc score`: any number of runs beside the accepted labels, a constant and each other."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from annotate.llm.settings import BUILTIN
@@ -103,9 +103,12 @@ def _score_scheme(
     result: ScoreResult,
 ) -> None:
     """Score the runs on every field of one scheme, and add the scores and warnings to `result`."""
-    sources = list(dict.fromkeys(stored.source_of(workspace, run).name for run in runs))
+    sources = [stored.source_of(workspace, run) for run in runs]
+    related = {source.name: stored.related_runs(workspace, source) for source in sources}
     turns = list(labelled_turns(workspace, scheme, runs, split))
-    turns = [turn for turn in turns if not (uncorrected and turn.corrected in sources)]
+    if uncorrected:
+        flattering = {name for names in related.values() for name in names}
+        turns = [turn for turn in turns if turn.corrected not in flattering]
     # Of twins, the one that most runs drafted.
     drafts = Counter(turn.dialogue for turn in turns for _ in turn.drafts)
     kept = without_twins(workspace, scheme.name, drafts)
@@ -114,7 +117,7 @@ def _score_scheme(
     if twins:
         reason = f"{twins:,} turns are left out, because a twin of theirs is scored"
         result.warnings.append(Notice(scheme.name, reason))
-    result.warnings.extend(_warnings(scheme, turns, sources))
+    result.warnings.extend(_warnings(scheme, turns, related))
     runs = [run for run in runs if any(run.name in turn.drafts for turn in turns)]
     listed = {one.run for one in result.runs}
     result.runs.extend(_priced(workspace, run) for run in runs if run.name not in listed)
@@ -176,17 +179,21 @@ def _priced(workspace: Workspace, run: Author) -> RunScore:
 
 
 def _warnings(
-    scheme: Scheme, turns: Sequence[LabelledTurn], runs: Sequence[str]
+    scheme: Scheme, turns: Sequence[LabelledTurn], related: Mapping[str, set[str]]
 ) -> Iterator[Notice]:
     """Yield warnings about accepted labels that were corrected from a scored run, or are doubtful.
 
     Doubtful ones are not recorded as people's work, or are of an older version of the scheme.
+    `related` has, for each scored run, the names of the runs that share its drafts.
     """
-    for name in runs:
-        if count := sum(turn.corrected == name for turn in turns):
+    for name, sharing in related.items():
+        if seen := [turn.corrected for turn in turns if turn.corrected in sharing]:
+            what = "this very run"
+            if set(seen) != {name}:
+                what = "this run or one that shares drafts with it through a vote"
             yield Notice(
                 f"{name} ({scheme.name})",
-                f"{count:,} of {len(turns):,} accepted labels came from correcting this very run, "
+                f"{len(seen):,} of {len(turns):,} accepted labels came from correcting {what}, "
                 "which flatters it. --uncorrected leaves them out",
             )
     if count := sum(not turn.by_people for turn in turns):

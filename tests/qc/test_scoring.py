@@ -55,6 +55,24 @@ def test_it_warns_when_the_accepted_labels_came_from_correcting_that_run(study, 
     assert qc.score(workspace=folder, run="later").warnings == []
 
 
+@pytest.mark.parametrize("corrected", ["the vote", "a voter"])
+def test_corrections_flatter_a_vote_and_its_voters_alike(study, folder, corrected):
+    names = study.add_dialogues("persuasion", [3] * 4, draft=False)
+    for run in ("apart", "a", "b"):
+        study.add_drafts(names, drafts.persuasion, run)
+    if corrected == "the vote":
+        qc.combine_runs(["a", "b"], workspace=folder)
+    study.correct({ANA: lambda task: blind(0) if task.blind else {}}, blind=0.5)
+    qc.accept(workspace=folder)
+    vote = qc.combine_runs(["a", "b"], workspace=folder).run
+    for run in ("b", vote):
+        (warning,) = qc.score(workspace=folder, run=run).warnings
+        assert "6 of 12 accepted labels came from correcting" in warning.reason
+        assert qc.score(workspace=folder, run=run, uncorrected=True).fields["desire"].turns == 6
+    assert qc.score(workspace=folder, run="apart").warnings == []
+    assert bool(qc.score(workspace=folder, run="a").warnings) == (corrected == "the vote")
+
+
 def test_nothing_is_scored_against_a_pretag(study, folder, drafted):
     study.add_drafts([drafted], drafts.persuasion, "second")
     with pytest.raises(InputError, match="No turn has both"):
