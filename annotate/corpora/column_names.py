@@ -13,6 +13,8 @@ from schemas.fields import BeliefList, Field, Scale
 from schemas.scheme import Scheme
 
 REQUIRED = ("dialogue_id", "speaker", "text")
+COMMENT = "comment"
+"""The column in which an annotator remarks on their labels in that row."""
 COLUMNS = (
     *REQUIRED,
     "background",
@@ -23,6 +25,7 @@ COLUMNS = (
     "turn",
     "role",
     "messages",
+    COMMENT,
 )
 """The columns, other than labels, that tomkit understands in a table of messages."""
 ROW_MARK = "row_mark"

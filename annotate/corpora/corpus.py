@@ -60,7 +60,7 @@ class ReadLabels:
     """The `source` cell of tomkit's exports, saying who made the labels: `pretag:RUN`, say. """
     round: str | None = None
     contexts: dict[int, dict[str, Any]] = field(default_factory=dict)
-    """What the file says about how each turn was labelled (its mode and flags), by turn number."""
+    """What the file says of each turn's labelling (its mode, flags and comment), by turn number."""
     version: int | None = None
     """The version of the scheme that the labels follow, or None for the newest."""
     accepted: set[int] | None = None

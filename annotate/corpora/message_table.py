@@ -10,6 +10,7 @@ from itertools import groupby, pairwise
 from annotate.corpora.cells import carry_beliefs, read_cells
 from annotate.corpora.column_names import (
     COLUMNS,
+    COMMENT,
     LabelColumns,
     label_columns,
     roles_by_key,
@@ -25,6 +26,7 @@ from annotate.corpora.corpus import (
 )
 from annotate.corpora.dialogue_rows import DialogueRows, Row
 from annotate.corpora.files import as_text
+from annotate.corpora.row_comments import RowComments
 from annotate.corpora.row_identity import check_one_dialogue, without_repeats
 from annotate.corpora.row_order import FILE_ORDER, in_spoken_order, time_column
 from annotate.corpora.shapes import SHARED
@@ -142,7 +144,7 @@ def _by_neighbours(rows: Sequence[Row]) -> list[MessageRows]:
     return messages
 
 
-_USED = frozenset(COLUMNS) - {"turn", "role", "messages", "message_id"}
+_USED = frozenset(COLUMNS) - {"turn", "role", "messages", "message_id", COMMENT}
 
 
 def read(table: DialogueRows) -> Iterator[ReadDialogue]:
@@ -167,7 +169,8 @@ def read(table: DialogueRows) -> Iterator[ReadDialogue]:
             scheme = chosen[cast]
             if scheme.name not in by_scheme:
                 by_scheme[scheme.name] = _label_columns(table, scheme)
-                used |= by_scheme[scheme.name].keys()
+                if by_scheme[scheme.name]:  # Comments are read only beside labels.
+                    used |= {*by_scheme[scheme.name], COMMENT}
             if "role" in rows[0] and roles[0] == naming.role_of(rows[0]["role"]):
                 used.add("role")
             columns = by_scheme[scheme.name]
@@ -364,6 +367,7 @@ def _works(
     """Return each annotator's labels for a dialogue, read from the label cells of its messages."""
     if not columns:
         return []
+    comments = RowComments(corpus, columns)
     spoken = [(m.speaker, rows) for m, rows in zip(messages, said, strict=True) if m.text]
     if scheme.unit == "exchange":
         runs = groupby(spoken, lambda pair: pair[0])
@@ -381,6 +385,7 @@ def _works(
                 corpus.tally("a label that stands beside several messages was left out", "labels")
             elif SHARED not in row and any(c in row and c not in given for c in columns):
                 corpus.tally("a label in another speaker's row was ignored", "labels")
+            comments.add(turn, row)
             if given and turn in to_label:
                 cells.setdefault((row.get("annotator", ""), turn), []).append(given)
             elif given:
@@ -395,4 +400,6 @@ def _works(
         if any(value is not None for value in values.values()):
             blank = {field.name: None for field, _ in columns.values()}
             tracks.setdefault(annotator, {})[turn] = blank | values
-    return [ReadLabels(carry_beliefs(scheme, track), name) for name, track in tracks.items()]
+    works = [ReadLabels(carry_beliefs(scheme, track), name) for name, track in tracks.items()]
+    comments.put_into(works)
+    return works

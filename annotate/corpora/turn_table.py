@@ -7,6 +7,7 @@ from annotate.corpora.cells import carry_beliefs, read_cells, structured
 from annotate.corpora.column_names import (
     CHOSEN_ANSWER,
     COLUMNS,
+    COMMENT,
     ROW_COLUMNS,
     ROW_MARK,
     Naming,
@@ -25,6 +26,7 @@ from annotate.corpora.corpus import (
 from annotate.corpora.dialogue_rows import DialogueRows, Row
 from annotate.corpora.files import as_text
 from annotate.corpora.message_table import name_other_columns, one_value, owned, split_of
+from annotate.corpora.row_comments import RowComments
 from schemas.dialogue import Dialogue, Turn
 from schemas.errors import InputError
 from schemas.fields import option_key
@@ -50,8 +52,11 @@ def read(table: DialogueRows) -> Iterator[ReadDialogue]:
 
 def name_unused(table: DialogueRows, schemes: Sequence[Scheme]) -> None:
     """Warn of the columns in a table of turns that none of these schemes has a use for."""
-    used = {c for s in schemes for c in (*label_columns(s, table.filled), *s.text_columns)}
-    used |= {*COLUMNS, *ROW_COLUMNS}
+    used = {*COLUMNS, *ROW_COLUMNS}
+    if ROW_MARK in table.titles or CHOSEN_ANSWER in table.titles:
+        # What a reviewer or a judge gives in one of tomkit's sheets is stored without comments.
+        used.remove(COMMENT)
+    used |= {c for s in schemes for c in (*label_columns(s, table.filled), *s.text_columns)}
     if schemes:
         name_other_columns(table, used - (set() if table.sourced else {"source"}), set())
 
@@ -66,11 +71,13 @@ def attach(
     corpus, works = table.corpus, dict[tuple[str, str, str | None], ReadLabels]()
     labelled = label_columns(scheme, table.filled)
     doubtful: set[tuple[int, int, str]] = set()
+    comments = RowComments(corpus, labelled)
     for place, turn, row in rows_by_turn(table, record, scheme, dialogue, rows):
         described = scheme.fields_at(turn)
         columns = {c: held for c, held in labelled.items() if held[0] in described}
         if any(column in row and column not in columns for column in labelled):
             corpus.tally("a label in another speaker's row was ignored", "labels")
+        comments.add(turn.number, row)
         values = read_cells(corpus, place, columns, [row])
         if all(value is None for value in values.values()) and CHOSEN_ANSWER not in row:
             continue
@@ -103,6 +110,7 @@ def attach(
                 "flags": list(names(row.get("flags"))),
             }
     _carry_accepted(scheme, works.values())
+    comments.put_into(list(works.values()))
     return owned(table, record, list(works.values()))
 
 

@@ -11,6 +11,7 @@ from annotate.corpora.catalogue import CATALOGUE
 from annotate.corpora.cells import carry_beliefs
 from annotate.corpora.corpus import Corpus, ReadLabels
 from annotate.importer.authors import ORIGINS, Attribution, FileAuthor
+from annotate.importer.redacted_labels import comment_masker
 from annotate.workspace.database import Workspace
 from annotate.workspace.decisions import DecisionDetails, add_decision, add_decision_labels
 from annotate.workspace.dialogues import imported_hashes
@@ -209,13 +210,18 @@ class ImportedLabels:
         # A change to beliefs builds on the labels of its own round. If the author's earlier labels
         # are from another round, the beliefs are stored whole instead.
         elsewhere = any(label.round != work.round for label in own.values())
+        comments = self._comments(dialogue, work)
         read, fresh = {}, {}
         for turn, values in sorted(track.items()):
             values = self.erasures.admit_values(values, dialogue.id)
             read[turn] = versions.read(values, version)
-            if turn in earlier and _answers(read[turn]) == _answers(earlier[turn]):
+            context = work.contexts.get(turn, {})
+            if turn in comments:
+                context = context | {"comment": comments[turn]}
+            unchanged = turn in earlier and _answers(read[turn]) == _answers(earlier[turn])
+            if unchanged and comments.get(turn) in (None, own[turn].answered.comment):
                 continue
-            origin = origin_of(work.contexts.get(turn, {}), dialogue, turn)
+            origin = origin_of(context, dialogue, turn)
             if work.version is None and author.kind == "annotator":
                 # Store only the file's fields. A person's others remain in their earlier labels.
                 values = {name: v if name in given[turn] else None for name, v in values.items()}
@@ -236,6 +242,17 @@ class ImportedLabels:
                 version=version,
             )
         return read, fresh
+
+    def _comments(self, dialogue: Dialogue, work: ReadLabels) -> dict[int, str]:
+        """Return the file's comments by turn, without the details that were redacted before."""
+        given = {turn: one["comment"] for turn, one in work.contexts.items() if "comment" in one}
+        if not given:
+            return {}
+        mask = comment_masker(self._workspace, dialogue)
+        return {
+            turn: self.erasures.admit_values({"comment": mask(text)}, dialogue.id)["comment"]
+            for turn, text in given.items()
+        }
 
     def _usable_values(
         self,

@@ -46,6 +46,13 @@ def label_masker(
     return lambda values: {n: mask(v) if n in free else v for n, v in values.items()}
 
 
+def comment_masker(workspace: Workspace, dialogue: Dialogue) -> Callable[[str], str]:
+    """Return a function that gives a comment's redacted copy, if the dialogue's labels have one."""
+    stored = (label.answered.comment for label in all_labels(workspace, dialogue.id))
+    redacted = list(dict.fromkeys(filter(STAND_IN.search, stored)))
+    return lambda comment: next((old for old in redacted if stood_for(old, comment)), comment)
+
+
 def _is_free_text(field: Field) -> bool:
     match field:
         case Sentence() | BeliefList():

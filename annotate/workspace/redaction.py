@@ -93,7 +93,9 @@ def written_by_people(workspace: Workspace) -> Iterator[tuple[str, Any]]:
     """
     for row in workspace.db.execute("SELECT dialogue, value, context FROM labels"):
         context = json.loads(row["context"])
-        yield row["dialogue"], [json.loads(row["value"]), context.get("why")]
+        # A task's comment is among the answers below. A file's is in its label alone.
+        comment = None if context.get("answer") else context.get("comment")
+        yield row["dialogue"], [json.loads(row["value"]), context.get("why"), comment]
     yield from workspace.db.execute(
         "SELECT t.dialogue, a.comment FROM answers a JOIN tasks t ON t.id = a.task "
         "WHERE a.comment != '' UNION ALL SELECT dialogue, text FROM summaries"
