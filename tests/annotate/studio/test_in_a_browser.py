@@ -146,7 +146,7 @@ def test_verdicts_are_published_as_they_were_on_the_screen(ana, folder, studio):
     edited, chosen, discarded = add_dialogues(folder, "persuasion", [3] * 3)
     cold = replacing("The hall is cold.")
     correct(folder, {BEN: {}, CAI: cold, DAN: cold | {2: {"desire": 0}}})
-    assert qc.accept(workspace=folder, rule="unanimous").accepted == 0
+    assert qc.accept(workspace=folder, rule="unanimous").disputes == 3
     project = send("adjudication", ana, folder)
     pairs = tasks(folder, ANA, "adjudication")
     assert "example.org" not in ana.page.content()
