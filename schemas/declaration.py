@@ -6,15 +6,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from schemas.declared_fields import declared_field
+from schemas.declared_fields import declared_fields
 from schemas.dialogue import Unit
 from schemas.errors import InputError
-from schemas.fields import BeliefList, Field
+from schemas.fields import BeliefList, Choice, Field, sees_later_turns
 from schemas.keys import BadKeyError, Keys, distinct
 from schemas.registry import RULES, STRATEGY_SPELLINGS
+from schemas.row_cells import added_columns
 from schemas.scheme import Rules, Scheme
 
 MOST_FIELDS = 30
+MOST_WITH_ITEMS = 200
 MOST_ROLES = 50
 _UNITS: dict[str, Unit] = {"exchange": "exchange", "message": "message"}
 _COLUMNS = {
@@ -113,27 +115,48 @@ def _fields(
             raise BadKeyError(where, f"rows have a column {name} already. Give it another name.")
         if not isinstance(table, dict):
             raise BadKeyError(where, f"write the heading [{where}], and its keys below it.")
-        field = declared_field(name, Keys(table, f"{where}."), roles)
-        if unit == "exchange" and field.speaker == roles[0]:
-            field = replace(field, about="opening")
-        for first in field.after:
-            if first not in found:
-                raise BadKeyError(f"{where}.after", f"declare the field {first} above this one.")
-            if unit == "message" and found[first].speaker not in (None, field.speaker):
+        for field in declared_fields(name, Keys(table, f"{where}."), roles):
+            opens = unit == "exchange" and field.speaker == roles[0] and field.per == "turn"
+            if field.was and field.was.partition(".")[0] in tables:
                 raise BadKeyError(
-                    f"{where}.after", f"{first} is about another speaker. Take it out."
+                    f"{where}.was", f"{field.was} is still a field. Take one of them out."
                 )
-            if field.about == "opening" and found[first].about == "reply":
-                raise BadKeyError(f"{where}.after", f"{first} is about a later reply. Take it out.")
-        if field.was in tables:
-            raise BadKeyError(
-                f"{where}.was", f"{field.was} is still a field. Take one of them out."
+            found[field.name] = _checked(
+                where, replace(field, about="opening" if opens else "reply"), found, unit
             )
-        if isinstance(field, BeliefList) and any(type(f) is BeliefList for f in found.values()):
-            raise BadKeyError(where, "a scheme has one field of beliefs. Make a second scheme.")
-        found[name] = field
+    if len(found) > MOST_WITH_ITEMS:
+        raise BadKeyError("fields", f"with their items they are over {MOST_WITH_ITEMS}. Use fewer.")
+    for field in found.values():
+        for column in added_columns(field):
+            if column in found:
+                raise BadKeyError(f"fields.{column}", "rows have that column already. Rename it.")
     distinct("fields", [field.was for field in found.values() if field.was])
     return tuple(found.values())
+
+
+def _checked(where: str, field: Field, above: Mapping[str, Field], unit: Unit) -> Field:
+    """Check a field against those above it, and return it with each item that it comes after."""
+    if isinstance(field, BeliefList) and any(type(f) is BeliefList for f in above.values()):
+        raise BadKeyError(where, "a scheme has one field of beliefs. Make a second scheme.")
+    if unit == "exchange" and field.per == "speaker" and not field.speaker:
+        raise BadKeyError(
+            f"{where}.per", "an exchange has two speakers. Declare a field for each, with speaker."
+        )
+    after = []
+    for name in field.after:
+        firsts = [
+            f for f in above.values() if name in (f.name, isinstance(f, Choice) and f.part_of)
+        ]
+        if not firsts:
+            raise BadKeyError(f"{where}.after", f"declare the field {name} above this one.")
+        if unit == "message" and firsts[0].speaker not in (None, field.speaker):
+            raise BadKeyError(f"{where}.after", f"{name} is about another speaker. Take it out.")
+        if field.about == "opening" and firsts[0].about == "reply":
+            raise BadKeyError(f"{where}.after", f"{name} is about a later reply. Take it out.")
+        if firsts[0].per != field.per or (sees_later_turns(firsts[0]) > sees_later_turns(field)):
+            raise BadKeyError(f"{where}.after", f"{name} is about other turns. Take it out.")
+        after += [first.name for first in firsts]
+    return replace(field, after=tuple(after))
 
 
 def _checked_rules(rules: Rules | None, fields: Iterable[Field]) -> Rules | None:

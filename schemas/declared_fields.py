@@ -1,38 +1,116 @@
 """Parsing one `[fields.NAME]` table of a scheme.toml into a field of the right kind."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from schemas.fields import BeliefList, Choice, Choices, Field, Option, Scale, Sentence, option_key
+from schemas.fields import (
+    NO_VALUE,
+    SAME,
+    BeliefList,
+    Choice,
+    Choices,
+    Field,
+    Link,
+    Option,
+    Per,
+    Scale,
+    Sentence,
+    option_key,
+)
 from schemas.keys import Keys
 
 MOST_OPTIONS = 200
 MOST_LEVELS = 21
-Named = TypeVar("Named", Choice, Choices, Scale)
+Named = TypeVar("Named", Choice, Choices, Scale, Link)
+_PER: dict[str, Per] = {"turn": "turn", "speaker": "speaker", "dialogue": "dialogue"}
 
 
-def declared_field(name: str, keys: Keys, roles: tuple[str, ...]) -> Field:
+def declared_fields(name: str, keys: Keys, roles: tuple[str, ...]) -> list[Field]:
+    """Return the field that a table declares or, for a choice with items, a field for each item."""
     make = keys.one_of("kind", _KINDS) or keys.missing("kind", f"one of {', '.join(_KINDS)}")
     field = make(
         keys,
         name=name,
         speaker=keys.one_of("speaker", {role: role for role in roles}),
         after=keys.texts("after", 30),
+        per=keys.one_of("per", _PER) or "turn",
+        carries=keys.flag("carries"),
+        optional=keys.flag("optional"),
         was=keys.text("was", "") or None,
         definition=keys.text("definition", ""),
     )
+    _check_shared_keys(keys, field)
+    fields = _items(keys, field) if isinstance(field, Choice) and keys.get("items") else [field]
     keys.finish()
-    return field
+    return fields
+
+
+def _check_shared_keys(keys: Keys, field: Field) -> None:
+    """Refuse `per`, `carries` and `optional` where the field's kind cannot have them."""
+    if field.per != "turn" and isinstance(field, BeliefList | Link):
+        keys.refuse("per", "beliefs and links belong to turns. Take it out.")
+    if field.per == "dialogue" and field.speaker:
+        keys.refuse("per", 'a dialogue has no speaker. Write per = "speaker", or take speaker out.')
+    if field.carries and (field.per != "turn" or not isinstance(field, Choice | Choices | Scale)):
+        keys.refuse("carries", "only a choice, choices or a scale of each turn can. Take it out.")
+    if field.carries and field.spell(SAME) is not None:
+        keys.refuse(
+            "carries", f"in a table, {SAME!r} says that nothing changed. Rename the option."
+        )
+    if field.optional and isinstance(field, Scale):
+        keys.refuse("optional", 'each item needs a score. Add the level 0 for "not there" instead.')
+
+
+def _items(keys: Keys, field: Choice) -> list[Field]:
+    """Return a field for each item of a choice."""
+    items, definitions = _defined(keys, "items", 1)
+    distinct = field.options
+    if (given := keys.get("distinct")) is not True:
+        distinct = tuple(map(field.spell, keys.names("distinct", MOST_OPTIONS) if given else ()))
+    if None in distinct:
+        keys.refuse("distinct", "list options of this field, or write true for all of them.")
+    distinct = tuple(one for one in distinct if not (field.optional and one == NO_VALUE))
+    if len(distinct) == len(field.options) < len(items):
+        keys.refuse("distinct", f"{len(items)} items cannot all differ. Add options.")
+    return [
+        replace(
+            field,
+            name=f"{field.name}.{item}",
+            was=field.was and f"{field.was}.{item}",
+            part_of=field.name,
+            distinct=distinct,
+            definition=f"{field.definition} {definitions.get(item, '')}".strip(),
+        )
+        for item in items
+    ]
 
 
 def _choice(keys: Keys, **shared: Any) -> Field:
-    options, definitions = _defined(keys, "options", 2)
+    options, definitions = _defined(keys, "options", 1 if shared["optional"] else 2)
     if len({type(option) for option in options}) > 1:
         keys.refuse("options", "write all of them in quotes, or all as whole numbers.")
     ordered = keys.flag("ordered")
-    return _titled(
+    field = _titled(
         keys, Choice(options=options, ordered=ordered, definitions=definitions, **shared)
+    )
+    return _with_no_value(
+        replace(field, groups=_grouped(keys, field) if keys.get("groups") else {})
+    )
+
+
+def _with_no_value(field: Choice) -> Choice:
+    """Return an optional choice with NO_VALUE as its last option, which has no place in an order."""
+    if not field.optional:
+        return field
+    others = (option for option in field.options if option_key(option) != NO_VALUE)
+    definitions = {NO_VALUE: "No option applies."} if field.definitions else {}
+    return replace(
+        field,
+        options=(*others, NO_VALUE),
+        ordered=False,
+        definitions={**definitions, **field.definitions},
     )
 
 
@@ -42,7 +120,7 @@ def _choices(keys: Keys, **shared: Any) -> Field:
         keys.refuse("options", f"take the ; out of {parted[0]!r}. It parts the labels in a cell.")
     plain = Choices(
         categories={"": tuple(map(str, options))},
-        allow_none=keys.flag("allow_none"),
+        allow_none=keys.flag("allow_none") or shared["optional"],
         definitions=definitions,
         **shared,
     )
@@ -60,7 +138,7 @@ def _scale(keys: Keys, **shared: Any) -> Field:
             "ordered = true.",
         )
     if keys.get("items") is None:
-        return _titled(keys, Choice(options=levels, ordered=True, **shared))
+        return _with_no_value(_titled(keys, Choice(options=levels, ordered=True, **shared)))
     items, definitions = _defined(keys, "items", 1)
     plain = Scale(
         groups={"": tuple(map(str, items))}, levels=levels, definitions=definitions, **shared
@@ -81,12 +159,29 @@ def _beliefs(keys: Keys, **shared: Any) -> Field:
     return BeliefList(**words, **shared)
 
 
+def _link(keys: Keys, **shared: Any) -> Field:
+    types, definitions = _defined(keys, "types", 1) if keys.get("types") else ((), {})
+    if odd := [name for name in types if re.search(r'[;,"“\n]|\d$', str(name))]:
+        keys.refuse(
+            "types", f"rename {odd[0]!r}. A type has no ; or , or quotes, and no last digit."
+        )
+    field = Link(
+        types=tuple(map(str, types)),
+        quote=keys.flag("quote"),
+        forward=keys.flag("forward"),
+        definitions=definitions,
+        **shared,
+    )
+    return _with_history(keys, field)
+
+
 _KINDS: dict[str, Callable[..., Field]] = {
     "choice": _choice,
     "choices": _choices,
     "scale": _scale,
     "sentence": _sentence,
     "beliefs": _beliefs,
+    "link": _link,
 }
 
 
@@ -142,7 +237,7 @@ def _with_history(keys: Keys, field: Named) -> Named:
     return field
 
 
-def _grouped(keys: Keys, field: Choices | Scale) -> dict[str, tuple[str, ...]]:
+def _grouped(keys: Keys, field: Choice | Choices | Scale) -> dict[str, tuple[str, ...]]:
     """Return a field's options or items by the heading that its `groups` table puts them under.
 
     Those under no heading come last.

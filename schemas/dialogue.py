@@ -51,6 +51,15 @@ class Turn:
     _utterances: tuple[Utterance, ...] = field(repr=False)
     _start: int = field(repr=False)
     _length: int = field(repr=False, default=2)
+    ends_dialogue: bool = False
+    """Whether it is the dialogue's last turn."""
+    ends_speaker: bool = False
+    """Whether it is its speaker's last turn. Both sides end with the last exchange."""
+
+    @property
+    def person(self) -> tuple[str, str]:
+        """The role and name of whoever speaks in the turn. All exchanges have the same."""
+        return (self.reply.speaker, self.reply.name) if self._length == 1 else ("", "")
 
     @property
     def said(self) -> tuple[Utterance, ...]:
@@ -112,13 +121,15 @@ class Dialogue(BaseModel):
         """
         said = self.utterances
         if self.unit == "message":
+            last = {(one.speaker, one.name): number for number, one in enumerate(said, 1)}
             return tuple(
-                Turn(position + 1, one, one, said, position, 1) for position, one in enumerate(said)
+                Turn(n, one, one, said, n - 1, 1, n == len(said), n == last[one.speaker, one.name])
+                for n, one in enumerate(said, 1)
             )
         starts = range(self.lead_in, len(said) - 1, 2)
         return tuple(
-            Turn(n, said[position], said[position + 1], said, position)
-            for n, position in enumerate(starts, 1)
+            Turn(n, said[at], said[at + 1], said, at, 2, n == len(starts), n == len(starts))
+            for n, at in enumerate(starts, 1)
         )
 
     def turn(self, number: int) -> Turn:

@@ -15,8 +15,14 @@ from pydantic import ValidationError
 
 from schemas.beliefs import BeliefChange
 from schemas.hashing import normalise
+from schemas.links import MOST_LINKS, Pointer, read_pointers, write_pointers
 
 Option = int | str
+Per = Literal["turn", "speaker", "dialogue"]
+NO_VALUE = "none"
+"""The stored answer that an optional choice or sentence has no value. None is no answer at all."""
+SAME = "same"
+"""What a table's cell or a model's reply says where a value that carries has not changed."""
 _PLACEHOLDERS = {"unknown belief state", "unknown", "n/a", "none", "null", "tbd"}
 
 
@@ -52,6 +58,12 @@ class _Field:
     """
     after: tuple[str, ...] = ()
     """The names of the fields that must be drafted before this one, at the same turn."""
+    per: Per = "turn"
+    """What gets one value. A speaker's is held by their last turn, and a dialogue's by its last."""
+    carries: bool = False
+    """Whether a speaker's value holds until they change it. Each turn stores the value in force."""
+    optional: bool = False
+    """Whether having no value is a valid answer."""
     was: str | None = None
     """The name that the field had in an earlier version of the scheme, if it was renamed."""
     renamed: Mapping[str, Option] = field(default_factory=dict)
@@ -106,6 +118,12 @@ class Choice(_Field):
     ordered: bool = False
     titles: Mapping[Option, str] = field(default_factory=dict)
     """The word shown beside each numeric option, such as "unwilling" for -1."""
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The options under each parent, in a tag set with two levels."""
+    part_of: str = ""
+    """The declared field of which this is one item. Each item is a Choice named `FIELD.ITEM`."""
+    distinct: tuple[Option, ...] = ()
+    """The options that at most one item of `part_of` may have, which makes it a ranking."""
 
     @property
     def names(self) -> tuple[Option, ...]:
@@ -113,7 +131,11 @@ class Choice(_Field):
 
     @property
     def numeric(self) -> bool:
-        return isinstance(self.options[0], int)
+        return isinstance(self.options[0], int) and not self.optional
+
+    def group_of(self, option: Option | None) -> str | None:
+        """Return the parent of an option, or None if it has none."""
+        return next((name for name, own in self.groups.items() if str(option) in own), None)
 
     @property
     def levels(self) -> tuple[Any, ...]:
@@ -202,9 +224,15 @@ class Sentence(_Field):
     max_words: int = 40
 
     def parse(self, raw: object) -> str:
+        if self.optional and isinstance(raw, str) and is_placeholder(raw):
+            return NO_VALUE
         if not isinstance(raw, str) or not raw.strip():
             raise ValueError("a sentence is needed")
         return raw.strip()
+
+    def is_filler(self, value: str) -> bool:
+        """Tell whether a text such as "n/a" stands where a sentence is needed."""
+        return not self.optional and is_placeholder(value)
 
     def describe(self, value: str) -> str:
         return value
@@ -237,4 +265,69 @@ class BeliefList(_Field):
         return "; ".join(BeliefChange.model_validate(value).texts)
 
 
-Field = Choice | Choices | Scale | Sentence | BeliefList
+@dataclass(frozen=True, kw_only=True)
+class Link(_Field):
+    """A field whose value is a list of links to turns, each a `schemas.links.Pointer`."""
+
+    types: tuple[str, ...] = ()
+    quote: bool = False
+    """Whether a link may quote words of its target."""
+    forward: bool = False
+    """Whether a link may point to a later turn."""
+
+    @property
+    def names(self) -> tuple[Option, ...]:
+        return self.types
+
+    def parse(self, raw: object) -> list[Pointer]:
+        """Return the links in order, without repeats. `Scheme.faults` checks their targets."""
+        if isinstance(raw, str | int | float):
+            raw = [] if normalise(str(raw)) == NO_VALUE else read_pointers(str(raw))
+        if not isinstance(raw, list | tuple) or len(raw) > MOST_LINKS:
+            raise ValueError(f"a list of up to {MOST_LINKS} links is needed")
+        if not raw and not self.optional:
+            raise ValueError("at least one link is needed")
+        by_key = {self.key(pointer): pointer for pointer in map(self._pointer, raw)}
+        return [by_key[key] for key in sorted(by_key)]
+
+    def describe(self, value: list[Pointer]) -> str:
+        return write_pointers(value) or NO_VALUE
+
+    @staticmethod
+    def key(pointer: Pointer) -> tuple[int, str, str]:
+        return pointer["turn"], pointer["type"] or "", pointer["quote"] or ""
+
+    @staticmethod
+    def targets(value: list[Pointer]) -> set[str]:
+        """Return each link's type and turn as a text, such as `cause 3`, without quotations."""
+        return {write_pointers([{**pointer, "quote": None}]) for pointer in value}
+
+    def _pointer(self, raw: object) -> Pointer:
+        given = raw if isinstance(raw, Mapping) else {"turn": raw}
+        turn, kind, quote = given.get("turn"), given.get("type"), given.get("quote")
+        if not option_key(turn).isdecimal():
+            raise ValueError(f"{turn!r:.80} is not the number of a turn")
+        if self.types and self.spell(kind) is None:
+            raise ValueError(f"give each link one of the types {', '.join(self.types):.300}")
+        if kind and not self.types:
+            raise ValueError(f"its links have no types, so {kind!r:.80} cannot be one")
+        if quote and not (self.quote and isinstance(quote, str)):
+            raise ValueError("its links quote no words")
+        return {
+            "turn": int(option_key(turn)),
+            "type": self.spell(kind) if self.types else None,
+            "quote": (quote.strip() or None) if quote else None,
+        }
+
+
+Field = Choice | Choices | Scale | Sentence | BeliefList | Link
+
+
+def sees_later_turns(declared: Field) -> bool:
+    """Tell whether a field is labelled with the whole dialogue in view."""
+    return declared.per != "turn" or (isinstance(declared, Link) and declared.forward)
+
+
+def empty_value(declared: Field) -> Any:
+    """Return the stored answer that says that an optional field has no value."""
+    return declared.parse([] if isinstance(declared, Choices | Link) else NO_VALUE)

@@ -2,22 +2,27 @@
 
 import dataclasses
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, assert_never
 
 from schemas.beliefs import BeliefChange, BeliefState, fold
+from schemas.carrying import held_since, previous_turns
 from schemas.dialogue import Dialogue, Turn, Unit, Utterance, Values, ValuesByTurn
 from schemas.fields import (
     BeliefList,
     Choice,
     Choices,
     Field,
+    Link,
     Option,
     Scale,
     Sentence,
     is_placeholder,
 )
+from schemas.links import fault_of
+from schemas.row_cells import cells_of
 
 
 @dataclass(frozen=True)
@@ -87,11 +92,35 @@ class Scheme:
         """The scheme's field of beliefs, which carry over between turns, or None if it has none."""
         return next((field for field in self.fields if isinstance(field, BeliefList)), None)
 
-    def fields_at(self, turn: Turn) -> tuple[Field, ...]:
-        """Return the fields to label at a turn, leaving out those about another speaker."""
+    def fields_about(self, turn: Turn) -> tuple[Field, ...]:
+        """Return the fields that describe a turn, or its speaker or dialogue as a whole."""
         if self.unit == "exchange":
             return self.fields
         return tuple(f for f in self.fields if f.speaker in (None, turn.reply.speaker))
+
+    def fields_at(self, turn: Turn) -> tuple[Field, ...]:
+        """Return the fields to label at a turn.
+
+        A field of a whole dialogue or speaker is labelled once, at their last turn.
+        """
+        here = {"turn": True, "speaker": turn.ends_speaker, "dialogue": turn.ends_dialogue}
+        return tuple(f for f in self.fields_about(turn) if here[f.per])
+
+    def previous_turns(self, dialogue: Dialogue, field: Field) -> dict[int, int]:
+        """Return, for each turn that has the field, its speaker's turn before it, or 0."""
+        return previous_turns(t for t in self.turns(dialogue) if field in self.fields_at(t))
+
+    def faults(self, dialogue: Dialogue, turn: int, values: Values) -> dict[str, str]:
+        """Return why values are impossible, by field: a ranking's clash, or a link to nowhere.
+
+        Whatever takes in labels refuses those that have such a fault.
+        """
+        faults = ranking_faults(self.fields, values)
+        for field in (f for f in self.fields if isinstance(f, Link)):
+            for pointer in values.get(field.name) or ():
+                if fault := fault_of(pointer, dialogue, turn, field.forward):
+                    faults[field.name] = fault
+        return faults
 
     def turns(self, dialogue: Dialogue) -> tuple[Turn, ...]:
         """Return the turns of a dialogue that need a label, skipping any that no field covers."""
@@ -117,6 +146,11 @@ class Scheme:
         if not sources:
             return
         states = self.states(dialogue, track)
+        since = {
+            field.name: held_since(field, self.previous_turns(dialogue, field), track)
+            for field in self.fields
+            if field.carries
+        }
         said = [_line(utterance) for utterance in dialogue.utterances]
         for turn in dialogue.turns:
             number, described = turn.number, self.fields_at(turn)
@@ -138,7 +172,8 @@ class Scheme:
                 values = track.get(number, {})
                 # Earlier turns' concerns are not shown at a turn whose beliefs are undecided.
                 state = states[number] if field.name in values else BeliefState()
-                cells = _cells(field, values.get(field.name), state)
+                began = since.get(field.name, {}).get(number)
+                cells = cells_of(field, values.get(field.name), dialogue, state, began)
                 undecided = isinstance(field, Scale) and field.name not in values
                 row |= cells if field in described and not undecided else dict.fromkeys(cells)
             yield row | {"source": sources.get(number)}
@@ -152,6 +187,10 @@ class Scheme:
             described = self.fields_at(dialogue.turn(number))
             broken = [rule for field in described for rule in _field_rules(field, values)]
             broken += self.rules.check(values, states[number]) if self.rules else ()
+            broken += [
+                ("impossible", f"{name}: {fault}")
+                for name, fault in self.faults(dialogue, number, values).items()
+            ]
             details: dict[str, list[str]] = {}
             for rule, detail in broken:
                 details.setdefault(rule, []).append(detail)
@@ -159,26 +198,20 @@ class Scheme:
                 yield Finding(dialogue.id, number, rule, "; ".join(found))
 
 
+def ranking_faults(fields: Iterable[Field], values: Values) -> dict[str, str]:
+    """Return the reason for each item of a ranking in which one option stands twice."""
+    ranked = [f for f in fields if isinstance(f, Choice) and f.distinct]
+    used = Counter((f.part_of, values[f.name]) for f in ranked if values.get(f.name) in f.distinct)
+    twice = {part_of: option for (part_of, option), count in used.items() if count > 1}
+    return {
+        f.name: f"{twice[f.part_of]} stands in more than one place of {f.part_of}"
+        for f in ranked
+        if f.part_of in twice and values.get(f.name) is not None
+    }
+
+
 def _line(utterance: Utterance) -> dict[str, str]:
     return {"speaker": utterance.name or utterance.speaker, "text": utterance.text}
-
-
-def _cells(field: Field, value: Any, state: BeliefState) -> dict[str, Any]:
-    match field:
-        case BeliefList():
-            in_force = [
-                {"text": belief.text, "polarity": belief.polarity, "since_turn": belief.since_turn}
-                for belief in state.in_force
-            ]
-            # Null where the label lacks them, since an empty list says "no beliefs".
-            known = in_force if in_force or value is not None else None
-            return {field.name: known, "resolved": [belief.text for belief in state.resolved]}
-        case Scale():
-            return {field.name: field.parse(value or {})}
-        case Choice() | Choices() | Sentence():
-            return {field.name: value}
-        case _:
-            assert_never(field)
 
 
 def count_words(text: str) -> int:
@@ -202,12 +235,12 @@ def _field_rules(field: Field, values: Values) -> Iterator[tuple[str, str]]:
         case Sentence():
             if (words := count_words(value)) > field.max_words:
                 yield "too_long", f"{field.name} has {words} words, over {field.max_words}"
-            if is_placeholder(value):
+            if field.is_filler(value):
                 yield "placeholder", f"{field.name} is {value!r}"
         case BeliefList():
             for text in filter(is_placeholder, BeliefChange.model_validate(value).texts):
                 yield "placeholder", f"a belief is {text!r}"
-        case Choice() | Choices():
+        case Choice() | Choices() | Link():
             pass
         case _:
             assert_never(field)

@@ -8,7 +8,7 @@ from typing import Any, assert_never
 
 from schemas.beliefs import BeliefState, snapshot_of
 from schemas.dialogue import Dialogue, Values
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.labels import Label, answered_fields, given_in
 from schemas.ledger import Ledger, same_texts, wording
 from schemas.versions import Versions
@@ -167,7 +167,7 @@ class Track:
         if other is self or ours is None or theirs is None:
             return ours is theirs
         match declared:
-            case Choice() | Scale():
+            case Choice() | Scale() | Link():
                 return bool(ours == theirs)
             case Choices():
                 return set(ours) == set(theirs)

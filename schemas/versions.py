@@ -9,7 +9,17 @@ from dataclasses import dataclass
 from typing import Any, assert_never
 
 from schemas.dialogue import Turn, Values
-from schemas.fields import BeliefList, Choice, Choices, Field, Option, Scale, Sentence, option_key
+from schemas.fields import (
+    BeliefList,
+    Choice,
+    Choices,
+    Field,
+    Link,
+    Option,
+    Scale,
+    Sentence,
+    option_key,
+)
 from schemas.scheme import Scheme
 
 
@@ -42,9 +52,13 @@ class Versions:
             first, *later = _without_returns(self.all[version - 1 :])
             for earlier in first.fields:
                 present, names, parts = _follow(earlier, later)
-                if present in self.newest.fields and (
-                    not isinstance(present, Scale)
-                    or (isinstance(earlier, Scale) and earlier.levels == present.levels)
+                if (
+                    present in self.newest.fields
+                    and earlier.per == present.per
+                    and (
+                        not isinstance(present, Scale)
+                        or (isinstance(earlier, Scale) and earlier.levels == present.levels)
+                    )
                 ):
                     found[present.name] = Descent(earlier, names, parts)
             self._descents[version] = found
@@ -171,6 +185,10 @@ def _read(field: Field, descent: Descent, value: Any, partly: bool) -> Any:
         case Scale():
             scores = {names[item]: score for item, score in value.items() if item in names}
             return {item: scores.get(item) for item in field.items}
+        case Link():
+            if any(link["type"] not in names for link in value if link["type"] or field.types):
+                return None
+            return [link | {"type": names.get(link["type"])} for link in value]
         case Sentence() | BeliefList():
             return value
         case _:

@@ -28,6 +28,7 @@ from schemas.consensus.verdicts import (
 from schemas.consensus.votes import Proposal, count_votes, tied_groups, votes_needed
 from schemas.fields import Field
 from schemas.labels import Label
+from schemas.scheme import ranking_faults
 from schemas.tracks import Place, Track
 
 Groups = Sequence[Sequence[Field]]
@@ -87,6 +88,11 @@ class Sources:
         turns: dict[int, dict[str, FieldOutcome]] = {}
         for (number, name), proposal in self._proposals.items():
             turns.setdefault(number, {})[name] = self._take(number, name, proposal, leader)
+        for own in turns.values():
+            # A ranking that was put together from several sources may be impossible.
+            values = {name: one.value for name, one in own.items()}
+            for name, fault in ranking_faults(self._scheme.fields, values).items():
+                own[name] = FieldOutcome("disputed", fault)
         self._warn_of_what_lapsed()
         return Outcome(self._with_votes(turns), warnings=tuple(self._warnings))
 

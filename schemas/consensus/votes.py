@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from schemas.consensus.evidence import Policy
 from schemas.consensus.outcome import State
-from schemas.fields import Field
+from schemas.fields import Choice, Field
 from schemas.tracks import Track
 
 
@@ -22,13 +22,19 @@ class Proposal:
 
 
 def tied_groups(fields: Sequence[Field]) -> list[tuple[Field, ...]]:
-    """Group the fields that are tied by `after`. Each group is decided as one."""
+    """Group the fields that are tied by `after`, or are one ranking. Each group is decided as one."""
     groups: list[tuple[Field, ...]] = []
     for own in fields:
-        linked = [group for group in groups if any(other.name in own.after for other in group)]
+        linked = [group for group in groups if any(_are_tied(other, own) for other in group)]
         groups = [group for group in groups if group not in linked]
         groups.append((*(other for group in linked for other in group), own))
     return groups
+
+
+def _are_tied(first: Field, second: Field) -> bool:
+    if isinstance(first, Choice) and isinstance(second, Choice) and first.distinct:
+        return first.part_of == second.part_of or first.name in second.after
+    return first.name in second.after
 
 
 def votes_needed(votes: int, policy: Policy) -> int:
