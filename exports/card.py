@@ -29,7 +29,7 @@ from qc.estimates.run_checks import RunCheck, run_checks
 from qc.estimates.workspace_evidence import scheme_estimates
 from qc.reports.card_facts import AgreementFact, agreement_facts, label_counts
 from schemas.consensus.evidence import RULES
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import NO_VALUE, BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.published import ReleaseDetails
 from schemas.scheme import Scheme
 
@@ -204,7 +204,24 @@ def _published_rows(folder: Path, contents: Contents) -> Iterator[Row]:
 
 
 def holds(field: Field) -> str:
-    """Return the sentence with which a dataset card describes the values in a field's column."""
+    """Return the sentences with which a dataset card describes the values in a field's column."""
+    said = [_values_held(field)]
+    if field.optional and isinstance(field, Choice | Sentence):
+        said.append(f"The answer {NO_VALUE} is written as null; `votes` shows if anyone answered.")
+    if isinstance(field, Choice) and field.distinct:
+        said.append(
+            f"Only one item of {field.part_of} can be {' or '.join(map(str, field.distinct))}."
+        )
+    if isinstance(field, Choice) and field.groups:
+        said.append(f"{field.name}_group has its parent: {_listed(field.groups)}.")
+    if field.carries:
+        said.append(f"It is the speaker's value in force, held from the turn {field.name}_since.")
+    if field.per != "turn":
+        said.append(f"It describes a whole {field.per}, and stands in the row of their last turn.")
+    return " ".join(said)
+
+
+def _values_held(field: Field) -> str:
     match field:
         case Choice():
             order = ", in this order" if field.ordered else ""
@@ -217,6 +234,12 @@ def holds(field: Field) -> str:
             return f"A score from {levels} for each of: {_listed(field.items)}."
         case Sentence():
             return "A sentence."
+        case Link():
+            types = f" The types are: {_listed(field.types)}." if field.types else ""
+            return (
+                "A list of links, each with the turn that it points to, a type, a quote, and the "
+                f"quote's start and end in that turn's text, in code points.{types}"
+            )
         case BeliefList():
             positive = (
                 f" Each {field.positive} has the polarity positive." if field.positive else ""

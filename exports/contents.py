@@ -21,6 +21,7 @@ from exports.predictions import predicted_labels, prediction_columns, prediction
 from exports.record import record_line
 from exports.row_history import with_last_messages
 from exports.selection import Published, Selection
+from exports.whole_rows import whole_columns, whole_rows
 from exports.withheld_texts import Withholding, withheld
 from schemas.consensus.evidence import Evidence
 from schemas.consensus.outcome import CHOSEN, IMPORTED, RUN, WRITTEN, Outcome
@@ -86,6 +87,7 @@ def write_scheme(
     columns = {main: row_columns(scheme) | outcome_columns(scheme), own: annotation_columns(scheme)}
     titles = row_titles(workspace, scheme, outgoing.columns)
     columns[main] |= dict.fromkeys(titles.values(), pa.string())
+    columns |= whole_columns(scheme)
     columns[predicted] = prediction_columns(scheme)
     contents = Contents(scheme, columns, history, source_columns=titles)
     versions, excluded = workspace.schemes.versions(scheme.name), unheard_people(workspace)
@@ -124,6 +126,7 @@ def write_scheme(
             edits = [x for x in evidence.edits if published and x.author not in excluded]
             if published:
                 rows[main] = with_last_messages(_main_rows(published, titles), history)
+                rows |= whole_rows(scheme, dialogue, published.rows(), published.answered)
                 drafts = predicted_labels(selection, name, runs)
                 rows[predicted] = (
                     prediction_rows(selection, published, drafts) if runs else iter(())

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from operator import itemgetter
 from pathlib import Path
 from typing import Any, assert_never
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
+from schemas.row_cells import added_columns
 from schemas.scheme import Scheme
 
 Columns = dict[str, Any]
@@ -19,6 +19,17 @@ TEXTS = pa.list_(pa.string())
 HISTORY = pa.list_(pa.struct({"speaker": pa.string(), "text": pa.string()}))
 _BELIEFS = pa.list_(
     pa.struct({"text": pa.string(), "polarity": pa.string(), "since_turn": pa.int32()})
+)
+_LINKS = pa.list_(
+    pa.struct(
+        {
+            "turn": pa.int32(),
+            "type": pa.string(),
+            "quote": pa.string(),
+            "start": pa.int32(),
+            "end": pa.int32(),
+        }
+    )
 )
 _GROUP_ROWS, _GROUP_CHARACTERS = 1_000, 4_000_000
 
@@ -46,17 +57,26 @@ def outcome_columns(scheme: Scheme) -> Columns:
 
 
 def label_columns(scheme: Scheme) -> Columns:
-    return {name: kind for field in scheme.fields for name, kind in _columns(field).items()}
+    return {name: kind for field in scheme.fields for name, kind in field_columns(field).items()}
 
 
 def version_columns(scheme: Scheme) -> Columns:
     return {"scheme_version": pa.int32(), "unknown_labels": TEXTS} if scheme.version > 1 else {}
 
 
-def _columns(field: Field) -> Columns:
+def field_columns(field: Field) -> Columns:
+    """Return the Arrow type of a field's column, and of those that follow from its value."""
+    added = added_columns(field)
+    return _value_columns(field) | {
+        n: pa.int32() if n.endswith("_since") else pa.string() for n in added
+    }
+
+
+def _value_columns(field: Field) -> Columns:
     match field:
         case Choice():
-            return {field.name: _integer_type(field.options) if field.numeric else pa.string()}
+            numbers = [option for option in field.options if isinstance(option, int)]
+            return {field.name: _integer_type(numbers) if numbers else pa.string()}
         case Choices():
             return {field.name: TEXTS}
         case Scale():
@@ -65,6 +85,8 @@ def _columns(field: Field) -> Columns:
             return {field.name: pa.string()}
         case BeliefList():
             return {field.name: _BELIEFS, "resolved": TEXTS}
+        case Link():
+            return {field.name: _LINKS}
         case _:
             assert_never(field)
 
@@ -133,5 +155,5 @@ class SplitWriter:
 def _size(cell: object) -> int:
     """Estimate the number of characters in one cell of a row."""
     if isinstance(cell, list | tuple) and cell and isinstance(cell[0], dict):
-        return 30 * len(cell) + sum(map(len, map(itemgetter("text"), cell)))
+        return 30 * len(cell) + sum(len(entry.get("text", "")) for entry in cell)
     return len(cell) if isinstance(cell, str) else 0

@@ -6,7 +6,7 @@ from typing import assert_never
 from exports.parquet import Row
 from schemas.beliefs import BeliefChange
 from schemas.dialogue import Dialogue, Turn, Values, ValuesByTurn
-from schemas.fields import BeliefList, Choice, Choices, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Link, Scale, Sentence
 from schemas.labels import Label, given_in, unanswered
 from schemas.scheme import Scheme
 from schemas.versions import Versions
@@ -68,7 +68,7 @@ def written_texts(scheme: Scheme, values: Values) -> Iterator[str]:
                 yield value
             case BeliefList():
                 yield from BeliefChange.model_validate(value).texts
-            case Choice() | Choices() | Scale():
+            case Choice() | Choices() | Scale() | Link():  # A quotation is the dialogue's text.
                 pass
             case _:
                 assert_never(field)

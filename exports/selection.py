@@ -65,6 +65,14 @@ class Published:
         """The values of the accepted labels, by turn number."""
         return {turn: label.values for turn, label in self.accepted.items()}
 
+    @property
+    def answered(self) -> set[tuple[int, str]]:
+        """The turn and field of each value that is published."""
+        labels = {**self.pretags, **self.accepted}.items()
+        return {
+            (n, name) for n, x in labels for name, value in x.values.items() if value is not None
+        }
+
     @cached_property
     def sources(self) -> dict[int, str]:
         return {turn: self.outgoing.source(label.author) for turn, label in self.accepted.items()}

@@ -5,7 +5,7 @@ from typing import Any, assert_never
 
 from schemas.beliefs import BeliefChange
 from schemas.dialogue import Dialogue, Utterance, Values
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import NO_VALUE, BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.hashing import digest
 from schemas.labels import Label
 from schemas.ledger import wording
@@ -47,12 +47,14 @@ class Withholding:
     def _value(self, field: Field, value: Any) -> Any:
         match field:
             case Sentence():
-                return self._text(value)
+                return value if field.optional and value == NO_VALUE else self._text(value)
             case BeliefList():
                 change = BeliefChange.model_validate(value).value()
                 for belief in (*change["raised"], *(change["snapshot"] or ())):
                     belief["text"] = self._text(belief["text"])
                 return change | {"positive": list(map(self._text, change["positive"]))}
+            case Link():
+                return [link | {"quote": None} for link in value]
             case Choice() | Choices() | Scale():
                 return value
             case _:

@@ -101,11 +101,11 @@ def _choice(keys: Keys, **shared: Any) -> Field:
 
 
 def _with_no_value(field: Choice) -> Choice:
-    """Return an optional choice with NO_VALUE as its last option, which has no place in an order."""
+    """Give an optional choice the last option NO_VALUE, which has no place in any order."""
     if not field.optional:
         return field
     others = (option for option in field.options if option_key(option) != NO_VALUE)
-    definitions = {NO_VALUE: "No option applies."} if field.definitions else {}
+    definitions: dict[Option, str] = {NO_VALUE: "No option applies."} if field.definitions else {}
     return replace(
         field,
         options=(*others, NO_VALUE),

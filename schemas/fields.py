@@ -7,7 +7,7 @@ value, or raises ValueError with the reason.
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Literal
 
@@ -23,6 +23,7 @@ NO_VALUE = "none"
 """The stored answer that an optional choice or sentence has no value. None is no answer at all."""
 SAME = "same"
 """What a table's cell or a model's reply says where a value that carries has not changed."""
+_PER_TURN = ("per", "turn")
 _PLACEHOLDERS = {"unknown belief state", "unknown", "n/a", "none", "null", "tbd"}
 
 
@@ -58,11 +59,11 @@ class _Field:
     """
     after: tuple[str, ...] = ()
     """The names of the fields that must be drafted before this one, at the same turn."""
-    per: Per = "turn"
+    per: Per = field(default="turn", repr=False)
     """What gets one value. A speaker's is held by their last turn, and a dialogue's by its last."""
-    carries: bool = False
+    carries: bool = field(default=False, repr=False)
     """Whether a speaker's value holds until they change it. Each turn stores the value in force."""
-    optional: bool = False
+    optional: bool = field(default=False, repr=False)
     """Whether having no value is a valid answer."""
     was: str | None = None
     """The name that the field had in an earlier version of the scheme, if it was renamed."""
@@ -78,6 +79,17 @@ class _Field:
 
     Read definitions through `Guidelines.definitions`, which also looks in the tutorial.
     """
+
+    @property
+    def identity(self) -> str:
+        """A text that differs whenever the declaration does. It is hashed into a run's name.
+
+        The keys that `repr` leaves out count only where they are set, so that the runs of a scheme
+        without them keep their names.
+        """
+        hidden = {one.name: getattr(self, one.name) for one in fields(self) if not one.repr}
+        used = {key: value for key, value in hidden.items() if value and (key, value) != _PER_TURN}
+        return f"{self!r}{used or ''}"
 
     @property
     def names(self) -> tuple[Option, ...]:
@@ -118,11 +130,11 @@ class Choice(_Field):
     ordered: bool = False
     titles: Mapping[Option, str] = field(default_factory=dict)
     """The word shown beside each numeric option, such as "unwilling" for -1."""
-    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
     """The options under each parent, in a tag set with two levels."""
-    part_of: str = ""
+    part_of: str = field(default="", repr=False)
     """The declared field of which this is one item. Each item is a Choice named `FIELD.ITEM`."""
-    distinct: tuple[Option, ...] = ()
+    distinct: tuple[Option, ...] = field(default=(), repr=False)
     """The options that at most one item of `part_of` may have, which makes it a ranking."""
 
     @property
@@ -316,7 +328,7 @@ class Link(_Field):
         return {
             "turn": int(option_key(turn)),
             "type": self.spell(kind) if self.types else None,
-            "quote": (quote.strip() or None) if quote else None,
+            "quote": str(quote or "").strip() or None,
         }
 
 

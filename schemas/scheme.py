@@ -2,7 +2,6 @@
 
 import dataclasses
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, assert_never
@@ -22,6 +21,7 @@ from schemas.fields import (
     is_placeholder,
 )
 from schemas.links import fault_of
+from schemas.rankings import ranking_faults
 from schemas.row_cells import cells_of
 
 
@@ -196,18 +196,6 @@ class Scheme:
                 details.setdefault(rule, []).append(detail)
             for rule, found in details.items():
                 yield Finding(dialogue.id, number, rule, "; ".join(found))
-
-
-def ranking_faults(fields: Iterable[Field], values: Values) -> dict[str, str]:
-    """Return the reason for each item of a ranking in which one option stands twice."""
-    ranked = [f for f in fields if isinstance(f, Choice) and f.distinct]
-    used = Counter((f.part_of, values[f.name]) for f in ranked if values.get(f.name) in f.distinct)
-    twice = {part_of: option for (part_of, option), count in used.items() if count > 1}
-    return {
-        f.name: f"{twice[f.part_of]} stands in more than one place of {f.part_of}"
-        for f in ranked
-        if f.part_of in twice and values.get(f.name) is not None
-    }
 
 
 def _line(utterance: Utterance) -> dict[str, str]:

@@ -12,7 +12,17 @@ from annotate.corpora.corpus import Corpus
 from annotate.corpora.files import as_text
 from schemas.beliefs import BeliefChange, BeliefState, Stated, advance, change_from
 from schemas.dialogue import Values
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence, is_placeholder
+from schemas.fields import (
+    SAME,
+    BeliefList,
+    Choice,
+    Choices,
+    Field,
+    Link,
+    Scale,
+    Sentence,
+    is_placeholder,
+)
 from schemas.hashing import normalise
 from schemas.scheme import Scheme
 
@@ -86,7 +96,7 @@ def _value(corpus: Corpus, record: str, field: Field, cells: list[Any], fate: st
         except ValueError as error:
             corpus.warn(record, f"{field.name} {fate}: {error}")
             return None
-    if isinstance(field, Choices):
+    if isinstance(field, Choices) and SAME not in values:
         return list(dict.fromkeys(name for value in values for name in value))
     if any(value != values[-1] for value in values):
         corpus.warn(record, f"{field.name} {fate}: its messages were merged, and differ in it")
@@ -96,6 +106,8 @@ def _value(corpus: Corpus, record: str, field: Field, cells: list[Any], fate: st
 
 def _parse(field: Field, cell: Any) -> Any:
     """Return a cell as a value of the field, or raise ValueError with the reason."""
+    if field.carries and is_same(field, cell):
+        return SAME
     match field:
         case Choice():
             text = as_text(cell)
@@ -109,13 +121,22 @@ def _parse(field: Field, cell: Any) -> Any:
             return field.parse(_scores(field, structured(cell)))
         case Sentence():
             text = field.parse(as_text(cell))
-            if is_placeholder(text):
+            if field.is_filler(text):
                 raise ValueError(f"{text!r} is a placeholder")
             return text
+        case Link():
+            links = structured(cell)
+            return field.parse(links if isinstance(links, list) else as_text(cell))
         case BeliefList():
             return _beliefs(field, structured(cell))
         case _:
             assert_never(field)
+
+
+def is_same(field: Field, cell: Any) -> bool:
+    """Tell whether a cell, or each of a scale's cells, says that a carried value is unchanged."""
+    parts = cell.values() if isinstance(field, Scale) and isinstance(cell, dict) else [cell]
+    return all(isinstance(part, str) and normalise(part) == SAME for part in parts)
 
 
 def _options(field: Choices, cell: Any) -> Any:

@@ -13,7 +13,7 @@ from annotate.workspace.database import Workspace
 from annotate.workspace.label_history import all_labels
 from schemas.beliefs import Stated
 from schemas.dialogue import Dialogue, Values
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 
 
 def label_masker(
@@ -57,7 +57,7 @@ def _is_free_text(field: Field) -> bool:
     match field:
         case Sentence() | BeliefList():
             return True
-        case Choice() | Choices() | Scale():
+        case Choice() | Choices() | Scale() | Link():  # A quotation must be in the dialogue.
             return False
         case _:
             assert_never(field)

@@ -25,9 +25,12 @@ from annotate.workspace.dialogues import dialogue_ids, get_dialogue
 from annotate.workspace.imported_files import corpora_in_layout, corpus_credits
 from annotate.workspace.labels import Author, authors
 from annotate.workspace.privacy import PublishedColumns, published_columns, unnamed_corpora
-from schemas.dialogue import Dialogue
+from schemas.dialogue import Dialogue, Values
+from schemas.fields import Link
 from schemas.hashing import digest
 from schemas.labels import Label
+from schemas.links import without_lost_quotes
+from schemas.scheme import Scheme
 
 _DEFAULT_ROUNDS = ("correction", "rating", "adjudication")
 _NUMBERED_AUTHOR = re.compile(r"(?:import:|file-)(?:annotator-\d+|consensus|lead:set)")
@@ -78,8 +81,15 @@ class Outgoing:
 
     def label(self, label: Label, stored: Dialogue) -> Label:
         """Return a label in which the speakers' names, where it quotes them, are replaced by
-        numbers.
+        numbers, and whose links quote nothing that the dialogue no longer has.
         """
+        versions = self._workspace.schemes.versions(stored.scheme)
+        if any(isinstance(field, Link) for scheme in versions.all for field in scheme.fields):
+            label = replace(
+                label,
+                values=_anchored(versions.newest, label.values, stored),
+                stored=_anchored(versions.all[label.version - 1], label.stored, stored),
+            )
         if SPEAKER not in stored.meta:
             return label
         values, as_given = self.values(label.values, stored), self.values(label.stored, stored)
@@ -170,3 +180,8 @@ def _may_be_named_after_a_file(author: Author) -> bool:
         return False
     made_up = ("file-", "import:imported-", f"import:{details.get('corpus') or 'imported-'}")
     return author.origin != "model" or author.name.startswith(made_up)
+
+
+def _anchored(scheme: Scheme, values: Values, dialogue: Dialogue) -> Values:
+    links = (f.name for f in scheme.fields if isinstance(f, Link) and values.get(f.name))
+    return values | {name: without_lost_quotes(values[name], dialogue) for name in links}

@@ -9,7 +9,7 @@ from annotate.workspace.outcomes import accepted_values
 from annotate.workspace.pools import dialogue_statuses
 from annotate.workspace.twin_choice import without_twins
 from schemas.dialogue import Example, Values
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence, is_placeholder
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 
 
 def known_dialogues(request: PushRequest, purpose: str) -> Iterator[tuple[Example, bool]]:
@@ -36,13 +36,13 @@ def _is_given(field: Field, value: Any) -> bool:
     match field:
         case BeliefList():
             return True
-        case Choice():
+        case Choice() | Link():
             return value is not None
         case Choices():
             return value is not None and bool(value or field.allow_none)
         case Scale():
             return value is not None and None not in field.parse(value).values()
         case Sentence():
-            return value is not None and not is_placeholder(value)
+            return value is not None and not field.is_filler(value)
         case _:
             assert_never(field)

@@ -8,7 +8,7 @@ from annotate.workspace.tasks import Content
 from schemas.beliefs import BeliefState
 from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Dialogue, Turn, Values, ValuesByTurn
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.labels import Label
 from schemas.ledger import Ledger
 from schemas.origins import Mode
@@ -48,7 +48,7 @@ def _lines(field: Field, values: Values, state: BeliefState) -> list[str]:
             return [field.describe(field.parse(value))]
         case Choices():
             return [field.describe(sorted(value))]
-        case Choice() | Sentence():
+        case Choice() | Sentence() | Link():
             return [field.describe(value)]
         case _:
             assert_never(field)

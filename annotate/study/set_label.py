@@ -15,14 +15,16 @@ from annotate.workspace.outcomes import decide_now, discarded_dialogues
 from annotate.workspace.twin_choice import chosen_dialogues
 from annotate.workspace.twins import find_twins
 from schemas.beliefs import BeliefChange, Stated, raise_concern
+from schemas.carrying import reached_by
 from schemas.consensus.edits import entered_parts
 from schemas.consensus.outcome import SET, Outcome
 from schemas.dialogue import Dialogue, Values, ValuesByTurn
 from schemas.errors import InputError
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.hashing import normalise
 from schemas.ledger import Entry, Ledger, wording
 from schemas.origins import Edited
+from schemas.rankings import tied_items
 from schemas.results import short_repr
 from schemas.scheme import Scheme
 
@@ -61,8 +63,8 @@ def set_label(
     Args:
         dialogue: The dialogue's id, or the part of it after the corpus.
         turn: The turn's number, from 1.
-        values: New values by field name, or by `FIELD.ITEM` for one item of a scale. Several
-            choices are a list, or a text with `;` between them. Carried beliefs take
+        values: New values by field name, or by `FIELD.ITEM` for one item. Several choices or
+            links are a list, or a text with `;` between them. Carried beliefs take
             `FIELD.raise`, `.resolve`, `.reopen` and `.drop` with a concern's text, `.reword` with
             "old => new", and `.positive`.
         why: The reason, which is kept with the edit.
@@ -128,12 +130,37 @@ def _edits(
         except ValueError as error:
             errors.append(InputError(f"{dialogue.id}, turn {turn}, {key}: {error}."))
             continue
+        _check_possible(scheme, dialogue, turn, accepted.get(turn, {}) | after[turn])
+        _carry_on(scheme, dialogue, accepted, after, turn)
         parts = {normalise(key.partition(".")[2]) for key in values if _field_name(key) == name}
         words = {"", "positive", normalise(scheme.carried.positive or "") if scheme.carried else ""}
         return entered_parts(
             scheme, dialogue, before, after, [(turn, name)] if parts & words else []
         )
     raise errors[0]
+
+
+def _check_possible(scheme: Scheme, dialogue: Dialogue, turn: int, values: Values) -> None:
+    for name, fault in scheme.faults(dialogue, turn, values).items():
+        raise InputError(f"{dialogue.id}, turn {turn}, {name}: {fault}. Nothing was changed.")
+
+
+def _carry_on(
+    scheme: Scheme, dialogue: Dialogue, accepted: ValuesByTurn, edited: dict[int, Values], turn: int
+) -> None:
+    """Add to `edited` the later turns that only repeated a carried value which is now corrected.
+
+    A ranking's correction goes on until any of its items changes.
+    """
+    carrying = [f for f in scheme.fields if f.carries and f.name in edited[turn]]
+    for declared in carrying:
+        previous = scheme.previous_turns(dialogue, declared)
+        reached = [
+            set(reached_by(f, previous, accepted, turn))
+            for f in tied_items(scheme.fields, declared)
+        ]
+        for later in set.intersection(*reached):
+            edited.setdefault(later, {})[declared.name] = edited[turn][declared.name]
 
 
 def _field_name(key: str) -> str:
@@ -186,8 +213,13 @@ def _apply(
 ) -> None:
     name, _, part = key.partition(".")
     fields = {one.name: one for one in scheme.fields_at(dialogue.turn(turn))}
-    if (declared := fields.get(normalise(name))) is None:
-        raise ValueError(f"this turn has the fields {', '.join(fields)}")
+    by_key = {normalise(one): declared for one, declared in fields.items()}
+    if normalise(key) in by_key:  # An item of a choice has a full stop in its name.
+        name, part = key, ""
+    if (declared := by_key.get(normalise(name))) is None:
+        last = {f.per for f in scheme.fields if f.per != "turn" and f.name.startswith(name)}
+        hint = f". Set a {last.pop()}'s field at their last turn" if last else ""
+        raise ValueError(f"this turn has the fields {', '.join(fields)}{hint}")
     if isinstance(declared, BeliefList) and part:
         words = {declared.raised: "raise", declared.resolved: "resolve"}
         words[declared.positive or "positive"] = "positive"
@@ -201,7 +233,7 @@ def _value(declared: Field, item: str, raw: Any, old: Any) -> Any:
     if item and not isinstance(declared, Scale):
         raise ValueError(f"{declared.name} has no parts. Write {declared.name}=VALUE")
     match declared:
-        case Choice() | Sentence():
+        case Choice() | Sentence() | Link():
             return declared.parse(raw)
         case Choices():
             return declared.parse(_names(declared, raw) if isinstance(raw, str) else raw)

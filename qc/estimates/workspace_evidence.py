@@ -23,7 +23,7 @@ from qc.estimates.results import Basis, Estimates
 from qc.estimates.sample import LabelsBySource, WorkspaceSample, candidate_labels, find_sample
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError, Notice
-from schemas.fields import BeliefList, Choice, Choices, Option, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Link, Option, Scale, Sentence
 from schemas.hashing import normalise
 from schemas.labels import Label
 from schemas.origins import Mode
@@ -195,7 +195,7 @@ def _countable(scheme: Scheme) -> Iterator[Countable]:
         match field:
             case Choice() | Choices() | Scale():
                 yield field
-            case Sentence() | BeliefList():
+            case Sentence() | BeliefList() | Link():
                 continue
             case _:
                 assert_never(field)

@@ -16,7 +16,7 @@ from annotate.workspace.tasks import Task, exposure_of, tasks_of
 from qc.stats.closeness import f1
 from schemas.beliefs import BeliefChange
 from schemas.dialogue import Dialogue, Values
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.hashing import normalise
 from schemas.scheme import Scheme
 
@@ -50,6 +50,8 @@ def mark(field: Field, given: Any, key: Any, *, listed: int = 0, reply: str = ""
             return float(given == key)
         case Choices():
             return f1({*given}, {*key})
+        case Link():
+            return f1(field.targets(given), field.targets(key))
         case Scale():
             # Where 0 is "not there", most items are 0. Counting those would pass a blank sheet.
             zero = {0} if field.levels[0] == 0 else set()

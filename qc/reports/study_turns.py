@@ -24,7 +24,7 @@ from qc.reports.sections.rating_rounds import RatedCriterion, RatingFigures
 from qc.reports.study import Study, TurnAnswer, by_turn, comparable_groups
 from qc.stats.closeness import TurnValues, answer_key
 from schemas.dialogue import Dialogue
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 
 DRAFT = "draft"
 """The `work` value that marks a listed answer as a pre-tag, which is shown but not compared."""
@@ -217,6 +217,8 @@ def _labels(field: Field, view: TurnValues) -> tuple[str, ...]:
         case Scale():
             scored = {item: score for item, score in value.items() if score}
             return (*scored, *(f"{item} = {score}" for item, score in scored.items()))
+        case Link():
+            return tuple({link["type"]: None for link in value if link["type"]})
         case Sentence():
             return ()
         case BeliefList():

@@ -12,7 +12,8 @@ from typing import Any, assert_never
 
 from schemas.beliefs import BeliefChange, BeliefState, advance, raise_concern
 from schemas.dialogue import Values, ValuesByTurn
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
+from schemas.rankings import without_clashes
 from schemas.scheme import Scheme
 
 MODEL_ERRORS = 0.3
@@ -79,13 +80,14 @@ def swayed(
 
 
 def settled(scheme: Scheme, track: ValuesByTurn) -> dict[int, Values]:
-    """Return a dialogue's values with each turn resolving only the concerns that are open there."""
+    """Return a dialogue's values with possible rankings, and only open concerns resolved."""
     name, state, result = scheme.carried and scheme.carried.name, BeliefState(), dict(track)
     for turn, values in sorted(track.items()):
+        result[turn] = without_clashes(scheme.fields, values, {})
         if name and name in values:
             asked = values[name]["resolved"]
             closed = [c.id for c in state.concerns if c.id in asked or _EVERYTHING in asked]
-            result[turn] = values | {name: values[name] | {"resolved": closed}}
+            result[turn] = result[turn] | {name: values[name] | {"resolved": closed}}
             state = advance(state, turn, result[turn][name])
     return result
 
@@ -105,6 +107,9 @@ def _whole(field: Field, value: Any, turn: int, chance: random.Random) -> Any:
             return value or f"A made-up {field.name} of turn {turn}."
         case BeliefList():
             return value or BeliefChange().value()
+        case Link():
+            usable = value or (value == [] and field.optional)
+            return value if usable else _one_link(field, max(turn - 1, 1), chance)
         case _:
             assert_never(field)
 
@@ -138,5 +143,11 @@ def _another(field: Field, value: Any, turn: int, chance: random.Random) -> Any:
             if value["raised"] or chance.random() < 0.5:
                 return value | {"raised": [], "resolved": [_EVERYTHING]}
             return value | {"raised": [raise_concern(turn, chance.choice(_CONCERNS)).model_dump()]}
+        case Link():
+            return _one_link(field, chance.randint(max(turn - 3, 1), turn), chance)
         case _:
             assert_never(field)
+
+
+def _one_link(field: Link, target: int, chance: random.Random) -> Any:
+    return field.parse([{"turn": target, "type": chance.choice(field.types or (None,))}])

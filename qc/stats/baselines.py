@@ -7,7 +7,7 @@ from typing import Any, assert_never
 
 from qc.stats.closeness import TurnValues, closeness
 from schemas.beliefs import Belief, BeliefState
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 
 _SAMPLE = 200
 _SENTENCES_TRIED = 25
@@ -34,7 +34,7 @@ def best_constant(field: Field, known: Sequence[TurnValues]) -> TurnValues:
         case Scale():
             counts = {item: Counter(value.get(item) for value in values) for item in field.items}
             tried = [{i: max(field.levels, key=counts[i].__getitem__) for i in field.items}]
-        case Sentence():
+        case Sentence() | Link():
             tried = _spread(values, _SENTENCES_TRIED)
         case _:
             assert_never(field)

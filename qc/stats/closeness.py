@@ -9,7 +9,7 @@ from typing import assert_never
 
 from schemas.beliefs import BeliefState
 from schemas.dialogue import Dialogue, Values, ValuesByTurn
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.hashing import normalise
 from schemas.ledger import Entry, Ledger, same_texts, wording
 from schemas.scheme import Scheme
@@ -87,6 +87,8 @@ def describe_closeness(field: Field) -> str:
             return "same level" if field.ordered else "same option"
         case Choices():
             return "F1 of the two sets"
+        case Link():
+            return "F1 of the links, each with its target and type"
         case Scale():
             return "same score" + (", where either is not zero" if field.levels[0] == 0 else "")
         case Sentence():
@@ -111,6 +113,8 @@ def closeness(field: Field, first: TurnValues, second: TurnValues) -> float | No
             return float(a == b)
         case Choices():
             return f1(set(a), set(b))
+        case Link():
+            return f1(field.targets(a), field.targets(b))
         case Scale():
             equal = [x == y for _, x, y in scored_pairs(field, a, b)]
             return sum(equal) / len(equal) if equal else 1.0
@@ -155,6 +159,8 @@ def answer_key(field: Field, view: TurnValues) -> Hashable:
             return (value,)
         case Choices():
             return frozenset(value)
+        case Link():
+            return frozenset(map(field.key, value))
         case Scale():
             return tuple(map(value.get, field.items))
         case Sentence():
@@ -200,6 +206,10 @@ def mix_ups(field: Field, first: TurnValues, second: TurnValues) -> list[tuple[s
             return list(
                 product([i for i, _, y in pairs if not y], [i for i, x, _ in pairs if not x])
             )
+        case Link():
+            pairs_of_links = (pair for pair in product(a, b) if pair[0]["turn"] == pair[1]["turn"])
+            types = [(x["type"], y["type"]) for x, y in pairs_of_links if x not in b and y not in a]
+            return [(ours, theirs) for ours, theirs in types if ours != theirs]
         case Sentence() | BeliefList():
             return []
         case _:

@@ -28,7 +28,7 @@ from schemas.consensus.verdicts import (
 from schemas.consensus.votes import Proposal, count_votes, tied_groups, votes_needed
 from schemas.fields import Field
 from schemas.labels import Label
-from schemas.scheme import ranking_faults
+from schemas.rankings import ranking_faults
 from schemas.tracks import Place, Track
 
 Groups = Sequence[Sequence[Field]]

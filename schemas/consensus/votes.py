@@ -22,7 +22,7 @@ class Proposal:
 
 
 def tied_groups(fields: Sequence[Field]) -> list[tuple[Field, ...]]:
-    """Group the fields that are tied by `after`, or are one ranking. Each group is decided as one."""
+    """Group the fields that are tied by `after` or are one ranking. Each is decided as one."""
     groups: list[tuple[Field, ...]] = []
     for own in fields:
         linked = [group for group in groups if any(_are_tied(other, own) for other in group)]

@@ -9,7 +9,7 @@ from annotate.pretag.builtin.english import is_english, plain
 from annotate.pretag.builtin.rulebook import Clues, Fittable, Passage, Reading
 from schemas.dialogue import Dialogue, Turn
 from schemas.errors import InputError
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.scheme import Scheme
 
 RULEBOOKS = {
@@ -87,7 +87,7 @@ def _translated(field: Field, source: Field, value: Any) -> Any:
         case Scale():
             same = isinstance(source, Scale) and source.levels == field.levels
             return field.parse(value) if same else None
-        case Sentence():
+        case Sentence() | Link():
             return value
         case BeliefList():
             return value if field.positive else value | {"positive": []}

@@ -17,7 +17,7 @@ from annotate.workspace.tasks import Content
 from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Dialogue, Example, Values, ValuesByTurn
 from schemas.errors import InputError
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.origins import Mode
 
 _PLANTED_SHARE = 1 / 3
@@ -149,6 +149,8 @@ def _fits_a_ledger(request: PushRequest, dialogue: Dialogue, track: ValuesByTurn
 def _wrong(field: Field, right: Any, others: Sequence[Values], chance: random.Random) -> Any:
     """Return a clearly wrong value to plant in a field, or None if there is no such value."""
     match field:
+        case Choice() if field.distinct:
+            return None  # Any other option would clash with another item's.
         case Choice():
             at = field.options.index(right)
             away = {o: abs(n - at) if field.ordered else 1 for n, o in enumerate(field.options)}
@@ -167,7 +169,7 @@ def _wrong(field: Field, right: Any, others: Sequence[Values], chance: random.Ra
             usable = (values for values in others if is_whole([field], values))
             sentences = [values[field.name] for values in usable if values[field.name] != right]
             return chance.choice(sentences) if sentences else None
-        case BeliefList():
+        case BeliefList() | Link():
             return None
         case _:
             assert_never(field)

@@ -9,7 +9,7 @@ from annotate.workspace.answers import checked_turns
 from annotate.workspace.database import Workspace
 from annotate.workspace.report_queries import checks_in
 from qc.stats.closeness import TurnValues, closed_fields, closeness, edited
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.scheme import Scheme
 
 
@@ -52,7 +52,7 @@ def _caught(field: Field, given: Any, planted: Any, right: Any) -> bool:
             return all(given[i] != planted[i] for i in field.items if planted[i] != right[i])
         case Choices():
             return not {*planted} <= {*given} if planted else bool(given)
-        case Choice() | Sentence() | BeliefList():
+        case Choice() | Sentence() | BeliefList() | Link():
             return edited(field, TurnValues({field.name: given}), TurnValues({field.name: planted}))
         case _:
             assert_never(field)

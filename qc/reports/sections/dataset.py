@@ -21,7 +21,7 @@ from qc.reports.study import unknown_options
 from qc.stats.closeness import TurnValues, turn_values_of
 from schemas.consensus.outcome import RUN
 from schemas.dialogue import Dialogue
-from schemas.fields import BeliefList, Choice, Choices, Field, Option, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Option, Scale, Sentence
 from schemas.labels import Label
 from schemas.scheme import Scheme
 
@@ -184,6 +184,8 @@ def _given(field: Field, value: Any, later: Collection[Option]) -> dict[str, flo
             return {str(option): float(option in value) for option in names}
         case Scale():
             return {str(item): value[item] for item in names if value.get(item) is not None}
+        case Link():
+            return {str(name): float(any(x["type"] == name for x in value)) for name in names}
         case Sentence() | BeliefList():
             return {}
         case _:
@@ -231,6 +233,8 @@ def _amount(field: Field, value: Any) -> Iterator[tuple[str, float]]:
                 yield f"Non-zero {field.name} scores per turn", sum(map(bool, value.values()))
         case Sentence():
             yield f"Words per {field.name}", len(value.split())
+        case Link():
+            yield f"{field.name.capitalize()} links per turn", len(value)
         case BeliefList():
             yield f"{field.name.capitalize()} in force per turn", len(value)
         case _:
