@@ -148,7 +148,7 @@ class Guidelines:
                 sources[name] = self.text(name)
                 waiting += self.includes(name)
         defined = [asdict(definition) for definition in self.definitions(scheme).values()]
-        return digest([sources, defined, [field.identity for field in scheme.fields]])
+        return digest([sources, defined, [repr(f) + f.later_keys for f in scheme.fields]])
 
     def includes(self, template: str) -> list[str]:
         """Return the names of the templates that this one includes. Bad syntax raises

@@ -81,15 +81,14 @@ class _Field:
     """
 
     @property
-    def identity(self) -> str:
-        """A text that differs whenever the declaration does. It is hashed into a run's name.
+    def later_keys(self) -> str:
+        """The keys that are set and that `repr` leaves out, or "" if there are none.
 
-        The keys that `repr` leaves out count only where they are set, so that the runs of a scheme
-        without them keep their names.
+        A run's name is a hash of both, so the runs of a scheme without such keys keep their names.
         """
         hidden = {one.name: getattr(self, one.name) for one in fields(self) if not one.repr}
         used = {key: value for key, value in hidden.items() if value and (key, value) != _PER_TURN}
-        return f"{self!r}{used or ''}"
+        return repr(used) if used else ""
 
     @property
     def names(self) -> tuple[Option, ...]:

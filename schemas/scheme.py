@@ -88,6 +88,11 @@ class Scheme:
         return next(field for field in self.fields if field.name == name)
 
     @property
+    def fields_text(self) -> str:
+        """A text that differs whenever the fields do, for the hash in a run's name."""
+        return repr(self.fields) + "".join(field.later_keys for field in self.fields)
+
+    @property
     def carried(self) -> BeliefList | None:
         """The scheme's field of beliefs, which carry over between turns, or None if it has none."""
         return next((field for field in self.fields if isinstance(field, BeliefList)), None)

@@ -241,7 +241,7 @@ def _new_run(
         for one in learnt
         for dialogue in one.dialogues
     ]
-    fields = [repr(one.scheme.fields) for one in learnt]
+    fields = [one.scheme.fields_text for one in learnt]
     method = calibration.VERSION, builtin.VERSION
     identity = digest([source.name, method, fields, examples_hash(examples), drafts], 8)
     kept: Mapping[str, Mapping[str, Source]] = {

@@ -70,7 +70,7 @@ class Recipe:
         """For each scheme, a hash of the model, the prompts or rules, and the examples."""
         found = {}
         for name, scheme in self.guidelines.schemes.items():
-            method = [scheme.rulebook, repr(scheme.fields)]
+            method = [scheme.rulebook, scheme.fields_text]
             if self.options.name != BUILTIN:
                 derived = [f.name for f in scheme.fields if derivation(self.guidelines, scheme, f)]
                 method = [self.guidelines.prompt_hash(scheme), *derived]
