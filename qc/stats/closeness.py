@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import assert_never
 
 from schemas.beliefs import BeliefState
+from schemas.carrying import is_unchanged
 from schemas.dialogue import Dialogue, Values, ValuesByTurn
 from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.hashing import normalise
@@ -32,6 +33,13 @@ class TurnValues:
     """The concerns in the author's ledger that this turn raises."""
     resolved: tuple[Entry, ...] = ()
     """The concerns in the author's ledger that this turn resolves."""
+    earlier: Values | None = None
+    """For each field that carries, the value that this author gave its speaker's turn before."""
+
+    def repeats(self, field: Field) -> bool | None:
+        """Tell whether a value that carries is the one held before, or None if there was none."""
+        before = (self.earlier or {}).get(field.name)
+        return None if before is None else is_unchanged(field, self.values.get(field.name), before)
 
     def has(self, field: Field) -> bool:
         """Tell whether there is a value for the field that can be compared with another author's.
@@ -62,15 +70,23 @@ def turn_values_of(
     """Return, by turn number, one author's values in a dialogue with the beliefs around
     each turn.
     """
+    earlier: dict[int, Values] = {}
+    for field in (field for field in scheme.fields if field.carries):
+        for turn, before in scheme.previous_turns(dialogue, field).items():
+            earlier.setdefault(turn, {})[field.name] = track.get(before, {}).get(field.name)
     if not scheme.carried:
-        return {turn: TurnValues(values) for turn, values in track.items()}
+        return {
+            turn: TurnValues(values, earlier=earlier.get(turn)) for turn, values in track.items()
+        }
     states = scheme.states(dialogue, track)
     raised, resolved = defaultdict(list), defaultdict(list)
     for entry in Ledger.of_states(states).entries:
         raised[entry.raised].append(entry)
         resolved[entry.resolved].append(entry)
     return {
-        n: TurnValues(values, states[n - 1], states[n], (*raised[n],), (*resolved[n],))
+        n: TurnValues(
+            values, states[n - 1], states[n], (*raised[n],), (*resolved[n],), earlier.get(n)
+        )
         for n, values in track.items()
     }
 

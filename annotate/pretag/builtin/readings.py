@@ -67,6 +67,8 @@ def read(scheme: Scheme, dialogue: Dialogue) -> Iterator[Reading]:
                     values[field.name] = _translated(field, source, reading.values[source.name])
                 if source.name in reading.evidence:
                     clues[field.name] = reading.evidence[source.name]
+            elif isinstance(field, Fittable) and field.per != "turn":
+                clues[field.name] = _whole_clues(dialogue, turn, said, field)
             elif isinstance(field, Fittable):
                 last = first if field.about == "opening" else index - 1
                 clues[field.name] = _word_clues(dialogue, turn, said, last)
@@ -126,3 +128,22 @@ def _word_clues(dialogue: Dialogue, turn: Turn, said: list[str], index: int) -> 
         Passage(before if goes_on else earlier, 0.35, 1),
     )
     return Clues(passages, dict.fromkeys(signs, 0.25))
+
+
+def _whole_clues(dialogue: Dialogue, turn: Turn, said: list[str], field: Field) -> Clues:
+    """Return the features of a whole dialogue, with the words of the field's speaker set apart."""
+    own: list[str] = []
+    others: list[str] = []
+    for words, one in zip(said, dialogue.utterances, strict=True):
+        is_own = (
+            one.speaker == field.speaker
+            if dialogue.unit == "exchange"
+            else (one.speaker, one.name) == turn.person
+        )
+        (own if is_own or field.per == "dialogue" else others).append(words)
+    passages = (
+        Passage(" ".join(own), 1, 2),
+        Passage(" ".join(others), 0.5, 1),
+        Passage(said[-1], 0.3, 2),
+    )
+    return Clues(passages, {f"length {int(2 * log1p(len(said)))}": 0.25})

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from annotate.output.phrases import counted
 from annotate.pretag.builtin import resolution
+from annotate.pretag.builtin.links import LinkLearner
 from annotate.pretag.builtin.readings import RULEBOOKS, read, ruled_fields
 from annotate.pretag.builtin.rulebook import LEAST_TURNS, Fittable, Lesson, Reading
 from annotate.pretag.taggers.drafts import Draft, unknown_options
 from guidelines.builtin import get_scheme
 from schemas.dialogue import Dialogue, Example
-from schemas.fields import Field
+from schemas.fields import Field, Link
 from schemas.identity import fold_of
+from schemas.rankings import ranked_items, without_clashes
 from schemas.scheme import Scheme
 
 if TYPE_CHECKING:
@@ -45,6 +47,7 @@ class BuiltinTagger:
         self._schemes = {scheme.name: scheme for scheme in schemes}
         self._lessons: dict[str, dict[str, list[Lesson]]] = {}
         self._learners: dict[tuple[str, str], Learner] = {}
+        self._link_learners: dict[tuple[str, str], LinkLearner] = {}
         self._not_english: dict[str, set[str]] = {}
 
     def tag(self, dialogues: Sequence[Dialogue], *, confidence: bool = True) -> list[list[Draft]]:
@@ -79,6 +82,9 @@ class BuiltinTagger:
                 draft.values[name] = value
                 if chance is not None:
                     draft.confidence[name] = chance
+        for dialogue, drafts in zip(dialogues, tagged, strict=True):
+            self._draft_links(dialogue, drafts)
+            self._mend_rankings(dialogue, drafts)
         return tagged
 
     def notes(self, scheme: Scheme) -> list[str]:
@@ -146,10 +152,37 @@ class BuiltinTagger:
                 scheme, batch, partial(learner.draft, left_out=left_out, confidence=False)
             )
 
+    def _draft_links(self, dialogue: Dialogue, drafts: Sequence[Draft]) -> None:
+        for field in (f for f in self._scheme(dialogue.scheme).fields if isinstance(f, Link)):
+            own = [draft for draft in drafts if field.name in draft.values]
+            learner, turns = self._link_learner(dialogue.scheme, field), [d.turn for d in own]
+            drafted = learner.draft(dialogue, turns, self.left_out_for(dialogue))
+            for draft, links in zip(own, drafted, strict=True):
+                draft.values[field.name] = links
+
+    def _link_learner(self, scheme: str, field: Link) -> LinkLearner:
+        if (scheme, field.name) not in self._link_learners:
+            examples = [one for one in self._examples if one.dialogue.scheme == scheme]
+            self._link_learners[scheme, field.name] = LinkLearner(field, examples)
+        return self._link_learners[scheme, field.name]
+
+    def _mend_rankings(self, dialogue: Dialogue, drafts: Sequence[Draft]) -> None:
+        """Replace the options that clash in a ranking, whose items were each fitted alone."""
+        fields = self._scheme(dialogue.scheme).fields
+        for draft in drafts if ranked_items(fields) else ():
+            for name, value in without_clashes(fields, draft.values, draft.confidence).items():
+                if value != draft.values[name]:
+                    draft.values[name] = value
+                    draft.confidence.pop(name, None)
+
     def _scheme(self, name: str) -> Scheme:
         return self._schemes.get(name) or get_scheme(name)
 
     def _note(self, scheme: Scheme, field: Field) -> str:
+        if isinstance(field, Link):
+            if (linked := self._link_learner(scheme.name, field).turns) < LEAST_TURNS:
+                return f"left empty until {LEAST_TURNS} turns have accepted links."
+            return f"fitted on {linked:,} accepted turns. It drafts one link back, and no quote."
         if turns := len(self._lessons_of(scheme.name).get(field.name, ())):
             few = " That is few, so it is still weak." if turns < _FEW_TURNS else ""
             return f"fitted on {turns:,} accepted turns.{few}"
