@@ -192,13 +192,16 @@ def _option_changes(
 
 
 def _setting_changes(before: Field, field: Field, scheme: Scheme) -> Iterator[Change]:
-    """Yield the changes to a field's speaker, to its levels' titles and to `allow_none`."""
+    """Yield the changes to a field's speaker and scope, its levels' titles and to `allow_none`."""
     if before.speaker != field.speaker:
         what = f"it describes {field.speaker or 'anyone'}, not {before.speaker or 'anyone'}"
         then, now = _described(before, scheme), _described(field, scheme)
         wider = bool(then and now and {*now} - {*then})
         moved = tuple({*then} ^ {*now}) if then and now else None
         yield Change(field.name, "changed", what, before.name, asks_again=wider, speakers=moved)
+    if before.per != field.per:
+        what = f"it has a value for each {field.per}, so those for each {before.per} are not used"
+        yield Change(field.name, "changed", what, before.name, asks_again=True)
     if isinstance(field, Choice) and isinstance(before, Choice) and not any(news(before, field)):
         for n, title in before.titles.items():
             if field.titles.get(n, title) != title:

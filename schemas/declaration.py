@@ -9,7 +9,7 @@ from typing import Any
 from schemas.declared_fields import declared_fields
 from schemas.dialogue import Unit
 from schemas.errors import InputError
-from schemas.fields import BeliefList, Choice, Field, sees_later_turns
+from schemas.fields import BeliefList, Choice, Field, Link, sees_later_turns
 from schemas.keys import BadKeyError, Keys, distinct
 from schemas.registry import RULES, STRATEGY_SPELLINGS
 from schemas.row_cells import added_columns
@@ -90,7 +90,7 @@ def _scheme(keys: Keys) -> Scheme:
         unit=unit,
         text_columns=columns,
         first_turn=keys.number("first_turn", 1),
-        later_turns_shown=bool(keys.one_of("later_turns", {"hidden": False, "shown": True})),
+        later_turns_shown=_shows_later_turns(keys, fields),
         rules=_checked_rules(keys.one_of("rules", RULES), fields),
         rulebook=keys.text("rulebook", "") or None,
         context_strategy=context,
@@ -132,6 +132,14 @@ def _fields(
                 raise BadKeyError(f"fields.{column}", "rows have that column already. Rename it.")
     distinct("fields", [field.was for field in found.values() if field.was])
     return tuple(found.values())
+
+
+def _shows_later_turns(keys: Keys, fields: Iterable[Field]) -> bool:
+    shown = keys.one_of("later_turns", {"hidden": False, "shown": True})
+    needed = any(isinstance(field, Link) and field.forward for field in fields)
+    if needed and shown is False:
+        keys.refuse("later_turns", "a link that may point forward needs them shown. Take it out.")
+    return needed or bool(shown)
 
 
 def _checked(where: str, field: Field, above: Mapping[str, Field], unit: Unit) -> Field:

@@ -114,6 +114,13 @@ def _workspace(
     ]
     names = ("Field", "Work", "Turns labelled", "Measure", "Value")
     yield Table("sentences", "Wording", names, rows)
+    rows = [
+        (name, _work(each), each.shared_items, title, value)
+        for name, each in works
+        for title, value in each.further.items()
+    ]
+    names = ("Field", "Work", "Turns", "Measure", "Value")
+    yield Table("further", "Agreement on groups, changes and links", names, rows)
 
 
 def _short(headline: str) -> str:

@@ -181,6 +181,9 @@ def _method(found: Agreement, simulated: bool, versions: Sequence[int]) -> str:
     )
     if (same := found.wording.get("same_words")) and same.value is not None:
         text += f" Where two of them raised one at the same turn, {same.value:.0%} wrote the same."
+    for title, figure in found.further.items():
+        if figure.value is not None:
+            text += f" The {title} is {figure.value:.2f}."
     if len(versions) > 1:
         text += f" It pools versions {listed(map(str, versions))} of the scheme."
     interval = " The 95% interval is from the jackknife over dialogues."

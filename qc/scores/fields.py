@@ -11,9 +11,9 @@ from qc.scores.results import Calibration, Comparison, FieldScore, LabelScore, M
 from qc.scores.turns import LabelledTurn
 from qc.stats.baselines import best_constant
 from qc.stats.closeness import TurnValues, closeness, describe_closeness, mix_ups
-from schemas.estimates import LEAD, mean
+from schemas.estimates import LEAD, Estimate, mean
 from schemas.f1 import macro_f1
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 
 _BINS = 5
 _CONFUSIONS_KEPT = 10
@@ -57,7 +57,35 @@ def score_field(
         against=_comparison(field, turns, run, rival) if rival else None,
         measures=measures,
         labels=labels,
+        same_as_before=_same_as_before(field, turns, constant) if field.carries else None,
+        on_changes=_on_changes(field, turns, run) if field.carries else None,
+        turn_before=_turn_before(field, turns) if isinstance(field, Link) else None,
     )
+
+
+def _same_as_before(field: Field, turns: Sequence[LabelledTurn], first: TurnValues) -> Estimate:
+    """Score repeating the accepted value before. At a speaker's first turn it gives `first`."""
+    befores = (TurnValues(turn.gold.earlier or {}) for turn in turns)
+    scores = [
+        closeness(field, before if before.has(field) else first, turn.gold)
+        for before, turn in zip(befores, turns, strict=True)
+    ]
+    return mean([turn.dialogue for turn in turns], scores)
+
+
+def _on_changes(field: Field, turns: Sequence[LabelledTurn], run: str) -> Estimate:
+    changed = [turn for turn in turns if turn.gold.repeats(field) is False]
+    return mean([t.dialogue for t in changed], [_closeness(field, t, run) for t in changed])
+
+
+def _turn_before(field: Link, turns: Sequence[LabelledTurn]) -> Estimate:
+    types = Counter(link["type"] for turn in turns for link in turn.gold.values[field.name])
+    kind = max(types, key=types.__getitem__, default=None)
+    scores = []
+    for turn in turns:
+        links = [{"turn": turn.number - 1, "type": kind, "quote": None}] if turn.number > 1 else []
+        scores.append(closeness(field, TurnValues({field.name: links}), turn.gold))
+    return mean([turn.dialogue for turn in turns], scores)
 
 
 def wrong_turns(

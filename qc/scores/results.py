@@ -82,6 +82,12 @@ class FieldScore:
     measures: dict[str, Measure] = field(default_factory=dict)
     """Extra scores by name: `micro_f1` for several choices, or `exact` and `error` for a scale."""
     labels: dict[str, LabelScore] = field(default_factory=dict)
+    same_as_before: Estimate | None = None
+    """For a field that carries, the score of repeating the speaker's accepted value before."""
+    on_changes: Estimate | None = None
+    """For a field that carries, the run's score at the turns where the accepted value changed."""
+    turn_before: Estimate | None = None
+    """For a field of links, the score of linking to the turn before, with the commonest type."""
 
 
 @dataclass(frozen=True)

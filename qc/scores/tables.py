@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 
 from annotate.output.tables import Cell, Table
 from qc.scores.results import FieldScore, RunScore, ScoreResult, WrongTurn
+from schemas.estimates import Estimate
 
 Rows = Iterable[Sequence[Cell]]
 _CONFUSIONS_SHOWN = 3
@@ -72,7 +73,15 @@ def answers(result: ScoreResult) -> Iterator[str]:
         yield (
             f"{key}: {best.run} scores {highest}{best.score.value:.2f}, "
             f"which is {lead} a constant's {best.baseline.value:.2f}."
-        )
+        ) + "".join(f" The rule “{name}” scores {e.value:.2f}." for name, e in _rules(best))
+
+
+def _rules(score: FieldScore) -> Iterator[tuple[str, Estimate]]:
+    """Yield the name and score of each simple rule, besides a constant, that a run must beat."""
+    if score.same_as_before:
+        yield "same as before", score.same_as_before
+    if score.turn_before:
+        yield "the turn before", score.turn_before
 
 
 def wrong_table(result: ScoreResult) -> Table:
@@ -90,6 +99,7 @@ def _main(result: ScoreResult, scores: dict[str, list[FieldScore]]) -> Table:
         rows += [(f"  {f.run}", f.turns, f.score, f.gain, _price(runs[f.run])) for f in own]
         if len({f.baseline for f in own}) == 1:
             rows.append(("  a constant", own[0].turns, own[0].baseline, None, None))
+            rows += [(f"  {name}", own[0].turns, e, None, None) for name, e in _rules(own[0])]
     notes = [
         "A score is a mean over turns. "
         + "; ".join(f"{key}: {f.metric}" for key, f in result.fields.items())
@@ -124,6 +134,8 @@ def _measures(score: FieldScore) -> Iterator[Sequence[Cell]]:
     """Yield a table row for each extra measure, such as macro-F1, with the constant's score."""
     if score.macro_f1 and score.baseline_macro_f1:
         yield "macro-F1", score.macro_f1, score.baseline_macro_f1.value
+    if score.on_changes and score.on_changes.value is not None:
+        yield "score where the value changed", score.on_changes, None
     for name, measure in score.measures.items():
         yield _MEASURES[name], measure.score, measure.baseline.value
 

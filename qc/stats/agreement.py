@@ -87,6 +87,8 @@ class Agreement:
     """Figures on free text, such as `word_overlap` between raters or the share of
     drafts `edited`.
     """
+    further: dict[str, Estimate] = field(default_factory=dict)
+    """Other figures by their titles: on a field's groups, its changes, or its links' targets."""
     confirmed: str | None = None
     """The name and version of the outside package that gave the same alphas, or None if
     unchecked.

@@ -44,7 +44,7 @@ class LinkLearner:
     def draft(
         self, dialogue: Dialogue, turns: Sequence[int], left_out: frozenset[int]
     ) -> list[list[Pointer] | None]:
-        """Return the links of those turns, or None for each if there is too little to learn from."""
+        """Return the links of those turns, or None for each if too little was learned."""
         if left_out not in self._models:
             self._models[left_out] = self._fit(left_out)
         if not turns or (models := self._models[left_out]) is None:

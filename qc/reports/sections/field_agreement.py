@@ -9,13 +9,14 @@ from typing import Any, assert_never
 import numpy as np
 
 from qc.reports.sections.field_figures import BLIND, IMPORTED, PREFILLED, MeasuredField, measured
+from qc.reports.sections.link_agreement import measure_links
 from qc.reports.study import WORKS, Study, TurnAnswer, comparable_groups
 from qc.stats.agreement import measure, measure_scale, summarise
 from qc.stats.closeness import edited, f1, words_changed, words_of
 from qc.stats.coefficients import TITLES
 from qc.stats.ratings import Ratings, Record, code_ratings, code_sets
 from schemas.estimates import SHARE, Estimate, jackknife, mean, ratio
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.ledger import wording
 
 ENOUGH_BLIND_TURNS = 30
@@ -32,7 +33,10 @@ def measure_fields(study: Study) -> dict[str, Works]:
         for work, answers in by_work.items():
             if given := [answer for answer in answers if answer.view.has(field)]:
                 own = _measure(field, given)
-                own = replace(own, agreement=replace(own.agreement, work=work))
+                further = (
+                    own.agreement.further | _on_groups(field, given) | _on_changes(field, given)
+                )
+                own = _with_agreement(own, work=work, further=further)
                 found.setdefault(field.name, {})[work] = own
     return found
 
@@ -67,8 +71,35 @@ def _measure(field: Field, given: Sequence[TurnAnswer]) -> MeasuredField:
             return _sentences(field, given)
         case BeliefList():
             return _ledgers(field, given)
+        case Link():
+            return measure_links(field, given)
         case _:
             assert_never(field)
+
+
+def _on_groups(field: Field, given: Sequence[TurnAnswer]) -> dict[str, Estimate]:
+    """Measure the agreement on the upper level of a tag set, where the field is one."""
+    if not (isinstance(field, Choice) and field.groups):
+        return {}
+    records = _records(field, given, lambda a: field.group_of(a.view.values[field.name]) or "")
+    ratings = code_ratings(records, sorted({record[3] for record in records}))
+    return {"alpha on the groups": measure(ratings).krippendorff_alpha_nominal}
+
+
+def _on_changes(field: Field, given: Sequence[TurnAnswer]) -> dict[str, Estimate]:
+    """Measure the agreement on when a value that carries changes.
+
+    Most such values only repeat, which makes agreement on the values alone look better than it is.
+    """
+    if not (records := _records(field, given, lambda answer: answer.view.repeats(field))):
+        return {}
+    ratings = _yes_or_no_ratings(records, "changed", "same")
+    return {
+        "alpha on whether it changed": measure(ratings).krippendorff_alpha_nominal,
+        "share of values that are the same as before": mean(
+            [record[0] for record in records], [record[3] for record in records]
+        ),
+    }
 
 
 def _records(
