@@ -45,7 +45,10 @@ class Change:
             return value is not None
         if isinstance(value, Mapping):
             return any(value.get(name) is not None for name in self.names)
-        return bool({*self.names} & {*(value if isinstance(value, list) else [value])})
+        given = value if isinstance(value, list) else [value]
+        return any(
+            (one["type"] if isinstance(one, Mapping) else one) in self.names for one in given
+        )
 
 
 def check_change(history: Sequence[Scheme], new: Scheme) -> None:

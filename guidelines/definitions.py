@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from schemas.errors import InputError
-from schemas.fields import option_key
+from schemas.fields import NO_VALUE, Choice, Field, Option, option_key
 from schemas.scheme import Scheme
 
 
@@ -54,13 +54,26 @@ def parse_definitions(tutorial: str, scheme: Scheme, file: str) -> dict[str, Def
         own, parts = _sections(body, "####")
         values = {name: _definition(*part, {}) for name, part in parts.items()}
         found[key] = _definition(title, own, values)
+    wholes = set()
     for declared in scheme.fields:
-        if declared.name not in found:
-            raise InputError(f"{file}: add `### {declared.name}` under `## Definitions`.")
+        heading = option_key(declared.name)
+        if isinstance(declared, Choice) and declared.part_of and heading not in found:
+            wholes.add(heading := declared.part_of)
+        if heading not in found:
+            raise InputError(f"{file}: add `### {heading}` under `## Definitions`.")
         for value in declared.names:
-            if option_key(value) not in found[declared.name].values:
-                raise InputError(f"{file}: add `#### {value}` under `### {declared.name}`.")
-    return found
+            if option_key(value) not in found[heading].values and not _is_no_value(declared, value):
+                raise InputError(f"{file}: add `#### {value}` under `### {heading}`.")
+        if heading in wholes:  # One heading serves all the items of a choice.
+            text = f"{found[heading].text} {declared.definition}".strip()
+            found[declared.name] = replace(found[heading], title=declared.name, text=text)
+        elif heading != declared.name:
+            found[declared.name] = found.pop(heading)
+    return {name: defined for name, defined in found.items() if name not in wholes}
+
+
+def _is_no_value(declared: Field, value: Option) -> bool:
+    return declared.optional and value == NO_VALUE
 
 
 def undeclared(definitions: Mapping[str, Definition], scheme: Scheme) -> list[str]:

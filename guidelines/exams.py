@@ -115,7 +115,10 @@ def _question(line: _Line, scheme: Scheme, form: str) -> Question:
     )
     if not (fields := scheme.fields_at(dialogue.turns[-1])):
         raise ValueError("no field describes its last turn")
-    return Question(dialogue, line.open_concerns, line.options, _answer(line, fields), line.why)
+    answer = _answer(line, fields)
+    for name, fault in scheme.faults(dialogue, len(dialogue.turns), answer).items():
+        raise ValueError(f"the answer's {name}: {fault}")
+    return Question(dialogue, line.open_concerns, line.options, answer, line.why)
 
 
 def _answer(line: _Line, fields: tuple[SchemeField, ...]) -> Values:

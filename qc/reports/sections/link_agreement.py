@@ -40,7 +40,7 @@ def measure_links(field: Link, given: Sequence[TurnAnswer]) -> MeasuredField:
         further["word F1 of the quotations from one target"] = _quote_f1(field, groups)
     agreement = replace(
         own.agreement,
-        measured="each turn's set of links, by distance and type; MASI gives part credit for overlap",
+        measured="each turn's links, by distance and type; MASI gives part credit for overlap",
         parts=parts,
         further=further,
     )
