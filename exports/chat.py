@@ -14,7 +14,9 @@ from exports.rows import unknown_labels
 from exports.selection import Published
 from exports.steps import exporting
 from guidelines.loader import Guidelines
+from schemas.dialogue import Values
 from schemas.errors import InputError
+from schemas.fields import Field
 
 MOST_MESSAGES = 8_000
 """The most messages that a dialogue may have in `exports chat`.
@@ -97,6 +99,17 @@ def _lines(
             if reply is None or lacking or field.name in outdated:
                 unusable[scheme.name, field.name] += 1
                 continue
-            request = field_request(texts, dialogue, number, field, values, states)
+            request = field_request(
+                texts, dialogue, number, field, values, states, _held(published, field, number)
+            )
             answer = {"role": "assistant", "content": json.dumps(reply, ensure_ascii=False)}
             yield json.dumps({"messages": [*request.messages, answer]}) + "\n"
+
+
+def _held(published: Published, field: Field, turn: int) -> Values:
+    """Return the speaker's accepted value before a turn, if the field carries and there is one."""
+    if not field.carries:
+        return {}
+    before = published.versions.newest.previous_turns(published.dialogue, field)[turn]
+    value = published.track.get(before, {}).get(field.name)
+    return {} if value is None else {field.name: value}

@@ -30,6 +30,8 @@ from schemas.scheme import Scheme
 
 SHARED_TEMPLATE = "prompts/shared.j2"
 """The template of a request that asks for several fields at once."""
+ADDITIONS_TEMPLATE = "prompts/additions.j2"
+"""The template of what keys such as `carries` and `per` add to a field's prompt."""
 
 
 class Guidelines:
@@ -141,6 +143,7 @@ class Guidelines:
         prompts.
         """
         waiting = [self.template_for(scheme, field) for field in scheme.fields]
+        waiting += [ADDITIONS_TEMPLATE for field in scheme.fields if field.later_keys]
         sources: dict[str, str] = {}
         while waiting:
             name = waiting.pop()

@@ -131,6 +131,10 @@ class Scheme:
         """Return the turns of a dialogue that need a label, skipping any that no field covers."""
         return tuple(filter(self.fields_at, dialogue.turns[self.first_turn - 1 :]))
 
+    def described_turns(self, dialogue: Dialogue) -> tuple[Turn, ...]:
+        """Return the turns in whose rows a table may have labels. See `fields_about`."""
+        return tuple(filter(self.fields_about, dialogue.turns[self.first_turn - 1 :]))
+
     def states(self, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, BeliefState]:
         """Return the beliefs held after each turn from 0, given one author's values by turn.
 

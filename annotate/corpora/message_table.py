@@ -31,9 +31,11 @@ from annotate.corpora.row_identity import check_one_dialogue, without_repeats
 from annotate.corpora.row_order import FILE_ORDER, in_spoken_order, time_column
 from annotate.corpora.shapes import SHARED
 from annotate.corpora.sheets import column_key
+from annotate.corpora.table_track import completed_track
 from annotate.privacy.speakers import SPEAKER
 from schemas.dialogue import Dialogue, Values
 from schemas.errors import InputError
+from schemas.fields import Link
 from schemas.hashing import normalise
 from schemas.identity import SPLIT_SPELLINGS
 from schemas.ledger import wording
@@ -186,7 +188,9 @@ def read(table: DialogueRows) -> Iterator[ReadDialogue]:
                 split=split_of(corpus, record, rows),
             )
             kept |= meta.keys()
-            works = _works(corpus, record, scheme, dialogue, said, messages, columns)
+            works = _works(
+                corpus, record, scheme, dialogue, said, messages, columns, bool(table.authored)
+            )
             yield ReadDialogue(dialogue, owned(table, record, works))
     name_other_columns(table, used, kept)
 
@@ -363,8 +367,12 @@ def _works(
     said: Sequence[MessageRows],
     messages: Sequence[Message],
     columns: LabelColumns,
+    authored: bool,
 ) -> list[ReadLabels]:
-    """Return each annotator's labels for a dialogue, read from the label cells of its messages."""
+    """Return each annotator's labels for a dialogue, read from the label cells of its messages.
+
+    `authored` says that the lead named an author, so that the table is no finished corpus.
+    """
     if not columns:
         return []
     comments = RowComments(corpus, columns)
@@ -372,14 +380,17 @@ def _works(
     if scheme.unit == "exchange":
         runs = groupby(spoken, lambda pair: pair[0])
         spoken = [(role, [row for _, rows in run for row in rows]) for role, run in runs]
-    to_label = {turn.number for turn in scheme.turns(dialogue)}
+    to_label = {turn.number for turn in scheme.described_turns(dialogue)}
     size = 2 if scheme.unit == "exchange" else 1
     cells: dict[tuple[str, int], list[Row]] = {}
+    if not all(m.text for m in messages) and any(isinstance(f, Link) for f, _ in columns.values()):
+        raise UnusableError("a message has no text, so its links' numbers are in doubt; fill it in")
     for position, (role, rows) in enumerate(spoken):
         turn = (position - dialogue.lead_in) // size + 1
         own = [column for column, (field, _) in columns.items() if field.speaker in (None, role)]
         for row in rows:
             shared = [c for c in columns if c in row and column_key(c) in row.get(SHARED, ())]
+            shared = [c for c in shared if columns[c][0].per != "dialogue"]
             given = {c: row[c] for c in own if c in row and c not in shared}
             if shared:
                 corpus.tally("a label that stands beside several messages was left out", "labels")
@@ -397,9 +408,13 @@ def _works(
     for (annotator, turn), rows in cells.items():
         place = f"{record}, turn {turn}" + (f", {annotator}" if annotator else "")
         values = read_cells(corpus, place, columns, rows)
-        if any(value is not None for value in values.values()):
-            blank = {field.name: None for field, _ in columns.values()}
-            tracks.setdefault(annotator, {})[turn] = blank | values
-    works = [ReadLabels(carry_beliefs(scheme, track), name) for name, track in tracks.items()]
+        tracks.setdefault(annotator, {})[turn] = values
+    fields, works = [field for field, _ in columns.values()], []
+    for name, read_values in tracks.items():
+        finished = not name and not authored
+        if track := completed_track(
+            corpus, record, scheme, dialogue, read_values, fields, finished
+        ):
+            works.append(ReadLabels(carry_beliefs(scheme, track), name))
     comments.put_into(works)
     return works

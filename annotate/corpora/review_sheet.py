@@ -14,6 +14,7 @@ from annotate.corpora.turn_table import rows_by_turn
 from annotate.privacy.speakers import number_names_in
 from schemas.beliefs import BeliefState, Stated
 from schemas.dialogue import Dialogue, Values, ValuesByTurn
+from schemas.fields import SAME
 from schemas.hashing import digest, normalise
 from schemas.scheme import Scheme
 
@@ -95,6 +96,14 @@ def read_rows(
             corpus.warn(place, reason, "labels")
         values = mask(read_cells(corpus, place, columns, [row], "is unusable"))
         tick = normalise(as_text(row.get(checked_column(scheme))))
+        if SAME in (value for name, value in values.items() if scheme.field(name).carries):
+            corpus.skip(
+                place, f"this sheet shows each value in full, so write it for {SAME}", "row"
+            )
+            continue
+        for name, fault in scheme.faults(dialogue, number, values).items():
+            corpus.warn(place, f"{name} is unusable: {fault}")
+            values[name] = None
         if None in values.values():
             corpus.skip(place, "one of its cells is unusable, so its label stays as it is", "row")
             continue

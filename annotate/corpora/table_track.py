@@ -22,20 +22,21 @@ def completed_track(
     scheme: Scheme,
     dialogue: Dialogue,
     cells: Mapping[int, Values],
-    empty: Collection[tuple[int, str]] = (),
+    fields: Collection[Field],
+    finished: bool,
 ) -> Track:
     """Return the values by turn as they are stored. An impossible one is left out, with a warning.
 
-    `empty` has the turn and field of each empty cell that is an answer, as in a finished corpus.
+    `cells` has the values of the cells that are filled, None for an unusable one, and `fields`
+    those that the table has columns for. In a `finished` corpus, an empty optional cell is an answer.
     """
     track = {turn: dict(values) for turn, values in cells.items()}
     for field in (field for field in scheme.fields if field.per != "turn"):
         _gather(corpus, record, scheme, dialogue, field, track)
-    for turn, name in empty:
-        field = scheme.field(name)
-        if field.optional and field in scheme.fields_at(dialogue.turn(turn)):
-            own = track.setdefault(turn, {})
-            own[name] = empty_value(field) if own.get(name) is None else own[name]
+    optional = [field for field in fields if field.optional and finished]
+    for held_by in scheme.turns(dialogue) if optional else ():
+        for field in (field for field in scheme.fields_at(held_by) if field in optional):
+            track.setdefault(held_by.number, {}).setdefault(field.name, empty_value(field))
     previous = {f.name: scheme.previous_turns(dialogue, f) for f in scheme.fields if f.carries}
     for turn, values in sorted(track.items()):
         place = f"{record}, turn {turn}"
@@ -48,7 +49,7 @@ def completed_track(
             corpus.warn(place, f"{name} is left empty: {fault}")
             values[name] = None
     return {
-        turn: values
+        turn: dict.fromkeys(field.name for field in fields) | values
         for turn, values in sorted(track.items())
         if any(value is not None for value in values.values())
     }
@@ -60,13 +61,14 @@ def _gather(
     """Move the values of a dialogue's or a speaker's field to the turn that holds them."""
     given: dict[object, list[Any]] = {}
     for number, values in track.items():
-        if (value := values.pop(field.name, None)) is not None:
+        if field.name in values:
             owner = dialogue.turn(number).person if field.per == "speaker" else None
-            given.setdefault(owner, []).append(value)
+            given.setdefault(owner, []).append(values.pop(field.name))
     for turn in (turn for turn in scheme.turns(dialogue) if field in scheme.fields_at(turn)):
         own = given.get(turn.person if field.per == "speaker" else None, [])
-        if not all(is_unchanged(field, value, own[0]) for value in own):
+        alike = all(is_unchanged(field, value, own[0]) for value in own)
+        if not alike and None not in own:
             reason = f"it has one value for each {field.per}, and the rows differ in it"
             corpus.warn(record, f"{field.name} is left empty: {reason}")
-        elif own:
-            track.setdefault(turn.number, {})[field.name] = own[0]
+        if own:
+            track.setdefault(turn.number, {})[field.name] = own[0] if alike else None

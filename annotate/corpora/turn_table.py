@@ -27,9 +27,10 @@ from annotate.corpora.dialogue_rows import DialogueRows, Row
 from annotate.corpora.files import as_text
 from annotate.corpora.message_table import name_other_columns, one_value, owned, split_of
 from annotate.corpora.row_comments import RowComments
+from annotate.corpora.table_track import completed_track
 from schemas.dialogue import Dialogue, Turn
 from schemas.errors import InputError
-from schemas.fields import option_key
+from schemas.fields import empty_value, option_key
 from schemas.scheme import Scheme
 
 
@@ -70,15 +71,22 @@ def attach(
     """
     corpus, works = table.corpus, dict[tuple[str, str, str | None], ReadLabels]()
     labelled = label_columns(scheme, table.filled)
+    fields = [field for field, _ in labelled.values()]
+    # tomkit's own rows also have null for a field that is disputed.
+    finished = not table.authored and not table.sourced
     doubtful: set[tuple[int, int, str]] = set()
     comments = RowComments(corpus, labelled)
     for place, turn, row in rows_by_turn(table, record, scheme, dialogue, rows):
-        described = scheme.fields_at(turn)
+        described = scheme.fields_about(turn)
         columns = {c: held for c, held in labelled.items() if held[0] in described}
         if any(column in row and column not in columns for column in labelled):
             corpus.tally("a label in another speaker's row was ignored", "labels")
         comments.add(turn.number, row)
         values = read_cells(corpus, place, columns, [row])
+        if finished and "annotator" not in row:
+            here = scheme.fields_at(turn)
+            empty = [f for f in here if f.optional and f.per == "turn" and f in fields]
+            values = {field.name: empty_value(field) for field in empty} | values
         if all(value is None for value in values.values()) and CHOSEN_ANSWER not in row:
             continue
         ours = table.sourced and "source" in row
@@ -109,6 +117,16 @@ def attach(
                 "mode": row["mode"],
                 "flags": list(names(row.get("flags"))),
             }
+    for work in works.values():
+        filled = {
+            n: {k: v for k, v in own.items() if v is not None} for n, own in work.track.items()
+        }
+        done = completed_track(corpus, record, scheme, dialogue, filled, (), finished=False)
+        # A row with no usable value stays, since it may hold a judge's choice.
+        kept = {
+            n: dict.fromkeys(own) for n, own in work.track.items() if n in done or n in work.chosen
+        }
+        work.track = {n: kept.get(n, {}) | done.get(n, {}) for n in sorted({*kept, *done})}
     _carry_accepted(scheme, works.values())
     comments.put_into(list(works.values()))
     return owned(table, record, list(works.values()))
@@ -137,7 +155,7 @@ def rows_by_turn(
 
     Any other row that holds labels is noted as skipped.
     """
-    turns = {str(turn.number): turn for turn in scheme.turns(dialogue)}
+    turns = {str(turn.number): turn for turn in scheme.described_turns(dialogue)}
     if not (labelled := label_columns(scheme, table.titles)):
         fields = ", ".join(field.name for field in scheme.fields)
         raise UnusableError(f"no column is one of its fields ({fields}); add --column YOURS=FIELD")

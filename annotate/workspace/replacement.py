@@ -7,6 +7,7 @@ from annotate.workspace.dialogues import ConflictError, rewrite_dialogue
 from annotate.workspace.outcomes import decide_now, mark_changed
 from annotate.workspace.redaction import erasing
 from schemas.dialogue import Dialogue, Turn
+from schemas.fields import Link
 from schemas.hashing import normalise
 from schemas.near_copies import same_message
 
@@ -49,12 +50,16 @@ def _has_rows(workspace: Workspace, table: str, dialogue_id: str) -> bool:
 def _kept_turns(workspace: Workspace, old: Dialogue, new: Dialogue) -> dict[int, int]:
     """Map the number of each old turn whose labels still hold to its number in the new dialogue.
 
-    Beliefs build on all earlier turns, so a scheme with beliefs keeps none after the first change.
+    Beliefs build on all earlier turns, and links name them by number. So a scheme with either
+    keeps no label after the first change, and one with links forward keeps none at all.
     """
     scheme = workspace.scheme(old.scheme)
     places = _matching_turns(old.turns, new.turns)
-    if scheme.carried:
+    links = [field for field in scheme.fields if isinstance(field, Link)]
+    if scheme.carried or links:
         change = next(n for n in range(1, len(old.turns) + 2) if places.get(n) != n)
+        if change <= len(old.turns) and any(field.forward for field in links):
+            return {}
         return {number: number for number in range(1, change)}
     return {was: now for was, now in places.items() if now >= scheme.first_turn or now == was}
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from annotate.llm.model import Model
 from annotate.llm.protocol import CallFailedError, QueuedError
@@ -12,7 +13,7 @@ from annotate.pretag.taggers.requests import WINDOW, DialogueRequests, derivatio
 from annotate.pretag.taggers.shots import Shots
 from guidelines.loader import Guidelines
 from schemas.beliefs import BeliefState, advance
-from schemas.dialogue import Dialogue, ValuesByTurn
+from schemas.dialogue import Dialogue, Values, ValuesByTurn
 from schemas.fields import Field
 from schemas.scheme import Scheme
 
@@ -27,10 +28,15 @@ class _Job:
     drafts: dict[int, Draft]
     slots: asyncio.Semaphore
     """Limits this dialogue's calls under way, so that a long one does not crowd out the others."""
-    previous: dict[int, int]
-    """For each turn that has a belief list, the previous turn that has one, or 0."""
+    previous: dict[str, dict[int, int]]
+    """For each field that carries over, by turn, the turn from which it carries, or 0."""
     states: dict[int, BeliefState] = field(default_factory=lambda: {0: BeliefState()})
     calls: dict[tuple[int, str], "asyncio.Task[None]"] = field(default_factory=dict)
+
+    def carried_from(self, number: int, group: list[Field]) -> list[tuple[int, str]]:
+        """Return the turn and name of each earlier value on which those fields build."""
+        chains = ((self.previous.get(one.name, {}).get(number), one.name) for one in group)
+        return [(turn, name) for turn, name in chains if turn]
 
 
 @dataclass(frozen=True)
@@ -55,24 +61,22 @@ class PromptedTagger:
     ) -> list[Draft]:
         """Return drafts of `turns`, asking the model only for values that are not in `known`.
 
-        Calls that do not depend on each other run at once. Where beliefs carry over, those of the
+        Calls that do not depend on each other run at once. Where values carry over, those of the
         turns before a wanted one are drafted too, and come back as incomplete drafts.
         """
         scheme, last = self.guidelines.schemes[dialogue.scheme], max(turns, default=0)
+        previous = _previous_turns(scheme, dialogue)
         fields = {
-            turn.number: [
-                f for f in scheme.fields_at(turn) if turn.number in turns or f is scheme.carried
-            ]
+            turn.number: _with_needs(
+                scheme,
+                [f for f in scheme.fields_at(turn) if turn.number in turns or f.name in previous],
+            )
             for turn in scheme.turns(dialogue)
             if turn.number <= last
         }
-        carrying = [number for number in fields if scheme.carried in fields[number]]
-        for number in carrying:
-            fields[number] = _with_needs(scheme, fields[number])
         drafts = {n: Draft(n, dict(known.get(n, {}))) for n in fields if fields[n]}
         slots = asyncio.Semaphore(self.model.concurrency)
         requests = DialogueRequests(self.guidelines, dialogue, self.window)
-        previous = dict(zip(carrying, [0, *carrying], strict=False))
         job = _Job(scheme, dialogue, requests, drafts, slots, previous)
         async with asyncio.TaskGroup() as tasks:
             for number, draft in drafts.items():
@@ -101,8 +105,7 @@ class PromptedTagger:
         draft = job.drafts[number]
         carried = job.scheme.carried if job.scheme.carried in group else None
         needs = [(number, name) for declared in group for name in declared.after]
-        if carried and job.previous[number]:
-            needs.append((job.previous[number], carried.name))
+        needs += job.carried_from(number, group)
         for need in needs:
             await job.calls[need]
         if lacking := [(n, name) for n, name in needs if name not in job.drafts[n].values]:
@@ -113,7 +116,8 @@ class PromptedTagger:
                 draft.failures += [Failure(declared.name, "waiting", why) for declared in group]
             return
         if carried and number - 1 not in job.states:  # Other speakers' messages lie between.
-            job.states[number - 1] = advance(job.states[job.previous[number]], number - 1, None)
+            earlier = job.states[job.previous[carried.name][number]]
+            job.states[number - 1] = advance(earlier, number - 1, None)
         if group[0].name not in draft.values:
             try:
                 await self._ask(job, draft, group)
@@ -132,16 +136,42 @@ class PromptedTagger:
             draft.values[group[0].name] = rule(job.states[number])
             return
         before = job.states.get(number - 1, BeliefState())
+        held = {
+            name: job.drafts[turn].values[name]
+            for turn, name in job.carried_from(number, group)
+            if job.scheme.field(name).carries
+        }
+
+        def read(reply: dict[str, Any]) -> Values:
+            values = {f.name: read_reply(f, reply, before, number, held.get(f.name)) for f in group}
+            for name, fault in job.scheme.faults(
+                job.dialogue, number, draft.values | values
+            ).items():
+                raise ValueError(f"{name}: {fault}")
+            return values
+
         async with job.slots:
             shots = self.shots.for_group(job.dialogue, group, job.dialogue.turn(number))
-            request = job.requests.request(number, group, draft.values, job.states, shots)
+            request = job.requests.request(number, group, draft.values, job.states, shots, held)
             values, reasoning = await self.model.json_with_reasoning(
                 replace(request, max_tokens=self.max_tokens),
-                lambda reply: {one.name: read_reply(one, reply, before, number) for one in group},
+                read,
             )
         draft.values |= values
         if reasoning:
             draft.reasoning |= dict.fromkeys(values, reasoning)
+
+
+def _previous_turns(scheme: Scheme, dialogue: Dialogue) -> dict[str, dict[int, int]]:
+    """Return, for each field that carries over, the turn before each of its turns, or 0.
+
+    A value carries from the same speaker's turn, and beliefs from the last turn that has any.
+    """
+    previous = {f.name: scheme.previous_turns(dialogue, f) for f in scheme.fields if f.carries}
+    if carried := scheme.carried:
+        turns = [t.number for t in scheme.turns(dialogue) if carried in scheme.fields_at(t)]
+        previous[carried.name] = dict(zip(turns, [0, *turns], strict=False))
+    return previous
 
 
 def _with_needs(scheme: Scheme, fields: list[Field]) -> list[Field]:

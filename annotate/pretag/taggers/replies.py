@@ -1,19 +1,22 @@
 """The JSON schema that a model's reply for a field must fit, and reading such a reply."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, assert_never
 
 from annotate.corpora.files import as_text
 from schemas.beliefs import BeliefState, change_from
 from schemas.fields import (
+    SAME,
     BeliefList,
     Choice,
     Choices,
     Field,
+    Link,
     Option,
     Scale,
     Sentence,
     is_placeholder,
+    option_key,
 )
 
 # These bounds are far above a good answer. They stop a small model that would loop for ever.
@@ -23,10 +26,16 @@ BELIEF_KEYS = ("resolved", "positive", "new_concerns")
 """The keys of a reply about beliefs. A field with one of these names cannot share its request."""
 
 
-def joint_schema(fields: Sequence[Field], before: BeliefState) -> dict[str, Any]:
-    """Return the JSON schema of one reply that holds the keys of all these fields' replies."""
+def joint_schema(
+    fields: Sequence[Field], before: BeliefState, held: Collection[str] = ()
+) -> dict[str, Any]:
+    """Return the JSON schema of one reply that holds the keys of all these fields' replies.
+
+    The fields that are `held` have a value from before, and may be answered with SAME.
+    """
     each = (reply_schema(field, before)["properties"] for field in fields)
-    return _object({key: value for keys in each for key, value in keys.items()})
+    keys = {key: value for own in each for key, value in own.items()}
+    return _object(keys | {name: {"anyOf": [keys[name], _one_of([SAME])]} for name in held})
 
 
 def reply_schema(field: Field, before: BeliefState) -> dict[str, Any]:
@@ -41,21 +50,30 @@ def reply_schema(field: Field, before: BeliefState) -> dict[str, Any]:
             resolved = {"resolved": _names(ids)} if ids else {}
             return _object(resolved | dict.fromkeys(_text_keys(field), _TEXTS))
         case Choice():
-            value = _one_of(field.options)
+            value = _one_of(field.options if field.numeric else list(map(str, field.options)))
         case Choices():
             value = _names(list(field.options)) | ({} if field.allow_none else {"minItems": 1})
         case Scale():
             value = _object({item: _one_of(field.levels) for item in field.items})
         case Sentence():
             value = _TEXT | {"maxLength": max(600, 15 * field.max_words)}
+        case Link():
+            parts: dict[str, Any] = {"turn": {"type": "integer"}}
+            parts |= {"type": _one_of(field.types)} if field.types else {}
+            parts |= {"quote": {"anyOf": [_TEXT, {"type": "null"}]}} if field.quote else {}
+            value = {"type": "array", "items": _object(parts), "maxItems": 20}
         case _:
             assert_never(field)
     return _object({field.name: value})
 
 
-def read_reply(field: Field, reply: dict[str, Any], before: BeliefState, turn: int) -> Any:
+def read_reply(
+    field: Field, reply: dict[str, Any], before: BeliefState, turn: int, held: Any = None
+) -> Any:
     """Return the field's value from a model's JSON reply, or raise ValueError saying what is
     wrong.
+
+    `held` is the speaker's value before this turn, if the field carries.
     """
     if isinstance(field, BeliefList):
         resolved = _texts(reply, "resolved") if "resolved" in reply else []
@@ -70,6 +88,8 @@ def read_reply(field: Field, reply: dict[str, Any], before: BeliefState, turn: i
     if field.name not in reply:
         raise ValueError(f"the key {field.name!r} is missing")
     raw = reply[field.name]
+    if held is not None and isinstance(raw, str) and option_key(raw) == SAME:
+        return held
     value = field.parse(as_text(raw) if isinstance(raw, str) else raw)
     if isinstance(value, dict) and (missing := [k for k, v in value.items() if v is None]):
         raise ValueError(f"there is no score for {', '.join(missing)}")
@@ -83,6 +103,9 @@ def write_reply(field: Field, value: Any, state: BeliefState, turn: int) -> dict
     """
     if value is None or (isinstance(field, Scale) and None in value.values()):
         return None
+    if isinstance(field, Link):
+        asked = ["turn", *(["type"] if field.types else []), *(["quote"] if field.quote else [])]
+        return {field.name: [{key: link[key] for key in asked} for link in value]}
     if not isinstance(field, BeliefList):
         return {field.name: value}
     if any(belief.polarity is None for belief in state.in_force):

@@ -11,10 +11,11 @@ from annotate.pretag.taggers.replies import BELIEF_KEYS, joint_schema
 from annotate.pretag.taggers.shots import Shot, visible
 from annotate.privacy.speakers import with_numbered_speakers
 from guidelines.definitions import Definition
-from guidelines.loader import SHARED_TEMPLATE, Guidelines
+from guidelines.loader import ADDITIONS_TEMPLATE, SHARED_TEMPLATE, Guidelines
 from schemas.beliefs import BeliefState
-from schemas.dialogue import Dialogue, Utterance, Values
-from schemas.fields import Choices, Field, Option
+from schemas.dialogue import Dialogue, Turn, Utterance, Values
+from schemas.fields import Choice, Choices, Field, Link, Option, Sentence, sees_later_turns
+from schemas.rankings import ranked_items, tied_items
 from schemas.scheme import Scheme
 
 WINDOW = 100
@@ -24,8 +25,9 @@ WINDOW = 100
 class DialogueRequests:
     """Builds the requests that draft one dialogue.
 
-    A template gets only what the model may see: no later turn, no speaker's real name and no
-    unrelated value. Of the earlier messages it gets the last `window`, or all if that is None.
+    A template gets only what the model may see: no speaker's real name, no unrelated value, and no
+    later turn unless the field is about those too.
+    Of the earlier messages it gets the last `window`, or all if that is None.
     """
 
     def __init__(
@@ -42,20 +44,26 @@ class DialogueRequests:
         values: Values,
         states: Mapping[int, BeliefState],
         shots: Sequence[Shot] = (),
+        held: Values | None = None,
     ) -> Request:
-        """Return the request for one field of turn `number`, or for a group that shares one."""
+        """Return the request for one field of turn `number`, or for a group that shares one.
+
+        `held` has the speaker's values before this turn, for those of the fields that carry.
+        """
         scheme, turn = self._scheme, self._dialogue.turn(number)
         named = scheme.unit == "message"
         before = states[number - 1] if scheme.carried in fields else BeliefState()
         after = list(dict.fromkeys(name for field in fields for name in field.after))
         follows_beliefs = scheme.carried is not None and scheme.carried.name in after
         fields = [_as_asked(scheme, field) for field in fields]
-        schema = joint_schema(fields, before)
+        schema = joint_schema(fields, before, held or {})
+        start, whole = len(turn.history), fields[0].per != "turn"
+        history = turn.history if whole else last_of(turn.history, self._window)
         context = {
             "scheme": scheme,
             "background": one_line(self._dialogue.background),
-            "history": lines(last_of(turn.history, self._window), named=named),
-            "exchange": lines(visible(fields[0], turn), named=named),
+            "history": self._lines(fields, history, start - len(history)),
+            "exchange": self._lines(fields, visible(fields[0], turn), start),
             "strategy": turn.reply.strategy if scheme.context_strategy else (),
             "open_concerns": before.concerns,
             "positive_before": before.positive,
@@ -74,8 +82,45 @@ class DialogueRequests:
             prompt = self._guidelines.render(
                 scheme, SHARED_TEMPLATE, fields=fields, tasks=tasks, **context
             )
+        if any(field.later_keys or sees_later_turns(field) for field in fields):
+            added = self._additions(turn, fields, held or {}, context["exchange"])
+            prompt = f"{prompt[0]}\n\n{added[0]}".strip(), f"{prompt[1]}\n\n{added[1]}".strip()
         quoted = tuple(dict.fromkeys(shot.dialogue for shot in shots))
         return Request(messages(*prompt), schema, quotes=quoted)
+
+    def _additions(
+        self, turn: Turn, fields: Sequence[Field], held: Values, exchange: object
+    ) -> tuple[str, str]:
+        """Return what keys such as `carries` and `per` add to the system and user messages."""
+        end = len(turn.history) + len(turn.said)
+        later = self._dialogue.utterances[end:] if sees_later_turns(fields[0]) else ()
+        if fields[0].per == "turn":
+            later = later[: self._window]
+        return self._guidelines.render(
+            self._scheme,
+            ADDITIONS_TEMPLATE,
+            scheme=self._scheme,
+            fields=fields,
+            exchange=exchange,
+            later=self._lines(fields, later, end),
+            held={name: self._scheme.field(name).describe(value) for name, value in held.items()},
+            rankings={item.part_of: item.distinct for item in ranked_items(fields)},
+            may_be_none=[f.name for f in fields if f.optional and isinstance(f, Choice | Sentence)],
+        )
+
+    def _lines(
+        self, fields: Sequence[Field], said: Sequence[Utterance], start: int
+    ) -> list[dict[str, Any]]:
+        """Return the messages from position `start` on. For links, each names its turn."""
+        found = lines(said, named=self._scheme.unit == "message")
+        if not any(isinstance(field, Link) for field in fields):
+            return found
+        length = 1 if self._scheme.unit == "message" else 2
+        for position, line in enumerate(found, start):
+            number = (position - self._dialogue.lead_in) // length + 1
+            if 1 <= number <= len(self._dialogue.turns):
+                line["speaker"] = f"Turn {number}, {line['speaker']}"
+        return found
 
 
 def field_request(
@@ -85,9 +130,12 @@ def field_request(
     field: Field,
     values: Values,
     states: Mapping[int, BeliefState],
+    held: Values | None = None,
 ) -> Request:
     """Return the request that asks a model for one field of turn `number`, and for no other."""
-    return DialogueRequests(guidelines, dialogue).request(number, [field], values, states)
+    return DialogueRequests(guidelines, dialogue).request(
+        number, [field], values, states, held=held
+    )
 
 
 def request_groups(
@@ -108,7 +156,10 @@ def request_groups(
             and not derivation(guidelines, scheme, field)
             and field.name not in BELIEF_KEYS
         )
-        key = (field.about, depths[field.name]) if shares else field.name
+        alone = tied_items(scheme.fields, field)[0].name  # A ranking is always asked for whole.
+        sees: tuple[object, ...] = field.about, field.per, sees_later_turns(field)
+        sees += (field.speaker,) if field.per == "speaker" and scheme.unit == "exchange" else ()
+        key = (sees, depths[field.name]) if shares else alone
         groups.setdefault(key, []).append(field)
     return list(groups.values())
 

@@ -27,7 +27,7 @@ from annotate.workspace.rounds import Round
 from annotate.workspace.tasks import Task
 from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Values
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 
 _YEAR = 366 * 24 * 3600
 
@@ -186,7 +186,7 @@ def _parsed(field: Field, turn: _Turn, question: LabelQuestion, number: int) -> 
     if given is None or given == "":
         raise UnfinishedError("has no answer")
     match field:
-        case Choice() | BeliefList():
+        case Choice() | BeliefList() | Link():
             return field.parse(given)
         case Choices():
             # The order of the ticks means nothing. A draft's order stands unless a tick changed.

@@ -13,7 +13,7 @@ from annotate.studio.screens.results import OPT_OUT
 from annotate.workspace.rounds import Round
 from guidelines.definitions import Definition
 from guidelines.loader import Guidelines
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 
 ANSWER = "answer"
 """The name of the item in an annotation's `result` that holds the panel's answer."""
@@ -73,11 +73,24 @@ def _questions(round_: Round) -> list[dict[str, Any]]:
 
 def _control(field: Field, definition: Definition) -> dict[str, Any]:
     """Describe a field to the module in `guard/panel/fields` that is named by its `kind`."""
-    control: dict[str, Any] = {"name": field.name, "title": capital(field.name)}
+    control: dict[str, Any] = {"name": field.name, "title": capital(field.name.replace(".", ": "))}
+    control |= {key: True for key in ("carries", "optional") if getattr(field, key)}
+    if field.per != "turn":
+        control["title"] += (
+            f" (of the whole {field.per})"
+            if field.per == "dialogue"
+            else " (of this speaker, in all their turns)"
+        )
     match field:
         case Choice():
             options = [_option(o, field.describe(o), definition.of(o).text) for o in field.options]
-            return control | {"kind": "choice", "options": options}
+            for option in options if field.groups else ():
+                if group := field.group_of(option["value"]):
+                    option["title"] = f"{group}: {option['title']}"
+            ranking = (
+                {"partOf": field.part_of, "distinct": field.distinct} if field.distinct else {}
+            )
+            return control | {"kind": "choice", "options": options} | ranking
         case Choices():
             options = [_option(o, o, definition.of(o).text) for o in field.options]
             return control | {"kind": "choices", "options": options, "allowNone": field.allow_none}
@@ -93,6 +106,14 @@ def _control(field: Field, definition: Definition) -> dict[str, Any]:
         case BeliefList():
             words = {"concern": field.concern, "resolved": field.resolved}
             return control | words | {"kind": "beliefs", "positive": field.positive}
+        case Link():
+            types = [_option(name, name, definition.of(name).text) for name in field.types]
+            return control | {
+                "kind": "link",
+                "types": types,
+                "quote": field.quote,
+                "forward": field.forward,
+            }
         case _:
             assert_never(field)
 

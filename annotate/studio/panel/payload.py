@@ -25,7 +25,7 @@ from annotate.workspace.questions import (
 from annotate.workspace.rounds import Round
 from annotate.workspace.tasks import Task
 from schemas.dialogue import Dialogue, Values
-from schemas.fields import Choices
+from schemas.fields import Choices, Link
 
 Json = dict[str, Any]
 
@@ -90,6 +90,12 @@ def _dialogue(round_: Round, task: Task, dialogue: Dialogue, steps: list[Json]) 
         "steps": steps,
         "laterShown": shown,
     }
+    if any(isinstance(field, Link) for field in scheme.fields):
+        sheet["turnShape"] = {"leadIn": dialogue.lead_in, "length": len(dialogue.turn(1).said)}
+    for field in (field for field in scheme.fields if field.carries):
+        previous = scheme.previous_turns(dialogue, field)
+        for step in (step for step in steps if previous.get(step["turn"])):
+            step.setdefault("carriesFrom", {})[field.name] = previous[step["turn"]]
     if isinstance(question, DialogueDispute):
         sheet["copies"] = [as_changes(scheme, dialogue, one.track) for one in question.answers]
     return sheet

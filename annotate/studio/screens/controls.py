@@ -24,7 +24,8 @@ from annotate.studio.screens.markup import (
 )
 from annotate.workspace.questions import ExamQuestion, LabelQuestion, Question
 from guidelines.definitions import Definition
-from schemas.fields import Choice, Choices, Field, Scale, Sentence
+from schemas.errors import InputError
+from schemas.fields import Choice, Choices, Field, Link, Scale, Sentence
 from schemas.scheme import Scheme
 
 Asked_contra = TypeVar("Asked_contra", bound=Question, contravariant=True)
@@ -95,10 +96,26 @@ def is_sparse(field: Scale) -> bool:
     return field.levels[0] == 0 and len(field.items) >= _SPARSE
 
 
+def check_controls(scheme: Scheme) -> None:
+    """Refuse a scheme with a field that Label Studio's own controls cannot hold."""
+    for field in scheme.fields:
+        lacks = {
+            "a list of links": isinstance(field, Link),
+            "a ranking": isinstance(field, Choice) and bool(field.distinct),
+            "a value that carries": field.carries,
+            "a label for a whole dialogue or speaker": field.per != "turn",
+        }
+        for what in (what for what, is_so in lacks.items() if is_so):
+            raise InputError(
+                f"{scheme.name}'s field {field.name} is {what}, which only tomkit's own server can "
+                "show. Nothing was sent. Run `annotate studio start`, or use a spreadsheet."
+            )
+
+
 def control_name(scheme: Scheme, field: Field) -> str:
     """Return the name of a field's control: the field's own, or `field_N` if that would clash."""
     clash = any(field.name.startswith(f"{other.name}_") for other in scheme.fields)
-    taken = clash or _OWN_NAMES.fullmatch(field.name)
+    taken = clash or "." in field.name or _OWN_NAMES.fullmatch(field.name)
     return f"field_{scheme.fields.index(field)}" if taken else field.name
 
 

@@ -23,7 +23,7 @@ from annotate.workspace.questions import ExamQuestion, LabelQuestion, RatingQues
 from guidelines.definitions import Definition
 from guidelines.rubric import Criterion
 from schemas.dialogue import Values
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.scheme import Scheme
 
 Definitions = Mapping[str, Definition]
@@ -120,6 +120,8 @@ class Labelling(Form[TurnQuestion]):
                     return Picked(field, place(field, 4)) if exam else Written(field, place(field))
                 case BeliefList():
                     return ChangesControl(field, place(field, len(_KEYS[-1])), entry_for_each_line)
+                case Link():
+                    raise ValueError("only the panel shows links")  # `check_controls` refuses them.
                 case _:
                     assert_never(field)
 

@@ -46,7 +46,7 @@ from annotate.workspace.questions import DialogueQuestion
 from guidelines.definitions import Definition
 from schemas.beliefs import BeliefChange, raise_concern
 from schemas.dialogue import Dialogue, ValuesByTurn
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.ledger import Entry, Ledger
 from schemas.scheme import Scheme
 
@@ -289,6 +289,8 @@ class WholeDialogue(Form[DialogueQuestion]):
                     return Written(field, place)
                 case BeliefList():
                     return _Positive(field, f"positive_{at}")
+                case Link():
+                    raise ValueError("only the panel shows links")  # `check_controls` refuses them.
                 case _:
                     assert_never(field)
 

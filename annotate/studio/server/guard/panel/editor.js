@@ -6,7 +6,7 @@ import { Transcript } from "./transcript.js";
 import { drawVerdict } from "./verdict.js";
 
 const VERDICT = { name: "", title: "Verdict" };
-const TYPING = "textarea, input[type=search]";
+const TYPING = "textarea, select, input[type=search]";
 
 export class Editor {
   /** `keep(changed)` stores the answer. `changed` is false if only the place or the time moved. */
@@ -101,7 +101,8 @@ export class Editor {
   #moveOn(field) {
     const fields = this.sheet.fieldsAt(this.step);
     const next = fields[fields.findIndex((one) => one.name === field.name) + 1];
-    this.#redraw(field);
+    for (const one of [...this.sheet.siblingsOf(field), field])
+      if (this.sections.has(one.name)) this.#redraw(one);
     if (next) this.#focus(next.name);
     else this.confirm();
   }
@@ -123,6 +124,7 @@ export class Editor {
     this.clock();
     this.answer.at = at;
     this.answer.reached = Math.max(this.answer.reached, at);
+    this.sheet.carryInto(this.step);
     this.transcript.show(at);
     const fields = [...(this.step.answers ? [VERDICT] : []), ...this.sheet.fieldsAt(this.step)];
     this.sections.clear();
@@ -142,11 +144,13 @@ export class Editor {
   #section(field) {
     const control = field === VERDICT ? this.#verdict() : this.#control(field);
     const notes = this.step.notes?.[field.name];
+    const from = this.step.carriesFrom?.[field.name];
+    const hint = field.question ?? (from && `holds from turn ${from}, unless it changes here`);
     const node = element(
       "section",
       { tabIndex: control.start ? -1 : 0, role: "group", ariaLabel: field.title },
       notes && element("p.note", {}, notes.join("\n")),
-      element("h2", {}, field.title, field.question && element("span", {}, ` ${field.question}`)),
+      element("h2", {}, field.title, hint && element("span", {}, ` ${hint}`)),
       control.node,
     );
     this.sections.set(field.name, { field, node, control });

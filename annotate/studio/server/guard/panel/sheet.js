@@ -1,6 +1,13 @@
 // One task's answer, and the rules for filling it in. It draws nothing.
 import { KINDS } from "./fields/kinds.js";
 
+const inOrder = (value) =>
+  typeof value === "object"
+    ? (Array.isArray(value) ? [...value] : Object.entries(value)).sort()
+    : value;
+
+const sameValue = (one, other) => JSON.stringify(inOrder(one)) === JSON.stringify(inOrder(other));
+
 export class Sheet {
   /** `shown` is the task's data, and `onChange` is called with the number of a turn that changed. */
   constructor(form, shown, answer, onChange) {
@@ -44,9 +51,53 @@ export class Sheet {
   set(number, name, value) {
     const entry = this.answer.turns[number];
     if (JSON.stringify(entry.values[name]) === JSON.stringify(value)) return;
+    const old = entry.values[name];
     entry.values[name] = value;
     if (number < this.steps[this.answer.reached].turn) entry.hindsight = true;
     this.onChange(number);
+    this.#swap(number, name, old);
+    this.#carryOn(number, name, old);
+  }
+
+  /** Fill a step's empty fields that carry with the values that its speaker held before. */
+  carryInto(step) {
+    for (const [name, from] of Object.entries(step.carriesFrom ?? {})) {
+      const held = this.answer.turns[from]?.values[name];
+      if (held !== undefined) this.entry(step).values[name] ??= structuredClone(held);
+    }
+  }
+
+  /** The other items of the ranking that a field belongs to. */
+  siblingsOf(field) {
+    const all = [...this.fields.values()];
+    return all.filter((one) => field.partOf && one.partOf === field.partOf && one.name !== field.name);
+  }
+
+  /** The text of a turn that may be seen, in which a link's quotation must stand. */
+  textOf(number) {
+    const { leadIn, length } = this.shown.turnShape;
+    const start = leadIn + (number - 1) * length;
+    return this.shown.messages
+      .slice(start, start + length)
+      .map(([, text]) => text)
+      .join("\n");
+  }
+
+  /** Keep a ranking possible: the item that had the chosen option gets this one's old option. */
+  #swap(number, name, old) {
+    const field = this.fields.get(name);
+    const { values } = this.answer.turns[number];
+    if (!field.distinct?.includes(values[name])) return;
+    const other = this.siblingsOf(field).find((one) => values[one.name] === values[name]);
+    if (other) this.set(number, other.name, old);
+  }
+
+  /** Pass a correction on to the speaker's next turn, if that only repeated the old value. */
+  #carryOn(number, name, old) {
+    const next = this.steps.find((step) => step.carriesFrom?.[name] === number);
+    const repeated = next && this.answer.turns[next.turn]?.values[name];
+    if (old !== undefined && repeated !== undefined && sameValue(repeated, old))
+      this.set(next.turn, name, structuredClone(this.answer.turns[number].values[name]));
   }
 
   /** A control's view of one field at one step. */
@@ -56,8 +107,11 @@ export class Sheet {
       Object.entries(this.answer.turns)
         .map(([number, entry]) => [Number(number), entry.values[field.name]])
         .filter(([number, value]) => value !== undefined && wanted(number));
+    const { leadIn = 0, length = 1 } = this.shown.turnShape ?? {};
     return {
       step,
+      lastTurn: Math.floor((this.shown.messages.length - leadIn) / length),
+      textOf: (number) => this.textOf(number),
       get value() {
         return values[field.name];
       },
@@ -74,7 +128,8 @@ export class Sheet {
   }
 
   faultOf(step, field) {
-    return KINDS[field.kind].fault(field, this.entry(step).values[field.name]);
+    const view = this.view(step, field);
+    return KINDS[field.kind].fault(field, view.value, view);
   }
 
   /** What a step lacks, as { name, sentence }, or undefined if it is whole. */
@@ -114,7 +169,9 @@ export class Sheet {
     const fields = this.fieldsAt(step).filter((field) => values[field.name] !== undefined);
     const lines = fields.map((field) => {
       const value = values[field.name];
-      return field.question ? `${field.title}: ${value}` : KINDS[field.kind].describe(field, value);
+      if (field.question) return `${field.title}: ${value}`;
+      const text = KINDS[field.kind].describe(field, value);
+      return field.name.includes(".") ? `${field.title} = ${text}` : text;
     });
     return [...lines, ...flags.map((flag) => `⚑ ${flag}`)].filter(Boolean);
   }
