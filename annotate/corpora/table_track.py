@@ -27,8 +27,8 @@ def completed_track(
 ) -> Track:
     """Return the values by turn as they are stored. An impossible one is left out, with a warning.
 
-    `cells` has the values of the cells that are filled, None for an unusable one, and `fields`
-    those that the table has columns for. In a `finished` corpus, an empty optional cell is an answer.
+    `cells` has the values of the filled cells, with None for an unusable one. `fields` are those
+    that the table has columns for. In a `finished` corpus, an empty optional cell is an answer.
     """
     track = {turn: dict(values) for turn, values in cells.items()}
     for field in (field for field in scheme.fields if field.per != "turn"):

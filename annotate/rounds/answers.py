@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from annotate.rounds.answer_labels import renew_labels
 from annotate.rounds.format_1_answers import conventions_of
+from annotate.rounds.possible_answers import possible_answer
 from annotate.rounds.verdicts import record_verdict
 from annotate.workspace.answers import Answer, add_answer, answers_to
 from annotate.workspace.database import Workspace
@@ -91,7 +92,7 @@ def record_answers(
             continue
         if round_.closed_at and answer.status == "valid" and answer.answered_at > round_.closed_at:
             answer = replace(answer, status="invalid", reason="given after the round was closed")
-        answer = add_answer(workspace, answer, raw)
+        answer = add_answer(workspace, possible_answer(workspace, round_, task, answer), raw)
         versions[task.id] = sorted([*earlier, answer], key=lambda version: version.answered_at)
         stands = any(other.status == "valid" for other in earlier)
         newest = all(other.answered_at <= answer.answered_at for other in earlier)

@@ -17,7 +17,7 @@ from qc.stats.coefficients import TITLES
 from qc.stats.ratings import code_ratings, code_sets
 from schemas.errors import Notice
 from schemas.estimates import Estimate, mean
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.hashing import draw
 from schemas.results import short_repr
 
@@ -159,7 +159,7 @@ def _alpha(
         case BeliefList():
             is_open = [(d, t, run, bool(view.state.concerns)) for d, t, run, view in given]
             return measure(code_ratings(is_open, (False, True))), "krippendorff_alpha_nominal"
-        case Sentence():
+        case Sentence() | Link():
             return None
         case _:
             assert_never(declared)

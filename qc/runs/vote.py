@@ -9,7 +9,7 @@ from annotate.pretag.taggers.drafts import Draft
 from qc.runs.drafts import DraftedDialogue
 from qc.stats.closeness import TurnValues, closed_fields, closeness, turn_values_of
 from schemas.consensus.votes import tied_groups
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.scheme import Scheme
 
 
@@ -63,7 +63,7 @@ def _voted(field: Field, views: Sequence[TurnValues]) -> Any:
             return chosen if chosen or [] in given else typical
         case Scale():
             return {item: _commonest([v.get(item) for v in given]) for item in field.items}
-        case Sentence() | BeliefList():
+        case Sentence() | BeliefList() | Link():
             return typical
         case _:
             assert_never(field)

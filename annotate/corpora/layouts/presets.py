@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from annotate.corpora.corpus import Corpus, UnusableError, objects
+from annotate.corpora.corpus import Corpus, UnusableError, inner, objects
 from annotate.corpora.files import as_text
 
 _DEAL_ACTIONS = ("Submit-Deal", "Accept-Deal", "Reject-Deal", "Walk-Away")
@@ -33,7 +33,7 @@ class Preset:
 
 
 def _casino(corpus: Corpus, record: dict[str, Any]) -> list[dict[str, Any]]:
-    """Return CaSiNo's messages with their `strategies`, leaving out the deal actions."""
+    """Return CaSiNo's messages with their labels and their speaker's, leaving out the deal actions."""
     # The labels are in the order of the messages, but leave out a few.
     waiting = record["annotations"][::-1]
     if not all(isinstance(pair, list) and len(pair) == 2 for pair in waiting):
@@ -45,10 +45,21 @@ def _casino(corpus: Corpus, record: dict[str, Any]) -> list[dict[str, Any]]:
         if text in _DEAL_ACTIONS:
             corpus.tally("a deal action, which is no speech, was left out")
         else:
-            messages.append(message | {"speaker": message.get("id"), "strategies": labels})
+            messages.append(
+                message
+                | {"speaker": message.get("id"), "strategies": labels}
+                | _self_report(record, message.get("id"))
+            )
     if waiting:
         raise UnusableError(f"its annotation of {waiting[-1][0]!r:.60} matches no message")
     return messages
+
+
+def _self_report(record: dict[str, Any], speaker: object) -> dict[str, Any]:
+    """Return a CaSiNo speaker's `priority` for each rank and their `satisfaction`, and no more."""
+    own = inner(inner(record, "participant_info"), str(speaker))
+    ranking = {f"priority.{rank.lower()}": good for rank, good in inner(own, "value2issue").items()}
+    return ranking | {"satisfaction": inner(own, "outcomes").get("satisfaction", "")}
 
 
 def _molweni(_: Corpus, record: dict[str, Any]) -> list[dict[str, Any]]:
