@@ -10,9 +10,12 @@ import datasets
 import pytest
 import typer
 
+from annotate.studio.panel.payload import panel_result
+from annotate.studio.panel.sheets import keys_in
 from annotate.studio.screens.results import to_result
 from guidelines.folder import read_folder
-from schemas.fields import BeliefList, Choice, Choices, Scale
+from schemas.fields import BeliefList, Choice, Choices, Link, Scale
+from schemas.rankings import without_clashes
 from tests.annotate.studio.planned import tasks
 from tests.command_reference import commands
 
@@ -56,6 +59,43 @@ def random_declaration(chance, seed):
     return "\n".join(lines)
 
 
+def declaration_with_new_keys(chance, unit):
+    """Every key that gives a label another shape, on fields of random kinds and options."""
+
+    def field(name, kinds, *keys):
+        some = json.dumps(chance.sample(NAMES[:-2], 4), ensure_ascii=False)
+        kind = chance.choice(kinds.split())
+        options = {"scale": "options = [1, 2, 3]", "sentence": "", "link": ""}
+        return [
+            f"[fields.{name}]",
+            f'kind = "{kind}"',
+            options.get(kind, f"options = {some}"),
+            *keys,
+        ]
+
+    speaker = 'speaker = "guest"' if unit == "exchange" else ""
+    forward = chance.choice(["true", "false"])
+    return "\n".join(
+        [
+            *('name = "random"', f'unit = "{unit}"', 'roles = ["host", "guest"]'),
+            *("[fields.act]", 'kind = "choice"', 'options = ["ask", "tell", "hush"]'),
+            'groups = { speech = ["ask", "tell"] }',
+            *field(
+                "rank", "choice", 'items = ["High", "so so"]', "distinct = true", "carries = true"
+            ),
+            *field("mood", "choices scale", "carries = true"),
+            *field("level", "scale", "optional = true"),
+            *field("aside", "sentence choice", "optional = true"),
+            *field(
+                "cause", "link", 'types = ["of", "a/b"]', "quote = true", f"forward = {forward}"
+            ),
+            *field("reply_to", "link", "optional = true"),
+            *field("outcome", "choice choices", 'per = "dialogue"'),
+            *field("manner", "scale sentence", 'per = "speaker"', speaker),
+        ]
+    )
+
+
 def write_dialogues(path, scheme, chance):
     with path.open("w", newline="", encoding="utf-8") as file:
         rows = csv.writer(file)
@@ -69,8 +109,11 @@ def write_dialogues(path, scheme, chance):
             )
 
 
-def any_value(field, chance):
+def any_value(field, chance, turn):
     match field:
+        case Link():
+            link = {"turn": chance.randint(1, turn), "type": chance.choice(field.types or [None])}
+            return field.parse([link] * chance.randint(not field.optional, 1))
         case Choice():
             return chance.choice(field.options)
         case Choices():
@@ -81,6 +124,12 @@ def any_value(field, chance):
         case BeliefList():
             return field.parse({})
     return " ".join(chance.choices(WORDS, k=4))
+
+
+def as_cell(field, value):
+    if isinstance(field, Link) and value:
+        return [link | {"start": None, "end": None} for link in value]
+    return None if field.optional and value == "none" else value
 
 
 class Shell:
@@ -104,15 +153,20 @@ class Shell:
         return self(line, *more, codes=codes)
 
 
-@pytest.mark.parametrize("seed", ["tutoring", 0, 1])
+@pytest.mark.parametrize("seed", ["tutoring", 0, 1, "message", "exchange"])
 def test_every_command_takes_the_scheme(
-    seed, tmp_path, examples, studio, server, monkeypatch, capsys
+    seed, tmp_path, examples, studio, server, monkeypatch, capsys, request
 ):
+    if in_panel := seed in ("message", "exchange"):
+        request.getfixturevalue("panel")
     monkeypatch.chdir(tmp_path)
     run, chance, workspace = Shell(monkeypatch, capsys), random.Random(seed), tmp_path / "workspace"
     run("annotate scheme new s")
     declaration = examples / "tutoring" / "scheme.toml"
-    text = declaration.read_text() if seed == "tutoring" else random_declaration(chance, seed)
+    if in_panel:
+        text = declaration_with_new_keys(chance, seed)
+    else:
+        text = declaration.read_text() if seed == "tutoring" else random_declaration(chance, seed)
     (tmp_path / "s" / "scheme.toml").write_text(text, encoding="utf-8")
     scheme = read_folder(tmp_path / "s").scheme
     write_dialogues(tmp_path / "talk.csv", scheme, chance)
@@ -135,14 +189,22 @@ def test_every_command_takes_the_scheme(
     )
     given = {}
     for project in pushed["projects"]:
-        there = {task["data"]["key"]: task["id"] for task in studio.tasks(project["id"])}
+        held = studio.tasks(project["id"])
+        there = {key: task["id"] for task in held for key in keys_in(task["data"])}
+        sheets = {}
         for round_, task in tasks(workspace, project["annotator"]):
             for turn, asked in task.question.asked.items():
-                values = {name: any_value(scheme.field(name), chance) for name in asked}
-                given.setdefault((task.dialogue, turn), values)
+                values = {name: any_value(scheme.field(name), chance, turn) for name in asked}
+                given.setdefault((task.dialogue, turn), without_clashes(scheme.fields, values, {}))
             own = {turn: dict(given[task.dialogue, turn]) for turn in task.question.asked}
-            result = to_result(round_, task, own.get(task.turn, {"turns": own}))
-            studio.annotate(project["annotator"], there[task.key], result)
+            if in_panel:
+                sheet = sheets.setdefault(there[task.key], {})
+                sheet |= {turn: {"values": values} for turn, values in own.items()}
+            else:
+                result = to_result(round_, task, own.get(task.turn, {"turns": own}))
+                studio.annotate(project["annotator"], there[task.key], result)
+        for number, sheet in sheets.items():
+            studio.annotate(project["annotator"], number, panel_result({"turns": sheet}))
     assert run("annotate pull")["invalid"] == 0
     assert run("annotate status")["next"] == "qc accept"
     assert run("qc accept --rule unanimous")["accepted"] == turns == len(given)
@@ -156,7 +218,9 @@ def test_every_command_takes_the_scheme(
     assert len(rows) == 10 * 3 * (len(scheme.roles) if scheme.unit == "message" else 1)
     for field in (field for field in scheme.fields if field is not scheme.carried):
         published = {key: row[field.name] for key, row in rows.items()}
-        assert published == {key: given.get(key, {}).get(field.name) for key in rows}
+        assert published == {
+            key: as_cell(field, given.get(key, {}).get(field.name)) for key in rows
+        }
 
     for line in ("scheme list", "people", "round list", "redact", f"calibrate {drafted['run']}"):
         run.both(f"annotate {line}", codes=(0, 2) if "calibrate" in line else (0,))

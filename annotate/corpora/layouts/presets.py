@@ -33,7 +33,7 @@ class Preset:
 
 
 def _casino(corpus: Corpus, record: dict[str, Any]) -> list[dict[str, Any]]:
-    """Return CaSiNo's messages with their labels and their speaker's, leaving out the deal actions."""
+    """Return CaSiNo's messages with their own and their speaker's labels, without deal actions."""
     # The labels are in the order of the messages, but leave out a few.
     waiting = record["annotations"][::-1]
     if not all(isinstance(pair, list) and len(pair) == 2 for pair in waiting):

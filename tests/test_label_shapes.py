@@ -1,0 +1,210 @@
+"""Labels that carry, rank, link, or describe a dialogue or speaker, from a table to a dataset."""
+
+import json
+import shutil
+
+import mlcroissant
+import pytest
+
+import annotate
+import qc
+from annotate.pretag.taggers.replies import read_reply
+from annotate.pretag.taggers.requests import DialogueRequests, request_groups
+from annotate.workspace.database import open_workspace
+from annotate.workspace.dialogues import get_dialogue
+from schemas.declaration import read_declaration
+from schemas.errors import InputError
+from schemas.links import read_pointers, write_pointers
+from tests.study import ANA, Study
+from tests.study.driver import read_dataset
+
+NAME = "talk/d"
+UNSEEN = dict.fromkeys(("wants.high", "wants.medium", "wants.low"), "not shown")
+SAME = dict.fromkeys(UNSEEN, "same")
+SAID = [
+    ("Ines", "🙂 Cake for me, and ring 020 7946 0958 about the rest."),
+    ("Olav", "No, I want the cake."),
+    ("Ines", "Then the lemonade."),
+    ("Olav", "Agreed."),
+    ("Ines", "Good."),
+]
+
+
+@pytest.fixture
+def study(tmp_path, examples):
+    made = Study(tmp_path / "workspace")
+    folder = shutil.copytree(examples / "negotiation", tmp_path / "negotiation")
+    with (folder / "scheme.toml").open("a", encoding="utf-8") as file:
+        file.write('[fields.calm]\nkind = "scale"\nper = "speaker"\noptions = [1, 2, 3]\n')
+        file.write(
+            '[fields.act]\nkind = "choice"\noptional = true\noptions = ["ask", "bid", "no"]\n'
+        )
+        file.write('groups = { asking = ["ask"], dealing = ["bid", "no"] }\n')
+    annotate.add_scheme(folder, workspace=made.workspace)
+    return made
+
+
+def bring(study, cells, **options):
+    """Import the dialogue with `cells`, by turn."""
+    rows = [
+        {"dialogue_id": "d", "speaker": who, "text": text} | cells.get(turn, {})
+        for turn, (who, text) in enumerate(SAID, 1)
+    ]
+    return study.import_rows(rows, corpus="talk", origin="people", **options)
+
+
+def exported(study, config="negotiation"):
+    study.run(annotate.redact, yes=True)
+    return read_dataset(study.export())[config]
+
+
+def column(rows, name):
+    return [row[name] for row in rows]
+
+
+def test_a_value_carries_for_its_own_speaker_and_a_correction_follows_it(study):
+    cake = UNSEEN | {"wants.high": "cake"}
+    bring(study, {1: cake, 2: UNSEEN, 3: SAME, 4: SAME, 5: UNSEEN | {"wants.high": "lemonade"}})
+    rows = exported(study)
+    assert column(rows, "wants.high") == ["cake", "not shown", "cake", "not shown", "lemonade"]
+    assert column(rows, "wants.high_since") == [1, 2, 1, 2, 5]
+
+    done = study.run(annotate.set_label, NAME, 1, {"wants.high": "bunting"}, why="misread")
+
+    assert done.turns == [1, 3]
+    assert column(exported(study), "wants.high")[::2] == ["bunting", "bunting", "lemonade"]
+
+
+def test_an_impossible_ranking_is_neither_imported_nor_set(study):
+    twice = UNSEEN | {"wants.high": "cake", "wants.low": "cake"}
+    result = bring(study, {1: twice, 2: UNSEEN | {"wants.high": "cake"}})
+
+    assert any("cake stands in more than one place" in w.reason for w in result.warnings)
+    assert [row["turn"] for row in exported(study) if row["wants.high"]] == [2]
+    with pytest.raises(InputError, match="cake stands in more than one place of wants"):
+        study.run(annotate.set_label, NAME, 2, {"wants.low": "cake"}, why="slip")
+
+
+def test_a_ranking_put_together_from_two_people_is_disputed_if_it_clashes(study):
+    bring(study, {1: {"wants.high": "cake"}}, author="ana")
+    bring(study, {1: {"wants.low": "cake"}}, author="ben")
+
+    result = study.accept()
+
+    assert (result.accepted, result.disputes) == (0, 1)
+
+
+def test_links_need_a_target_and_its_words_and_their_offsets_survive_redaction(study):
+    links = {
+        2: {"answers": 'rejects 1 "Cake for me"; accepts 1 "about the rest"; accepts 1 "7946"'},
+        3: {"answers": 'accepts 2 "made up"'},
+        4: {"answers": "accepts 5"},
+    }
+    reasons = " ".join(warning.reason for warning in bring(study, links).warnings)
+    assert "does not have the words 'made up'" in reasons
+    assert "turn 5 comes later" in reasons
+
+    rows = {row["turn"]: row for row in exported(study)}
+
+    assert {turn: row["answers"] for turn, row in rows.items() if turn != 2} == {1: [], 5: []}
+    quoted = [rows[1]["text"][x["start"] : x["end"]] for x in rows[2]["answers"] if x["quote"]]
+    assert quoted == ["about the rest", "Cake for me"]
+    assert "7946" not in "".join(p.read_text("utf-8") for p in study.export().glob("record/*"))
+
+
+def test_links_are_read_back_as_they_are_written():
+    links = [
+        {"turn": 3, "type": None, "quote": None},
+        {"turn": 12, "type": "cause of", "quote": 'she said "no; 4", twice'},
+    ]
+    assert read_pointers(write_pointers(links)) == links
+
+
+def test_dialogues_and_speakers_get_rows_of_their_own(study):
+    bring(study, {1: {"outcome": "deal", "calm": 3, "act": "bid"}, 2: {"calm": 1}, 3: {"calm": 3}})
+
+    (whole,) = exported(study, "negotiation_dialogues")
+    speakers = exported(study, "negotiation_speakers")
+
+    assert (whole["dialogue_id"], whole["outcome"]) == (NAME, "deal")
+    assert {row["speaker"]: row["calm"] for row in speakers} == {"speaker-1": 3, "speaker-2": 1}
+    rows = exported(study)
+    assert column(rows, "act_group")[:2] == ["dealing", None]
+    assert (rows[1]["act"], rows[1]["votes"]["act"]["answered"]) == (None, 0)
+    assert study.accept().waiting == {}
+    assert not mlcroissant.Dataset(study.export() / "croissant.json").metadata.issues.errors
+
+
+def test_rows_that_differ_in_a_dialogues_label_give_none(study):
+    result = bring(study, {1: {"outcome": "deal", "act": "ask"}, 4: {"outcome": "no deal"}})
+
+    assert any("the rows differ in it" in warning.reason for warning in result.warnings)
+    assert "negotiation_dialogues" not in exported_names(study)
+
+
+def exported_names(study):
+    study.run(annotate.redact, yes=True)
+    return read_dataset(study.export()).keys()
+
+
+def test_agreement_is_also_on_groups_changes_and_targets(study):
+    for who, act, later, link in (("ana", "bid", "same", 1), ("ben", "no", "bunting", 2)):
+        first = {"wants.high": "cake", "act": act}
+        third = {"wants.high": later, "act": "ask", "answers": f"accepts {link}; rejects 3"}
+        bring(study, {1: first, 3: third, 5: {"wants.high": "same"}}, author=who)
+
+    fields = study.run(qc.report).fields
+
+    further = {title: one.value for own in fields.values() for title, one in own.further.items()}
+    assert further["alpha on the groups"] == 1
+    assert further["share of values that are the same as before"] == 0.75
+    assert further["alpha on whether it changed"] == pytest.approx(0)
+    assert further["F1 of the targets"] == 0.5
+
+
+def test_a_prompt_shows_what_is_held_and_only_a_whole_label_sees_later_turns(study):
+    bring(study, {})
+    with open_workspace(study.workspace) as opened:
+        texts, dialogue = opened.guidelines(None), get_dialogue(opened, NAME)
+    scheme, requests = texts.schemes["negotiation"], DialogueRequests(texts, dialogue)
+    of_turn, of_speaker = request_groups(texts, scheme, scheme.fields_at(dialogue.turn(4)))
+
+    turn = requests.request(4, of_turn, {}, {}, held={"wants.high": "cake"})
+    speaker = requests.request(4, of_speaker, {}, {})
+
+    assert "The speaker's present wants.high: cake" in turn.messages[1]["content"]
+    assert "Turn 3, speaker-1" in turn.messages[1]["content"]
+    assert "Good." not in json.dumps(turn.messages)
+    assert "Good." in speaker.messages[1]["content"]
+    assert read_reply(of_turn[0], {"wants.high": "same"}, None, 4, "cake") == "cake"
+
+
+def test_another_server_gets_nothing_that_it_cannot_show(study):
+    bring(study, {})
+    study.run(annotate.pretag_dialogues)
+
+    with pytest.raises(InputError, match="only tomkit's own server can show. Nothing was sent"):
+        study.push("correction", [ANA])
+
+    assert not study.server.projects
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ('kind = "sentence"\ncarries = true', "only a choice"),
+        ('kind = "link"\nper = "dialogue"', "belong to turns"),
+        ('kind = "choice"\noptions = ["same", "b"]\ncarries = true', "Rename the option"),
+        (
+            'kind = "choice"\noptions = ["a", "b"]\nitems = ["x", "y", "z"]\ndistinct = true',
+            "3 items",
+        ),
+        (
+            'kind = "sentence"\nper = "dialogue"\n[fields.b]\nkind = "sentence"\nafter = ["a"]',
+            "other",
+        ),
+    ],
+)
+def test_keys_that_do_not_go_together_are_refused(keys, message):
+    with pytest.raises(InputError, match=message):
+        read_declaration(f'name = "s"\nunit = "message"\nroles = ["r"]\n[fields.a]\n{keys}', "f")
