@@ -183,7 +183,7 @@ def test_another_server_gets_nothing_that_it_cannot_show(study):
     bring(study, {})
     study.run(annotate.pretag_dialogues)
 
-    with pytest.raises(InputError, match="only tomkit's own server can show. Nothing was sent"):
+    with pytest.raises(InputError, match="only tomkit's own server can show"):
         study.push("correction", [ANA])
 
     assert not study.server.projects

@@ -312,7 +312,7 @@ def read_dataset(folder):
         own = pyarrow.parquet.read_table(file).to_pylist()
         rows.setdefault(file.parent.name, []).extend(row | {"split": file.stem} for row in own)
     for own in rows.values():
-        own.sort(key=lambda row: (row["dialogue_id"], row["turn"]))
+        own.sort(key=lambda row: (row["dialogue_id"], row.get("turn", 0)))
     return rows
 
 
