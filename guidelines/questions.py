@@ -9,7 +9,7 @@ from pydantic import RootModel
 from guidelines.loader import Guidelines
 from guidelines.toml_models import read_model
 from schemas.errors import InputError
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale, Sentence
+from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.scheme import Scheme
 
 QuestionKind = Literal["value", "open", "next"]
@@ -66,7 +66,18 @@ def _defaults(field: Field) -> dict[QuestionKind, str | None]:
     label = f'"{field.name}"'
     fits = f"Which {label} fits {{speaker}} in the last turn?"
     will_fit = f"Which {label} will fit {{speaker}} in the next turn, which is not shown?"
+    if field.per != "turn":
+        whole = "{speaker} in this dialogue" if field.per == "speaker" else "this dialogue"
+        verb = "scores highest for" if isinstance(field, Scale) else "fits"
+        return {"value": f"Which {label} {verb} {whole}?"}
     match field:
+        case Link():
+            return {}
+        case Choice() | Choices() if field.carries:
+            return {
+                "value": f"Which {label} holds for {{speaker}} after the last turn?",
+                "next": None,
+            }
         case Choice():
             # A place on an ordered scale is a state, and no move.
             return {"value": fits, "next": None if field.ordered else will_fit}

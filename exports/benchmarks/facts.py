@@ -10,7 +10,17 @@ from guidelines.definitions import Definition
 from guidelines.questions import QuestionKind, Wording
 from schemas.beliefs import BeliefChange, BeliefState
 from schemas.dialogue import Dialogue, Turn
-from schemas.fields import BeliefList, Choice, Choices, Field, Option, Scale, Sentence
+from schemas.fields import (
+    BeliefList,
+    Choice,
+    Choices,
+    Field,
+    Link,
+    Option,
+    Scale,
+    Sentence,
+    is_placeholder,
+)
 from schemas.hashing import normalise
 
 Form = Literal["all", "some", "text"]
@@ -84,7 +94,7 @@ class FactReader:
                 return "all" if len(field.options) <= MOST_OPTIONS else "some"
             case Choices() | Scale():
                 return "some"
-            case Sentence() | BeliefList():
+            case Sentence() | BeliefList() | Link():
                 return "text"
             case _:
                 assert_never(field)
@@ -104,7 +114,9 @@ class FactReader:
                 highest: list[Option] = [item for item in scores if scores[item] == top]
                 return self._named(turn, highest, list(scores))
             case Sentence():
-                return Answers((value,))
+                return None if is_placeholder(value) else Answers((value,))
+            case Link():
+                return None  # No question asks about links.
             case BeliefList():
                 state = self._states.get(turn.number)
                 return Answers(tuple(belief.text for belief in state.in_force)) if state else None

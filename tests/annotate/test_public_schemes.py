@@ -1,5 +1,6 @@
-"""Two public corpora go from a declaration to `load_dataset`, by the commands in their folders."""
+"""Public corpora go from a declaration to `load_dataset`, by the commands in their folders."""
 
+import json
 import os
 import re
 import subprocess
@@ -8,8 +9,6 @@ from collections import Counter
 from pathlib import Path
 
 import datasets
-
-import annotate
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -23,10 +22,18 @@ def rows_of(example, source, name, tmp_path):
     )
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
-    folder = tmp_path / f"{name}-dataset"
-    loaded = datasets.load_dataset(str(folder), name, cache_dir=str(tmp_path / "cache"))
-    rows = [row for split in loaded.values() for row in split.remove_columns("history")]
-    return rows, (folder / "README.md").read_text(encoding="utf-8")
+    card = (tmp_path / f"{name}-dataset" / "README.md").read_text(encoding="utf-8")
+    return loaded(tmp_path, name, name), card
+
+
+def loaded(tmp_path, name, configuration):
+    folder, cache = str(tmp_path / f"{name}-dataset"), str(tmp_path / "cache")
+    splits = datasets.load_dataset(folder, configuration, cache_dir=cache).values()
+    return [
+        row
+        for split in splits
+        for row in split.select_columns([c for c in split.column_names if c != "history"])
+    ]
 
 
 def test_persuasion_for_good_by_sentence(corpora, tmp_path):
@@ -41,14 +48,49 @@ def test_persuasion_for_good_by_sentence(corpora, tmp_path):
 
 def test_casino_with_one_role_and_several_labels(corpora, tmp_path):
     rows, card = rows_of("casino", corpora / "casino", "casino", tmp_path)
+    rows = [row for row in rows if row["strategies"]]
     assert len({row["dialogue_id"] for row in rows}) == 396
     assert len(rows) == 4_615
-    assert {row["speaker"] for row in rows} == {"mturk_agent_1", "mturk_agent_2"}
+    assert {row["speaker"] for row in rows} == {"speaker-1", "speaker-2"}
     assert sum(len(row["strategies"]) for row in rows) == 5_858
     assert "Chawla et al. (2021)" in card
+    source = {
+        (
+            f"casino/{dialogue['dialogue_id']}",
+            frozenset(own["value2issue"].items()),
+            own["outcomes"]["satisfaction"],
+        )
+        for file in (corpora / "casino").glob("*.json")
+        for dialogue in json.loads(file.read_text(encoding="utf-8"))
+        for own in dialogue["participant_info"].values()
+    }
+    speakers = loaded(tmp_path, "casino", "casino_speakers")
+    ranks = ("High", "Medium", "Low")
+    assert len(speakers) == 2_060
+    assert source == {
+        (
+            row["dialogue_id"],
+            frozenset((rank, row[f"priority.{rank.lower()}"]) for rank in ranks),
+            row["satisfaction"],
+        )
+        for row in speakers
+    }
 
 
-def test_molweni_as_published(corpora, tmp_path):
-    annotate.add_scheme(EXAMPLES / "molweni", workspace=tmp_path)
-    result = annotate.import_files(corpora / "molweni" / "dev.json", workspace=tmp_path)
-    assert (result.dialogues, result.turns, result.skipped) == (500, 4_386, [])
+def test_molweni_with_its_typed_links(corpora, tmp_path):
+    rows, _ = rows_of("molweni", corpora / "molweni", "molweni", tmp_path)
+    text = (corpora / "molweni" / "dev.json").read_text(encoding="utf-8")
+    published = {row["dialogue_id"] for row in rows}
+    source = {
+        (name, link["y"] + 1, link["x"] + 1, link["type"])
+        for dialogue in json.loads(text)
+        if (name := f"molweni/{dialogue['id']}") in published
+        for link in dialogue["relations"]
+    }
+    links = {
+        (row["dialogue_id"], row["turn"], x["turn"], x["type"])
+        for row in rows
+        for x in row["links"]
+    }
+    assert len(published) == 500
+    assert links == source
