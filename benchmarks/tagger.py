@@ -7,6 +7,7 @@ splits of ToM-BPD and MENTOS instead, and is only for reporting.
 import argparse
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -174,6 +175,7 @@ def main() -> None:
     for name in [options.scheme] if options.scheme else every:
         if name in DECLARED:
             scheme = read_folder(EXAMPLES / name).scheme
+            scheme = replace(scheme, fields=tuple(f for f in scheme.fields if f.per == "turn"))
             training = load_declared(scheme)
         else:
             scheme = built_in_folder(name).scheme

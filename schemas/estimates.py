@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -56,6 +55,8 @@ class Estimate:
 
 def t_quantile(units: int) -> float:
     """Return Student's t for a 95% interval over `units` independent observations."""
+    from scipy.special import stdtrit  # It is slow to import, and `status` never needs it.
+
     return float(stdtrit(units - 1, 0.975))
 
 

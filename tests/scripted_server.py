@@ -55,12 +55,17 @@ def turn_text(body):
     return body["messages"][1]["content"].rpartition("The turn to label:")[2]
 
 
-def fitting(schema):
-    """The smallest value that fits a schema."""
+def fitting(schema, place=0):
+    """The smallest value that fits a schema. The items of a ranking get different options."""
+    if "anyOf" in schema:
+        return fitting(schema["anyOf"][-1])
     if "enum" in schema:
-        return schema["enum"][0]
+        return schema["enum"][place % len(schema["enum"])]
+    if schema["type"] in ("integer", "null"):
+        return 1 if schema["type"] == "integer" else None
     if schema["type"] == "object":
-        return {key: fitting(value) for key, value in schema["properties"].items()}
+        keys = enumerate(schema["properties"].items())
+        return {key: fitting(value, at if "." in key else 0) for at, (key, value) in keys}
     if schema["type"] == "array":
         return [fitting(schema["items"])] * schema.get("minItems", 0)
     return "The supporter is listening."

@@ -169,7 +169,7 @@ def pretag(
         result.warnings += [Notice(str(options.destination), text) for text in cautions]
         job = _Job(opened, recipe, chosen, work, result, progress)
         if model != BUILTIN:
-            _warn(job, worked, accepted and limit is not None)
+            _warn(job, worked, is_pilot=accepted)
             _draft_with_model(job)
         elif not options.dry_run:
             _draft_built_in(job, worked)

@@ -304,8 +304,8 @@ def _likely_renames(changes: list[Change]) -> list[str]:
 def _unread_files(folder: SchemeFolder) -> list[str]:
     return [
         f"{path} is not read. A scheme has scheme.toml, tutorial.md, rubric.toml, "
-        "comparison.toml, exam_FORM.jsonl and prompts/FIELD.j2."
+        "comparison.toml, questions.toml, exam_FORM.jsonl and prompts/FIELD.j2."
         for path in sorted(folder.place.iterdir())
         if path.name not in folder.files
-        and re.match(r"tutorial|rubric|comparison|exam|.*\.j2$", path.name, re.IGNORECASE)
+        and re.match(r"tutorial|rubric|comparison|questions|exam|.*\.j2$", path.name, re.IGNORECASE)
     ]

@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, closing
 from typing import Any
 
-from annotate.llm.batch_files import BatchFile, erase_requests
 from annotate.llm.budget import Budget, Spending
 from annotate.llm.cache import ReplyCache
 from annotate.llm.connect import ModelOptions, check_server, connect
@@ -84,12 +83,16 @@ def redact_replies(workspace: Workspace, change: Callable[[str], str]) -> int:
 
 def batches_out(workspace: Workspace) -> list[str]:
     """Return the ids of the batch files that a model provider still holds, uncollected."""
+    from annotate.llm.batch_files import BatchFile  # It loads openai, which is slow to import.
+
     files = BatchFile.waiting_in(workspace.folder / BATCHES, "*/")
     return [file.file_id for file in files if file.file_id]
 
 
 def _edit_cache(workspace: Workspace, edit: Callable[[ReplyCache], int]) -> int:
     """Erase the saved batch requests, apply `edit` to the reply cache and return its count."""
+    from annotate.llm.batch_files import erase_requests  # It loads openai, as above.
+
     erase_requests(workspace.folder / BATCHES)
     if not (workspace.folder / REPLY_CACHE).exists():
         return 0

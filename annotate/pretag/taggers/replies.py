@@ -62,6 +62,7 @@ def reply_schema(field: Field, before: BeliefState) -> dict[str, Any]:
             parts |= {"type": _one_of(field.types)} if field.types else {}
             parts |= {"quote": {"anyOf": [_TEXT, {"type": "null"}]}} if field.quote else {}
             value = {"type": "array", "items": _object(parts), "maxItems": 20}
+            value |= {} if field.optional else {"minItems": 1}
         case _:
             assert_never(field)
     return _object({field.name: value})
