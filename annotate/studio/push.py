@@ -17,7 +17,7 @@ from annotate.studio.client import BATCH, Server, connect
 from annotate.studio.panel.form import panel_screen
 from annotate.studio.panel.payload import sheet_payload
 from annotate.studio.panel.sheets import Sheet, keys_in, sheets_of
-from annotate.studio.screens.controls import check_controls
+from annotate.studio.screens.controls import beyond_controls
 from annotate.studio.screens.layout import instructions, payload, screen
 from annotate.workspace.answers import current_answers
 from annotate.workspace.database import Workspace, open_workspace
@@ -129,8 +129,12 @@ def with_screen(
     """
     if round_.screen:
         return round_
-    if not round_.settings.panel and round_.kind not in ("rating", "comparison"):
-        check_controls(round_.declared)
+    has_controls = not round_.settings.panel and round_.kind not in ("rating", "comparison")
+    if has_controls and (field := beyond_controls(round_.declared)):
+        raise InputError(
+            f"{field}, which only tomkit's own server can show. Nothing was sent. "
+            "Run `annotate studio start`, or use a spreadsheet."
+        )
     guidelines = workspace.guidelines(folder, at=round_.declared)
     return fix_screen(
         workspace,

@@ -14,6 +14,8 @@ from typing import Any
 from annotate.rounds.plan import plan_round
 from annotate.rounds.task_contents import as_changes
 from annotate.studio.annotations import store_tasks
+from annotate.studio.panel.payload import panel_result
+from annotate.studio.screens.controls import beyond_controls
 from annotate.studio.screens.results import to_result
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import get_dialogue, schemes_present
@@ -138,6 +140,15 @@ def simulate(
     return Simulated([persona.name for persona in team], run.answers, sway, planted)
 
 
+def _result(round_: Round, task: Task, values: Mapping[int, Values], seconds: float) -> list[Any]:
+    """Return what a task's screen sends: Label Studio's own controls, or else the panel."""
+    if round_.kind != "rating" and beyond_controls(round_.declared):
+        each = seconds / len(task.turns)
+        turns = {turn: {"values": values[turn], "seconds": each} for turn in task.turns}
+        return panel_result({"turns": turns})
+    return to_result(round_, task, {"turns": values} if task.turn == WHOLE else values[task.turn])
+
+
 class _Run:
     """One simulated study in progress, which plans rounds and answers their tasks."""
 
@@ -194,10 +205,8 @@ class _Run:
                     words = sum(20 + sum(len(u.text.split()) for u in t.said) for t in turns)
                     pace = persona.seconds_per_word * (2 if task.mode == Mode.BLIND else 1)
                     seconds = round(words * pace * chance.lognormvariate(-0.3, 0.3), 2)
-                    value = {"turns": values} if task.turn == WHOLE else values[task.turn]
-                    yield SimulatedAnswer(
-                        task, persona.name, to_result(round_, task, value), seconds
-                    )
+                    result = _result(round_, task, values, seconds)
+                    yield SimulatedAnswer(task, persona.name, result, seconds)
 
     def _rate(self, round_: Round, task: Task, persona: Persona, chance: random.Random) -> Values:
         """Return a simulated rater's scores of one label, by criterion.

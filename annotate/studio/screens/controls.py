@@ -24,7 +24,6 @@ from annotate.studio.screens.markup import (
 )
 from annotate.workspace.questions import ExamQuestion, LabelQuestion, Question
 from guidelines.definitions import Definition
-from schemas.errors import InputError
 from schemas.fields import Choice, Choices, Field, Link, Scale, Sentence
 from schemas.scheme import Scheme
 
@@ -96,8 +95,8 @@ def is_sparse(field: Scale) -> bool:
     return field.levels[0] == 0 and len(field.items) >= _SPARSE
 
 
-def check_controls(scheme: Scheme) -> None:
-    """Refuse a scheme with a field that Label Studio's own controls cannot hold."""
+def beyond_controls(scheme: Scheme) -> str | None:
+    """Say which field of a scheme Label Studio's own controls cannot hold, or return None."""
     for field in scheme.fields:
         lacks = {
             "a list of links": isinstance(field, Link),
@@ -106,10 +105,8 @@ def check_controls(scheme: Scheme) -> None:
             "a label for a whole dialogue or speaker": field.per != "turn",
         }
         for what in (what for what, is_so in lacks.items() if is_so):
-            raise InputError(
-                f"{scheme.name}'s field {field.name} is {what}, which only tomkit's own server can "
-                "show. Nothing was sent. Run `annotate studio start`, or use a spreadsheet."
-            )
+            return f"{scheme.name}'s field {field.name} is {what}"
+    return None
 
 
 def control_name(scheme: Scheme, field: Field) -> str:

@@ -121,7 +121,7 @@ class Labelling(Form[TurnQuestion]):
                 case BeliefList():
                     return ChangesControl(field, place(field, len(_KEYS[-1])), entry_for_each_line)
                 case Link():
-                    raise ValueError("only the panel shows links")  # `check_controls` refuses them.
+                    raise ValueError("only the panel shows links")  # See `beyond_controls`.
                 case _:
                     assert_never(field)
 

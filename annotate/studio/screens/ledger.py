@@ -290,7 +290,7 @@ class WholeDialogue(Form[DialogueQuestion]):
                 case BeliefList():
                     return _Positive(field, f"positive_{at}")
                 case Link():
-                    raise ValueError("only the panel shows links")  # `check_controls` refuses them.
+                    raise ValueError("only the panel shows links")  # See `beyond_controls`.
                 case _:
                     assert_never(field)
 

@@ -19,8 +19,8 @@ from schemas.estimates import Estimate, Observation, contrast, mean
 
 WORDS_PER_SECOND = 10
 """The fastest reading speed that is believed: more than twice an adult's usual speed."""
-LEAST_SECONDS = 2.0
-"""The shortest time in which a turn can be answered with care, however few its words."""
+LEAST_SECONDS = 0.5
+"""The shortest time in which a turn can be seen and answered by one key, however few its words."""
 
 
 STAMPING, CONSTANT, NOISY = "rubber_stamping", "constant", "noisy"
