@@ -7,7 +7,7 @@ from pathlib import Path
 
 from annotate.output.phrases import counted
 from annotate.pretag.taggers.replies import write_reply
-from annotate.pretag.taggers.requests import derivation, field_request
+from annotate.pretag.taggers.requests import DialogueRequests, derivation, request_groups
 from annotate.workspace.named_ids import Ids
 from exports.result import ExportResult
 from exports.rows import unknown_labels
@@ -17,12 +17,7 @@ from guidelines.loader import Guidelines
 from schemas.dialogue import Values
 from schemas.errors import InputError
 from schemas.fields import Field
-
-MOST_MESSAGES = 8_000
-"""The most messages that a dialogue may have in `exports chat`.
-
-Each example repeats all that was said before it, so a longer dialogue would give gigabytes.
-"""
+from schemas.rankings import tied_items
 
 
 def export_chat(
@@ -35,8 +30,8 @@ def export_chat(
 ) -> ExportResult:
     """Write the accepted labels as chat examples, for fine-tuning a pre-tagging model.
 
-    Each file `SCHEME_SPLIT.jsonl` has one `messages` line for each field of each accepted turn. A
-    model that is tuned on the train file can be named in `annotate pretag --model`.
+    Each file `SCHEME_SPLIT.jsonl` has one `messages` line for each request that `annotate pretag`
+    sends about an accepted turn. A model that is tuned on the train file can be its `--model`.
 
     Args:
         folder: A new or empty folder, or an earlier export of this kind to replace.
@@ -51,12 +46,6 @@ def export_chat(
         texts = selection.workspace.guidelines(guidelines)
         for declared in selection.schemes:
             for published in selection.dialogues(declared):
-                if len(published.dialogue.utterances) > MOST_MESSAGES:
-                    raise InputError(
-                        f"{published.dialogue.id} has over {MOST_MESSAGES:,} messages, the limit "
-                        "of `exports chat`, since each example repeats all before it. Name the "
-                        "other dialogues with --ids."
-                    )
                 path = export.folder / f"{declared.name}_{published.split}.jsonl"
                 with path.open("a", encoding="utf-8", newline="\n") as file:
                     lines = sum(bool(file.write(x)) for x in _lines(texts, published, unusable))
@@ -83,33 +72,45 @@ def _lines(
     """Yield a dialogue's chat examples as JSON lines, and count the skipped ones in `unusable`.
 
     An answer from before an option was added is skipped, since it would teach that the option does
-    not apply.
+    not apply. The fields that would share its request are then asked for without it.
     """
     dialogue, scheme = published.dialogue, published.versions.newest
     states = scheme.states(dialogue, published.track)
+    requests = DialogueRequests(texts, dialogue)
+    previous = {f.name: scheme.previous_turns(dialogue, f) for f in scheme.fields if f.carries}
     for number, values in sorted(published.track.items()):
         turn = dialogue.turn(number)
         unknown = unknown_labels(published.versions, published.accepted[number], turn)
         outdated = {name.partition("=")[0] for name in unknown}
-        for field in scheme.fields_at(turn):
-            if derivation(texts, scheme, field):  # No model is ever asked for it.
-                continue
+        # No model is ever asked for a field that a rule derives.
+        asked = [field for field in scheme.fields_at(turn) if not derivation(texts, scheme, field)]
+        replies = {}
+        for field in asked:
             reply = write_reply(field, values.get(field.name), states[number], number)
             lacking = any(values.get(name) is None for name in field.after)
-            if reply is None or lacking or field.name in outdated:
-                unusable[scheme.name, field.name] += 1
-                continue
-            request = field_request(
-                texts, dialogue, number, field, values, states, _held(published, field, number)
-            )
-            answer = {"role": "assistant", "content": json.dumps(reply, ensure_ascii=False)}
+            if reply is not None and not lacking and field.name not in outdated:
+                replies[field.name] = reply
+        # A ranking is asked for whole.
+        usable = [f for f in asked if all(x.name in replies for x in tied_items(scheme.fields, f))]
+        unusable.update((scheme.name, field.name) for field in asked if field not in usable)
+        for group in request_groups(texts, scheme, usable):
+            held = _held(published, previous, group, number)
+            request = requests.request(number, group, values, states, held=held)
+            joint = {key: value for field in group for key, value in replies[field.name].items()}
+            answer = {"role": "assistant", "content": json.dumps(joint, ensure_ascii=False)}
             yield json.dumps({"messages": [*request.messages, answer]}) + "\n"
 
 
-def _held(published: Published, field: Field, turn: int) -> Values:
-    """Return the speaker's accepted value before a turn, if the field carries and there is one."""
-    if not field.carries:
-        return {}
-    before = published.versions.newest.previous_turns(published.dialogue, field)[turn]
-    value = published.track.get(before, {}).get(field.name)
-    return {} if value is None else {field.name: value}
+def _held(
+    published: Published, previous: dict[str, dict[int, int]], fields: list[Field], turn: int
+) -> Values:
+    """Return the speaker's accepted values before a turn, for those of the fields that carry.
+
+    `previous` has, for each field that carries and each turn, the turn from which it carries.
+    """
+    before = {
+        field.name: published.track.get(previous[field.name][turn], {}).get(field.name)
+        for field in fields
+        if field.carries
+    }
+    return {name: value for name, value in before.items() if value is not None}

@@ -128,7 +128,7 @@ def test_a_label_that_came_later_is_unknown_for_earlier_rows(club, tmp_path):
     chat = exports.export_chat(tmp_path / "c", workspace=club, scheme="club")
     lines = samples.read_lines(tmp_path / "c" / "club_train.jsonl")
     answers = [json.loads(line["messages"][-1]["content"]) for line in lines]
-    assert {"aim": "To close."} in answers
+    assert {"mode": "tell", "aim": "To close."} in answers
     assert not any("strategy" in answer for answer in answers)
     assert any("2 turns give no example for strategy" in note for note in chat.notes)
 

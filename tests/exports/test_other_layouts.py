@@ -105,9 +105,3 @@ def test_every_export_takes_ids_and_stops_only_for_their_details(study, tmp_path
     assert (told.rows, told.left_out["not_named"] > 0) == (1, True)
     if kind == "review":
         assert openpyxl.load_workbook(told.path).active["F2"].value == "Gladly \ufffd."
-
-
-def test_a_dialogue_too_long_for_chat_examples_is_refused(study, tmp_path, monkeypatch):
-    monkeypatch.setattr("exports.chat.MOST_MESSAGES", 5)
-    with pytest.raises(InputError, match=r"has over 5 messages.*--ids"):
-        export_chat(tmp_path / "c", workspace=study)

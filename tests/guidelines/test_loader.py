@@ -1,6 +1,6 @@
 import pytest
 
-from annotate.pretag.taggers.requests import field_request
+from annotate.pretag.taggers.requests import DialogueRequests
 from guidelines.builtin import PERSUASION, SCHEMES, STRATEGY
 from guidelines.loader import Guidelines
 from schemas.errors import InputError
@@ -14,7 +14,7 @@ def own(tmp_path, name, text):
 
 
 def strategy_prompt(texts, said=("Come.", "No.")):
-    request = field_request(texts, dialogue(said), 1, STRATEGY, {}, {})
+    request = DialogueRequests(texts, dialogue(said)).request(1, [STRATEGY], {}, {})
     return [message["content"] for message in request.messages]
 
 

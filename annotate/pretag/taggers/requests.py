@@ -123,21 +123,6 @@ class DialogueRequests:
         return found
 
 
-def field_request(
-    guidelines: Guidelines,
-    dialogue: Dialogue,
-    number: int,
-    field: Field,
-    values: Values,
-    states: Mapping[int, BeliefState],
-    held: Values | None = None,
-) -> Request:
-    """Return the request that asks a model for one field of turn `number`, and for no other."""
-    return DialogueRequests(guidelines, dialogue).request(
-        number, [field], values, states, held=held
-    )
-
-
 def request_groups(
     guidelines: Guidelines, scheme: Scheme, fields: Iterable[Field]
 ) -> list[list[Field]]:
