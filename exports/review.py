@@ -15,7 +15,8 @@ from exports.parquet import label_columns, row_columns
 from exports.result import ExportResult
 from exports.selection import Selection
 from schemas.errors import InputError
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale
+from schemas.fields import NO_VALUE, BeliefList, Choice, Choices, Field, Link, Scale
+from schemas.row_cells import added_columns
 from schemas.scheme import Scheme
 
 _MOST_ROWS = 1_048_575
@@ -64,7 +65,8 @@ def export_review(
 def _write_sheet(
     book: Workbook, selection: Selection, scheme: Scheme, result: ExportResult
 ) -> None:
-    columns = ["split", *(name for name in row_columns(scheme) if name != "history")]
+    unshown = {"history", *(name for field in scheme.fields for name in added_columns(field))}
+    columns = ["split", *(name for name in row_columns(scheme) if name not in unshown)]
     titles = [*columns, checked_column(scheme), ROW_MARK]
     fields, sheet = {field.name: field for field in scheme.fields}, None
     widths = {"scheme_version": 16} | {
@@ -74,7 +76,11 @@ def _write_sheet(
     }
     for published in selection.dialogues(scheme):
         sheet = sheet or new_sheet(book, scheme.name, titles, widths)
+        answered = published.answered
         for position, row in enumerate(published.rows()):
+            for name in (name for name in fields if (row["turn"], name) in answered):
+                if row[name] is None and fields[name].optional:
+                    row[name] = NO_VALUE  # An empty cell would be no answer.
             row |= {"split": published.split, "background": "" if position else row["background"]}
             cells = {name: as_written(_shown(fields.get(name), row[name])) for name in columns}
             add_row(
@@ -82,7 +88,9 @@ def _write_sheet(
                 [
                     *cells.values(),
                     None,
-                    row_mark({name: cells[name] for name in label_columns(scheme)}),
+                    row_mark(
+                        {name: cells[name] for name in label_columns(scheme) if name in cells}
+                    ),
                 ],
             )
             result.count(scheme.name, published.split, 1)
@@ -92,7 +100,7 @@ def _write_sheet(
 
 def _shown(field: Field | None, value: Any) -> Any:
     """Return a row's value as a spreadsheet cell shows it. A field's empty list is "(none)"."""
-    if isinstance(field, Scale) and value is not None:
+    if isinstance(field, Scale | Link) and value is not None:
         return field.describe(value)
     if isinstance(value, list):
         lines = "\n".join(item if isinstance(item, str) else _belief(field, item) for item in value)

@@ -4,9 +4,11 @@ import json
 import shutil
 
 import mlcroissant
+import openpyxl
 import pytest
 
 import annotate
+import exports
 import qc
 from annotate.pretag.taggers.replies import read_reply
 from annotate.pretag.taggers.requests import DialogueRequests, request_groups
@@ -160,6 +162,27 @@ def test_agreement_is_also_on_groups_changes_and_targets(study):
     assert further["share of values that are the same as before"] == 0.75
     assert further["alpha on whether it changed"] == pytest.approx(0)
     assert further["F1 of the targets"] == 0.5
+
+
+def test_a_review_sheet_comes_back_unchanged_but_for_its_edits(study):
+    first = UNSEEN | {"act": "none", "calm": 2, "outcome": "deal"}
+    bring(study, {1: first, 2: {"answers": 'rejects 1 "Cake for me"', "act": "no"}})
+    before, sheet = exported(study), study.files / "sheet.xlsx"
+    study.run(exports.export_review, sheet)
+    book = openpyxl.load_workbook(sheet)
+    titles = [cell.value for cell in book.active[1]]
+    cell = book.active.cell(3, titles.index("answers") + 1)
+    assert cell.value == 'rejects 1 "Cake for me"'
+    cell.value = 'rejects 1 "Cake"'
+    book.save(sheet)
+
+    study.run(annotate.import_files, [sheet], author="rev")
+
+    study.accept()
+    after = exported(study)
+    assert [link["quote"] for link in after[1]["answers"]] == ["Cake"]
+    for name in ("wants.high", "act", "calm", "outcome"):
+        assert column(after, name) == column(before, name)
 
 
 def test_a_prompt_shows_what_is_held_and_only_a_whole_label_sees_later_turns(study):
