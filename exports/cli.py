@@ -21,6 +21,7 @@ from annotate.cli.console import (
     run,
     say,
 )
+from annotate.cli.help_sections import with_sections
 from exports.release_details import STATEMENTS
 from exports.result import REASONS, ExportResult
 from schemas.errors import InputError
@@ -37,9 +38,16 @@ PretagsOption = Annotated[
 
 
 _CHANGES_SHOWN = 200
+DatasetCommand = with_sections(
+    {
+        "What the rows hold": "--ids --history --predictions --publish --unpublish",
+        "More for the card": "--authors --citation --url --statement",
+        "Releasing": "--version --replace --push-to-hub --public",
+    }
+)
 
 
-@app.command()
+@app.command(cls=DatasetCommand)
 def dataset(
     folder: FolderArgument,
     include_pretags: PretagsOption = False,

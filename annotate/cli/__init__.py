@@ -15,14 +15,31 @@ from annotate.cli import (
     summarize,
 )
 from annotate.cli.console import new_app, run
+from annotate.cli.help_sections import SectionedCommand, with_sections
+
+ImportCommand = with_sections(
+    {
+        "When a file is not read as you meant": (
+            "--speaker --column --messages --separator --order --encoding --config"
+        ),
+        "Labels in the files": "--labels --author --origin --judge",
+        "Credit": "--citation --licence",
+    }
+)
+PretagCommand = with_sections(
+    {
+        "Which dialogues": "--ids --split --accepted",
+        "What the model sees": "--shots --window",
+    }
+)
 
 app = new_app("Import dialogues, draft their labels and have people correct them.")
 app.add_typer(schemes.app, name="scheme")
 app.command()(importer.fetch)
-app.command("import")(importer.import_)
-app.command()(pretag.pretag)
+app.command("import", cls=ImportCommand)(importer.import_)
+app.command(cls=PretagCommand)(pretag.pretag)
 app.command()(calibrate.calibrate)
-app.command()(summarize.summarize)
+app.command(cls=SectionedCommand)(summarize.summarize)
 app.command()(show.show)
 app.command()(status.status)
 studio.register(app)

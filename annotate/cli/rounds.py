@@ -21,6 +21,7 @@ from annotate.cli.console import (
     progress_bar,
     say,
 )
+from annotate.cli.help_sections import with_sections
 from annotate.cli.studio import print_links
 from annotate.cli.terminal_table import print_table
 
@@ -37,7 +38,14 @@ _SkipExam = Annotated[bool, typer.Option("--skip-exam", help="Also those who hav
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(push)
+    sections = {
+        "Which dialogues": (
+            "--ids --sample --pretags --uncertain-first --rated-below --outdated --again --seed"
+        ),
+        "Measuring quality": "--overlap --overlap-share --blind --checks",
+        "Exams": "--form --skip-exam",
+    }
+    app.command(cls=with_sections(sections))(push)
     app.command()(pull)
     group = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
     group.callback()(rounds)

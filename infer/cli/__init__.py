@@ -5,6 +5,7 @@ Each scheme's module has `register(app, groups)`, where `groups` maps a verb to 
 
 from annotate.cli.console import new_app, run
 from infer.cli import benchmark, persuasion, support, tombench
+from infer.cli.help_sections import InferCommand
 
 app = new_app("Reason about mental states with a dataset, and score that reasoning.")
 groups = {
@@ -17,8 +18,8 @@ for verb, group in groups.items():
     app.add_typer(group, name=verb)
 persuasion.register(app, groups)
 support.register(app, groups)
-groups["eval"].command("benchmark")(benchmark.evaluate)
-groups["eval"].command("tombench")(tombench.evaluate)
+groups["eval"].command("benchmark", cls=InferCommand)(benchmark.evaluate)
+groups["eval"].command("tombench", cls=InferCommand)(tombench.evaluate)
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from annotate.cli.model_options import with_options
 from infer.cli import options
 from infer.cli import persuasion_output as output
 from infer.cli.access import asks_models
+from infer.cli.help_sections import InferCommand
 from infer.cli.output import exit_if, stages
 from schemas.errors import InputError
 
@@ -180,7 +181,7 @@ def chat(
 
 def register(app: typer.Typer, groups: Mapping[str, typer.Typer]) -> None:
     """Add the persuasion commands to the `infer` command and its groups."""
-    groups["eval"].command("persuasion")(asks_models(evaluate))
-    groups["predict"].command("persuasion")(asks_models(predict))
-    groups["chat"].command("persuasion")(asks_models(chat))
-    app.command()(asks_models(sweep))
+    groups["eval"].command("persuasion", cls=InferCommand)(asks_models(evaluate))
+    groups["predict"].command("persuasion", cls=InferCommand)(asks_models(predict))
+    groups["chat"].command("persuasion", cls=InferCommand)(asks_models(chat))
+    app.command(cls=InferCommand)(asks_models(sweep))

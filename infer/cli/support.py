@@ -23,6 +23,7 @@ from annotate.cli.model_options import with_options
 from annotate.cli.model_output import print_spending
 from infer.cli import options, output
 from infer.cli.access import asks_models
+from infer.cli.help_sections import InferCommand, TrainCommand
 from infer.cli.support_adapter import train
 from infer.cli.support_scores import evaluate, judge, score
 
@@ -37,12 +38,12 @@ ReasonerOption = Annotated[str | None, option("NAME", "The model that infers the
 
 def register(app: typer.Typer, groups: dict[str, typer.Typer]) -> None:
     """Add the support commands to the `infer` command and its groups."""
-    groups["train"].command("support")(train)
-    groups["predict"].command("support")(predict)
-    groups["eval"].command("support")(evaluate)
-    groups["chat"].command("support")(chat)
+    groups["train"].command("support", cls=TrainCommand)(train)
+    groups["predict"].command("support", cls=InferCommand)(predict)
+    groups["eval"].command("support", cls=InferCommand)(evaluate)
+    groups["chat"].command("support", cls=InferCommand)(chat)
     for command in (respond, score, judge):
-        app.command()(command)
+        app.command(cls=InferCommand)(command)
 
 
 @asks_models
