@@ -39,6 +39,8 @@ def row_columns(scheme: Scheme) -> Columns:
     columns = {"dialogue_id": pa.string(), "turn": pa.int32(), "background": pa.string()}
     columns["history"] = HISTORY
     columns |= dict.fromkeys(scheme.text_columns or ("speaker", "text", "role"), pa.string())
+    if scheme.either_opens:
+        columns["opener"] = pa.string()
     if scheme.context_strategy:
         columns["strategy"] = TEXTS
     return columns | label_columns(scheme) | {"source": pa.string()} | version_columns(scheme)

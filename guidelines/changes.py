@@ -60,6 +60,8 @@ def check_change(history: Sequence[Scheme], new: Scheme) -> None:
     another = "Keep it, or give the scheme another name and import the dialogues under that."
     if new.unit != old.unit:
         raise BadKeyError("unit", f'the stored dialogues have unit = "{old.unit}". {another}')
+    if new.either_opens != old.either_opens:
+        raise BadKeyError("opener", f"the stored dialogues' turns follow from it. {another}")
     if new.roles != old.roles and (new.unit == "exchange" or not {*old.roles} <= {*new.roles}):
         raise BadKeyError("roles", f"the stored dialogues have {', '.join(old.roles)}. {another}")
     if new.first_turn > old.first_turn:

@@ -71,10 +71,13 @@ def _scheme(keys: Keys) -> Scheme:
     unit = keys.one_of("unit", _UNITS) or keys.missing("unit", '"message" or "exchange"')
     roles = keys.texts("roles", MOST_ROLES) or keys.missing("roles", '["seller", "buyer"]')
     columns: tuple[str, ...] = ()
-    context = None
+    context, either = None, False
     if unit == "exchange":
         columns = keys.texts("columns", 2) or roles
         context = keys.one_of("context_strategy", STRATEGY_SPELLINGS)
+        either = bool(keys.one_of("opener", {"first role": False, "either": True}))
+        if either and (context or keys.get("rules") or keys.get("rulebook")):
+            raise BadKeyError("opener", "the built-in rules need a fixed opener. Take it out.")
         if len(roles) != 2:
             raise BadKeyError("roles", 'an exchange needs two. For others, set unit = "message".')
         if len(columns) != 2 or _COLUMNS & {*columns}:
@@ -82,13 +85,16 @@ def _scheme(keys: Keys) -> Scheme:
                 "columns", 'name the two utterances of a row: columns = ["opening", "reply"].'
             )
     taken = _COLUMNS | {*columns} | ({"strategy"} if context else set())
-    fields = _fields(keys.table("fields"), roles, unit, taken)
+    taken |= {"opener"} if either else set()
+    opener = roles[0] if unit == "exchange" and not either else None
+    fields = _fields(keys.table("fields"), roles, unit, opener, taken)
     scheme = Scheme(
         name=name,
         roles=roles,
         fields=fields,
         unit=unit,
         text_columns=columns,
+        either_opens=either,
         first_turn=keys.number("first_turn", 1),
         later_turns_shown=_shows_later_turns(keys, fields),
         rules=_checked_rules(keys.one_of("rules", RULES), fields),
@@ -100,7 +106,11 @@ def _scheme(keys: Keys) -> Scheme:
 
 
 def _fields(
-    tables: Mapping[str, Any], roles: tuple[str, ...], unit: Unit, taken: Iterable[str]
+    tables: Mapping[str, Any],
+    roles: tuple[str, ...],
+    unit: Unit,
+    opener: str | None,
+    taken: Iterable[str],
 ) -> tuple[Field, ...]:
     if not 0 < len(tables) <= MOST_FIELDS:
         raise BadKeyError(
@@ -116,7 +126,7 @@ def _fields(
         if not isinstance(table, dict):
             raise BadKeyError(where, f"write the heading [{where}], and its keys below it.")
         for field in declared_fields(name, Keys(table, f"{where}."), roles):
-            opens = unit == "exchange" and field.speaker == roles[0] and field.per == "turn"
+            opens = opener and field.speaker == opener and field.per == "turn"
             if field.was and field.was.partition(".")[0] in tables:
                 raise BadKeyError(
                     f"{where}.was", f"{field.was} is still a field. Take one of them out."

@@ -70,6 +70,8 @@ class Scheme:
     unit: Unit = "exchange"
     text_columns: tuple[str, ...] = ()
     """The names of the two columns that hold an exchange's messages in an exported row."""
+    either_opens: bool = False
+    """Whether each dialogue's exchanges are opened by whoever speaks first in it."""
     first_turn: int = 1
     later_turns_shown: bool = False
     """Whether the panel shows a whole dialogue at once, and not each turn when it is reached."""
@@ -135,6 +137,13 @@ class Scheme:
         """Return the turns in whose rows a table may have labels. See `fields_about`."""
         return tuple(filter(self.fields_about, dialogue.turns[self.first_turn - 1 :]))
 
+    def texts_of(self, turn: Turn) -> dict[str, str]:
+        """Return what was said in a turn, by the column that holds it in a row."""
+        if self.unit == "message":
+            return {"text": turn.reply.text}
+        said = sorted(turn.said, key=lambda utterance: utterance.speaker != self.roles[0])
+        return {column: one.text for column, one in zip(self.text_columns, said, strict=True)}
+
     def states(self, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, BeliefState]:
         """Return the beliefs held after each turn from 0, given one author's values by turn.
 
@@ -174,7 +183,8 @@ class Scheme:
             if self.unit == "message":
                 row |= _line(turn.reply) | {"role": turn.reply.speaker}
             else:
-                row |= zip(self.text_columns, (turn.opening.text, turn.reply.text), strict=True)
+                row |= self.texts_of(turn)
+                row |= {"opener": dialogue.opener} if self.either_opens else {}
             if self.context_strategy:
                 row["strategy"] = list(turn.reply.strategy)
             for field in self.fields:

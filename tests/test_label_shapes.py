@@ -212,6 +212,34 @@ def test_another_server_gets_nothing_that_it_cannot_show(study):
     assert not study.server.projects
 
 
+def test_either_role_may_open_the_exchanges(tmp_path):
+    study, folder = Study(tmp_path / "workspace"), tmp_path / "pairs"
+    folder.mkdir()
+    (folder / "scheme.toml").write_text(
+        'name = "pairs"\nunit = "exchange"\nroles = ["a", "b"]\nopener = "either"\n'
+        '[fields.act]\nkind = "choice"\nspeaker = "b"\noptions = ["ask", "tell"]\n'
+    )
+    annotate.add_scheme(folder, workspace=study.workspace)
+    said = [("one", "a", ""), ("one", "b", "tell"), ("two", "b", "ask"), ("two", "a", "")]
+    study.import_rows(
+        [
+            {"dialogue_id": d, "speaker": who, "text": f"{who} in {d}", "act": act}
+            for d, who, act in said
+        ],
+        origin="people",
+    )
+
+    rows = study.rows("pairs")
+
+    assert [(row["opener"], row["a"], row["b"], row["act"]) for row in rows] == [
+        ("a", "a in one", "b in one", "tell"),
+        ("b", "a in two", "b in two", "ask"),
+    ]
+    other = Study(tmp_path / "other")
+    other.run(annotate.import_files, [study.export()])
+    assert other.rows("pairs") == rows
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [

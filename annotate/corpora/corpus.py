@@ -196,7 +196,7 @@ class Corpus:
         dialogue = Dialogue(
             id=name,
             scheme=scheme.name,
-            opener=scheme.roles[0],
+            opener=utterances[0].speaker if scheme.either_opens else scheme.roles[0],
             utterances=utterances,
             unit=scheme.unit,
             background=background,

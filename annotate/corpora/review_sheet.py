@@ -77,8 +77,8 @@ def read_rows(
     found = {}
     for place, turn, row in rows_by_turn(table, record, scheme, dialogue, rows):
         number, described = turn.number, scheme.fields_at(turn)
-        for column, said in zip(scheme.text_columns or ("text",), turn.said, strict=True):
-            forms = (said.text, number_names_in(said.text, dialogue))
+        for column, said in scheme.texts_of(turn).items():
+            forms = (said, number_names_in(said, dialogue))
             if not any(same_cell(row.get(column, text), text) for text in forms):
                 corpus.warn(place, f"its {column} differs, and stored words never change", "text")
         columns = {c: held for c, held in labelled.items() if held[0] in described}

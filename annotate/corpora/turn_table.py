@@ -31,6 +31,7 @@ from annotate.corpora.table_track import completed_track
 from schemas.dialogue import Dialogue, Turn
 from schemas.errors import InputError
 from schemas.fields import empty_value, option_key
+from schemas.row_cells import added_columns
 from schemas.scheme import Scheme
 
 
@@ -58,6 +59,8 @@ def name_unused(table: DialogueRows, schemes: Sequence[Scheme]) -> None:
         # What a reviewer or a judge gives in one of tomkit's sheets is stored without comments.
         used.remove(COMMENT)
     used |= {c for s in schemes for c in (*label_columns(s, table.filled), *s.text_columns)}
+    used |= {name for s in schemes for field in s.fields for name in added_columns(field)}
+    used |= {"opener" for scheme in schemes if scheme.either_opens}
     if schemes:
         name_other_columns(table, used - (set() if table.sourced else {"source"}), set())
 
@@ -198,7 +201,12 @@ def _rebuild(
     else:
         scheme = _exchange_scheme(table, naming, last)
         texts = [as_text(last[column]) for column in scheme.text_columns]
-        said = [*before, *zip(scheme.roles, texts, strict=True)]
+        exchange = list(zip(scheme.roles, texts, strict=True))
+        if scheme.either_opens and last.get("opener") not in scheme.roles:
+            raise UnusableError("its column opener must say which role speaks first")
+        if scheme.either_opens and last["opener"] != scheme.roles[0]:
+            exchange.reverse()
+        said = [*before, *exchange]
         lead_in = int(said[0][0] != scheme.roles[0])
         context = {
             lead_in + 2 * int(option_key(row["turn"])) - 1: names(structured(row.get("strategy")))
