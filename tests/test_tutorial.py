@@ -1,17 +1,13 @@
 """The tutorial's own commands, run as they are printed, with a real Label Studio."""
 
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 from annotate.studio.screens.results import to_result
 from annotate.studio.server.process import read_login, stop_studio
 from tests.annotate.studio.planned import tasks
+from tests.guide_pages import blocks, run_block
 from tests.studio_fixtures import LiveStudio
 
-PAGE = Path(__file__).parent.parent / "docs" / "tutorial.md"
 BLIND_ANSWER = {"strategy": ["Task Inquiry"], "desire": 0, "beliefs": {}}
 
 
@@ -34,18 +30,12 @@ def annotate_everything(workspace, printed):
 
 
 def test_the_tutorial_runs_from_a_csv_to_load_dataset(tmp_path):
-    settings = os.environ | {"HF_HUB_OFFLINE": "1", "HF_DATASETS_CACHE": str(tmp_path / "cache")}
-    settings["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     printed = ""
     try:
-        for language, code in re.findall(r"```(\w+)\n(.*?)```", PAGE.read_text(), re.DOTALL):
-            if language == "csv":
-                (tmp_path / "dialogues.csv").write_text(code)
-                continue
+        for language, code in blocks("tutorial.md"):
             if code.startswith("annotate pull"):
                 annotate_everything(tmp_path / "workspace", printed)
-            line = ["bash", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
-            printed += subprocess.check_output(line, cwd=tmp_path, env=settings, text=True)
+            printed += run_block(language, code, tmp_path)
     finally:
         stop_studio(workspace=tmp_path / "workspace")
     assert "Wrote 6 rows to my-dataset" in printed
