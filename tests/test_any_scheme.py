@@ -226,6 +226,10 @@ def test_every_command_takes_the_scheme(
         run.both(f"annotate {line}", codes=(0, 2) if "calibrate" in line else (0,))
     for line in ("qc audit", "qc score", "qc estimate"):
         run.both(line)
+    runs = [one["name"] for one in run("annotate status")["schemes"][scheme.name]["runs"]][:2]
+    run.both("qc compare", *runs)
+    assert run("qc combine", *runs)["turns"] == turns
+    run("exports benchmark questions --split train")
     assert run("exports review sheet.xlsx")["rows"] == len(rows)
     for line in (
         "annotate summarize",

@@ -1,7 +1,8 @@
 """What a released tomkit stored must open whole. The folders in formats/ are never regenerated.
 
 Each holds a workspace of the model-written examples after a simulated study, its exports, and
-what `annotate status --json` said of it. Format 1 also has a report's tables.
+what `annotate status --json` said of it. Format 1 also has a report's tables, and format 3 the
+negotiation example.
 """
 
 import json
@@ -21,7 +22,7 @@ from exports.reader import load_dialogues, load_experiences
 from schemas.errors import InputError
 
 
-@pytest.fixture(params=(1, 2))
+@pytest.fixture(params=(1, 2, 3))
 def stored(request, tmp_path):
     return shutil.copytree(Path(__file__).parent / "formats" / str(request.param), tmp_path / "old")
 

@@ -86,11 +86,19 @@ def test_one_disagreement_takes_alpha_to_zero_and_the_report_explains():
     assert "94% of the ratings are “3”" in found.skew
 
 
-@pytest.mark.parametrize("gap", [None, float("nan"), pd.NA, "-", "", "N/A"])
+@pytest.mark.parametrize("gap", [None, float("nan"), pd.NA, ""])
 def test_a_missing_marker_is_no_label(gap):
     found = measured([["a", "a", gap], ["b", gap, "b"], [gap, "a", "a"], ["b", "b", "b"]])
     assert found.krippendorff_alpha_nominal.value == 1
     assert list(found.shares) == ["a", "b"]
+
+
+@pytest.mark.parametrize("gap", ["-", "N/A"])
+def test_a_marker_that_may_be_a_label_is_asked_about(gap):
+    rows = [["a", "a", gap], ["b", gap, "b"], [gap, "a", "a"], ["b", "b", "b"]]
+    with pytest.raises(InputError, match="may be a label"):
+        measured(rows)
+    assert list(measured(rows, categories=["a", "b"]).shares) == ["a", "b"]
 
 
 def test_items_may_have_different_numbers_of_raters():
