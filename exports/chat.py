@@ -8,6 +8,7 @@ from pathlib import Path
 from annotate.output.phrases import counted
 from annotate.pretag.taggers.replies import write_reply
 from annotate.pretag.taggers.requests import DialogueRequests, derivation, request_groups
+from annotate.workspace.dialogues import field_keys
 from annotate.workspace.named_ids import Ids
 from exports.result import ExportResult
 from exports.rows import unknown_labels
@@ -41,7 +42,7 @@ def export_chat(
         guidelines: A folder whose files replace the scheme's prompts.
     """
     unusable: Counter[tuple[str, str]] = Counter()
-    with exporting("chat", folder, workspace, scheme, ids, with_runs=True) as export:
+    with exporting("chat", folder, workspace, scheme, ids) as export:
         selection, result = export.selection, export.result
         texts = selection.workspace.guidelines(guidelines)
         for declared in selection.schemes:
@@ -53,10 +54,9 @@ def export_chat(
                     result.count(declared.name, published.split, lines)
                 elif not path.stat().st_size:
                     path.unlink()
-        shared = Counter(field.name for one in selection.schemes for field in one.fields)
         for (owner, name), turns in unusable.items():
             verb = "gives" if turns == 1 else "give"
-            field_name = f"{owner}.{name}" if shared[name] > 1 else name
+            field_name = field_keys(selection.workspace, selection.workspace.scheme(owner))[name]
             result.notes.append(
                 f"{counted(turns, 'turn')} {verb} no example for {field_name}: a value that it "
                 "needs is missing, incomplete, without polarity, or older than an option."
@@ -77,7 +77,7 @@ def _lines(
     dialogue, scheme = published.dialogue, published.versions.newest
     states = scheme.states(dialogue, published.track)
     requests = DialogueRequests(texts, dialogue)
-    previous = {f.name: scheme.previous_turns(dialogue, f) for f in scheme.fields if f.carries}
+    previous = scheme.carried_from(dialogue)
     for number, values in sorted(published.track.items()):
         turn = dialogue.turn(number)
         unknown = unknown_labels(published.versions, published.accepted[number], turn)

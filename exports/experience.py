@@ -54,9 +54,7 @@ def export_experience(
     """
     split = spell_split(split)
     embedder = load_embedder(embed) if embed else None
-    with exporting(
-        "experience", folder, workspace, scheme, ids, split, whole_turns=True, with_runs=True
-    ) as export:
+    with exporting("experience", folder, workspace, scheme, ids, split, whole_turns=True) as export:
         selection, result, opened = export.selection, export.result, export.selection.workspace
         pairs, notes = fitting(selection.schemes, [PERSUASION], "an experience base")
         chosen = _choose(summarisers(opened), summariser)

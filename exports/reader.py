@@ -15,6 +15,7 @@ from exports.vectors import public_name
 from guidelines.builtin import get_scheme
 from guidelines.folder import DECLARATION
 from schemas.beliefs import BeliefChange, Stated
+from schemas.consensus.outcome import RUN
 from schemas.declaration import read_declaration
 from schemas.dialogue import Dialogue, Example, Turn, Utterance, Values
 from schemas.errors import InputError
@@ -56,17 +57,22 @@ def load_dialogues(
     """Return the labelled dialogues in one split of a folder that `exports dataset` wrote.
 
     Each dialogue ends at its last row, and each turn's beliefs are a full list. Pre-tags are left
-    out unless asked for, because nothing may be scored against them.
+    out unless asked for, because nothing may be scored against them. For the same reason, the
+    labels of a run that the lead accepted are given only for the training split.
     """
     folder, declared, split = Path(folder), load_scheme(folder, scheme), spell_split(split)
     manifest = read_manifest(folder, "dataset")
     if split not in manifest["splits"][scheme]:
         return []
     path = checked_file(folder, manifest, f"{scheme}/{split}.parquet")
-    recorded = None
+    recorded: dict[str, Dialogue] = {}
+    unchecked: set[tuple[str, int]] = set()
     if "schemes" in manifest:
-        whole = _recorded(checked_file(folder, manifest, record_file(scheme)))
-        recorded = {dialogue.id: dialogue for dialogue in whole if dialogue.split == split}
+        for one in _recorded(checked_file(folder, manifest, record_file(scheme))):
+            if one.dialogue.split == split:
+                recorded[one.dialogue.id] = one.dialogue
+            if split != "train" and not include_pretags:
+                unchecked |= {(one.dialogue.id, x.turn) for x in one.labels if x.accepted == RUN}
     examples = []
     for name, group in groupby(read_rows(path, history=not recorded), itemgetter("dialogue_id")):
         rows = list(group)
@@ -74,7 +80,9 @@ def load_dialogues(
         track = {
             row["turn"]: _values(declared, dialogue.turn(row["turn"]), row)
             for row in rows
-            if row["source"] and (include_pretags or not row["source"].startswith("pretag:"))
+            if row["source"]
+            and (include_pretags or not row["source"].startswith("pretag:"))
+            and (name, row["turn"]) not in unchecked
         }
         if track:
             examples.append(Example(dialogue, track))
@@ -98,10 +106,10 @@ def load_vectors(folder: str | Path, model: str) -> dict[str, NDArray[np.float32
     return {column: np.load(checked_file(Path(folder), manifest, file)) for column, file in files}
 
 
-def _recorded(path: Path) -> Iterator[Dialogue]:
+def _recorded(path: Path) -> Iterator[RecordedDialogue]:
     with path.open("rb") as lines:
         for line in lines:
-            yield RecordedDialogue.model_validate_json(line).dialogue
+            yield RecordedDialogue.model_validate_json(line)
 
 
 def _cut(dialogue: Dialogue, last: Row) -> Dialogue:

@@ -9,7 +9,7 @@ from annotate.workspace.database import Workspace
 from annotate.workspace.labels import Author, first_given
 from annotate.workspace.ratings import GivenRating
 from annotate.workspace.rounds import all_rounds
-from schemas.consensus.outcome import Outcome
+from schemas.consensus.outcome import RUN, Outcome
 from schemas.dialogue import Dialogue
 from schemas.labels import UNSTORED, Label
 from schemas.published import (
@@ -53,7 +53,13 @@ def record_line(
     ordered = sorted(stored.values(), key=order)
     places: dict[int | None, int] = {label.id: position for position, label in enumerate(ordered)}
     ordered += [label for label in accepted.values() if label.id == UNSTORED]
-    reasons = outcome.reasons()
+    # A turn has one reason here. One that a run labelled in part must not pass for a checked one.
+    reasons = outcome.reasons() | {
+        turn: RUN
+        for turn, own in outcome.turns.items()
+        for one in own.values()
+        if one.reason == RUN
+    }
     versions, rated = workspace.schemes.versions(dialogue.scheme), defaultdict(list)
     for rating in ratings:
         name, rater = outgoing.round(rating.round), outgoing.recorded_name(rating.annotator)

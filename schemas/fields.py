@@ -6,7 +6,7 @@ value, or raises ValueError with the reason.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Literal
@@ -298,7 +298,11 @@ class Link(_Field):
             raise ValueError(f"a list of up to {MOST_LINKS} links is needed")
         if not raw and not self.optional:
             raise ValueError("at least one link is needed")
-        by_key = {self.key(pointer): pointer for pointer in map(self._pointer, raw)}
+        return self.in_order(map(self._pointer, raw))
+
+    def in_order(self, pointers: Iterable[Pointer]) -> list[Pointer]:
+        """Return links in the one order in which they are stored and compared, each once."""
+        by_key = {self.key(pointer): pointer for pointer in pointers}
         return [by_key[key] for key in sorted(by_key)]
 
     def describe(self, value: list[Pointer]) -> str:

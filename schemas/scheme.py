@@ -117,6 +117,10 @@ class Scheme:
         """Return, for each turn that has the field, its speaker's turn before it, or 0."""
         return previous_turns(t for t in self.turns(dialogue) if field in self.fields_at(t))
 
+    def carried_from(self, dialogue: Dialogue) -> dict[str, dict[int, int]]:
+        """Return `previous_turns` for each field that carries, by the field's name."""
+        return {f.name: self.previous_turns(dialogue, f) for f in self.fields if f.carries}
+
     def faults(self, dialogue: Dialogue, turn: int, values: Values) -> dict[str, str]:
         """Return why values are impossible, by field: a ranking's clash, or a link to nowhere.
 

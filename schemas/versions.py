@@ -188,7 +188,7 @@ def _read(field: Field, descent: Descent, value: Any, partly: bool) -> Any:
         case Link():
             if any(link["type"] not in names for link in value if link["type"] or field.types):
                 return None
-            return [link | {"type": names.get(link["type"])} for link in value]
+            return field.in_order([link | {"type": names.get(link["type"])} for link in value])
         case Sentence() | BeliefList():
             return value
         case _:

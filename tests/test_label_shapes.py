@@ -114,6 +114,18 @@ def test_links_need_a_target_and_its_words_and_their_offsets_survive_redaction(s
     assert "7946" not in "".join(p.read_text("utf-8") for p in study.export().glob("record/*"))
 
 
+def test_merged_link_types_give_one_link(study, tmp_path):
+    bring(study, {2: {"answers": "accepts 1; rejects 1"}})
+    declaration = tmp_path / "negotiation" / "scheme.toml"
+    merged = 'types = ["replies"]\nrenamed = { accepts = "replies", rejects = "replies" }'
+    declaration.write_text(
+        declaration.read_text().replace('types = ["accepts", "rejects"]', merged)
+    )
+    annotate.add_scheme(declaration.parent, workspace=study.workspace)
+
+    assert [link["type"] for link in exported(study)[1]["answers"]] == ["replies"]
+
+
 def test_links_are_read_back_as_they_are_written():
     links = [
         {"turn": 3, "type": None, "quote": None},

@@ -37,7 +37,7 @@ def completed_track(
     for held_by in scheme.turns(dialogue) if optional else ():
         for field in (field for field in scheme.fields_at(held_by) if field in optional):
             track.setdefault(held_by.number, {}).setdefault(field.name, empty_value(field))
-    previous = {f.name: scheme.previous_turns(dialogue, f) for f in scheme.fields if f.carries}
+    previous = scheme.carried_from(dialogue)
     for turn, values in sorted(track.items()):
         place = f"{record}, turn {turn}"
         for name in (name for name in previous if values.get(name) == SAME):

@@ -83,17 +83,19 @@ class Outgoing:
         """Return a label in which the speakers' names, where it quotes them, are replaced by
         numbers, and whose links quote nothing that the dialogue no longer has.
         """
+        if SPEAKER in stored.meta:
+            values, as_given = self.values(label.values, stored), self.values(label.stored, stored)
+            label = replace(label, values=values, stored=as_given)
         versions = self._workspace.schemes.versions(stored.scheme)
-        if any(isinstance(field, Link) for scheme in versions.all for field in scheme.fields):
-            label = replace(
-                label,
-                values=_anchored(versions.newest, label.values, stored),
-                stored=_anchored(versions.all[label.version - 1], label.stored, stored),
-            )
-        if SPEAKER not in stored.meta:
+        if not any(isinstance(field, Link) for scheme in versions.all for field in scheme.fields):
             return label
-        values, as_given = self.values(label.values, stored), self.values(label.stored, stored)
-        return replace(label, values=values, stored=as_given)
+        renamed = SPEAKER in stored.meta and not self.columns.holds(SPEAKER, stored.corpus)
+        shown = with_numbered_speakers(stored) if renamed else stored
+        return replace(
+            label,
+            values=_anchored(versions.newest, label.values, shown),
+            stored=_anchored(versions.all[label.version - 1], label.stored, shown),
+        )
 
     def values(self, value: Any, stored: Dialogue) -> Any:
         """Return a JSON value in which the names of the dialogue's speakers are replaced by

@@ -10,12 +10,17 @@ from annotate.workspace.task_records import LABELLING
 from annotate.workspace.tasks import Task
 from schemas.consensus.evidence import WHOLE
 from schemas.fields import Link
+from schemas.links import without_lost_quotes
 from schemas.origins import Mode
 from schemas.rankings import ranked_items
 
 
 def possible_answer(workspace: Workspace, round_: Round, task: Task, answer: Answer) -> Answer:
-    """Return the answer, as an invalid one if it has an impossible ranking or link."""
+    """Return the answer, as an invalid one if it has an impossible ranking or link.
+
+    Quotations are not checked. The panel has done so, and the dialogue's words may have been
+    corrected or redacted since. An export leaves out a quotation that its target lacks.
+    """
     scheme, given = round_.declared, answer.value
     if not ranked_items(scheme.fields) and not any(isinstance(f, Link) for f in scheme.fields):
         return answer
@@ -27,7 +32,9 @@ def possible_answer(workspace: Workspace, round_: Round, task: Task, answer: Ans
         track = {task.turn: given.get("values", {}) if task.mode == Mode.ADJUDICATION else given}
     dialogue = get_dialogue(workspace, task.dialogue)
     for turn, values in track.items():
-        for name, fault in scheme.faults(dialogue, turn, values).items():
+        links = (f.name for f in scheme.fields if isinstance(f, Link) and values.get(f.name))
+        unquoted = {name: without_lost_quotes(values[name], dialogue) for name in links}
+        for name, fault in scheme.faults(dialogue, turn, values | unquoted).items():
             reason = f"turn {turn}: {name}: {fault}"
             return replace(answer, status="invalid", value=None, reason=reason)
     return answer

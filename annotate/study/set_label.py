@@ -130,7 +130,7 @@ def _edits(
         except ValueError as error:
             errors.append(InputError(f"{dialogue.id}, turn {turn}, {key}: {error}."))
             continue
-        _check_possible(scheme, dialogue, turn, accepted.get(turn, {}) | after[turn])
+        _check_possible(scheme, dialogue, turn, accepted.get(turn, {}), after[turn])
         _carry_on(scheme, dialogue, accepted, after, turn)
         parts = {normalise(key.partition(".")[2]) for key in values if _field_name(key) == name}
         words = {"", "positive", normalise(scheme.carried.positive or "") if scheme.carried else ""}
@@ -140,9 +140,13 @@ def _edits(
     raise errors[0]
 
 
-def _check_possible(scheme: Scheme, dialogue: Dialogue, turn: int, values: Values) -> None:
-    for name, fault in scheme.faults(dialogue, turn, values).items():
-        raise InputError(f"{dialogue.id}, turn {turn}, {name}: {fault}. Nothing was changed.")
+def _check_possible(
+    scheme: Scheme, dialogue: Dialogue, turn: int, accepted: Values, entered: Values
+) -> None:
+    """Refuse an entered value that is impossible, alone or beside the accepted ones."""
+    for name, fault in scheme.faults(dialogue, turn, accepted | entered).items():
+        if name in entered:
+            raise InputError(f"{dialogue.id}, turn {turn}, {name}: {fault}. Nothing was changed.")
 
 
 def _carry_on(

@@ -88,8 +88,8 @@ def tables(db: sqlite3.Connection) -> dict[str, list[str]]:
 def written_by_people(workspace: Workspace) -> Iterator[tuple[str, Any]]:
     """Yield (dialogue id, JSON value) for every stored text that may hold a personal detail.
 
-    Those are labels' values, reasons for edits, comments, summaries and comparison tasks. The
-    dialogues' own messages are not among them.
+    Those are labels' values, reasons for edits, comments, the lead's replies and rulings,
+    summaries and comparison tasks. The dialogues' own messages are not among them.
     """
     for row in workspace.db.execute("SELECT dialogue, value, context FROM labels"):
         context = json.loads(row["context"])
@@ -98,8 +98,12 @@ def written_by_people(workspace: Workspace) -> Iterator[tuple[str, Any]]:
         yield row["dialogue"], [json.loads(row["value"]), context.get("why"), comment]
     yield from workspace.db.execute(
         "SELECT t.dialogue, a.comment FROM answers a JOIN tasks t ON t.id = a.task "
-        "WHERE a.comment != '' UNION ALL SELECT dialogue, text FROM summaries"
+        "WHERE a.comment != '' UNION ALL SELECT dialogue, text FROM summaries "
+        "UNION ALL SELECT t.dialogue, r.text FROM comment_replies r JOIN tasks t ON t.id = r.task "
+        "WHERE r.text != '' UNION ALL SELECT 'a ruling', text FROM rulings"
     )
+    for dialogue_id, value in workspace.db.execute("SELECT dialogue, value FROM displaced_labels"):
+        yield dialogue_id, json.loads(value)
     # An exam's or a comparison's dialogue is in its tasks alone.
     query = "SELECT dialogue, shown FROM tasks WHERE mode = 'comparison'"
     for dialogue_id, shown in workspace.db.execute(query):

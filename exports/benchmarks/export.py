@@ -9,6 +9,7 @@ from typing import Any
 
 from annotate.output.phrases import counted
 from annotate.workspace.database import open_workspace
+from annotate.workspace.dialogues import field_keys
 from annotate.workspace.named_ids import Ids
 from exports.benchmarks.audit import Audit, audit
 from exports.benchmarks.card import FieldAudit, ModelsBehind, audit_table
@@ -116,9 +117,9 @@ def _read_facts(
     """Return the selection's facts by kind of question, and note what is behind the labels."""
     facts: dict[str, list[Fact]] = defaultdict(list)
     models = ModelsBehind(selection)
-    shared = Counter(one.name for scheme in selection.schemes for one in scheme.fields)
     for scheme in selection.schemes:
         wordings, definitions = load_wordings(texts, scheme), texts.definitions(scheme)
+        keys = field_keys(selection.workspace, scheme)
         for published in selection.dialogues(scheme):
             if len(published.dialogue.utterances) > MOST_MESSAGES:
                 raise InputError(
@@ -127,7 +128,7 @@ def _read_facts(
                 )
             models.add(published)
             for one in scheme.fields:
-                name = f"{scheme.name}.{one.name}" if shared[one.name] > 1 else one.name
+                name = keys[one.name]
                 reader = FactReader(published, one, definitions[one.name])
                 for kind, wording in wordings[one.name].items():
                     key = name if kind == "value" else f"{name}:{kind}"

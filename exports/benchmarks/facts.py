@@ -82,6 +82,8 @@ class FactReader:
         for turn in self._turns:
             speaker, answers = self._speaker(turn), self._answers(turn)
             shown = turn.number - 1 if kind == "next" else turn.number
+            if self._field.per != "turn":  # Such a label is about the whole dialogue.
+                shown = len(self._dialogue.turns)
             if answers and shown:
                 question, before = wording.fill(speaker), latest.get(speaker)
                 yield Fact(self._dialogue, shown, speaker, question, self._form, answers, before)

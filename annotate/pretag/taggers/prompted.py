@@ -167,7 +167,7 @@ def _previous_turns(scheme: Scheme, dialogue: Dialogue) -> dict[str, dict[int, i
 
     A value carries from the same speaker's turn, and beliefs from the last turn that has any.
     """
-    previous = {f.name: scheme.previous_turns(dialogue, f) for f in scheme.fields if f.carries}
+    previous = scheme.carried_from(dialogue)
     if carried := scheme.carried:
         turns = [t.number for t in scheme.turns(dialogue) if carried in scheme.fields_at(t)]
         previous[carried.name] = dict(zip(turns, [0, *turns], strict=False))

@@ -3,9 +3,11 @@
 import pytest
 
 import annotate
+import exports
 import qc
 from annotate.workspace.database import open_workspace
 from annotate.workspace.twin_choice import training_examples
+from exports.reader import load_dialogues
 from schemas.errors import InputError
 from tests.study import ANA, BEN, Study
 from tests.study.drafts import blind, persuasion
@@ -88,3 +90,15 @@ def test_an_imported_dataset_still_knows_what_a_model_made(study, tmp_path):
     assert set(sources(other).values()) == {"model"}
     with open_workspace(other.workspace) as opened:
         assert not list(training_examples(opened))
+
+
+def test_a_dataset_gives_a_runs_labels_to_train_on_and_never_to_score_on(study):
+    study.add_dialogues("persuasion", [2] * 12)
+    study.accept(run="draft")
+    folder = study.export()
+
+    assert {"train", "test"} <= {path.stem for path in (folder / "persuasion").iterdir()}
+    assert load_dialogues(folder, "persuasion", "train")
+    assert load_dialogues(folder, "persuasion", "test") == []
+    with pytest.raises(InputError, match="Nothing can be exported"):
+        study.run(exports.export_chat, study.files / "chat")

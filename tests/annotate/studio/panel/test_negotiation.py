@@ -29,13 +29,15 @@ def test_the_negotiation_example_goes_through_the_panel(
     seat.keys("Enter")
     seat.shows("form", "holds from turn 1")
     seat.keys("Enter", "ArrowUp", "ArrowUp", "ArrowUp", "3", "ArrowDown", "ArrowDown", "ArrowDown")
-    seat.keys("Enter", "2")
+    # Turn 4 gets a ranking of its own, which a correction of turn 2 then leaves alone.
+    seat.keys("2", "1", "ArrowUp", "ArrowUp", "3", "ArrowDown", "ArrowDown", "Enter", "2")
     seat.submit()
 
     rows = published(folder, "negotiation")
     ranks = ("wants.high", "wants.medium", "wants.low", "wants.high_since")
     assert [rows["dialogues/fete", 3][key] for key in ranks] == ["bunting", "cake", "lemonade", 1]
-    assert [rows["dialogues/fete", 4][key] for key in ranks[:2]] == ["lemonade", "not shown"]
+    assert [rows["dialogues/fete", 4][key] for key in ranks[:2]] == ["lemonade", "cake"]
+    assert rows["dialogues/fete", 2]["wants.high"] == "bunting"
     link = {"turn": 1, "type": "rejects", "quote": "all the lemonade", "start": 13, "end": 29}
     assert rows["dialogues/fete", 2]["answers"] == [link]
     assert rows["dialogues/fete", 4]["outcome"] == "no deal"

@@ -48,15 +48,18 @@ export class Sheet {
     });
   }
 
+  /** Set a value. A ranking stays possible, and the turns that only repeated the value follow. */
   set(number, name, value) {
-    const entry = this.answer.turns[number];
-    if (JSON.stringify(entry.values[name]) === JSON.stringify(value)) return;
-    const old = entry.values[name];
-    entry.values[name] = value;
-    if (number < this.steps[this.answer.reached].turn) entry.hindsight = true;
-    this.onChange(number);
-    this.#swap(number, name, old);
-    this.#carryOn(number, name, old);
+    const field = this.fields.get(name);
+    const { values } = this.answer.turns[number];
+    const siblings = this.siblingsOf(field);
+    const followers = this.#followers(number, [field, ...siblings]);
+    const changes = { [name]: value };
+    // The item that had the chosen option gets this one's old option.
+    const other = siblings.find((one) => values[one.name] === value);
+    if (other && field.distinct.includes(value)) changes[other.name] = values[name];
+    for (const turn of [number, ...followers])
+      for (const [key, own] of Object.entries(changes)) this.#put(turn, key, structuredClone(own));
   }
 
   /** Fill a step's empty fields that carry with the values that its speaker held before. */
@@ -83,21 +86,27 @@ export class Sheet {
       .join("\n");
   }
 
-  /** Keep a ranking possible: the item that had the chosen option gets this one's old option. */
-  #swap(number, name, old) {
-    const field = this.fields.get(name);
-    const { values } = this.answer.turns[number];
-    if (!field.distinct?.includes(values[name])) return;
-    const other = this.siblingsOf(field).find((one) => values[one.name] === values[name]);
-    if (other) this.set(number, other.name, old);
+  #put(number, name, value) {
+    const entry = this.answer.turns[number];
+    if (JSON.stringify(entry.values[name]) === JSON.stringify(value)) return;
+    entry.values[name] = value;
+    if (number < this.steps[this.answer.reached].turn) entry.hindsight = true;
+    this.onChange(number);
   }
 
-  /** Pass a correction on to the speaker's next turn, if that only repeated the old value. */
-  #carryOn(number, name, old) {
-    const next = this.steps.find((step) => step.carriesFrom?.[name] === number);
-    const repeated = next && this.answer.turns[next.turn]?.values[name];
-    if (old !== undefined && repeated !== undefined && sameValue(repeated, old))
-      this.set(next.turn, name, structuredClone(this.answer.turns[number].values[name]));
+  /** The speaker's next turns that repeat all these fields' values, up to the first that differs. */
+  #followers(number, fields) {
+    const valueAt = (turn, { name }) => this.answer.turns[turn]?.values[name];
+    const repeats = (turn) =>
+      fields.every((one) => sameValue(valueAt(turn, one), valueAt(number, one))) &&
+      fields.some((one) => valueAt(turn, one) !== undefined);
+    const found = [];
+    for (const step of fields[0].carries ? this.steps : []) {
+      if (step.carriesFrom?.[fields[0].name] !== (found.at(-1) ?? number)) continue;
+      if (!repeats(step.turn)) break;
+      found.push(step.turn);
+    }
+    return found;
   }
 
   /** A control's view of one field at one step. */
