@@ -207,7 +207,7 @@ def holds(field: Field) -> str:
     """Return the sentences with which a dataset card describes the values in a field's column."""
     said = [_values_held(field)]
     if field.optional and isinstance(field, Choice | Sentence):
-        said.append(f"The answer {NO_VALUE} is written as null; `votes` shows if anyone answered.")
+        said.append(f"The answer {NO_VALUE} is null here, and true in {field.name}_none.")
     if isinstance(field, Choice) and field.distinct:
         said.append(
             f"Only one item of {field.part_of} can be {' or '.join(map(str, field.distinct))}."

@@ -126,7 +126,7 @@ def write_scheme(
             edits = [x for x in evidence.edits if published and x.author not in excluded]
             if published:
                 rows[main] = with_last_messages(_main_rows(published, titles), history)
-                wholes = whole_rows(scheme, dialogue, published.rows(), published.answered)
+                wholes = whole_rows(published, workspace)
                 rows |= {config: iter(own) for config, own in wholes.items()}
                 drafts = predicted_labels(selection, name, runs)
                 rows[predicted] = (

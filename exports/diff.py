@@ -55,7 +55,10 @@ def diff_datasets(old: str | Path, new: str | Path, *, scheme: str | None = None
     hashes, later = (manifest["files"] for _, manifest in sides)
     found = DatasetDiff(files=sorted(n for n in hashes | later if hashes.get(n) != later.get(n)))
     configs = dict.fromkeys(name for _, manifest in sides for name in manifest["splits"])
-    names = [name for name in configs if not name.endswith(("_annotations", "_predictions"))]
+    # The labels of whole dialogues and speakers are also in the rows of their last turns.
+    wholes = {f"{name}_{per}" for name in configs for per in ("dialogues", "speakers")}
+    others = ("_annotations", "_predictions")
+    names = [name for name in configs if name not in wholes and not name.endswith(others)]
     if scheme and scheme not in names:
         raise InputError(f"Neither dataset has the scheme {scheme!r}. Choose {', '.join(names)}.")
     for name in [scheme] if scheme else names:

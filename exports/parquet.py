@@ -68,10 +68,9 @@ def version_columns(scheme: Scheme) -> Columns:
 
 def field_columns(field: Field) -> Columns:
     """Return the Arrow type of a field's column, and of those that follow from its value."""
-    added = added_columns(field)
-    return _value_columns(field) | {
-        n: pa.int32() if n.endswith("_since") else pa.string() for n in added
-    }
+    kinds = {"group": pa.string(), "none": pa.bool_(), "since": pa.int32()}
+    added = {name: kinds[name.rpartition("_")[2]] for name in added_columns(field)}
+    return _value_columns(field) | added
 
 
 def _value_columns(field: Field) -> Columns:

@@ -76,11 +76,9 @@ def _write_sheet(
     }
     for published in selection.dialogues(scheme):
         sheet = sheet or new_sheet(book, scheme.name, titles, widths)
-        answered = published.answered
         for position, row in enumerate(published.rows()):
-            for name in (name for name in fields if (row["turn"], name) in answered):
-                if row[name] is None and fields[name].optional:
-                    row[name] = NO_VALUE  # An empty cell would be no answer.
+            # An empty cell would be no answer.
+            row |= {name: NO_VALUE for name in fields if row.get(f"{name}_none") is True}
             row |= {"split": published.split, "background": "" if position else row["background"]}
             cells = {name: as_written(_shown(fields.get(name), row[name])) for name in columns}
             add_row(

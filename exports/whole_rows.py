@@ -1,10 +1,13 @@
 """The configurations with a row for each dialogue and for each speaker, for fields with `per`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import pyarrow as pa
 
+from annotate.workspace.database import Workspace
+from annotate.workspace.labels import get_labels
 from exports.parquet import Columns, Row, field_columns
+from exports.selection import Published
 from schemas.dialogue import Dialogue
 from schemas.scheme import Scheme
 
@@ -28,20 +31,21 @@ def whole_columns(scheme: Scheme) -> dict[str, Columns]:
     return found
 
 
-def whole_rows(
-    scheme: Scheme, dialogue: Dialogue, turn_rows: Iterable[Row], answered: set[tuple[int, str]]
-) -> dict[str, list[Row]]:
-    """Return a dialogue's rows in those configurations, from the rows of the turns that hold them.
-
-    `answered` has the turn and field of each value that is published.
-    """
+def whole_rows(published: Published, workspace: Workspace) -> dict[str, list[Row]]:
+    """Return a dialogue's rows in those configurations, from the turns that hold their labels."""
+    scheme = published.versions.newest
     columns = whole_columns(scheme)
     found: dict[str, list[Row]] = {name: [] for name in columns}
-    for row in turn_rows if columns else ():
-        for per, who, names in _answered_at(scheme, dialogue, row["turn"], answered):
+    answered = published.answered if columns else set()
+    for row in published.rows() if columns else ():
+        for per, who, names in _answered_at(scheme, published.dialogue, row["turn"], answered):
             name = f"{scheme.name}_{per}s"
             others = {n for f in scheme.fields if f.name not in names for n in field_columns(f)}
             cells = {column: row.get(column) for column in columns[name] if column not in others}
+            own = published.outcome.fields("accepted").get(row["turn"], {})
+            labels = get_labels(workspace, {own[n].label or 0 for n in names if n in own})
+            if len(authors := {label.author for label in labels.values()}) == 1:
+                cells["source"] = published.outgoing.source(authors.pop())
             found[name].append(cells | who)
     return found
 

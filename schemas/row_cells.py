@@ -9,9 +9,13 @@ from schemas.links import with_offsets
 
 
 def added_columns(field: Field) -> list[str]:
-    """Return the names of the columns that follow from a field's value: its group and its age."""
-    names = [f"{field.name}_group"] if isinstance(field, Choice) and field.groups else []
-    return [*names, f"{field.name}_since"] if field.carries else names
+    """Return the names of the columns that follow from a field's value, such as its group."""
+    has = {
+        "group": isinstance(field, Choice) and bool(field.groups),
+        "none": field.optional and isinstance(field, Choice | Sentence),
+        "since": field.carries,
+    }
+    return [f"{field.name}_{ending}" for ending, is_there in has.items() if is_there]
 
 
 def cells_of(
@@ -21,6 +25,8 @@ def cells_of(
     cells = _value_cells(field, value, dialogue, state)
     if isinstance(field, Choice) and field.groups:
         cells[f"{field.name}_group"] = field.group_of(value)
+    if field.optional and isinstance(field, Choice | Sentence):
+        cells[f"{field.name}_none"] = None if value is None else value == NO_VALUE
     if field.carries:
         cells[f"{field.name}_since"] = since
     return cells

@@ -77,6 +77,18 @@ def test_a_value_carries_for_its_own_speaker_and_a_correction_follows_it(study):
     assert column(exported(study), "wants.high")[::2] == ["bunting", "bunting", "lemonade"]
 
 
+def test_a_runs_carried_values_never_follow_a_persons(study):
+    bring(study, {1: UNSEEN | {"wants.high": "cake"}})
+    study.get_to_know([NAME])
+    study.add_drafts([NAME], lambda *_: UNSEEN | {"act": "ask"})
+
+    study.accept(run="draft")
+
+    rows = exported(study)
+    assert column(rows, "wants.high") == ["cake", None, None, None, None]
+    assert set(column(rows, "act")) == {"ask"}
+
+
 def test_an_impossible_ranking_is_neither_imported_nor_set(study):
     twice = UNSEEN | {"wants.high": "cake", "wants.low": "cake"}
     result = bring(study, {1: twice, 2: UNSEEN | {"wants.high": "cake"}})
@@ -144,7 +156,8 @@ def test_dialogues_and_speakers_get_rows_of_their_own(study):
     assert {row["speaker"]: row["calm"] for row in speakers} == {"speaker-1": 3, "speaker-2": 1}
     rows = exported(study)
     assert column(rows, "act_group")[:2] == ["dealing", None]
-    assert (rows[1]["act"], rows[1]["votes"]["act"]["answered"]) == (None, 0)
+    assert [(row["act"], row["act_none"]) for row in rows[:2]] == [("bid", False), (None, True)]
+    assert not exports.diff_datasets(study.export(), study.export()).files
     assert study.accept().waiting == {}
     assert not mlcroissant.Dataset(study.export() / "croissant.json").metadata.issues.errors
 

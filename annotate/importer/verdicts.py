@@ -46,7 +46,8 @@ def store_verdict(
     parts = {WHOLE: rows} if scheme.carried and rows else {n: {n: own} for n, own in rows.items()}
     for turn, own_rows in parts.items():
         place = f"{corpus.file}, {dialogue.id}" + ("" if turn == WHOLE else f", turn {turn}")
-        written = carry_beliefs(scheme, {n: values for n, values in own_rows.items() if values})
+        filled = {n: own for n, own in own_rows.items() if any(v is not None for v in own.values())}
+        written = carry_beliefs(scheme, filled)
         letters = {work.chosen[number] for number in own_rows if number in work.chosen}
         try:
             chosen = _chosen_author(letters, bool(written), answers, turn)

@@ -253,7 +253,8 @@ def _credits(reader: EvidenceReader, evidence: Evidence, outcome: Outcome) -> di
     credits = {}
     for turn, fields in outcome.fields("accepted").items():
         edits = [one.label or 0 for one in fields.values() if one.reason == SET]
-        behind = [max(edits)] if edits else [one.label or 0 for one in fields.values()]
+        drafts = [one.label or 0 for one in fields.values() if one.reason == RUN]
+        behind = [max(edits), *drafts] if edits else [one.label or 0 for one in fields.values()]
         makers = {author_of[label] for label in behind}
         if len(makers) > 1:
             makers = {group_author(reader.workspace, [reader.authors[one] for one in makers])}

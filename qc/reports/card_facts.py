@@ -21,7 +21,7 @@ from qc.reports.study import (
 from qc.stats.agreement import Agreement
 from qc.stats.coefficients import TITLES
 from schemas.estimates import Interval
-from schemas.fields import Field
+from schemas.fields import NO_VALUE, Choice, Field
 from schemas.scheme import Scheme
 
 _HOW = {
@@ -59,7 +59,9 @@ def label_counts(scheme: Scheme, rows: Iterable[Mapping[str, Any]]) -> LabelCoun
     dialogues = utterances = turns = by_models = 0
     for _, own in groupby(rows, key=itemgetter("dialogue_id")):
         said = []
-        for row in own:
+        for stored in own:
+            empty = [f for f in scheme.fields if isinstance(f, Choice) and f.optional]
+            row = {**stored, **{f.name: NO_VALUE for f in empty if stored[f"{f.name}_none"]}}
             said += _utterances(scheme, row)
             if row["source"] and not row["source"].startswith("pretag:"):
                 turns += 1

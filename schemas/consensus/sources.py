@@ -145,7 +145,7 @@ class Sources:
             group
             for group in groups
             if not any(t.answers(turn, one.name) for t in self._answers.values() for one in group)
-            and not (self._scheme.carried in group and self._has_a_ledger)
+            and not any(one.name in self._carried_by_others for one in group)
         ]
         for run in self._runs:
             yield from _say(run, RUN, turn, unlabelled)
@@ -254,10 +254,14 @@ class Sources:
         return known is None or known.state == "waiting"
 
     @cached_property
-    def _has_a_ledger(self) -> bool:
-        """Whether anyone but a run gave beliefs in the dialogue. A run's never join theirs."""
+    def _carried_by_others(self) -> set[str]:
+        """The fields that carry over and that anyone but a run gave, at any turn of the dialogue.
+
+        A run's values for them build on its own earlier ones, so they never join other people's.
+        """
         tracks = [*self._answers.values(), self._corpus, self._inherited]
-        return any(name == self.edits.carried for track in tracks for _, name in track.sources)
+        carrying = {f.name for f in self._scheme.fields if f.carries or f is self._scheme.carried}
+        return carrying & {name for track in tracks for _, name in track.sources}
 
     @cached_property
     def _once_answered(self) -> set[Place]:

@@ -47,6 +47,19 @@ def test_one_letter_chooses_a_whole_ledger(study, sheet):
     assert concerns(study) == [["The hall is cold."], [], []]
 
 
+def test_a_letter_in_one_dialogue_goes_with_filled_fields_in_another(study, tmp_path):
+    names = study.add_dialogues("persuasion", [1, 1], draft=False)
+    for who, desire in (("ana", 0), ("ben", 1)):
+        study.import_labels({name: {1: {"desire": desire}} for name in names}, author=who)
+    study.accept()
+    study.run(qc.disputes, sheet=(sheet := tmp_path / "disputes.xlsx"))
+    fill(sheet, chosen_answer={1: "A"}, desire={2: -1})
+
+    result = study.run(annotate.import_files, [sheet], judge=True)
+
+    assert (result.verdicts, result.skipped, study.accept().disputes) == (2, [], 0)
+
+
 @pytest.mark.parametrize("letters", [{1: "A", 2: "B"}, {1: "Q"}])
 def test_an_unclear_choice_is_skipped(study, sheet, letters):
     fill(sheet, chosen_answer=letters)
