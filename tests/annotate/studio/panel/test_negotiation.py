@@ -27,10 +27,12 @@ def test_the_negotiation_example_goes_through_the_panel(
     form.get_by_label("Quoted words").fill("all the lemonade")
     seat.page.screenshot(path=tmp_path / "negotiation.png")
     seat.keys("Enter")
-    seat.shows("form", "holds from turn 1")
+    seat.shows("form", "at turn 1: lemonade")
     seat.keys("Enter", "ArrowUp", "ArrowUp", "ArrowUp", "3", "ArrowDown", "ArrowDown", "ArrowDown")
     # Turn 4 gets a ranking of its own, which a correction of turn 2 then leaves alone.
-    seat.keys("2", "1", "ArrowUp", "ArrowUp", "3", "ArrowDown", "ArrowDown", "Enter", "2")
+    # That holds even if turn 2 is, for a moment, the same as turn 4.
+    seat.keys("2", "1", "ArrowUp", "ArrowUp", "2", "1", "ArrowUp", "ArrowDown", "3")
+    seat.keys("ArrowDown", "ArrowDown", "Enter", "2")
     seat.submit()
 
     rows = published(folder, "negotiation")

@@ -103,8 +103,9 @@ export class Editor {
     const next = fields[fields.findIndex((one) => one.name === field.name) + 1];
     for (const one of [...this.sheet.siblingsOf(field), field])
       if (this.sections.has(one.name)) this.#redraw(one);
+    // Whoever corrects one of several drafts presses Enter next, which must confirm this turn.
     if (next) this.#focus(next.name);
-    else this.confirm();
+    else if (fields.length === 1 || !this.filledOnOpening.has(field.name)) this.confirm();
   }
 
   #revisit(at) {
@@ -125,6 +126,8 @@ export class Editor {
     this.answer.at = at;
     this.answer.reached = Math.max(this.answer.reached, at);
     this.sheet.carryInto(this.step);
+    const filled = Object.entries(this.sheet.entry(this.step).values);
+    this.filledOnOpening = new Set(filled.flatMap(([name, own]) => (own === undefined ? [] : name)));
     this.transcript.show(at);
     const fields = [...(this.step.answers ? [VERDICT] : []), ...this.sheet.fieldsAt(this.step)];
     this.sections.clear();
@@ -144,8 +147,7 @@ export class Editor {
   #section(field) {
     const control = field === VERDICT ? this.#verdict() : this.#control(field);
     const notes = this.step.notes?.[field.name];
-    const from = this.step.carriesFrom?.[field.name];
-    const hint = field.question ?? (from && `holds from turn ${from}, unless it changes here`);
+    const hint = field.question ?? this.sheet.heldBefore(this.step, field);
     const node = element(
       "section",
       { tabIndex: control.start ? -1 : 0, role: "group", ariaLabel: field.title },

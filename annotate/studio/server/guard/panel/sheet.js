@@ -70,6 +70,13 @@ export class Sheet {
     }
   }
 
+  /** What the speaker held at their turn before, in words, if the field carries. */
+  heldBefore(step, field) {
+    const from = step.carriesFrom?.[field.name];
+    const held = this.answer.turns[from]?.values[field.name];
+    return held !== undefined && `at turn ${from}: ${KINDS[field.kind].describe(field, held)}`;
+  }
+
   /** The other items of the ranking that a field belongs to. */
   siblingsOf(field) {
     const all = [...this.fields.values()];
@@ -101,9 +108,14 @@ export class Sheet {
       fields.every((one) => sameValue(valueAt(turn, one), valueAt(number, one))) &&
       fields.some((one) => valueAt(turn, one) !== undefined);
     const found = [];
+    const key = fields[0].partOf ?? fields[0].name;
     for (const step of fields[0].carries ? this.steps : []) {
       if (step.carriesFrom?.[fields[0].name] !== (found.at(-1) ?? number)) continue;
-      if (!repeats(step.turn)) break;
+      const entry = this.entry(step);
+      // A change stays the turn's own, even if a slip at an earlier turn makes the two equal.
+      if (!repeats(step.turn) && fields.some((one) => valueAt(step.turn, one) !== undefined))
+        entry.changes = { ...entry.changes, [key]: true };
+      if (!repeats(step.turn) || entry.changes?.[key]) break;
       found.push(step.turn);
     }
     return found;
