@@ -278,13 +278,19 @@ class ImportTransaction:
         if (new.utterances, new.background) == (old.utterances, old.background):
             return False
         try:
-            lost = replace_dialogue(self.workspace, old, new)
+            changed = replace_dialogue(self.workspace, old, new)
         except intake.ConflictError as conflict:
             reason = f"it was not replaced, since {conflict}; to keep both, add --corpus NAME"
             raise UnusableError(reason, "conflict") from None
         intake.clear_contested(self.workspace, dialogue.id)
-        if lost:
+        if lost := changed.lost:
             reason = f"the labels of its earlier turns {lost} no longer fit, and were not kept"
+            corpus.warn(dialogue.id, reason, "accepted")
+        if changed.reworded:
+            reason = (
+                f"the words of its turns {changed.reworded} changed slightly, and their labels "
+                "were kept; check that they still fit"
+            )
             corpus.warn(dialogue.id, reason, "accepted")
         return True
 

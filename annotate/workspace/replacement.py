@@ -1,5 +1,6 @@
 """Correcting a stored dialogue's words, and moving its labels to the turns that still match."""
 
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from annotate.workspace.database import Workspace, to_json
@@ -9,18 +10,28 @@ from annotate.workspace.redaction import erasing
 from schemas.dialogue import Dialogue, Turn
 from schemas.fields import Link
 from schemas.hashing import normalise
-from schemas.near_copies import same_message
+from schemas.typing_errors import differs_by_typing_errors
 
 _MOVED_WITH_TURN = ("labels", "verdicts")
 _MADE_AGAIN = ("summaries", "reasonings", "unfinished", "turn_outcomes", "upgrade_losses")
 _BOUND_TO_NUMBERS = ("tasks", "inheritances", "accepted_before_format_3")
 
 
-def replace_dialogue(workspace: Workspace, old: Dialogue, new: Dialogue) -> list[int]:
-    """Store `new` in place of `old`, and return the old turns whose labels could not be kept.
+@dataclass(frozen=True)
+class ChangedTurns:
+    """The labelled turns that a replacement changed."""
 
-    Those labels go to the table `displaced_labels`. Raise ConflictError, changing nothing, if the
-    replacement would bring back redacted words or misplace the answers of a round.
+    lost: list[int]
+    """The turns whose labels could not be kept, by their old numbers."""
+    reworded: list[int]
+    """The turns that kept their labels though their words changed, by their new numbers."""
+
+
+def replace_dialogue(workspace: Workspace, old: Dialogue, new: Dialogue) -> ChangedTurns:
+    """Store `new` in place of `old`, and return the labelled turns that this changed.
+
+    Labels that cannot be kept go to the table `displaced_labels`. Raise ConflictError, changing
+    nothing, if that would bring back redacted words or misplace the answers of a round.
     """
     db = workspace.db
     if _has_rows(workspace, "redacted", old.id):
@@ -39,7 +50,18 @@ def replace_dialogue(workspace: Workspace, old: Dialogue, new: Dialogue) -> list
         mark_changed(workspace, [new.id])
     elif outcome:
         decide_now(workspace, new)
-    return lost
+    rows = db.execute("SELECT DISTINCT turn FROM labels WHERE dialogue = ?", [new.id])
+    labelled = {row[0] for row in rows}
+    reworded = [
+        now
+        for was, now in places.items()
+        if now in labelled and _texts(old.turn(was)) != _texts(new.turn(now))
+    ]
+    return ChangedTurns(lost, reworded)
+
+
+def _texts(turn: Turn) -> list[str]:
+    return [said.text for said in turn.said]
 
 
 def _has_rows(workspace: Workspace, table: str, dialogue_id: str) -> bool:
@@ -84,7 +106,7 @@ def _words(turn: Turn) -> tuple[tuple[str, str], ...]:
 
 
 def _same_turn(one: Turn, other: Turn) -> bool:
-    return all(map(same_message, one.said, other.said))
+    return all(map(differs_by_typing_errors, one.said, other.said))
 
 
 def _move_labels(

@@ -116,3 +116,29 @@ def contents(path):
     if path.suffix == ".parquet":
         return str(pq.read_table(path).to_pylist()).encode()
     return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "kept"),
+    [
+        ("I can sleep well", "I cannot sleep well", False),
+        ("I can\u2019t sleep well", "I can sleep well", False),
+        ("I ever sleep well", "I never sleep well", False),
+        ("I can sleep and I can't eat", "I can't sleep and I can eat", False),
+        ("I am happy", "I am unhappy", False),
+        ("I sleep six hours", "I sleep ten hours", False),
+        ("It is 5 outside", "It is -5 outside", False),
+        ("我最近能睡好", "我最近不能睡好", False),
+        ("I cant sleep well", "I can't sleep well", True),
+        ("I can not sleep well", "I cannot sleep well", True),
+        ("I do not sleep well", "I don't sleep well", True),
+        ("I did not recieve two letters", "I did not receive two letters", True),
+    ],
+)
+def test_a_changed_negation_or_number_is_no_typing_error(take, w, before, after, kept):
+    before, after = (f"{text} these days to be honest." for text in (before, after))
+    take(table([*LINES, (before, "tell")]), origin="people")
+    result = take(table([*LINES, (after, "")], labelled=False), replace=True)
+    assert accepted(w) == ([*LINES, (after, "tell")] if kept else LINES)
+    (notice,) = result.warnings
+    assert ("turns [4] changed slightly" if kept else "turns [4] no longer fit") in notice.reason
