@@ -47,6 +47,8 @@ class DialogueRows:
         self.filled: dict[str, None] = {}
         """The names of the columns that have at least one non-empty cell, as an ordered set."""
         self.annotators: set[str] = set()
+        self.whole_ids: set[str] = set()
+        """The table's dialogue ids that have the form of a stored one, `corpus/source id`."""
         self.varying: set[str] = set()
         """The names of the columns whose cells differ between the rows of some dialogue."""
         self.sourced = True
@@ -229,6 +231,8 @@ class DialogueRows:
             self._flush()
             self._key, self._longest = name, {}
             self._runs += 1
+            if "/" in name:
+                self.whole_ids.add(name)
             self._floats &= bool(re.fullmatch(r"\d+\.0", name))
         self._record_columns(row)
         row[RUN] = self._runs

@@ -1,7 +1,7 @@
 """Reading a source of dialogues: recognising its layout by its content, and running that reader."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any
@@ -25,6 +25,7 @@ from annotate.corpora.layouts.presets import PRESETS, Preset
 from annotate.corpora.notices import gravest_first
 from annotate.corpora.public_content import corpus_of_blob, corpus_of_labels, corpus_of_words
 from annotate.corpora.row_order import FILE_ORDER
+from annotate.corpora.sheets import column_key
 from annotate.corpora.sources import ConvoKitSource, DatasetSource, open_source
 from annotate.corpora.suggestions import fitting_command
 from annotate.corpora.transcripts import split_messages
@@ -132,12 +133,14 @@ def start_reading(
     authored: bool = False,
     person: str | None = None,
     config: str | None = None,
+    any_stored: Callable[[Collection[str]], bool] | None = None,
 ) -> OpenCorpus:
     """Open a source, recognise its layout, and return it ready to give one dialogue at a time.
 
     `authored` is whether the user has said who made the labels, `person` is the annotator whom they
-    named, and `config` names a configuration of a Hugging Face dataset. Raise InputError if the
-    source is damaged, of no known layout, or has no usable dialogue.
+    named, and `config` names a configuration of a Hugging Face dataset. `any_stored` tells whether
+    the workspace has one of some dialogue ids. Raise InputError if the source is damaged, of no
+    known layout, or has no usable dialogue.
     """
     with open_source(given, naming.header_keys, config, naming.encoding) as source:
         corpus = Corpus(_slug(name or source.stem), TABLE, source.place, "", keeps_ids=not name)
@@ -181,6 +184,9 @@ def start_reading(
     corpus.personal = bool(people)
     if corpus.layout == TABLE:
         corpus.layout = _table_layout(table)
+    if corpus.layout == TABLE and _labels_turns(table) and any_stored:
+        # An annotator's table often keeps the words beside the labels, and brings no dialogue.
+        corpus.layout = LABELS if any_stored(table.whole_ids) else TABLE
     if corpus.layout in (LABELS, REVIEW) and table.filled:
         return OpenCorpus(corpus, labels=table)
     if table.named_by_file:
@@ -252,6 +258,14 @@ def _table_layout(table: DialogueRows) -> str:
     if ours and "split" in table.titles and "annotator" not in table.titles:
         return REVIEW
     return TABLE if messages and not ours else LABELS
+
+
+def _labels_turns(table: DialogueRows) -> bool:
+    """Tell whether a table of messages also gives labels by whole dialogue id and turn."""
+    labels = table.naming.label_keys & set(map(column_key, table.titles))
+    if not table.authored and not table.annotators:
+        labels -= {"strategy"}  # Alone and by nobody, that column is context.
+    return bool(labels and table.whole_ids) and "turn" in table.filled
 
 
 def _preset(records: Records, naming: Naming) -> Preset | None:

@@ -1,8 +1,9 @@
 """`annotate import`: reading files into a workspace. If one file fails, nothing is stored."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,7 +15,9 @@ from annotate.corpora.sources import is_one_source, loose_files, may_be_dataset
 from annotate.importer.authors import Attribution
 from annotate.importer.transaction import ImportResult as ImportResult
 from annotate.importer.transaction import ImportTransaction
+from annotate.privacy.outgoing import Outgoing
 from annotate.workspace.database import DATABASE, open_workspace
+from annotate.workspace.dialogues import stored_ids
 from annotate.workspace.imported_files import CorpusCredit
 from guidelines.builtin import SCHEMES
 from schemas.errors import InputError
@@ -108,7 +111,13 @@ def import_files(
     person = None if origin == "model" else author
     readings = [
         start_reading(
-            one, naming, corpus, authored=bool(author) or judge, person=person, config=config
+            one,
+            naming,
+            corpus,
+            authored=bool(author) or judge,
+            person=person,
+            config=config,
+            any_stored=partial(_any_stored, workspace) if exists else None,
         )
         for one in given
     ]
@@ -145,3 +154,9 @@ def import_files(
 def _schemes(workspace: str | Path) -> dict[str, Scheme]:
     with open_workspace(workspace) as opened:
         return {name: opened.scheme(name) for name in opened.schemes.names}
+
+
+def _any_stored(workspace: str | Path, ids: Collection[str]) -> bool:
+    """Tell whether one of `ids` is a stored dialogue's, as the workspace or an export spells it."""
+    with open_workspace(workspace) as opened:
+        return bool(stored_ids(opened, map(Outgoing(opened).stored_id, ids)))

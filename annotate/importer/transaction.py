@@ -18,6 +18,7 @@ from annotate.importer.authors import Attribution
 from annotate.importer.datasets import Replay, adopt_scheme
 from annotate.importer.labels import ImportedLabels
 from annotate.importer.preview import Preview, preview_of
+from annotate.importer.quoted_words import rows_with_stored_words
 from annotate.importer.redacted_labels import label_masker
 from annotate.importer.reviews import Review
 from annotate.importer.verdicts import store_verdict
@@ -320,6 +321,17 @@ class ImportTransaction:
             return dialogue
         admitted = self.erasures.admit(dialogue)
         name = admitted and intake.stored_copy(self.workspace, admitted, self._names)
+        own_id = dialogue.id.partition("/")[2]
+        if admitted and not name and intake.stored_ids(self.workspace, [own_id]):
+            # The file gives the stored dialogue's whole id.
+            whole = admitted.replace(id=own_id)
+            name = intake.stored_copy(self.workspace, whole, [whole.corpus])
+            if not name:
+                raise UnusableError(
+                    f"the workspace has {own_id} with other words; to label that, add a turn "
+                    "column, and to keep both, add --corpus NAME",
+                    "conflict",
+                )
         if not name:
             return dialogue
         other = name.partition("/")[0]
@@ -336,7 +348,8 @@ class ImportTransaction:
                 scheme = self.workspace.scheme(dialogue.scheme)
                 works = []
                 if corpus.layout != REVIEW:
-                    works = turn_table.attach(table, record, scheme, dialogue, rows)
+                    fitting = rows_with_stored_words(self.workspace, table, record, dialogue, rows)
+                    works = turn_table.attach(table, record, scheme, dialogue, fitting)
                     mask = label_masker(self.workspace, corpus, dialogue)
                     for work in works:
                         work.track = {turn: mask(values) for turn, values in work.track.items()}

@@ -1,0 +1,44 @@
+"""The tables that a lead and annotators really hand in when a study runs in spreadsheets."""
+
+import pytest
+
+from tests.annotate.importer.stored import dialogues, labels, reasons
+
+CHATS = "dialogue_id,speaker,text\n1,Ada,Is it far?\n1,Bo,It is near.\n1,Ada,Shall we walk?\n"
+LABELS = "dialogue_id,turn,speaker,text,move\n"
+
+
+@pytest.fixture(autouse=True)
+def talk(declare):
+    declare("talk", ["person"])
+
+
+def test_a_table_that_keeps_the_words_labels_the_stored_dialogues(take, w):
+    take(CHATS)
+    rows = "own/1,3,Ada,Shal we walk,ask\nown/1,2,Bo,It is near.,tell\n"
+    result = take(LABELS + rows, "ana.csv", author="ana")
+    assert (result.new, result.skipped, list(dialogues(w))) == (0, [], ["own/1"])
+    assert labels(w, "dialogue_id", "turn", "move") == [
+        ("own/1", 2, ["tell"]),
+        ("own/1", 3, ["ask"]),
+    ]
+
+
+def test_a_row_whose_words_are_another_turns_gives_no_label(take, w):
+    take(CHATS)
+    rows = "own/1,1,Ada,Is it far?,ask\nown/1,2,Ada,Shall we walk?,ask\n"
+    result = take(LABELS + rows, "ana.csv", author="ana")
+    assert labels(w, "turn") == [(1,)]
+    assert "not that of the stored turn" in reasons(result.skipped)
+    take(LABELS + rows, "ana.csv", author="ana", columns={"text": "ignore"})
+    assert labels(w, "turn") == [(1,), (2,)]
+
+
+def test_stored_ids_without_turns_add_no_copy(take, w):
+    take(CHATS)
+    header = "dialogue_id,speaker,text,move\n"
+    take(header + "own/1,Ada,Is it far?,ask\nown/1,Bo,It is near.,tell\n", "ana.csv", author="ana")
+    result = take(header + "own/1,Bo,It is near.,tell\n", "ben.csv", author="ben")
+    assert "with other words" in reasons(result.skipped)
+    assert list(dialogues(w)) == ["own/1"]
+    assert labels(w, "dialogue_id", "turn") == [("own/1", 1), ("own/1", 2)]
