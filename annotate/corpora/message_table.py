@@ -27,7 +27,7 @@ from annotate.corpora.corpus import (
 from annotate.corpora.dialogue_rows import DialogueRows, Row
 from annotate.corpora.files import as_text
 from annotate.corpora.row_comments import RowComments
-from annotate.corpora.row_identity import check_one_dialogue, without_repeats
+from annotate.corpora.row_identity import check_one_dialogue, without_repeated_rows, without_repeats
 from annotate.corpora.row_order import FILE_ORDER, in_spoken_order, time_column
 from annotate.corpora.shapes import SHARED
 from annotate.corpora.sheets import column_key
@@ -227,6 +227,7 @@ def _checked_rows(
     for copy in copies.values():
         once = without_repeats(table.corpus, record, copy)
         check_one_dialogue(table, record, once, others)
+        once = without_repeated_rows(table.corpus, record, once, order)
         checked += in_spoken_order(record, once, order)
     if len(copies) == 1:
         return checked

@@ -6,6 +6,8 @@ from itertools import groupby, pairwise
 
 from annotate.corpora.corpus import Corpus, UnusableError, speaker_name
 from annotate.corpora.dialogue_rows import RUN, DialogueRows, Row
+from annotate.corpora.files import as_text
+from annotate.corpora.row_order import FILE_ORDER, time_column
 from annotate.corpora.sheets import column_key
 from annotate.corpora.suggestions import ID_TITLE
 from schemas.errors import InputError
@@ -32,6 +34,34 @@ def without_repeats(corpus: Corpus, record: str, rows: list[Row]) -> list[Row]:
         corpus.warn(record, "it is repeated in the table, and was read once", "dialogue")
         return [_agreed(corpus, record, rows[position::start]) for position in range(start)]
     return rows
+
+
+def without_repeated_rows(
+    corpus: Corpus, record: str, rows: list[Row], order: str | None
+) -> list[Row]:
+    """Return a dialogue's rows, with those that have one place, speaker and text read once.
+
+    A row's place is its cell in the column `order`, with its turn, message id and time. Where
+    different messages share a place, such as a minute, a short one may really have been said twice.
+    """
+    numbering = ["turn", "message_id"] if order in (None, FILE_ORDER) else [order]
+    if not any(all(column in row for row in rows) for column in numbering):
+        return rows
+    columns = [*numbering, "turn", "message_id", time_column(rows[0]) or "time"]
+    places = [tuple(as_text(row.get(column)) for column in columns) for row in rows]
+    if len(set(places)) == len(rows):
+        return rows
+    said = [(speaker_name(row["speaker"]), normalise(row.get("text", ""))) for row in rows]
+    places_are_shared = len(set(zip(places, said, strict=True))) > len(set(places))
+    copies: dict[object, list[Row]] = {}
+    for position, (row, place, (speaker, text)) in enumerate(zip(rows, places, said, strict=True)):
+        may_be_said_again = places_are_shared and len(text) <= _SHORT_EXCHANGE
+        copies.setdefault(position if may_be_said_again else (place, speaker, text), []).append(row)
+    for first, *others in copies.values():
+        if others:
+            where = next(f"{column} {first[column]}" for column in numbering if column in first)
+            corpus.warn(record, f"its row with {where} is repeated, and was read once", "row")
+    return [_agreed(corpus, record, same) for same in copies.values()]
 
 
 def _begins_again(rows: Sequence[Row], said: Sequence[tuple[str, str]], start: int) -> bool:

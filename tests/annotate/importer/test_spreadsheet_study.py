@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.annotate.importer.stored import dialogues, labels, reasons
+from tests.annotate.importer.stored import dialogues, labels, reasons, said
 
 CHATS = "dialogue_id,speaker,text\n1,Ada,Is it far?\n1,Bo,It is near.\n1,Ada,Shall we walk?\n"
 LABELS = "dialogue_id,turn,speaker,text,move\n"
@@ -42,3 +42,17 @@ def test_stored_ids_without_turns_add_no_copy(take, w):
     assert "with other words" in reasons(result.skipped)
     assert list(dialogues(w)) == ["own/1"]
     assert labels(w, "dialogue_id", "turn") == [("own/1", 1), ("own/1", 2)]
+
+
+@pytest.mark.parametrize(("title", "order"), [("Line", "Line"), ("turn", None)])
+def test_a_row_that_stands_twice_is_read_once(take, w, title, order):
+    rows = "1,2,Bo,Yes.\n1,1,Ada,Is it far?\n1,3,Bo,Yes.\n1,2,Bo,Yes.\n"
+    result = take(f"dialogue_id,{title},speaker,text\n{rows}", order=order)
+    assert [text for *_, text in said(w, "own/1")] == ["Is it far?", "Yes.", "Yes."]
+    assert f"its row with {title} 2 is repeated" in reasons(result.warnings)
+
+
+def test_a_short_message_may_be_said_twice_in_one_minute(take, w):
+    rows = "1,09:30,Bo,Yes.\n1,09:30,Ada,Is it far?\n1,09:30,Bo,Yes.\n"
+    take(f"dialogue_id,time,speaker,text\n{rows}", order="time")
+    assert len(said(w, "own/1")) == 3
