@@ -129,7 +129,10 @@ class DialogueRows:
             elif table.first_rows:
                 wide = [cells for cells in table.first_rows if len(cells) > 1]
                 if wide and not found:
-                    found = dict(zip_longest(wide[0], wide[:2][-1][: len(wide[0])], fillvalue=""))
+                    columns = zip_longest(*wide, fillvalue="")
+                    found = {
+                        title: max(cells, key=len, default="") for title, *cells in columns if title
+                    }
                 reason = "it has no header with the needed columns and was not read"
                 self.corpus.warn(name, reason, "columns")
         if not self.titles and not self.corpus.skipped:

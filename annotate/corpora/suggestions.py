@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from annotate.corpora.column_names import Naming
+from annotate.corpora.column_names import COLUMNS, IGNORED, Naming
 from annotate.corpora.sheets import column_key
 from annotate.corpora.transcripts import begins_message
 
@@ -19,25 +19,35 @@ _TITLES = {
     "speaker": re.compile(r"speaker.*|from|role|author|sender|who|user(name)?|name|interlocutor"),
     "text": re.compile(r".*text|value|content|utterance|message|said|line|sentence|body"),
 }
+_ORDER_TITLE = re.compile(
+    r"(line|row|order|position|seq(uence)?|index|step|message|utterance|sentence)(no|number)?"
+)
+_NUMBER = re.compile(r"[-+]?\d[\d.,:]*")
 
 
 def fitting_command(file: str, sample: Mapping[str, Any], naming: Naming) -> str:
-    """Return a sentence with an `annotate import` command that fits a file's first record.
+    """Return a sentence with an `annotate import` command that fits a sample of a file's cells.
 
-    A column that cannot be told by its title stands as YOURS.
+    A column that cannot be told by its title or its cell stands as YOURS.
     """
     options = [f"--column={title}={name}" for title, name in naming.columns.items()]
     path, inner = _messages_in(sample, 0) or ("", {})
-    keys = list(map(str, {**sample, **inner}))
+    cells = {str(key): cell for key, cell in {**sample, **inner}.items()}
+    keys = list(cells)
     named = naming.name_columns(keys)
     if path:
         options.append(f"--messages={path}")
     if inner or not path:
         for column, pattern in _TITLES.items():
             title = next((key for key in keys if pattern.fullmatch(column_key(key))), None)
+            if column == "text":
+                title = _text_title(cells, naming)
             optional = column == "dialogue_id" and (title is None or (path and title == "id"))
             if column not in named and not optional:
                 options.append(f"--column={title or 'YOURS'}={column}")
+    numbering = (k for k in keys if _ORDER_TITLE.fullmatch(column_key(k)) and _is_number(cells[k]))
+    if order := naming.order or (None if path or "turn" in named else next(numbering, None)):
+        options.append(f"--order={order}")
     words = [word for option in options for word in option.split("=", 1)]
     advice = f"Try: {shlex.join(['annotate', 'import', file, *words, '--dry-run'])}"
     if inner:
@@ -45,6 +55,35 @@ def fitting_command(file: str, sample: Mapping[str, Any], naming: Naming) -> str
     if "--column=YOURS=speaker" in options:
         return f"If each speaker has a column, name each with --column YOURS=text:NAME. {advice}"
     return advice
+
+
+def _text_title(cells: Mapping[str, Any], naming: Naming) -> str | None:
+    """Return the title of the column that is likeliest to hold the messages, or None.
+
+    It has the longest words among the columns that are titled like a text, or else among those
+    that have no other use. A column of numbers is never the text.
+    """
+    worded = [
+        title
+        for title, name in zip(cells, naming.name_columns(cells), strict=True)
+        if name not in COLUMNS and name != IGNORED and not _is_number(cells[title])
+    ]
+    titled = [title for title in worded if _TITLES["text"].fullmatch(column_key(title))]
+    others = [
+        title
+        for title in worded
+        if isinstance(cells[title], str) and _letters(cells[title])
+        if not any(pattern.fullmatch(column_key(title)) for pattern in _TITLES.values())
+    ]
+    return max(titled or others, key=lambda title: _letters(cells[title]), default=None)
+
+
+def _letters(cell: object) -> int:
+    return sum(map(str.isalpha, str(cell)))
+
+
+def _is_number(cell: object) -> bool:
+    return bool(_NUMBER.fullmatch(str(cell)))
 
 
 def _messages_in(value: Mapping[str, Any], depth: int) -> tuple[str, dict[str, Any]] | None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from schemas.errors import InputError
 from tests.annotate.importer.stored import dialogues, labels, reasons, said
 
 CHATS = "dialogue_id,speaker,text\n1,Ada,Is it far?\n1,Bo,It is near.\n1,Ada,Shall we walk?\n"
@@ -56,3 +57,13 @@ def test_a_short_message_may_be_said_twice_in_one_minute(take, w):
     rows = "1,09:30,Bo,Yes.\n1,09:30,Ada,Is it far?\n1,09:30,Bo,Yes.\n"
     take(f"dialogue_id,time,speaker,text\n{rows}", order="time")
     assert len(said(w, "own/1")) == 3
+
+
+@pytest.mark.parametrize("title", ["Said", "Talk"])
+def test_a_column_of_numbers_is_proposed_as_the_order_and_not_the_text(take, title):
+    with pytest.raises(InputError) as refusal:
+        take(f"Session;Line;Who;{title};Site\n1;2;Bo;42;north\n1;1;Ada;How old are you?;north\n")
+    assert str(refusal.value).endswith(
+        f"--column Session=dialogue_id --column Who=speaker --column {title}=text "
+        "--order Line --dry-run"
+    )
