@@ -55,7 +55,7 @@ ROW_COLUMNS = (
 """The further columns that tomkit's own exports and sheets can have, besides labels and text."""
 IGNORED = "(ignored)"
 """The name given to a column that the user has left out with `--column TITLE=ignore`."""
-_OTHER_TITLES = {"annotator_id": "annotator", "utterance_id": "message_id"}
+_OTHER_TITLES = {"annotator_id": "annotator", "utterance_id": "message_id", "comments": COMMENT}
 
 LabelColumns = dict[str, tuple[Field, str | None]]
 """The field that each label column holds, by title, with the scale item that it scores, if any."""
@@ -158,7 +158,7 @@ class Naming:
                 columns.give(targets.get(column_key(name), name), found)
         present = {*columns.keys, *map(column_key, columns.given)}
         for title, name in _OTHER_TITLES.items():
-            if column_key(name) not in present:
+            if column_key(name) not in present and column_key(title) not in self.label_keys:
                 ours[column_key(title)] = name
         return columns.roles(ours)
 

@@ -17,7 +17,10 @@ MESSAGES = """dialogue_id,speaker,text,annotator,move,Comment
 TURNS = "dialogue_id,turn,annotator,move,Comment\n1,1,ana,ask,{}\n1,1,ben,tell,\n1,2,ana,tell,\n"
 
 
-@pytest.fixture(params=[MESSAGES, TURNS], ids=["messages", "turns"])
+@pytest.fixture(
+    params=[MESSAGES, TURNS, TURNS.replace("Comment", "Comments")],
+    ids=["messages", "turns", "plural title"],
+)
 def comment(request, take, declare):
     """Import a table in which Ana has this comment on the first turn."""
     declare("talk", ["person"])
