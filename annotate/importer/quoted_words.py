@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from annotate.corpora.dialogue_rows import DialogueRows, Row
 from annotate.corpora.files import as_text
-from annotate.importer.redacted_labels import comment_masker
-from annotate.workspace.database import Workspace
+from annotate.privacy.stand_ins import STAND_IN, stood_for
 from schemas.dialogue import Dialogue, Turn, Utterance
 from schemas.fields import option_key
 from schemas.ledger import wording
@@ -13,7 +12,7 @@ from schemas.typing_errors import differs_by_typing_errors
 
 
 def rows_with_stored_words(
-    workspace: Workspace, table: DialogueRows, record: str, dialogue: Dialogue, rows: list[Row]
+    table: DialogueRows, record: str, dialogue: Dialogue, rows: list[Row]
 ) -> Sequence[Row]:
     """Return a dialogue's rows of labels, less those whose `text` is not what their turn says.
 
@@ -24,11 +23,10 @@ def rows_with_stored_words(
     if is_ours or not table.titles.keys() >= {"speaker", "text"}:
         return rows
     turns = {str(turn.number): turn for turn in dialogue.turns}
-    mask = comment_masker(workspace, dialogue)
     kept = []
     for row in rows:
         turn, text = turns.get(option_key(row.get("turn"))), as_text(row.get("text"))
-        if not turn or not text or _says(turn, text) or _says(turn, mask(text)):
+        if not turn or not text or _says(turn, text):
             kept.append(row)
         else:
             reason = (
@@ -40,12 +38,13 @@ def rows_with_stored_words(
 
 
 def _says(turn: Turn, text: str) -> bool:
-    """Tell whether a turn has this message, apart from punctuation and typing errors."""
+    """Tell whether a turn has this message, but for punctuation, typing errors and redactions."""
     words, is_exchange = wording(text), len(turn.said) > 1
     return any(
         words == wording(said.text)
         # One side of an exchange may be several messages that were merged.
         or (is_exchange and words in wording(said.text))
+        or (STAND_IN.search(said.text) and stood_for(said.text, text))
         or differs_by_typing_errors(said, Utterance(speaker=said.speaker, text=text))
         for said in turn.said
     )

@@ -348,7 +348,7 @@ class ImportTransaction:
                 scheme = self.workspace.scheme(dialogue.scheme)
                 works = []
                 if corpus.layout != REVIEW:
-                    fitting = rows_with_stored_words(self.workspace, table, record, dialogue, rows)
+                    fitting = rows_with_stored_words(table, record, dialogue, rows)
                     works = turn_table.attach(table, record, scheme, dialogue, fitting)
                     mask = label_masker(self.workspace, corpus, dialogue)
                     for work in works:

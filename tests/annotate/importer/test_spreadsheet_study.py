@@ -2,6 +2,7 @@
 
 import pytest
 
+import annotate
 from schemas.errors import InputError
 from tests.annotate.importer.stored import dialogues, labels, reasons, said
 
@@ -33,6 +34,14 @@ def test_a_row_whose_words_are_another_turns_gives_no_label(take, w):
     assert "not that of the stored turn" in reasons(result.skipped)
     take(LABELS + rows, "ana.csv", author="ana", columns={"text": "ignore"})
     assert labels(w, "turn") == [(1,), (2,)]
+
+
+def test_a_row_fits_a_turn_that_was_redacted_since(take, w):
+    take(CHATS + "1,Bo,Ask Quillfeather.\n")
+    annotate.redact(texts=["Quillfeather"], workspace=w, yes=True)
+    assert "Quillfeather" not in str(said(w, "own/1"))
+    take(LABELS + "own/1,4,Bo,Ask Quillfeather.,tell\n", "ana.csv", author="ana")
+    assert labels(w, "turn") == [(4,)]
 
 
 def test_stored_ids_without_turns_add_no_copy(take, w):
