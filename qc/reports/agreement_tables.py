@@ -62,9 +62,10 @@ def _basis(fields: Sequence[tuple[str, Agreement]]) -> list[str]:
     ]
     if any(each.on_shared_items for _, each in fields):
         notes.append(
-            "Every figure is of the items with two or more ratings. Gwet's formulas for AC1, AC2 "
-            "and Fleiss' and Conger's kappa also count singly rated items; --json has those values "
-            "under the coefficients' own keys, and these under on_shared_items."
+            "Percent agreement and every coefficient are of the items with two or more ratings, "
+            "and the labels' shares are of all ratings. Gwet's formulas for AC1, AC2 and Fleiss' "
+            "and Conger's kappa also count singly rated items; --json has those values under the "
+            "coefficients' own keys, and these under on_shared_items."
         )
     return notes
 
