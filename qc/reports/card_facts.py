@@ -9,8 +9,16 @@ from typing import Any
 from annotate.workspace.database import Workspace
 from qc.reports.phrases import listed
 from qc.reports.sections.dataset import LabelTally, Use
-from qc.reports.sections.field_agreement import headline_of, measure_fields
-from qc.reports.sections.field_figures import BLIND, IMPORTED, PREFILLED
+from qc.reports.sections.field_agreement import Works, headline_of, measure_fields
+from qc.reports.sections.field_figures import (
+    BAR,
+    BLIND,
+    IMPORTED,
+    PREFILLED,
+    WORK_TITLES,
+    figures_of,
+)
+from qc.reports.sections.reliability import is_low
 from qc.reports.study import (
     annotator_names,
     comparable_groups,
@@ -120,6 +128,8 @@ class AgreementFact:
     """Whether the annotators are simulated, so that the figure says nothing of people."""
     method: str
     """Sentences for the card that say which coefficient this is, on what, and between whom."""
+    unreliable: str = ""
+    """Sentences that say why these figures make the field unreliable, or "" if they do not."""
 
 
 def agreement_facts(
@@ -167,9 +177,27 @@ def agreement_facts(
                         if (left := describe_lapsed_answers(study, versions, name))
                         else ""
                     ),
+                    unreliable=_why_unreliable(name, works),
                 )
             )
     return facts
+
+
+def _why_unreliable(name: str, works: Works) -> str:
+    """Return why a field's agreement makes it unreliable by the report's rules, or "".
+
+    The report also weighs rating rounds, and seeks weak labels without flagged annotators. The
+    card has neither, so it judges the agreement of everyone whose labels it counts.
+    """
+    head, reasons = headline_of(works), []
+    if low := [work for work, own in works.items() if own.level and is_low(own.agreement)]:
+        titles = listed(WORK_TITLES[work] for work in low)
+        reasons.append(f"Its alpha on {titles} work is clearly below the bar of {BAR}.")
+    for weak in figures_of(name, head).near_chance:
+        reasons.append(
+            f"Agreement on “{weak.label}” is near chance (alpha {weak.alpha.value:.2f})."
+        )
+    return " ".join(reasons)
 
 
 def _method(found: Agreement, simulated: bool, versions: Sequence[int]) -> str:
