@@ -61,7 +61,7 @@ def test_the_server_gets_no_name_and_no_markup_from_the_files(tmp_path, folder):
     rows = [r for s in (OURS, THEIRS) for r in chat(s, f"{s}/1", 2, said=f"<i>{s[1]}", **extras)]
     plan(folder, ANA, write(tmp_path / "chats.jsonl", rows))
     round_, task = sent(folder, ANA)[1]
-    data = json.dumps(payload(round_, task, None, ""))
+    data = json.dumps(payload(round_, task, None, "", {}))
     for hidden in (OURS, THEIRS, "inferred", "<i>", "<b>$5"):
         assert hidden not in data + screen(round_, Guidelines()) + instructions(
             round_, Guidelines()
