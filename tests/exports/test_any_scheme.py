@@ -130,7 +130,7 @@ def test_a_label_that_came_later_is_unknown_for_earlier_rows(club, tmp_path):
     answers = [json.loads(line["messages"][-1]["content"]) for line in lines]
     assert {"mode": "tell", "aim": "To close."} in answers
     assert not any("strategy" in answer for answer in answers)
-    assert any("2 turns give no example for strategy" in note for note in chat.notes)
+    assert any("2 turns give no example for club.strategy" in note for note in chat.notes)
 
 
 def test_the_review_sheet_tells_none_from_no_answer(club, tmp_path):
