@@ -20,7 +20,7 @@ from schemas.fields import (
     Sentence,
     is_placeholder,
 )
-from schemas.links import fault_of
+from schemas.links import fault_of, without_lost_quotes
 from schemas.rankings import ranking_faults
 from schemas.row_cells import cells_of
 
@@ -120,6 +120,11 @@ class Scheme:
     def carried_from(self, dialogue: Dialogue) -> dict[str, dict[int, int]]:
         """Return `previous_turns` for each field that carries, by the field's name."""
         return {f.name: self.previous_turns(dialogue, f) for f in self.fields if f.carries}
+
+    def with_found_quotes(self, dialogue: Dialogue, values: Values) -> Values:
+        """Return a turn's values without any quotation that its target no longer has."""
+        links = (f.name for f in self.fields if isinstance(f, Link) and values.get(f.name))
+        return values | {name: without_lost_quotes(values[name], dialogue) for name in links}
 
     def faults(self, dialogue: Dialogue, turn: int, values: Values) -> dict[str, str]:
         """Return why values are impossible, by field: a ranking's clash, or a link to nowhere.

@@ -25,12 +25,10 @@ from annotate.workspace.dialogues import dialogue_ids, get_dialogue
 from annotate.workspace.imported_files import corpora_in_layout, corpus_credits
 from annotate.workspace.labels import Author, authors
 from annotate.workspace.privacy import PublishedColumns, published_columns, unnamed_corpora
-from schemas.dialogue import Dialogue, Values
+from schemas.dialogue import Dialogue
 from schemas.fields import Link
 from schemas.hashing import digest
 from schemas.labels import Label
-from schemas.links import without_lost_quotes
-from schemas.scheme import Scheme
 
 _DEFAULT_ROUNDS = ("correction", "rating", "adjudication")
 _NUMBERED_AUTHOR = re.compile(r"(?:import:|file-)(?:annotator-\d+|consensus|lead:set)")
@@ -93,8 +91,8 @@ class Outgoing:
         shown = with_numbered_speakers(stored) if renamed else stored
         return replace(
             label,
-            values=_anchored(versions.newest, label.values, shown),
-            stored=_anchored(versions.all[label.version - 1], label.stored, shown),
+            values=versions.newest.with_found_quotes(shown, label.values),
+            stored=versions.all[label.version - 1].with_found_quotes(shown, label.stored),
         )
 
     def values(self, value: Any, stored: Dialogue) -> Any:
@@ -182,8 +180,3 @@ def _may_be_named_after_a_file(author: Author) -> bool:
         return False
     made_up = ("file-", "import:imported-", f"import:{details.get('corpus') or 'imported-'}")
     return author.origin != "model" or author.name.startswith(made_up)
-
-
-def _anchored(scheme: Scheme, values: Values, dialogue: Dialogue) -> Values:
-    links = (f.name for f in scheme.fields if isinstance(f, Link) and values.get(f.name))
-    return values | {name: without_lost_quotes(values[name], dialogue) for name in links}

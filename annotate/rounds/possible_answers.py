@@ -10,7 +10,6 @@ from annotate.workspace.task_records import LABELLING
 from annotate.workspace.tasks import Task
 from schemas.consensus.evidence import WHOLE
 from schemas.fields import Link
-from schemas.links import without_lost_quotes
 from schemas.origins import Mode
 from schemas.rankings import ranked_items
 
@@ -32,9 +31,8 @@ def possible_answer(workspace: Workspace, round_: Round, task: Task, answer: Ans
         track = {task.turn: given.get("values", {}) if task.mode == Mode.ADJUDICATION else given}
     dialogue = get_dialogue(workspace, task.dialogue)
     for turn, values in track.items():
-        links = (f.name for f in scheme.fields if isinstance(f, Link) and values.get(f.name))
-        unquoted = {name: without_lost_quotes(values[name], dialogue) for name in links}
-        for name, fault in scheme.faults(dialogue, turn, values | unquoted).items():
+        checked = scheme.with_found_quotes(dialogue, values)
+        for name, fault in scheme.faults(dialogue, turn, checked).items():
             reason = f"turn {turn}: {name}: {fault}"
             return replace(answer, status="invalid", value=None, reason=reason)
     return answer
