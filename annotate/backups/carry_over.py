@@ -30,19 +30,8 @@ from annotate.workspace.erasures import Erasures
 from annotate.workspace.labels import Author, authors
 from annotate.workspace.model_costs import erase_replies, redact_replies
 from annotate.workspace.people import Consent, add_consents, all_consents
-from annotate.workspace.redaction import erasing, redact_stored, wipe
+from annotate.workspace.redaction import erasing, redact_stored, wipe, written_by_people
 from schemas.errors import InputError
-
-_WRITTEN = {
-    "labels": ("id, dialogue, turn, created_at", "json(value), json_extract(context, '$.why')"),
-    "answers": ("id, task, answered_at", "comment"),
-    "summaries": ("dialogue, turn, summariser", "text"),
-    "tasks": ("key", "json(iif(mode = 'comparison', shown, NULL))"),
-}
-"""The stored texts outside dialogues that redaction can change, by table.
-
-Each entry is the SQL for a row's key, and the SQL for that row's texts.
-"""
 
 
 @dataclass(frozen=True)
@@ -134,10 +123,8 @@ def _texts(workspace: Workspace) -> Iterator[tuple[Hashable, list[str]]]:
         yield dialogue.id, list(spoken_texts(dialogue))
         for column, text in dialogue.meta.items():
             yield (dialogue.id, column), [text]
-    for table, (key, texts) in _WRITTEN.items():
-        query = f"SELECT json_array({key}), json_array({texts}) FROM {table}"
-        for row_key, values in workspace.db.execute(query):
-            yield (table, row_key), list(strings_in(json.loads(values)))
+    for written in written_by_people(workspace):
+        yield written.key, list(strings_in(written.value))
 
 
 @dataclass(frozen=True)

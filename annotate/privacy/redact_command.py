@@ -147,7 +147,7 @@ def _texts(workspace: Workspace) -> Iterator[tuple[str, str]]:
     labels = _label_words(workspace)
     for dialogue in iter_dialogues(workspace):
         yield from ((dialogue.id, text) for text in texts_of(dialogue) if text)
-    for name, value in written_by_people(workspace):
+    for name, _, value in written_by_people(workspace):
         yield from ((name, text) for text in strings_in(value) if text not in labels)
 
 

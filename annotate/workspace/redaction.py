@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from annotate.privacy.stand_ins import StandIns
 from annotate.workspace.database import Workspace, to_json
@@ -35,6 +35,32 @@ WORDS = {
     "comment_replies": ("comment", "text"),
 }
 """The plain-text columns that can quote a dialogue and must be redacted with it, by table."""
+_WRITTEN = {
+    "labels": (
+        "SELECT dialogue, json_array(id, dialogue, turn, created_at), "
+        "json_array(json(value), json_extract(context, '$.why', '$.comment')) FROM labels"
+    ),
+    "answers": (
+        "SELECT t.dialogue, json_array(a.id, a.task, a.answered_at), json_quote(a.comment) "
+        "FROM answers a JOIN tasks t ON t.id = a.task WHERE a.comment != ''"
+    ),
+    "summaries": (
+        "SELECT dialogue, json_array(dialogue, turn, summariser), json_quote(text) FROM summaries"
+    ),
+    "comment_replies": (
+        "SELECT t.dialogue, json_array(r.task, r.made_at), json_quote(r.text) "
+        "FROM comment_replies r JOIN tasks t ON t.id = r.task WHERE r.text != ''"
+    ),
+    "rulings": "SELECT 'a ruling', id, json_quote(text) FROM rulings",
+    "displaced_labels": (
+        "SELECT dialogue, json_array(dialogue, turn, author, created_at, "
+        "  row_number() OVER (PARTITION BY dialogue, turn, author, created_at ORDER BY rowid)), "
+        "value FROM displaced_labels ORDER BY rowid"
+    ),
+    # An exam's or a comparison's dialogue is in its tasks alone.
+    "tasks": "SELECT dialogue, key, shown FROM tasks WHERE mode = 'comparison'",
+}
+"""By table, the query for each row's dialogue, its key, and as JSON the words that it adds."""
 _ON_THE_SERVER = {
     "task": ("data",),
     "prediction": ("result",),
@@ -44,6 +70,16 @@ _ON_THE_SERVER = {
     "tomkit_reply": ("words",),
     "tomkit_ruling": ("words",),
 }
+
+
+class WrittenText(NamedTuple):
+    """The words in one stored row that someone added to a dialogue, such as a comment."""
+
+    dialogue: str
+    key: tuple[str, str]
+    """The row's table and its key there, which is the same in every backup of the workspace."""
+    value: Any
+    """A text, or a JSON value that holds texts."""
 
 
 @contextmanager
@@ -85,29 +121,16 @@ def tables(db: sqlite3.Connection) -> dict[str, list[str]]:
     return {name: [row[1] for row in db.execute(f'PRAGMA table_info("{name}")')] for name in names}
 
 
-def written_by_people(workspace: Workspace) -> Iterator[tuple[str, Any]]:
-    """Yield (dialogue id, JSON value) for every stored text that may hold a personal detail.
+def written_by_people(workspace: Workspace) -> Iterator[WrittenText]:
+    """Yield every stored text that may hold a personal detail, apart from the dialogues' own.
 
     Those are labels' values, reasons for edits, comments, the lead's replies and rulings,
-    summaries and comparison tasks. The dialogues' own messages are not among them.
+    summaries and comparison tasks. `annotate redact` searches them, and `annotate restore` compares
+    them with a backup's to learn what was redacted since.
     """
-    for row in workspace.db.execute("SELECT dialogue, value, context FROM labels"):
-        context = json.loads(row["context"])
-        # A task's comment is among the answers below. A file's is in its label alone.
-        comment = None if context.get("answer") else context.get("comment")
-        yield row["dialogue"], [json.loads(row["value"]), context.get("why"), comment]
-    yield from workspace.db.execute(
-        "SELECT t.dialogue, a.comment FROM answers a JOIN tasks t ON t.id = a.task "
-        "WHERE a.comment != '' UNION ALL SELECT dialogue, text FROM summaries "
-        "UNION ALL SELECT t.dialogue, r.text FROM comment_replies r JOIN tasks t ON t.id = r.task "
-        "WHERE r.text != '' UNION ALL SELECT 'a ruling', text FROM rulings"
-    )
-    for dialogue_id, value in workspace.db.execute("SELECT dialogue, value FROM displaced_labels"):
-        yield dialogue_id, json.loads(value)
-    # An exam's or a comparison's dialogue is in its tasks alone.
-    query = "SELECT dialogue, shown FROM tasks WHERE mode = 'comparison'"
-    for dialogue_id, shown in workspace.db.execute(query):
-        yield dialogue_id, json.loads(shown)
+    for table, query in _WRITTEN.items():
+        for dialogue_id, key, value in workspace.db.execute(query):
+            yield WrittenText(dialogue_id, (table, key), json.loads(value))
 
 
 def redact_stored(workspace: Workspace, stand_ins: StandIns) -> dict[str, int]:

@@ -62,6 +62,15 @@ def test_a_detail_in_a_comment_is_redacted_and_does_not_come_back(comment, w):
     assert reported(w)["ana"].startswith("ask [")
 
 
+def test_a_redacted_comment_does_not_come_back_with_a_backup(comment, w, tmp_path):
+    comment("ask kim.lee@gmail.com")
+    annotate.backup(tmp_path / "copy", workspace=w)
+    annotate.redact(yes=True, workspace=w)
+    annotate.restore(tmp_path / "copy", workspace=w, replace=True)
+    assert "kim.lee" not in str(samples.dump(w))
+    assert reported(w)["ana"].startswith("ask [")
+
+
 def test_a_field_named_comment_is_no_comment(take, declare, w):
     declare("talk", ["person"], '[fields.comment]\nkind = "choice"\noptions = ["yes", "no"]')
     take("dialogue_id,speaker,text,annotator,comment\n1,person,So?,ana,yes\n1,person,So?,ben,no")

@@ -11,9 +11,11 @@ import pytest
 import annotate
 import qc
 from annotate.backups.carry_over import carry_over
+from annotate.rounds.plan import plan_round
 from annotate.studio.server.guard.names import ROSTER
 from annotate.studio.server.process import FOLDER
 from annotate.workspace.database import open_workspace
+from annotate.workspace.discussion import keep_replies, keep_rulings
 from annotate.workspace.people import Consent, add_consents, newest_consents
 from tests import samples
 
@@ -94,6 +96,39 @@ def test_a_restore_keeps_dialogues_removed_and_details_redacted(workspace, tmp_p
     for word in (b"xylophones", b"zorblat", b"quuxley", b"555-0143"):
         assert word in all_bytes(tmp_path / "copy")
         assert word not in all_bytes(workspace)
+
+
+def add_ruling(opened, text):
+    ruling = {"id": "r", "scheme": "persuasion", "field": None, "made_at": "2030-01-01"}
+    keep_rulings(opened, [ruling | {"text": text, "withdrawn": False}])
+
+
+def add_reply(opened, text):
+    (key,) = opened.db.execute("SELECT key FROM tasks").fetchone()
+    reply = {"text": text, "made_at": "2030-01-01"}
+    keep_replies(opened, [{"key": key, "comment": "Who is it?", "reply": reply}])
+
+
+def add_displaced_labels(opened, text):
+    """Set aside two labels that differ only in their words."""
+    opened.db.executemany(
+        "INSERT INTO displaced_labels SELECT 'own/pool', 1, min(id), ?, '2030-01-01' FROM authors",
+        [[json.dumps({"beliefs": {"positive": [words]}})] for words in (text, "It is warm.")],
+    )
+
+
+@pytest.mark.parametrize("add", [add_ruling, add_reply, add_displaced_labels])
+def test_a_restore_keeps_details_redacted_that_stood_in_no_dialogue(workspace, tmp_path, add):
+    plan_round("correction", ["ana@example.org"], skip_exam=True, workspace=workspace)
+    with open_workspace(workspace) as opened, opened.transaction():
+        add(opened, "Ask kim.lee@gmail.com about it.")
+    annotate.backup(tmp_path / "copy", workspace=workspace)
+    annotate.redact(yes=True, skip_server=True, workspace=workspace)
+    erased = samples.dump(workspace)
+    annotate.restore(tmp_path / "copy", workspace=workspace, replace=True)
+    assert b"kim.lee" in all_bytes(tmp_path / "copy")
+    assert b"kim.lee" not in all_bytes(workspace)
+    assert sorted(samples.dump(workspace)) == sorted(erased)
 
 
 def test_a_restore_keeps_an_annotator_removed_and_consent_withdrawn(workspace, tmp_path):
