@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from annotate.workspace.database import Workspace
+from annotate.workspace.dialogues import dialogue_sizes
 from exports.parquet import Row
 from schemas.errors import InputError
 
@@ -29,7 +30,7 @@ def check_history(workspace: Workspace, messages: int | None, dialogues: Iterabl
             raise InputError(f"--history is a number of messages, so it cannot be {messages}.")
         return
     wanted, once, repeated = set(dialogues), 0, 0
-    for name, size, turns in workspace.db.execute("SELECT id, length(body), turns FROM dialogues"):
+    for name, size, turns in dialogue_sizes(workspace):
         if name in wanted:
             once += size
             repeated += size * turns // 2  # The average row repeats half of its dialogue.

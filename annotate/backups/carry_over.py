@@ -12,8 +12,7 @@ import json
 import re
 import shutil
 import sqlite3
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,52 +25,12 @@ from annotate.workspace import deletion
 from annotate.workspace.database import DiskError, Workspace, open_workspace
 from annotate.workspace.deletion import only_in_tasks
 from annotate.workspace.dialogues import dialogue_ids, iter_dialogues
-from annotate.workspace.erasures import Erasures
+from annotate.workspace.erasures import ErasureRecord, Erasures, copy_erasures, erasures_since
 from annotate.workspace.labels import Author, authors
 from annotate.workspace.model_costs import erase_replies, redact_replies
 from annotate.workspace.people import Consent, add_consents, all_consents
 from annotate.workspace.redaction import erasing, redact_stored, wipe, written_by_people
 from schemas.errors import InputError
-
-
-@dataclass(frozen=True)
-class ErasureRecord:
-    kind: str
-    why: str
-    counts: str
-    made_at: str
-    removed: list[tuple[Any, ...]]
-    """The erasure's rows in the table `removed`: hashes of the dialogues or annotator removed."""
-
-
-def records_since(newer: Workspace, older: Workspace) -> list[ErasureRecord]:
-    """Return the removals and redactions that `newer` has on record and `older` does not."""
-    query = "SELECT id, kind, counts, made_at, why FROM erasures ORDER BY id"
-    known = Counter(tuple(row[1:4]) for row in older.db.execute(query))
-    found = []
-    for number, kind, counts, made_at, why in newer.db.execute(query).fetchall():
-        known[kind, counts, made_at] -= 1
-        if known[kind, counts, made_at] < 0:
-            removed = newer.db.execute(
-                "SELECT kind, name, setting, trail, opening FROM removed WHERE erasure = ?",
-                [number],
-            )
-            found.append(ErasureRecord(kind, why, counts, made_at, list(map(tuple, removed))))
-    return found
-
-
-def add_records(workspace: Workspace, records: Iterable[ErasureRecord]) -> None:
-    """Store records of removals and redactions, so that no import brings back what they erased."""
-    for record in records:
-        (number,) = workspace.db.execute(
-            "INSERT INTO erasures (kind, why, counts, wiped, made_at) VALUES (?, ?, ?, 0, ?) "
-            "RETURNING id",
-            [record.kind, record.why, record.counts, record.made_at],
-        ).fetchone()
-        workspace.db.executemany(
-            "INSERT INTO removed VALUES (?, ?, ?, ?, ?, ?)",
-            [(number, *row) for row in record.removed],
-        )
 
 
 def removed_dialogues(newer: Workspace, older: Workspace) -> list[str]:
@@ -164,7 +123,7 @@ def _read_later(present: Path, restored: Workspace) -> _Later | None:
     """Read what to carry over from the present workspace, or return None if it is damaged."""
     try:
         with open_workspace(present, untouched=True) as newer:
-            records, consents = records_since(newer, restored), all_consents(newer)
+            records, consents = erasures_since(newer, restored), all_consents(newer)
             if not records:
                 return _Later([], [], [], None, consents)
             return _Later(
@@ -193,7 +152,7 @@ def _erase_again(workspace: Workspace, later: _Later) -> None:
             deletion.delete_work(workspace, author)
         if later.stand_ins:
             redact_stored(workspace, later.stand_ins)
-        add_records(workspace, later.records)
+        copy_erasures(workspace, later.records)
     wipe(workspace)
 
 

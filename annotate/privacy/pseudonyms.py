@@ -10,7 +10,7 @@ from pathlib import PurePath
 
 from annotate.workspace.database import Workspace
 from annotate.workspace.labels import Author, authors
-from annotate.workspace.rounds import all_rounds
+from annotate.workspace.rounds import all_rounds, rounds_of_labels
 
 
 def annotator_numbers(people: Iterable[Author]) -> dict[str, str]:
@@ -38,10 +38,7 @@ class SharedNames:
 
     def __init__(self, workspace: Workspace) -> None:
         in_order = sorted(all_rounds(workspace), key=lambda one: one.id)
-        imported = workspace.db.execute(
-            "SELECT round FROM labels WHERE round IS NOT NULL GROUP BY round ORDER BY min(id)"
-        )
-        rounds = dict.fromkeys([*(one.name for one in in_order), *(row[0] for row in imported)])
+        rounds = dict.fromkeys([*(one.name for one in in_order), *rounds_of_labels(workspace)])
         # Those that came in a dataset go first, so that they keep their numbers.
         in_turn = sorted(rounds, key=lambda name: not re.fullmatch(r"round-\d+", name))
         self._rounds = numbered(in_turn, "round")

@@ -46,6 +46,11 @@ def dialogue_ids(workspace: Workspace, scheme: str | None = None) -> list[str]:
     return [row["id"] for row in rows]
 
 
+def dialogue_sizes(workspace: Workspace) -> Iterator[tuple[str, int, int]]:
+    """Yield each dialogue's id, its stored length in characters and its number of turns."""
+    yield from workspace.db.execute("SELECT id, length(body), turns FROM dialogues")
+
+
 def iter_dialogues(workspace: Workspace, scheme: str | None = None) -> Iterator[Dialogue]:
     """Yield the stored dialogues in the order of import, loading one at a time."""
     for dialogue_id in dialogue_ids(workspace, scheme):

@@ -4,7 +4,8 @@ import json
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from annotate.privacy.stand_ins import STAND_IN, StandIns, label_words, stood_for
 from annotate.workspace.database import Workspace, now, to_json
@@ -74,6 +75,48 @@ def record_removed(
     workspace.db.executemany(
         "INSERT INTO removed VALUES (?, ?, ?, ?, ?, ?)", [(erasure, *row) for row in rows]
     )
+
+
+@dataclass(frozen=True)
+class ErasureRecord:
+    """One removal or redaction as it is on record, to be copied into a restored backup."""
+
+    kind: str
+    why: str
+    counts: str
+    made_at: str
+    removed: list[tuple[Any, ...]]
+    """The erasure's rows in the table `removed`: hashes of the dialogues or annotator removed."""
+
+
+def erasures_since(newer: Workspace, older: Workspace) -> list[ErasureRecord]:
+    """Return the removals and redactions that `newer` has on record and `older` does not."""
+    query = "SELECT id, kind, counts, made_at, why FROM erasures ORDER BY id"
+    known = Counter(tuple(row[1:4]) for row in older.db.execute(query))
+    found = []
+    for number, kind, counts, made_at, why in newer.db.execute(query).fetchall():
+        known[kind, counts, made_at] -= 1
+        if known[kind, counts, made_at] < 0:
+            removed = newer.db.execute(
+                "SELECT kind, name, setting, trail, opening FROM removed WHERE erasure = ?",
+                [number],
+            )
+            found.append(ErasureRecord(kind, why, counts, made_at, list(map(tuple, removed))))
+    return found
+
+
+def copy_erasures(workspace: Workspace, records: Iterable[ErasureRecord]) -> None:
+    """Store records of removals and redactions, so that no import brings back what they erased."""
+    for record in records:
+        (number,) = workspace.db.execute(
+            "INSERT INTO erasures (kind, why, counts, wiped, made_at) VALUES (?, ?, ?, 0, ?) "
+            "RETURNING id",
+            [record.kind, record.why, record.counts, record.made_at],
+        ).fetchone()
+        workspace.db.executemany(
+            "INSERT INTO removed VALUES (?, ?, ?, ?, ?, ?)",
+            [(number, *row) for row in record.removed],
+        )
 
 
 class Erasures:

@@ -58,6 +58,14 @@ def all_rounds(workspace: Workspace, scheme: str | None = None) -> list[Round]:
     return [_round(workspace, row) for row in rows]
 
 
+def rounds_of_labels(workspace: Workspace) -> list[str]:
+    """Return the round names that labels carry, imported ones too, in the order of first use."""
+    rows = workspace.db.execute(
+        "SELECT round FROM labels WHERE round IS NOT NULL GROUP BY round ORDER BY min(id)"
+    )
+    return [row[0] for row in rows]
+
+
 def find_round(workspace: Workspace, name: str, scheme: str) -> Round | None:
     row = workspace.db.execute(
         "SELECT * FROM rounds WHERE name = ? AND scheme = ?", [name, scheme]
