@@ -22,12 +22,12 @@ from annotate.privacy.stand_ins import STAND_IN, StandIns, label_words, stood_fo
 from annotate.studio.server.guard.names import ROSTER
 from annotate.studio.server.process import FOLDER
 from annotate.workspace import deletion
+from annotate.workspace.cached_replies import erase_replies, redact_replies
 from annotate.workspace.database import DiskError, Workspace, open_workspace
 from annotate.workspace.deletion import only_in_tasks
 from annotate.workspace.dialogues import dialogue_ids, iter_dialogues
 from annotate.workspace.erasures import ErasureRecord, Erasures, copy_erasures, erasures_since
 from annotate.workspace.labels import Author, authors
-from annotate.workspace.model_costs import erase_replies, redact_replies
 from annotate.workspace.people import Consent, add_consents, all_consents
 from annotate.workspace.redaction import erasing, redact_stored, wipe, written_by_people
 from schemas.errors import InputError

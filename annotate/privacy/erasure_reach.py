@@ -9,10 +9,11 @@ from annotate.output.files import checksum
 from annotate.privacy.person_names import NameMasker
 from annotate.studio.client import Server, connect
 from annotate.studio.server.process import FOLDER, is_running, read_login, start_studio, stop_studio
+from annotate.workspace.cached_replies import batches_out
 from annotate.workspace.database import BATCHES, DATABASE, REPLY_CACHE, Workspace
 from annotate.workspace.deletion import source_hashes
 from annotate.workspace.dialogues import corpus_names
-from annotate.workspace.model_costs import batches_out, spending_by_account
+from annotate.workspace.model_costs import spending_by_account
 from annotate.workspace.rounds import Project, Round, all_rounds, projects_of
 from schemas.errors import InputError
 

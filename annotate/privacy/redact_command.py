@@ -15,10 +15,10 @@ from annotate.studio.pull import pull_rounds
 from annotate.studio.server.environment import DATABASE
 from annotate.studio.server.process import FOLDER
 from annotate.studio.server.stored_data import purge_server
+from annotate.workspace.cached_replies import redact_replies
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import dialogue_ids, iter_dialogues
 from annotate.workspace.erasures import add_erasure, erased_counts, is_unwiped
-from annotate.workspace.model_costs import redact_replies
 from annotate.workspace.privacy import keep_details, privacy_choices, set_regions
 from annotate.workspace.redaction import (
     erasing,

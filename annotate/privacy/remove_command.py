@@ -8,11 +8,11 @@ from annotate.privacy import erasure_reach
 from annotate.studio.client import Server
 from annotate.studio.server.stored_data import forget_person, purge_server
 from annotate.workspace import deletion
+from annotate.workspace.cached_replies import erase_replies
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import find_dialogue, get_dialogue
 from annotate.workspace.erasures import Erasures, add_erasure, is_unwiped, record_removed
 from annotate.workspace.labels import Author, authors
-from annotate.workspace.model_costs import erase_replies
 from annotate.workspace.named_ids import chosen_ids
 from annotate.workspace.redaction import erasing, wipe
 from annotate.workspace.twins import find_twins

@@ -13,8 +13,8 @@ from annotate.llm import batch, batch_files
 from annotate.llm.protocol import ModelUnavailableError
 from annotate.pretag.command import pretag
 from annotate.pretag.summarize_command import summarize
+from annotate.workspace.cached_replies import batches_out, erase_replies
 from annotate.workspace.database import open_workspace
-from annotate.workspace.model_costs import batches_out, erase_replies
 from schemas.errors import InputError
 from tests.annotate.test_pretagging_with_a_model import asking, cost_story
 from tests.samples import ASKS_DESIRE, EXAM, POOL, read_lines, table_rows, write_table

@@ -10,8 +10,8 @@ from annotate.llm.cache import DamagedCacheError, ReplyCache
 from annotate.llm.protocol import Reply
 from annotate.pretag.command import pretag
 from annotate.sqlite_paths import sqlite_uri
+from annotate.workspace.cached_replies import erase_replies
 from annotate.workspace.database import open_workspace
-from annotate.workspace.model_costs import erase_replies
 from tests.samples import lines, table_rows, write_table
 from tests.scripted_server import completion, fitting, schema_of, with_message
 
