@@ -14,7 +14,7 @@ from annotate.llm.model import Model
 from annotate.llm.settings import Asking
 from annotate.llm.workers import run_blocking
 from infer.defaults import DEFAULT_RUN_DIR
-from infer.personal_details import Outgoing
+from infer.personal_details import QuotedTexts
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
 
@@ -40,7 +40,7 @@ class Bill:
     budget: Budget
     dry_models: list[DryModel] | None = None
     """The stand-in models that a dry run has opened to count requests, or None in a real run."""
-    outgoing: Outgoing = field(default_factory=Outgoing)
+    quoted: QuotedTexts = field(default_factory=QuotedTexts)
 
 
 @dataclass(frozen=True)
@@ -105,8 +105,8 @@ class ModelAccess(Asking, _RunFolder):
         Call it before opening the model that gets them. Each of `texts` is a dialogue's id and a
         text about that dialogue.
         """
-        self.bill.outgoing.dialogues += dialogues
-        self.bill.outgoing.texts += texts
+        self.bill.quoted.dialogues += dialogues
+        self.bill.quoted.texts += texts
 
     def end_dry_run(self) -> None:
         """Stop a dry run by raising DryRunOverError, and do nothing in a real run.
@@ -139,7 +139,7 @@ class ModelAccess(Asking, _RunFolder):
         self.run_dir.mkdir(0o700, parents=True, exist_ok=True)
         notes = []
         if options.destination:
-            notes = self.bill.outgoing.check(
+            notes = self.bill.quoted.check(
                 options.destination,
                 self.run_dir,
                 countries=self.country,
@@ -148,7 +148,7 @@ class ModelAccess(Asking, _RunFolder):
             )
             if not self.dry_run:
                 # Text that has passed the check need not be searched again.
-                self.bill.outgoing = Outgoing()
+                self.bill.quoted = QuotedTexts()
         async with connect(options, self.run_dir / REPLY_CACHE, budget=self.bill.budget) as opened:
             opened.backend.notes += notes
             if isinstance(opened, DryModel) and self.bill.dry_models is not None:

@@ -20,7 +20,7 @@ _REMEDY = (
 
 
 @dataclass
-class Outgoing:
+class QuotedTexts:
     """The dialogues and texts that a command may quote in prompts.
 
     They are searched for personal details before a model on another machine is opened.

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
+from exports.benchmarks.alike_texts import AlikeTexts
 from exports.benchmarks.facts import Fact
-from exports.benchmarks.near_copies import NearCopies
 from schemas.fields import is_placeholder
 from schemas.hashing import normalise
 from schemas.identity import fold_of
@@ -91,13 +91,13 @@ def _from_other_turns(facts: Sequence[Fact], random: Random) -> list[Item]:
     options scores exactly chance. If most turns find no group in their own dialogue, those are
     grouped across dialogues, within a fold so that the audit never learns from a group's answers.
     """
-    near = NearCopies(x for fact in facts for x in (*fact.answers.right, *(fact.before or ())))
+    alike = AlikeTexts(x for fact in facts for x in (*fact.answers.right, *(fact.before or ())))
 
     def was_right(fact: Fact, text: str) -> bool:
-        return any(near(text, earlier) for earlier in fact.before or ())
+        return any(alike(text, earlier) for earlier in fact.before or ())
 
     def is_wrong(fact: Fact, text: str) -> bool:
-        in_force = any(near(text, right) for right in fact.answers.right)
+        in_force = any(alike(text, right) for right in fact.answers.right)
         return not in_force and not _quotes_a_later_turn(fact, text)
 
     picks = []

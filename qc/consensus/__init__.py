@@ -1,1 +1,1 @@
-"""From annotators' labels to accepted ones: `voting` decides, and `accepting` records it."""
+"""`qc accept` and `qc disputes`. The rules that decide are in `schemas.consensus`."""

@@ -11,10 +11,10 @@ _SHARED_SPELLING = 0.75
 _COMMON_SHARE, _COMMON_COUNT = 0.2, 10
 
 
-class NearCopies:
-    """A test of whether two of a field's texts are near copies of each other.
+class AlikeTexts:
+    """A test of whether two of a field's texts say much the same.
 
-    They are if the longer has most of the shorter's telling words, or if they share most of their
+    They do if the longer has most of the shorter's telling words, or if they share most of their
     runs of three letters, which also works in scripts without spaces. A word that many of the
     field's texts have, such as "believes", is not telling.
     """
