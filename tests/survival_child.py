@@ -11,7 +11,7 @@ for name in (
     "annotate.pretag.command",
     "annotate.studio.pull",
     "annotate.studio.push",
-    "annotate.studio.client",
+    "annotate.studio.connection",
     "exports.cli",
     "exports.dataset",
     "genai_prices",

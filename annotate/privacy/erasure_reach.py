@@ -7,7 +7,8 @@ from pathlib import Path
 
 from annotate.output.files import checksum
 from annotate.privacy.person_names import NameMasker
-from annotate.studio.client import Server, connect
+from annotate.studio.client import Server
+from annotate.studio.connection import connect
 from annotate.studio.server.process import FOLDER, is_running, read_login, start_studio, stop_studio
 from annotate.workspace.cached_replies import batches_out
 from annotate.workspace.database import BATCHES, DATABASE, REPLY_CACHE, Workspace

@@ -1,31 +1,26 @@
-"""The few things that tomkit asks of a Label Studio server."""
+"""The requests that tomkit makes of a Label Studio server, about its people, projects and tasks."""
 
 import json
-import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 
-from annotate.privacy.remote import is_remote
 from annotate.studio.screens.layout import MODEL_VERSION
 from annotate.studio.server.guard.names import LEAD, address_of, annotator_of, dedication
-from annotate.studio.server.process import is_running, read_login
-from annotate.workspace.database import open_workspace
 from annotate.workspace.people import Consent
-from annotate.workspace.rounds import Project, Round, all_rounds
+from annotate.workspace.rounds import Project, Round
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest
 
 BATCH = 1000
 """The most tasks that one request to the server imports, lists or deletes."""
-_TIMEOUT = 600.0
+TIMEOUT = 600.0
+"""The seconds to wait for one request, or for an import or export that runs in the background."""
 _RUNNING = ("created", "in_progress")
 _REMEDY = "`annotate studio start` runs a server that does, or brings an older one up to date"
 _IN_THE_TABLE = ("data.title", "completed_at", "total_annotations")
@@ -47,64 +42,8 @@ class ServerPeople:
     """Whether it has the lead's home page, which a server that an earlier release started lacks."""
 
 
-@contextmanager
-def connect(workspace: str | Path) -> Iterator["Server"]:
-    """Connect to the Label Studio in LABEL_STUDIO_URL, or else to the workspace's own server.
-
-    Network and server errors inside the `with` block become InputErrors that name a remedy.
-    """
-    url, key = (os.environ.get(f"LABEL_STUDIO_{name}", "").strip() for name in ("URL", "API_KEY"))
-    if url:
-        link = url = url.rstrip("/")
-        if not key or not key.isascii() or not key.isprintable():
-            raise InputError(
-                "LABEL_STUDIO_URL needs LABEL_STUDIO_API_KEY too. Copy a token from Account & "
-                "Settings in Label Studio."
-            )
-    elif (login := read_login(workspace)) and is_running(workspace):
-        url, link, key = login.url, login.link, login.token
-    else:
-        raise InputError(
-            "Label Studio is not running. Run `annotate studio start`, or set LABEL_STUDIO_URL "
-            "and LABEL_STUDIO_API_KEY."
-        )
-    from label_studio_sdk import LabelStudio
-    from label_studio_sdk.core.api_error import ApiError
-
-    again = "Nothing is lost; run the command again"
-    # No proxy carries a request for this machine, whatever address its own server listens on.
-    proxied = bool(os.environ.get("LABEL_STUDIO_URL")) and is_remote(url)
-    try:
-        with httpx.Client(timeout=_TIMEOUT, follow_redirects=True, trust_env=proxied) as http:
-            # The SDK would send an import again after a timeout, and the server never deduplicates.
-            sdk = LabelStudio(  # type: ignore[no-untyped-call]
-                base_url=url, api_key=key, timeout=_TIMEOUT, max_retries=0, httpx_client=http
-            )
-            server = Server(url, link, sdk, http, cache(partial(_study_of, workspace)))
-            server.accounts  # noqa: B018  A wrong address or token shows before anything is done.
-            yield server
-    except httpx.HTTPStatusError as error:
-        raise InputError(f"{url} answered {error.response.status_code}. {again}.") from None
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        cause = str(error) or type(error).__name__
-        raise InputError(
-            f"No answer from Label Studio at {url} ({cause}). {again} once it is up."
-        ) from None
-    except ApiError as error:
-        if error.status_code in (401, 403):
-            raise InputError(
-                f"Label Studio at {url} refused the token. Check LABEL_STUDIO_API_KEY. New "
-                "servers take only personal access tokens, unless legacy ones are switched on."
-            ) from None
-        detail = error.body.get("detail", error.body) if isinstance(error.body, dict) else ""
-        raise InputError(
-            f"{url} answered {error.status_code} {detail!s:.300}. {again}, after checking that "
-            "this is Label Studio's own address."
-        ) from None
-
-
 class Server:
-    """A connection to Label Studio, with the requests that tomkit makes. `connect` opens one."""
+    """A Label Studio server, with a method for each request. `connection.connect` opens one."""
 
     def __init__(
         self, url: str, link: str, sdk: Any, http: httpx.Client, study: Callable[[], str]
@@ -283,7 +222,7 @@ class Server:
         """
         reply = self._sdk.projects.import_tasks(remote_id, request=tasks)
         state = {"status": "in_progress" if reply.import_ else "completed"}
-        deadline = time.monotonic() + _TIMEOUT
+        deadline = time.monotonic() + TIMEOUT
         while state["status"] in _RUNNING and time.monotonic() < deadline:
             time.sleep(0.5)
             path = f"/api/projects/{remote_id}/imports/{reply.import_}/"
@@ -332,7 +271,7 @@ class Server:
             task_filter_options={"only_with_annotations": True},
             annotation_filter_options={"usual": True, "ground_truth": True, "skipped": True},
         )
-        deadline = time.monotonic() + _TIMEOUT
+        deadline = time.monotonic() + TIMEOUT
         while snapshot.status in _RUNNING and time.monotonic() < deadline:
             time.sleep(0.5)
             snapshot = exports.get(remote_id, snapshot.id)
@@ -386,12 +325,6 @@ def enrolment(round_: Round, project: Project, remote_id: int) -> dict[str, Any]
         "fields": [field.name for field in round_.declared.fields],
         "closed": round_.closed_at is not None,
     }
-
-
-def _study_of(workspace: str | Path) -> str:
-    """Return a code for a workspace that has a round, which is the same in all its backups."""
-    with open_workspace(workspace) as opened:
-        return digest([all_rounds(opened)[0].settings.salt, "study"])
 
 
 def _stream(remote_id: int) -> str:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from annotate.rounds.answers import Pulled
 from annotate.studio.annotations import store_tasks
-from annotate.studio.client import Server, connect
+from annotate.studio.client import Server
+from annotate.studio.connection import connect
 from annotate.studio.discussion import exchange_notes
 from annotate.studio.export_format import read_export
 from annotate.studio.push import send_projects, tidy_project

@@ -13,7 +13,8 @@ from typing import Any
 from annotate.rounds.options import RoundOptions
 from annotate.rounds.plan import plan_in, read_order
 from annotate.rounds.scheme_changes import changes_for
-from annotate.studio.client import BATCH, Server, connect
+from annotate.studio.client import BATCH, Server
+from annotate.studio.connection import connect
 from annotate.studio.panel.form import panel_screen
 from annotate.studio.panel.payload import sheet_payload
 from annotate.studio.panel.sheets import Sheet, keys_in, sheets_of

@@ -12,7 +12,8 @@ from annotate.rounds.options import FIXED, RoundOptions, read_names
 from annotate.rounds.plan import store_plan
 from annotate.rounds.progress import project_progress
 from annotate.rounds.request import PushRequest
-from annotate.studio.client import Server, connect
+from annotate.studio.client import Server
+from annotate.studio.connection import connect
 from annotate.studio.discussion import exchange_notes
 from annotate.studio.pull import pull_rounds
 from annotate.studio.push import SentProject, send_projects, tidy_project, welcome

@@ -11,7 +11,8 @@ from markdown_it import MarkdownIt
 
 from annotate.output.files import check_output, writing
 from annotate.rounds.progress import project_progress
-from annotate.studio.client import Server, ServerPeople, connect
+from annotate.studio.client import Server, ServerPeople
+from annotate.studio.connection import connect
 from annotate.studio.server.guard.names import annotator_of
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.grades import grade_of

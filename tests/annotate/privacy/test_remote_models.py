@@ -11,7 +11,7 @@ from annotate.importer.downloads import fetch_corpus
 from annotate.llm import prices, settings
 from annotate.pretag.summarize_command import summarize
 from annotate.privacy.gate import PersonalDetailsError
-from annotate.studio.client import connect
+from annotate.studio.connection import connect
 from tests import samples
 from tests.scripted_server import Handler, ScriptedServer, completion
 

@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 import annotate
-from annotate.studio.client import connect
+from annotate.studio.connection import connect
 from annotate.studio.server.environment import DATABASE
 from annotate.studio.server.process import FOLDER, read_login
 from annotate.workspace.database import open_workspace

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from annotate.studio.client import connect
+from annotate.studio.connection import connect
 from annotate.studio.pull import pull
 from annotate.studio.push import push
 from annotate.studio.server.people import ask_consent, list_people, renew_link, revoke_link

@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from annotate.backups.commands import backup, restore
-from annotate.studio.client import connect
+from annotate.studio.connection import connect
 from annotate.studio.push import push
 from annotate.studio.server import environment
 from annotate.studio.server.environment import DATABASE, ensure_installed, seed_database, variables
