@@ -1,12 +1,11 @@
-"""Writing one import to the workspace: its dialogues, their labels, and last their splits."""
+"""The order of one import: each source's dialogues, their labels, and last their splits."""
 
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 
 from annotate.corpora import turn_table
-from annotate.corpora.column_names import CHOSEN_ANSWER, label_columns
+from annotate.corpora.column_names import CHOSEN_ANSWER
 from annotate.corpora.corpus import Corpus, ReadDialogue, ReadLabels, UnusableError
 from annotate.corpora.dialogue_rows import DialogueRows
 from annotate.corpora.exported_dataset import PublishedDataset, accepted_track
@@ -16,69 +15,25 @@ from annotate.corpora.reading import REVIEW, OpenCorpus
 from annotate.corpora.spool import Spool
 from annotate.importer.authors import Attribution
 from annotate.importer.datasets import Replay, adopt_scheme
+from annotate.importer.dialogues import DialogueWriter
 from annotate.importer.labels import ImportedLabels
+from annotate.importer.matching import REMOVED, DialogueMatcher
 from annotate.importer.preview import Preview, preview_of
 from annotate.importer.quoted_words import rows_with_stored_words
 from annotate.importer.redacted_labels import label_masker
+from annotate.importer.result import ImportResult
 from annotate.importer.reviews import Review
 from annotate.importer.verdicts import store_verdict
-from annotate.privacy.outgoing import Outgoing
-from annotate.privacy.speakers import SPEAKER, with_numbered_speakers
-from annotate.workspace import dialogues as intake
 from annotate.workspace.database import Workspace
-from annotate.workspace.dialogues import find_dialogue, get_dialogue
+from annotate.workspace.dialogues import (
+    get_dialogue,
+)
 from annotate.workspace.erasures import Erasures
 from annotate.workspace.imported_files import CorpusCredit, add_credit, record_source
 from annotate.workspace.near_copies import record_near_copies
-from annotate.workspace.replacement import replace_dialogue
 from annotate.workspace.twins import settle_splits
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
-from schemas.identity import fingerprint
-from schemas.near_copies import are_near_copies
-from schemas.results import short_repr
-
-
-@dataclass(frozen=True, repr=False)
-class ImportResult:
-    """What `import_files` returns: counts of what the files hold, and what was skipped or repaired.
-
-    The counts cover everything in the files, whether or not the workspace had it already.
-    """
-
-    dialogues: int
-    turns: int
-    """The number of turns in the files' dialogues that their scheme labels."""
-    new: int
-    """The number of dialogues that the workspace did not have before."""
-    extended: int
-    """The number of stored dialogues to which the files added further messages."""
-    labels: int
-    """The number of turns that the files label. For a review sheet, only changed turns count."""
-    findings: dict[str, int]
-    """The number of labelled turns that break each rule of the guideline, by rule."""
-    skipped: list[ImportNotice]
-    """The dialogues and rows that were left out, each with the reason, the most serious first."""
-    warnings: list[ImportNotice]
-    """Notices about what was repaired or is in doubt, the most serious first."""
-    ids: list[str]
-    accepted: int = 0
-    """The number of turns whose accepted label now comes from the files."""
-    annotators: dict[str, int] = field(default_factory=dict)
-    """The number of turns that each named annotator labelled in the files."""
-    runs: dict[str, int] = field(default_factory=dict)
-    """The number of turns that the files pre-tag, by the name of the model run."""
-    verdicts: int = 0
-    """The number of turns for which the files give a judge's verdict."""
-    replaced: int = 0
-    """The number of stored dialogues whose words `replace` corrected."""
-    preview: Preview | None = None
-    """The first dialogue as it was read, in a dry run."""
-
-    __repr__ = short_repr
-
-
-_REMOVED = "it was removed for good, and does not come back"
 
 
 class ImportTransaction:
@@ -102,18 +57,15 @@ class ImportTransaction:
         self._only, self._split, self._credit = only, split, credit
         self.erasures = Erasures(workspace)
         self.labelling = ImportedLabels(workspace, self.erasures)
-        self._outgoing = Outgoing(workspace)
+        self._matcher = DialogueMatcher(workspace, self.erasures, only)
+        self._writer = DialogueWriter(workspace, replace=replace)
         self._corpora: list[Corpus] = []
-        self._names = dict.fromkeys(intake.corpus_names(workspace))
         self._several_sources = several_sources
         self._waiting: Spool[tuple[int, ReadLabels]] = Spool()
         """The labels that wait until all files are read, each with its file's position."""
         self._turns: dict[str, int] = {}
         self._outcomes: dict[str, str] = {}
         self._wanted: dict[str, str] = {}
-        self._replace = replace
-        self._files: dict[str, str] = {}
-        """The file that first gave each dialogue in this import."""
         self.preview: Preview | None = None
 
     def take(self, reading: OpenCorpus) -> None:
@@ -138,7 +90,7 @@ class ImportTransaction:
         found: dict[str, set[str | None]] = {}
         for dialogue in dialogues:
             found.setdefault(dialogue.corpus, {corpus.public}).add(corpus_of_words(dialogue))
-        self._names |= dict.fromkeys(found)
+        self._matcher.add_corpora(found)
         record_source(self.workspace, corpus, found)
         for name, keys in found.items():
             if reading.dataset and name in reading.dataset.manifest.corpora:
@@ -224,17 +176,17 @@ class ImportTransaction:
 
         Raise UnusableError if it cannot be stored.
         """
-        dialogue = self._before_export(entry.dialogue)
+        dialogue = self._matcher.before_export(entry.dialogue)
         self._check_scheme(dialogue)
         if (
             self.attribution.author
             or self.attribution.judge
             or any(work.annotator for work in entry.labels)
         ):
-            dialogue = self._as_stored(corpus, dialogue)
+            dialogue = self._matcher.as_stored(corpus, dialogue)
         if (admitted := self.erasures.admit(dialogue)) is None:
-            raise UnusableError(_REMOVED, "removed")
-        outcome = self._store(corpus, admitted)
+            raise UnusableError(REMOVED, "removed")
+        outcome = self._writer.store(corpus, admitted)
         self.preview = self.preview or preview_of(admitted, entry.labels)
         if self._outcomes.get(admitted.id, "known") == "known":
             self._outcomes[admitted.id] = outcome
@@ -243,107 +195,12 @@ class ImportTransaction:
         self._take_labels_of(admitted, entry.labels, wait=self._several_sources)
         return admitted
 
-    def _store(self, corpus: Corpus, dialogue: Dialogue) -> str:
-        """Store a dialogue, and return "new", "extended", "replaced" or "known"."""
-        first_file = self._files.setdefault(dialogue.id, corpus.file)
-        if self._replace and first_file == corpus.file and self._correct(corpus, dialogue):
-            return "replaced"
-        try:
-            return intake.store_dialogue(self.workspace, dialogue)
-        except intake.ConflictError as conflict:
-            if corpus.keeps_ids and not are_near_copies(
-                get_dialogue(self.workspace, dialogue.id), dialogue
-            ):
-                if first_file != corpus.file:
-                    raise InputError(
-                        f"{first_file} and {corpus.file} give the id {dialogue.id} to different "
-                        "dialogues. Import each on its own, with a --corpus NAME of its own."
-                    ) from None
-                intake.mark_contested(self.workspace, dialogue.id)
-            raise UnusableError(
-                f"the workspace has this id with {conflict}; to keep both, add --corpus NAME, and "
-                "to correct the stored one, add --replace",
-                "conflict",
-            ) from None
-
-    def _correct(self, corpus: Corpus, dialogue: Dialogue) -> bool:
-        """Replace a stored dialogue's words by those of `dialogue`, and tell if they differed."""
-        old = find_dialogue(self.workspace, dialogue.id)
-        if old is None or old.scheme != dialogue.scheme:
-            return False
-        new = old.replace(
-            utterances=dialogue.utterances,
-            background=dialogue.background or old.background,
-            meta=old.meta | dialogue.meta,
-        )
-        if (new.utterances, new.background) == (old.utterances, old.background):
-            return False
-        try:
-            changed = replace_dialogue(self.workspace, old, new)
-        except intake.ConflictError as conflict:
-            reason = f"it was not replaced, since {conflict}; to keep both, add --corpus NAME"
-            raise UnusableError(reason, "conflict") from None
-        intake.clear_contested(self.workspace, dialogue.id)
-        if lost := changed.lost:
-            reason = f"the labels of its earlier turns {lost} no longer fit, and were not kept"
-            corpus.warn(dialogue.id, reason, "accepted")
-        if changed.reworded:
-            reason = (
-                f"the words of its turns {changed.reworded} changed slightly, and their labels "
-                "were kept; check that they still fit"
-            )
-            corpus.warn(dialogue.id, reason, "accepted")
-        return True
-
-    def _before_export(self, dialogue: Dialogue) -> Dialogue:
-        """Return the stored original of a dialogue that was exported, or else the dialogue itself.
-
-        An export may have changed its id and replaced its speakers' names.
-        """
-        stored = find_dialogue(self.workspace, self._outgoing.stored_id(dialogue.id))
-        if stored is None:
-            return dialogue
-        forms = [with_numbered_speakers(stored)] if SPEAKER in stored.meta else []
-        if stored.id != dialogue.id:
-            forms.append(stored)
-        words = fingerprint(dialogue).utterance_hashes
-        if words and any(fingerprint(one).utterance_hashes.startswith(words) for one in forms):
-            return stored.replace(split=dialogue.split)
-        return dialogue
-
-    def _as_stored(self, corpus: Corpus, dialogue: Dialogue) -> Dialogue:
-        """Return the dialogue under the id of its stored copy from another file, if there is one.
-
-        Annotators each save a copy of one table under a name of their own, and their labels must
-        meet on one dialogue.
-        """
-        if not corpus.keeps_ids or intake.stored_ids(self.workspace, [dialogue.id]):
-            return dialogue
-        admitted = self.erasures.admit(dialogue)
-        name = admitted and intake.stored_copy(self.workspace, admitted, self._names)
-        own_id = dialogue.id.partition("/")[2]
-        if admitted and not name and intake.stored_ids(self.workspace, [own_id]):
-            # The file gives the stored dialogue's whole id.
-            whole = admitted.replace(id=own_id)
-            name = intake.stored_copy(self.workspace, whole, [whole.corpus])
-            if not name:
-                raise UnusableError(
-                    f"the workspace has {own_id} with other words; to label that, add a turn "
-                    "column, and to keep both, add --corpus NAME",
-                    "conflict",
-                )
-        if not name:
-            return dialogue
-        other = name.partition("/")[0]
-        corpus.tally(f"a dialogue has the id and words of one in {other}, and its labels go there")
-        return dialogue.replace(id=name)
-
     def _take_label_table(self, table: DialogueRows) -> Iterator[Dialogue]:
         """Read a table that holds only labels, and yield each stored dialogue that it labels."""
         corpus, schemes = table.corpus, {}
         for record, name, rows in table.dialogues():
             with corpus.skipping(record):
-                dialogue = self._find(table, name)
+                dialogue = self._matcher.named_in(table, name)
                 self._check_scheme(dialogue)
                 scheme = self.workspace.scheme(dialogue.scheme)
                 works = []
@@ -372,36 +229,6 @@ class ImportTransaction:
                 f"{corpus.file} labels no stored dialogue. {first.record}: {first.reason}."
             )
         turn_table.name_unused(table, list(schemes.values()))
-
-    def _find(self, table: DialogueRows, name: str) -> Dialogue:
-        """Return the stored dialogue that a label table names, by its whole id or its file's id."""
-        corpus, name = table.corpus, self._outgoing.stored_id(name)
-        within = self._names if corpus.keeps_ids else [corpus.name]
-        ids = [f"{other}/{name}" for other in within]
-        found = intake.stored_ids(self.workspace, [name]) or intake.stored_ids(self.workspace, ids)
-        if len(found) > 1:
-            schemes = {one: get_dialogue(self.workspace, one).scheme for one in found}
-            found = [
-                one
-                for one, scheme in schemes.items()
-                if self._only in (None, scheme)
-                and label_columns(self.workspace.scheme(scheme), table.titles)
-            ] or found[:1]
-            if len(found) > 1:
-                alike = len({schemes[one] for one in found}) < len(found)
-                option = "--corpus NAME" if alike else "--corpus NAME or --scheme NAME"
-                raise UnusableError(f"it may be {' or '.join(found)}; say which with {option}")
-        if not found and any(map(self.erasures.removed, [name, *ids])):
-            raise UnusableError(_REMOVED, "removed")
-        if not found:
-            raise UnusableError("the workspace has no such dialogue; import the dialogues first")
-        if corpus.keeps_ids and found[0] != name and intake.is_contested(self.workspace, found[0]):
-            raise InputError(
-                f"{corpus.file} labels the dialogue {name}, and two imported files had different "
-                f"dialogues with that id. Add --corpus {found[0].partition('/')[0]} if it means "
-                "the stored one. If not, import the other file with a --corpus NAME of its own."
-            )
-        return get_dialogue(self.workspace, found[0])
 
     def _check_scheme(self, dialogue: Dialogue) -> None:
         if self._only not in (None, dialogue.scheme):
