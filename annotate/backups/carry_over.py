@@ -12,11 +12,13 @@ import json
 import re
 import shutil
 import sqlite3
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from annotate.output.phrases import short_list
 from annotate.privacy.detect import spoken_texts
 from annotate.privacy.stand_ins import STAND_IN, StandIns, label_words, stood_for, strings_in
 from annotate.studio.server.guard.names import ROSTER
@@ -25,7 +27,7 @@ from annotate.workspace import deletion
 from annotate.workspace.cached_replies import erase_replies, redact_replies
 from annotate.workspace.database import DiskError, Workspace, open_workspace
 from annotate.workspace.deletion import only_in_tasks
-from annotate.workspace.dialogues import dialogue_ids, iter_dialogues
+from annotate.workspace.dialogues import dialogue_ids, find_dialogue, iter_dialogues
 from annotate.workspace.erasures import ErasureRecord, Erasures, copy_erasures, erasures_since
 from annotate.workspace.labels import Author, authors
 from annotate.workspace.people import Consent, add_consents, all_consents
@@ -71,6 +73,20 @@ def redactions_since(newer: Workspace, older: Workspace) -> StandIns | None:
     return StandIns(found, labels, exact=names)
 
 
+def reworded_dialogues(newer: Workspace, older: Workspace, stand_ins: StandIns | None) -> list[str]:
+    """Return the ids of the dialogues whose words in `older` differ by more than `stand_ins`.
+
+    They were corrected since. No comparison can then show what was redacted in them.
+    """
+    reworded = []
+    for old in iter_dialogues(older):
+        if new := find_dialogue(newer, old.id):
+            texts = spoken_texts(stand_ins.dialogue(old) if stand_ins else old)
+            if any(a and a != b for a, b in zip_longest(texts, spoken_texts(new))):
+                reworded.append(old.id)
+    return reworded
+
+
 def _is_still_in(spelling: str, text: str) -> bool:
     """Tell whether these words are still in a redacted text, as "will" is after "Will" went."""
     return bool(re.search(rf"(?<!\w){re.escape(spelling)}(?!\w)", STAND_IN.sub(" ", text)))
@@ -95,6 +111,8 @@ class _Later:
     annotators: list[Author]
     stand_ins: StandIns | None
     consents: list[Consent]
+    reworded: Sequence[str] = ()
+    """The dialogues in which a later redaction may have replaced details that cannot be traced."""
 
 
 def carry_over(present: Path, restored: Path) -> list[str]:
@@ -115,8 +133,19 @@ def carry_over(present: Path, restored: Path) -> list[str]:
             )
         elif erased:
             _erase_again(opened, later)
-            notes.append("What was removed or redacted after this backup stays erased.")
+            notes.append(_erasure_note(later.reworded))
     return notes
+
+
+def _erasure_note(reworded: Sequence[str]) -> str:
+    """Return what the user is told of the later erasures, once they are applied to the backup."""
+    if not reworded:
+        return "What was removed or redacted after this backup stays erased."
+    return (
+        "What was removed or redacted after this backup was erased again, but redacted details may "
+        f"be back in dialogues whose words were corrected since: {short_list(reworded)}. "
+        "Run `annotate redact` again, with the options that you used before."
+    )
 
 
 def _read_later(present: Path, restored: Workspace) -> _Later | None:
@@ -126,12 +155,15 @@ def _read_later(present: Path, restored: Workspace) -> _Later | None:
             records, consents = erasures_since(newer, restored), all_consents(newer)
             if not records:
                 return _Later([], [], [], None, consents)
+            stand_ins = redactions_since(newer, restored)
+            redacted = any(record.kind == "redact" for record in records)
             return _Later(
                 records,
                 removed_dialogues(newer, restored),
                 removed_annotators(newer, restored),
-                redactions_since(newer, restored),
+                stand_ins,
                 consents,
+                reworded_dialogues(newer, restored, stand_ins) if redacted else (),
             )
     except DiskError:
         raise

@@ -98,6 +98,19 @@ def test_a_restore_keeps_dialogues_removed_and_details_redacted(workspace, tmp_p
         assert word not in all_bytes(workspace)
 
 
+def test_a_restore_warns_where_a_redacted_dialogue_had_other_words(workspace, tmp_path):
+    annotate.backup(tmp_path / "copy", workspace=workspace)
+    rows = samples.table_rows("call", ["Please ring Zorblat on (202) 555-0143.", "I will."])
+    mended = samples.write_table(tmp_path / "own.csv", rows)
+    assert annotate.import_files(mended, replace=True, workspace=workspace).replaced == 1
+    annotate.redact(texts=["Zorblat"], yes=True, workspace=workspace)
+    restored = annotate.restore(tmp_path / "copy", workspace=workspace, replace=True)
+    assert b"zorblat" in all_bytes(workspace)
+    assert "own/call" in restored.warnings[0]
+    assert "Run `annotate redact` again" in restored.warnings[0]
+    assert "stays erased" not in str(restored.warnings)
+
+
 def add_ruling(opened, text):
     ruling = {"id": "r", "scheme": "persuasion", "field": None, "made_at": "2030-01-01"}
     keep_rulings(opened, [ruling | {"text": text, "withdrawn": False}])
