@@ -29,11 +29,19 @@ from schemas.errors import InputError
 app = new_app("Publish the accepted labels.")
 
 FolderArgument = Annotated[
-    Path, typer.Argument(metavar="DIR", help="A new or empty folder, or an earlier export.")
+    Path,
+    typer.Argument(
+        metavar="DIR",
+        help="Where to write: a new or empty folder, or an earlier export to replace.",
+    ),
 ]
 PretagsOption = Annotated[
     bool,
-    typer.Option("--include-pretags", help="Fill other turns with pre-tags, marked in `source`."),
+    typer.Option(
+        "--include-pretags",
+        help="Fill the turns that have no accepted label with unchecked drafts. The column "
+        "`source` marks them.",
+    ),
 ]
 
 
@@ -56,33 +64,91 @@ def dataset(
         typer.Option(metavar="N", min=0, help="Keep only the last N messages in a row's history."),
     ] = None,
     predictions: Annotated[
-        bool, typer.Option("--predictions", help="Add each run's drafts beside the labels.")
+        bool,
+        typer.Option(
+            "--predictions",
+            help="Add a configuration with each model's drafts beside the accepted labels.",
+        ),
     ] = False,
     publish: Annotated[
         list[str] | None,
-        option("COLUMN", "Put this column of your table, or `speaker`, in the rows from now on."),
+        option(
+            "COLUMN",
+            "Publish this column of your imported table too, or give `speaker` to publish "
+            "the speakers' names. May be repeated, and is remembered.",
+        ),
     ] = None,
-    unpublish: Annotated[list[str] | None, option("COLUMN", "Leave it out again.")] = None,
-    title: Annotated[str | None, option("TEXT", "The dataset's title.")] = None,
-    version: Annotated[str | None, option("NAME", "Make this release: 1.1.0, say.")] = None,
+    unpublish: Annotated[
+        list[str] | None,
+        option("COLUMN", "Stop publishing a column that you named with --publish."),
+    ] = None,
+    title: Annotated[
+        str | None,
+        option(
+            "TEXT",
+            "The title on the dataset's card. It is remembered, like the card's other details.",
+        ),
+    ] = None,
+    version: Annotated[
+        str | None,
+        option(
+            "NAME",
+            "Release the dataset under this version, such as 1.1.0. Later cards list what "
+            "has changed since.",
+        ),
+    ] = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Give a released version other rows.")
+        bool,
+        typer.Option(
+            "--replace", help="Allow a version that was already released to get different rows."
+        ),
     ] = False,
     authors: Annotated[
-        list[str] | None, option("NAME;NAME", "Its authors.", "--authors", "--author")
+        list[str] | None,
+        option(
+            "NAME;NAME",
+            "The dataset's authors, with semicolons between them.",
+            "--authors",
+            "--author",
+        ),
     ] = None,
-    citation: Annotated[str | None, option("TEXT", "How to cite it.")] = None,
-    url: Annotated[str | None, option("URL", "Where it will be found.", "--url")] = None,
+    citation: Annotated[
+        str | None, option("TEXT", "How to cite the dataset, as plain text or BibTeX.")
+    ] = None,
+    url: Annotated[
+        str | None, option("URL", "The address at which the dataset will be published.", "--url")
+    ] = None,
     licence: Annotated[
-        str | None, option("ID", "Of your own data: cc-by-4.0, say.", "--license", "--licence")
+        str | None,
+        option(
+            "ID",
+            "The licence of your own dialogues and labels, such as cc-by-4.0.",
+            "--license",
+            "--licence",
+        ),
     ] = None,
     statement: Annotated[
-        list[str] | None, option("KEY=TEXT", f"For the card: {', '.join(STATEMENTS)}.")
+        list[str] | None,
+        option(
+            "KEY=TEXT",
+            "Add a statement of yours to the card. May be repeated. "
+            f"KEY is one of {', '.join(STATEMENTS)}.",
+        ),
     ] = None,
     push_to_hub: Annotated[
-        str | None, option("REPO", "Also upload to the Hugging Face Hub.")
+        str | None,
+        option(
+            "REPO",
+            "Also upload the dataset to this repository on the Hugging Face Hub, such as "
+            "my-lab/my-dataset.",
+        ),
     ] = None,
-    public: Annotated[bool, typer.Option("--public", help="Let the upload be public.")] = False,
+    public: Annotated[
+        bool,
+        typer.Option(
+            "--public", help="Let that repository be public. By default it must be private."
+        ),
+    ] = False,
     guidelines: GuidelinesOption = None,
     ids: IdsOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
@@ -127,8 +193,8 @@ def dataset(
 
 @app.command()
 def diff(
-    old: Annotated[Path, typer.Argument(metavar="OLD", help="A dataset's folder.")],
-    new: Annotated[Path, typer.Argument(metavar="NEW", help="A later one's.")],
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The earlier dataset's folder.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The later dataset's folder.")],
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -162,19 +228,33 @@ def diff(
 @app.command()
 def experience(
     folder: FolderArgument,
-    split: Annotated[str, typer.Option(metavar="NAME", help="The split to take.")] = "train",
+    split: Annotated[
+        str, typer.Option(metavar="NAME", help="The split whose turns go into the base.")
+    ] = "train",
     summariser: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Whose summaries. [default: the last]")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Use the summaries that this model wrote in `annotate summarize`. [default: the "
+            "one that wrote last, or else built-in rules]",
+        ),
     ] = None,
     embed: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="Also store this model's vectors.")
+        str | None,
+        typer.Option(
+            metavar="MODEL",
+            help="Also store embeddings that this sentence-transformers model makes.",
+        ),
     ] = None,
     ids: IdsOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the experience base: each accepted persuasion turn, with its next strategy."""
+    """Write an experience base, in which `infer` looks up similar persuasion turns.
+
+    It holds each accepted persuasion turn with a summary and the strategy that came next.
+    """
     from exports.experience import export_experience
 
     result = export_experience(
@@ -197,7 +277,7 @@ def native(
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write ToM-BPD's JSON and MENTOS's JSON Lines, for the papers' own code."""
+    """Write the labels in the file formats of ToM-BPD and MENTOS, for those papers' own code."""
     from exports.native import export_native
 
     emit(export_native(folder, workspace=workspace, scheme=scheme, ids=ids), as_json, _render)
@@ -222,15 +302,23 @@ def chat(
 @app.command()
 def benchmark(
     folder: FolderArgument,
-    split: Annotated[str, typer.Option(metavar="NAME", help="The split to ask about.")] = "test",
-    seed: Annotated[int, option("N", "For the wrong options and the answers' places.")] = 0,
+    split: Annotated[
+        str, typer.Option(metavar="NAME", help="The split whose dialogues the questions are about.")
+    ] = "test",
+    seed: Annotated[
+        int, option("N", "The seed with which wrong options are drawn and the options are ordered.")
+    ] = 0,
     guidelines: GuidelinesOption = None,
     ids: IdsOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write multiple-choice questions, audit them, and add tasks for two harnesses."""
+    """Turn the accepted labels into a benchmark of multiple-choice questions.
+
+    Questions that can be answered without reading the dialogue are left out. The folder also gets
+    tasks for Inspect and lm-evaluation-harness.
+    """
     from annotate.cli.terminal_table import print_table
     from exports.benchmarks.card import audit_table
     from exports.benchmarks.export import BenchmarkResult, export_benchmark
@@ -254,7 +342,12 @@ def benchmark(
 
 @app.command()
 def review(
-    file: Annotated[Path, typer.Argument(metavar="FILE.xlsx", help="A new file.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE.xlsx", help="The spreadsheet to write. It must not exist yet."
+        ),
+    ],
     include_pretags: PretagsOption = False,
     ids: IdsOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,

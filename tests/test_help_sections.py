@@ -1,9 +1,10 @@
-"""The long commands list their flags under headings, with the usual ones first."""
+"""`--help` explains every flag in words, and lists the usual ones first."""
 
 import re
 from collections import defaultdict
 from importlib import import_module
 
+import pytest
 import typer
 from typer.testing import CliRunner
 
@@ -23,11 +24,16 @@ def flags_of(command):
     return [one.opts[0] for one in command.params if one.param_type_name == "option"]
 
 
+def printed_help(name):
+    package, *words = name.split()
+    done = CliRunner().invoke(APPS[package], [*words, "--help"])
+    assert done.exit_code == 0, done.output
+    return done.output
+
+
 def listed_in_help(name):
     """Return the flags that a command's help prints, by heading."""
-    package, *words = name.split()
-    printed = CliRunner().invoke(APPS[package], [*words, "--help"]).output
-    sections = re.findall(r"^(\S.*):\n((?:  .*\n)+)", printed, re.MULTILINE)
+    sections = re.findall(r"^(\S.*):\n((?:  .*\n)+)", printed_help(name), re.MULTILINE)
     return {title: re.findall(r"^  (?:-\w, )?(--[\w-]+)", rows, re.M) for title, rows in sections}
 
 
@@ -38,6 +44,37 @@ def test_the_usual_flags_come_first():
     assert "--batch" in listed_in_help("infer train support")["Training"]
 
 
+def test_a_required_flag_comes_first_whatever_its_heading_elsewhere():
+    assert listed_in_help("qc simulate")["Usual options"][0] == "--workspace"
+    assert listed_in_help("infer eval persuasion")["Usual options"][0] == "--experience"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_option_and_argument_is_explained_in_a_sentence(name):
+    for parameter in COMMANDS[name].params:
+        explanation = (parameter.help or "").partition("[default")[0].strip()
+        assert re.fullmatch(r"[A-Z]\S* .+\.", explanation), parameter.opts[0]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_shows_no_python_type_and_none_of_typers_notation(name):
+    types = r"<[^<>\s]+>|\b(?:list|dict|tuple)\[|\b(?:None|True|False|Path)\b"
+    notation = r"x[<>]=|\[\[|\{[A-Z]"
+    assert re.findall(f"{types}|{notation}", printed_help(name)) == []
+
+
+def test_the_usage_line_has_the_arguments_as_the_manual_writes_them():
+    assert printed_help("annotate push").splitlines()[0].endswith("push [OPTIONS] KIND [FILE...]")
+    assert "[default: 5]" in " ".join(printed_help("qc audit").split())
+
+
+@pytest.mark.parametrize("name", sorted({name.rpartition(" ")[0] for name in COMMANDS}))
+def test_a_list_of_commands_cuts_no_summary_short(name):
+    listed = printed_help(name).partition("\nCommands:\n")[2]
+    assert listed.endswith(".\n")
+    assert "..." not in listed
+
+
 def test_help_lists_every_flag_once():
     for name, command in SECTIONED.items():
         listed = [flag for flags in listed_in_help(name).values() for flag in flags]
@@ -46,7 +83,7 @@ def test_help_lists_every_flag_once():
 
 def test_every_long_command_has_sections():
     long = {name for name, command in COMMANDS.items() if len(flags_of(command)) > 12}
-    assert long - SECTIONED.keys() == set()
+    assert [name for name in long if len(listed_in_help(name)) < 4] == []
 
 
 def test_no_section_names_a_flag_that_is_gone():

@@ -15,7 +15,7 @@ from annotate.cli import (
     summarize,
 )
 from annotate.cli.console import new_app, run
-from annotate.cli.help_sections import SectionedCommand, with_sections
+from annotate.cli.help_sections import with_sections
 
 ImportCommand = with_sections(
     {
@@ -32,6 +32,7 @@ PretagCommand = with_sections(
         "What the model sees": "--shots --window",
     }
 )
+RedactCommand = with_sections({"What to look for": "--name-model --country"})
 
 app = new_app("Import dialogues, draft their labels and have people correct them.")
 app.add_typer(schemes.app, name="scheme")
@@ -39,14 +40,14 @@ app.command()(importer.fetch)
 app.command("import", cls=ImportCommand)(importer.import_)
 app.command(cls=PretagCommand)(pretag.pretag)
 app.command()(calibrate.calibrate)
-app.command(cls=SectionedCommand)(summarize.summarize)
+app.command()(summarize.summarize)
 app.command()(show.show)
 app.command()(status.status)
 studio.register(app)
 rounds.register(app)
 app.command("set")(set_label.set_)
 app.command()(privacy.remove)
-app.command()(privacy.redact)
+app.command(cls=RedactCommand)(privacy.redact)
 app.command()(backups.backup)
 app.command()(backups.restore)
 

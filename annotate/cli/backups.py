@@ -21,13 +21,23 @@ if TYPE_CHECKING:
 def backup(
     target: Annotated[
         Path | None,
-        typer.Argument(metavar="[DIR]", help="A new folder; by default one beside the workspace."),
+        typer.Argument(
+            metavar="[DIR]",
+            help="A new or empty folder for the backup. [default: a dated one beside the "
+            "workspace]",
+        ),
     ] = None,
-    server: Annotated[bool, typer.Option("--server", help="With Label Studio's data.")] = False,
+    server: Annotated[
+        bool,
+        typer.Option(
+            "--server",
+            help="Also copy Label Studio's data, with the answers that you have not pulled yet.",
+        ),
+    ] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a checked copy of the workspace, even while it is in use."""
+    """Back up the workspace and verify the copy. This is safe while the study is running."""
     from annotate.backups import commands
 
     def render(made: "Backup") -> None:
@@ -43,9 +53,14 @@ def backup(
 
 
 def restore(
-    source: Annotated[Path, typer.Argument(metavar="BACKUP", help="The backup's folder.")],
+    source: Annotated[
+        Path, typer.Argument(metavar="BACKUP", help="A folder that `annotate backup` wrote.")
+    ],
     replace: Annotated[
-        bool, typer.Option("--replace", help="Move the present workspace aside.")
+        bool,
+        typer.Option(
+            "--replace", help="If a workspace is there already, move it aside. It is not deleted."
+        ),
     ] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,

@@ -23,14 +23,22 @@ if TYPE_CHECKING:
 
 
 def calibrate(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's name, or the start of it.")],
+    run: Annotated[
+        str,
+        typer.Argument(
+            metavar="RUN", help="The run to improve: its name, or the start of its name."
+        ),
+    ],
     name: NameOption = None,
     out: OutOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Make a better run from a model's drafts and the accepted labels, at no cost."""
+    """Improve a model's drafts by learning from the accepted labels, and save them as a new run.
+
+    No model is asked again, so this costs nothing.
+    """
     from annotate.pretag import calibrate_command
 
     def render(result: "CalibrateResult") -> None:

@@ -15,23 +15,31 @@ from typing import Annotated, Any, TypeVar
 import typer
 from rich.console import Console
 
+from annotate.cli.help_sections import App, SummarisedGroup
 from annotate.output.phrases import counted as counted
 from schemas.errors import InputError, Notice, StoppedError
 
 DEFAULT_WORKSPACE = Path("workspace")
 WorkspaceOption = Annotated[
-    Path, typer.Option("--workspace", "-w", metavar="DIR", help="The workspace folder.")
+    Path, typer.Option("--workspace", "-w", metavar="DIR", help="The folder that holds the study.")
 ]
 SchemeOption = Annotated[
     str | None,
-    typer.Option("--scheme", metavar="NAME", help="Only this scheme."),
+    typer.Option(
+        "--scheme", metavar="NAME", help="Work on this scheme only, if the study has several."
+    ),
 ]
 IdsOption = Annotated[
     list[str] | None,
-    typer.Option("--ids", metavar="IDS", help="Only these dialogues: ID,ID or a file of ids."),
+    typer.Option(
+        "--ids",
+        metavar="IDS",
+        help="Take only these dialogues. Give their ids with commas between them, or a file "
+        "of ids.",
+    ),
 ]
-YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 GuidelinesOption = Annotated[
     Path | None,
     typer.Option(
@@ -83,8 +91,9 @@ def option(metavar: str, text: str, *names: str) -> Any:
 
 
 def new_app(help_text: str) -> typer.Typer:
-    return typer.Typer(
+    return App(
         help=help_text,
+        cls=SummarisedGroup,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,

@@ -9,7 +9,6 @@ import typer
 from annotate.cli.console import (
     DEFAULT_WORKSPACE,
     JsonOption,
-    SchemeOption,
     WorkspaceOption,
     command_for,
     counted,
@@ -28,63 +27,119 @@ if TYPE_CHECKING:
 
 def import_(
     files: Annotated[
-        list[str], typer.Argument(metavar="FILE...", help="Files, folders or names on the Hub.")
+        list[str],
+        typer.Argument(
+            metavar="FILE...",
+            help="Files or folders of dialogues, or the names of datasets on the Hugging Face Hub.",
+        ),
     ],
     split: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Put all in train, validation or test.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Put all the dialogues in this split: train, validation or test."
+        ),
     ] = None,
     labels: Annotated[
         str | None,
-        typer.Option(metavar="USE", help="For labels in the files: accept, pretag or ignore."),
+        typer.Option(
+            metavar="USE",
+            help="What to do with labels in the files: accept them, keep them as drafts "
+            "(pretag), or ignore them.",
+        ),
     ] = None,
     corpus: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The name that starts each dialogue's id.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="A name for this set of dialogues. Each dialogue's id will start with it.",
+        ),
     ] = None,
     speaker: SpeakerOption = None,
     column: ColumnOption = None,
     author: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The person or model that made the labels.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The person or model that made the labels. A person's labels wait for `qc "
+            "accept`.",
+        ),
     ] = None,
     origin: Annotated[
-        str | None, typer.Option(metavar="WHO", help="What made the labels: people or model.")
+        str | None, typer.Option(metavar="WHO", help="Who made the labels: people or model.")
     ] = None,
     judge: Annotated[
-        bool, typer.Option("--judge", help="The labels are a judge's verdicts on disputes.")
+        bool,
+        typer.Option(
+            "--judge",
+            help="Read the labels as a judge's decisions on disputes, as in a sheet from `qc "
+            "disputes`.",
+        ),
     ] = False,
     citation: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="How to cite this corpus, for the exports.")
+        str | None,
+        typer.Option(metavar="TEXT", help="How to cite this corpus. It goes into every export."),
     ] = None,
     licence: Annotated[
         str | None,
         typer.Option(
-            "--licence", "--license", metavar="ID", help="Its licence, such as cc-by-4.0."
+            "--licence", "--license", metavar="ID", help="The corpus's licence, such as cc-by-4.0."
         ),
     ] = None,
     config: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A Hugging Face dataset's configuration.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The configuration to read, if a Hugging Face dataset has several."
+        ),
     ] = None,
     messages: Annotated[
         str | None,
-        typer.Option(metavar="PATH", help="A nested list of messages, or a transcript's column."),
+        typer.Option(
+            metavar="PATH",
+            help="Where the messages are: the keys that lead to a nested list, such as "
+            "sessions.log, or a column that holds whole transcripts.",
+        ),
     ] = None,
     separator: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="What divides a transcript's messages.")
+        str | None,
+        typer.Option(
+            metavar="TEXT",
+            help="The text between a transcript's messages, if they are not on separate lines.",
+        ),
     ] = None,
     order: Annotated[
         str | None,
-        typer.Option(metavar="COLUMN|file", help="Sort messages by a column, or keep their order."),
+        typer.Option(
+            metavar="COLUMN|file",
+            help="Sort each dialogue's messages by this column. Give `file` to keep the file's "
+            "order.",
+        ),
     ] = None,
     encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The encoding of text that is not UTF-8.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The files' encoding, such as cp1252, if it is not UTF-8."
+        ),
     ] = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Correct the words of stored dialogues.")
+        bool,
+        typer.Option(
+            "--replace",
+            help="Replace the text of stored dialogues that have the same ids. Labels stay where "
+            "their turns still match.",
+        ),
     ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how the files are read, and store nothing.")
     ] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    scheme: SchemeOption = None,
+    scheme: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The scheme under which to read the dialogues. "
+            "By default their speakers' roles choose it.",
+        ),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Read dialogues and labels into the workspace. Each file is recognised by its content."""
@@ -165,19 +220,28 @@ def fetch(
     name: Annotated[
         str,
         typer.Argument(
-            metavar="NAME", help="persuasivetom, tom-bpd, esconv, mentos, extes or tombench."
+            metavar="NAME",
+            help="The corpus: persuasivetom, tom-bpd, esconv, mentos, extes or tombench.",
         ),
     ],
     to: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to save. [default: WORKSPACE/corpora]")
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="The folder to save the files in. [default: corpora in the workspace]",
+        ),
     ] = None,
     mirror: Annotated[
-        str | None, typer.Option(metavar="URL", help="A server laid out like GitHub's raw files.")
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="Download from this server instead of GitHub. It must have the same paths.",
+        ),
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """Download a public corpus from its pinned commit, check it and show its terms."""
+    """Download a public corpus, verify its files and show its terms of use."""
     from annotate.corpora.catalogue import CATALOGUE
     from annotate.importer.downloads import fetch_corpus
 

@@ -20,11 +20,23 @@ def _option(flag: str, metavar: str, help_text: str) -> Any:
 
 
 ModelOption = Annotated[
-    str, _option("--model", "NAME", "builtin (the default), a model on a server, or hf:ID.")
+    str,
+    _option(
+        "--model",
+        "NAME",
+        "A model's name on a server, hf:ID for a Hugging Face model on this machine, or "
+        "builtin, which needs no language model. [default: builtin]",
+    ),
 ]
-LimitOption = Annotated[int | None, _option("--limit", "DIALOGUES", "Only the first so many.")]
+LimitOption = Annotated[
+    int | None,
+    _option("--limit", "DIALOGUES", "Take only this many dialogues, starting from the first."),
+]
 CheckOption = Annotated[
-    bool, typer.Option("--check", help="Try the server with one small request, and label nothing.")
+    bool,
+    typer.Option(
+        "--check", help="Test the model's server with one small request, and label nothing."
+    ),
 ]
 # `max_tokens` is taken from Asking, where it has no default: `infer` has one for each prompt.
 _DECLARED = {option.name: option for option in (*fields(ModelOptions), *fields(Asking))}

@@ -23,12 +23,18 @@ from schemas.errors import InputError
 if TYPE_CHECKING:
     from annotate.studio.server.people import ConsentText, People, Person, PersonalLink
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The annotator, as named in a push.")]
+Name = Annotated[
+    str,
+    typer.Argument(
+        metavar="NAME",
+        help="The annotator's name or e-mail address, as you gave it to `annotate push`.",
+    ),
+]
 
 
 def register(app: typer.Typer) -> None:
     group = new_app(
-        "List the annotators, with exams, progress and time worked; renew or end links."
+        "List the annotators with their exams, progress and hours, or manage their links."
     )
     group.callback(invoke_without_command=True, no_args_is_help=False)(people)
     for command in (link, revoke, consent):
@@ -38,7 +44,9 @@ def register(app: typer.Typer) -> None:
 
 def people(
     context: typer.Context,
-    csv: Annotated[Path | None, option("FILE", "Also write the list as a table, for pay.")] = None,
+    csv: Annotated[
+        Path | None, option("FILE", "Also write the list to a CSV file, for working out pay.")
+    ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
@@ -69,7 +77,7 @@ def link(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """Make a new personal link. The old one stops working."""
+    """Make a new personal sign-in link for an annotator. The old one stops working."""
     from annotate.studio.server.people import renew_link
 
     def render(made: "PersonalLink") -> None:
@@ -84,7 +92,7 @@ def revoke(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """End someone's link and open sessions at once. Their answers are kept."""
+    """Sign an annotator out, and stop their link from working. Their answers are kept."""
     from annotate.studio.server.people import revoke_link
 
     def render(ended: "PersonalLink") -> None:
@@ -96,12 +104,15 @@ def revoke(
 
 
 def consent(
-    file: Annotated[Path | None, typer.Argument(help="Plain text or Markdown.")] = None,
-    off: Annotated[bool, typer.Option("--off", help="Stop asking.")] = False,
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="The consent text, in plain text or Markdown."),
+    ] = None,
+    off: Annotated[bool, typer.Option("--off", help="Stop asking for consent.")] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """Show a consent text before anyone's first task, and record the answers."""
+    """Have every annotator agree to a consent text before their next task."""
     from annotate.studio.server.people import ask_consent
 
     if off == (file is not None):

@@ -26,9 +26,21 @@ from annotate.cli.model_output import print_check
 if TYPE_CHECKING:
     from annotate.pretag.command import PretagResult
 
-NameOption = Annotated[str | None, typer.Option("--name", metavar="NAME", help="Name the run.")]
+NameOption = Annotated[
+    str | None,
+    typer.Option(
+        "--name",
+        metavar="NAME",
+        help="A name for the run, which is this set of drafts. By default one is made up.",
+    ),
+]
 OutOption = Annotated[
-    Path | None, typer.Option("--out", metavar="ROWS.jsonl", help="Also write a row for each turn.")
+    Path | None,
+    typer.Option(
+        "--out",
+        metavar="ROWS.jsonl",
+        help="Also write the drafts to this file, with one line for each turn.",
+    ),
 ]
 
 
@@ -37,24 +49,38 @@ def pretag(
     model_options: dict[str, Any],
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE...]", help="Import these, and label only their dialogues."),
+        typer.Argument(
+            metavar="[FILE...]",
+            help="Files to import first. Only their dialogues are then drafted. [default: every "
+            "turn that has no accepted label]",
+        ),
     ] = None,
     model: options.ModelOption = "builtin",
     limit: options.LimitOption = None,
     ids: IdsOption = None,
     split: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only the dialogues of this split.")
+        str | None,
+        typer.Option(metavar="NAME", help="Draft only this split: train, validation or test."),
     ] = None,
     accepted: Annotated[
         bool,
-        typer.Option("--accepted", help="Draft dialogues with accepted labels, as a pilot."),
+        typer.Option(
+            "--accepted",
+            help="Draft the dialogues that already have accepted labels, so that `qc score` can "
+            "measure the model.",
+        ),
     ] = False,
     name: NameOption = None,
     shots: Annotated[
-        int, typer.Option(metavar="K", help="Show the model K similar accepted examples.")
+        int,
+        typer.Option(
+            metavar="K",
+            help="Show the model K similar turns with their accepted labels, as examples.",
+        ),
     ] = 0,
     window: Annotated[
-        int, typer.Option(metavar="N", help="Show the model the last N earlier messages.")
+        int,
+        typer.Option(metavar="N", help="Show the model at most N messages from before the turn."),
     ] = 100,
     out: OutOption = None,
     check: options.CheckOption = False,
@@ -63,7 +89,10 @@ def pretag(
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Draft labels with the built-in tagger or a model. Running it again resumes."""
+    """Draft labels (pre-tags) with the built-in tagger or a language model.
+
+    If it stops, run the same command again to resume.
+    """
     if check:
         from annotate.pretag.model_jobs import check_model
 

@@ -24,16 +24,29 @@ if TYPE_CHECKING:
     from annotate.privacy.redact_command import Redaction
     from annotate.privacy.remove_command import Removal
 
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")
+]
 SkipServer = Annotated[
-    bool, typer.Option("--skip-server", help="Go on without Label Studio, if it is gone.")
+    bool,
+    typer.Option(
+        "--skip-server",
+        help="Leave Label Studio's copy alone. Use this if that server no longer exists.",
+    ),
 ]
 
 
 def remove(
-    why: Annotated[str, option("TEXT", "The reason, which is kept.", "--why")],
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID...]", help="Dialogues.")] = None,
-    annotator: Annotated[str | None, option("NAME", "All of their work.", "--annotator")] = None,
+    why: Annotated[
+        str, option("TEXT", "Your reason. It is stored, so name no person in it.", "--why")
+    ],
+    ids: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ID...]", help="The ids of the dialogues to erase."),
+    ] = None,
+    annotator: Annotated[
+        str | None, option("NAME", "Erase all the work of this annotator instead.", "--annotator")
+    ] = None,
     yes: YesOption = False,
     dry_run: DryRun = False,
     skip_server: SkipServer = False,
@@ -83,18 +96,34 @@ def remove(
 
 
 def redact(
-    texts: Annotated[list[str] | None, option("TEXT", "Also replace this.", "--text")] = None,
+    texts: Annotated[
+        list[str] | None,
+        option("TEXT", "Also replace this text, such as a name. May be repeated.", "--text"),
+    ] = None,
     keep: Annotated[
         list[str] | None,
-        option("TEXT", "Keep this find, this kind or `all`. It is remembered.", "--keep"),
+        option(
+            "TEXT",
+            'Leave a detail as it is. Give the detail, a kind such as "telephone number", '
+            "or `all`. The choice is remembered.",
+            "--keep",
+        ),
     ] = None,
-    names: Annotated[bool, typer.Option("--names", help="Find names with a model.")] = False,
-    name_model: Annotated[str, option("ID", "That model.", "--name-model")] = "dslim/bert-base-NER",
+    names: Annotated[
+        bool,
+        typer.Option(
+            "--names", help="Also find people's names, with a model that runs on this machine."
+        ),
+    ] = False,
+    name_model: Annotated[
+        str, option("ID", "The Hugging Face model that --names uses.", "--name-model")
+    ] = "dslim/bert-base-NER",
     regions: Annotated[
         list[str] | None,
         option(
             "CODE",
-            "Whose local numbers to find. It is remembered. [default: US, GB]",
+            "Find telephone numbers in the local format of this country, such as DE. May be "
+            "repeated, and is remembered. [default: US and GB]",
             "--country",
             "--region",
         ),
@@ -105,7 +134,7 @@ def redact(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """Find personal details, and replace them everywhere."""
+    """Find personal details, such as telephone numbers, and replace them throughout the study."""
     from annotate.privacy import redact_command
 
     console = err if as_json else out

@@ -21,7 +21,7 @@ from annotate.cli.console import (
     progress_bar,
     say,
 )
-from annotate.cli.help_sections import with_sections
+from annotate.cli.help_sections import App, SummarisedGroup, with_sections
 from annotate.cli.studio import print_links
 from annotate.cli.terminal_table import print_table
 
@@ -33,8 +33,13 @@ if TYPE_CHECKING:
     from annotate.study.reminders import Reminder
     from annotate.workspace.task_records import Compared
 
-_Name = Annotated[str, typer.Argument(metavar="ROUND")]
-_SkipExam = Annotated[bool, typer.Option("--skip-exam", help="Also those who have not passed.")]
+_Name = Annotated[
+    str, typer.Argument(metavar="ROUND", help="The round's name, as `annotate round` lists it.")
+]
+_SkipExam = Annotated[
+    bool,
+    typer.Option("--skip-exam", help="Also give work to annotators who have not passed the exam."),
+]
 
 
 def register(app: typer.Typer) -> None:
@@ -47,7 +52,7 @@ def register(app: typer.Typer) -> None:
     }
     app.command(cls=with_sections(sections))(push)
     app.command()(pull)
-    group = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
+    group = App(cls=SummarisedGroup, invoke_without_command=True, rich_markup_mode=None)
     group.callback()(rounds)
     group.command("list", help="List the rounds.")(rounds)
     group.command()(close)
@@ -59,46 +64,123 @@ def push(
     kind: Annotated[
         str,
         typer.Argument(
-            metavar="KIND", help="exam, correction, rating, adjudication or comparison."
+            metavar="KIND",
+            help="The kind of work: exam (test the annotators), correction (check and correct "
+            "drafts), rating (score labels), adjudication (settle disputes) or comparison "
+            "(choose between two systems' replies).",
         ),
     ],
-    annotators: Annotated[list[str], option("NAME,NAME", "Who gets the work: names or addresses.")],
+    annotators: Annotated[
+        list[str],
+        option("NAME,NAME", "The names or e-mail addresses of the people who get the work."),
+    ],
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE...]", help="For a comparison: two systems' transcripts."),
+        typer.Argument(
+            metavar="[FILE...]",
+            help="For a comparison only: the files with the two systems' replies.",
+        ),
     ] = None,
-    round_name: Annotated[str | None, option("NAME", "By default KIND.", "--round")] = None,
-    limit: Annotated[int | None, option("DIALOGUES", "The round's size; rating: 100.")] = None,
+    round_name: Annotated[
+        str | None,
+        option(
+            "NAME",
+            "The round's name. Use a new name to start another round. [default: its kind]",
+            "--round",
+        ),
+    ] = None,
+    limit: Annotated[
+        int | None,
+        option(
+            "DIALOGUES",
+            "The most dialogues that the round may hold. [default: all, or 100 for a rating]",
+        ),
+    ] = None,
     ids: IdsOption = None,
-    sample: Annotated[int | None, option("N", "Draw N dialogues at random, all blind.")] = None,
-    outdated: Annotated[
-        bool, typer.Option("--outdated", help="Only what a change of scheme left unanswered.")
-    ] = False,
-    pretags: Annotated[str | None, option("RUN", "By default each dialogue's newest.")] = None,
-    overlap: Annotated[int | None, option("K", "Give each dialogue to K annotators.")] = None,
-    overlap_share: Annotated[
-        float | None, option("SHARE", "Overlap only these. By default a fifth go to two.")
+    sample: Annotated[
+        int | None,
+        option(
+            "N", "Draw N dialogues at random and send them without drafts, as `qc estimate` needs."
+        ),
     ] = None,
-    blind: Annotated[float | None, option("SHARE", "Send these without pre-tags.")] = None,
-    checks: Annotated[float | None, option("SHARE", "Mix in known dialogues as checks.")] = None,
+    outdated: Annotated[
+        bool,
+        typer.Option(
+            "--outdated",
+            help="Send only the turns that need a new answer because the scheme changed.",
+        ),
+    ] = False,
+    pretags: Annotated[
+        str | None,
+        option("RUN", "The run whose drafts the annotators see. [default: each dialogue's newest]"),
+    ] = None,
+    overlap: Annotated[
+        int | None,
+        option(
+            "K",
+            "Give each dialogue to K annotators, so that their agreement can be measured. "
+            "[default: a fifth of a correction's dialogues go to two]",
+        ),
+    ] = None,
+    overlap_share: Annotated[
+        float | None,
+        option(
+            "SHARE", "Give only this share of the dialogues, such as 0.3, to several annotators."
+        ),
+    ] = None,
+    blind: Annotated[
+        float | None,
+        option(
+            "SHARE",
+            "Send this share of the dialogues, such as 0.2, without drafts, to measure how "
+            "far drafts sway people.",
+        ),
+    ] = None,
+    checks: Annotated[
+        float | None,
+        option(
+            "SHARE",
+            "Add this share, such as 0.1, of accepted dialogues with planted mistakes, to "
+            "see who submits drafts unread.",
+        ),
+    ] = None,
     uncertain_first: Annotated[
-        bool, typer.Option("--uncertain-first", help="The least confident pre-tags first.")
+        bool,
+        typer.Option(
+            "--uncertain-first", help="Start with the dialogues whose drafts are least certain."
+        ),
     ] = False,
     rated_below: Annotated[
-        float | None, option("N", "Only dialogues with a turn whose mean rating is below N.")
+        float | None,
+        option(
+            "N", "Send only dialogues in which a turn got a mean rating below N in a rating round."
+        ),
     ] = None,
     again: Annotated[
-        bool, typer.Option("--again", help="Also dialogues that are accepted or in other rounds.")
+        bool,
+        typer.Option(
+            "--again", help="Also send dialogues that are already accepted or in another round."
+        ),
     ] = False,
-    form: Annotated[str | None, option("NAME", "The exam: a, b or accepted.")] = None,
-    seed: Annotated[int | None, option("N", "For every random draw; by default 0.")] = None,
+    form: Annotated[
+        str | None,
+        option(
+            "NAME",
+            "Which exam to send: the scheme's exam a or b, or `accepted` to make one from "
+            "your accepted labels. [default: one that the candidate has not had]",
+        ),
+    ] = None,
+    seed: Annotated[int | None, option("N", "The seed of the random draws. [default: 0]")] = None,
     skip_exam: _SkipExam = False,
     guidelines: GuidelinesOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Hand a round to annotators in Label Studio. Running it again sends only what is missing."""
+    """Send a round of work to annotators in Label Studio.
+
+    Running it again sends only what is missing.
+    """
     from annotate.studio import push as pushing
 
     def render(pushed: "Pushed") -> None:
@@ -142,13 +224,19 @@ def push(
 def pull(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE...]", help="Read Label Studio's JSON exports instead."),
+        typer.Argument(
+            metavar="[FILE...]",
+            help="JSON files exported from Label Studio, to read instead of asking the server.",
+        ),
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Store the annotators' answers. Running it again changes nothing."""
+    """Copy the annotators' answers from Label Studio into the workspace.
+
+    It is safe to run this as often as you like.
+    """
     from annotate.studio import pull as pulling
     from annotate.study.reminders import reminders
     from annotate.workspace.database import open_workspace
@@ -200,7 +288,7 @@ def close(
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Pull a round a last time, and withdraw its unanswered tasks."""
+    """End a round: fetch its last answers, and withdraw its unanswered tasks."""
     from annotate.studio.round_commands import close_round
 
     def render(closed: "Closed") -> None:
@@ -213,9 +301,18 @@ def close(
 def reassign(
     name: _Name,
     leaver: Annotated[
-        str | None, option("NAME", "Who has left. Without it: opt-outs.", "--from")
+        str | None,
+        option(
+            "NAME",
+            "The annotator whose unfinished dialogues move. [default: move the dialogues "
+            "that anyone opted out of or left faulty]",
+            "--from",
+        ),
     ] = None,
-    to: Annotated[str | None, option("NAME,NAME", "By default the round's others.")] = None,
+    to: Annotated[
+        str | None,
+        option("NAME,NAME", "The annotators who get them. [default: the round's other annotators]"),
+    ] = None,
     skip_exam: _SkipExam = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,

@@ -26,19 +26,32 @@ from annotate.cli.console import (
 if TYPE_CHECKING:
     from annotate.study.schemes import AddedScheme, NewScheme, Schemes
 
-app = new_app("Declare your own labels, and change them.")
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The scheme's folder.")]
+app = new_app("Declare your own labels in a scheme, or change a scheme.")
 
 
 @app.command()
 def new(
-    folder: Folder,
-    source: Annotated[str | None, option("NAME", "A scheme to copy.", "--from")] = None,
-    name: Annotated[str | None, option("NAME", "The new scheme's name.", "--name")] = None,
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A new or empty folder for the scheme.")
+    ],
+    source: Annotated[
+        str | None,
+        option(
+            "NAME", "Copy this scheme, such as persuasion. [default: a small example]", "--from"
+        ),
+    ] = None,
+    name: Annotated[
+        str | None,
+        option(
+            "NAME",
+            "The new scheme's name. [default: the folder's name, or that of the copied scheme]",
+            "--name",
+        ),
+    ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a folder to edit."""
+    """Start a scheme: write a folder with a scheme.toml for you to edit."""
     from annotate.study.schemes import new_scheme
 
     def render(made: "NewScheme") -> None:
@@ -50,13 +63,23 @@ def new(
 
 @app.command()
 def add(
-    folder: Folder,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DIR", help="The scheme's folder, or the name of a built-in scheme."
+        ),
+    ],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would change, and add nothing.")
+    ] = False,
     yes: YesOption = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """Check a folder, or name a built-in scheme, and keep it as that scheme's next version."""
+    """Check a scheme, and add it to the workspace.
+
+    If the workspace has a scheme of that name, this becomes its next version.
+    """
     from annotate.study.schemes import add_scheme
 
     shown = False

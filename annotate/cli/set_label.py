@@ -22,15 +22,23 @@ if TYPE_CHECKING:
 
 
 def set_(
-    dialogue: Annotated[str, typer.Argument(metavar="ID", help="The dialogue.")],
-    values: Annotated[list[str], typer.Argument(metavar="FIELD=VALUE...", help="What to set.")],
-    turn: Annotated[int, option("N", "The turn.", "--turn")],
-    why: Annotated[str, option("TEXT", "The reason, which is kept.", "--why")],
+    dialogue: Annotated[
+        str, typer.Argument(metavar="ID", help="The dialogue's id, or its short code.")
+    ],
+    values: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FIELD=VALUE...",
+            help="The new values, such as desire=1. Put ; between several choices.",
+        ),
+    ],
+    turn: Annotated[int, option("N", "The turn's number, counted from 1.", "--turn")],
+    why: Annotated[str, option("TEXT", "Your reason, which is stored with the change.", "--why")],
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change one accepted label as the lead."""
+    """Change the label of one turn yourself. Your value overrides the annotators'."""
     from annotate.study.set_label import set_label
 
     given: dict[str, str] = {}

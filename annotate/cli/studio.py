@@ -53,18 +53,33 @@ def print_links(projects: Sequence["SentProject"], workspace: Path) -> None:
 def start(
     host: Annotated[
         str | None,
-        typer.Option(metavar="ADDRESS", help="Listen here; at first 127.0.0.1. 0.0.0.0 is all."),
+        typer.Option(
+            metavar="ADDRESS",
+            help="The address to listen on. 127.0.0.1 serves only this machine, and 0.0.0.0 the "
+            "whole network. [default: as last time, or 127.0.0.1]",
+        ),
     ] = None,
     port: Annotated[
-        int | None, typer.Option(metavar="N", min=1, max=65535, help="At first 8080, if free.")
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=65535,
+            help="The port to listen on. [default: as last time, or the first free one from 8080]",
+        ),
     ] = None,
     public_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="The address in annotators' links.")
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="The address at which annotators reach the server through a proxy or tunnel. "
+            "Their links start with it.",
+        ),
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """Install Label Studio if need be, and run it in the background at its last address."""
+    """Start Label Studio in the background. The first start installs it."""
     from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 
     from annotate.studio.server.process import start_studio

@@ -33,7 +33,7 @@ def summarize(
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a short summary of each persuasion turn, for the experience base."""
+    """Write a short summary of each persuasion turn, for `exports experience`."""
     from annotate.pretag import summarize_command
 
     def render(result: "SummarizeResult") -> None:

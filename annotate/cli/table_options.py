@@ -9,13 +9,19 @@ from schemas.errors import InputError
 SpeakerOption = Annotated[
     list[str] | None,
     typer.Option(
-        "--speaker", metavar="YOURS=ROLE", help="A table's speaker, such as Agent=persuader."
+        "--speaker",
+        metavar="YOURS=ROLE",
+        help="Give a speaker in your file one of the scheme's roles, such as "
+        "Agent=persuader. Repeat it for each speaker.",
     ),
 ]
 ColumnOption = Annotated[
     list[str] | None,
     typer.Option(
-        "--column", metavar="YOURS=OURS", help="A table's column, such as Said=text or Tag=FIELD."
+        "--column",
+        metavar="YOURS=OURS",
+        help="Say what a column of your table holds, such as Said=text, or Tag=strategy for "
+        "a field's labels. Repeat it for each column.",
     ),
 ]
 

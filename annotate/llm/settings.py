@@ -29,40 +29,69 @@ class Asking:
     """The options that all commands which ask a model share. Each is the flag of that name."""
 
     base_url: str | None = field(
-        default=None, metadata=_flag("URL", "The server. [default: OPENAI_BASE_URL]")
+        default=None,
+        metadata=_flag(
+            "URL",
+            "The address of an OpenAI-compatible server, such as http://127.0.0.1:8000/v1. "
+            "Its key is read from OPENAI_API_KEY. [default: OPENAI_BASE_URL, or else "
+            "OpenAI]",
+        ),
     )
     concurrency: int | None = field(
-        default=None, metadata=_flag("N", "Requests in flight. [default: 8; hf:ID: 256]")
+        default=None,
+        metadata=_flag("N", "How many requests may run at once. [default: 8, or 256 for hf:ID]"),
     )
     max_tokens: int | None = field(
-        default=None, metadata=_flag("N", "The limit for a reply, reasoning included.")
+        default=None,
+        metadata=_flag("N", "The most tokens in one reply, counting the model's reasoning."),
     )
     timeout: float = field(
-        default=600.0, metadata=_flag("SECONDS", "The time for a whole reply. [default: 600]")
+        default=600.0, metadata=_flag("SECONDS", "How long to wait for one reply. [default: 600]")
     )
     extra_body: Mapping[str, Any] = field(
-        default_factory=dict, metadata=_flag("JSON", "More parameters for each request.")
+        default_factory=dict,
+        metadata=_flag(
+            "JSON", "More parameters to send with each request, such as '{\"seed\": 1}'."
+        ),
     )
-    rpm: float | None = field(default=None, metadata=_flag("N", "At most N requests a minute."))
-    tpm: float | None = field(default=None, metadata=_flag("N", "At most N tokens a minute."))
+    rpm: float | None = field(
+        default=None, metadata=_flag("N", "Send at most N requests a minute.")
+    )
+    tpm: float | None = field(default=None, metadata=_flag("N", "Use at most N tokens a minute."))
     max_cost: float | None = field(
-        default=None, metadata=_flag("USD", "Stop before this command can spend more.")
+        default=None,
+        metadata=_flag("USD", "Stop before this command can spend more than this many US dollars."),
     )
     price_input: float | None = field(
-        default=None, metadata=_flag("USD", "The price of a million input tokens.")
+        default=None,
+        metadata=_flag(
+            "USD",
+            "The price of a million input tokens, in place of the listed price. Give "
+            "--price-output too.",
+        ),
     )
     price_output: float | None = field(
         default=None, metadata=_flag("USD", "The price of a million output tokens.")
     )
     price_cached: float | None = field(
-        default=None, metadata=_flag("USD", "That of a million cached input tokens.")
+        default=None,
+        metadata=_flag("USD", "The price of a million input tokens that the provider has cached."),
     )
     same_model: bool = field(
         default=False,
-        metadata=_flag(None, "This server has the same model as the last one of that name."),
+        metadata=_flag(
+            None,
+            "Confirm that a model name which you used at another server means the same "
+            "model here, so its stored replies are reused.",
+        ),
     )
     variant: str | None = field(
-        default=None, metadata=_flag("NAME", "Tells this model from another of the same name.")
+        default=None,
+        metadata=_flag(
+            "NAME",
+            "A tag that keeps this model's replies apart from those of another model with "
+            "the same name.",
+        ),
     )
 
     def shared(self) -> dict[str, Any]:
@@ -86,13 +115,24 @@ class ModelOptions(Asking, _Named):
         default=False, metadata=_flag(None, "Estimate the cost and time, and send nothing.")
     )
     batch: bool = field(
-        default=False, metadata=_flag(None, "Use OpenAI's Batch API: half the price, but slow.")
+        default=False,
+        metadata=_flag(None, "Use OpenAI's Batch API, which costs half as much but can take days."),
     )
     ray: str | None = field(
-        default=None, metadata=_flag("ADDRESS", "Spread the work over a Ray cluster, or `local`.")
+        default=None,
+        metadata=_flag(
+            "ADDRESS",
+            "Spread the work over the Ray cluster at this address. `local` starts one on "
+            "this machine.",
+        ),
     )
     ray_workers: int | None = field(
-        default=None, metadata=_flag("N", "[default: one for each GPU, or 2]")
+        default=None,
+        metadata=_flag(
+            "N",
+            "How many workers share the work with --ray. [default: one for each GPU with "
+            "hf:ID, or else 2]",
+        ),
     )
     key_variable: str = "OPENAI_API_KEY"
 

@@ -9,10 +9,10 @@ from infer.cli.help_sections import InferCommand
 
 app = new_app("Reason about mental states with a dataset, and score that reasoning.")
 groups = {
-    "eval": new_app("Run a paper's experiments on a dataset."),
+    "eval": new_app("Score models and methods on a dataset or a benchmark."),
     "predict": new_app("Infer the mental states in new dialogues."),
     "chat": new_app("Talk with an agent, and save the transcript."),
-    "train": new_app("Fine-tune a reasoner."),
+    "train": new_app("Fine-tune a model to infer mental states."),
 }
 for verb, group in groups.items():
     app.add_typer(group, name=verb)

@@ -16,7 +16,12 @@ if TYPE_CHECKING:
     from infer.dry_run import CommandEstimate
 
 RunDirOption = Annotated[
-    Path, option("DIR", "Where the cache and the results are kept.", "--run-dir")
+    Path,
+    option(
+        "DIR",
+        "The folder for the results, and for the stored replies from which a run resumes.",
+        "--run-dir",
+    ),
 ]
 
 
@@ -49,11 +54,20 @@ def _run_dir_option(run_dir: RunDirOption = DEFAULT_RUN_DIR) -> dict[str, Any]:
 
 def _privacy_options(
     keep_details: Annotated[
-        bool, typer.Option("--keep-details", help="Send personal details to a remote model.")
+        bool,
+        typer.Option(
+            "--keep-details",
+            help="Allow personal details in the dialogues, such as telephone numbers, to go to a "
+            "model on another machine. Otherwise they stop the run.",
+        ),
     ] = False,
     country: Annotated[
         str | None,
-        option("CODE,CODE", "Whose local numbers to find. [default: US,GB]", "--country"),
+        option(
+            "CODE,CODE",
+            "Look for telephone numbers in the local formats of these countries. [default: US,GB]",
+            "--country",
+        ),
     ] = None,
 ) -> dict[str, Any]:
     """Declare the options about personal details, and return their values by name."""

@@ -16,8 +16,17 @@ if TYPE_CHECKING:
 
 @asks_models
 def evaluate(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="From `exports benchmark`.")],
-    model: Annotated[list[str], option("NAME", "hf:ID, or a server's. Repeat it to compare.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A folder that `exports benchmark` wrote.")
+    ],
+    model: Annotated[
+        list[str],
+        option(
+            "NAME",
+            "The model to score: its name on a server, or hf:ID for a Hugging Face model on "
+            "this machine. Repeat it to compare models.",
+        ),
+    ],
     access: "ModelAccess",
     limit: LimitOption = None,
     out: options.OutOption = None,

@@ -15,26 +15,46 @@ from infer.persuasion.settings import Settings
 
 Given = dict[str, Any]
 """The values of a group of command-line options, by the name of their keyword argument."""
-SeedOption = Annotated[int, option("N", "For all that is drawn.")]
-OutOption = Annotated[Path | None, option("ROWS.jsonl", "Where to write the rows.", "--out")]
-HistoryOption = Annotated[int | None, option("TURNS", "Earlier turns in a prompt. [default: all]")]
-JudgeUrlOption = Annotated[str | None, option("URL", "The judge's server. [default: --base-url]")]
+SeedOption = Annotated[int, option("N", "The seed of every random choice.")]
+OutOption = Annotated[
+    Path | None, option("ROWS.jsonl", "Write the results to this file, as JSON Lines.", "--out")
+]
+HistoryOption = Annotated[
+    int | None, option("TURNS", "The most earlier turns that a prompt shows. [default: all]")
+]
+JudgeUrlOption = Annotated[
+    str | None, option("URL", "The address of the judge model's server. [default: as --base-url]")
+]
 KeepLongOption = Annotated[
     bool,
-    typer.Option("--keep-long", help="Keep a reply of over 30 words whole, as the paper does."),
+    typer.Option(
+        "--keep-long",
+        help="Keep a reply of over 30 words whole, as the MENTOS paper does. Otherwise it is "
+        "shortened.",
+    ),
 ]
 DialoguesArgument = Annotated[
     Path,
-    typer.Argument(metavar="DIALOGUES", help="An exported dataset, a corpus file or a table."),
+    typer.Argument(
+        metavar="DIALOGUES", help="An exported dataset, a corpus file or a table of dialogues."
+    ),
 ]
 KNOWLEDGE_HELP = (
-    "none, mentos=MODEL, mentos-no-belief=MODEL (or -emotion, -intent), sibyl=MODEL, comet, "
-    "dialect, doctor (each also =hf:ID), or file=PATH."
+    "The sources are none, mentos=MODEL, mentos-no-belief=MODEL, mentos-no-emotion=MODEL, "
+    "mentos-no-intent=MODEL, sibyl=MODEL, comet, dialect, doctor and file=PATH. "
+    "Add =hf:ID to comet, dialect or doctor to name its weights."
 )
 
 
 def dialogues(
-    split: Annotated[str | None, option("NAME", "[default: test, where there are splits]")] = None,
+    split: Annotated[
+        str | None,
+        option(
+            "NAME",
+            "The split to read: train, validation or test. [default: test, or the whole of "
+            "a file that has no splits]",
+        ),
+    ] = None,
     limit: LimitOption = None,
     speaker: SpeakerOption = None,
     column: ColumnOption = None,
@@ -45,7 +65,13 @@ def dialogues(
 
 
 def support_turns(
-    per_scenario: Annotated[int, option("N", "Dialogues for each ExTES scenario; 0: all.")] = 10,
+    per_scenario: Annotated[
+        int,
+        option(
+            "N",
+            "In a corpus with scenarios, such as ExTES, draw N dialogues from each. 0 takes all.",
+        ),
+    ] = 10,
     seed: SeedOption = 0,
     history: HistoryOption = None,
 ) -> Given:
@@ -60,10 +86,21 @@ def prompts(guidelines: GuidelinesOption = None) -> Given:
 
 def metrics(
     metrics: Annotated[
-        str | None, option("A,B", "Of bleu4, meteor, distinct3, c_w, c_s and greedy.", "--metrics")
+        str | None,
+        option(
+            "A,B",
+            "The metrics to compute, from bleu4, meteor, distinct3, c_w, c_s and greedy. "
+            "[default: all that this machine can compute]",
+            "--metrics",
+        ),
     ] = None,
     vectors: Annotated[
-        Path | None, option("FILE", "Word vectors as text. [default: GloVe 6B, downloaded]")
+        Path | None,
+        option(
+            "FILE",
+            "A text file of word vectors, for the metrics c_w and greedy. [default: GloVe "
+            "6B, which is downloaded]",
+        ),
     ] = None,
 ) -> Given:
     """Declare the options that choose the response metrics and the word vectors."""
@@ -72,9 +109,25 @@ def metrics(
 
 
 def persuasion_scoring(
-    runs: Annotated[int, option("N", "Repeat with new samples, and average.")] = 1,
-    temperature: Annotated[float | None, option("T", "[default: 0, or 0.9 with --runs]")] = None,
-    judge: Annotated[str | None, option("NAME", "The model that judges beliefs.")] = None,
+    runs: Annotated[
+        int, option("N", "Run each method that uses the model N times, and average the scores.")
+    ] = 1,
+    temperature: Annotated[
+        float | None,
+        option(
+            "T",
+            "The model's sampling temperature. Higher values give more varied answers. "
+            "[default: 0, or 0.9 with several --runs]",
+        ),
+    ] = None,
+    judge: Annotated[
+        str | None,
+        option(
+            "NAME",
+            "A model that marks the predicted beliefs. Without one, they are scored by the "
+            "similarity of embeddings.",
+        ),
+    ] = None,
     judge_base_url: JudgeUrlOption = None,
 ) -> Given:
     """Declare the options for repeated runs, and for the model that judges beliefs."""
@@ -82,14 +135,36 @@ def persuasion_scoring(
 
 
 def persuasion_settings(
-    alpha: Annotated[float, option("WEIGHT", "The model's weight for desire.")] = Settings.alpha,
-    beta: Annotated[float, option("WEIGHT", "Its weight for the next strategy.")] = Settings.beta,
+    alpha: Annotated[
+        float,
+        option(
+            "WEIGHT",
+            "The model's weight, from 0 to 1, in predicting desire. Similar turns of the "
+            "experience base have the rest.",
+        ),
+    ] = Settings.alpha,
+    beta: Annotated[
+        float, option("WEIGHT", "The model's weight, from 0 to 1, in predicting the next strategy.")
+    ] = Settings.beta,
     summaries: Annotated[
-        str, option("BY", "base (as the base's were made), model, rules or none.")
+        str,
+        option(
+            "BY",
+            "What writes the summaries by which similar turns are found: model, rules, or "
+            "base for whichever wrote the experience base's. `none` searches by the "
+            "dialogue's text.",
+        ),
     ] = Settings.summaries,
-    embedder: Annotated[str, option("ID", "The sentence-transformers model.")] = Settings.embedder,
+    embedder: Annotated[
+        str, option("ID", "The sentence-transformers model that embeds summaries and beliefs.")
+    ] = Settings.embedder,
     tuning: Annotated[
-        int, option("DIALOGUES", "How many of the base's `fused` and sweeps choose weights on.")
+        int,
+        option(
+            "DIALOGUES",
+            "How many dialogues of the experience base are used to choose settings, by the "
+            "method `fused` and by `infer sweep`.",
+        ),
     ] = Settings.tuning,
 ) -> Given:
     """Declare the options that make up the persuasion methods' Settings."""

@@ -21,10 +21,23 @@ if TYPE_CHECKING:
 
 _METHODS = "ttbys, fused, zero-shot, cot, hypothetical-minds, metamind, fitted, retrieval, majority"
 Dataset = Annotated[
-    Path, typer.Argument(metavar="DATASET", help="From `exports dataset`, or a corpus file.")
+    Path,
+    typer.Argument(
+        metavar="DATASET",
+        help="A folder that `exports dataset` wrote, or a corpus file with labels.",
+    ),
 ]
-Experience = Annotated[Path, option("DIR", "From `exports experience`.")]
-ModelName = Annotated[str, option("NAME", "hf:ID, a server's model, or builtin for none.")]
+Experience = Annotated[
+    Path, option("DIR", "The experience base: a folder that `exports experience` wrote.")
+]
+ModelName = Annotated[
+    str,
+    option(
+        "NAME",
+        "A model's name on a server, hf:ID for a Hugging Face model on this machine, or "
+        "builtin to use no language model.",
+    ),
+]
 _SHARED = options.dialogues, options.persuasion_settings, options.prompts
 
 
@@ -37,12 +50,20 @@ def evaluate(
     model: ModelName = "builtin",
     method: Annotated[
         list[str] | None,
-        option("NAME,NAME", f"{_METHODS} or all. [default: ttbys, or fitted with no model]"),
+        option(
+            "NAME,NAME",
+            f"The methods to score, from {_METHODS}, or `all`. "
+            "[default: ttbys, or fitted if there is no model]",
+        ),
     ] = None,
     out: options.OutOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Score TTBYS and its baselines. Running it again resumes."""
+    """Score methods that predict a persuadee's desire and belief, and the next strategy.
+
+    The methods are TTBYS (Think Thrice Before You Speak) and its baselines. If it stops, run the
+    same command again to resume.
+    """
     from infer.persuasion.evaluation import evaluate_persuasion
     from infer.persuasion.evaluation_report import evaluation_tables
 
@@ -68,12 +89,20 @@ def sweep(
     given: options.Given,
     experience: Experience,
     over: Annotated[
-        list[str] | None, option("NAME,NAME", "alpha, beta, size, summaries. [default: each]")
+        list[str] | None,
+        option(
+            "NAME,NAME",
+            "The settings to vary, from alpha, beta, size (of the experience base) and "
+            "summaries. [default: all that apply]",
+        ),
     ] = None,
     model: ModelName = "builtin",
     as_json: JsonOption = False,
 ) -> None:
-    """Score TTBYS under other settings, and choose them on the base."""
+    """Score the persuasion method TTBYS while varying one setting at a time.
+
+    The best values are chosen on the experience base, and never on the test split.
+    """
     from infer.persuasion.sweep_report import sweep_tables
     from infer.persuasion.sweeps import sweep_persuasion
 
@@ -94,22 +123,34 @@ def sweep(
 @with_options("given", *_SHARED)
 def predict(
     source: Annotated[
-        Path, typer.Argument(metavar="FILE", help="Any file that `annotate import` reads.")
+        Path,
+        typer.Argument(
+            metavar="FILE", help="The dialogues, in any file that `annotate import` reads."
+        ),
     ],
     access: "ModelAccess",
     given: options.Given,
     experience: Experience,
     model: ModelName = "builtin",
     method: Annotated[
-        str | None, option("NAME", f"{_METHODS}. [default: ttbys, or fused with no model]")
+        str | None,
+        option(
+            "NAME",
+            f"The method that predicts, one of {_METHODS}. "
+            "[default: ttbys, or fused if there is no model]",
+        ),
     ] = None,
     every_turn: Annotated[
-        bool, typer.Option("--every-turn", help="Not only after the last reply.")
+        bool,
+        typer.Option(
+            "--every-turn",
+            help="Predict after every reply of the persuadee, and not only the last.",
+        ),
     ] = False,
     out: options.OutOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Infer desire, belief and the next strategy, with the experiences behind them."""
+    """Infer a persuadee's desire and belief, and the persuader's next strategy."""
     from infer.persuasion.inference import predict_persuasion
 
     with stages() as progress:
@@ -132,21 +173,55 @@ def predict(
 def chat(
     access: "ModelAccess",
     given: options.Given,
-    model: Annotated[str, option("NAME", "hf:ID, or a server's model.")],
-    goal: Annotated[str, option("TEXT", "What the agent is to persuade of.")] = "",
-    background: Annotated[str, option("TEXT", "What it knows of the situation.")] = "",
-    agent: Annotated[str, option("NAME", "ttbys, plain or cot.")] = "ttbys",
-    experience: Annotated[Path | None, option("DIR", "From `exports experience`.")] = None,
-    replay: Annotated[
-        Path | None, option("FILE", "Answer the histories of this transcript or dataset instead.")
+    model: Annotated[
+        str,
+        option(
+            "NAME",
+            "The agent's model: its name on a server, or hf:ID for a Hugging Face model on "
+            "this machine.",
+        ),
+    ],
+    goal: Annotated[str, option("TEXT", "What the agent tries to persuade you to do.")] = "",
+    background: Annotated[str, option("TEXT", "What the agent knows of the situation.")] = "",
+    agent: Annotated[
+        str,
+        option(
+            "NAME",
+            "How the agent replies: ttbys first infers your mental state, cot first reasons "
+            "step by step, and plain just replies.",
+        ),
+    ] = "ttbys",
+    experience: Annotated[
+        Path | None,
+        option("DIR", "A folder that `exports experience` wrote. The agent ttbys needs one."),
     ] = None,
-    scenario: Annotated[str, option("NAME", "What comparisons are grouped by.")] = "",
+    replay: Annotated[
+        Path | None,
+        option(
+            "FILE",
+            "Do not chat. Have the agent write the persuader's next message at each turn of "
+            "this transcript or dataset.",
+        ),
+    ] = None,
+    scenario: Annotated[
+        str,
+        option(
+            "NAME",
+            "A name for the situation, by which the results of a comparison round are grouped.",
+        ),
+    ] = "",
     system: Annotated[str | None, option("NAME", "The agent's name in the transcript.")] = None,
-    out: Annotated[Path | None, option("ROWS.jsonl", "The transcript.")] = None,
-    temperature: Annotated[float, option("T", "For all that the model writes.")] = 0.0,
+    out: Annotated[
+        Path | None,
+        option("ROWS.jsonl", "The file for the transcript. [default: one under --run-dir]"),
+    ] = None,
+    temperature: Annotated[
+        float,
+        option("T", "The model's sampling temperature. Higher values give more varied answers."),
+    ] = 0.0,
     as_json: JsonOption = False,
 ) -> None:
-    """Play the persuadee to an agent, or have it answer saved histories."""
+    """Chat with an agent that tries to persuade you, or have it continue saved dialogues."""
     from infer.persuasion.chat import Persuader, chat_persuasion, replay_persuasion
 
     settings, guidelines = given.pop("settings"), given.pop("guidelines")

@@ -32,8 +32,22 @@ if TYPE_CHECKING:
     from infer.support.inference import Generated
 
 _ROWS_SHOWN = 3
-GeneratorOption = Annotated[str, option("NAME", "The generator: hf:ID, or a server's model.")]
-ReasonerOption = Annotated[str | None, option("NAME", "The model that infers the three states.")]
+GeneratorOption = Annotated[
+    str,
+    option(
+        "NAME",
+        "The model that writes the replies: its name on a server, or hf:ID for a "
+        "Hugging Face model on this machine.",
+    ),
+]
+ReasonerOption = Annotated[
+    str | None,
+    option(
+        "NAME",
+        "A model that infers the supporter's Belief, Emotion and Intent before each "
+        "reply is written.",
+    ),
+]
 
 
 def register(app: typer.Typer, groups: dict[str, typer.Typer]) -> None:
@@ -50,7 +64,14 @@ def register(app: typer.Typer, groups: dict[str, typer.Typer]) -> None:
 @with_options("given", options.dialogues, options.support_turns, options.prompts)
 def predict(
     dialogues: options.DialoguesArgument,
-    model: Annotated[str, option("NAME", "The reasoner: hf:ADAPTER, hf:ID or a server's.")],
+    model: Annotated[
+        str,
+        option(
+            "NAME",
+            "The model that infers the states: its name on a server, hf:ID for a Hugging "
+            "Face model, or hf:FOLDER for an adapter from `infer train support`.",
+        ),
+    ],
     access: "ModelAccess",
     given: options.Given,
     out: options.OutOption = None,
@@ -75,13 +96,25 @@ def respond(
     access: "ModelAccess",
     given: options.Given,
     reasoner: ReasonerOption = None,
-    knowledge: Annotated[str | None, option("SOURCE", options.KNOWLEDGE_HELP)] = None,
-    name: Annotated[str | None, option("TEXT", "The system's name in the rows.", "--name")] = None,
+    knowledge: Annotated[
+        str | None,
+        option(
+            "SOURCE",
+            "The source of the notes on each turn that the model reads before it replies. "
+            f"{options.KNOWLEDGE_HELP}",
+        ),
+    ] = None,
+    name: Annotated[
+        str | None,
+        option(
+            "TEXT", "The name under which these replies appear in scores and comparisons.", "--name"
+        ),
+    ] = None,
     keep_long: options.KeepLongOption = False,
     out: options.OutOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the supporter's reply to each turn, with or without knowledge."""
+    """Have a model write the supporter's reply to each turn of support dialogues."""
     from infer.support import inference
 
     def render(result: "Generated") -> None:
@@ -114,7 +147,7 @@ def chat(
     guidelines: GuidelinesOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Play the seeker with a model. For research, not for people in distress."""
+    """Chat with a model that plays the supporter, for research and not for people in distress."""
     from infer.support.chat import WARNING, Chat, chat_support
 
     screen = err if as_json else out

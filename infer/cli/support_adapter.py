@@ -20,32 +20,75 @@ _PAPER = TrainingSettings()
 
 @asks_models
 def train(
-    dataset: Annotated[Path, typer.Argument(metavar="DATASET", help="From `exports dataset`.")],
-    model: Annotated[str, option("hf:ID", "The chat model to adapt.")],
+    dataset: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DATASET", help="A folder with support labels that `exports dataset` wrote."
+        ),
+    ],
+    model: Annotated[str, option("hf:ID", "The Hugging Face chat model to fine-tune.")],
     access: "ModelAccess",
-    out: Annotated[Path | None, option("DIR", "The adapter. [default: in the run folder]")] = None,
-    knowledge: Annotated[str, option("KIND", "mentos or sibyl.")] = "mentos",
-    teacher: Annotated[str | None, option("NAME", "The model that drafts Sibyl's answers.")] = None,
-    rank: Annotated[int, option("N", "LoRA's rank.")] = _PAPER.rank,
-    alpha: Annotated[int, option("N", "LoRA's alpha.")] = _PAPER.alpha,
-    dropout: Annotated[float, option("P", "LoRA's dropout.")] = _PAPER.dropout,
-    modules: Annotated[str, option("A,B", "The layers to adapt.")] = ",".join(_PAPER.modules),
+    out: Annotated[
+        Path | None,
+        option("DIR", "The folder to save the adapter in. [default: one under --run-dir]"),
+    ] = None,
+    knowledge: Annotated[
+        str, option("KIND", "The method to train for: mentos, or sibyl, which needs --teacher.")
+    ] = "mentos",
+    teacher: Annotated[
+        str | None,
+        option("NAME", "The model that writes the training labels for --knowledge sibyl."),
+    ] = None,
+    rank: Annotated[int, option("N", "The rank of the adapter's matrices.")] = _PAPER.rank,
+    alpha: Annotated[int, option("N", "LoRA's scaling factor.")] = _PAPER.alpha,
+    dropout: Annotated[float, option("P", "LoRA's dropout probability.")] = _PAPER.dropout,
+    modules: Annotated[str, option("A,B", "The names of the layers to adapt.")] = ",".join(
+        _PAPER.modules
+    ),
     rate: Annotated[float, option("R", "The learning rate.")] = _PAPER.rate,
-    batch: Annotated[int, option("N", "Examples in an update, over all GPUs.")] = _PAPER.batch,
+    batch: Annotated[
+        int, option("N", "How many examples make one update of the weights, over all GPUs.")
+    ] = _PAPER.batch,
     micro_batch: Annotated[
-        int | None, option("N", "Examples in a pass. [default: 2, on a CPU 1]")
+        int | None,
+        option(
+            "N",
+            "How many examples go through the model at once. Lower it if memory runs out. "
+            "[default: 2, or 1 on a CPU]",
+        ),
     ] = None,
     save_memory: Annotated[
-        bool, typer.Option("--save-memory", help="Recompute activations, which takes longer.")
+        bool,
+        typer.Option(
+            "--save-memory", help="Use less memory and more time, by recomputing activations."
+        ),
     ] = False,
-    epochs: Annotated[int, option("N", "Passes over the data.")] = _PAPER.epochs,
+    epochs: Annotated[
+        int, option("N", "How many times to go through the training data.")
+    ] = _PAPER.epochs,
     max_length: Annotated[
-        int, option("TOKENS", "Of an example. Its oldest turns give way.")
+        int, option("TOKENS", "The most tokens in an example. A longer one loses its oldest turns.")
     ] = _PAPER.max_length,
     history: options.HistoryOption = None,
-    limit: Annotated[int | None, option("DIALOGUES", "Train on only the first so many.")] = None,
-    validation_limit: Annotated[int | None, option("DIALOGUES", "[default: as --limit]")] = None,
-    save_every: Annotated[int, option("STEPS", "The most that a kill can cost.")] = 200,
+    limit: Annotated[
+        int | None,
+        option("DIALOGUES", "Train on only this many dialogues, starting from the first."),
+    ] = None,
+    validation_limit: Annotated[
+        int | None,
+        option(
+            "DIALOGUES",
+            "Measure the validation loss on only this many dialogues. [default: as --limit]",
+        ),
+    ] = None,
+    save_every: Annotated[
+        int,
+        option(
+            "STEPS",
+            "Save a checkpoint after this many steps. An interrupted run resumes from the "
+            "last one.",
+        ),
+    ] = 200,
     seed: options.SeedOption = _PAPER.seed,
     guidelines: GuidelinesOption = None,
     as_json: JsonOption = False,

@@ -27,10 +27,18 @@ if TYPE_CHECKING:
     from infer.support.report import SupportEvaluation
 
 FilesArgument = Annotated[
-    list[Path], typer.Argument(metavar="ROWS.jsonl...", help="Responses, one turn a row.")
+    list[Path],
+    typer.Argument(
+        metavar="ROWS.jsonl...",
+        help="Files of replies with one turn on each line, such as `infer respond` writes.",
+    ),
 ]
-JudgeTurnsOption = Annotated[int, option("N", "How many to draw and rate.")]
-JudgeSamplesOption = Annotated[int, option("N", "Votes for each rating.")]
+JudgeTurnsOption = Annotated[
+    int, option("N", "How many turns to draw at random for the judge to rate.")
+]
+JudgeSamplesOption = Annotated[
+    int, option("N", "How many times the judge gives each rating. The majority counts.")
+]
 
 
 @with_options("given", options.metrics)
@@ -39,7 +47,10 @@ def score(
     given: options.Given,
     as_json: JsonOption = False,
 ) -> None:
-    """Score rows of {reference, response} with BLEU-4, METEOR, Distinct-3, C_W, C_S and Greedy."""
+    """Score a model's replies against the real ones, with BLEU-4, METEOR and other metrics.
+
+    Each line of the files needs the keys `reference` and `response`.
+    """
     from infer.metrics.scores import score_responses
     from infer.support.score_tables import metric_notes, score_tables
 
@@ -58,7 +69,14 @@ def score(
 @asks_models
 def judge(
     files: FilesArgument,
-    model: Annotated[str, option("NAME", "The judge.")],
+    model: Annotated[
+        str,
+        option(
+            "NAME",
+            "The judge: a model's name on a server, or hf:ID for a Hugging Face model on "
+            "this machine.",
+        ),
+    ],
     access: "ModelAccess",
     turns: JudgeTurnsOption = 200,
     samples: JudgeSamplesOption = 20,
@@ -94,25 +112,45 @@ def judge(
 @with_options("given", options.dialogues, options.support_turns, options.prompts, options.metrics)
 def evaluate(
     dataset: options.DialoguesArgument,
-    model: Annotated[list[str], option("NAME", "A generator. May be repeated.")],
+    model: Annotated[
+        list[str],
+        option(
+            "NAME",
+            "The model that writes the replies: its name on a server, or hf:ID for a "
+            "Hugging Face model on this machine. May be repeated.",
+        ),
+    ],
     access: "ModelAccess",
     given: options.Given,
     reasoner: Annotated[
         list[str] | None,
-        option("NAME", "Adds MENTOS and its ablations. May be repeated."),
+        option(
+            "NAME",
+            "A model that infers the supporter's Belief, Emotion and Intent. Replies are "
+            "then also scored with all three, and with each left out. May be repeated.",
+        ),
     ] = None,
     knowledge: Annotated[
         list[str] | None,
-        option("SOURCE", f"Adds a row: {options.KNOWLEDGE_HELP} May be repeated."),
+        option(
+            "SOURCE",
+            "Also score replies that are written with notes from this source. May be repeated. "
+            f"{options.KNOWLEDGE_HELP}",
+        ),
     ] = None,
-    judge: Annotated[str | None, option("NAME", "Adds G-Eval by this model.")] = None,
+    judge: Annotated[
+        str | None, option("NAME", "Also have this model rate the replies, as `infer judge` does.")
+    ] = None,
     judge_base_url: options.JudgeUrlOption = None,
     judge_turns: JudgeTurnsOption = 200,
     judge_samples: JudgeSamplesOption = 20,
     keep_long: options.KeepLongOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Respond with and without knowledge, and score the responses and the predicted states."""
+    """Measure whether inferred mental states improve a model's support replies.
+
+    The model replies to each turn with and without them. The replies and the states are scored.
+    """
     from infer.support import report
     from infer.support.evaluation import evaluate_support
     from infer.support.judge import JudgeSettings

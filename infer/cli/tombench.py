@@ -16,22 +16,43 @@ if TYPE_CHECKING:
 
 @asks_models
 def evaluate(
-    model: Annotated[list[str], option("NAME", "hf:ID, or a server's model. May be repeated.")],
+    model: Annotated[
+        list[str],
+        option(
+            "NAME",
+            "The model to score: its name on a server, or hf:ID for a Hugging Face model on "
+            "this machine. Repeat it to compare models.",
+        ),
+    ],
     access: "ModelAccess",
     source: Annotated[
-        Path, typer.Argument(metavar="[FOLDER]", help="From `annotate fetch tombench`.")
+        Path,
+        typer.Argument(
+            metavar="[FOLDER]",
+            help="The folder in which `annotate fetch tombench` saved the questions.",
+        ),
     ] = Path("workspace/corpora"),
     states: Annotated[
-        str, option("A,B", "Also desire, knowledge, non-literal, or all.")
+        str,
+        option(
+            "A,B",
+            "The mental states to ask about, from belief, emotion, intention, desire, "
+            "knowledge and non-literal, or `all`.",
+        ),
     ] = "belief,emotion,intention",
-    language: Annotated[str, option("CODE", "en or zh.")] = "en",
-    limit: Annotated[int | None, option("STORIES", "Draw so many for each state.")] = None,
+    language: Annotated[
+        str, option("CODE", "The questions' language: en (English) or zh (Chinese).")
+    ] = "en",
+    limit: Annotated[
+        int | None,
+        option("STORIES", "Draw this many stories for each mental state. [default: all]"),
+    ] = None,
     seed: options.SeedOption = 0,
     out: options.OutOption = None,
     guidelines: GuidelinesOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Score models on ToMBench by mental state, beside chance."""
+    """Score models on the public benchmark ToMBench, for each mental state."""
     from infer.tombench.evaluation import evaluate_tombench
     from infer.tombench.scores import accuracy_tables
 

@@ -23,13 +23,17 @@ def audit(
         str,
         typer.Option(
             metavar="WHICH",
-            help="accepted, annotators, pretags, or best: the first of those that a turn has.",
+            help="Whose labels to check: accepted, annotators or pretags. `best` takes the first "
+            "of these that a turn has.",
         ),
     ] = "best",
     tagger: Annotated[
-        bool, typer.Option(help="Also find accepted labels that the built-in tagger doubts.")
+        bool,
+        typer.Option(help="Whether to also list accepted labels that the built-in tagger doubts."),
     ] = True,
-    show: Annotated[int, typer.Option(metavar="N", min=0, help="Cases to list per rule.")] = 5,
+    show: Annotated[
+        int, typer.Option(metavar="N", min=0, help="How many cases to list for each rule.")
+    ] = 5,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,

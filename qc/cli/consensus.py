@@ -29,55 +29,71 @@ def accept(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="single: one annotator is enough, and several need a majority. "
-            "majority and unanimous: at least two. By default the last one used, or single.",
+            help="How much agreement a label needs. With `single`, one annotator is enough, and "
+            "several need a majority. `majority` and `unanimous` need at least two "
+            "annotators. [default: as last time, or single]",
         ),
     ] = None,
     exclude: Annotated[
         str | None,
         typer.Option(
             metavar="NAME,NAME",
-            help="Leave out these annotators. By default those left out last; '' is nobody.",
+            help="Leave out these annotators' work. Give '' for nobody. [default: as last time]",
         ),
     ] = None,
     any_wording: Annotated[
         bool | None,
         typer.Option(
             "--any-wording/--same-wording",
-            help="Whether beliefs over the same turns agree in any words. By default as last time.",
+            help="Whether two annotators' beliefs count as the same when they cover the same "
+            "turns in different words. [default: as last time, or --same-wording]",
         ),
     ] = None,
     trust: Annotated[
         str | None,
         typer.Option(
             metavar="NAME,NAME",
-            help="Accept these annotators' work although the report flags them. "
-            "By default those trusted last; '' is nobody.",
+            help="Accept these annotators' work although `qc report` flags them. Give '' for "
+            "nobody. [default: as last time]",
         ),
     ] = None,
     run: Annotated[
         str | None,
         typer.Option(
             metavar="RUN,RUN",
-            help="Accept this run's labels, as a model's, wherever people gave none. "
-            "By default the runs accepted last; '' is none.",
+            help="Accept these runs' drafts wherever people gave no label. They are published as "
+            "a model's. Give '' for no run. [default: as last time]",
         ),
     ] = None,
     discard_disputed: Annotated[
         bool, typer.Option("--discard-disputed", help="Discard dialogues that have a dispute.")
     ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and record nothing.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count what would be accepted, and store nothing.")
+    ] = False,
     undo: Annotated[
-        bool, typer.Option("--undo", help="Undo the newest accept, set or import.")
+        bool,
+        typer.Option(
+            "--undo", help="Undo the latest `qc accept`, `annotate set` or import of labels."
+        ),
     ] = False,
     decision: Annotated[
-        int | None, typer.Option(metavar="N", min=1, max=2**62, help="With --undo: this one.")
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=2**62,
+            help="With --undo, the number of the decision to undo, as its command printed it.",
+        ),
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Decide every dialogue from its present answers. Ties and flagged turns become disputes."""
+    """Decide from the annotators' answers which labels are accepted.
+
+    Ties, and turns that an annotator flagged, become disputes. `qc disputes` lists them.
+    """
     from qc.consensus import acceptance
 
     if undo:
@@ -102,10 +118,13 @@ def accept(
 
 
 def disputes(
-    show: Annotated[int, typer.Option(metavar="N", min=0, help="How many to list.")] = 10,
+    show: Annotated[int, typer.Option(metavar="N", min=0, help="How many disputes to list.")] = 10,
     sheet: Annotated[
         Path | None,
-        typer.Option(metavar="FILE.xlsx", help="Write a sheet in which a judge can settle them."),
+        typer.Option(
+            metavar="FILE.xlsx",
+            help="Write a spreadsheet in which a judge can settle the disputes.",
+        ),
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,

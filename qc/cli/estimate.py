@@ -32,15 +32,37 @@ if TYPE_CHECKING:
 def estimate(
     table: Annotated[
         Path | None,
-        typer.Argument(metavar="[TABLE]", help="Columns dialogue, predicted and checked."),
+        typer.Argument(
+            metavar="[TABLE]",
+            help="A table to use instead of the workspace, with the columns dialogue, predicted "
+            "(the model's label) and checked (a person's label, or empty).",
+        ),
     ] = None,
-    by: Annotated[str | None, option("COLUMN", "Compare these groups of dialogues.")] = None,
+    by: Annotated[
+        str | None,
+        option(
+            "COLUMN",
+            "Group the dialogues by this column, such as their condition, and compare the groups.",
+        ),
+    ] = None,
     plan: Annotated[
-        float | None, option("WIDTH", "How many more to label for this width, such as 0.06.")
+        float | None,
+        option(
+            "WIDTH",
+            "Say how many more dialogues people must label for intervals this wide. 0.06 is "
+            "3 points either way.",
+        ),
     ] = None,
-    run: Annotated[str | None, option("NAME", "Correct this run's pre-tags.")] = None,
+    run: Annotated[
+        str | None, option("NAME", "The run whose drafts the estimates rest on.")
+    ] = None,
     vouch: Annotated[
-        str, option("A,B", "Take these rounds or imports for a random blind sample.")
+        str,
+        option(
+            "A,B",
+            "Declare that these rounds or imported authors labelled a random sample without "
+            "seeing drafts, so that their labels count.",
+        ),
     ] = "",
     exclude: Annotated[str, option("A,B", "Leave out these annotators' work.")] = "",
     categories: CategoriesOption = None,
@@ -51,7 +73,10 @@ def estimate(
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Estimate each label's share of the whole corpus, from pre-tags and a checked sample."""
+    """Estimate each label's share of the whole corpus.
+
+    A model's drafts of all dialogues are corrected with people's labels of a random sample.
+    """
     from qc.estimates import command
 
     result = command.estimate(

@@ -20,14 +20,23 @@ if TYPE_CHECKING:
 
 def grade(
     round_name: Annotated[
-        str | None, typer.Option("--round", metavar="NAME", help="Only this exam.")
+        str | None, typer.Option("--round", metavar="NAME", help="Grade only this exam round.")
     ] = None,
     pass_mark: Annotated[
-        float | None, typer.Option(metavar="SHARE", help="A mean above this passes; at first 0.9.")
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="The mean score, from 0 to 1, that a candidate must exceed. [default: as last "
+            "time, or 0.9]",
+        ),
     ] = None,
     override: Annotated[
         list[str] | None,
-        typer.Option(metavar="EMAIL:QUESTION:FIELD=SCORE", help="Set one score yourself, 0 to 1."),
+        typer.Option(
+            metavar="NAME:QUESTION:FIELD=SCORE",
+            help="Set the score of one answer yourself, from 0 to 1. May be repeated, and is "
+            "remembered.",
+        ),
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,

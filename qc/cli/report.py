@@ -39,42 +39,68 @@ _RATERS_NAMED = 12
 def report(
     table: Annotated[
         Path | None,
-        typer.Argument(metavar="[TABLE]", help="A ratings table, in place of a workspace."),
+        typer.Argument(
+            metavar="[TABLE]",
+            help="A table of ratings to report on instead of the workspace, as CSV, Excel or JSON.",
+        ),
     ] = None,
     categories: CategoriesOption = None,
     ordered: OrderedOption = False,
     raters: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Only these annotators of a table.")
+        str | None, typer.Option(metavar="A,B", help="Read only these annotators' ratings.")
     ] = None,
     sheet: SheetOption = None,
     layout: LayoutOption = None,
     column: ColumnOption = None,
     sets: SetsOption = None,
     round_name: Annotated[
-        str | None, typer.Option("--round", metavar="NAME", help="Only this round's work.")
+        str | None, typer.Option("--round", metavar="NAME", help="Report on this round only.")
     ] = None,
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the full report as one private page.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Write the full report as one web page. It names annotators and quotes "
+            "dialogues, unless you add --anonymous.",
+        ),
     ] = None,
     tables: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Write tables and methods that can be shared."),
+        typer.Option(
+            metavar="DIR",
+            help="Write the tables and a description of the methods to this folder, for a paper. "
+            "They name nobody.",
+        ),
     ] = None,
     disagreements: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write every disagreement as CSV.")
+        Path | None, typer.Option(metavar="FILE", help="Write every disagreement to this CSV file.")
     ] = None,
     min_ac1: Annotated[
         float | None,
-        typer.Option(metavar="X", help="Exit with 1 if a field or an annotator is below this."),
+        typer.Option(
+            metavar="X",
+            help="Exit with code 1 if the agreement (Gwet's AC1) of a field or an annotator is "
+            "below X.",
+        ),
     ] = None,
     exclude: Annotated[
         str, typer.Option(metavar="NAME,NAME", help="Leave out these annotators' work.")
     ] = "",
     anonymous: Annotated[
-        bool, typer.Option("--anonymous", help="Hold only what may be shared.")
+        bool,
+        typer.Option(
+            "--anonymous",
+            help="Number the annotators, and leave out comments, ids and dialogue text, so that "
+            "the report can be shared.",
+        ),
     ] = False,
     epsilon: Annotated[
-        float, typer.Option(help="The model's head start in the alternative annotator test.")
+        float,
+        typer.Option(
+            metavar="X",
+            help="The head start that a model gets in the test of whether it could replace an "
+            "annotator. Use 0.1 for crowd workers and 0.2 for experts.",
+        ),
     ] = 0.1,
     full: Annotated[
         bool, typer.Option("--full", help="Print every conclusion, the main tables and all advice.")
@@ -83,7 +109,10 @@ def report(
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say whether the labels can be trusted, whom to retrain and what to rewrite."""
+    """Measure agreement, and say whether the labels can be trusted.
+
+    The report also says which annotators to retrain, and which definitions to rewrite.
+    """
     from qc.reports import command
 
     result = command.report(

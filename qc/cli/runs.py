@@ -22,7 +22,12 @@ if TYPE_CHECKING:
     from qc.runs.combination import CombineResult
     from qc.runs.comparison import CompareResult
 
-Runs = Annotated[list[str], typer.Argument(metavar="RUN...", help="Two or more runs' names.")]
+Runs = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="RUN...", help="The names of two or more runs, which are models' sets of drafts."
+    ),
+]
 
 
 def compare(
@@ -41,12 +46,14 @@ def compare(
 
 def combine(
     runs: Runs,
-    name: Annotated[str | None, option("NAME", "Name the new run.", "--name")] = None,
+    name: Annotated[
+        str | None, option("NAME", "A name for the new run. By default one is made up.", "--name")
+    ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Store the vote of several runs as a new run. The run named first wins a tie."""
+    """Combine several runs by vote into a new run. The run named first wins a tie."""
     from qc.runs.combination import combine_runs
 
     def render(result: "CombineResult") -> None:

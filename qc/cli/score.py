@@ -26,24 +26,43 @@ _LONGEST_SHOWN = 400
 def score(
     run: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[RUN...]", help="By default each scheme's newest."),
+        typer.Argument(
+            metavar="[RUN...]", help="The runs to score. [default: each scheme's newest]"
+        ),
     ] = None,
-    against: Annotated[str | None, option("RUN", "Compare with this run too.")] = None,
-    all_runs: Annotated[bool, typer.Option("--all", help="Compare with every run.")] = False,
-    split: Annotated[str | None, option("NAME", "Only this split.")] = None,
-    uncorrected: Annotated[
-        bool, typer.Option("--uncorrected", help="Leave out labels corrected from these runs.")
+    against: Annotated[
+        str | None, option("RUN", "Also score this run, and compare the scores.")
+    ] = None,
+    all_runs: Annotated[
+        bool, typer.Option("--all", help="Also score every other run, and compare the scores.")
     ] = False,
-    wrong: Annotated[int, typer.Option(metavar="N", min=0, help="Print N wrong turns.")] = 3,
-    csv: Annotated[Path | None, option("FILE", "Write all wrong turns.")] = None,
+    split: Annotated[
+        str | None, option("NAME", "Score only this split: train, validation or test.")
+    ] = None,
+    uncorrected: Annotated[
+        bool,
+        typer.Option(
+            "--uncorrected",
+            help="Leave out labels that people made by correcting these runs' drafts, which "
+            "flatter the runs.",
+        ),
+    ] = False,
+    wrong: Annotated[
+        int,
+        typer.Option(metavar="N", min=0, help="How many of the wrongly drafted turns to print."),
+    ] = 3,
+    csv: Annotated[
+        Path | None, option("FILE", "Write all the wrongly drafted turns to this CSV file.")
+    ] = None,
     html: Annotated[
-        Path | None, option("FILE", "Write the scores and wrong turns as a page.")
+        Path | None,
+        option("FILE", "Write the scores and the wrongly drafted turns as one web page."),
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Score runs' pre-tags against the accepted labels, and list the wrong turns."""
+    """Score a model's drafts against the accepted labels, and list its mistakes."""
     from qc.scores import command
 
     result = command.score(

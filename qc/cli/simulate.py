@@ -22,19 +22,36 @@ def simulate(
     workspace: Annotated[
         Path,
         typer.Option(
-            "--workspace", "-w", metavar="DIR", help="A scratch workspace: this cannot be undone."
+            "--workspace",
+            "-w",
+            metavar="DIR",
+            help="A scratch workspace that has drafts. The simulated work cannot be taken out "
+            "again.",
         ),
     ],
     limit: Annotated[
-        int, typer.Option(metavar="DIALOGUES", help="At most this many of each scheme.")
+        int, typer.Option(metavar="DIALOGUES", help="The most dialogues to label in each scheme.")
     ] = 100,
     sway: Annotated[
-        float, typer.Option(metavar="SHARE", help="How often a field is left as drafted, unread.")
+        float,
+        typer.Option(
+            metavar="SHARE",
+            help="The chance, from 0 to 1, that an annotator keeps a drafted value without "
+            "reading it.",
+        ),
     ] = 0.3,
     faulty: Annotated[
-        bool, typer.Option(help="Include a noisy annotator and a rubber-stamper.")
+        bool,
+        typer.Option(
+            help="Whether to include one careless annotator, and one who submits drafts unread."
+        ),
     ] = True,
-    seed: Annotated[int, typer.Option(metavar="N", help="The same seed, the same study.")] = 0,
+    seed: Annotated[
+        int,
+        typer.Option(
+            metavar="N", help="The seed of the random choices. The same seed gives the same study."
+        ),
+    ] = 0,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -8,22 +8,49 @@ from annotate.cli.console import option
 from annotate.cli.table_options import pairs
 
 CategoriesOption = Annotated[
-    str | None, option("A,B,C", "All of a table's possible labels.", "--categories")
+    str | None,
+    option(
+        "A,B,C",
+        "All the labels that were possible, including any that nobody used.",
+        "--categories",
+    ),
 ]
 OrderedOption = Annotated[
-    bool, typer.Option("--ordered", help="The words in --categories are a scale, in that order.")
+    bool,
+    typer.Option(
+        "--ordered", help="Treat --categories as a scale in that order, so that near misses count."
+    ),
 ]
-SheetOption = Annotated[str | None, option("NAME", "A workbook's sheet.", "--sheet")]
+SheetOption = Annotated[
+    str | None, option("NAME", "The sheet to read, if a workbook has several.", "--sheet")
+]
 LayoutOption = Annotated[
     str | None,
-    option("NAME", "long, wide, rater-rows, counts, cross or label-studio.", "--layout"),
+    option(
+        "NAME",
+        "The table's shape: long (a row for each rating), wide (a column for each "
+        "annotator), rater-rows (a row for each annotator), counts (a column for each "
+        "label), cross (one rater against another) or label-studio (its export). By "
+        "default it is detected.",
+        "--layout",
+    ),
 ]
 ColumnOption = Annotated[
     list[str] | None,
-    option("YOURS=OURS", "A table's column, such as Clip=item or Chat=dialogue.", "--column"),
+    option(
+        "YOURS=OURS",
+        "Say what a column of your table holds, such as Chat=dialogue. Repeat it for each column.",
+        "--column",
+    ),
 ]
 SetsOption = Annotated[
-    str | None, option("MARK", "What stands between the labels of a cell, or none.", "--sets")
+    str | None,
+    option(
+        "MARK",
+        "The mark between several labels in one cell, such as ';'. Give `none` to keep "
+        "each cell whole.",
+        "--sets",
+    ),
 ]
 
 
