@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ import yaml
 
 from annotate.output.files import checksum
 from annotate.output.phrases import counted
+from exports.card_definitions import published_definitions
+from exports.markdown import as_block, as_code, as_paragraphs, as_text, with_code
 from exports.result import REASONS
 from schemas.hashing import digest
 
@@ -26,32 +29,19 @@ def configuration(folder: Path, name: str, files: Mapping[str, str]) -> dict[str
 
 
 def write_page(folder: Path, template: str, head: Mapping[str, Any], **facts: object) -> None:
+    """Write README.md. The template's values are shown as text, unless a filter formats them."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "cards"),
         undefined=jinja2.StrictUndefined,
-        finalize=_as_text,
+        finalize=as_text,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["block"] = _block
+    templates.filters.update(
+        block=as_block, code=as_code, paragraphs=as_paragraphs, with_code=with_code
+    )
+    templates.globals["definitions_of"] = partial(published_definitions, folder)
     page = templates.get_template(f"{template}.md.j2")
     body = re.sub(r"\n{3,}", "\n\n", page.render(reasons=REASONS, counted=counted, **facts))
     text = f"---\n{yaml.safe_dump(dict(head), sort_keys=False)}---\n\n{body.strip()}\n"
     (folder / "README.md").write_text(text, encoding="utf-8", newline="\n")
-
-
-class _Markdown(str):
-    """Text that is Markdown already, and so is put into a template without escaping."""
-
-
-def _block(text: str) -> _Markdown:
-    """Indent a text as a Markdown code block, which keeps BibTeX's lines and backslashes."""
-    return _Markdown("\n".join(f"    {line}" for line in text.splitlines()))
-
-
-def _as_text(value: object) -> str:
-    """Format a template's value on one line, with Markdown's special characters escaped."""
-    if isinstance(value, _Markdown):
-        return value
-    text = f"{value:,}" if isinstance(value, int) else re.sub(r"\s+", " ", str(value))
-    return re.sub(r"[\\`*\[\]<>|]|^#|(?<!\w)_|_(?!\w)", r"\\\g<0>", text)

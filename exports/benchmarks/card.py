@@ -1,14 +1,18 @@
-"""What a benchmark's card says: the audit's table, and the models that the labels may flatter."""
+"""What a benchmark's card says: its labels' meanings, the audit, and the models behind it."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from annotate.output.tables import Table
+from annotate.workspace.dialogues import field_keys
 from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import get_label
 from exports.benchmarks.question_file import BASELINES
+from exports.card_definitions import DefinedField, defined_fields
 from exports.provenance import labelled_by
 from exports.selection import Published, Selection
+from guidelines.loader import Guidelines
 from schemas.estimates import Estimate
 
 
@@ -31,6 +35,29 @@ def audit_table(fields: Mapping[str, FieldAudit]) -> Table:
     return Table("audit", "Accuracy without reading the dialogue", columns, rows)
 
 
+def asked_fields(
+    selection: Selection, texts: Guidelines, kinds: Iterable[str]
+) -> list[DefinedField]:
+    """Return the definitions of the fields that these kinds of question ask about.
+
+    A benchmark does not publish the guidelines, so each is cut to the first paragraph, as in the
+    questions.
+    """
+    asked, found = {kind.partition(":")[0] for kind in kinds}, []
+    for scheme in selection.schemes:
+        keys = field_keys(selection.workspace, scheme)
+        fields = [field for field in scheme.fields if keys[field.name] in asked]
+        for one in defined_fields(fields, texts.definitions(scheme)):
+            options = [(name, _opening(text)) for name, text in one.options]
+            found.append(DefinedField(keys[one.name], _opening(one.text), options))
+    return found
+
+
+def _opening(text: str) -> str:
+    """Return a text's first paragraph, without a last sentence that leads into a list."""
+    return re.sub(r"(?<=[.!?])\s+[^.!?]*:$", "", text.partition("\n\n")[0])
+
+
 class ModelsBehind:
     """A record of the models that made a benchmark's labels, or whose drafts people corrected."""
 
@@ -41,6 +68,7 @@ class ModelsBehind:
         }
         self._drafters: set[str] = set()
         self._makers: set[str] = set()
+        self._simulated = False
 
     def add(self, published: Published) -> None:
         """Note the models behind one dialogue's answers, and behind any vote for them."""
@@ -55,16 +83,25 @@ class ModelsBehind:
         accepted = published.outcome.fields("accepted").values()
         labels = {x.label for own in accepted for x in own.values() if x.label}
         for number in labels:
-            if (maker := authors[get_label(self._workspace, number).author]).origin == "model":
+            maker = authors[get_label(self._workspace, number).author]
+            if maker.origin == "model" and maker.kind == "annotator":
+                self._simulated = True
+            elif maker.origin == "model":
                 is_public = maker.details.get("labels_of")
                 self._makers.add(labelled_by(maker) if is_public else self._outgoing.name(maker.id))
 
     def notes(self) -> list[str]:
         """Return the sentences that name those models."""
         notes = []
-        if self._drafters:
+        if self._simulated:
             notes.append(
-                f"People corrected the labels from drafts by {', '.join(sorted(self._drafters))}. "
+                "Simulated annotators, not people, made some or all of the labels. They show how "
+                "the tool works, and a score on them is no evidence about a model."
+            )
+        if self._drafters:
+            who = "Annotators" if self._simulated else "People"
+            notes.append(
+                f"{who} corrected the labels from drafts by {', '.join(sorted(self._drafters))}. "
                 "Corrected labels stay close to their drafts, so they flatter that model."
             )
         if self._makers:

@@ -12,7 +12,7 @@ from annotate.workspace.database import open_workspace
 from annotate.workspace.dialogues import field_keys
 from annotate.workspace.named_ids import Ids
 from exports.benchmarks.audit import Audit, audit
-from exports.benchmarks.card import FieldAudit, ModelsBehind, audit_table
+from exports.benchmarks.card import FieldAudit, ModelsBehind, asked_fields, audit_table
 from exports.benchmarks.facts import Fact, FactReader
 from exports.benchmarks.harness_tasks import remove_bytecode, write_tasks
 from exports.benchmarks.options import Item, with_options
@@ -84,7 +84,8 @@ def export_benchmark(
         writing_export(result.path, KIND, manifest) as new,
     ):
         selection = Selection(opened, scheme=scheme, ids=ids, split=split)
-        facts = _read_facts(selection, opened.guidelines(guidelines), result)
+        texts = opened.guidelines(guidelines)
+        facts = _read_facts(selection, texts, result)
         audited = _audited_items(facts, seed, result)
         with (new / QUESTIONS).open("w", encoding="utf-8", newline="\n") as file:
             for question in _questions(audited):
@@ -105,7 +106,13 @@ def export_benchmark(
             "task_categories": ["multiple-choice"],
             "configs": [configuration(new, "default", {split: QUESTIONS})],
         }
-        shown = {"table": audit_table(result.fields), "split": split, "seed": seed}
+        shown = {
+            "table": audit_table(result.fields),
+            "defined": asked_fields(selection, texts, result.fields),
+            "kinds": {name.partition(":")[2] for name in result.fields},
+            "split": split,
+            "seed": seed,
+        }
         write_page(new, KIND, head, result=result, origins=origins, licence="", **shown)
     result.notes += result.models
     return result
