@@ -66,7 +66,7 @@ class Person:
     hours: float
     """The hours for which the annotator had a task open, as their browser measured them.
 
-    tomkit's panel leaves out the time in which its tab is hidden. Label Studio's controls do not.
+    On tomkit's own server, the time in which the tab is hidden is left out. On another's it is not.
     """
     hours_capped: float
     """The hours worked, counting at most 30 minutes a task, in case a screen was left open."""

@@ -14,6 +14,26 @@ still.replaceSync(`
 `);
 document.adoptedStyleSheets = [still];
 """
+# Moves the page's clocks on by some seconds, in steps, with the tab hidden or in sight.
+PASS_TIME = """([seconds, step, hidden]) => {
+  const show = (value) => {
+    Object.defineProperty(document, "hidden", { value, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+  };
+  for (let passed = 0; passed < seconds; passed += step) {
+    show(hidden);
+    for (const clock of [Date, performance]) {
+      const before = clock.now.bind(clock);
+      clock.now = () => before() + step * 1000;
+    }
+  }
+  show(false);
+}"""
+
+
+def pass_time(page, seconds, *, hidden=False, asleep=False):
+    """Let time pass for a page until it is reloaded. A sleeping computer sees it all at once."""
+    page.evaluate(PASS_TIME, [seconds, seconds if asleep else 20, hidden])
 
 
 def new_page(browser):

@@ -105,13 +105,43 @@
     }
   }, 200);
 
+  // Hours for pay. Label Studio counts all the time since a task was opened, so the spells in
+  // which the tab was hidden or the computer slept are taken off before the time is saved.
+  const ASLEEP = 60_000; // In a tab that is in sight, a timer is never this many milliseconds late.
+  const absences = [];
+  let checked = { at: Date.now(), hidden: document.hidden };
+
+  function noteAbsence() {
+    const now = Date.now();
+    if (checked.hidden || now - checked.at > ASLEEP) {
+      if (absences.at(-1)?.to === checked.at) absences.at(-1).to = now;
+      else absences.push({ from: checked.at, to: now });
+    }
+    checked = { at: now, hidden: document.hidden };
+  }
+
+  setInterval(noteAbsence, 1000);
+  document.addEventListener("visibilitychange", noteAbsence);
+
+  function withoutAbsences(body) {
+    noteAbsence();
+    const sent = JSON.parse(body);
+    const opened = annotation()?.loadedDate;
+    if (!opened || !sent.lead_time) return body;
+    const spells = absences.map(({ from, to }) => Math.max(to - Math.max(from, opened), 0));
+    const away = spells.reduce((sum, spell) => sum + spell, 0) / 1000;
+    return JSON.stringify({ ...sent, lead_time: Math.max(sent.lead_time - away, 0) });
+  }
+
   let sentAt = 0; // When an answer last went to the server, unless it failed.
   const plainFetch = window.fetch;
   window.fetch = async (address, options) => {
     const answers = options?.body && /\/annotations(\/\d+)?\/?(\?|$)/.test(address);
     if (answers) sentAt = Date.now();
     const saves = options?.body && /\/(annotations|drafts)(\/\d+)?\/?(\?|$)/.test(address);
-    const response = await (saves ? sendPatiently(address, options) : plainFetch(address, options));
+    const response = await (saves
+      ? sendPatiently(address, { ...options, body: withoutAbsences(options.body) })
+      : plainFetch(address, options));
     if (answers && !response.ok) sentAt = 0;
     if (saves && response.ok) forgetTyped(options.body);
     const refusal = response.headers.get("Tomkit-Refusal");

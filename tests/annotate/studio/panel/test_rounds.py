@@ -20,6 +20,7 @@ from tests.annotate.studio.planned import (
     stored_labels,
     tasks,
 )
+from tests.annotate.studio.seat import pass_time
 from tests.annotate.studio.server.desks import new_name, refused
 from tests.annotate.studio.transcripts import OURS, THEIRS, WORDING, chat, write
 from tests.study import ANA, BEN, Study, emotions
@@ -79,6 +80,18 @@ def test_one_key_labels_a_message_and_later_ones_stay_hidden(seat, folder):
     assert [origin.whole_dialogue for origin in origins] == [False, False, True, False]
     assert all(origin.seconds > 0 for origin in origins)
     assert annotate.show_dialogue(code.lower(), workspace=folder).dialogue_id == name
+
+
+def test_a_turns_time_leaves_out_a_hidden_tab(seat, folder):
+    declare(folder, ["ask", "tell"])
+    (name,) = talk(folder, 1, {"act": "ask"})
+    seat.take("correction", folder, blind=1)
+    pass_time(seat.page, 1000)
+    pass_time(seat.page, 2000, hidden=True)
+    seat.keys("1", "2")
+    seat.submit()
+    annotate.pull(workspace=folder)
+    assert 1000 <= stored_labels(folder, name, seat.name)[1].answered.seconds < 1500
 
 
 def test_a_long_list_is_filtered_and_a_scheme_can_show_later_turns(seat, folder):

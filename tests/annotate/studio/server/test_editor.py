@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.annotate.studio.seat import new_page
+from tests.annotate.studio.seat import new_page, pass_time
 from tests.annotate.studio.server.desks import add_project, new_name
 
 NOTE = "[data-testid=htx-textbox-input]"
@@ -114,6 +114,24 @@ def test_typed_text_survives_a_reload_and_a_submit_waits_for_the_network(screen)
     (annotation,) = screen.studio.lead.get(f"/api/tasks/{task}/").json()["annotations"]
     assert values(annotation["result"]) == {"mood": "low", "note": "Typed, and never left"}
     assert page.evaluate("Object.keys(localStorage).filter(name => name.includes('typed'))") == []
+
+
+def test_the_time_of_an_answer_leaves_out_a_hidden_tab_and_sleep(screen):
+    page, task = screen.page, screen.task
+    pass_time(page, 1000)
+    pass_time(page, 2000, hidden=True)
+    with page.expect_response(lambda reply: "/drafts" in reply.url) as saved:
+        screen.choose("low")
+    assert 1000 <= saved.value.json()["lead_time"] < 1500
+    page.reload()
+    expect(page.locator(".lsf-choices input:checked")).to_have_count(1)
+    pass_time(page, 4000, asleep=True)
+    assert screen.submit()["mood"] == "low"
+    (annotation,) = screen.studio.lead.get(f"/api/tasks/{task}/").json()["annotations"]
+    assert 1000 <= annotation["lead_time"] < 1500
+    page.reload()
+    screen.number -= 1
+    screen.next()
 
 
 def test_a_task_withdrawn_while_on_screen_gives_way_to_the_next(screen):
