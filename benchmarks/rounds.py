@@ -47,13 +47,13 @@ def pull_seconds(workspace: Path) -> float:
     scheme, exported = round_.declared, []
     for task in tasks:
         track = complete(scheme, task.label_question.asked, {})
-        if scheme.carried:  # Every slot of the ledger is used.
+        for beliefs in scheme.belief_fields:  # Every slot of the ledger is used.
             entries = [
                 Entry(f"c{n}", f"Concern {n}.", n + 1)
                 for n in range(task.question_as(DialogueQuestion).slots)
             ]
             changes = Ledger(tuple(entries)).track(track)
-            track = {n: values | {scheme.carried.name: changes[n]} for n, values in track.items()}
+            track = {n: values | {beliefs.name: changes[n]} for n, values in track.items()}
         value = {"turns": track} if task.turn == WHOLE else track[task.turn]
         result = to_result(round_, task, value)
         who = {"completed_by": {"id": 1, "email": _NAME}, "updated_at": "2030-01-01T00:00:00Z"}

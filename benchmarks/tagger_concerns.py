@@ -21,7 +21,7 @@ from annotate.pretag.builtin.english import plain, topic
 from annotate.pretag.builtin.rulebook import Reading
 from annotate.pretag.builtin.stance import read_reply
 from benchmarks.tagger_scores import row, shown
-from guidelines.builtin import PERSUASION
+from guidelines.builtin import BELIEFS, PERSUASION
 from schemas.beliefs import Belief, BeliefState
 from schemas.dialogue import Dialogue, Example, Utterance
 from schemas.estimates import SHARE, jackknife, ratio
@@ -75,7 +75,7 @@ def example_of(record: Record) -> Example:
 
 def questions(examples: Sequence[Example]) -> Iterator[Question]:
     for example in examples:
-        states = PERSUASION.states(example.dialogue, example.track)
+        states = BELIEFS.states(example.dialogue, example.track)
         for turn in example.track:
             before = states[turn - 1]
             yield from (Question(example, turn, concern, before) for concern in before.concerns)

@@ -174,9 +174,9 @@ def _judges_labels(evidence: Evidence, outcome: Outcome) -> list[Label]:
 
 def _reviewers_edits(reader: EvidenceReader, evidence: Evidence) -> list[Label]:
     """Return the edits that named annotators made in review sheets, without their beliefs."""
-    carried = evidence.versions.newest.carried
+    ledgers = {field.name for field in evidence.versions.newest.belief_fields}
     return [
-        replace(x, values={n: v for n, v in x.values.items() if not carried or n != carried.name})
+        replace(x, values={n: v for n, v in x.values.items() if n not in ledgers})
         for x in evidence.edits
         if reader.authors[x.author].kind == "annotator" and evidence.hears(x.author, reader.policy)
     ]

@@ -16,7 +16,7 @@ from exports.result import ExportResult
 from exports.selection import Published, Selection
 from exports.steps import exporting
 from exports.vectors import load_embedder, public_name, write_vectors
-from guidelines.builtin import PERSUASION
+from guidelines.builtin import BELIEFS, PERSUASION
 from schemas.errors import InputError
 from schemas.experience import Experience
 from schemas.identity import spell_split
@@ -89,7 +89,7 @@ def _experiences(selection: Selection, published: Published, summariser: str) ->
     summaries = summaries_by(selection.workspace, published.stored.id, summariser)
     if summariser == BUILT_IN_SUMMARISER and track.keys() - summaries.keys():
         summaries = summarize_by_rule(dialogue)
-    states = PERSUASION.states(dialogue, track)
+    states = BELIEFS.states(dialogue, track)
     said = [{"speaker": one.speaker, "text": one.text} for one in dialogue.utterances]
     for number, values in sorted(track.items()):
         if number not in summaries:

@@ -14,7 +14,7 @@ from exports.papers import fitting
 from exports.result import ExportResult
 from exports.selection import Published
 from exports.steps import exporting
-from guidelines.builtin import PERSUASION, SUPPORT
+from guidelines.builtin import BELIEFS, PERSUASION, SUPPORT
 from schemas.dialogue import Utterance
 from schemas.emotion_text import format_emotions
 from schemas.identity import SPLITS
@@ -89,7 +89,7 @@ def _write_tom_bpd(folder: Path, dialogues: Iterable[Published]) -> list[str]:
 
 def _tom_bpd_entry(published: Published) -> dict[str, Any]:
     dialogue, track = published.dialogue, published.track
-    states, said = PERSUASION.states(dialogue, track), []
+    states, said = BELIEFS.states(dialogue, track), []
     for turn in dialogue.turns[: max(track)]:
         notes: tuple[dict[str, Any], ...] = ({}, {})
         if values := track.get(turn.number):

@@ -59,7 +59,12 @@ def outcome_columns(scheme: Scheme) -> Columns:
 
 
 def label_columns(scheme: Scheme) -> Columns:
-    return {name: kind for field in scheme.fields for name, kind in field_columns(field).items()}
+    columns: Columns = {}
+    for field in scheme.fields:
+        columns |= field_columns(field)
+        if isinstance(field, BeliefList):
+            columns[scheme.resolved_column(field)] = TEXTS
+    return columns
 
 
 def version_columns(scheme: Scheme) -> Columns:
@@ -85,7 +90,7 @@ def _value_columns(field: Field) -> Columns:
         case Sentence():
             return {field.name: pa.string()}
         case BeliefList():
-            return {field.name: _BELIEFS, "resolved": TEXTS}
+            return {field.name: _BELIEFS}
         case Link():
             return {field.name: _LINKS}
         case _:

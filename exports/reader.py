@@ -139,7 +139,8 @@ def _rebuilt(scheme: Scheme, split: str, rows: list[Row]) -> Dialogue:
 
 def _values(scheme: Scheme, turn: Turn, row: Row) -> Values:
     values = {field.name: row[field.name] for field in scheme.fields_at(turn)}
-    if scheme.carried and (beliefs := values.get(scheme.carried.name)) is not None:
-        stated = tuple(Stated(text=b["text"], polarity=b["polarity"]) for b in beliefs)
-        values[scheme.carried.name] = BeliefChange(snapshot=stated).value()
+    for field in scheme.belief_fields:
+        if (beliefs := values.get(field.name)) is not None:
+            stated = tuple(Stated(text=b["text"], polarity=b["polarity"]) for b in beliefs)
+            values[field.name] = BeliefChange(snapshot=stated).value()
     return values

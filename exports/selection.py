@@ -256,7 +256,7 @@ class Selection:
         found = accepted_labels(self.workspace, dialogue.id, with_runs=self._with_runs)
         undecided = {*outcome.fields("disputed"), *outcome.waiting()} if self._whole_turns else ()
         if undecided:
-            end = min(undecided) if scheme.carried else len(dialogue.turns)
+            end = min(undecided) if scheme.belief_fields else len(dialogue.turns)
             found = {n: label for n, label in found.items() if n not in undecided and n <= end}
         accepted = {turn: self.outgoing.label(x, dialogue) for turn, x in found.items()}
         for turn in accepted:

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from guidelines.loader import Guidelines
-from schemas.beliefs import Concern
+from schemas.beliefs import ListedConcern
 from schemas.dialogue import Dialogue, Utterance, Values
 from schemas.errors import InputError
 from schemas.fields import BeliefList, Scale, Sentence
@@ -24,7 +24,7 @@ class Question:
     """One exam question: a dialogue whose last turn is to be labelled, with the right answer."""
 
     dialogue: Dialogue
-    open_concerns: tuple[Concern, ...]
+    open_concerns: tuple[ListedConcern, ...]
     options: dict[str, list[str]]
     """For each free-text field, the sentences from which the candidate chooses."""
     answer: Values
@@ -52,7 +52,7 @@ class _Line(BaseModel):
     id: str
     background: str = ""
     turns: list[_Exchange] | list[_Message] = Field(min_length=1)
-    open_concerns: tuple[Concern, ...] = ()
+    open_concerns: tuple[ListedConcern, ...] = ()
     options: dict[str, list[str]] = {}
     answer: dict[str, Any]
     why: str = ""
@@ -123,7 +123,10 @@ def _question(line: _Line, scheme: Scheme, form: str) -> Question:
 
 def _answer(line: _Line, fields: tuple[SchemeField, ...]) -> Values:
     answer: Values = {}
-    listed = {concern.id for concern in line.open_concerns}
+    ledgers = [field.name for field in fields if isinstance(field, BeliefList)]
+    for concern in line.open_concerns if ledgers else ():
+        if sum(map(concern.is_in, ledgers)) != 1:
+            raise ValueError(f"the concern {concern.id!r} needs `field`: {' or '.join(ledgers)}")
     for field in fields:
         given = line.answer.get(field.name)
         try:
@@ -136,7 +139,9 @@ def _answer(line: _Line, fields: tuple[SchemeField, ...]) -> Values:
             value = {i: field.levels[0] if score is None else score for i, score in value.items()}
         elif isinstance(field, Sentence) and value not in line.options.get(field.name, ()):
             raise ValueError(f"the answer's {field.name} is not among its options")
-        elif isinstance(field, BeliefList) and (unknown := set(value["resolved"]) - listed):
-            raise ValueError(f"{min(unknown)!r} is resolved but is no open concern")
+        elif isinstance(field, BeliefList):
+            listed = {concern.id for concern in line.open_concerns if concern.is_in(field.name)}
+            if unknown := set(value["resolved"]) - listed:
+                raise ValueError(f"{min(unknown)!r} is resolved but is no open concern")
         answer[field.name] = value
     return answer

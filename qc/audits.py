@@ -24,7 +24,7 @@ from qc.stats.closeness import TurnValues, closeness
 from schemas.beliefs import BeliefChange
 from schemas.dialogue import Dialogue, Example, ValuesByTurn
 from schemas.errors import InputError
-from schemas.fields import Choice, Choices
+from schemas.fields import BeliefList, Choice, Choices
 from schemas.hashing import normalise
 from schemas.results import short_repr
 from schemas.scheme import Finding, Scheme
@@ -122,7 +122,9 @@ def audit(
                 }
                 turns += len({turn for _, _, wanted in tracks for turn in wanted})
                 for whose, track, wanted in tracks:
-                    found = (*each.findings(dialogue, track), *_concerns(each, dialogue, track))
+                    found = list(each.findings(dialogue, track))
+                    for beliefs in each.belief_fields:
+                        found += _concerns(beliefs, dialogue, track)
                     cases += [
                         Case(**asdict(f), labels=whose)
                         for f in found
@@ -170,18 +172,16 @@ def _tracks(
         yield run.name, run_track(workspace, dialogue.id, run.id), whole
 
 
-def _concerns(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> Iterator[Finding]:
+def _concerns(field: BeliefList, dialogue: Dialogue, track: ValuesByTurn) -> Iterator[Finding]:
     """Yield a finding where a concern vanishes without an answer, or an unknown one is resolved.
 
     A concern vanishes if a list of all beliefs leaves it out, or if it is closed and later open
     again.
     """
-    if not scheme.carried:
-        return
-    states = scheme.states(dialogue, track)
+    states = field.states(dialogue, track)
     last_open = {normalise(c.text): turn for turn in states for c in states[turn].concerns}
     for turn, values in sorted(track.items()):
-        change = BeliefChange.model_validate(values.get(scheme.carried.name) or {})
+        change = BeliefChange.model_validate(values.get(field.name) or {})
         before, state = states[turn - 1], states[turn]
         fewer = change.snapshot is not None and len(state.concerns) < len(before.concerns)
         if back := [c for c in state.resolved if last_open[normalise(c.text)] > turn]:

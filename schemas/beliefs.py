@@ -27,6 +27,17 @@ class Concern(BaseModel):
     text: str
 
 
+class ListedConcern(Concern):
+    """An open concern that a question about one turn lists, so that it can be resolved there."""
+
+    field: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """The field of beliefs that holds it. It may be None where the turn has only one."""
+
+    def is_in(self, name: str) -> bool:
+        """Tell whether the concern belongs to the field of that name."""
+        return self.field in (None, name)
+
+
 class Stated(BaseModel):
     """One belief in a snapshot, which is a list of all the beliefs held at a turn."""
 
@@ -98,6 +109,10 @@ class BeliefState:
     def text(self) -> str:
         """All beliefs in force as one string, which is how ToM-BPD holds them."""
         return "; ".join(belief.text for belief in self.in_force)
+
+
+BeliefStates = Mapping[str, BeliefState]
+"""The state of each of a scheme's fields of beliefs after one turn, by the field's name."""
 
 
 def raise_concern(turn: int, text: str) -> Concern:

@@ -9,7 +9,7 @@ from typing import Any
 from schemas.declared_fields import declared_fields
 from schemas.dialogue import Unit
 from schemas.errors import InputError
-from schemas.fields import BeliefList, Choice, Field, Link, sees_later_turns
+from schemas.fields import Choice, Field, Link, sees_later_turns
 from schemas.keys import BadKeyError, Keys, distinct
 from schemas.registry import RULES, STRATEGY_SPELLINGS
 from schemas.row_cells import added_columns
@@ -101,8 +101,18 @@ def _scheme(keys: Keys) -> Scheme:
         rulebook=keys.text("rulebook", "") or None,
         context_strategy=context,
     )
+    _check_added_columns(scheme)
     keys.finish()
     return scheme
+
+
+def _check_added_columns(scheme: Scheme) -> None:
+    """Refuse a field that is named like a column which follows from another field's value."""
+    added = {column for field in scheme.fields for column in added_columns(field)}
+    added |= set(map(scheme.resolved_column, scheme.belief_fields))
+    for field in scheme.fields:
+        if field.name in added:
+            raise BadKeyError(f"fields.{field.name}", "rows have that column already. Rename it.")
 
 
 def _fields(
@@ -136,10 +146,6 @@ def _fields(
             )
     if len(found) > MOST_WITH_ITEMS:
         raise BadKeyError("fields", f"with their items they are over {MOST_WITH_ITEMS}. Use fewer.")
-    for field in found.values():
-        for column in added_columns(field):
-            if column in found:
-                raise BadKeyError(f"fields.{column}", "rows have that column already. Rename it.")
     distinct("fields", [field.was for field in found.values() if field.was])
     return tuple(found.values())
 
@@ -154,8 +160,6 @@ def _shows_later_turns(keys: Keys, fields: Iterable[Field]) -> bool:
 
 def _checked(where: str, field: Field, above: Mapping[str, Field], unit: Unit) -> Field:
     """Check a field against those above it, and return it with each item that it comes after."""
-    if isinstance(field, BeliefList) and any(type(f) is BeliefList for f in above.values()):
-        raise BadKeyError(where, "a scheme has one field of beliefs. Make a second scheme.")
     if unit == "exchange" and field.per == "speaker" and not field.speaker:
         raise BadKeyError(
             f"{where}.per", "an exchange has two speakers. Declare a field for each, with speaker."

@@ -13,7 +13,8 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from schemas.beliefs import BeliefChange
+from schemas.beliefs import BeliefChange, BeliefState, fold
+from schemas.dialogue import Dialogue, ValuesByTurn
 from schemas.hashing import normalise
 from schemas.links import MOST_LINKS, Pointer, read_pointers, write_pointers
 
@@ -274,6 +275,11 @@ class BeliefList(_Field):
 
     def describe(self, value: Mapping[str, Any]) -> str:
         return "; ".join(BeliefChange.model_validate(value).texts)
+
+    def states(self, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, BeliefState]:
+        """Return the beliefs held after each turn from 0, given one author's values by turn."""
+        changes = {turn: values.get(self.name) for turn, values in track.items()}
+        return fold(changes, len(dialogue.turns))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -42,8 +42,7 @@ def _value_cells(
                 for belief in state.in_force
             ]
             # Null where the label lacks them, since an empty list says "no beliefs".
-            known = in_force if in_force or value is not None else None
-            return {field.name: known, "resolved": [belief.text for belief in state.resolved]}
+            return {field.name: in_force if in_force or value is not None else None}
         case Scale():
             return {field.name: field.parse(value or {})}
         case Choice() | Sentence():

@@ -4,9 +4,10 @@ import dataclasses
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, assert_never
 
-from schemas.beliefs import BeliefChange, BeliefState, fold
+from schemas.beliefs import BeliefChange, BeliefState, BeliefStates
 from schemas.carrying import held_since, previous_turns
 from schemas.dialogue import Dialogue, Turn, Unit, Utterance, Values, ValuesByTurn
 from schemas.fields import (
@@ -94,10 +95,28 @@ class Scheme:
         """A text that differs whenever the fields do, for the hash in a run's name."""
         return repr(self.fields) + "".join(field.later_keys for field in self.fields)
 
+    @cached_property
+    def belief_fields(self) -> tuple[BeliefList, ...]:
+        """The scheme's fields of beliefs. Each has a ledger of its own."""
+        return tuple(field for field in self.fields if isinstance(field, BeliefList))
+
     @property
     def carried(self) -> BeliefList | None:
-        """The scheme's field of beliefs, which carry over between turns, or None if it has none."""
-        return next((field for field in self.fields if isinstance(field, BeliefList)), None)
+        """The first field of beliefs, whose `beliefs_in_force` a prompt's template is given.
+
+        This is for templates. Code goes through all of `belief_fields`.
+        """
+        return next(iter(self.belief_fields), None)
+
+    @property
+    def ruled_beliefs(self) -> BeliefList | None:
+        """The field of beliefs that the scheme's `rules` read, if they read one."""
+        needed = self.rules.needs if self.rules else {}
+        return next((field for field in self.belief_fields if field.name in needed), None)
+
+    def resolved_column(self, field: BeliefList) -> str:
+        """Return the name of the column that holds the concerns which a turn resolves."""
+        return f"{field.name}_resolved" if len(self.belief_fields) > 1 else "resolved"
 
     def fields_about(self, turn: Turn) -> tuple[Field, ...]:
         """Return the fields that describe a turn, or its speaker or dialogue as a whole."""
@@ -153,14 +172,13 @@ class Scheme:
         said = sorted(turn.said, key=lambda utterance: utterance.speaker != self.roles[0])
         return {column: one.text for column, one in zip(self.text_columns, said, strict=True)}
 
-    def states(self, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, BeliefState]:
-        """Return the beliefs held after each turn from 0, given one author's values by turn.
-
-        If the scheme has no field of beliefs, every state is empty.
-        """
-        carried = self.carried
-        changes = {n: values.get(carried.name) for n, values in track.items()} if carried else {}
-        return fold(changes, len(dialogue.turns))
+    def states(self, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, BeliefStates]:
+        """Return each field's beliefs after each turn from 0, given one author's values by turn."""
+        by_field = {field.name: field.states(dialogue, track) for field in self.belief_fields}
+        return {
+            turn: {name: states[turn] for name, states in by_field.items()}
+            for turn in range(len(dialogue.turns) + 1)
+        }
 
     def rows(
         self, dialogue: Dialogue, track: ValuesByTurn, sources: Mapping[int, str]
@@ -199,9 +217,12 @@ class Scheme:
             for field in self.fields:
                 values = track.get(number, {})
                 # Earlier turns' concerns are not shown at a turn whose beliefs are undecided.
-                state = states[number] if field.name in values else BeliefState()
+                held = states[number] if field.name in values else {}
+                state = held.get(field.name, BeliefState())
                 began = since.get(field.name, {}).get(number)
                 cells = cells_of(field, values.get(field.name), dialogue, state, began)
+                if isinstance(field, BeliefList):
+                    cells[self.resolved_column(field)] = [one.text for one in state.resolved]
                 undecided = isinstance(field, Scale) and field.name not in values
                 row |= cells if field in described and not undecided else dict.fromkeys(cells)
             yield row | {"source": sources.get(number)}
@@ -210,11 +231,12 @@ class Scheme:
         """Yield a Finding for each guideline rule that a dialogue's labels break, once for each
         turn.
         """
-        states = self.states(dialogue, track)
+        states = self.ruled_beliefs.states(dialogue, track) if self.ruled_beliefs else {}
         for number, values in sorted(track.items()):
             described = self.fields_at(dialogue.turn(number))
             broken = [rule for field in described for rule in _field_rules(field, values)]
-            broken += self.rules.check(values, states[number]) if self.rules else ()
+            if self.rules:
+                broken += self.rules.check(values, states.get(number, BeliefState()))
             broken += [
                 ("impossible", f"{name}: {fault}")
                 for name, fault in self.faults(dialogue, number, values).items()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, assert_never
 
-from schemas.beliefs import BeliefState, snapshot_of
+from schemas.beliefs import BeliefState, BeliefStates, snapshot_of
 from schemas.dialogue import Dialogue, Values
 from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.labels import Label, answered_fields, given_in
@@ -15,6 +15,43 @@ from schemas.versions import Versions
 
 Place = tuple[int, str]
 """A turn's number and a field's name."""
+
+
+@dataclass(eq=False)
+class HeldBeliefs:
+    """What one author holds in one field of beliefs, through a dialogue."""
+
+    states: dict[int, BeliefState]
+    """The beliefs in force after each turn, from 0."""
+    _partings: dict[tuple["HeldBeliefs", bool], int | None] = field(
+        default_factory=dict, init=False, repr=False
+    )
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger.of_states(self.states)
+
+    @cached_property
+    def changes(self) -> dict[int, Values]:
+        """The beliefs at every turn as changes, whichever form the author's labels have."""
+        return self.ledger.track(self.states)
+
+    def texts(self, turn: int, polarity: str | None) -> list[str]:
+        """Return the texts of the beliefs of that polarity that are in force at that turn."""
+        return [belief.text for belief in self.states[turn].in_force if belief.polarity == polarity]
+
+    def same_concerns(self, other: "HeldBeliefs", turn: int, any_wording: bool = False) -> bool:
+        """Tell whether the two ledgers agree up to that turn."""
+        if (key := (other, any_wording)) not in self._partings:
+            self._partings[key] = self.ledger.parts_at(other.ledger, any_wording=any_wording)
+        return turn < (self._partings[key] or turn + 1)
+
+    def agrees(self, other: "HeldBeliefs", turn: int, any_wording: bool = False) -> bool:
+        """Tell whether the ledgers agree up to that turn, and the turn's other beliefs do too."""
+        return self.same_concerns(other, turn, any_wording) and all(
+            same_texts(self.texts(turn, kind), other.texts(turn, kind), any_wording=any_wording)
+            for kind in ("positive", None)
+        )
 
 
 @dataclass(eq=False)
@@ -31,9 +68,6 @@ class Track:
     sources: dict[Place, Label]
     labels: Sequence[Label] = ()
     """The labels from which the same track can be built again, oldest first."""
-    _partings: dict[tuple["Track", bool], int | None] = field(
-        default_factory=dict, init=False, repr=False
-    )
 
     @classmethod
     def of(cls, versions: Versions, dialogue: Dialogue, labels: Iterable[Label]) -> "Track":
@@ -56,19 +90,21 @@ class Track:
         one round. So where the newest beliefs come from several rounds, each turn gets the full
         list of what was in force in its own round.
         """
-        track, carried = cls.of(versions, dialogue, labels), versions.newest.carried
-        if not carried or len({label.round for label in labels}) == 1:
+        track = cls.of(versions, dialogue, labels)
+        if not versions.newest.belief_fields or len({label.round for label in labels}) == 1:
             return track
         by_round = defaultdict(list)
         for label in labels:
             by_round[label.round].append(label)
         rounds = {name: cls.of(versions, dialogue, own) for name, own in by_round.items()}
-        newest = {n: x.round for (n, name), x in track.sources.items() if name == carried.name}
-        if len({*newest.values()}) > 1:
-            for turn, name in newest.items():
-                track.values[turn][carried.name] = snapshot_of(rounds[name].states[turn].in_force)
-            used = {label.id for own in rounds.values() for label in own.labels}
-            track.labels = [label for label in labels if label.id in used]
+        for name in (declared.name for declared in versions.newest.belief_fields):
+            newest = {n: x.round for (n, own), x in track.sources.items() if own == name}
+            if len({*newest.values()}) > 1:
+                for turn, round_ in newest.items():
+                    in_force = rounds[round_].beliefs[name].states[turn].in_force
+                    track.values[turn][name] = snapshot_of(in_force)
+                used = {label.id for own in rounds.values() for label in own.labels}
+                track.labels = [label for label in labels if label.id in used]
         return track
 
     @property
@@ -77,18 +113,16 @@ class Track:
         return self.labels[-1].author
 
     @cached_property
-    def states(self) -> dict[int, BeliefState]:
-        """The beliefs in force after each turn."""
-        return self.versions.newest.states(self.dialogue, self.values)
+    def beliefs(self) -> dict[str, HeldBeliefs]:
+        """What the track holds in each field of beliefs, by the field's name."""
+        return {
+            declared.name: HeldBeliefs(declared.states(self.dialogue, self.values))
+            for declared in self.versions.newest.belief_fields
+        }
 
-    @cached_property
-    def ledger(self) -> Ledger:
-        return Ledger.of_states(self.states) if self.versions.newest.carried else Ledger()
-
-    @cached_property
-    def changes(self) -> dict[int, Values]:
-        """Its beliefs at every turn as changes, whichever form its labels have."""
-        return self.ledger.track(self.states)
+    def states_at(self, turn: int) -> BeliefStates:
+        """Return each field's beliefs after that turn."""
+        return {name: held.states[turn] for name, held in self.beliefs.items()}
 
     def answers(self, turn: int, name: str) -> bool:
         """Tell whether the track says anything about that field at that turn."""
@@ -147,16 +181,6 @@ class Track:
             values.setdefault(turn, {})[name] = value
         return replace(self, values=values)
 
-    def held(self, turn: int, polarity: str | None) -> list[str]:
-        """Return the texts of the beliefs of that polarity that are in force at that turn."""
-        return [belief.text for belief in self.states[turn].in_force if belief.polarity == polarity]
-
-    def same_concerns(self, other: "Track", turn: int, any_wording: bool = False) -> bool:
-        """Tell whether the two ledgers agree up to that turn."""
-        if (key := (other, any_wording)) not in self._partings:
-            self._partings[key] = self.ledger.parts_at(other.ledger, any_wording=any_wording)
-        return turn < (self._partings[key] or turn + 1)
-
     def agrees(self, other: "Track", turn: int, declared: Field, any_wording: bool = False) -> bool:
         """Tell whether the two tracks give the same answer for one field of one turn.
 
@@ -174,12 +198,8 @@ class Track:
             case Sentence():
                 return wording(ours) == wording(theirs)
             case BeliefList():
-                return self.same_concerns(other, turn, any_wording) and all(
-                    same_texts(
-                        self.held(turn, kind), other.held(turn, kind), any_wording=any_wording
-                    )
-                    for kind in ("positive", None)
-                )
+                name = declared.name
+                return self.beliefs[name].agrees(other.beliefs[name], turn, any_wording)
             case _:
                 assert_never(declared)
 

@@ -216,7 +216,7 @@ def test_every_command_takes_the_scheme(
     loaded = datasets.load_dataset("first", scheme.name, cache_dir=tmp_path / "cache")
     rows = {(row["dialogue_id"], row["turn"]): row for split in loaded.values() for row in split}
     assert len(rows) == 10 * 3 * (len(scheme.roles) if scheme.unit == "message" else 1)
-    for field in (field for field in scheme.fields if field is not scheme.carried):
+    for field in (field for field in scheme.fields if field not in scheme.belief_fields):
         published = {key: row[field.name] for key, row in rows.items()}
         assert published == {
             key: as_cell(field, given.get(key, {}).get(field.name)) for key in rows

@@ -93,11 +93,14 @@ def _render(shown: "ShownDialogue", scheme: "Scheme") -> None:
 
 
 def _lines(scheme: "Scheme", turn: "ShownTurn") -> Iterator[Line]:
+    ledgers = {field.name: field for field in scheme.belief_fields}
     for field in scheme.fields:
         if (value := turn.values.get(field.name)) is None:
             continue
-        if (carried := scheme.carried) and field is carried:
-            yield from _belief_lines(carried, turn)
+        if field.name in ledgers:
+            for caption, line, style in _belief_lines(ledgers[field.name], turn):
+                named = len(ledgers) > 1 and caption != field.name
+                yield f"{field.name}: {caption}" if named else caption, line, style
         else:
             sure = turn.confidence.get(field.name)
             suffix = "" if sure is None else f"  ({sure:.0%} sure)"
@@ -107,9 +110,10 @@ def _lines(scheme: "Scheme", turn: "ShownTurn") -> Iterator[Line]:
 
 
 def _belief_lines(field: "BeliefList", turn: "ShownTurn") -> Iterator[Line]:
-    for belief in turn.resolved:
+    state = turn.beliefs_by_field[field.name]
+    for belief in state.resolved:
         yield field.resolved, f"{belief.text} (from turn {belief.since_turn})", "green"
-    for belief in turn.beliefs:
+    for belief in state.in_force:
         if belief.polarity is None:
             yield field.name, belief.text, "cyan"
         elif belief.polarity == "positive":

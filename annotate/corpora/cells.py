@@ -64,14 +64,15 @@ def carry_beliefs(scheme: Scheme, track: Mapping[int, Values]) -> dict[int, Valu
     as one whose beliefs are neither positive nor negative, is stored whole, as a snapshot. Labels
     that hold no such list are returned as they are.
     """
-    carried, done = scheme.carried, dict(sorted(track.items()))
-    if not carried or not any(isinstance(v.get(carried.name), list) for v in done.values()):
-        return done
-    state = BeliefState()
-    for turn, values in done.items():
-        if isinstance(stated := values.get(carried.name), list):
-            done[turn] = values | {carried.name: _change(state, turn, stated)}
-        state = advance(state, turn, done[turn].get(carried.name))
+    done = dict(sorted(track.items()))
+    for name in (field.name for field in scheme.belief_fields):
+        if not any(isinstance(values.get(name), list) for values in done.values()):
+            continue
+        state = BeliefState()
+        for turn, values in done.items():
+            if isinstance(stated := values.get(name), list):
+                done[turn] = values | {name: _change(state, turn, stated)}
+            state = advance(state, turn, done[turn].get(name))
     return done
 
 

@@ -86,14 +86,13 @@ def read_rows(
             corpus.warn(place, "a cell of another speaker's field was ignored", "labels")
         mark = as_text(row.get(ROW_MARK))
         showed = dict(pair.partition(":")[::2] for pair in mark.split())
-        closed = "\n".join(belief.text for belief in states[number].resolved)
-        as_shown = showed.get("resolved") == _cell_mark(row.get("resolved"))
-        unchanged = as_shown or same_cell(row.get("resolved", ""), closed)
-        if scheme.carried and accepted.get(number) and not unchanged:
-            reason = (
-                f"`resolved` is not read, since it follows from the {scheme.carried.name} cells"
-            )
-            corpus.warn(place, reason, "labels")
+        for beliefs in scheme.belief_fields if accepted.get(number) else ():
+            title = scheme.resolved_column(beliefs)
+            closed = "\n".join(belief.text for belief in states[number][beliefs.name].resolved)
+            as_shown = showed.get(title) == _cell_mark(row.get(title))
+            if not as_shown and not same_cell(row.get(title, ""), closed):
+                reason = f"`{title}` is not read, since it follows from the {beliefs.name} cells"
+                corpus.warn(place, reason, "labels")
         values = mask(read_cells(corpus, place, columns, [row], "is unusable"))
         tick = normalise(as_text(row.get(checked_column(scheme))))
         if SAME in (value for name, value in values.items() if scheme.field(name).carries):
@@ -168,17 +167,16 @@ def edited_track(
 
     Edits to beliefs are dropped if they contradict the rows that were left alone.
     """
-    current, name = (
-        shown_values(scheme, dialogue, accepted),
-        scheme.carried and scheme.carried.name,
-    )
+    current = shown_values(scheme, dialogue, accepted)
     cells = current | {n: current.get(n, {}) | values for n, values in entered.items()}
-    touched = {n for n, values in entered.items() if name in values}
     # What is on the sheet is published, so every later turn is told again from its own cell.
     track = carry_beliefs(scheme, cells)
-    before, after = scheme.states(dialogue, accepted), scheme.states(dialogue, track)
-    if name and not (touched and _fit(table, record, before, after, touched)):
-        return {n: values | {name: accepted.get(n, {}).get(name)} for n, values in track.items()}
+    for field in scheme.belief_fields:
+        name = field.name
+        touched = {n for n, values in entered.items() if name in values}
+        before, after = field.states(dialogue, accepted), field.states(dialogue, track)
+        if not (touched and _fit(table, record, before, after, touched)):
+            track = {n: own | {name: accepted.get(n, {}).get(name)} for n, own in track.items()}
     return track
 
 
@@ -214,14 +212,13 @@ def _fit(
 
 def shown_values(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, Values]:
     """Return labels as a review sheet shows them: the beliefs held at each turn, not changes."""
-    if not (carried := scheme.carried):
-        return dict(track)
-    states, shown = scheme.states(dialogue, track), dict(track)
-    for number, values in track.items():
-        if carried in scheme.fields_at(dialogue.turn(number)):
+    shown = dict(track)
+    for field in scheme.belief_fields:
+        states = field.states(dialogue, track)
+        for number in (n for n in track if field in scheme.fields_at(dialogue.turn(n))):
             stated = [Stated(text=b.text, polarity=b.polarity) for b in states[number].in_force]
-            known = stated or values.get(carried.name) is not None
-            shown[number] = values | {carried.name: stated if known else None}
+            known = stated or track[number].get(field.name) is not None
+            shown[number] = shown[number] | {field.name: stated if known else None}
     return shown
 
 

@@ -60,6 +60,7 @@ def name_unused(table: DialogueRows, schemes: Sequence[Scheme]) -> None:
         used.remove(COMMENT)
     used |= {c for s in schemes for c in (*label_columns(s, table.filled), *s.text_columns)}
     used |= {name for s in schemes for field in s.fields for name in added_columns(field)}
+    used |= {s.resolved_column(field) for s in schemes for field in s.belief_fields}
     used |= {"opener" for scheme in schemes if scheme.either_opens}
     if schemes:
         name_other_columns(table, used - (set() if table.sourced else {"source"}), set())

@@ -181,9 +181,9 @@ class Replay:
 
         The fields that an edit only copied from other labels are not counted as edited.
         """
-        carried = self._workspace.scheme(dialogue.scheme).carried
+        ledgers = [field.name for field in self._workspace.scheme(dialogue.scheme).belief_fields]
         for label in labels:
-            kept = {*label.sources, carried.name if carried else ""}
+            kept = {*label.sources, *ledgers}
             entered = {label.turn: {n: v for n, v in label.values.items() if n not in kept}}
             store_edit(self._workspace, decision, dialogue, label, {}, entered, {label.turn: label})
 

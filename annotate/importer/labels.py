@@ -225,9 +225,10 @@ class ImportedLabels:
             if work.version is None and author.kind == "annotator":
                 # Store only the file's fields. A person's others remain in their earlier labels.
                 values = {name: v if name in given[turn] else None for name, v in values.items()}
-                if elsewhere and scheme.carried and values.get(scheme.carried.name):
-                    states = scheme.states(dialogue, {**earlier, **track})
-                    values[scheme.carried.name] = snapshot_of(states[turn].in_force)
+                for beliefs in scheme.belief_fields if elsewhere else ():
+                    if values.get(beliefs.name):
+                        states = beliefs.states(dialogue, {**earlier, **track})
+                        values[beliefs.name] = snapshot_of(states[turn].in_force)
             elif work.version is None and "older" not in work.contexts.get(turn, {}):
                 older = _left_as_given(versions, own.get(turn), dialogue.turn(turn), given[turn])
                 origin = origin.but(older=older)

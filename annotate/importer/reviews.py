@@ -76,10 +76,10 @@ class Review:
             if not (row.edited or row.checked or same_sheet):
                 continue
             track[turn] = values = dict(self._as_label(row))
-            carried = self._scheme.carried
-            if carried and carried.name not in row.edited and self._passed_over_before(turn, track):
-                # The cell continues rows that they did not check, so it is no answer of theirs.
-                values.pop(carried.name, None)
+            for name in {field.name for field in self._scheme.belief_fields} - row.edited:
+                if self._passed_over_before(name, turn, track):
+                    # The cell continues rows that they did not check, so it is no answer of theirs.
+                    values.pop(name, None)
             if last and same_sheet and last.values == values:
                 continue
             label = add_label(
@@ -141,9 +141,8 @@ class Review:
         labelling.accepted += len(parts.keys() & accepted.keys())
         return None
 
-    def _passed_over_before(self, turn: int, track: Mapping[int, Values]) -> bool:
-        """Tell whether an earlier row holds beliefs that are not in the reviewer's `track`."""
-        name = self._scheme.carried.name if self._scheme.carried else ""
+    def _passed_over_before(self, name: str, turn: int, track: Mapping[int, Values]) -> bool:
+        """Tell whether an earlier row holds beliefs of that field which `track` lacks."""
         return any(
             number < turn and row.values.get(name) and name not in track.get(number, {})
             for number, row in self._rows.items()
@@ -151,7 +150,8 @@ class Review:
 
     def _as_label(self, row: SheetRow) -> Values:
         """Return a row's values as a label, with its beliefs stored whole and not as changes."""
-        carried = self._scheme.carried
-        if carried and (stated := row.values.get(carried.name)) is not None:
-            return row.values | {carried.name: BeliefChange(snapshot=tuple(stated)).value()}
-        return row.values
+        return row.values | {
+            field.name: BeliefChange(snapshot=tuple(stated)).value()
+            for field in self._scheme.belief_fields
+            if (stated := row.values.get(field.name)) is not None
+        }

@@ -43,7 +43,9 @@ def store_verdict(
     # Each turn gets a verdict of its own, as in Label Studio, so that removing an annotator voids
     # only the verdicts on their turns. Beliefs carry over, so they are judged as a whole dialogue.
     scheme = evidence.versions.newest
-    parts = {WHOLE: rows} if scheme.carried and rows else {n: {n: own} for n, own in rows.items()}
+    parts = (
+        {WHOLE: rows} if scheme.belief_fields and rows else {n: {n: own} for n, own in rows.items()}
+    )
     for turn, own_rows in parts.items():
         place = f"{corpus.file}, {dialogue.id}" + ("" if turn == WHOLE else f", turn {turn}")
         filled = {n: own for n, own in own_rows.items() if any(v is not None for v in own.values())}

@@ -50,9 +50,8 @@ class Conventions:
 
 def conventions_of(round_: Round) -> Conventions:
     """Return how a round's screens and answers behave, which was fixed when the round was made."""
-    labels_beliefs = (
-        round_.kind in ("correction", "adjudication") and round_.declared.carried is not None
-    )
+    has_beliefs = bool(round_.declared.belief_fields)
+    labels_beliefs = has_beliefs and round_.kind in ("correction", "adjudication")
     if round_.settings.format > 1:
         return Conventions(ledger=labels_beliefs, typed_turns=round_.settings.format > 2)
     return Conventions(
@@ -84,9 +83,9 @@ def join_turns(round_: Round, answered: Sequence[tuple[Task, Answer | None]]) ->
     `answered` has one dialogue's tasks in turn order, each with the answer that counts, if any. The
     result is by turn. It is empty for a round that does not label beliefs turn by turn.
     """
-    if round_.declared.carried is None or not conventions_of(round_).beliefs_by_turn:
+    if not conventions_of(round_).beliefs_by_turn:
         return {}
-    name = round_.declared.carried.name
+    (name,) = (field.name for field in round_.declared.belief_fields)
     joined: dict[int, Joined] = {}
     state, gap = BeliefState(), 0
     replaced: dict[str, Concern] = {}

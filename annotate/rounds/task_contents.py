@@ -5,7 +5,7 @@ from typing import assert_never
 
 from annotate.workspace.questions import Card, DialogueQuestion, TurnQuestion
 from annotate.workspace.tasks import Content
-from schemas.beliefs import BeliefState
+from schemas.beliefs import BeliefState, BeliefStates
 from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Dialogue, Turn, Values, ValuesByTurn
 from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
@@ -21,23 +21,24 @@ def capital(text: str) -> str:
 
 
 def card(
-    scheme: Scheme, values: Values, state: BeliefState, fields: Iterable[Field] | None = None
+    scheme: Scheme, values: Values, states: BeliefStates, fields: Iterable[Field] | None = None
 ) -> Card:
     """Write out a turn's values as lines of text for people to read, by field.
 
-    It covers `fields`, or else all of the scheme's. The beliefs listed are all that `state` holds.
+    It covers `fields`, or else all of the scheme's. It lists all the beliefs in `states`.
     """
     return {
-        field.name: _lines(field, values, state)
+        field.name: _lines(field, values, states)
         for field in (scheme.fields if fields is None else fields)
     }
 
 
-def _lines(field: Field, values: Values, state: BeliefState) -> list[str]:
+def _lines(field: Field, values: Values, states: BeliefStates) -> list[str]:
     if (value := values.get(field.name)) is None:
         return ["(missing)"]
     match field:
         case BeliefList():
+            state = states[field.name]
             positive = capital((field.positive or "").removesuffix(" belief"))
             marks = {"positive": f"{positive}: ", "negative": f"{capital(field.concern)}: "}
             return [
@@ -73,14 +74,12 @@ def asked_at(scheme: Scheme, turns: Iterable[Turn]) -> dict[int, list[str]]:
 
 def as_changes(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> dict[int, Values]:
     """Return the values with each turn's beliefs given as what changed, and not as a full list."""
-    if not scheme.carried:
-        return dict(track)
-    name = scheme.carried.name
-    changes = Ledger.of_states(scheme.states(dialogue, track)).track(track)
-    return {
-        turn: values if values.get(name) is None else values | {name: changes[turn]}
-        for turn, values in track.items()
-    }
+    found = dict(track)
+    for field in scheme.belief_fields:
+        for turn, change in Ledger.of_states(field.states(dialogue, track)).track(track).items():
+            if track[turn].get(field.name) is not None:
+                found[turn] = found[turn] | {field.name: change}
+    return found
 
 
 def filled_in(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> DialogueQuestion:
@@ -89,17 +88,24 @@ def filled_in(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> Dialog
     """
     asked, states = asked_at(scheme, scheme.turns(dialogue)), scheme.states(dialogue, track)
     changes = as_changes(scheme, dialogue, track)
+    ledgers = [Ledger.of_states(field.states(dialogue, track)) for field in scheme.belief_fields]
     spare = min(max(len(asked), FEWEST_SPARE_SLOTS), MOST_SPARE_SLOTS)
     return DialogueQuestion(
         asked=asked,
         track={turn: changes[turn] for turn in asked if turn in changes},
-        slots=len(Ledger.of_states(states).entries) + spare,
-        unsorted_beliefs={
-            turn: " ".join(belief.text for belief in states[turn].in_force if not belief.polarity)
-            for turn in asked
-            if not has_polarity(states[turn])
-        },
+        slots=sum(len(ledger.entries) for ledger in ledgers) + spare,
+        unsorted_beliefs={turn: text for turn in asked if (text := _unsorted(states[turn]))},
     )
+
+
+def _unsorted(states: BeliefStates) -> str:
+    """Return a turn's beliefs without polarity as one text, naming their fields if need be."""
+    texts = {
+        name: " ".join(belief.text for belief in state.in_force if not belief.polarity)
+        for name, state in states.items()
+        if not has_polarity(state)
+    }
+    return " ".join(f"({name}) {text}" if len(states) > 1 else text for name, text in texts.items())
 
 
 def labelling_tasks(
@@ -114,7 +120,7 @@ def labelling_tasks(
 
     Where beliefs carry over that is one task. Otherwise it is one for each turn, or for `turns`.
     """
-    if scheme.carried:
+    if scheme.belief_fields:
         saw = {turn: label.id for turn, label in labels.items()}
         return [Content(dialogue.id, WHOLE, mode, filled_in(scheme, dialogue, track).but(saw=saw))]
     contents = []

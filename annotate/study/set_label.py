@@ -1,7 +1,8 @@
 """`annotate set`: the lead changes one label, and the reason goes on record."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import Any, assert_never
 
@@ -114,15 +115,9 @@ def _edits(
     A concern is looked for in the accepted ledger. If none is accepted, each annotator's is tried.
     """
     scheme, accepted = workspace.scheme(dialogue.scheme), now.values()
-    name = scheme.carried.name if scheme.carried else ""
-    ledgers: list[ValuesByTurn] = [accepted]
-    if name and name not in accepted.get(turn, {}):
-        tracks = EvidenceReader(workspace, scheme.name).tracks(dialogue).values()
-        ledgers = [track.values for track in tracks if track.answers(turn, name)] or ledgers
     errors = []
-    for ledger in ledgers:
+    for before in _ledgers_to_edit(workspace, dialogue, accepted, turn, values):
         # With the beliefs alone to start from, every other value that is given counts as entered.
-        before = {n: {name: own[name]} for n, own in ledger.items() if own.get(name) is not None}
         after = {number: dict(before.get(number, {})) for number in sorted({turn, *before})}
         try:
             for key, raw in values.items():
@@ -132,12 +127,34 @@ def _edits(
             continue
         _check_possible(scheme, dialogue, turn, accepted.get(turn, {}), after[turn])
         _carry_on(scheme, dialogue, accepted, after, turn)
-        parts = {normalise(key.partition(".")[2]) for key in values if _field_name(key) == name}
-        words = {"", "positive", normalise(scheme.carried.positive or "") if scheme.carried else ""}
-        return entered_parts(
-            scheme, dialogue, before, after, [(turn, name)] if parts & words else []
-        )
+        restated = [(turn, f.name) for f in scheme.belief_fields if _restates(f, values)]
+        return entered_parts(scheme, dialogue, before, after, restated)
     raise errors[0]
+
+
+def _ledgers_to_edit(
+    workspace: Workspace, dialogue: Dialogue, accepted: ValuesByTurn, turn: int, keys: Iterable[str]
+) -> Iterator[dict[int, Values]]:
+    """Yield the beliefs, by turn, that the lead's entries may be about, the likeliest first."""
+    scheme, named = workspace.scheme(dialogue.scheme), set(map(_field_name, keys))
+    choices: dict[str, list[ValuesByTurn]] = {}
+    for name in (declared.name for declared in scheme.belief_fields if declared.name in named):
+        choices[name] = [accepted]
+        if name not in accepted.get(turn, {}):
+            tracks = EvidenceReader(workspace, scheme.name).tracks(dialogue).values()
+            choices[name] = [one.values for one in tracks if one.answers(turn, name)] or [accepted]
+    for ledgers in product(*choices.values()):
+        beliefs: dict[int, Values] = {}
+        for name, ledger in zip(choices, ledgers, strict=True):
+            for number in (number for number, own in ledger.items() if own.get(name) is not None):
+                beliefs.setdefault(number, {})[name] = ledger[number][name]
+        yield beliefs
+
+
+def _restates(declared: BeliefList, keys: Iterable[str]) -> bool:
+    """Tell whether the lead's entries give the field's beliefs that hold for this turn only."""
+    parts = {normalise(key.partition(".")[2]) for key in keys if _field_name(key) == declared.name}
+    return bool(parts & {"", "positive", normalise(declared.positive or "")})
 
 
 def _check_possible(
@@ -277,7 +294,7 @@ def _edit_ledger(
     edit: str,
     text: str,
 ) -> None:
-    states = scheme.states(dialogue, track)
+    states = declared.states(dialogue, track)
     if any(belief.polarity is None for state in states.values() for belief in state.in_force):
         raise ValueError(f"these beliefs are plain text. Write {declared.name}=TEXT")
     ledger = Ledger.of_states(states)

@@ -12,7 +12,7 @@ from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import authors, pretags_of, track_of
 from annotate.workspace.named_ids import chosen_ids
 from annotate.workspace.outcomes import accepted_labels
-from schemas.beliefs import Belief
+from schemas.beliefs import Belief, BeliefStates
 from schemas.consensus.evidence import Policy
 from schemas.dialogue import Dialogue, Utterance
 from schemas.errors import InputError
@@ -29,6 +29,8 @@ class ShownTurn:
     beliefs: tuple[Belief, ...]
     """All beliefs held after this turn, with the concerns carried over from earlier turns."""
     resolved: tuple[Belief, ...]
+    beliefs_by_field: BeliefStates
+    """The same beliefs and resolved concerns, by the field that holds them."""
     problems: list[str]
     """Messages about the guideline rules that the label breaks, and model calls that failed."""
 
@@ -94,8 +96,9 @@ def show_dialogue(
             turn=n,
             values=track.get(n, {}),
             confidence=labels[n].confidence if n in labels else {},
-            beliefs=states[n].in_force,
-            resolved=states[n].resolved,
+            beliefs=tuple(one for state in states[n].values() for one in state.in_force),
+            resolved=tuple(one for state in states[n].values() for one in state.resolved),
+            beliefs_by_field=states[n],
             problems=problems.get(n, []),
         )
         for n in (turn.number for turn in declared.turns(found))

@@ -121,12 +121,12 @@ def _labels_from(workspace: Workspace, dialogue_id: str, author: int) -> set[int
     """Return the ids of an author's labels of a dialogue, and of those that may copy from them."""
     query = "SELECT label FROM decision_labels WHERE dialogue = ? AND role = 'edit'"
     edits = {row[0] for row in workspace.db.execute(query, [dialogue_id])}
-    carried = workspace.scheme(get_dialogue(workspace, dialogue_id).scheme).carried
+    ledgers = workspace.scheme(get_dialogue(workspace, dialogue_id).scheme).belief_fields
     gone: set[int] = set()
     for label in all_labels(workspace, dialogue_id):
         sources = {*label.sources.values()}
         # Earlier formats stored an edit as a whole turn. A ledger's words reach every turn.
-        may_copy = (hasattr(label.origin, "why") and label.id not in edits) or (sources and carried)
+        may_copy = (hasattr(label.origin, "why") and label.id not in edits) or (sources and ledgers)
         if label.author == author or sources & gone or may_copy:
             gone.add(label.id)
     return gone
@@ -138,7 +138,7 @@ def _cut_inheritances(workspace: Workspace, dialogue_id: str, gone: set[int]) ->
     Where beliefs carry over, losing one turn removes them all.
     """
     db = workspace.db
-    carried = workspace.scheme(get_dialogue(workspace, dialogue_id).scheme).carried
+    ledgers = workspace.scheme(get_dialogue(workspace, dialogue_id).scheme).belief_fields
     turn_of = dict(
         db.execute("SELECT id, turn FROM labels WHERE dialogue = ?", [dialogue_id]).fetchall()
     )
@@ -147,7 +147,7 @@ def _cut_inheritances(workspace: Workspace, dialogue_id: str, gone: set[int]) ->
         one = StoredInheritance.model_validate_json(stored)
         lost = {turn_of[number] for number in gone & {*one.answers, *one.labels.values()}}
         one.labels = {
-            n: x for n, x in one.labels.items() if n not in lost and not (lost and carried)
+            n: x for n, x in one.labels.items() if n not in lost and not (lost and ledgers)
         }
         one.answers = [number for number in one.answers if number not in gone]
         add_inheritance(workspace, decision, dialogue_id, one)

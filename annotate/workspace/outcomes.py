@@ -139,8 +139,8 @@ def outcome_of(workspace: Workspace, dialogue_id: str, *, with_runs: bool = Fals
     reasons = (one.reason for own in outcome.turns.values() for one in own.values())
     if with_runs or RUN not in reasons:
         return outcome
-    carried = workspace.scheme(get_dialogue(workspace, dialogue_id).scheme).carried
-    return outcome.without_runs([carried.name] if carried else [])
+    scheme = workspace.scheme(get_dialogue(workspace, dialogue_id).scheme)
+    return outcome.without_runs([field.name for field in scheme.belief_fields])
 
 
 def last_outcome(workspace: Workspace, dialogue_id: str) -> Outcome:

@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 from annotate.workspace.task_records import Record
-from schemas.beliefs import Concern
+from schemas.beliefs import ListedConcern
 from schemas.consensus.evidence import WHOLE
 from schemas.dialogue import Dialogue, Values
 from schemas.origins import Mode
@@ -92,7 +92,7 @@ class TurnQuestion(_LabelQuestion):
 
     prefill: Values = {}
     """The values that are already filled in when the screen opens, by field."""
-    open_concerns: list[Concern] = []
+    open_concerns: list[ListedConcern] = []
     """The concerns from earlier turns that the screen lists, to be ticked if now resolved."""
     snapshot: bool = False
     """Whether the screen asks for all beliefs that hold after the turn, and not for changes."""
@@ -104,6 +104,10 @@ class TurnQuestion(_LabelQuestion):
     def filled_at(self, turn: int) -> Values:
         """Return the values that are filled in for the question's turn when the screen opens."""
         return self.prefill
+
+    def concerns_in(self, name: str) -> list[ListedConcern]:
+        """Return the listed concerns that belong to one field of beliefs."""
+        return [concern for concern in self.open_concerns if concern.is_in(name)]
 
 
 class DialogueQuestion(_LabelQuestion):

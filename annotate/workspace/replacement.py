@@ -78,7 +78,7 @@ def _kept_turns(workspace: Workspace, old: Dialogue, new: Dialogue) -> dict[int,
     scheme = workspace.scheme(old.scheme)
     places = _matching_turns(old.turns, new.turns)
     links = [field for field in scheme.fields if isinstance(field, Link)]
-    if scheme.carried or links:
+    if scheme.belief_fields or links:
         change = next(n for n in range(1, len(old.turns) + 2) if places.get(n) != n)
         if change <= len(old.turns) and any(field.forward for field in links):
             return {}

@@ -71,7 +71,7 @@ class FactReader:
             for turn, values in published.track.items()
             if values.get(field.name) is not None
         }
-        self._states = self._known_states() if isinstance(field, BeliefList) else {}
+        self._states = self._known_states(field) if isinstance(field, BeliefList) else {}
 
     def facts(self, kind: QuestionKind, wording: Wording) -> Iterator[Fact]:
         """Yield the facts for one kind of question, in turn order."""
@@ -143,7 +143,7 @@ class FactReader:
             return turn.reply.name or f"the {turn.reply.speaker}"
         return f"the {self._field.speaker}" if self._field.speaker else "the speakers"
 
-    def _known_states(self) -> dict[int, BeliefState]:
+    def _known_states(self, field: BeliefList) -> dict[int, BeliefState]:
         """Return the beliefs in force at each turn where they rest on checked labels alone.
 
         A turn without such a label may have raised or resolved a concern. So nothing is known
@@ -152,7 +152,7 @@ class FactReader:
         track: Mapping[int, dict[str, Any]] = {
             turn: {self._field.name: value} for turn, value in self._values.items()
         }
-        states = self._scheme.states(self._dialogue, track)
+        states = field.states(self._dialogue, track)
         known, unbroken = {}, True
         for turn in self._turns:
             value = self._values.get(turn.number)

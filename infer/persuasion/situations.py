@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from annotate.pretag.taggers.requests import lines, one_line
-from guidelines.builtin import PERSUASION
+from guidelines.builtin import BELIEFS, PERSUASION
 from infer.sources import DialogueChoice, SourceSplit, check_keywords, read_split
 from schemas.dialogue import Dialogue, Example, Utterance
 from schemas.errors import InputError, Notice
@@ -89,7 +89,7 @@ def labelled_turns(examples: Sequence[Example]) -> tuple[list[Situation], list[G
     """
     situations, golds = [], []
     for example in examples:
-        states = PERSUASION.states(example.dialogue, example.track)
+        states = BELIEFS.states(example.dialogue, example.track)
         for number, values in sorted(example.track.items()):
             belief = None if values.get("beliefs") is None else states[number].text or None
             following = example.track.get(number + 1, {}).get("strategy") or ()

@@ -92,7 +92,7 @@ def _disputed(workspace: Workspace, scheme: Scheme) -> Iterator[DisputedTurn]:
 def _lines(track: Track, turn: int) -> dict[str, list[str]]:
     scheme, label = track.versions.newest, track.newest_at(turn)
     fields = scheme.fields_at(track.dialogue.turn(turn))
-    lines = card(scheme, track.values[turn], track.states[turn], fields)
+    lines = card(scheme, track.values[turn], track.states_at(turn), fields)
     said = (
         [text for text in (label.answered.comment, label.answered.unclear) if text] if label else []
     )
@@ -138,7 +138,7 @@ def _sheet_rows(
     for turn in dialogue.turns:
         number, answers = turn.number, []
         for letter, track in lettered.items():
-            if number in track.values and (number in reasons or scheme.carried):
+            if number in track.values and (number in reasons or scheme.belief_fields):
                 answers += [f"Answer {letter}", *_as_cells(track, number)]
         yield [
             dialogue.id,
@@ -158,11 +158,12 @@ def _as_cells(track: Track, turn: int) -> Iterator[str]:
     for declared in scheme.fields_at(track.dialogue.turn(turn)):
         if (value := track.value(turn, declared.name)) is None:
             continue
-        if declared is not scheme.carried:
+        if declared not in scheme.belief_fields:
             yield f"[{declared.name}] {declared.describe(value)}"
             continue
         marks = {"positive": "positive: ", "negative": "concern: ", None: ""}
-        beliefs = [marks[belief.polarity] + belief.text for belief in track.states[turn].in_force]
+        in_force = track.states_at(turn)[declared.name].in_force
+        beliefs = [marks[belief.polarity] + belief.text for belief in in_force]
         yield f"[{declared.name}]"
         yield from beliefs or ["none"]
     for comment in _lines(track, turn).get("comment", []):

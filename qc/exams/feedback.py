@@ -21,10 +21,12 @@ def write_feedback(
     """Write an HTML page that shows a candidate their answers beside the right ones."""
 
     def lines(question: Marked, values: Values) -> dict[str, list[str]]:
-        listed = question.asked.open_concerns
-        before = BeliefState(tuple(Belief(c.text, "negative", 0, c.id) for c in listed))
-        beliefs = values.get(scheme.carried.name) if scheme.carried else None
-        return card(scheme, values, advance(before, question.task.turn, beliefs))
+        states = {}
+        for field in scheme.belief_fields:
+            listed = question.asked.concerns_in(field.name)
+            before = BeliefState(tuple(Belief(c.text, "negative", 0, c.id) for c in listed))
+            states[field.name] = advance(before, question.task.turn, values.get(field.name))
+        return card(scheme, values, states)
 
     source = Path(__file__).with_name("feedback.html.j2").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)

@@ -190,5 +190,5 @@ def _mark(field: Field, given: object, task: Task, dialogue: Dialogue) -> float:
     if given is None:
         return 0.0
     question = task.question_as(ExamQuestion)
-    listed, reply = len(question.open_concerns), dialogue.turn(task.turn).reply.text
+    listed, reply = len(question.concerns_in(field.name)), dialogue.turn(task.turn).reply.text
     return mark(field, given, question.key[field.name], listed=listed, reply=reply)

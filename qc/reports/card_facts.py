@@ -29,7 +29,7 @@ from qc.reports.study import (
 from qc.stats.agreement import Agreement
 from qc.stats.coefficients import TITLES
 from schemas.estimates import Interval
-from schemas.fields import NO_VALUE, Choice, Field
+from schemas.fields import NO_VALUE, BeliefList, Choice, Field
 from schemas.scheme import Scheme
 
 _HOW = {
@@ -74,7 +74,7 @@ def label_counts(scheme: Scheme, rows: Iterable[Mapping[str, Any]]) -> LabelCoun
             if row["source"] and not row["source"].startswith("pretag:"):
                 turns += 1
                 by_models += row["source"].startswith("model:")
-                for field in (field for field in scheme.fields if _is_known(field, row, scheme)):
+                for field in (field for field in scheme.fields if _is_known(field, row)):
                     unknown = row.get("unknown_labels") or ()
                     later = [name for name in field.names if f"{field.name}={name}" in unknown]
                     tally.add_value(field, row[field.name], later)
@@ -93,13 +93,13 @@ def _utterances(scheme: Scheme, row: Mapping[str, Any]) -> list[tuple[str, str]]
     return [(role, text) for role, text in zip(scheme.roles, texts, strict=True) if text]
 
 
-def _is_known(field: Field, row: Mapping[str, Any], scheme: Scheme) -> bool:
+def _is_known(field: Field, row: Mapping[str, Any]) -> bool:
     """Tell whether a row has a value of a field that can be counted.
 
     Beliefs without polarity cannot, since one such text may hold several beliefs.
     """
     value = row[field.name]
-    if value is not None and field == scheme.carried:
+    if value is not None and isinstance(field, BeliefList):
         return all(belief["polarity"] for belief in value)
     return value is not None
 

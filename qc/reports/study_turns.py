@@ -150,7 +150,7 @@ class StudyListing:
         """
         scheme = self.study.scheme
         fields = [field for field in scheme.fields if view.values.get(field.name) is not None]
-        lines = card(scheme, view.values, view.state, fields)
+        lines = card(scheme, view.values, view.states, fields)
         return {
             self.keys[f.name]: value("\n".join(lines[f.name]), _labels(f, view)) for f in fields
         }
@@ -222,6 +222,6 @@ def _labels(field: Field, view: TurnValues) -> tuple[str, ...]:
         case Sentence():
             return ()
         case BeliefList():
-            return (describe_changes(field, view.changes),)
+            return (describe_changes(field, view.beliefs_in(field).changes),)
         case _:
             assert_never(field)

@@ -249,20 +249,15 @@ def _warnings(study: Study, guidelines: list[str]) -> Iterator[Notice]:
     """Yield warnings about mixed versions of the scheme or guidelines, and beliefs without
     polarity.
     """
-    name, carried = study.scheme.name, study.scheme.carried
+    name = study.scheme.name
     if len(versions := {answer.label.version for answer in study.given}) > 1:
         yield Notice(name, f"its labels were made under {len(versions)} versions of the scheme")
     elif len(guidelines) > 1:
         yield Notice(
             name, f"its labels were made under {len(guidelines)} versions of the guidelines"
         )
-    given = (
-        answer
-        for answer in study.answers
-        if carried and answer.view.values.get(carried.name) is not None
-    )
-    if carried and (plain := sum(not answer.view.has(carried) for answer in given)):
-        reason = (
-            f"{plain:,} labels of {carried.name} do not say which are open, and are not compared"
-        )
-        yield Notice(name, reason)
+    for beliefs in study.scheme.belief_fields:
+        given = (x.view for x in study.answers if x.view.values.get(beliefs.name) is not None)
+        if plain := sum(not view.has(beliefs) for view in given):
+            reason = "do not say which are open, and are not compared"
+            yield Notice(name, f"{plain:,} labels of {beliefs.name} {reason}")

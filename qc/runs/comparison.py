@@ -157,7 +157,7 @@ def _alpha(
             }
             return (measure_scale(items), "krippendorff_alpha_interval") if items else None
         case BeliefList():
-            is_open = [(d, t, run, bool(view.state.concerns)) for d, t, run, view in given]
+            is_open = [(d, t, run, view.beliefs_in(declared).any_open) for d, t, run, view in given]
             return measure(code_ratings(is_open, (False, True))), "krippendorff_alpha_nominal"
         case Sentence() | Link():
             return None

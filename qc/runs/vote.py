@@ -22,7 +22,7 @@ def vote(scheme: Scheme, drafted: DraftedDialogue) -> list[Draft]:
     """
     drafts = {turn: Draft(turn) for turn in drafted.turns}
     for group in tied_groups(scheme.fields):
-        if scheme.carried in group:
+        if any(field in group for field in scheme.belief_fields):
             every_turn = [drafted.at(turn) for turn in drafted.turns]
             # Turns that others lack come along unfinished, since they may raise a concern.
             for turn, view in drafted.tracks[_most_typical(group, every_turn)].items():

@@ -128,7 +128,7 @@ def _describe(field: Field, view: TurnValues, other: TurnValues) -> str:
     """
     value = view.values[field.name]
     if isinstance(field, BeliefList):
-        return "; ".join(concern.text for concern in view.state.concerns) or "none open"
+        return "; ".join(one.text for one in view.beliefs_in(field).state.concerns) or "none open"
     if isinstance(field, Scale):
         pairs = (
             (item, value.get(item), other.values[field.name].get(item)) for item in field.items

@@ -60,7 +60,7 @@ def spoil(scheme: Scheme, track: ValuesByTurn, share: float, *seed: object) -> d
         spoiled[turn] = dict(values)
         for field in (field for field in scheme.fields if field.name in values):
             # A changed belief carries over, and so spoils several turns.
-            if chance.random() < share / (3 if field is scheme.carried else 1):
+            if chance.random() < share / (3 if isinstance(field, BeliefList) else 1):
                 spoiled[turn][field.name] = _another(field, values[field.name], turn, chance)
     return spoiled
 
@@ -81,13 +81,13 @@ def swayed(
 
 def settled(scheme: Scheme, track: ValuesByTurn) -> dict[int, Values]:
     """Return a dialogue's values with possible rankings, and only open concerns resolved."""
-    name, state, result = scheme.carried and scheme.carried.name, BeliefState(), dict(track)
-    for turn, values in sorted(track.items()):
-        result[turn] = without_clashes(scheme.fields, values, {})
-        if name and name in values:
-            asked = values[name]["resolved"]
+    result = {turn: without_clashes(scheme.fields, values, {}) for turn, values in track.items()}
+    for name in (field.name for field in scheme.belief_fields):
+        state = BeliefState()
+        for turn in sorted(turn for turn, values in track.items() if name in values):
+            asked = track[turn][name]["resolved"]
             closed = [c.id for c in state.concerns if c.id in asked or _EVERYTHING in asked]
-            result[turn] = result[turn] | {name: values[name] | {"resolved": closed}}
+            result[turn] = result[turn] | {name: track[turn][name] | {"resolved": closed}}
             state = advance(state, turn, result[turn][name])
     return result
 

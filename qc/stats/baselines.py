@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, assert_never
 
-from qc.stats.closeness import TurnValues, closeness
+from qc.stats.closeness import TurnBeliefs, TurnValues, closeness
 from schemas.beliefs import Belief, BeliefState
 from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 
@@ -22,9 +22,11 @@ def best_constant(field: Field, known: Sequence[TurnValues]) -> TurnValues:
     tried: list[Any]
     match field:
         case BeliefList():
-            usual = fmean(bool(view.state.concerns) for view in known) >= 0.5
+            usual = fmean(view.beliefs_in(field).any_open for view in known) >= 0.5
             concerns = (Belief("some concern", "negative", 1, "constant"),) if usual else ()
-            return TurnValues({field.name: {}}, state=BeliefState(concerns))
+            return TurnValues(
+                {field.name: {}}, {field.name: TurnBeliefs(state=BeliefState(concerns))}
+            )
         case Choice():
             return TurnValues({field.name: max(field.levels, key=values.count)})
         case Choices():

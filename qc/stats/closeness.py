@@ -7,7 +7,7 @@ from itertools import product
 from statistics import fmean
 from typing import assert_never
 
-from schemas.beliefs import BeliefState
+from schemas.beliefs import BeliefState, BeliefStates
 from schemas.carrying import is_unchanged
 from schemas.dialogue import Dialogue, Values, ValuesByTurn
 from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
@@ -21,34 +21,22 @@ _NOTHING = BeliefState()
 
 
 @dataclass(frozen=True, slots=True)
-class TurnValues:
-    """One author's field values for a turn, with their beliefs before and after that turn."""
+class TurnBeliefs:
+    """One author's beliefs in one field around a turn, and what the turn changes in them."""
 
-    values: Values
     before: BeliefState = _NOTHING
-    """The beliefs in force just before the turn, according to this author."""
+    """The beliefs in force just before the turn."""
     state: BeliefState = _NOTHING
-    """The beliefs in force after the turn, according to this author."""
+    """The beliefs in force after the turn."""
     raised: tuple[Entry, ...] = ()
     """The concerns in the author's ledger that this turn raises."""
     resolved: tuple[Entry, ...] = ()
     """The concerns in the author's ledger that this turn resolves."""
-    earlier: Values | None = None
-    """For each field that carries, the value that this author gave its speaker's turn before."""
 
-    def repeats(self, field: Field) -> bool | None:
-        """Tell whether a value that carries is the one held before, or None if there was none."""
-        before = (self.earlier or {}).get(field.name)
-        return None if before is None else is_unchanged(field, self.values.get(field.name), before)
-
-    def has(self, field: Field) -> bool:
-        """Tell whether there is a value for the field that can be compared with another author's.
-
-        Beliefs without polarity do not count, because they do not say whether a concern is open.
-        """
-        if isinstance(field, BeliefList) and not all(b.polarity for b in self.state.in_force):
-            return False
-        return self.values.get(field.name) is not None
+    @property
+    def any_open(self) -> bool:
+        """Whether any concern is open after the turn."""
+        return bool(self.state.concerns)
 
     @property
     def changes(self) -> tuple[int, tuple[int, ...]]:
@@ -64,6 +52,41 @@ class TurnValues:
         return tuple(sorted(wording(entry.text) for entry in self.raised))
 
 
+_NO_BELIEFS = TurnBeliefs()
+
+
+@dataclass(frozen=True, slots=True)
+class TurnValues:
+    """One author's field values for a turn, with their beliefs before and after that turn."""
+
+    values: Values
+    beliefs: Mapping[str, TurnBeliefs] | None = None
+    """The beliefs around the turn, by the name of their field."""
+    earlier: Values | None = None
+    """For each field that carries, the value that this author gave its speaker's turn before."""
+
+    def repeats(self, field: Field) -> bool | None:
+        """Tell whether a value that carries is the one held before, or None if there was none."""
+        before = (self.earlier or {}).get(field.name)
+        return None if before is None else is_unchanged(field, self.values.get(field.name), before)
+
+    def has(self, field: Field) -> bool:
+        """Tell whether there is a value for the field that can be compared with another author's.
+
+        Beliefs without polarity do not count, because they do not say whether a concern is open.
+        """
+        held = self.beliefs_in(field).state.in_force if isinstance(field, BeliefList) else ()
+        return self.values.get(field.name) is not None and all(one.polarity for one in held)
+
+    def beliefs_in(self, field: BeliefList) -> TurnBeliefs:
+        return (self.beliefs or {}).get(field.name, _NO_BELIEFS)
+
+    @property
+    def states(self) -> BeliefStates:
+        """Each field's beliefs after the turn."""
+        return {name: own.state for name, own in (self.beliefs or {}).items()}
+
+
 def turn_values_of(
     scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn
 ) -> dict[int, TurnValues]:
@@ -74,21 +97,22 @@ def turn_values_of(
     for field in (field for field in scheme.fields if field.carries):
         for turn, before in scheme.previous_turns(dialogue, field).items():
             earlier.setdefault(turn, {})[field.name] = track.get(before, {}).get(field.name)
-    if not scheme.carried:
-        return {
-            turn: TurnValues(values, earlier=earlier.get(turn)) for turn, values in track.items()
-        }
-    states = scheme.states(dialogue, track)
+    beliefs: dict[int, dict[str, TurnBeliefs]] = {}
+    for ledger in scheme.belief_fields:
+        for turn, own in _turn_beliefs(ledger, dialogue, track).items():
+            beliefs.setdefault(turn, {})[ledger.name] = own
+    return {n: TurnValues(values, beliefs.get(n), earlier.get(n)) for n, values in track.items()}
+
+
+def _turn_beliefs(
+    field: BeliefList, dialogue: Dialogue, track: ValuesByTurn
+) -> dict[int, TurnBeliefs]:
+    states = field.states(dialogue, track)
     raised, resolved = defaultdict(list), defaultdict(list)
     for entry in Ledger.of_states(states).entries:
         raised[entry.raised].append(entry)
         resolved[entry.resolved].append(entry)
-    return {
-        n: TurnValues(
-            values, states[n - 1], states[n], (*raised[n],), (*resolved[n],), earlier.get(n)
-        )
-        for n, values in track.items()
-    }
+    return {n: TurnBeliefs(states[n - 1], states[n], (*raised[n],), (*resolved[n],)) for n in track}
 
 
 def closed_fields(scheme: Scheme) -> list[Field]:
@@ -137,7 +161,7 @@ def closeness(field: Field, first: TurnValues, second: TurnValues) -> float | No
         case Sentence():
             return f1(set(words_of(a)), set(words_of(b)))
         case BeliefList():
-            return float(bool(first.state.concerns) == bool(second.state.concerns))
+            return float(first.beliefs_in(field).any_open == second.beliefs_in(field).any_open)
         case _:
             assert_never(field)
 
@@ -182,7 +206,7 @@ def answer_key(field: Field, view: TurnValues) -> Hashable:
         case Sentence():
             return wording(value)
         case BeliefList():
-            return view.changes, view.raised_words
+            return view.beliefs_in(field).changes, view.beliefs_in(field).raised_words
         case _:
             assert_never(field)
 
@@ -201,10 +225,11 @@ def edited(field: Field, answer: TurnValues, draft: TurnValues) -> bool:
         return False
     if answer.values[field.name] == draft.values[field.name]:
         return False
-    held = ([belief.text for belief in view.state.positive] for view in (answer, draft))
-    return not agree(field, answer, draft) or (
-        isinstance(field, BeliefList) and not same_texts(*held)
-    )
+    if isinstance(field, BeliefList):
+        states = (view.beliefs_in(field).state for view in (answer, draft))
+        if not same_texts(*([belief.text for belief in state.positive] for state in states)):
+            return True
+    return not agree(field, answer, draft)
 
 
 def mix_ups(field: Field, first: TurnValues, second: TurnValues) -> list[tuple[str, str]]:

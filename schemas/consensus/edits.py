@@ -64,22 +64,21 @@ def entered_parts(
             if isinstance(declared, Scale) and old:
                 new = {item: None if score == old[item] else score for item, score in new.items()}
             edits.setdefault(turn, {})[declared.name] = new
-    if scheme.carried:
-        for turn, edit in _belief_edits(scheme, dialogue, before, after, confirmed).items():
-            edits.setdefault(turn, {})[scheme.carried.name] = edit.model_dump(exclude_defaults=True)
+    for declared in scheme.belief_fields:
+        for turn, edit in _belief_edits(declared, dialogue, before, after, confirmed).items():
+            edits.setdefault(turn, {})[declared.name] = edit.model_dump(exclude_defaults=True)
     return dict(sorted(edits.items()))
 
 
 def _belief_edits(
-    scheme: Scheme,
+    declared: BeliefList,
     dialogue: Dialogue,
     before: ValuesByTurn,
     after: ValuesByTurn,
     confirmed: Collection[Place],
 ) -> dict[int, BeliefEdit]:
-    assert scheme.carried
-    name = scheme.carried.name
-    old_states, new_states = scheme.states(dialogue, before), scheme.states(dialogue, after)
+    name = declared.name
+    old_states, new_states = declared.states(dialogue, before), declared.states(dialogue, after)
     edits: dict[int, BeliefEdit] = {}
     for turn in (turn for turn, values in after.items() if values.get(name) is not None):
         old, new = old_states[turn].in_force, new_states[turn].in_force
@@ -123,14 +122,14 @@ class LeadEdits:
     def __init__(self, edited: Track, labels: Sequence[Label]) -> None:
         """Sort the lead's `labels`, oldest first, into whole values and parts."""
         scheme = edited.versions.newest
-        self.carried = scheme.carried.name if scheme.carried else ""
+        self._belief_fields = [declared.name for declared in scheme.belief_fields]
         self.turns = set(edited.values)
         self._scores: dict[Place, dict[str, int]] = {}
-        self._beliefs: list[tuple[int, BeliefEdit]] = []
+        self._beliefs: list[tuple[Place, BeliefEdit]] = []
         for label in labels:
             for name, value in label.values.items():
-                if value is not None and name == self.carried:
-                    self._beliefs.append((label.turn, BeliefEdit.model_validate(value)))
+                if value is not None and name in self._belief_fields:
+                    self._beliefs.append(((label.turn, name), BeliefEdit.model_validate(value)))
                 elif value is not None and isinstance(scheme.field(name), Scale):
                     given = {item: score for item, score in value.items() if score is not None}
                     self._scores.setdefault((label.turn, name), {}).update(given)
@@ -139,44 +138,50 @@ class LeadEdits:
         }
         self._all = edited.with_values(scales)
         parts = {place for place, scores in scales.items() if None in scores.values()}
-        self.parts = {
+        self._parts = {
             place: label
             for place, label in edited.sources.items()
-            if place in parts or place[1] == self.carried
+            if place in parts or place[1] in self._belief_fields
         }
         """The edits that change part of a value, and need somebody's answer for the rest."""
-        self.whole = self._all.without(self.parts)
+        self.whole = self._all.without(self._parts)
         """The values that the lead entered whole."""
         self._applied: set[tuple[int, int]] = set()
-        self._edited_turns: dict[Track, set[int]] = {}
+        self._edited_places: dict[Track, set[Place]] = {}
 
     def lay_over(self, track: Track) -> Track:
         """Return the track with the lead's scores and belief edits in place of its own."""
-        if not self.parts or not track.sources:
+        if not self._parts or not track.sources:
             return track
         changed: dict[Place, Any] = {
             place: value | scores
             for place, scores in self._scores.items()
             if (value := track.value(*place))
         }
-        beliefs, turns = self._edit_beliefs(track) if self._beliefs else ({}, set())
-        edited = track.with_values(changed | beliefs)
-        self._edited_turns[edited] = turns
+        places = set[Place]()
+        for name in dict.fromkeys(name for (_, name), _ in self._beliefs):
+            beliefs, turns = self._edit_beliefs(track, name)
+            changed |= beliefs
+            places |= {(turn, name) for turn in turns}
+        edited = track.with_values(changed)
+        self._edited_places[edited] = places
         return edited
 
-    def applies_at(self, turn: int, track: Track) -> bool:
-        """Tell whether a belief edit at that turn took effect in a track that `lay_over` gave."""
-        return turn in self._edited_turns.get(track, ())
+    def part_in(self, place: Place, track: Track) -> Label | None:
+        """Return the partial edit that took effect at a place of a track that `lay_over` gave."""
+        if place[1] in self._belief_fields and place not in self._edited_places.get(track, ()):
+            return None
+        return self._parts.get(place)
 
     def alone(self) -> Track:
         """Return the partial edits as a track of their own, for turns that nobody else labelled."""
         track = self._all.without(self.whole.sources)
-        empty: dict[Place, Any] = {place: {} for place in self.parts if place[1] == self.carried}
+        empty: dict[Place, Any] = {p: {} for p in self._parts if p[1] in self._belief_fields}
         edited = self.lay_over(track.with_values(empty))
         # An edit of somebody's concern says nothing without that concern.
-        idle = {place for place in empty if not self.applies_at(place[0], edited)}
+        idle = {place for place in empty if not self.part_in(place, edited)}
         alone = edited.without(idle)
-        self._edited_turns[alone] = self._edited_turns.get(edited, set())
+        self._edited_places[alone] = self._edited_places.get(edited, set())
         return alone
 
     def unused_turns(self) -> list[int]:
@@ -184,18 +189,20 @@ class LeadEdits:
         return sorted(
             {
                 turn
-                for at, (turn, edit) in enumerate(self._beliefs)
+                for at, ((turn, _), edit) in enumerate(self._beliefs)
                 for place, concern in enumerate(edit.concerns)
                 if not concern.dropped and (at, place) not in self._applied
             }
         )
 
-    def _edit_beliefs(self, track: Track) -> tuple[dict[Place, Any], set[int]]:
-        """Return a track's beliefs after the edits, and the turns at which one took effect."""
-        turns = set()
-        entries, positive = list(track.ledger.entries), dict(track.ledger.positive)
-        plain = {turn: track.held(turn, None) for turn in track.states}
-        for at, (turn, edit) in enumerate(self._beliefs):
+    def _edit_beliefs(self, track: Track, name: str) -> tuple[dict[Place, Any], set[int]]:
+        """Return one field's beliefs after the edits, and the turns at which one took effect."""
+        turns, held = set(), track.beliefs[name]
+        entries, positive = list(held.ledger.entries), dict(held.ledger.positive)
+        plain = {turn: held.texts(turn, None) for turn in held.states}
+        for at, ((turn, edited_field), edit) in enumerate(self._beliefs):
+            if edited_field != name:
+                continue
             if edit.positive is not None:
                 positive[turn], plain[turn] = tuple(edit.positive), edit.plain or []
                 turns.add(turn)
@@ -203,16 +210,14 @@ class LeadEdits:
                 if _edit_concern(entries, turn, concern):
                     self._applied.add((at, place))
                     turns.add(turn)
-        changes: Mapping[int, Any] = Ledger(tuple(entries), positive).track(track.states)
+        changes: Mapping[int, Any] = Ledger(tuple(entries), positive).track(held.states)
         if any(plain.values()):
             # Only a snapshot can hold beliefs without polarity.
             changes = {
                 turn: snapshot_of([*(Belief(t, None, turn) for t in plain[turn]), *state.in_force])
                 for turn, state in fold(changes, len(track.dialogue.turns)).items()
             }
-        return {
-            place: changes[place[0]] for place in track.sources if place[1] == self.carried
-        }, turns
+        return {place: changes[place[0]] for place in track.sources if place[1] == name}, turns
 
 
 def _edit_concern(entries: list[Entry], turn: int, edit: ConcernEdit) -> bool:

@@ -1,12 +1,12 @@
 """The sources of a dialogue's labels, asked in turn. The first that speaks decides a field."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from schemas.consensus.edits import LeadEdits
 from schemas.consensus.evidence import WHOLE, Evidence, Policy
-from schemas.consensus.one_ledger import follow_one_ledger, up_to_first_gap, with_concerns_of
+from schemas.consensus.one_ledger import choose_ledgers, up_to_first_gap, with_concerns_of
 from schemas.consensus.outcome import (
     CHOSEN,
     HELD_BACK,
@@ -26,7 +26,7 @@ from schemas.consensus.verdicts import (
     weigh_verdicts,
 )
 from schemas.consensus.votes import Proposal, count_votes, tied_groups, votes_needed
-from schemas.fields import Field
+from schemas.fields import BeliefList, Field
 from schemas.labels import Label
 from schemas.rankings import ranking_faults
 from schemas.tracks import Place, Track
@@ -63,7 +63,7 @@ class Sources:
         self.judges = Judges(evidence, policy, list(map(self._prepared_verdict, weighed)))
         self._edits_alone = self.edits.alone()
         self._proposals: dict[Place, Proposal] = {}
-        self._ledgers_parted = False
+        self._parted_ledgers: set[str] = set()
 
     def outcome(self) -> Outcome:
         """Ask the sources about each turn, and return what became of every field."""
@@ -84,10 +84,10 @@ class Sources:
                 undecided = ([f for f in g if self._is_open(turn.number, f)] for g in groups)
                 if not (groups := [group for group in undecided if group]):
                     break
-        leader = self._choose_ledger()
+        leaders, proposals = choose_ledgers(self._evidence, self._policy, self._proposals)
         turns: dict[int, dict[str, FieldOutcome]] = {}
-        for (number, name), proposal in self._proposals.items():
-            turns.setdefault(number, {})[name] = self._take(number, name, proposal, leader)
+        for (number, name), proposal in proposals.items():
+            turns.setdefault(number, {})[name] = self._take(number, name, proposal, leaders)
         for own in turns.values():
             # A ranking that was put together from several sources may be impossible.
             values = {name: one.value for name, one in own.items()}
@@ -260,7 +260,7 @@ class Sources:
         A run's values for them build on its own earlier ones, so they never join other people's.
         """
         tracks = [*self._answers.values(), self._corpus, self._inherited]
-        carrying = {f.name for f in self._scheme.fields if f.carries or f is self._scheme.carried}
+        carrying = {f.name for f in self._scheme.fields if f.carries or isinstance(f, BeliefList)}
         return carrying & {name for track in tracks for _, name in track.sources}
 
     @cached_property
@@ -268,43 +268,41 @@ class Sources:
         return set(self._track(self._evidence.answers).sources)
 
     def _why_disputed(self, turn: int, proposal: Proposal, doubts: str) -> str:
-        carried, parted_before = self._scheme.carried, self._ledgers_parted
-        if carried in proposal.fields and carried:
-            voters = [track for track in self._voters if track.answers(turn, carried.name)]
-            support = max(
-                sum(ours.same_concerns(theirs, turn, self._policy.any_wording) for theirs in voters)
-                for ours in voters
-            )
-            apart = support < votes_needed(len(voters), self._policy)
-            self._ledgers_parted |= apart
-            # Ledgers that have parted stay apart. That is one dispute, not one for each turn.
-            if apart and parted_before and not doubts:
-                return HELD_BACK
+        ledgers = (one.name for one in proposal.fields if isinstance(one, BeliefList))
+        apart = {name for name in ledgers if self._ledgers_are_apart(turn, name)}
+        # Ledgers that have parted stay apart. That is one dispute, not one for each turn.
+        if apart and apart <= self._parted_ledgers and not doubts:
+            return HELD_BACK
+        self._parted_ledgers |= apart
         hung = any((turn, one.name) in self.judges.hung for one in proposal.fields)
         return HUNG if hung else doubts or proposal.reason
 
-    def _choose_ledger(self) -> Track | None:
-        if not (carried := self._scheme.carried):
-            return None
-        found = {n: one for (n, name), one in self._proposals.items() if name == carried.name}
-        leader, replaced = follow_one_ledger(self._evidence, self._policy, found)
-        for turn, proposal in replaced.items():
-            self._proposals |= {(turn, one.name): proposal for one in proposal.fields}
-        return leader
+    def _ledgers_are_apart(self, turn: int, name: str) -> bool:
+        """Tell whether too few voters share one ledger of that field, up to that turn."""
+        voters = [track.beliefs[name] for track in self._voters if track.answers(turn, name)]
+        support = max(
+            sum(ours.same_concerns(theirs, turn, self._policy.any_wording) for theirs in voters)
+            for ours in voters
+        )
+        return support < votes_needed(len(voters), self._policy)
 
-    def _take(self, turn: int, name: str, proposal: Proposal, leader: Track | None) -> FieldOutcome:
+    def _take(
+        self, turn: int, name: str, proposal: Proposal, leaders: Mapping[str, Track]
+    ) -> FieldOutcome:
         """Turn the winning proposal for one field into its outcome.
 
-        The value comes from the ledger's author where they back it, so that few authors are mixed.
+        `leaders` has the author of each field's published ledger. The value comes from one of them
+        where they back it, so that few authors are mixed.
         """
         if proposal.state != "accepted":
             return FieldOutcome(proposal.state, proposal.reason)
-        track = leader if leader and leader in proposal.backers else proposal.backers[0]
+        nearest = (name, *(one.name for one in proposal.fields), *leaders)
+        preferred = (leaders[one] for one in nearest if one in leaders)
+        track = next((one for one in preferred if one in proposal.backers), proposal.backers[0])
         value, label = track.value(turn, name), track.sources[turn, name]
-        if leader and track is not leader and self._scheme.field(name) is self._scheme.carried:
-            value = with_concerns_of(leader, track, turn)
-        edit = self.edits.parts.get((turn, name))
-        if edit and (name != self.edits.carried or self.edits.applies_at(turn, leader or track)):
+        if (leader := leaders.get(name, track)) is not track:
+            value = with_concerns_of(leader.beliefs[name], track.beliefs[name], turn)
+        if edit := self.edits.part_in((turn, name), leader):
             return FieldOutcome("accepted", SET, value, edit.id)
         return FieldOutcome("accepted", proposal.reason, value, label.id)
 

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 from schemas.consensus.evidence import WHOLE, Evidence, Policy, Verdict
 from schemas.consensus.outcome import CHOSEN, WRITTEN
 from schemas.consensus.votes import Proposal, count_votes, tied_groups
-from schemas.fields import Field
+from schemas.fields import BeliefList, Field
 from schemas.hashing import digest
 from schemas.tracks import Place, Track
 
@@ -20,16 +20,20 @@ def changed_places(
     Fields that are tied change together, and a change in a ledger reaches all of those turns.
     """
     scheme, changed = evidence.versions.newest, set[Place]()
-    ledger, ledger_changed = set[Place](), False
+    with_ledger = set[Place]()
     for turn in turns:
         for group in tied_groups(scheme.fields_at(evidence.dialogue.turn(turn))):
             places = {(turn, one.name) for one in group}
             if not all(_is_same(old, now.get(who), turn, group) for who, old in then.items()):
                 changed |= places
-                ledger_changed |= scheme.carried in group
-            if scheme.carried in group:
-                ledger |= places
-    return changed | ledger if ledger_changed else changed
+            if any(isinstance(one, BeliefList) for one in group):
+                with_ledger |= places
+    for tied in tied_groups(scheme.fields) if changed & with_ledger else ():
+        names = {one.name for one in tied}
+        ledger = {place for place in with_ledger if place[1] in names}
+        if ledger & changed:
+            changed |= ledger
+    return changed
 
 
 def _is_same(old: Track, new: Track | None, turn: int, group: Sequence[Field]) -> bool:
@@ -46,7 +50,7 @@ def _is_same(old: Track, new: Track | None, turn: int, group: Sequence[Field]) -
 def answers_mark(answers: Iterable[Track], turn: int) -> str:
     """Return a short text that changes whenever an answer at that turn does."""
     said = [
-        [track.values[turn], [belief.text for belief in track.states[turn].in_force]]
+        [track.values[turn], [b.text for s in track.states_at(turn).values() for b in s.in_force]]
         for track in answers
         if turn in track.values
     ]

@@ -42,6 +42,12 @@ def ruled_fields(scheme: Scheme) -> dict[str, Field]:
     }
 
 
+def drafted_beliefs(scheme: Scheme) -> BeliefList | None:
+    """Return the field of beliefs that the scheme's rulebook drafts, if it drafts one."""
+    ruled = ruled_fields(scheme)
+    return next((field for field in scheme.belief_fields if field.name in ruled), None)
+
+
 def read(scheme: Scheme, dialogue: Dialogue) -> Iterator[Reading]:
     """Yield the rules' values and the features of each turn to label. A value with no rule is
     None.

@@ -15,7 +15,7 @@ from annotate.pretag.builtin.stance import PERSISTENCE, Clause, read_reply
 from annotate.pretag.taggers.drafts import Draft
 from schemas.beliefs import Belief, BeliefChange
 from schemas.dialogue import Dialogue, Example, ValuesByTurn
-from schemas.fields import Choices
+from schemas.fields import BeliefList, Choices
 from schemas.identity import fold_of
 from schemas.scheme import Scheme
 
@@ -57,15 +57,15 @@ def read_concern(concern: Belief, turn: int, answer: str, reply: Sequence[Clause
     return Reading(turn, {FATE.name: RESOLVED if by_rule else OPEN}, {FATE.name: clues})
 
 
-def lessons_in(scheme: Scheme, example: Example) -> Iterator[Lesson]:
+def lessons_in(field: BeliefList, example: Example) -> Iterator[Lesson]:
     """Yield a training example for each open concern at each accepted turn: resolved or not.
 
     Turns whose beliefs are a snapshot are skipped, since that does not say which concern is which.
     """
-    dialogue, carried = example.dialogue, scheme.carried
-    states = scheme.states(dialogue, example.track)
+    dialogue = example.dialogue
+    states = field.states(dialogue, example.track)
     for number, values in sorted(example.track.items()):
-        value = values.get(carried.name) if carried else None
+        value = values.get(field.name)
         if value is not None and value.get("snapshot") is None:
             closed = {concern.id for concern in states[number].resolved}
             for concern in states[number - 1].concerns:
@@ -75,6 +75,7 @@ def lessons_in(scheme: Scheme, example: Example) -> Iterator[Lesson]:
 
 def redraft(
     scheme: Scheme,
+    field: BeliefList,
     tagged: Sequence[tuple[Dialogue, list[Draft]]],
     decide: Callable[[Sequence[Reading]], Sequence[tuple[Any, object]]],
 ) -> None:
@@ -83,8 +84,8 @@ def redraft(
     More than `_REACH` turns after a concern was raised, the rules' answer stands. Fields that are
     derived from the beliefs are computed again.
     """
-    name = scheme.carried.name if scheme.carried else ""
-    tracks = [{d.turn: d.values for d in drafts if d.values[name]} for _, drafts in tagged]
+    name = field.name
+    tracks = [{d.turn: d.values for d in drafts if d.values.get(name)} for _, drafts in tagged]
     asked = [
         (index, concern, reading)
         for index, (dialogue, _) in enumerate(tagged)
@@ -105,11 +106,11 @@ def redraft(
     for (index, concern), (turn, ended) in fates.items():
         if ended:
             tracks[index][turn][name]["resolved"].append(concern)
-    derives = scheme.rules.derives if scheme.rules else {}
+    derives = scheme.rules.derives if scheme.rules and field is scheme.ruled_beliefs else {}
     for (dialogue, _), track in zip(tagged, tracks, strict=True):
-        states = scheme.states(dialogue, track)
+        states = field.states(dialogue, track)
         for turn, values in track.items():
-            values |= {field: rule(states[turn]) for field, rule in derives.items()}
+            values |= {derived: rule(states[turn]) for derived, rule in derives.items()}
 
 
 def _questions(dialogue: Dialogue, track: ValuesByTurn, name: str) -> Iterator[tuple[str, Reading]]:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 from annotate.output.phrases import counted
 from annotate.pretag.builtin import resolution
 from annotate.pretag.builtin.links import LinkLearner
-from annotate.pretag.builtin.readings import RULEBOOKS, read, ruled_fields
+from annotate.pretag.builtin.readings import RULEBOOKS, drafted_beliefs, read, ruled_fields
 from annotate.pretag.builtin.rulebook import LEAST_TURNS, Fittable, Lesson, Reading
 from annotate.pretag.taggers.drafts import Draft, unknown_options
 from guidelines.builtin import get_scheme
 from schemas.dialogue import Dialogue, Example
-from schemas.fields import Field, Link
+from schemas.fields import BeliefList, Field, Link
 from schemas.identity import fold_of
 from schemas.rankings import ranked_items, without_clashes
 from schemas.scheme import Scheme
@@ -148,9 +148,9 @@ class BuiltinTagger:
                 batches.setdefault(key, []).append((dialogue, drafts))
         for (name, left_out), batch in batches.items():
             scheme, learner = self._scheme(name), self.learner(name, resolution.FATE.name)
-            resolution.redraft(
-                scheme, batch, partial(learner.draft, left_out=left_out, confidence=False)
-            )
+            decide = partial(learner.draft, left_out=left_out, confidence=False)
+            if beliefs := drafted_beliefs(scheme):
+                resolution.redraft(scheme, beliefs, batch, decide)
 
     def _draft_links(self, dialogue: Dialogue, drafts: Sequence[Draft]) -> None:
         for field in (f for f in self._scheme(dialogue.scheme).fields if isinstance(f, Link)):
@@ -190,7 +190,9 @@ class BuiltinTagger:
             note = (
                 f"drafted by rules for English. {RULEBOOKS[scheme.rulebook].caveats[source.name]}"
             )
-            if field is scheme.carried and resolution.FATE.name in self._lessons_of(scheme.name):
+            if isinstance(field, BeliefList) and resolution.FATE.name in self._lessons_of(
+                scheme.name
+            ):
                 note += " When they are resolved is fitted on the accepted ledgers."
             known = set(map(field.spell, source.names))
             if new := [str(name) for name in field.names if name not in known]:
@@ -207,11 +209,11 @@ class BuiltinTagger:
         """Return the training turns of each field of a scheme that has enough varied ones."""
         if scheme not in self._lessons:
             found: dict[str, list[Lesson]] = {}
+            beliefs = drafted_beliefs(self._scheme(scheme))
             for example in (e for e in self._examples if e.dialogue.scheme == scheme):
-                fold, declared = fold_of(example.dialogue), self._scheme(scheme)
-                readings = self.read(example.dialogue)
-                if declared.carried and any(r.values.get(declared.carried.name) for r in readings):
-                    fates = resolution.lessons_in(declared, example)
+                fold, readings = fold_of(example.dialogue), self.read(example.dialogue)
+                if beliefs and any(reading.values.get(beliefs.name) for reading in readings):
+                    fates = resolution.lessons_in(beliefs, example)
                     found.setdefault(resolution.FATE.name, []).extend(fates)
                 for reading in readings:
                     values = example.track.get(reading.turn, {})

@@ -9,7 +9,13 @@ from annotate.llm.model import Model
 from annotate.llm.protocol import CallFailedError, QueuedError
 from annotate.pretag.taggers.drafts import Draft, Failure
 from annotate.pretag.taggers.replies import read_reply
-from annotate.pretag.taggers.requests import WINDOW, DialogueRequests, derivation, request_groups
+from annotate.pretag.taggers.requests import (
+    WINDOW,
+    DialogueRequests,
+    belief_field_in,
+    derivation,
+    request_groups,
+)
 from annotate.pretag.taggers.shots import Shots
 from guidelines.loader import Guidelines
 from schemas.beliefs import BeliefState, advance
@@ -30,7 +36,8 @@ class _Job:
     """Limits this dialogue's calls under way, so that a long one does not crowd out the others."""
     previous: dict[str, dict[int, int]]
     """For each field that carries over, by turn, the turn from which it carries, or 0."""
-    states: dict[int, BeliefState] = field(default_factory=lambda: {0: BeliefState()})
+    states: dict[int, dict[str, BeliefState]]
+    """The beliefs after each turn from 0, by field, as far as they are drafted."""
     calls: dict[tuple[int, str], "asyncio.Task[None]"] = field(default_factory=dict)
 
     def carried_from(self, number: int, group: list[Field]) -> list[tuple[int, str]]:
@@ -77,7 +84,9 @@ class PromptedTagger:
         drafts = {n: Draft(n, dict(known.get(n, {}))) for n in fields if fields[n]}
         slots = asyncio.Semaphore(self.model.concurrency)
         requests = DialogueRequests(self.guidelines, dialogue, self.window)
-        job = _Job(scheme, dialogue, requests, drafts, slots, previous)
+        states: dict[int, dict[str, BeliefState]] = {n: {} for n in range(last + 1)}
+        states[0] = {declared.name: BeliefState() for declared in scheme.belief_fields}
+        job = _Job(scheme, dialogue, requests, drafts, slots, previous, states)
         async with asyncio.TaskGroup() as tasks:
             for number, draft in drafts.items():
                 for group in self._groups(scheme, fields[number], draft):
@@ -103,7 +112,7 @@ class PromptedTagger:
     async def _draft(self, job: _Job, number: int, group: list[Field]) -> None:
         """Draft a group of a turn's fields once those that it needs are done, or record why not."""
         draft = job.drafts[number]
-        carried = job.scheme.carried if job.scheme.carried in group else None
+        beliefs = belief_field_in(group)
         needs = [(number, name) for declared in group for name in declared.after]
         needs += job.carried_from(number, group)
         for need in needs:
@@ -115,9 +124,10 @@ class PromptedTagger:
                 why = f"it needs the {name} of turn {needed_turn}"
                 draft.failures += [Failure(declared.name, "waiting", why) for declared in group]
             return
-        if carried and number - 1 not in job.states:  # Other speakers' messages lie between.
-            earlier = job.states[job.previous[carried.name][number]]
-            job.states[number - 1] = advance(earlier, number - 1, None)
+        if beliefs and beliefs.name not in job.states[number - 1]:
+            # Other speakers' messages lie between.
+            earlier = job.states[job.previous[beliefs.name][number]][beliefs.name]
+            job.states[number - 1][beliefs.name] = advance(earlier, number - 1, None)
         if group[0].name not in draft.values:
             try:
                 await self._ask(job, draft, group)
@@ -126,16 +136,17 @@ class PromptedTagger:
             except CallFailedError as error:
                 draft.failures += [Failure(one.name, error.cause, error.detail) for one in group]
                 return
-        if carried:
-            before = job.states[number - 1]
-            job.states[number] = advance(before, number, draft.values[carried.name])
+        if beliefs:
+            before = job.states[number - 1][beliefs.name]
+            job.states[number][beliefs.name] = advance(before, number, draft.values[beliefs.name])
 
     async def _ask(self, job: _Job, draft: Draft, group: list[Field]) -> None:
         number = draft.turn
-        if rule := derivation(self.guidelines, job.scheme, group[0]):
-            draft.values[group[0].name] = rule(job.states[number])
+        ruled, beliefs = job.scheme.ruled_beliefs, belief_field_in(group)
+        if ruled and (rule := derivation(self.guidelines, job.scheme, group[0])):
+            draft.values[group[0].name] = rule(job.states[number][ruled.name])
             return
-        before = job.states.get(number - 1, BeliefState())
+        before = job.states[number - 1][beliefs.name] if beliefs else BeliefState()
         held = {
             name: job.drafts[turn].values[name]
             for turn, name in job.carried_from(number, group)
@@ -168,9 +179,9 @@ def _previous_turns(scheme: Scheme, dialogue: Dialogue) -> dict[str, dict[int, i
     A value carries from the same speaker's turn, and beliefs from the last turn that has any.
     """
     previous = scheme.carried_from(dialogue)
-    if carried := scheme.carried:
-        turns = [t.number for t in scheme.turns(dialogue) if carried in scheme.fields_at(t)]
-        previous[carried.name] = dict(zip(turns, [0, *turns], strict=False))
+    for beliefs in scheme.belief_fields:
+        turns = [t.number for t in scheme.turns(dialogue) if beliefs in scheme.fields_at(t)]
+        previous[beliefs.name] = dict(zip(turns, [0, *turns], strict=False))
     return previous
 
 

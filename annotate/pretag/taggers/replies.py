@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any, assert_never
 
 from annotate.corpora.files import as_text
-from schemas.beliefs import BeliefState, change_from
+from schemas.beliefs import BeliefState, BeliefStates, change_from
 from schemas.fields import (
     SAME,
     BeliefList,
@@ -97,10 +97,10 @@ def read_reply(
     return value
 
 
-def write_reply(field: Field, value: Any, state: BeliefState, turn: int) -> dict[str, Any] | None:
+def write_reply(field: Field, value: Any, states: BeliefStates, turn: int) -> dict[str, Any] | None:
     """Return the JSON reply that a model would give for this value, or None if no reply can.
 
-    `state` holds the beliefs after the turn.
+    `states` holds the beliefs after the turn.
     """
     if value is None or (isinstance(field, Scale) and None in value.values()):
         return None
@@ -109,6 +109,7 @@ def write_reply(field: Field, value: Any, state: BeliefState, turn: int) -> dict
         return {field.name: [{key: link[key] for key in asked} for link in value]}
     if not isinstance(field, BeliefList):
         return {field.name: value}
+    state = states[field.name]
     if any(belief.polarity is None for belief in state.in_force):
         return None
     was_open = state.resolved or any(concern.since_turn < turn for concern in state.concerns)

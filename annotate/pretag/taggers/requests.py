@@ -8,13 +8,22 @@ from typing import Any
 
 from annotate.llm.protocol import Request
 from annotate.pretag.taggers.replies import BELIEF_KEYS, joint_schema
-from annotate.pretag.taggers.shots import Shot, visible
+from annotate.pretag.taggers.shots import Shot, beliefs_in_words, visible
 from annotate.privacy.speakers import with_numbered_speakers
 from guidelines.definitions import Definition
 from guidelines.loader import ADDITIONS_TEMPLATE, SHARED_TEMPLATE, Guidelines
-from schemas.beliefs import BeliefState
+from schemas.beliefs import Belief, BeliefState, BeliefStates
 from schemas.dialogue import Dialogue, Turn, Utterance, Values
-from schemas.fields import Choice, Choices, Field, Link, Option, Sentence, sees_later_turns
+from schemas.fields import (
+    BeliefList,
+    Choice,
+    Choices,
+    Field,
+    Link,
+    Option,
+    Sentence,
+    sees_later_turns,
+)
 from schemas.rankings import ranked_items, tied_items
 from schemas.scheme import Scheme
 
@@ -42,7 +51,7 @@ class DialogueRequests:
         number: int,
         fields: Sequence[Field],
         values: Values,
-        states: Mapping[int, BeliefState],
+        states: Mapping[int, BeliefStates],
         shots: Sequence[Shot] = (),
         held: Values | None = None,
     ) -> Request:
@@ -52,9 +61,16 @@ class DialogueRequests:
         """
         scheme, turn = self._scheme, self._dialogue.turn(number)
         named = scheme.unit == "message"
-        before = states[number - 1] if scheme.carried in fields else BeliefState()
+        beliefs = belief_field_in(fields)
+        before = states[number - 1][beliefs.name] if beliefs else BeliefState()
         after = list(dict.fromkeys(name for field in fields for name in field.after))
-        follows_beliefs = scheme.carried is not None and scheme.carried.name in after
+        drafted = {name: scheme.field(name).describe(values[name]) for name in after}
+        in_force: tuple[Belief, ...] = ()
+        for followed in (field for field in scheme.belief_fields if field.name in after):
+            if followed is scheme.carried:
+                in_force = states[number][followed.name].in_force
+            else:
+                drafted[followed.name] = beliefs_in_words(followed, states[number][followed.name])
         fields = [_as_asked(scheme, field) for field in fields]
         schema = joint_schema(fields, before, held or {})
         start, whole = len(turn.history), fields[0].per != "turn"
@@ -67,8 +83,8 @@ class DialogueRequests:
             "strategy": turn.reply.strategy if scheme.context_strategy else (),
             "open_concerns": before.concerns,
             "positive_before": before.positive,
-            "beliefs_in_force": states[number].in_force if follows_beliefs else (),
-            "drafted": {n: one_line(scheme.field(n).describe(values[n])) for n in after},
+            "beliefs_in_force": in_force,
+            "drafted": {name: one_line(text) for name, text in drafted.items()},
             "shots": [
                 {"exchange": lines(shot.exchange, named=named), "label": one_line(shot.label)}
                 for shot in shots
@@ -80,7 +96,7 @@ class DialogueRequests:
         if len(fields) > 1:
             tasks = [system for system, _ in prompts]
             prompt = self._guidelines.render(
-                scheme, SHARED_TEMPLATE, fields=fields, tasks=tasks, **context
+                scheme, SHARED_TEMPLATE, fields=fields, tasks=tasks, beliefs=beliefs, **context
             )
         if any(field.later_keys or sees_later_turns(field) for field in fields):
             added = self._additions(turn, fields, held or {}, context["exchange"])
@@ -129,7 +145,8 @@ def request_groups(
     """Divide a turn's fields into groups, each of which is drafted by one request.
 
     Fields share a request if they have default prompts, see the same messages, and have equally
-    long chains of fields before them, so that none of them waits for another.
+    long chains of fields before them, so that none of them waits for another. A reply has room for
+    one field of beliefs.
     """
     depths: dict[str, int] = {}
     for field in scheme.fields:
@@ -145,8 +162,15 @@ def request_groups(
         sees: tuple[object, ...] = field.about, field.per, sees_later_turns(field)
         sees += (field.speaker,) if field.per == "speaker" and scheme.unit == "exchange" else ()
         key = (sees, depths[field.name]) if shares else alone
+        if isinstance(field, BeliefList) and belief_field_in(groups.get(key, ())):
+            key = alone
         groups.setdefault(key, []).append(field)
     return list(groups.values())
+
+
+def belief_field_in(group: Iterable[Field]) -> BeliefList | None:
+    """Return the field of beliefs among those that share a request, if there is one."""
+    return next((field for field in group if isinstance(field, BeliefList)), None)
 
 
 def last_of(history: Sequence[Utterance], window: int | None) -> Sequence[Utterance]:
@@ -172,7 +196,7 @@ def derivation(
     rule = scheme.rules.derives.get(field.name) if scheme.rules else None
     if rule is None or guidelines.has(f"{scheme.name}/prompts/{field.name}.j2"):
         return None
-    if scheme.carried is None or scheme.carried.name not in field.after:
+    if scheme.ruled_beliefs is None or scheme.ruled_beliefs.name not in field.after:
         return None
     defined = guidelines.definitions(scheme)[field.name]
     return rule if defined in _as_shipped(field.name) else None

@@ -87,7 +87,7 @@ class Shots:
                 if (value := values.get(field.name)) is None:
                     continue
                 if isinstance(field, BeliefList):
-                    label = _beliefs(field, states[number])
+                    label = beliefs_in_words(field, states[number][field.name])
                 else:
                     label = field.describe(value)
                 if later := unknown_options(example, number, field.name):
@@ -97,7 +97,8 @@ class Shots:
                 self._shots.setdefault((scheme.name, field.name), []).append(shot)
 
 
-def _beliefs(field: BeliefList, state: BeliefState) -> str:
+def beliefs_in_words(field: BeliefList, state: BeliefState) -> str:
+    """Return, for a prompt, the beliefs in force after a turn and the concerns that it resolved."""
     still_open = f"open {field.concern.removeprefix('open ')}: "
     kinds = {"positive": "positive: ", "negative": still_open, None: ""}
     held = [kinds[belief.polarity] + belief.text for belief in state.in_force]

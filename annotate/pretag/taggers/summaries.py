@@ -10,7 +10,7 @@ from annotate.llm.protocol import Request
 from annotate.pretag.builtin import BuiltinTagger
 from annotate.pretag.taggers.requests import WINDOW, last_of, lines, messages, one_line
 from annotate.privacy.speakers import with_numbered_speakers
-from guidelines.builtin import PERSUASION
+from guidelines.builtin import BELIEFS, PERSUASION
 from guidelines.loader import Guidelines
 from schemas.beliefs import BeliefState
 from schemas.dialogue import Dialogue
@@ -37,7 +37,7 @@ def summarize_by_rule(dialogue: Dialogue) -> dict[int, str]:
     """Return a summary of each turn by its number, written by the built-in tagger's rules alone."""
     scheme = replace(PERSUASION, rulebook=_RULEBOOK)
     (drafts,) = BuiltinTagger(schemes=[scheme]).tag([dialogue.replace(scheme=scheme.name)])
-    states = PERSUASION.states(dialogue, {draft.turn: draft.values for draft in drafts})
+    states = BELIEFS.states(dialogue, {draft.turn: draft.values for draft in drafts})
     summaries = {}
     for draft in drafts:
         if draft.values["beliefs"] is None:  # The rules know only English, so the words must do.

@@ -122,7 +122,7 @@ def _waiting(request: PushRequest) -> dict[str, list[_OpenDispute]]:
         ):
             unanswered.add((task.dialogue, task.turn))
     # A dialogue waits while another round still judges its beliefs one turn at a time.
-    by_turn = {name for name, turn in unanswered if turn != WHOLE and scheme.carried}
+    by_turn = {name for name, turn in unanswered if turn != WHOLE and scheme.belief_fields}
     for name in filter(request.wants, disputed_turns(workspace, scheme.name, changed=True)):
         request.warn("not sent: its answers have changed. Run `qc accept` first", name)
     waiting = defaultdict(list)
@@ -132,7 +132,7 @@ def _waiting(request: PushRequest) -> dict[str, list[_OpenDispute]]:
         tracks = list(reader.tracks(get_dialogue(workspace, name)).values())
         # An author keeps one letter through a dialogue.
         tracks.sort(key=lambda track: request.draw("side", name, track.author))
-        disputed = {WHOLE: "; ".join(reasons.values())} if scheme.carried else reasons
+        disputed = {WHOLE: "; ".join(reasons.values())} if scheme.belief_fields else reasons
         for turn, why in disputed.items():
             answers = [track for track in tracks if turn == WHOLE or turn in track.values]
             question = _OpenDispute(turn, HUNG in why, answers)

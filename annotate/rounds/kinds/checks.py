@@ -19,6 +19,7 @@ from schemas.dialogue import Dialogue, Example, Values, ValuesByTurn
 from schemas.errors import InputError
 from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.origins import Mode
+from schemas.scheme import Scheme
 
 _PLANTED_SHARE = 1 / 3
 """The share of a hidden check's turns in which one field is filled in wrongly on purpose."""
@@ -80,16 +81,16 @@ def _check(request: PushRequest, example: Example, donors: Sequence[Example]) ->
     if not all(is_whole(fields[n], track.get(n, {})) for n in fields):
         return []
     unknown: Values = {}
-    if scheme.carried and not _fits_a_ledger(request, dialogue, track):
+    if unfit := _unfit_for_a_ledger(scheme, dialogue, track):
         # No box can hold such beliefs, so drafted ones stand in, with the fields that follow from
         # them. None of those is part of the answer.
-        carried, drafts = scheme.carried.name, _drafts(request, dialogue)
-        unknown = {f.name: None for f in scheme.fields if carried in (f.name, *f.after)}
+        drafts = _drafts(request, dialogue)
+        unknown = {f.name: None for f in scheme.fields if unfit & {f.name, *f.after}}
         track = {
             n: track[n] | {name: drafts.get(n, {}).get(name) for name in unknown} for n in fields
         }
         whole = all(is_whole(fields[n], values) for n, values in track.items())
-        if not whole or not _fits_a_ledger(request, dialogue, track):
+        if not whole or _unfit_for_a_ledger(scheme, dialogue, track):
             return []
     chance = random.Random(request.draw("plant", dialogue.id))
     others = [v for d in donors if d.dialogue.id != dialogue.id for v in d.track.values()]
@@ -100,7 +101,7 @@ def _check(request: PushRequest, example: Example, donors: Sequence[Example]) ->
         possible = [(name, value) for name, value in wrong if value is not None]
         planted[number] = dict(chance.sample(possible, min(len(possible), 1)))
     spoiled = {number: track[number] | planted[number] for number in fields}
-    if scheme.carried:
+    if scheme.belief_fields:
         key = {n: values | unknown for n, values in as_changes(scheme, dialogue, track).items()}
         check = DialogueCheck(
             **dict(filled_in(scheme, dialogue, spoiled)),
@@ -134,16 +135,15 @@ def _drafts(request: PushRequest, dialogue: Dialogue) -> ValuesByTurn:
     }
 
 
-def _fits_a_ledger(request: PushRequest, dialogue: Dialogue, track: ValuesByTurn) -> bool:
-    """Tell whether the labels give beliefs at every turn, each either positive or negative."""
-    scheme = request.scheme
-    given = all(
-        track.get(turn.number, {}).get(field.name) is not None
-        for turn in scheme.turns(dialogue)
-        for field in scheme.fields_at(turn)
-        if field is scheme.carried
-    )
-    return given and all(map(has_polarity, scheme.states(dialogue, track).values()))
+def _unfit_for_a_ledger(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn) -> set[str]:
+    """Return the fields of beliefs that lack a turn's value, or have a belief without polarity."""
+    unfit = set()
+    for field in scheme.belief_fields:
+        turns = (turn for turn in scheme.turns(dialogue) if field in scheme.fields_at(turn))
+        given = all(track.get(turn.number, {}).get(field.name) is not None for turn in turns)
+        if not given or not all(map(has_polarity, field.states(dialogue, track).values())):
+            unfit.add(field.name)
+    return unfit
 
 
 def _wrong(field: Field, right: Any, others: Sequence[Values], chance: random.Random) -> Any:

@@ -12,7 +12,7 @@ from annotate.workspace.questions import ExamQuestion
 from annotate.workspace.rounds import all_rounds
 from annotate.workspace.tasks import Content, tasks_in_mode
 from guidelines.exams import FORMS, Question, load_exam
-from schemas.beliefs import Concern
+from schemas.beliefs import ListedConcern
 from schemas.dialogue import Example, Values
 from schemas.errors import InputError
 from schemas.fields import Sentence
@@ -106,7 +106,7 @@ def _from_accepted(request: PushRequest, candidate: str) -> list[Content]:
         raise InputError(f"The round {request.full_because}. Start another with --round NAME.")
     found = list(islice(_usable_dialogues(request, met), QUESTIONS))
     # An earlier turn's open concerns are listed at a later one, which would give its key away.
-    depth = 1 if scheme.carried else QUESTIONS
+    depth = 1 if scheme.belief_fields else QUESTIONS
     places = ((e, numbers[at]) for at in range(depth) for e, _, numbers in found if numbers[at:])
     turns = list(islice(places, QUESTIONS))
     if len(turns) < FEWEST_QUESTIONS:
@@ -155,20 +155,19 @@ def _accepted_question(
 ) -> Content:
     """Build an exam question from one accepted turn, with wrong sentences taken from `answers`."""
     scheme, dialogue, turn = request.scheme, example.dialogue, example.dialogue.turn(number)
-    states, values = (
-        scheme.states(dialogue, example.track),
-        as_changes(scheme, dialogue, example.track),
-    )
+    values = as_changes(scheme, dialogue, example.track)
     answer = {field.name: values[number].get(field.name) for field in scheme.fields_at(turn)}
-    asking = ExamQuestion(asked=asked_at(scheme, [turn]))
-    if scheme.carried and scheme.carried.name in answer:
-        listed = [Concern(id=str(c.id), text=c.text) for c in states[number - 1].concerns]
-        asking = asking.but(open_concerns=listed)
-        if not (
-            answer[scheme.carried.name] and all(has_polarity(states[number - n]) for n in (0, 1))
-        ):
-            answer[scheme.carried.name] = None
-            asking = asking.but(snapshot=True, open_concerns=[])
+    asking, listed = ExamQuestion(asked=asked_at(scheme, [turn])), []
+    ledgers = [field for field in scheme.belief_fields if field.name in answer]
+    for field in ledgers:
+        states, owner = field.states(dialogue, example.track), field.name if ledgers[1:] else None
+        if answer[field.name] and all(has_polarity(states[number - n]) for n in (0, 1)):
+            before = states[number - 1].concerns
+            listed += [ListedConcern(id=str(c.id), text=c.text, field=owner) for c in before]
+        else:
+            answer[field.name] = None
+            asking = asking.but(snapshot=True)
+    asking = asking.but(open_concerns=listed)
     chance, options = random.Random(request.draw("options", dialogue.id, number)), {}
     for name in (field.name for field in scheme.fields_at(turn) if isinstance(field, Sentence)):
         others = sorted({other[name] for other in answers if other.get(name)} - {answer[name]})

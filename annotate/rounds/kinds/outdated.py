@@ -145,10 +145,10 @@ def _still_holds(workspace: Workspace, scheme: Scheme, given: _LabelsByTurn) -> 
     for number, labels in given.items():
         first, *others = (_partly_read(workspace, versions, label) for label in labels)
         track[number] = {k: v for k, v in first.items() if all(o.get(k) == v for o in others)}
-    name = scheme.carried.name if scheme.carried else ""
-    if any(name in given[n][0].values and name not in values for n, values in track.items()):
-        # Beliefs build on earlier turns. If the annotators differ at one, none is filled in.
-        return {n: values | {name: None} for n, values in track.items()}
+    for name in (field.name for field in scheme.belief_fields):
+        if any(name in given[n][0].values and name not in values for n, values in track.items()):
+            # Beliefs build on earlier turns. If the annotators differ at one, none is filled in.
+            track = {n: values | {name: None} for n, values in track.items()}
     return track
 
 

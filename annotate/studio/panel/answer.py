@@ -173,10 +173,9 @@ def _track(round_: Round, question: LabelQuestion, turns: Mapping[int, _Turn]) -
                     raise ValueError(f"turn {number}: {name}: {error}") from None
     if faults:
         raise UnfinishedError("; ".join(faults))
-    if scheme.carried:
-        name = scheme.carried.name
+    for name in (field.name for field in scheme.belief_fields):
         changes = {n: values[name] for n, values in track.items() if values.get(name) is not None}
-        for number, change in checked_beliefs(changes, question).items():
+        for number, change in checked_beliefs(name, changes, question).items():
             track[number][name] = change
     return track
 

@@ -14,10 +14,10 @@ _NEW = "new_"
 
 
 def checked_beliefs(
-    changes: Mapping[int, Mapping[str, Any]], question: LabelQuestion
+    field: str, changes: Mapping[int, Mapping[str, Any]], question: LabelQuestion
 ) -> dict[int, dict[str, Any]]:
-    """Return each turn's change of beliefs as it is stored, or raise ValueError if impossible."""
-    earlier = question.open_concerns if isinstance(question, TurnQuestion) else []
+    """Return each turn's change of one field's beliefs as it is stored, or raise ValueError."""
+    earlier = question.concerns_in(field) if isinstance(question, TurnQuestion) else []
     entries = [Entry(concern.id, concern.text, 0) for concern in earlier]
     open_at = {entry.id: place for place, entry in enumerate(entries)}
     positive = {}
@@ -32,7 +32,7 @@ def checked_beliefs(
         for concern in change.raised:
             text, name = _one_line(concern.text), concern.id
             if not text:
-                raise UnfinishedError(f"at turn {turn}, a concern has no text")
+                raise UnfinishedError(f"at turn {turn}, {field} has a concern without text")
             if name in open_at:
                 raise ValueError(f"turn {turn} raises a concern that is open already")
             open_at[name] = len(entries)

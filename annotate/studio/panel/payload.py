@@ -132,10 +132,11 @@ def _steps(round_: Round, task: Task, dialogue: Dialogue, changes: Changes) -> I
 
 
 def _notes(round_: Round, question: LabelQuestion, turn: int) -> dict[str, list[str]]:
-    """Return the drafted beliefs that cannot be filled in, as a note on their field."""
-    whole, carried = isinstance(question, DialogueQuestion), round_.declared.carried
+    """Return the drafted beliefs that cannot be filled in, as a note on a field of beliefs."""
+    whole, asked = isinstance(question, DialogueQuestion), fields_asked(round_, question, turn)
+    names = [field.name for field in round_.declared.belief_fields if field.name in asked]
     text = question.unsorted_beliefs.get(turn) if whole else question.unsorted  # type: ignore[union-attr]
-    return {carried.name: [f"Drafted: {text}"]} if carried and text else {}
+    return {names[0]: [f"Drafted: {text}"]} if names and text else {}
 
 
 def _side_by_side(cards: Sequence[Card]) -> list[Json]:

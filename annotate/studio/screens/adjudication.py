@@ -100,8 +100,8 @@ class WholeVerdict(VerdictForm):
     """
 
     def __init__(self, scheme: Scheme) -> None:
-        assert scheme.carried is not None
-        self._field, self._whole = scheme.carried, WholeDialogue(scheme, copy=True)
+        (self._field,) = scheme.belief_fields
+        self._whole = WholeDialogue(scheme, copy=True)
         super().__init__(self._whole)
 
     def markup(self, definitions: Definitions) -> list[Element]:

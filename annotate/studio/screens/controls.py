@@ -103,6 +103,7 @@ def beyond_controls(scheme: Scheme) -> str | None:
             "a ranking": isinstance(field, Choice) and bool(field.distinct),
             "a value that carries": field.carries,
             "a label for a whole dialogue or speaker": field.per != "turn",
+            "a second field of beliefs": field in scheme.belief_fields[1:],
         }
         for what in (what for what, is_so in lacks.items() if is_so):
             return f"{scheme.name}'s field {field.name} is {what}"

@@ -115,7 +115,7 @@ def instructions(round_: Round, guidelines: Guidelines, *, mended: bool = False)
     )
     context = {
         "whole": conventions_of(round_).ledger,
-        "beliefs": round_.declared.carried,
+        "beliefs": next(iter(round_.declared.belief_fields), None),
         "mended": mended,
         "panel": round_.settings.panel,
     }

@@ -90,8 +90,8 @@ class WholeDialogue(Form[DialogueQuestion]):
     """
 
     def __init__(self, scheme: Scheme, *, copy: bool = False) -> None:
-        assert scheme.carried is not None
-        self._scheme, self._field, self._copy = scheme, scheme.carried, copy
+        (self._field,) = scheme.belief_fields
+        self._scheme, self._copy = scheme, copy
         self._by_speaker = [f.name for f in scheme.fields if scheme.unit == "message" and f.speaker]
 
     def markup(self, definitions: Definitions) -> list[Element]:

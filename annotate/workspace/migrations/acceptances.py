@@ -241,7 +241,7 @@ class _Conversion:
             if all(part.origin.mode != Mode.ADJUDICATION for part in taken_back):
                 inheritance.labels[turn] = label.id
                 inheritance.reasons[turn] = self._reason(evidence, label, beneath[turn]["rule"])
-        if self._scheme.carried and inheritance.labels.keys() != labels.keys():
+        if self._scheme.belief_fields and inheritance.labels.keys() != labels.keys():
             inheritance.labels.clear()
         for row in (row for row in disputes if row["turn"] not in labels):
             fields = self._scheme.fields_at(self._dialogue.turn(row["turn"]))

@@ -33,27 +33,30 @@ def not_entered(reader: EvidenceReader, dialogue: Dialogue) -> Iterator[Finding]
     """Find the turns whose accepted beliefs are neither an annotator's nor a judge's."""
     evidence = reader.read(dialogue)
     scheme, inherited = evidence.versions.newest, evidence.inheritance
-    if not scheme.carried or not inherited or not inherited.rule:
+    if not scheme.belief_fields or not inherited or not inherited.rule:
         return
     if any(reason not in (*VOTE_RULES, CHOSEN, WRITTEN) for reason in inherited.reasons.values()):
         return  # A file or the lead has a part in its beliefs.
     outcome, answers = outcome_of(reader.workspace, dialogue.id), evidence.tracks(reader.policy)
     if SET in outcome.reasons().values():
         return
-    published = scheme.states(dialogue, outcome.values())
+    name = scheme.belief_fields[0].name  # A scheme of format 1 had no other.
+    published = scheme.belief_fields[0].states(dialogue, outcome.values())
     verdicts = [one for one in weigh_verdicts(evidence, reader.policy, answers) if one.track]
     for turn, fields in outcome.fields("accepted").items():
-        label, found = inherited.labels.get(turn), fields.get(scheme.carried.name)
+        label, found = inherited.labels.get(turn), fields.get(name)
         if not label or not found or found.label != label.id or label.origin.whole_dialogue:
             continue
         held = "; ".join(belief.text for belief in published[turn].in_force) or "no belief"
-        judged = [v.track.states[turn] for v in verdicts if v.track and v.verdict.turn == turn]
+        judged = [
+            v.track.states_at(turn)[name] for v in verdicts if v.track and v.verdict.turn == turn
+        ]
         if judged and all(
             _beliefs_in_words(published[turn]) != _beliefs_in_words(state) for state in judged
         ):
             detail = f"it holds {held!r}, which is not what the adjudicator chose"
         elif not judged and not any(
-            _answers_give(own, turn, published[turn]) for own in answers.values()
+            _answers_give(own, name, turn, published[turn]) for own in answers.values()
         ):
             detail = (
                 f"it holds {held!r}, and nobody's answers clearly give that from the same turns"
@@ -63,9 +66,8 @@ def not_entered(reader: EvidenceReader, dialogue: Dialogue) -> Iterator[Finding]
         yield Finding(dialogue.id, turn, NOT_ENTERED, detail)
 
 
-def _answers_give(track: Track, turn: int, state: BeliefState) -> bool:
+def _answers_give(track: Track, name: str, turn: int, state: BeliefState) -> bool:
     """Tell whether a person's answers give those beliefs, and are clear up to that turn."""
-    name = track.versions.newest.carried.name if track.versions.newest.carried else ""
     # A snapshot's own lines are clear, even where their history is not.
     unclear = any(
         label.answered.unclear and label.values[name]["snapshot"] is None
@@ -75,7 +77,7 @@ def _answers_give(track: Track, turn: int, state: BeliefState) -> bool:
     return (
         turn in track.values
         and not unclear
-        and _beliefs_with_start(track.states[turn]) == _beliefs_with_start(state)
+        and _beliefs_with_start(track.states_at(turn)[name]) == _beliefs_with_start(state)
     )
 
 

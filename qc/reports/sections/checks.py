@@ -29,7 +29,7 @@ def load_checks(
     workspace: Workspace, scheme: Scheme, names: Mapping[int, str], round_name: str | None = None
 ) -> list[Check]:
     """Score each answered turn of the hidden checks, for the annotators in `names`."""
-    fields = [field for field in closed_fields(scheme) if field is not scheme.carried]
+    fields = [field for field in closed_fields(scheme) if field not in scheme.belief_fields]
     checks, wanted = [], checks_in(workspace, round_name) if round_name else None
     for turn in checked_turns(workspace, scheme.name):
         if wanted is not None and (turn.annotator, turn.dialogue) not in wanted:

@@ -125,7 +125,9 @@ def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
                 if not view.has(field):
                     continue
                 later = unknown(labels[turn].version)[field.name]
-                held = view.state.in_force if field == scheme.carried else view.values[field.name]
+                held = view.values[field.name]
+                if isinstance(field, BeliefList):
+                    held = view.beliefs_in(field).state.in_force
                 tally.add_value(field, held, later)
                 series = _series(field, view, _given(field, held, later))
                 for point in (n for n, number in enumerate(points) if number == turn):
@@ -203,11 +205,12 @@ def _series(field: Field, view: TurnValues, given: dict[str, float]) -> dict[str
         return {f"mean {field.name}": view.values[field.name]}
     if not isinstance(field, BeliefList):
         return given
+    state = view.beliefs_in(field).state
     if not field.positive:
-        return {field.concern: len(view.state.concerns)}
-    if not view.state.in_force:
+        return {field.concern: len(state.concerns)}
+    if not state.in_force:
         return {}
-    positive = len(view.state.positive) / len(view.state.in_force)
+    positive = len(state.positive) / len(state.in_force)
     return {"positive": positive, "negative": 1 - positive}
 
 

@@ -45,10 +45,10 @@ def group_equal_answers(field: Field, group: Sequence[TurnAnswer]) -> list[list[
     """
     found: dict[Hashable, list[TurnAnswer]] = defaultdict(list)
     for answer in group:
-        beliefs = isinstance(field, BeliefList)
-        found[
-            bool(answer.view.state.concerns) if beliefs else answer_key(field, answer.view)
-        ].append(answer)
+        if isinstance(field, BeliefList):
+            found[answer.view.beliefs_in(field).any_open].append(answer)
+        else:
+            found[answer_key(field, answer.view)].append(answer)
     return list(found.values())
 
 
@@ -123,7 +123,7 @@ def worst_turns(
             said = (*turn.history[-HISTORY_SHOWN:], *turn.said)
             asked = study.scheme.fields_at(turn)
             answers = {
-                answer.annotator: card(study.scheme, answer.view.values, answer.view.state, asked)
+                answer.annotator: card(study.scheme, answer.view.values, answer.view.states, asked)
                 for answer in groups[name, number, work]
             }
             utterances = [{"speaker": u.name or u.speaker, "text": u.text} for u in said]

@@ -12,7 +12,7 @@ from qc.reports.sections.field_figures import BLIND, IMPORTED, PREFILLED, Measur
 from qc.reports.sections.link_agreement import measure_links
 from qc.reports.study import WORKS, Study, TurnAnswer, comparable_groups
 from qc.stats.agreement import measure, measure_scale, summarise
-from qc.stats.closeness import edited, f1, words_changed, words_of
+from qc.stats.closeness import TurnBeliefs, edited, f1, words_changed, words_of
 from qc.stats.coefficients import TITLES
 from qc.stats.ratings import Ratings, Record, code_ratings, code_sets
 from schemas.estimates import SHARE, Estimate, jackknife, mean, ratio
@@ -249,7 +249,11 @@ def _ledgers(field: BeliefList, given: Sequence[TurnAnswer]) -> MeasuredField:
 
     How alike their words are is measured separately.
     """
-    records = _records(field, given, lambda answer: answer.view.changes)
+
+    def beliefs(answer: TurnAnswer) -> TurnBeliefs:
+        return answer.view.beliefs_in(field)
+
+    records = _records(field, given, lambda answer: beliefs(answer).changes)
     kinds = sorted({record[3] for record in records})
     names = [describe_changes(field, kind) for kind in kinds]
     ratings = code_ratings(records, kinds, names=names, possible=max(len(kinds), 2))
@@ -257,21 +261,21 @@ def _ledgers(field: BeliefList, given: Sequence[TurnAnswer]) -> MeasuredField:
         (answer.dialogue, (answer.turn, *key), answer.annotator, closed)
         for answer in given
         for key, closed in {
-            (c.since_turn, wording(c.text)): c not in answer.view.state.concerns
-            for c in answer.view.before.concerns
+            (c.since_turn, wording(c.text)): c not in beliefs(answer).state.concerns
+            for c in beliefs(answer).before.concerns
         }.items()
     ]
     shared = _yes_or_no_ratings(fates, "stays open", field.resolved)
-    any_open = _records(field, given, lambda answer: bool(answer.view.state.concerns))
+    any_open = _records(field, given, lambda answer: beliefs(answer).any_open)
     parts = {
         f"any {field.concern} open": measure(_yes_or_no_ratings(any_open, "none open", "open")),
         f"fate of a shared {field.concern}": measure(shared.of_shared_items()),
     }
     if field.positive:
-        held = _records(field, given, lambda answer: bool(answer.view.state.positive))
+        held = _records(field, given, lambda answer: bool(beliefs(answer).state.positive))
         parts[f"any {field.positive}"] = measure(_yes_or_no_ratings(held, "none", "some"))
-    raising = comparable_groups([answer for answer in given if answer.view.raised], field)
-    alike = [Counter(answer.view.raised_words for answer in group).values() for group in raising]
+    raising = comparable_groups([answer for answer in given if beliefs(answer).raised], field)
+    alike = [Counter(beliefs(one).raised_words for one in group).values() for group in raising]
     same = [sum(n * (n - 1) for n in own) / (sum(own) * (sum(own) - 1)) for own in alike]
     return _with_agreement(
         measured(ratings),
@@ -281,7 +285,7 @@ def _ledgers(field: BeliefList, given: Sequence[TurnAnswer]) -> MeasuredField:
         wording={
             "same_words": mean([group[0].dialogue for group in raising], same),
             "word_overlap": _word_overlap(
-                raising, lambda answer: " ".join(e.text for e in answer.view.raised)
+                raising, lambda answer: " ".join(e.text for e in beliefs(answer).raised)
             ),
         },
     )

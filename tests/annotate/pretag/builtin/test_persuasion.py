@@ -1,7 +1,7 @@
 import pytest
 
 from annotate.pretag.builtin import BuiltinTagger
-from guidelines.builtin import PERSUASION
+from guidelines.builtin import BELIEFS
 from guidelines.folder import built_in_folder
 from schemas.dialogue import Example
 
@@ -11,7 +11,7 @@ PROPOSAL = "You should join the gym."
 def follow(dialogue, edition="persuasion-1", examples=()):
     tagger = BuiltinTagger(examples, [built_in_folder(edition).scheme])
     track = {draft.turn: draft.values for draft in tagger.tag([dialogue])[0]}
-    return track, PERSUASION.states(dialogue, track)
+    return track, BELIEFS.states(dialogue, track)
 
 
 @pytest.mark.parametrize(

@@ -188,10 +188,12 @@ export class Sheet {
   summary(step) {
     const { values, flags = [] } = this.entry(step);
     const fields = this.fieldsAt(step).filter((field) => values[field.name] !== undefined);
+    const ledgers = fields.filter((field) => field.kind === "beliefs");
     const lines = fields.map((field) => {
       const value = values[field.name];
       if (field.question) return `${field.title}: ${value}`;
       const text = KINDS[field.kind].describe(field, value);
+      if (text && field.kind === "beliefs" && ledgers.length > 1) return `${field.title}:\n${text}`;
       return field.name.includes(".") ? `${field.title} = ${text}` : text;
     });
     return [...lines, ...flags.map((flag) => `⚑ ${flag}`)].filter(Boolean);

@@ -5,8 +5,9 @@ import { capital, element, keyButton, textBox } from "../dom.js";
 const NOTHING = { positive: [], raised: [], resolved: [] };
 
 /** List the concerns that are open when a turn begins, each with the turn that raised it. */
-function openConcerns(turn) {
-  const open = new Map((turn.step.open ?? []).map((concern) => [concern.id, concern]));
+function openConcerns(field, turn) {
+  const listed = (turn.step.open ?? []).filter((one) => (one.field ?? field.name) === field.name);
+  const open = new Map(listed.map((concern) => [concern.id, concern]));
   for (const [number, change] of turn.earlier()) {
     for (const id of change.resolved) open.delete(id);
     for (const concern of change.raised) open.set(concern.id, { ...concern, since: number });
@@ -54,7 +55,7 @@ export function draw(field, turn) {
     boxes.findLast((box) => box.ariaLabel === label).focus();
   }
 
-  const open = openConcerns(turn).map(({ id, text, since }, at) => {
+  const open = openConcerns(field, turn).map(({ id, text, since }, at) => {
     const pressed = now().resolved.includes(id);
     const state = pressed ? `${field.resolved} here` : `open${since ? ` since turn ${since}` : ""}`;
     return action(
