@@ -137,7 +137,7 @@ def _fields(
             raise BadKeyError(where, f"write the heading [{where}], and its keys below it.")
         for field in declared_fields(name, Keys(table, f"{where}."), roles):
             opens = opener and field.speaker == opener and field.per == "turn"
-            if field.was and field.was.partition(".")[0] in tables:
+            if table.get("was") and field.was and field.was.partition(".")[0] in tables:
                 raise BadKeyError(
                     f"{where}.was", f"{field.was} is still a field. Take one of them out."
                 )

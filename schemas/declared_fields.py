@@ -59,8 +59,6 @@ def _check_shared_keys(keys: Keys, field: Field) -> None:
         keys.refuse(
             "carries", f"in a table, {SAME!r} says that nothing changed. Rename the option."
         )
-    if field.optional and isinstance(field, Scale):
-        keys.refuse("optional", 'each item needs a score. Add the level 0 for "not there" instead.')
 
 
 def _items(keys: Keys, field: Choice) -> list[Field]:
@@ -74,17 +72,39 @@ def _items(keys: Keys, field: Choice) -> list[Field]:
     distinct = tuple(one for one in distinct if not (field.optional and one == NO_VALUE))
     if len(distinct) == len(field.options) < len(items):
         keys.refuse("distinct", f"{len(items)} items cannot all differ. Add options.")
+    earlier = _earlier_items(keys, field, items)
     return [
         replace(
             field,
             name=f"{field.name}.{item}",
-            was=field.was and f"{field.was}.{item}",
+            was=earlier.get(str(item)),
             part_of=field.name,
             distinct=distinct,
             definition=f"{field.definition} {definitions.get(item, '')}".strip(),
         )
         for item in items
     ]
+
+
+def _earlier_items(keys: Keys, field: Choice, items: tuple[Option, ...]) -> dict[str, str]:
+    """Return, by item, the earlier name of its field, as `was` or `renamed_items` gives it."""
+    names, renamed = list(map(str, items)), keys.table("renamed_items")
+    if field.was and renamed:
+        keys.refuse(
+            "renamed_items", "rename a field and its items in two versions, one key in each."
+        )
+    earlier = {item: f"{field.was}.{item}" for item in names if field.was}
+    for old, new in renamed.items():
+        if str(new) not in names or old in names:
+            keys.refuse(
+                "renamed_items", f"declare {new!r:.60} as an item, in place of {old!r:.60}."
+            )
+        if str(new) in earlier:
+            keys.refuse(
+                "renamed_items", "two items cannot be merged. Drop both, and add a new one."
+            )
+        earlier[str(new)] = f"{field.name}.{old}"
+    return earlier
 
 
 def _choice(keys: Keys, **shared: Any) -> Field:
@@ -110,6 +130,7 @@ def _with_no_value(field: Choice) -> Choice:
         field,
         options=(*others, NO_VALUE),
         ordered=False,
+        ordered_but_for_none=field.ordered,
         definitions={**definitions, **field.definitions},
     )
 
@@ -137,7 +158,8 @@ def _scale(keys: Keys, **shared: Any) -> Field:
             'write two or more whole numbers, rising. For words, use kind = "choice" with '
             "ordered = true.",
         )
-    if keys.get("items") is None:
+    # Each item of an optional scale may have no value by itself, so each is a field of its own.
+    if keys.get("items") is None or shared["optional"]:
         return _with_no_value(_titled(keys, Choice(options=levels, ordered=True, **shared)))
     items, definitions = _defined(keys, "items", 1)
     plain = Scale(

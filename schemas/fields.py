@@ -128,6 +128,8 @@ class Choice(_Field):
 
     options: tuple[Option, ...]
     ordered: bool = False
+    ordered_but_for_none: bool = field(default=False, repr=False)
+    """Whether the options of an optional field have an order, in which NO_VALUE has no place."""
     titles: Mapping[Option, str] = field(default_factory=dict)
     """The word shown beside each numeric option, such as "unwilling" for -1."""
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)

@@ -42,7 +42,7 @@ def _value_cells(
                 for belief in state.in_force
             ]
             # Null where the label lacks them, since an empty list says "no beliefs".
-            return {field.name: in_force if in_force or value is not None else None}
+            return {field.name: None if value is None else in_force}
         case Scale():
             return {field.name: field.parse(value or {})}
         case Choice() | Sentence():

@@ -216,8 +216,8 @@ class Scheme:
                 row["strategy"] = list(turn.reply.strategy)
             for field in self.fields:
                 values = track.get(number, {})
-                # Earlier turns' concerns are not shown at a turn whose beliefs are undecided.
-                held = states[number] if field.name in values else {}
+                # Earlier turns' concerns are not shown at a turn whose beliefs nobody gave.
+                held = states[number] if values.get(field.name) is not None else {}
                 state = held.get(field.name, BeliefState())
                 began = since.get(field.name, {}).get(number)
                 cells = cells_of(field, values.get(field.name), dialogue, state, began)

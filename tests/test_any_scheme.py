@@ -14,6 +14,7 @@ from annotate.studio.panel.payload import panel_result
 from annotate.studio.panel.sheets import keys_in
 from annotate.studio.screens.results import to_result
 from guidelines.folder import read_folder
+from schemas.beliefs import BeliefChange, raise_concern
 from schemas.fields import BeliefList, Choice, Choices, Link, Scale
 from schemas.rankings import without_clashes
 from tests.annotate.studio.planned import tasks
@@ -65,7 +66,7 @@ def declaration_with_new_keys(chance, unit):
     def field(name, kinds, *keys):
         some = json.dumps(chance.sample(NAMES[:-2], 4), ensure_ascii=False)
         kind = chance.choice(kinds.split())
-        options = {"scale": "options = [1, 2, 3]", "sentence": "", "link": ""}
+        options = {"scale": "options = [1, 2, 3]", "sentence": "", "link": "", "beliefs": ""}
         return [
             f"[fields.{name}]",
             f'kind = "{kind}"',
@@ -78,6 +79,7 @@ def declaration_with_new_keys(chance, unit):
     return "\n".join(
         [
             *('name = "random"', f'unit = "{unit}"', 'roles = ["host", "guest"]'),
+            'opener = "either"' if unit == "exchange" else "",
             *("[fields.act]", 'kind = "choice"', 'options = ["ask", "tell", "hush"]'),
             'groups = { speech = ["ask", "tell"] }',
             *field(
@@ -85,6 +87,10 @@ def declaration_with_new_keys(chance, unit):
             ),
             *field("mood", "choices scale", "carries = true"),
             *field("level", "scale", "optional = true"),
+            *field("tone", "scale", "optional = true", 'items = ["warm", "firm"]'),
+            *field("worries", "beliefs", 'speaker = "guest"'),
+            *field("hopes", "beliefs", 'speaker = "host"'),
+            *field("guesses", "beliefs", 'speaker = "host"', 'after = ["hopes"]'),
             *field("aside", "sentence choice", "optional = true"),
             *field(
                 "cause", "link", 'types = ["of", "a/b"]', "quote = true", f"forward = {forward}"
@@ -104,6 +110,8 @@ def write_dialogues(path, scheme, chance):
             speakers = scheme.roles * 3
             if scheme.unit == "message":
                 speakers = chance.sample(speakers, len(speakers))
+            elif scheme.either_opens and number % 2:
+                speakers = speakers[::-1]
             rows.writerows(
                 [f"d{number}", who, " ".join(chance.choices(WORDS, k=6))] for who in speakers
             )
@@ -122,7 +130,8 @@ def any_value(field, chance, turn):
         case Scale():
             return {item: chance.choice(field.levels) for item in field.items}
         case BeliefList():
-            return field.parse({})
+            raised = [raise_concern(turn, " ".join(chance.choices(WORDS, k=4)))]
+            return BeliefChange(raised=raised * chance.randint(0, 1)).value()
     return " ".join(chance.choices(WORDS, k=4))
 
 
@@ -221,6 +230,10 @@ def test_every_command_takes_the_scheme(
         assert published == {
             key: as_cell(field, given.get(key, {}).get(field.name)) for key in rows
         }
+    for field in scheme.belief_fields:
+        for key in (key for key in given if field.name in given[key]):
+            raised = [one["text"] for one in rows[key][field.name] if one["since_turn"] == key[1]]
+            assert raised == [one["text"] for one in given[key][field.name]["raised"]]
 
     for line in ("scheme list", "people", "round list", "redact", f"calibrate {drafted['run']}"):
         run.both(f"annotate {line}", codes=(0, 2) if "calibrate" in line else (0,))

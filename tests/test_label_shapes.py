@@ -1,8 +1,10 @@
 """Labels that carry, rank, link, or describe a dialogue or speaker, from a table to a dataset."""
 
 import json
+import math
 import shutil
 
+import krippendorff
 import mlcroissant
 import openpyxl
 import pytest
@@ -75,6 +77,52 @@ def test_a_value_carries_for_its_own_speaker_and_a_correction_follows_it(study):
 
     assert done.turns == [1, 3]
     assert column(exported(study), "wants.high")[::2] == ["bunting", "bunting", "lemonade"]
+
+
+def test_the_lead_can_set_a_carried_value_to_same(study):
+    cake, bunting = UNSEEN | {"wants.high": "cake"}, UNSEEN | {"wants.high": "bunting"}
+    bring(study, {1: cake, 2: UNSEEN, 3: bunting, 4: SAME, 5: SAME})
+
+    study.run(annotate.set_label, NAME, 3, {"wants.high": "Same"}, why="no change was shown")
+
+    assert column(exported(study), "wants.high")[::2] == ["cake", "cake", "cake"]
+    with pytest.raises(InputError, match="turn before has no accepted value"):
+        study.run(annotate.set_label, NAME, 1, {"wants.high": "same"}, why="slip")
+
+
+def test_a_renamed_item_keeps_its_labels(study, tmp_path):
+    bring(study, {1: UNSEEN | {"wants.high": "cake"}})
+    declaration = tmp_path / "negotiation" / "scheme.toml"
+    text = declaration.read_text().replace(
+        "[fields.wants]", '[fields.wants]\nrenamed_items = { high = "top" }'
+    )
+    declaration.write_text(text.replace('items = { high = "This', 'items = { top = "This', 1))
+
+    added = annotate.add_scheme(declaration.parent, workspace=study.workspace)
+
+    assert [change.kind for change in added.changes] == ["renamed"]
+    assert exported(study)[0]["wants.top"] == "cake"
+
+
+def test_each_item_of_an_optional_scale_may_have_no_value(study, tmp_path):
+    declaration = tmp_path / "negotiation" / "scheme.toml"
+    with declaration.open("a", encoding="utf-8") as file:
+        file.write('[fields.tone]\nkind = "scale"\noptional = true\n')
+        file.write('options = [1, 2, 3]\nitems = ["warm", "firm"]\n')
+    annotate.add_scheme(declaration.parent, workspace=study.workspace)
+    scores = {"ana": [1, 2, 3, "none", 3], "ben": [1, 3, 3, 1, 2]}
+    for who, own in scores.items():
+        cells = {n: {"tone.warm": x, "tone.firm": "none"} for n, x in enumerate(own, 1)}
+        bring(study, cells, author=who)
+
+    further = study.run(qc.report).fields["tone.warm"].further
+    study.accept()
+
+    levels = [[math.nan if x == "none" else x for x in own] for own in scores.values()]
+    alpha = krippendorff.alpha(levels, level_of_measurement="ordinal")
+    assert further["ordinal alpha where a level was given"].value == pytest.approx(alpha)
+    first = exported(study)[0]
+    assert (first["tone.warm"], first["tone.firm"], first["tone.firm_none"]) == (1, None, True)
 
 
 def test_a_runs_carried_values_never_follow_a_persons(study):

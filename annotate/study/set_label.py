@@ -6,6 +6,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, assert_never
 
+from annotate.corpora.cells import is_same
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.decisions import add_decision, add_edits
 from annotate.workspace.dialogues import get_dialogue
@@ -65,7 +66,8 @@ def set_label(
         dialogue: The dialogue's id, or the part of it after the corpus.
         turn: The turn's number, from 1.
         values: New values by field name, or by `FIELD.ITEM` for one item. Several choices or
-            links are a list, or a text with `;` between them. Carried beliefs take
+            links are a list, or a text with `;` between them. A value that carries may be
+            "same". Carried beliefs take
             `FIELD.raise`, `.resolve`, `.reopen` and `.drop` with a concern's text, `.reword` with
             "old => new", and `.positive`.
         why: The reason, which is kept with the edit.
@@ -115,6 +117,7 @@ def _edits(
     A concern is looked for in the accepted ledger. If none is accepted, each annotator's is tried.
     """
     scheme, accepted = workspace.scheme(dialogue.scheme), now.values()
+    values = {key: _or_held(scheme, dialogue, accepted, turn, key, v) for key, v in values.items()}
     errors = []
     for before in _ledgers_to_edit(workspace, dialogue, accepted, turn, values):
         # With the beliefs alone to start from, every other value that is given counts as entered.
@@ -130,6 +133,22 @@ def _edits(
         restated = [(turn, f.name) for f in scheme.belief_fields if _restates(f, values)]
         return entered_parts(scheme, dialogue, before, after, restated)
     raise errors[0]
+
+
+def _or_held(
+    scheme: Scheme, dialogue: Dialogue, accepted: ValuesByTurn, turn: int, key: str, raw: Any
+) -> Any:
+    """Return an entered value or, for SAME, the accepted value of the speaker's turn before."""
+    carrying = {normalise(f.name): f for f in scheme.fields_at(dialogue.turn(turn)) if f.carries}
+    if (declared := carrying.get(normalise(key))) is None or not is_same(declared, raw):
+        return raw
+    before = scheme.previous_turns(dialogue, declared)[turn]
+    if (held := accepted.get(before, {}).get(declared.name)) is None:
+        raise InputError(
+            f"{dialogue.id}, turn {turn}, {key}: this speaker's turn before has no accepted value. "
+            "Give the value in full."
+        )
+    return held
 
 
 def _ledgers_to_edit(

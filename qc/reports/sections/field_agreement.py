@@ -16,7 +16,7 @@ from qc.stats.closeness import TurnBeliefs, edited, f1, words_changed, words_of
 from qc.stats.coefficients import TITLES
 from qc.stats.ratings import Ratings, Record, code_ratings, code_sets
 from schemas.estimates import SHARE, Estimate, jackknife, mean, ratio
-from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
+from schemas.fields import NO_VALUE, BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.ledger import wording
 
 ENOUGH_BLIND_TURNS = 30
@@ -33,9 +33,8 @@ def measure_fields(study: Study) -> dict[str, Works]:
         for work, answers in by_work.items():
             if given := [answer for answer in answers if answer.view.has(field)]:
                 own = _measure(field, given)
-                further = (
-                    own.agreement.further | _on_groups(field, given) | _on_changes(field, given)
-                )
+                further = own.agreement.further | _on_groups(field, given)
+                further |= _on_levels(field, given) | _on_changes(field, given)
                 own = _with_agreement(own, work=work, further=further)
                 found.setdefault(field.name, {})[work] = own
     return found
@@ -84,6 +83,17 @@ def _on_groups(field: Field, given: Sequence[TurnAnswer]) -> dict[str, Estimate]
     records = _records(field, given, lambda a: field.group_of(a.view.values[field.name]) or "")
     ratings = code_ratings(records, sorted({record[3] for record in records}))
     return {"alpha on the groups": measure(ratings).krippendorff_alpha_nominal}
+
+
+def _on_levels(field: Field, given: Sequence[TurnAnswer]) -> dict[str, Estimate]:
+    """Measure the agreement on an optional scale's levels, among the answers that give one."""
+    if not (isinstance(field, Choice) and field.ordered_but_for_none):
+        return {}
+    places = {option: at for at, option in enumerate(field.options) if option != NO_VALUE}
+    if not (records := _records(field, given, lambda a: places.get(a.view.values[field.name]))):
+        return {}
+    ratings = code_ratings(records, [*places.values()], ordered=True)
+    return {"ordinal alpha where a level was given": measure(ratings).krippendorff_alpha_ordinal}
 
 
 def _on_changes(field: Field, given: Sequence[TurnAnswer]) -> dict[str, Estimate]:
