@@ -188,7 +188,7 @@ export class Sheet {
   summary(step) {
     const { values, flags = [] } = this.entry(step);
     const fields = this.fieldsAt(step).filter((field) => values[field.name] !== undefined);
-    const ledgers = fields.filter((field) => field.kind === "beliefs");
+    const ledgers = this.fieldsAt(step).filter((field) => field.kind === "beliefs");
     const lines = fields.map((field) => {
       const value = values[field.name];
       if (field.question) return `${field.title}: ${value}`;
