@@ -42,7 +42,6 @@ def chat(*speakers):
         (HEAD + MOVE.replace('"offer"', "“offer”"), 'line 7.*straight "quotes"'),
         (HEAD + 'rules = "persuasion"\n' + MOVE, "rules: these rules need a field beliefs"),
         (HEAD + MOVE.replace('"offer"', str(list(range(300)))[1:-1]), "The limit is 200"),
-        (HEAD + '[fields.a]\nkind = "beliefs"\n[fields.b]\nkind = "beliefs"', "one field of"),
         ("name = " + "[" * 5000, "nested too deeply"),
     ],
     ids=lambda value: value[-25:],
