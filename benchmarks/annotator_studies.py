@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 from qc.ratings.frames import read_ratings
-from qc.reports.sections.field_figures import measured
-from qc.reports.sections.strays import find_strays
+from qc.screening.strays import find_strays
+from qc.stats.measured_field import measured
 
 DESIGNS = ("all rate all", "calibration", "three each", "two each", "hard share", "tiny")
 FAULTS = ("none", "guesser", "half guesser", "swapper", "constant", "several")

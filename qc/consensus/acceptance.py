@@ -11,7 +11,7 @@ from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import get_dialogue, schemes_present
 from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import authors
-from qc.reports.sections.screening import flagged_annotators
+from qc.screening.workspace_flags import flagged_annotators
 from schemas.consensus.evidence import RULES, Policy
 from schemas.consensus.outcome import IMPORTED, RUN, Outcome
 from schemas.dialogue import Dialogue

@@ -15,7 +15,7 @@ from qc.estimates.results import Estimates
 from qc.estimates.sample import candidate_labels
 from qc.estimates.table_evidence import table_evidence
 from qc.estimates.workspace_evidence import scheme_evidence
-from qc.reports.study import annotator_names
+from qc.study.answers import annotator_names
 from schemas.errors import InputError, Notice
 
 

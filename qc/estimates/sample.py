@@ -12,8 +12,8 @@ from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.outcomes import discarded_dialogues
 from annotate.workspace.rounds import all_rounds
 from annotate.workspace.twin_choice import chosen_dialogues
-from qc.reports.compact_labels import SharedValues
 from qc.stats.sample_means import overall_chances
+from qc.study.compact_labels import SharedValues
 from schemas.errors import Notice
 from schemas.labels import Label
 from schemas.origins import Mode

@@ -8,8 +8,9 @@ from qc.reports.contents import ReportBasis
 from qc.reports.phrases import NAMED, listed
 from qc.reports.sections import reliability
 from qc.reports.sections.comparison_results import comparison_steps
-from qc.reports.sections.field_figures import PREFILLED, has_numbers
+from qc.reports.sections.field_figures import has_numbers
 from qc.reports.sections.reliability import UNRELIABLE, Reason
+from qc.study.work_kinds import PREFILLED
 
 Command = Callable[..., str]
 """A function that formats a command's words and arguments as text for the user to copy."""

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from annotate.output.tables import Cell, Table
 from qc.reports.contents import Report
 from qc.reports.phrases import SHORT, Linked
-from qc.reports.sections.field_figures import RATING, WORK_TITLES
-from qc.reports.sections.reliability import BAR, has_sets
+from qc.reports.sections.reliability import has_sets
 from qc.reports.sections.weak_labels import label_alpha
 from qc.stats.agreement import Agreement
 from qc.stats.coefficients import TITLES
+from qc.stats.measured_field import BAR
+from qc.study.work_kinds import RATING, WORK_TITLES
 
 _WORDING = {
     "edited": "share of drafts edited",

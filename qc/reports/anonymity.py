@@ -10,7 +10,7 @@ from dataclasses import replace
 from annotate.privacy.pseudonyms import SharedNames
 from qc.estimates.results import Estimates
 from qc.reports.listed_turns import GivenValue, ListedAnswer, ListedTurn, Note
-from qc.reports.study import Study
+from qc.study.answers import Study
 from schemas.errors import Notice
 
 

@@ -9,25 +9,20 @@ from typing import Any
 from annotate.workspace.database import Workspace
 from qc.reports.phrases import listed
 from qc.reports.sections.dataset import LabelTally, Use
-from qc.reports.sections.field_agreement import Works, headline_of, measure_fields
-from qc.reports.sections.field_figures import (
-    BAR,
-    BLIND,
-    IMPORTED,
-    PREFILLED,
-    WORK_TITLES,
-    figures_of,
-)
+from qc.reports.sections.field_figures import figures_of
 from qc.reports.sections.reliability import is_low
-from qc.reports.study import (
+from qc.stats.agreement import Agreement
+from qc.stats.coefficients import TITLES
+from qc.stats.measured_field import BAR
+from qc.study.answers import (
     annotator_names,
     comparable_groups,
     describe_lapsed_answers,
     is_simulated,
     load_study,
 )
-from qc.stats.agreement import Agreement
-from qc.stats.coefficients import TITLES
+from qc.study.field_agreement import Works, headline_of, measure_fields
+from qc.study.work_kinds import BLIND, IMPORTED, PREFILLED, WORK_TITLES
 from schemas.estimates import Interval
 from schemas.fields import NO_VALUE, BeliefList, Choice, Field
 from schemas.scheme import Scheme

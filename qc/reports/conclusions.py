@@ -9,7 +9,7 @@ from qc.reports.phrases import NAMED, Linked, headline, listed
 from qc.reports.sections import reliability
 from qc.reports.sections.anchoring import anchoring_conclusions
 from qc.reports.sections.comparison_results import comparison_details, comparison_summary
-from qc.reports.sections.field_figures import IMPORTED, PREFILLED, FieldFigures
+from qc.reports.sections.field_figures import FieldFigures
 from qc.reports.sections.flags import flag_conclusions
 from qc.reports.sections.rating_rounds import rating_conclusion
 from qc.reports.sections.reliability import (
@@ -24,6 +24,7 @@ from qc.reports.sections.reliability import (
     short_reason,
 )
 from qc.reports.sections.standings import untested_conclusions
+from qc.study.work_kinds import IMPORTED, PREFILLED
 
 _LEADS = {RELIABLE: "Reliable", UNRELIABLE: "Not reliable", reliability.UNSETTLED: "Not settled"}
 

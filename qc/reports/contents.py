@@ -8,27 +8,23 @@ from typing import Any
 from qc.estimates.results import Estimates
 from qc.reports.listed_turns import ListedTurn
 from qc.reports.sections.anchoring import Anchoring
-from qc.reports.sections.annotators import Annotator
 from qc.reports.sections.comparison_rounds import ComparisonRound
-from qc.reports.sections.confusions import MixUp, common_pairs
 from qc.reports.sections.dataset import Dataset
 from qc.reports.sections.disagreements import MIX_UPS_SHOWN, Disagreement
-from qc.reports.sections.field_figures import (
-    BLIND,
-    IMPORTED,
-    PREFILLED,
-    FieldFigures,
-    MeasuredField,
-)
-from qc.reports.sections.flags import Flag
+from qc.reports.sections.field_figures import FieldFigures
 from qc.reports.sections.rating_rounds import RatingRound
 from qc.reports.sections.reliability import Reason, judge
 from qc.reports.sections.replacement import Replacement
-from qc.reports.sections.stages import StageReport
 from qc.reports.sections.standings import Standing, standings_of
 from qc.reports.sections.study_design import StudyDesign
+from qc.screening.annotators import Annotator
+from qc.screening.flags import Flag
 from qc.stats.agreement import Agreement
+from qc.stats.measured_field import MeasuredField
+from qc.stats.mix_ups import MixUp, common_pairs
 from qc.stats.raters import Pair, ac1_with_others, pairs_of, rater_agreements
+from qc.study.stages import StageReport
+from qc.study.work_kinds import BLIND, IMPORTED, PREFILLED
 from schemas.errors import Notice
 from schemas.estimates import Estimate
 from schemas.results import short_repr

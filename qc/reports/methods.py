@@ -8,11 +8,11 @@ from qc.reports.contents import Report, SchemeReport
 from qc.reports.phrases import listed
 from qc.reports.sections.anchoring import anchoring_methods
 from qc.reports.sections.comparison_results import comparison_methods
-from qc.reports.sections.field_figures import WORK_TITLES
 from qc.reports.sections.rating_rounds import rating_methods
 from qc.reports.sections.reliability import has_sets
 from qc.reports.sections.study_design import consensus_methods, design_methods
 from qc.stats.agreement import ANALYTIC, Agreement
+from qc.study.work_kinds import WORK_TITLES
 
 _NAMES = {
     "krippendorff_alpha_nominal": "Krippendorff's nominal alpha",

@@ -18,9 +18,9 @@ from qc.reports.listed_turns import ListedTurn
 from qc.reports.phrases import SIMULATED
 from qc.reports.sections.dataset import distribution_key
 from qc.reports.sections.disagreements import HISTORY_SHOWN
-from qc.reports.sections.field_figures import WORK_TITLES
 from qc.reports.study_tables import all_tables, note_tables
 from qc.reports.study_turns import criterion_key
+from qc.study.work_kinds import WORK_TITLES
 from schemas.estimates import Estimate
 
 MOST_ANSWERS = 200_000

@@ -13,13 +13,13 @@ from qc.reports.phrases import Linked
 from qc.reports.sections.anchoring import anchoring_table
 from qc.reports.sections.annotators import annotator_tables
 from qc.reports.sections.comparison_results import comparison_tables
-from qc.reports.sections.confusions import mix_up_table
 from qc.reports.sections.dataset import dataset_tables
-from qc.reports.sections.field_figures import RATING
 from qc.reports.sections.flags import flag_table
+from qc.reports.sections.mix_ups import mix_up_table
 from qc.reports.sections.rating_rounds import rating_table
 from qc.reports.sections.replacement import replacement_table
 from qc.reports.sections.standings import standing_tables
+from qc.study.work_kinds import RATING
 
 Rows = list[Sequence[Cell]]
 _MOST_FIELDS = 6

@@ -15,14 +15,14 @@ from annotate.workspace.outcomes import accepted_labels
 from annotate.workspace.report_queries import remarks
 from annotate.workspace.runs import accepted_counts
 from qc.audits import audit
-from qc.reports.compact_labels import comment_of
 from qc.reports.listed_turns import GivenValue, ListedAnswer, ListedTurn, Note, Said
-from qc.reports.sections.annotators import is_edited, is_too_fast, later_half
-from qc.reports.sections.field_agreement import describe_changes
-from qc.reports.sections.field_figures import PREFILLED, RATING
 from qc.reports.sections.rating_rounds import RatedCriterion, RatingFigures
-from qc.reports.study import Study, TurnAnswer, by_turn, comparable_groups
+from qc.screening.annotators import is_edited, is_too_fast, later_half
 from qc.stats.closeness import TurnValues, answer_key
+from qc.study.answers import Study, TurnAnswer, by_turn, comparable_groups
+from qc.study.compact_labels import comment_of
+from qc.study.field_agreement import describe_changes
+from qc.study.work_kinds import PREFILLED, RATING
 from schemas.dialogue import Dialogue
 from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 

@@ -7,11 +7,12 @@ from qc.ratings.codes import TableField
 from qc.ratings.frames import RatingsTable
 from qc.reports.contents import Report, ReportBasis, report_with_fields
 from qc.reports.listed_turns import table_turns
-from qc.reports.sections.field_figures import MeasuredField, figures_of, measured
-from qc.reports.sections.flags import stray_flags
-from qc.reports.sections.strays import find_strays
+from qc.reports.sections.field_figures import figures_of
+from qc.screening.flags import stray_flags
+from qc.screening.strays import find_strays
 from qc.stats.agreement import measure
 from qc.stats.coefficients import TITLES
+from qc.stats.measured_field import MeasuredField, measured
 
 
 def measure_table(

@@ -18,34 +18,29 @@ from qc.reports.contents import ReportBasis, SchemeReport, report_with_fields
 from qc.reports.listed_turns import ListedTurn
 from qc.reports.phrases import listed
 from qc.reports.sections.anchoring import anchoring
-from qc.reports.sections.annotators import FLAGS, STAMPING, Annotator
 from qc.reports.sections.comparison_rounds import comparison_rounds
 from qc.reports.sections.dataset import describe_dataset
-from qc.reports.sections.disagreements import closeness_to_others, common_mix_ups, worst_turns
-from qc.reports.sections.field_agreement import Works, headline_of, measure_fields
-from qc.reports.sections.field_figures import (
-    BLIND,
-    IMPORTED,
-    PREFILLED,
-    CriterionScore,
-    FieldFigures,
-    MeasuredField,
-    figures_of,
-)
-from qc.reports.sections.flags import Flag
+from qc.reports.sections.disagreements import common_mix_ups, worst_turns
+from qc.reports.sections.field_figures import CriterionScore, FieldFigures, figures_of
 from qc.reports.sections.rating_rounds import RatingFigures, rating_rounds
 from qc.reports.sections.replacement import replacement
-from qc.reports.sections.screening import screen_annotators
-from qc.reports.sections.stages import Stage, measure_stages, rounds_of, stage_reports
 from qc.reports.sections.study_design import read_design
-from qc.reports.study import (
+from qc.reports.study_turns import StudyListing
+from qc.screening.annotators import Annotator
+from qc.screening.flags import FLAGS, STAMPING, Flag
+from qc.screening.workspace_flags import screen_annotators
+from qc.stats.measured_field import MeasuredField
+from qc.study.answer_pairs import closeness_to_others
+from qc.study.answers import (
     Study,
     annotator_names,
     describe_lapsed_answers,
     is_simulated,
     load_study,
 )
-from qc.reports.study_turns import StudyListing
+from qc.study.field_agreement import Works, headline_of, measure_fields
+from qc.study.stages import Stage, measure_stages, rounds_of, stage_reports
+from qc.study.work_kinds import BLIND, IMPORTED, PREFILLED
 from schemas.errors import InputError, Notice
 from schemas.fields import Sentence
 from schemas.scheme import Scheme

@@ -1,1 +1,1 @@
-"""The report's subjects. Each module measures one, and has its own sentences and tables."""
+"""The report's subjects, each with its own figures, sentences and tables."""

@@ -8,13 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from annotate.output.tables import Cell, Table
 from qc.reports.phrases import points
-from qc.reports.sections.field_figures import BLIND, PREFILLED
-from qc.reports.study import Study, TurnAnswer
 from qc.stats.closeness import TurnValues, closed_fields, closeness, overall_closeness
+from qc.stats.intervals import from_logs
+from qc.study.answers import Study, TurnAnswer
+from qc.study.work_kinds import BLIND, PREFILLED
 from schemas.estimates import ANY, SHARE, Estimate, Interval, Observation, contrast, mean
 
 _SMALL_EFFECT = 0.1
@@ -113,14 +112,6 @@ def anchoring(study: Study) -> Anchoring | None:
         seconds_blind=from_logs(_group_mean(times, False, ANY)),
         time_ratio=from_logs(contrast(times)),
     )
-
-
-def from_logs(logs: Estimate) -> Estimate:
-    """Convert an estimate of a logarithm, with its error and interval, back to the plain scale."""
-    if logs.value is None or logs.se is None or logs.ci95 is None:
-        return Estimate(None if logs.value is None else math.exp(logs.value), why=logs.why)
-    value, (low, high) = math.exp(logs.value), np.exp(np.clip(logs.ci95, -50, 50)).tolist()
-    return Estimate(value, value * logs.se, (low, high))
 
 
 def _group_mean(seen: Sequence[Observation], treated: bool, bounds: Interval = SHARE) -> Estimate:

@@ -17,8 +17,8 @@ from annotate.workspace.labels import pretags_of, track_of
 from annotate.workspace.outcomes import accepted_labels, discarded_dialogues
 from annotate.workspace.runs import newest_run_for, run_track
 from annotate.workspace.twin_choice import chosen_dialogues
-from qc.reports.study import unknown_options
 from qc.stats.closeness import TurnValues, turn_values_of
+from qc.study.answers import unknown_options
 from schemas.consensus.outcome import RUN
 from schemas.dialogue import Dialogue
 from schemas.fields import BeliefList, Choice, Choices, Field, Link, Option, Scale, Sentence

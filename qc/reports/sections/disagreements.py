@@ -1,21 +1,18 @@
-"""How close annotators are to each other, which labels they mix up, and which turns to discuss.
-
-Equal answers are compared once, so many annotators cost little more than few.
-"""
+"""Which labels annotators mix up most often in a study, and which turns they should discuss."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import combinations
 from statistics import fmean
 
 from annotate.rounds.task_contents import card
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import get_dialogue
-from qc.reports.sections.confusions import MixUp
-from qc.reports.study import Study, TurnAnswer, comparable_groups
-from qc.stats.closeness import TurnValues, answer_key, closed_fields, closeness, mix_ups
-from schemas.fields import BeliefList, Choice, Choices, Field, Scale
+from qc.stats.closeness import mix_ups
+from qc.stats.mix_ups import MixUp
+from qc.study.answer_pairs import differing_pairs
+from qc.study.answers import Study, TurnAnswer, comparable_groups
+from schemas.fields import Choice, Choices, Scale
 
 _TURNS_SHOWN = 8
 MIX_UPS_SHOWN = 5
@@ -36,48 +33,6 @@ class Disagreement:
     """The `speaker` and `text` of the last few utterances, ending with the turn's own."""
     answers: dict[str, dict[str, list[str]]]
     """Each annotator's answer as lines of text, by annotator and then by field."""
-
-
-def group_equal_answers(field: Field, group: Sequence[TurnAnswer]) -> list[list[TurnAnswer]]:
-    """Split a turn's answers into groups that have the same value for a field.
-
-    Beliefs count as the same if they agree on whether any concern is open.
-    """
-    found: dict[Hashable, list[TurnAnswer]] = defaultdict(list)
-    for answer in group:
-        if isinstance(field, BeliefList):
-            found[answer.view.beliefs_in(field).any_open].append(answer)
-        else:
-            found[answer_key(field, answer.view)].append(answer)
-    return list(found.values())
-
-
-def differing_pairs(
-    field: Field, group: Sequence[TurnAnswer]
-) -> Iterator[tuple[TurnValues, TurnValues, int]]:
-    """Yield each two different values given for a field, and how many pairs of people gave them."""
-    for first, second in combinations(group_equal_answers(field, group), 2):
-        yield first[0].view, second[0].view, len(first) * len(second)
-
-
-def closeness_to_others(study: Study) -> dict[TurnAnswer, float]:
-    """Return each answer's mean closeness, from 0 to 1, to other annotators' answers to its turn.
-
-    Sentence fields do not count. An answer with nothing to compare it to is left out.
-    """
-    found: dict[TurnAnswer, list[float]] = defaultdict(list)
-    for field in closed_fields(study.scheme):
-        for group in comparable_groups(study.answers, field):
-            sides = group_equal_answers(field, group)
-            sums = [len(side) - 1.0 for side in sides]
-            for a, b in combinations(range(len(sides)), 2):
-                value = closeness(field, sides[a][0].view, sides[b][0].view) or 0.0
-                sums[a] += value * len(sides[b])
-                sums[b] += value * len(sides[a])
-            for side, total in zip(sides, sums, strict=True):
-                for answer in side:
-                    found[answer].append(total / (len(group) - 1))
-    return {answer: fmean(values) for answer, values in found.items()}
 
 
 def common_mix_ups(study: Study, works: Mapping[str, str | None]) -> list[MixUp]:

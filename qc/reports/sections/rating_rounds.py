@@ -9,9 +9,9 @@ from annotate.output.tables import Cell, Table, number
 from annotate.workspace.database import Workspace
 from annotate.workspace.report_queries import RoundTask, round_tasks
 from annotate.workspace.rounds import all_rounds
-from qc.reports.sections.field_figures import RATING
 from qc.stats.agreement import Agreement, measure
 from qc.stats.ratings import Ratings, code_ratings
+from qc.study.work_kinds import RATING
 from schemas.estimates import Estimate, mean
 from schemas.scheme import Scheme
 

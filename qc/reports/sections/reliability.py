@@ -11,16 +11,12 @@ from typing import assert_never
 from annotate.output.phrases import counted
 from annotate.output.tables import number, with_interval
 from qc.reports.phrases import NAMED, Linked, headline, listed
-from qc.reports.sections.field_figures import BAR as BAR
-from qc.reports.sections.field_figures import (
-    PREFILLED,
-    WORK_TITLES,
-    CriterionScore,
-    FieldFigures,
-    may_be_ordered,
-)
+from qc.reports.sections.field_figures import CriterionScore, FieldFigures, may_be_ordered
+from qc.reports.sections.mix_ups import linked_to_mix_up
 from qc.reports.sections.weak_labels import WeakLabel
 from qc.stats.agreement import Agreement
+from qc.stats.measured_field import BAR
+from qc.study.work_kinds import PREFILLED, WORK_TITLES
 
 RELIABLE, UNRELIABLE, UNSETTLED = "reliable", "unreliable", "unsettled"
 LEAST_ITEMS = 20
@@ -280,10 +276,11 @@ def label_findings(name: str, field_figures: FieldFigures, reason: Reason) -> It
                 field=name, label=labels[0].label, work=found.work, show="differing"
             )
     for pair in field_figures.confused:
-        yield pair.linked(
+        yield linked_to_mix_up(
             f"On {name}, annotators mix up “{pair.labels[0]}” and “{pair.labels[1]}”: "
             f"{pair.times:,} of {pair.disagreements:,} disagreements, on "
-            f"{counted(pair.items, _unit(found))}."
+            f"{counted(pair.items, _unit(found))}.",
+            pair,
         )
 
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from annotate.output.tables import Cell, Table
-from qc.reports.sections.disagreements import group_equal_answers
-from qc.reports.sections.field_figures import BLIND
-from qc.reports.study import Study, TurnAnswer, comparable_groups
 from qc.stats.alt_test import AltTest, Duel, alt_test
 from qc.stats.baselines import best_constant
 from qc.stats.closeness import TurnValues, closed_fields, closeness
+from qc.study.answer_pairs import group_equal_answers
+from qc.study.answers import Study, TurnAnswer, comparable_groups
+from qc.study.work_kinds import BLIND
 from schemas.fields import Choice, Field
 
 

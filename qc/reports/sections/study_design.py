@@ -14,8 +14,8 @@ from annotate.workspace.labels import authors
 from annotate.workspace.outcomes import outcome_of
 from annotate.workspace.report_queries import standing_grades
 from qc.reports.phrases import listed
-from qc.reports.sections.field_figures import BLIND, IMPORTED
-from qc.reports.study import Study, by_turn
+from qc.study.answers import Study, by_turn
+from qc.study.work_kinds import BLIND, IMPORTED
 from schemas.consensus import outcome
 from schemas.consensus.evidence import RULES
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from statistics import median
 
-from qc.reports.sections.confusions import corrected_interval
 from qc.stats.agreement import Agreement
+from qc.stats.intervals import corrected_interval
 from schemas.estimates import Estimate
 
 _LEAST_USES = 10

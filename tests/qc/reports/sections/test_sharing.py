@@ -1,6 +1,6 @@
 import json
 
-from qc.reports.compact_labels import SharedValues
+from qc.study.compact_labels import SharedValues
 
 
 def test_equal_values_become_one_object_and_no_value_changes():

@@ -18,9 +18,9 @@ from annotate.workspace.report_queries import (
 )
 from annotate.workspace.rounds import all_rounds
 from annotate.workspace.runs import newest_run_for, run_track
-from qc.reports.compact_labels import LabelFacts, SharedValues
-from qc.reports.sections.field_figures import BLIND, IMPORTED, PREFILLED
 from qc.stats.closeness import TurnValues, turn_values_of
+from qc.study.compact_labels import LabelFacts, SharedValues
+from qc.study.work_kinds import BLIND, IMPORTED, PREFILLED
 from schemas.consensus.evidence import Policy
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
@@ -30,8 +30,6 @@ from schemas.origins import Mode
 from schemas.scheme import Scheme
 from schemas.versions import Versions
 
-WORKS = (BLIND, IMPORTED, PREFILLED)
-"""The kinds of labelling work, from the most to the least independent of pre-tags."""
 Unknown = Mapping[str, frozenset[Option]]
 """By field name, the options that were added to the scheme after a label was given."""
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from qc.reports.sections.field_figures import BLIND, PREFILLED, MeasuredField
-from qc.reports.sections.reliability import BAR
+from qc.stats.measured_field import BAR, MeasuredField
 from qc.stats.peers import Mask, Means, Panel
+from qc.study.work_kinds import BLIND, PREFILLED
 from schemas.estimates import Floats
 
 _FALSE_ALARMS = 0.05

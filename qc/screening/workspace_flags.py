@@ -1,4 +1,4 @@
-"""Who is flagged in a study. The report names them, and `qc accept` holds back their lone work."""
+"""Screening everyone who worked on one of a workspace's schemes."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -6,13 +6,13 @@ from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import field_keys
 from annotate.workspace.evidence import without_consent
 from annotate.workspace.labels import authors
-from qc.reports.sections.annotators import Annotator, describe_annotators
-from qc.reports.sections.checks import load_checks
-from qc.reports.sections.disagreements import closeness_to_others
-from qc.reports.sections.field_agreement import Works, measure_fields
-from qc.reports.sections.flags import flag_annotators
-from qc.reports.sections.stages import Stage, measure_stages, rounds_of
-from qc.reports.study import Study, TurnAnswer, load_study
+from qc.screening.annotators import Annotator, describe_annotators
+from qc.screening.checks import load_checks
+from qc.screening.flags import flag_annotators
+from qc.study.answer_pairs import closeness_to_others
+from qc.study.answers import Study, TurnAnswer, load_study
+from qc.study.field_agreement import Works, measure_fields
+from qc.study.stages import Stage, measure_stages, rounds_of
 from schemas.scheme import Scheme
 
 

@@ -8,13 +8,14 @@ from typing import Any, assert_never
 
 import numpy as np
 
-from qc.reports.sections.field_figures import BLIND, IMPORTED, PREFILLED, MeasuredField, measured
-from qc.reports.sections.link_agreement import measure_links
-from qc.reports.study import WORKS, Study, TurnAnswer, comparable_groups
 from qc.stats.agreement import measure, measure_scale, summarise
 from qc.stats.closeness import TurnBeliefs, edited, f1, words_changed, words_of
 from qc.stats.coefficients import TITLES
+from qc.stats.measured_field import MeasuredField, measured
 from qc.stats.ratings import Ratings, Record, code_ratings, code_sets
+from qc.study.answers import Study, TurnAnswer, comparable_groups
+from qc.study.link_agreement import measure_links
+from qc.study.work_kinds import BLIND, IMPORTED, PREFILLED, WORKS
 from schemas.estimates import SHARE, Estimate, jackknife, mean, ratio
 from schemas.fields import NO_VALUE, BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.ledger import wording

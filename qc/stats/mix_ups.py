@@ -5,15 +5,13 @@ clearly more of the disagreements than careless slips would give it.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from scipy.special import ndtri
 
-from annotate.output.tables import Cell, Table
-from qc.reports.phrases import Linked
+from qc.stats.intervals import corrected_interval
 from qc.stats.ratings import Ratings
 from schemas.estimates import SHARE, Estimate, Floats, Jackknife, sum_by
 
@@ -25,8 +23,6 @@ _EXCESS_ODDS = 2
 """How many times the odds of random slips a pair's share of disagreements must reach."""
 _TOLD_APART = 0.667
 """The agreement beyond chance on two labels at which annotators count as telling them apart."""
-_FALSE_ALARMS = 0.05
-"""The accepted chance that any one of several tests gives a false finding."""
 
 
 @dataclass(frozen=True)
@@ -43,24 +39,6 @@ class MixUp:
     """On how many items or turns the two labels are swapped."""
     work: str | None = None
     """The kind of work in which they were counted, such as blind. None for a table."""
-
-    def linked(self, text: str) -> Linked:
-        """Return a text that the page links to exactly the items that were counted."""
-        first, second = self.labels
-        return Linked(text).to(field=self.field, label=first, other=second, work=self.work)
-
-
-def corrected_interval(estimate: Estimate, tests: int) -> tuple[float, float]:
-    """Return an estimate's interval, rescaled for being one of `tests` one-sided tests.
-
-    With this Bonferroni correction, chance alone rarely passes any of them. An estimate without an
-    interval gets an infinite one.
-    """
-    if estimate.value is None or estimate.ci95 is None:
-        return -np.inf, np.inf
-    factor = float(ndtri(_FALSE_ALARMS / tests) / ndtri(0.025))
-    low, high = (estimate.value + factor * (end - estimate.value) for end in estimate.ci95)
-    return low, high
 
 
 def common_pairs(field: str, ratings: Ratings, most: int) -> list[MixUp]:
@@ -177,17 +155,3 @@ def _share(ratings: Ratings, part: Floats, whole: Floats) -> Estimate:
         left_out = (parts.sum() - parts) / (wholes.sum() - wholes)
     units, items = (int(np.count_nonzero(values)) for values in (wholes, whole))
     return Jackknife(parts.sum() / wholes.sum(), left_out, SHARE, units, items).estimate()
-
-
-def mix_up_table(key: str, whose: str, pairs: Sequence[MixUp]) -> Table:
-    """Return the table of the pairs of labels that annotators swap most often."""
-    rows: list[Sequence[Cell]] = [
-        (m.field, m.labels[0], m.linked(m.labels[1]), m.times, m.disagreements, m.items)
-        for m in pairs
-    ]
-    names = ("Field", "Label", "Mixed up with", "Times", "Of disagreements", "On items")
-    note = (
-        "Times and disagreements count pairs of answers, in the work whose figure is quoted. Every "
-        "study has commonest mix-ups: the verdict names one that stands out."
-    )
-    return Table(key, f"The commonest mix-ups{whose}", names, rows, [note], detail=True)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from qc.reports.sections.field_agreement import Works, measure_fields
-from qc.reports.sections.field_figures import MeasuredField
-from qc.reports.study import Study, TurnAnswer
+from qc.stats.measured_field import MeasuredField
+from qc.study.answers import Study, TurnAnswer
+from qc.study.field_agreement import Works, measure_fields
 from schemas.estimates import Estimate
 
 

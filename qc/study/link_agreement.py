@@ -10,10 +10,10 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from itertools import combinations, product
 
-from qc.reports.sections.field_figures import MeasuredField, measured
-from qc.reports.study import TurnAnswer, comparable_groups
 from qc.stats.closeness import f1, words_of
+from qc.stats.measured_field import MeasuredField, measured
 from qc.stats.ratings import Ratings, code_sets
+from qc.study.answers import TurnAnswer, comparable_groups
 from schemas.estimates import SHARE, Estimate, jackknife, ratio
 from schemas.fields import Link
 from schemas.links import Pointer
