@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from annotate.corpora.sheets import column_key
+from annotate.input.sheets import column_key
 from annotate.privacy.outgoing import Outgoing
 from annotate.privacy.speakers import SPEAKER
 from annotate.workspace.database import Workspace

@@ -9,7 +9,7 @@ from typing import Any, assert_never
 
 from annotate.corpora.column_names import LabelColumns
 from annotate.corpora.corpus import Corpus
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from schemas.beliefs import BeliefChange, BeliefState, Stated, advance, change_from
 from schemas.dialogue import Values
 from schemas.fields import (

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from annotate.corpora.corpus import UnusableError, speaker_name
-from annotate.corpora.sheets import column_key
-from annotate.corpora.table_reader import ColumnMap
+from annotate.input.sheets import column_key
+from annotate.input.table_reader import ColumnMap
 from guidelines.builtin import SCHEMES
 from schemas.errors import InputError
 from schemas.fields import BeliefList, Field, Scale

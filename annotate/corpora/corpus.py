@@ -9,8 +9,8 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any, Literal
 
-from annotate.corpora.files import as_text
 from annotate.corpora.notices import ImportNotice, Kind
+from annotate.input.files import as_text
 from schemas.dialogue import Dialogue, Example, Utterance, Values, ValuesByTurn
 from schemas.fields import Field, is_placeholder
 from schemas.hashing import digest, normalise

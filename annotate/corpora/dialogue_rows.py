@@ -11,12 +11,12 @@ from typing import Any
 
 from annotate.corpora.column_names import COLUMNS, IGNORED, REQUIRED, Naming
 from annotate.corpora.corpus import Corpus
-from annotate.corpora.files import as_text
 from annotate.corpora.shapes import PART, SHARED, UNNAMED, Unfolder
-from annotate.corpora.sheets import HEADER_WITHIN, Line, column_key
 from annotate.corpora.spool import Spool
 from annotate.corpora.suggestions import fitting_command
-from annotate.corpora.table_reader import Table, TableKind, find_table
+from annotate.input.files import as_text
+from annotate.input.sheets import HEADER_WITHIN, Line, column_key
+from annotate.input.table_reader import Table, TableKind, find_table
 from schemas.errors import InputError
 
 Row = dict[str, Any]

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from annotate.corpora import files, source_contents
+from annotate.corpora import source_contents
 from annotate.corpora.corpus import ReadDialogue, ReadLabels
 from annotate.corpora.source_contents import Record
+from annotate.input import files
 from annotate.output.files import checksum
 from guidelines.folder import SchemeFolder, read_folder
 from guidelines.rubric import Criterion

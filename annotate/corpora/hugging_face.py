@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from annotate.corpora import source_contents
-from annotate.corpora.files import MAX_BYTES
 from annotate.corpora.shapes import PART
 from annotate.corpora.source_contents import Record
+from annotate.input.files import MAX_BYTES
 from schemas.errors import InputError
 from schemas.identity import SPLIT_SPELLINGS
 

@@ -25,13 +25,13 @@ from annotate.corpora.corpus import (
     speaker_name,
 )
 from annotate.corpora.dialogue_rows import DialogueRows, Row
-from annotate.corpora.files import as_text
 from annotate.corpora.row_comments import RowComments
 from annotate.corpora.row_identity import check_one_dialogue, without_repeated_rows, without_repeats
 from annotate.corpora.row_order import FILE_ORDER, in_spoken_order, time_column
 from annotate.corpora.shapes import SHARED
-from annotate.corpora.sheets import column_key
 from annotate.corpora.table_track import completed_track
+from annotate.input.files import as_text
+from annotate.input.sheets import column_key
 from annotate.privacy.speakers import SPEAKER
 from schemas.dialogue import Dialogue, Values
 from schemas.errors import InputError

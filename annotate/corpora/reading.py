@@ -25,10 +25,10 @@ from annotate.corpora.layouts.presets import PRESETS, Preset
 from annotate.corpora.notices import gravest_first
 from annotate.corpora.public_content import corpus_of_blob, corpus_of_labels, corpus_of_words
 from annotate.corpora.row_order import FILE_ORDER
-from annotate.corpora.sheets import column_key
 from annotate.corpora.sources import ConvoKitSource, DatasetSource, open_source
 from annotate.corpora.suggestions import fitting_command
 from annotate.corpora.transcripts import split_messages
+from annotate.input.sheets import column_key
 from annotate.privacy.person_names import NameMasker
 from schemas.errors import InputError
 

@@ -9,8 +9,8 @@ from annotate.corpora.cells import carry_beliefs, read_cells
 from annotate.corpora.column_names import ROW_MARK, label_columns
 from annotate.corpora.corpus import Corpus
 from annotate.corpora.dialogue_rows import DialogueRows, Row
-from annotate.corpora.files import as_text
 from annotate.corpora.turn_table import rows_by_turn
+from annotate.input.files import as_text
 from annotate.privacy.speakers import number_names_in
 from schemas.beliefs import BeliefState, Stated
 from schemas.dialogue import Dialogue, Values, ValuesByTurn

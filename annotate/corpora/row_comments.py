@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from annotate.corpora.column_names import COMMENT, LabelColumns
 from annotate.corpora.corpus import Corpus, ReadLabels, speaker_name
 from annotate.corpora.dialogue_rows import Row
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 
 
 class RowComments:

@@ -6,10 +6,10 @@ from itertools import groupby, pairwise
 
 from annotate.corpora.corpus import Corpus, UnusableError, speaker_name
 from annotate.corpora.dialogue_rows import RUN, DialogueRows, Row
-from annotate.corpora.files import as_text
 from annotate.corpora.row_order import FILE_ORDER, time_column
-from annotate.corpora.sheets import column_key
 from annotate.corpora.suggestions import ID_TITLE
+from annotate.input.files import as_text
+from annotate.input.sheets import column_key
 from schemas.errors import InputError
 from schemas.hashing import normalise
 

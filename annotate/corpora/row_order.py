@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from itertools import groupby
 
 from annotate.corpora.dialogue_rows import Row
-from annotate.corpora.files import as_text
-from annotate.corpora.sheets import column_key
+from annotate.input.files import as_text
+from annotate.input.sheets import column_key
 from schemas.errors import InputError
 
 FILE_ORDER = "file"

@@ -6,9 +6,9 @@ from typing import Any
 from annotate.corpora.cells import structured
 from annotate.corpora.column_names import Naming
 from annotate.corpora.corpus import Corpus, UnusableError, speaker_name
-from annotate.corpora.files import as_text
-from annotate.corpora.sheets import column_key
 from annotate.corpora.transcripts import TranscriptLine, split_messages
+from annotate.input.files import as_text
+from annotate.input.sheets import column_key
 from schemas.errors import InputError
 from schemas.hashing import digest
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, Self
 
-from annotate.corpora import files
-from annotate.corpora.files import as_text
 from annotate.corpora.public_content import blob_id
-from annotate.corpora.sheets import Line, is_workbook, stream_sheets
 from annotate.corpora.transcript_files import transcript_lines
 from annotate.corpora.transcripts import TranscriptLine
+from annotate.input import files
+from annotate.input.files import as_text
+from annotate.input.sheets import Line, is_workbook, stream_sheets
 from schemas.errors import InputError
 
 Record = tuple[str, Any]

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from annotate.corpora import exported_dataset, hugging_face, source_contents
-from annotate.corpora.files import NotUtf8Error, as_text
 from annotate.corpora.layouts import convokit
 from annotate.corpora.source_contents import Source
+from annotate.input.files import NotUtf8Error, as_text
 from schemas.errors import InputError
 
 _TRANSCRIPTS = (".txt", ".vtt", ".srt", ".docx")

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from annotate.corpora.column_names import COLUMNS, IGNORED, Naming
-from annotate.corpora.sheets import column_key
 from annotate.corpora.transcripts import begins_message
+from annotate.input.sheets import column_key
 
 ID_TITLE = re.compile(
     r"(dialog(ue)?|conv(ersation|o)?|chat|session|thread|room|scene|interview|transcript|meeting"

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import BinaryIO
 
-from annotate.corpora import files
-from annotate.corpora.sheets import HEADER_WITHIN, column_key
 from annotate.corpora.transcripts import TranscriptLine, begins_message
+from annotate.input import files
+from annotate.input.sheets import HEADER_WITHIN, column_key
 from schemas.errors import InputError
 
 MAX_BYTES = 2**24

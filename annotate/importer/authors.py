@@ -5,7 +5,7 @@ from typing import cast
 
 from annotate.corpora.catalogue import CATALOGUE
 from annotate.corpora.corpus import Corpus, Origin, ReadLabels, speaker_name
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from annotate.workspace.labels import AuthorDetails, Kind
 from schemas.errors import InputError
 

@@ -9,12 +9,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from annotate.corpora.column_names import Naming
-from annotate.corpora.files import as_text
 from annotate.corpora.reading import start_reading
 from annotate.corpora.sources import is_one_source, loose_files, may_be_dataset
 from annotate.importer.authors import Attribution
 from annotate.importer.result import ImportResult as ImportResult
 from annotate.importer.transaction import ImportTransaction
+from annotate.input.files import as_text
 from annotate.privacy.outgoing import Outgoing
 from annotate.workspace.database import DATABASE, open_workspace
 from annotate.workspace.dialogues import stored_ids

@@ -8,9 +8,9 @@ from urllib.parse import quote
 import httpx
 
 from annotate.corpora.catalogue import CATALOGUE
-from annotate.corpora.files import MAX_BYTES
 from annotate.corpora.public_content import blob_id, corpus_of_labels
 from annotate.corpora.reading import read_corpus
+from annotate.input.files import MAX_BYTES
 from annotate.output.files import replacing
 from annotate.privacy.remote import is_remote
 from schemas.errors import InputError

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from annotate.corpora.dialogue_rows import DialogueRows, Row
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from annotate.privacy.stand_ins import STAND_IN, stood_for
 from schemas.dialogue import Dialogue, Turn, Utterance
 from schemas.fields import option_key

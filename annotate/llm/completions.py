@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any
 
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from annotate.llm.protocol import CallFailedError, Reply, Request
 from annotate.llm.reasoning import Split, split_reasoning, whole_object
 

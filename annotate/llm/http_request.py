@@ -13,7 +13,7 @@ import aiohttp
 import httpx2
 import openai
 
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from annotate.llm.dialect import habits_of
 from annotate.llm.protocol import CallFailedError
 from annotate.llm.server_errors import TransientError

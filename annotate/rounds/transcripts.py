@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from annotate.corpora.files import as_text, decode, is_json, is_zip, json_records, read_bytes
+from annotate.input.files import as_text, decode, is_json, is_zip, json_records, read_bytes
 from annotate.workspace.questions import Side
 from guidelines.builtin import SCHEMES
 from schemas.errors import InputError, Notice

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from annotate.rounds.answers import Pulled, record_answers
 from annotate.studio.export_format import Account, Annotation
 from annotate.studio.panel.answer import find_answer, read_part

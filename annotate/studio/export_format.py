@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, field_validator
 
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from schemas.errors import InputError
 
 _LONGEST = 366 * 24 * 3600

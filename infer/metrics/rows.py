@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from annotate.corpora.files import as_text, decode, is_json, json_records, read_bytes
+from annotate.input.files import as_text, decode, is_json, json_records, read_bytes
 from schemas.dialogue import Utterance
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest, normalise

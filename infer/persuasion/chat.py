@@ -11,7 +11,7 @@ from typing import Any, Unpack
 
 from pydantic import BaseModel, ValidationError
 
-from annotate.corpora.files import decode, is_json, is_parquet, is_zip, json_records, read_bytes
+from annotate.input.files import decode, is_json, is_parquet, is_zip, json_records, read_bytes
 from annotate.llm.connect import BUILTIN
 from annotate.llm.workers import run_blocking
 from annotate.privacy.permissions import create_private

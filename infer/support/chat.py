@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from annotate.llm.protocol import CallFailedError
 from annotate.llm.workers import run_blocking
 from guidelines.builtin import SUPPORT

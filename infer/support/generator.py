@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from annotate.llm.model import Model
 from annotate.llm.protocol import CallFailedError, Request
 from guidelines.loader import Guidelines

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from annotate.corpora.files import as_text, decode, json_records, read_bytes
+from annotate.input.files import as_text, decode, json_records, read_bytes
 from annotate.llm.connect import IN_PROCESS
 from annotate.llm.protocol import CallFailedError
 from guidelines.loader import Guidelines

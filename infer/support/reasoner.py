@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from annotate.llm.model import Model
 from annotate.llm.protocol import CallFailedError, Request
 from guidelines.loader import Guidelines

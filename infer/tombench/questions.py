@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from annotate.corpora.files import as_text, decode, json_records, read_bytes
+from annotate.input.files import as_text, decode, json_records, read_bytes
 from infer.sources import first
 from schemas.errors import InputError, Notice
 from schemas.hashing import digest, draw, normalise

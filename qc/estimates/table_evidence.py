@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from annotate.corpora.sheets import column_key
+from annotate.input.sheets import column_key
 from annotate.output.phrases import short_list
 from qc.estimates.evidence import EMPTY, CorpusEvidence, FieldTurns, Quantity
 from qc.estimates.results import Basis

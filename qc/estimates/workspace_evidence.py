@@ -7,7 +7,7 @@ from typing import Any, assert_never
 
 import numpy as np
 
-from annotate.corpora.sheets import column_key
+from annotate.input.sheets import column_key
 from annotate.output.phrases import counted
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import field_keys, get_dialogue

@@ -2,7 +2,7 @@
 
 import re
 
-from annotate.corpora.sheets import column_key
+from annotate.input.sheets import column_key
 
 _THINGS = ("document", "doc", "text", "sentence", "message", "example", "post", "image", "hit")
 ROLES = {

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from annotate.corpora.files import decode, is_json, json_records, read_bytes
-from annotate.corpora.sheets import HEADER_WITHIN, MAX_COLUMNS, column_key, read_sheets
-from annotate.corpora.table_reader import ColumnMap, Table, TableKind, find_table
+from annotate.input.files import decode, is_json, json_records, read_bytes
+from annotate.input.sheets import HEADER_WITHIN, MAX_COLUMNS, column_key, read_sheets
+from annotate.input.table_reader import ColumnMap, Table, TableKind, find_table
 from qc.ratings.columns import KNOWN, ROLES
 from qc.ratings.layouts.cells import USUAL
 from qc.ratings.user_table import Columns, UserTable

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from annotate.corpora.sheets import column_key
+from annotate.input.sheets import column_key
 from qc.ratings.codes import TableField, by_field, code_field, read_labels
 from qc.ratings.columns import QUOTED, ROLES
 from qc.ratings.files import open_table

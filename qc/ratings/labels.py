@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from schemas.errors import InputError
 from schemas.estimates import Floats
 from schemas.hashing import normalise

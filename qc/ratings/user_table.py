@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from annotate.corpora.sheets import column_key
-from annotate.corpora.table_reader import ColumnMap
+from annotate.input.sheets import column_key
+from annotate.input.table_reader import ColumnMap
 from annotate.output.phrases import short_list
 from qc.ratings.labels import cell_text
 from schemas.errors import InputError, Notice

@@ -6,8 +6,8 @@ from typing import Any
 from annotate.corpora.column_names import Naming
 from annotate.corpora.corpus import Corpus, objects, speaker_name
 from annotate.corpora.dialogue_rows import Row
-from annotate.corpora.files import as_text
 from annotate.corpora.shapes import PART, UNNAMED
+from annotate.input.files import as_text
 
 _INSTRUCTING = ("system", "developer")
 _TOOLS = ("tool", "function")

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from annotate.corpora import files
 from annotate.corpora.corpus import Corpus, UnusableError, inner
 from annotate.corpora.dialogue_rows import Row
-from annotate.corpora.files import as_text
 from annotate.corpora.source_contents import Record
 from annotate.corpora.spool import Spool
+from annotate.input import files
+from annotate.input.files import as_text
 
 _UTTERANCES = ("utterances.jsonl", "utterances.json")
 

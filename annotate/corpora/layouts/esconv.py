@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from annotate.corpora.corpus import Corpus, Message, Records, inner, names, objects, speaker_name
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from guidelines.builtin import SUPPORT
 from schemas.identity import SPLIT_SPELLINGS
 

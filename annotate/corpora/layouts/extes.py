@@ -3,7 +3,7 @@
 from typing import Any
 
 from annotate.corpora.corpus import Corpus, Message, Records, inner, names, objects
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from guidelines.builtin import SUPPORT
 from schemas.hashing import normalise
 

@@ -17,8 +17,8 @@ from annotate.corpora.corpus import (
     inner,
     objects,
 )
-from annotate.corpora.files import as_text
 from annotate.corpora.layouts.esconv import message
+from annotate.input.files import as_text
 from guidelines.builtin import BELIEF, INTENT, SUPPORT
 from schemas.dialogue import Values
 from schemas.emotion_text import parse_emotions

@@ -8,8 +8,8 @@ import re
 from typing import Any
 
 from annotate.corpora.corpus import Corpus, Message, Records, UnusableError
-from annotate.corpora.files import as_text
 from annotate.corpora.public_content import published_split
+from annotate.input.files import as_text
 from guidelines.builtin import PERSUASION
 from schemas.hashing import normalise
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotate.corpora.corpus import Corpus, UnusableError, inner, objects
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 
 _DEAL_ACTIONS = ("Submit-Deal", "Accept-Deal", "Reject-Deal", "Walk-Away")
 

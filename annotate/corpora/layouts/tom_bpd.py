@@ -20,7 +20,7 @@ from annotate.corpora.corpus import (
     objects,
     speaker_name,
 )
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from guidelines.builtin import BELIEFS, DESIRE, PERSUASION, STRATEGY
 from schemas.beliefs import BeliefChange, Stated
 from schemas.dialogue import Values

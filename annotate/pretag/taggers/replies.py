@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any, assert_never
 
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from schemas.beliefs import BeliefState, BeliefStates, change_from
 from schemas.fields import (
     SAME,

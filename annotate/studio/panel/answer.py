@@ -7,7 +7,7 @@ from typing import Any, Literal, assert_never
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic import Field as Constraint
 
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from annotate.studio.panel.concerns import checked_beliefs
 from annotate.studio.panel.form import ANSWER
 from annotate.studio.panel.payload import criteria_asked, fields_asked, shows_later_turns

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from annotate.corpora.sheets import column_key
+from annotate.input.sheets import column_key
 from qc.ratings.columns import RESPONDENT, names_a_question, names_a_rater
 from qc.ratings.layouts.cells import USUAL, Cells, role_columns
 from qc.ratings.layouts.counts import looks_like_counts, looks_like_cross, read_counts, read_cross

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 from qc.ratings.columns import KNOWN, RESPONDENT, ROLES, is_remark, names_a_rater, words_of
 from qc.ratings.labels import MISSING, Key, key_of, loose_keys
 from qc.ratings.layouts.cells import (

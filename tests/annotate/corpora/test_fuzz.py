@@ -11,8 +11,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotate.corpora import files
 from annotate.corpora.reading import read_corpus
+from annotate.input import files
 from guidelines.builtin import SCHEMES
 from schemas.errors import InputError
 from tests import samples

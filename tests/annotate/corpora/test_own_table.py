@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotate.corpora.reading import read_corpus
-from annotate.corpora.sheets import read_sheets
+from annotate.input.sheets import read_sheets
 from schemas.errors import InputError
 from tests.samples import EXAM, POOL, table_rows, write_lines, write_table
 

@@ -10,11 +10,11 @@ import docx
 import openpyxl
 import pytest
 
-from annotate.corpora import files
 from annotate.corpora.column_names import Naming
 from annotate.corpora.corpus import Corpus, UnusableError
 from annotate.corpora.reading import read_corpus
 from annotate.corpora.transcripts import TranscriptLine, split_messages
+from annotate.input import files
 from guidelines.folder import read_folder
 from schemas.errors import InputError
 

@@ -15,8 +15,8 @@ from itertools import chain, islice, repeat, tee, zip_longest
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import ParseError
 
-from annotate.corpora.files import MAX_BYTES, as_text, is_zip, open_zip, peek, text_lines
-from annotate.corpora.workbook_cells import has_formulas, shown_text
+from annotate.input.files import MAX_BYTES, as_text, is_zip, open_zip, peek, text_lines
+from annotate.input.workbook_cells import has_formulas, shown_text
 from schemas.errors import InputError
 
 HEADER_WITHIN = 50

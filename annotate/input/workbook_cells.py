@@ -5,7 +5,7 @@ import zipfile
 from datetime import time
 from typing import Any
 
-from annotate.corpora.files import as_text
+from annotate.input.files import as_text
 
 _LITERAL = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]|[_*].')
 _CURRENCY = re.compile(r"[$€£¥]")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import chain, islice
 
-from annotate.corpora.sheets import HEADER_WITHIN, Line, column_key
+from annotate.input.sheets import HEADER_WITHIN, Line, column_key
 from schemas.errors import InputError
 
 _ROWS_COMPARED = 3 * HEADER_WITHIN

@@ -1,0 +1,1 @@
+"""Reading users' files as text, JSON or tables, whatever they hold. Every package uses these."""
