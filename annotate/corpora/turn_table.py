@@ -24,8 +24,8 @@ from annotate.corpora.corpus import (
     speaker_name,
 )
 from annotate.corpora.dialogue_rows import DialogueRows, Row
-from annotate.corpora.message_table import name_other_columns, one_value, owned, split_of
 from annotate.corpora.row_comments import RowComments
+from annotate.corpora.shared_columns import name_other_columns, one_value, owned, split_of
 from annotate.corpora.table_track import completed_track
 from annotate.input.files import as_text
 from schemas.dialogue import Dialogue, Turn
