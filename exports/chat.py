@@ -15,9 +15,8 @@ from exports.rows import unknown_labels
 from exports.selection import Published
 from exports.steps import exporting
 from guidelines.loader import Guidelines
-from schemas.dialogue import Values
+from schemas.carrying import held_before
 from schemas.errors import InputError
-from schemas.fields import Field
 from schemas.rankings import tied_items
 
 
@@ -94,23 +93,8 @@ def _lines(
         usable = [f for f in asked if all(x.name in replies for x in tied_items(scheme.fields, f))]
         unusable.update((scheme.name, field.name) for field in asked if field not in usable)
         for group in request_groups(texts, scheme, usable):
-            held = _held(published, previous, group, number)
+            held = held_before(group, previous, number, lambda n: published.track.get(n, {}))
             request = requests.request(number, group, values, states, held=held)
             joint = {key: value for field in group for key, value in replies[field.name].items()}
             answer = {"role": "assistant", "content": json.dumps(joint, ensure_ascii=False)}
             yield json.dumps({"messages": [*request.messages, answer]}) + "\n"
-
-
-def _held(
-    published: Published, previous: dict[str, dict[int, int]], fields: list[Field], turn: int
-) -> Values:
-    """Return the speaker's accepted values before a turn, for those of the fields that carry.
-
-    `previous` has, for each field that carries and each turn, the turn from which it carries.
-    """
-    before = {
-        field.name: published.track.get(previous[field.name][turn], {}).get(field.name)
-        for field in fields
-        if field.carries
-    }
-    return {name: value for name, value in before.items() if value is not None}

@@ -1,9 +1,9 @@
 """Values that carry: each turn stores the value in force, and what changed is worked out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from schemas.dialogue import Turn, ValuesByTurn
+from schemas.dialogue import Turn, Values, ValuesByTurn
 from schemas.fields import Choices, Field
 
 
@@ -15,6 +15,24 @@ def previous_turns(turns: Iterable[Turn]) -> dict[int, int]:
         found[turn.number] = last.get(turn.person, 0)
         last[turn.person] = turn.number
     return found
+
+
+def held_before(
+    fields: Iterable[Field],
+    previous: Mapping[str, Mapping[int, int]],
+    turn: int,
+    values_at: Callable[[int], Values],
+) -> Values:
+    """Return the values that a turn's speaker held before it, for those of the fields that carry.
+
+    `previous` has, for each such field and each turn, the turn from which it carries, or 0.
+    """
+    before = {
+        field.name: values_at(earlier).get(field.name)
+        for field in fields
+        if field.carries and (earlier := previous[field.name].get(turn))
+    }
+    return {name: value for name, value in before.items() if value is not None}
 
 
 def is_unchanged(field: Field, value: Any, before: Any) -> bool:

@@ -1,6 +1,6 @@
 """Counts, lists and money in words, for commands and reports alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,6 +12,18 @@ _LISTED = 30
 def counted(number: int, noun: str) -> str:
     """Return a number with its noun, in the plural unless the number is 1, as in "1,200 turns"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(words: Iterable[str], most: int | None = None) -> str:
+    """Join words as in "a, b and c".
+
+    Any beyond the first `most` are counted, as in "and 3 more".
+    """
+    every = list(words)
+    if most and len(every) > most:
+        every = [*every[:most], f"{len(every) - most:,} more"]
+    *first, last = every
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def short_list(names: Sequence[str]) -> str:

@@ -1,7 +1,8 @@
 """The wording of a reasoner's answers as the full sentences that a generator is given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
+from annotate.output.phrases import listed
 from schemas.dialogue import Values
 from schemas.support import BASIC, MIXED
 
@@ -28,7 +29,7 @@ def emotion_sentence(scores: Mapping[str, int | None]) -> str:
     for level, strength in _STRENGTHS.items():
         nouns = [_NOUNS.get(name, name) for name in felt if scores[name] == level]
         if nouns:
-            groups.append(f"{strength} {_listed(nouns)}")
+            groups.append(f"{strength} {listed(nouns)}")
     return (
         f"Hearing the seeker, the supporter feels {'; '.join(groups) or 'no particular emotion'}."
     )
@@ -49,7 +50,3 @@ def as_sentences(known: Values) -> list[str]:
         else:
             sentences.append(value)
     return sentences
-
-
-def _listed(nouns: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(nouns[:-1]), nouns[-1])))

@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 
-from annotate.output.phrases import counted
+from annotate.output.phrases import counted, listed
 from qc.reports.contents import ReportBasis
-from qc.reports.phrases import NAMED, listed
+from qc.reports.phrases import NAMED
 from qc.reports.sections import reliability
 from qc.reports.sections.comparison_results import comparison_steps
 from qc.reports.sections.field_figures import has_numbers

@@ -6,8 +6,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+from annotate.output.phrases import listed
 from annotate.workspace.database import Workspace
-from qc.reports.phrases import listed
 from qc.reports.sections.dataset import LabelTally, Use
 from qc.reports.sections.field_figures import figures_of
 from qc.reports.sections.reliability import is_low

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from annotate.output.phrases import counted
+from annotate.output.phrases import counted, listed
 from annotate.output.tables import number
 from qc.reports.contents import Gate, Report, ReportBasis, Summary
-from qc.reports.phrases import NAMED, Linked, headline, listed
+from qc.reports.phrases import NAMED, Linked, headline
 from qc.reports.sections import reliability
 from qc.reports.sections.anchoring import anchoring_conclusions
 from qc.reports.sections.comparison_results import comparison_details, comparison_summary

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from annotate.output.phrases import counted
+from annotate.output.phrases import counted, listed
 from annotate.output.tables import number, with_interval
 from qc.reports.contents import Report, SchemeReport
-from qc.reports.phrases import listed
 from qc.reports.sections.anchoring import anchoring_methods
 from qc.reports.sections.comparison_results import comparison_methods
 from qc.reports.sections.rating_rounds import rating_methods

@@ -1,6 +1,5 @@
 """Helpers that put the report's figures and lists into words, the same wherever they are shown."""
 
-from collections.abc import Iterable
 from typing import Self
 
 from annotate.output.tables import number, with_interval
@@ -38,18 +37,6 @@ def points(estimate: Estimate) -> str:
     if estimate.ci95 is None:
         return text
     return f"{text} (95% interval {' to '.join(number(end * 100, 0) for end in estimate.ci95)})"
-
-
-def listed(words: Iterable[str], most: int | None = None) -> str:
-    """Join words as in "a, b and c".
-
-    Any beyond the first `most` are counted, as in "and 3 more".
-    """
-    every = list(words)
-    if most and len(every) > most:
-        every = [*every[:most], f"{len(every) - most:,} more"]
-    *first, last = every
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def headline(agreement: Agreement) -> str:

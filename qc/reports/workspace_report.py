@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
+from annotate.output.phrases import listed
 from annotate.privacy.pseudonyms import SharedNames
 from annotate.workspace.database import Workspace
 from annotate.workspace.dialogues import field_keys, schemes_present
@@ -16,7 +17,6 @@ from qc.estimates.workspace_evidence import scheme_estimates
 from qc.reports.anonymity import shared_estimates, shared_study
 from qc.reports.contents import ReportBasis, SchemeReport, report_with_fields
 from qc.reports.listed_turns import ListedTurn
-from qc.reports.phrases import listed
 from qc.reports.sections.anchoring import anchoring
 from qc.reports.sections.comparison_rounds import comparison_rounds
 from qc.reports.sections.dataset import describe_dataset

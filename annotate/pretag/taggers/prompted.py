@@ -19,6 +19,7 @@ from annotate.pretag.taggers.requests import (
 from annotate.pretag.taggers.shots import Shots
 from guidelines.loader import Guidelines
 from schemas.beliefs import BeliefState, advance
+from schemas.carrying import held_before
 from schemas.dialogue import Dialogue, Values, ValuesByTurn
 from schemas.fields import Field
 from schemas.scheme import Scheme
@@ -147,11 +148,7 @@ class PromptedTagger:
             draft.values[group[0].name] = rule(job.states[number][ruled.name])
             return
         before = job.states[number - 1][beliefs.name] if beliefs else BeliefState()
-        held = {
-            name: job.drafts[turn].values[name]
-            for turn, name in job.carried_from(number, group)
-            if job.scheme.field(name).carries
-        }
+        held = held_before(group, job.previous, number, lambda turn: job.drafts[turn].values)
 
         def read(reply: dict[str, Any]) -> Values:
             values = {f.name: read_reply(f, reply, before, number, held.get(f.name)) for f in group}

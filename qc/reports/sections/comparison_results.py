@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 
-from annotate.output.phrases import counted
+from annotate.output.phrases import counted, listed
 from annotate.output.tables import Cell, PValue, Table, number, p_value, with_interval
-from qc.reports.phrases import listed, points
+from qc.reports.phrases import points
 from qc.reports.sections.comparison_rounds import ComparisonRound, WinsAndLosses
 from qc.stats.sign_flips import least_dialogues
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from annotate.output.phrases import listed
 from annotate.output.tables import Cell, Table
-from qc.reports.phrases import NAMED, Linked, listed
+from qc.reports.phrases import NAMED, Linked
 from qc.screening.flags import FLAGS, Flag
 
 

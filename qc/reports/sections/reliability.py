@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import assert_never
 
-from annotate.output.phrases import counted
+from annotate.output.phrases import counted, listed
 from annotate.output.tables import number, with_interval
-from qc.reports.phrases import NAMED, Linked, headline, listed
+from qc.reports.phrases import NAMED, Linked, headline
 from qc.reports.sections.field_figures import CriterionScore, FieldFigures, may_be_ordered
 from qc.reports.sections.mix_ups import linked_to_mix_up
 from qc.reports.sections.weak_labels import WeakLabel

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annotate.output.phrases import listed
 from annotate.output.tables import Cell, Table
-from qc.reports.phrases import NAMED, Linked, listed
+from qc.reports.phrases import NAMED, Linked
 from qc.screening.strays import panels_of, testable
 from qc.stats.measured_field import MeasuredField
 from qc.stats.peers import Alphas

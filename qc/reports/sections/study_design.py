@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
-from annotate.output.phrases import counted
+from annotate.output.phrases import counted, listed
 from annotate.workspace.counts import Counts
 from annotate.workspace.database import Workspace
 from annotate.workspace.decisions import policy_of
@@ -13,7 +13,6 @@ from annotate.workspace.evidence import unheard_people
 from annotate.workspace.labels import authors
 from annotate.workspace.outcomes import outcome_of
 from annotate.workspace.report_queries import standing_grades
-from qc.reports.phrases import listed
 from qc.study.answers import Study, by_turn
 from qc.study.work_kinds import BLIND, IMPORTED
 from schemas.consensus import outcome
