@@ -140,10 +140,16 @@ class Track:
         return {label.turn: label for label in self.labels}
 
     def whole_labels(self) -> dict[int, Label]:
-        """Return each turn's newest label, with the values that earlier labels add to it."""
+        """Return each turn's newest label, with the values that earlier labels add to it.
+
+        A value that was only filled in for its author, who was not asked for it, is left out.
+        """
         found = {}
         for turn, values in self.values.items():
             label = self._newest[turn]
+            if label.origin.asked is not None:
+                own = {name: v if name in values else None for name, v in label.values.items()}
+                label = replace(label, values=own)
             if any(label.values.get(name) != value for name, value in values.items()):
                 older = {name: self.version_of((turn, name)) for name in values}
                 origin = label.origin.but(older=label.origin.older | older)

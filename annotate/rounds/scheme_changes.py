@@ -34,7 +34,7 @@ def _explained(workspace: Workspace, round_: Round, name: str, label: Label) -> 
     descent = workspace.schemes.versions(round_.scheme).descents(label.version).get(name)
     old = label.stored.get(descent.earlier.name) if descent else None
     if descent is None or old is None:
-        return ["This was not asked before."]
+        return ["This has no answer that still holds." if descent else "This was not asked before."]
     field = round_.declared.field(name)
     return [
         *(_what_changed(descent.earlier, field, old) or ["This needs a new answer."]),

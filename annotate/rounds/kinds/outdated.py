@@ -1,7 +1,7 @@
 """The turns that a change of the scheme left unanswered, with what still holds filled in."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from annotate.rounds.pool import Drafted
 from annotate.rounds.request import NothingToSendError, PushRequest
@@ -19,6 +19,7 @@ from schemas.dialogue import Dialogue, Turn, Values
 from schemas.labels import Label, unanswered
 from schemas.origins import Mode
 from schemas.scheme import Scheme
+from schemas.tracks import Track
 from schemas.versions import Versions
 
 _LabelsByTurn = dict[int, list[Label]]
@@ -46,12 +47,14 @@ def outdated_dialogues(request: PushRequest) -> Iterator[Drafted]:
             open_ = _unanswered(workspace, scheme, dialogue, given, earlier[status.id])
             if turns := tuple(turn for turn in open_ if (status.id, turn.number) not in out):
                 found, filled = True, _still_holds(workspace, scheme, given)
-                again = {
-                    turn.number: asked_again(
-                        versions, turn, given.get(turn.number, ()), filled.get(turn.number, {})
+                # Label Studio's own controls need a value in every field, so they ask for more.
+                tracks = reader.tracks(dialogue).values() if request.settings.panel else ()
+                again = {}
+                for turn in scheme.turns(dialogue):
+                    n = turn.number
+                    again[n] = asked_again(
+                        versions, turn, given.get(n, ()), filled.get(n, {}), _answered(tracks, n)
                     )
-                    for turn in scheme.turns(dialogue)
-                }
                 labels = {number: own[0] for number, own in given.items()}
                 yield Drafted(dialogue, labels, filled, turns, again)
     if not found and not request.held_dialogues:
@@ -59,15 +62,30 @@ def outdated_dialogues(request: PushRequest) -> Iterator[Drafted]:
 
 
 def asked_again(
-    versions: Versions, turn: Turn, labels: Iterable[Label], filled: Values
+    versions: Versions,
+    turn: Turn,
+    labels: Iterable[Label],
+    filled: Values,
+    answered: Collection[str] = (),
 ) -> list[str]:
     """Return the fields that an outdated task asks at a turn: the unanswered and the empty ones.
 
     `labels` are the turn's earlier labels, and `filled` is what the task fills in from them.
+    An empty field is not asked if it is among those that annotators have `answered`.
     """
     open_ = {name for label in labels for name in unanswered(versions, label, turn)}
     names = (field.name for field in versions.newest.fields_at(turn))
-    return [name for name in names if name in open_ or filled.get(name) is None]
+    return [n for n in names if n in open_ or (filled.get(n) is None and n not in answered)]
+
+
+def _answered(tracks: Collection[Track], turn: int) -> set[str]:
+    """Return the fields that annotators answered at a turn, in answers that all still hold.
+
+    If such a field is empty, it is disputed or waits, and the scheme's change is not the cause.
+    """
+    given = [(name, one) for one in tracks for name in one.values.get(turn, ())]
+    outdated = {name for name, one in given if one.is_outdated((turn, name))}
+    return {name for name, _ in given} - outdated
 
 
 def has_outdated(workspace: Workspace, scheme: Scheme) -> bool:

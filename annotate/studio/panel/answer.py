@@ -161,7 +161,9 @@ def _track(round_: Round, question: LabelQuestion, turns: Mapping[int, _Turn]) -
     scheme, faults = round_.declared, []
     track: dict[int, Values] = {number: {} for number in turns}
     for number, turn in turns.items():
-        for name in fields_asked(round_, question, number):
+        asked = fields_asked(round_, question, number)
+        shown = question.asked_again.get(number, asked)
+        for name in (name for name in asked if name in shown or name in turn.values):
             try:
                 track[number][name] = _parsed(scheme.field(name), turn, question, number)
             except ValueError as error:

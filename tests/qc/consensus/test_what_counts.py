@@ -230,6 +230,8 @@ def test_an_outdated_answer_changes_only_what_was_asked_again(study):
     study.accept()
     first = study.rows("talk")[0]
     assert (first["act"], first["quote"]) == ("greet", "Hers.")
+    (his,) = (row for row in study.rows("talk_annotations") if row["mode"] == "outdated")
+    assert (his["act"], his["quote"]) == ("greet", None)
 
 
 def test_setting_a_label_on_the_unexported_twin_is_not_silent(study):
