@@ -17,8 +17,9 @@ from annotate.studio.server.process import FOLDER
 from annotate.studio.server.stored_data import purge_server
 from annotate.workspace.cached_replies import redact_replies
 from annotate.workspace.database import Workspace, open_workspace
-from annotate.workspace.dialogues import dialogue_ids, iter_dialogues
+from annotate.workspace.dialogues import dialogue_ids, get_dialogue, iter_dialogues
 from annotate.workspace.erasures import add_erasure, erased_counts, is_unwiped
+from annotate.workspace.outcomes import decide_now, unchanged_dialogues
 from annotate.workspace.privacy import keep_details, privacy_choices, set_regions
 from annotate.workspace.redaction import (
     erasing,
@@ -27,7 +28,7 @@ from annotate.workspace.redaction import (
     wipe,
     written_by_people,
 )
-from annotate.workspace.rounds import all_rounds
+from annotate.workspace.rounds import Round, all_rounds
 from schemas.errors import InputError
 from schemas.hashing import normalise
 from schemas.results import short_repr
@@ -129,12 +130,18 @@ def redact(
             return result
         with erasure_reach.server_for(opened, skip_server) as server:
             result.not_reached += erasure_reach.elsewhere(opened, server)
+            if server:
+                pull_rounds(opened, server, _open_rounds(opened))
+            decided = unchanged_dialogues(opened)
             sent = _on_the_server(opened, server, stand_ins, result) if server else 0
         replies = redact_replies(opened, stand_ins.text)
         for path in files:
             path.unlink()
         with erasing(opened):
             result.changed = redact_stored(opened, stand_ins)
+            # Answers that were redacted on the server came back as new, but nobody changed them.
+            for name in sorted(decided - unchanged_dialogues(opened)):
+                decide_now(opened, get_dialogue(opened, name))
             add_erasure(opened, "redact", "", Counter(find.kind for find in result.finds))
         wipe(opened)
         result.changed |= {"cached replies": replies, "on the server": sent}
@@ -217,10 +224,14 @@ def _stand_ins(workspace: Workspace, finds: Sequence[Find]) -> StandIns:
     )
 
 
+def _open_rounds(workspace: Workspace) -> list[Round]:
+    return [round_ for round_ in all_rounds(workspace) if not round_.closed_at]
+
+
 def _on_the_server(
     workspace: Workspace, server: Server, stand_ins: StandIns, result: Redaction
 ) -> int:
-    rounds = [round_ for round_ in all_rounds(workspace) if not round_.closed_at]
+    rounds = _open_rounds(workspace)
     own = workspace.folder / FOLDER / DATABASE
     changed = redact_own_server(own, stand_ins) if own.exists() else 0
     # What follows changes an answer in the lead's name, after which it would not be taken.

@@ -117,6 +117,13 @@ def stored_dialogues(workspace: Workspace, scheme: str) -> dict[str, bool]:
     return {name: bool(changed) for name, changed in rows}
 
 
+def unchanged_dialogues(workspace: Workspace) -> set[str]:
+    """Return the dialogues of all schemes whose stored outcome still holds."""
+    return {
+        row[0] for row in workspace.db.execute("SELECT dialogue FROM outcomes WHERE NOT changed")
+    }
+
+
 def dialogues_taken_in(workspace: Workspace, accept: int) -> list[str]:
     """Return the dialogues whose present evidence was first seen by that `qc accept`."""
     rows = workspace.db.execute("SELECT dialogue FROM outcomes WHERE taken_in_by = ?", [accept])
