@@ -124,6 +124,18 @@ def test_the_leads_edit_reaches_only_the_field_that_it_names(tmp_path):
     assert other.rows("pair") == study.rows("pair")
 
 
+@pytest.mark.parametrize(("edit", "fifth"), [("resolve", []), ("reopen", ["price"])])
+def test_the_lead_settles_a_dispute_for_either_annotator(edit, fifth, tmp_path):
+    study = study_of(tmp_path, "worries", "doubts")
+    bring(study, {"worries": ["concern: price"] * 4 + ["none"]}, author="ana")
+    bring(study, {"worries": ["concern: price"] * 5}, author="ben")
+    assert study.accept().disputes == 1
+
+    study.run(annotate.set_label, NAME, 5, {f"worries.{edit}": "price"}, why="read it again")
+
+    assert held(study, "worries") == {1: ["price"], 3: ["price"], 5: fifth}
+
+
 def test_a_review_sheet_changes_only_the_edited_ledger(tmp_path):
     study = study_of(tmp_path, "worries", "shared")
     cells = ["concern: price"] * 4 + ["none"] * 2
@@ -157,7 +169,7 @@ def test_a_model_sees_each_fields_own_concerns(tmp_path, server):
     assert done.failed == 0
     assert "worries of 1" in asked["worries", 3]
     assert not any(other in asked["doubts", 4] for other in ("worries of", "shared of"))
-    assert "In force after this turn (concern): worries of 3" in asked["guesses", 3]
+    assert "In force after this turn (concern): worries: worries of 3" in asked["guesses", 3]
     fifth = study.show(NAME).turns[4].beliefs_by_field
     assert [one.text for one in fifth["guesses"].concerns] == [f"guesses of {n}" for n in (1, 3, 5)]
 

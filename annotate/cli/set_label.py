@@ -52,14 +52,16 @@ def set_(
 
     def render(result: "SetLabel") -> None:
         if result.decision is None:
-            say("The label was so already.")
-            return
-        turns = " and ".join(map(str, result.turns))
-        say(f"Set {', '.join(given)} in {result.dialogue_id}, turn {turns}.")
+            say("Nothing was changed, since the label already says that.")
+        else:
+            say(f"Set {', '.join(given)} in {result.dialogue_id}, turn {result.turn}.")
+        if others := [str(number) for number in result.turns if number != result.turn]:
+            say(f"The edit also reaches turn{'s' if others[1:] else ''} {', '.join(others)}.")
         for warning in result.warnings:
             say(f"Warning: {warning}", "yellow", err)
-        undo = command_for("qc accept --undo --decision", workspace, result.decision)
-        say(f"To undo it: {undo}")
+        if result.decision is not None:
+            undo = command_for("qc accept --undo --decision", workspace, result.decision)
+            say(f"To undo it: {undo}")
 
     emit(
         set_label(dialogue, turn, given, why=why, workspace=workspace, scheme=scheme),

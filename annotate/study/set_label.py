@@ -118,7 +118,7 @@ def _edits(
     """
     scheme, accepted = workspace.scheme(dialogue.scheme), now.values()
     values = {key: _or_held(scheme, dialogue, accepted, turn, key, v) for key, v in values.items()}
-    errors = []
+    errors, readings = [], []
     for before in _ledgers_to_edit(workspace, dialogue, accepted, turn, values):
         # With the beliefs alone to start from, every other value that is given counts as entered.
         after = {number: dict(before.get(number, {})) for number in sorted({turn, *before})}
@@ -131,8 +131,11 @@ def _edits(
         _check_possible(scheme, dialogue, turn, accepted.get(turn, {}), after[turn])
         _carry_on(scheme, dialogue, accepted, after, turn)
         restated = [(turn, f.name) for f in scheme.belief_fields if _restates(f, values)]
-        return entered_parts(scheme, dialogue, before, after, restated)
-    raise errors[0]
+        readings.append(entered_parts(scheme, dialogue, before, after, restated))
+    if not readings:
+        raise errors[0]
+    # A ledger that already says what the lead entered shows no edit, but the others need one.
+    return max(readings, key=lambda edits: sum(map(len, edits.values())))
 
 
 def _or_held(

@@ -68,7 +68,9 @@ class DialogueRequests:
         in_force: tuple[Belief, ...] = ()
         for followed in (field for field in scheme.belief_fields if field.name in after):
             if followed is scheme.carried:
-                in_force = states[number][followed.name].in_force
+                whose = f"{followed.name}: " if scheme.belief_fields[1:] else ""
+                own = states[number][followed.name].in_force
+                in_force = tuple(replace(one, text=whose + one.text) for one in own)
             else:
                 drafted[followed.name] = beliefs_in_words(followed, states[number][followed.name])
         fields = [_as_asked(scheme, field) for field in fields]
