@@ -74,13 +74,14 @@ def redactions_since(newer: Workspace, older: Workspace) -> StandIns | None:
 
 
 def reworded_dialogues(newer: Workspace, older: Workspace, stand_ins: StandIns | None) -> list[str]:
-    """Return the ids of the dialogues whose words in `older` differ by more than `stand_ins`.
+    """Return the redacted dialogues whose words in `older` differ by more than `stand_ins`.
 
     They were corrected since. No comparison can then show what was redacted in them.
     """
     reworded = []
     for old in iter_dialogues(older):
-        if new := find_dialogue(newer, old.id):
+        new = find_dialogue(newer, old.id)
+        if new and any(map(STAND_IN.search, spoken_texts(new))):
             texts = spoken_texts(stand_ins.dialogue(old) if stand_ins else old)
             if any(a and a != b for a, b in zip_longest(texts, spoken_texts(new))):
                 reworded.append(old.id)
@@ -122,6 +123,13 @@ def carry_over(present: Path, restored: Path) -> list[str]:
     """
     with open_workspace(restored) as opened:
         later = _read_later(present, opened)
+        if later and later.reworded:
+            raise InputError(
+                f"Nothing was restored. The words of {short_list(later.reworded)} were corrected "
+                "and redacted after this backup, so restoring could bring redacted details back. "
+                "Restore it into a new folder with -w, and repeat your `annotate redact` and "
+                "`annotate remove` there."
+            )
         erased = bool(later and later.records)
         notes = _carry_server(present, restored, erased)
         stored_consents = later.consents if later else []
@@ -133,19 +141,8 @@ def carry_over(present: Path, restored: Path) -> list[str]:
             )
         elif erased:
             _erase_again(opened, later)
-            notes.append(_erasure_note(later.reworded))
+            notes.append("What was removed or redacted after this backup stays erased.")
     return notes
-
-
-def _erasure_note(reworded: Sequence[str]) -> str:
-    """Return what the user is told of the later erasures, once they are applied to the backup."""
-    if not reworded:
-        return "What was removed or redacted after this backup stays erased."
-    return (
-        "What was removed or redacted after this backup was erased again, but redacted details may "
-        f"be back in dialogues whose words were corrected since: {short_list(reworded)}. "
-        "Run `annotate redact` again, with the options that you used before."
-    )
 
 
 def _read_later(present: Path, restored: Workspace) -> _Later | None:

@@ -98,17 +98,16 @@ def test_a_restore_keeps_dialogues_removed_and_details_redacted(workspace, tmp_p
         assert word not in all_bytes(workspace)
 
 
-def test_a_restore_warns_where_a_redacted_dialogue_had_other_words(workspace, tmp_path):
+def test_a_restore_stops_where_a_redacted_dialogue_had_other_words(workspace, tmp_path):
     annotate.backup(tmp_path / "copy", workspace=workspace)
     rows = samples.table_rows("call", ["Please ring Zorblat on (202) 555-0143.", "I will."])
     mended = samples.write_table(tmp_path / "own.csv", rows)
     assert annotate.import_files(mended, replace=True, workspace=workspace).replaced == 1
     annotate.redact(texts=["Zorblat"], yes=True, workspace=workspace)
-    restored = annotate.restore(tmp_path / "copy", workspace=workspace, replace=True)
-    assert b"zorblat" in all_bytes(workspace)
-    assert "own/call" in restored.warnings[0]
-    assert "Run `annotate redact` again" in restored.warnings[0]
-    assert "stays erased" not in str(restored.warnings)
+    with pytest.raises(annotate.InputError, match=r"Nothing was restored.*own/call"):
+        annotate.restore(tmp_path / "copy", workspace=workspace, replace=True)
+    assert b"zorblat" not in all_bytes(workspace)
+    assert not list(workspace.parent.glob(f".{workspace.name}*"))
 
 
 def add_ruling(opened, text):
@@ -186,7 +185,9 @@ def test_revoked_links_and_unpulled_consent_are_carried_over(workspace, tmp_path
 
 
 @pytest.mark.parametrize("command", [("status",), ("backup",), ("pretag",)])
-def test_a_disk_that_takes_no_more_is_not_called_damage(workspace, command):
+def test_a_disk_that_takes_no_more_is_not_called_damage(workspace, command, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # The limit would cut those files short.
+
     def no_room():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
