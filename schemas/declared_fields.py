@@ -48,7 +48,11 @@ def declared_fields(name: str, keys: Keys, roles: tuple[str, ...]) -> list[Field
 
 
 def _check_shared_keys(keys: Keys, field: Field) -> None:
-    """Refuse `per`, `carries` and `optional` where the field's kind cannot have them."""
+    """Refuse the keys `per` and `carries` where they do not go with the field's other keys.
+
+    `per` gives one value to a whole speaker or dialogue, and `carries` keeps a value until its
+    speaker changes it.
+    """
     if field.per != "turn" and isinstance(field, BeliefList | Link):
         keys.refuse("per", "beliefs and links belong to turns. Take it out.")
     if field.per == "dialogue" and field.speaker:

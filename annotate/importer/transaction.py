@@ -31,7 +31,7 @@ from annotate.workspace.dialogues import (
 from annotate.workspace.erasures import Erasures
 from annotate.workspace.imported_files import CorpusCredit, add_credit, record_source
 from annotate.workspace.near_copies import record_near_copies
-from annotate.workspace.twins import settle_splits
+from annotate.workspace.splits import settle_splits
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError
 

@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
-from annotate.llm.batch_files import BatchFile
 from annotate.llm.budget import Budget
 from annotate.llm.cache import ReplyCache
 from annotate.llm.dry_run import DryBackend, DryModel
@@ -30,6 +29,8 @@ async def connect(
     Models that share a `budget` share its cap. Spending is recorded under `account`. A `trial` only
     tests the server, so it skips the check that the model has not answered at another one.
     """
+    from annotate.llm.batch_files import BatchFile  # It loads the OpenAI SDK, which is slow.
+
     budget, prices = budget or Budget(options.max_cost), options.prices()
     if budget.cap is not None and prices is None and not options.dry_run:
         raise InputError(

@@ -1,4 +1,7 @@
-"""Counts of the strongest mixed emotions in states, and of stock phrases in responses."""
+"""Counting stock phrases in responses, and which mixed emotion each state scores highest.
+
+A mixed emotion is one of Plutchik's named pairs of basic emotions, such as remorse.
+"""
 
 import re
 from collections.abc import Iterable

@@ -41,8 +41,10 @@ def combine_runs(
 ) -> CombineResult:
     """Store the vote of several runs as a new run, for the turns that all of them drafted.
 
-    Each value gets the runs' agreement with it as its confidence, so that a correction round with
-    `uncertain_first` begins where they differ. No accepted label is needed or read.
+    Options and scores are voted on. Sentences, beliefs, links and fields that are tied by `after`
+    come from the run that is closest to the others. A value's confidence is how close the runs are
+    to it on average, so that a correction round with `uncertain_first` begins where they differ.
+    No accepted label is needed or read.
 
     Args:
         runs: The names of two or more runs, or the start of each. The first wins a tie.

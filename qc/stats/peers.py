@@ -94,7 +94,7 @@ class Panel:
         return np.array([name not in left_out for name in self.names], dtype=bool)
 
     def meetings(self, group: Mask) -> Meetings:
-        """Compare every rating with those that the group's other members gave to its item."""
+        """Return, for every rating, how far it is from the group's other ratings of its item."""
         columns = []
         for part, rater, table in zip(self.parts, self._raters, self._tables, strict=True):
             inside, items = group[rater], len(part.size)

@@ -111,7 +111,10 @@ def weigh_verdicts(evidence: Evidence, policy: Policy, now: Mapping[int, Track])
 
 
 class Judges:
-    """What the judges of one dialogue have decided. Each judge's newest verdict counts."""
+    """Works out what most of a dialogue's judges decided, for each field of each turn.
+
+    If a judge has decided that field more than once, their newest verdict counts.
+    """
 
     def __init__(self, evidence: Evidence, policy: Policy, weighed: Sequence[Judgement]) -> None:
         self._evidence, self._policy = evidence, policy

@@ -85,6 +85,11 @@ def test_help_imports_no_heavy_library(command):
     assert not heavy & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
 
+def test_status_does_not_import_the_sdk_of_the_models():
+    code = "import sys, annotate.study.status; print(*sys.modules)"
+    assert "openai" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
 @pytest.mark.parametrize(
     ("file", "turns"), [("behavior_qa.json", 2041), ("FailedESConv.json", 1712)]
 )
