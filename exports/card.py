@@ -5,15 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import assert_never
 
 import pyarrow.parquet as pq
 
 from annotate.workspace.database import Workspace
 from annotate.workspace.erasures import erased_counts
 from annotate.workspace.labels import Author
-from annotate.workspace.outcomes import MIXED_AUTHORS, SIMULATED_AUTHORS
+from annotate.workspace.outcomes import MIXED_AUTHORS, SIMULATED_AUTHORS, outcome_of
+from annotate.workspace.twin_choice import chosen_dialogues
 from exports.annotations import added_names
+from exports.card_values import holds
 from exports.contents import Contents
 from exports.pages import configuration, write_page
 from exports.parquet import Row, outcome_columns
@@ -24,12 +25,14 @@ from exports.result import ExportResult
 from exports.selection import Selection
 from guidelines.builtin import SCHEMES
 from qc.estimates.presentation import describe_basis, entries, written
-from qc.estimates.results import Estimates
+from qc.estimates.results import Estimates, LabelEstimate
 from qc.estimates.run_checks import RunCheck, run_checks
 from qc.estimates.workspace_evidence import scheme_estimates
 from qc.reports.card_facts import AgreementFact, agreement_facts, label_counts
+from qc.stats.sample_means import RARE_BELOW
 from schemas.consensus.evidence import RULES
-from schemas.fields import NO_VALUE, BeliefList, Choice, Choices, Field, Link, Scale, Sentence
+from schemas.consensus.outcome import CHOSEN, WRITTEN
+from schemas.estimates import Estimate
 from schemas.published import ReleaseDetails
 from schemas.scheme import Scheme
 
@@ -71,6 +74,8 @@ class Facts:
     estimates: list[Estimates]
     """The estimated shares of the labels, for each scheme that has a random blind sample."""
     model_labelled: list[ModelLabels]
+    overruled: dict[str, int]
+    """For each scheme, the turns at which a judge decided against some annotator's answer."""
     erased: dict[str, dict[str, int]]
 
 
@@ -113,6 +118,7 @@ def gather_facts(
             for one in contents
             for run, turns in sorted(one.accepted_runs.items())
         ],
+        overruled={one.scheme.name: _overruled_turns(selection, one) for one in contents},
         erased={
             kind: dict(sorted(erased_counts(workspace, kind).items()))
             for kind in ("remove", "redact")
@@ -128,6 +134,26 @@ def _credits(selection: Selection, contents: Contents) -> list[LabelCredit]:
         shared = re.sub(r"\d+$", "N", source) if author.kind == "annotator" else source
         turns[shared, _who(source, author)] += count
     return [LabelCredit(contents.scheme.name, *key, count) for key, count in turns.items()]
+
+
+def _overruled_turns(selection: Selection, contents: Contents) -> int:
+    """Count the turns that a judge decided, and whose `votes` show that an annotator differed.
+
+    A verdict may cover a whole dialogue, so it also decides turns on which everyone agreed.
+    """
+    if not contents.chosen + contents.written:
+        return 0
+    workspace, count = selection.workspace, 0
+    for name in chosen_dialogues(workspace, contents.scheme.name):
+        if selection.named is None or name in selection.named:
+            outcome = outcome_of(workspace, name, with_runs=True)
+            accepted = outcome.fields("accepted")
+            count += sum(
+                any(one.gave < one.answered for one in accepted[turn].values())
+                for turn, reason in outcome.reasons().items()
+                if reason in (CHOSEN, WRITTEN)
+            )
+    return count
 
 
 def _built_in_origin(scheme: Scheme) -> str | None:
@@ -152,6 +178,25 @@ def _untitled(contents: Sequence[Contents]) -> str:
 
 def _estimates(workspace: Workspace, contents: Iterable[Contents]) -> Iterator[Estimates]:
     return (found for one in contents if (found := scheme_estimates(workspace, one.scheme)).fields)
+
+
+def _quotable(figure: Estimate, label: LabelEstimate) -> str:
+    """Format an estimate of a label. A rare label gets only its interval, with a star.
+
+    The sample may have missed such a label, and 0% would be wrong if the rows have it.
+    """
+    if not (label.rare and figure.ci95):
+        return written(figure, label.kind)
+    return f"{' to '.join(written(end, label.kind) for end in figure.ci95)} *"
+
+
+def _is_checked_whole(facts: Facts) -> bool:
+    """Tell whether people labelled every turn, so that counts describe the whole corpus."""
+    by_people = all(
+        not one.accepted_runs and all(source.startswith("people:") for source, _ in one.sources)
+        for one in facts.contents
+    )
+    return by_people and facts.result.left_out.keys() <= {"twin", "discarded"}
 
 
 def write_card(folder: Path, facts: Facts) -> None:
@@ -190,6 +235,9 @@ def write_card(folder: Path, facts: Facts) -> None:
         describe_basis=describe_basis,
         entries=entries,
         written=written,
+        quotable=_quotable,
+        rare_below=RARE_BELOW,
+        checked_whole=_is_checked_whole(facts),
     )
 
 
@@ -201,61 +249,6 @@ def _published_rows(folder: Path, contents: Contents) -> Iterator[Row]:
         with pq.ParquetFile(folder / name / f"{split}.parquet") as file:
             for batch in file.iter_batches(1_000, columns=columns):
                 yield from batch.to_pylist()
-
-
-def holds(field: Field) -> str:
-    """Return the sentences with which a dataset card describes the values in a field's column."""
-    said = [_values_held(field)]
-    if field.optional and isinstance(field, Choice | Sentence):
-        said.append(f"The answer {NO_VALUE} is null here, and true in {field.name}_none.")
-    if isinstance(field, Choice) and field.distinct:
-        said.append(
-            f"Only one item of {field.part_of} can be {' or '.join(map(str, field.distinct))}."
-        )
-    if isinstance(field, Choice) and field.groups:
-        said.append(f"{field.name}_group has its parent: {_listed(field.groups)}.")
-    if field.carries:
-        said.append(f"It is the speaker's value in force, held from the turn {field.name}_since.")
-    if field.per != "turn":
-        said.append(f"It describes a whole {field.per}, and stands in the row of their last turn.")
-    return " ".join(said)
-
-
-def _values_held(field: Field) -> str:
-    match field:
-        case Choice():
-            order = ", in this order" if field.ordered else ""
-            return f"One of{order}: {'; '.join(map(field.describe, field.options))}."
-        case Choices():
-            empty = " An empty list says that none applies." if field.allow_none else ""
-            return f"A list, from: {_listed(field.options)}.{empty}"
-        case Scale():
-            levels = f"{field.levels[0]} to {field.levels[-1]}"
-            return f"A score from {levels} for each of: {_listed(field.items)}."
-        case Sentence():
-            return "A sentence."
-        case Link():
-            types = f" The types are: {_listed(field.types)}." if field.types else ""
-            return (
-                "A list of links, each with the turn that it points to, a type, a quote, and the "
-                f"quote's start and end in that turn's text, in code points.{types}"
-            )
-        case BeliefList():
-            positive = (
-                f" Each {field.positive} has the polarity positive." if field.positive else ""
-            )
-            return (
-                f"All that is in force, each with its text, polarity and since_turn.{positive} "
-                f"Each {field.concern} has the polarity negative, and stays until it is "
-                f"{field.resolved}. The column resolved has those that this turn closed. A null "
-                "polarity is one that the source did not give."
-            )
-        case _:
-            assert_never(field)
-
-
-def _listed(names: Iterable[str]) -> str:
-    return "; ".join(names)
 
 
 def _who(source: str, author: Author) -> str:

@@ -161,7 +161,7 @@ def dataset(
     def render(result: ExportResult) -> None:
         _render(result)
         if result.missing:
-            say(f"For a release, only you can give: {', '.join(result.missing)}.")
+            say(f"For a release, the card still lacks these details: {', '.join(result.missing)}.")
         say(f"Load it with: {result.load_with}", "bold")
 
     if bare := [one for one in statement or () if "=" not in one]:
@@ -308,6 +308,25 @@ def benchmark(
     seed: Annotated[
         int, option("N", "The seed with which wrong options are drawn and the options are ordered.")
     ] = 0,
+    keep: Annotated[
+        list[str] | None,
+        option(
+            "KIND",
+            "Keep this kind of question, such as move:next, even if it gives its answers away. "
+            "The card then says so. May be repeated.",
+        ),
+    ] = None,
+    title: Annotated[str | None, option("TEXT", "The title on the benchmark's card.")] = None,
+    licence: Annotated[
+        str | None,
+        option(
+            "ID",
+            "The licence of your own dialogues and labels, such as cc-by-4.0. [default: the one "
+            "that you gave to `exports dataset`]",
+            "--license",
+            "--licence",
+        ),
+    ] = None,
     guidelines: GuidelinesOption = None,
     ids: IdsOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
@@ -316,8 +335,8 @@ def benchmark(
 ) -> None:
     """Turn the accepted labels into a benchmark of multiple-choice questions.
 
-    Questions that can be answered without reading the dialogue are left out. The folder also gets
-    tasks for Inspect and lm-evaluation-harness.
+    A kind of question is left out if its words or options give the answer away. The folder also
+    gets tasks for Inspect and lm-evaluation-harness.
     """
     from annotate.cli.terminal_table import print_table
     from exports.benchmarks.card import audit_table
@@ -336,6 +355,9 @@ def benchmark(
         split=split,
         seed=seed,
         guidelines=guidelines,
+        keep=keep or (),
+        title=title,
+        licence=licence,
     )
     emit(result, as_json, render)
 

@@ -61,8 +61,10 @@ def describe_contents(outgoing: Outgoing, corpora: Sequence[str], with_columns: 
     behind = outgoing.columns_behind | (outgoing.columns_out - out)
     columns = f", and the columns {', '.join(sorted(out))}" if out else ""
     lines = [f"It holds the dialogues of {', '.join(corpora)} with their labels{columns}."]
-    if behind:
-        names = ["speaker (numbered)" if name == SPEAKER else name for name in sorted(behind)]
+    if names := sorted(behind - {SPEAKER}):
         remedy = " --publish COLUMN adds one." if with_columns else ""
         lines.append(f"These columns stayed behind: {', '.join(names)}.{remedy}")
+    if SPEAKER in behind:
+        remedy = " --publish speaker keeps the names." if with_columns else ""
+        lines.append(f"The speakers' names are replaced by speaker-1, speaker-2 and so on.{remedy}")
     return lines

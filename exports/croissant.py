@@ -13,7 +13,8 @@ import pyarrow as pa
 
 from annotate.output.files import checksum
 from annotate.output.phrases import counted
-from exports.card import Facts, holds
+from exports.card import Facts
+from exports.card_values import holds
 from exports.contents import Contents
 from exports.result import REASONS
 from schemas.published import scheme_folder
@@ -52,7 +53,7 @@ def write_croissant(folder: Path, facts: Facts) -> None:
     """Write a dataset's croissant.json, with a record set for each of its Parquet files."""
     details, files, records = facts.details, [], []
     for one in facts.contents:
-        meanings = {field.name: holds(field) for field in one.scheme.fields}
+        meanings = {field.name: holds(one.scheme, field) for field in one.scheme.fields}
         for config in one.rows:
             for split in facts.result.splits[config]:
                 path, name = f"{config}/{split}.parquet", f"{config}_{split}"
@@ -139,10 +140,12 @@ def _protocol(contents: Contents) -> str:
     for rule, turns in sorted(contents.rules.items()):
         sentences.append(f"Accepted by the rule {rule}: {turns:,} turns.")
     if settled := contents.chosen + contents.written:
-        sentences.append(f"Settled by an adjudicator: {settled:,} turns.")
+        sentences.append(
+            f"Decided by a judge, whose verdict may cover undisputed turns too: {settled:,} turns."
+        )
     if contents.whole_dialogue:
         sentences.append(
-            f"For {contents.whole_dialogue:,} turns, annotators saw the whole dialogue."
+            f"For {contents.whole_dialogue:,} turns, the annotator or judge saw the whole dialogue."
         )
     return " ".join(sentences)
 

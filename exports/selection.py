@@ -231,15 +231,17 @@ class Selection:
         if self._changed_met:
             result.notes.append(
                 f"The answers of {counted(len(self._changed_met), 'dialogue')} changed after "
-                f"`qc accept`, such as {self._changed_met[0]}. Run it again to publish them."
+                f"`qc accept`, such as {self._changed_met[0]}. To publish them, run `qc accept` "
+                "again before you export."
             )
         for name, turns in self.versions.items():
-            if turns.keys() - {newest := self.workspace.scheme(name).version}:
+            versions = self.workspace.schemes.versions(name)
+            if any(versions.all[v - 1].fields != versions.newest.fields for v in turns):
                 parts = [f"version {v} ({counted(n, 'turn')})" for v, n in sorted(turns.items())]
                 result.notes.append(
-                    f"The {name} labels were given under {' and '.join(parts)} of the scheme, and "
-                    f"are written in the words of version {newest}. A label that came later is "
-                    "unknown for the earlier ones, not absent."
+                    f"The {name} labels were given under {' and '.join(parts)} of the scheme. The "
+                    f"export uses the names of version {versions.newest.version}. If a field or "
+                    "option was added after a turn was labelled, it is unknown there, not absent."
                 )
 
     def _nothing_to_export(self) -> InputError:

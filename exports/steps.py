@@ -8,6 +8,7 @@ from typing import Any
 
 from annotate.workspace.database import open_workspace
 from annotate.workspace.named_ids import Ids
+from annotate.workspace.releases import release_details
 from exports.folder import writing_export
 from exports.pages import configuration, write_page
 from exports.provenance import provenance
@@ -59,8 +60,8 @@ def exporting(
         yield Export(selection, new, result, manifest)
         selection.conclude(result)
         manifest.update(splits=result.splits, left_out=result.left_out)
-        origins = provenance(selection)
-        head: dict[str, Any] = {"license": origins.licences("")}
+        origins, licence = provenance(selection), release_details(selection.workspace).licence
+        head: dict[str, Any] = {"license": origins.licences(licence)}
         if files := {path.stem: path.name for path in new.glob("*.parquet")}:
             head["configs"] = [configuration(new, "default", files)]
-        write_page(new, "short", head, kind=kind, result=result, origins=origins, licence="")
+        write_page(new, "short", head, kind=kind, result=result, origins=origins, licence=licence)

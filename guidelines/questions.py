@@ -1,7 +1,9 @@
 """The wording of a benchmark's questions: a scheme's own in questions.toml, or else a default."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal, assert_never
 
 from pydantic import RootModel
@@ -44,11 +46,13 @@ def load_wordings(guidelines: Guidelines, scheme: Scheme) -> dict[str, dict[Ques
     """
     built_in = read_model(guidelines, _BUILT_IN, RootModel[dict[str, _ByField]]).root
     own = _own_wording(guidelines, scheme)
+    meanings = {
+        name: one.text.partition("\n\n")[0] for name, one in guidelines.definitions(scheme).items()
+    }
     wordings: dict[str, dict[QuestionKind, Wording]] = {}
     for field in scheme.fields:
         worded = built_in.get(scheme.name, {}).get(field.name, {}) | own.get(field.name, {})
-        meaning = guidelines.definitions(scheme)[field.name].text.partition("\n\n")[0]
-        definition = f'"{field.name}" means: {meaning}' if meaning else ""
+        definition = _definition(scheme, field, meanings)
         wordings[field.name] = {}
         for kind, default in _defaults(field).items():
             if template := worded.get(kind):
@@ -58,39 +62,62 @@ def load_wordings(guidelines: Guidelines, scheme: Scheme) -> dict[str, dict[Ques
     return wordings
 
 
+def _definition(scheme: Scheme, field: Field, meanings: Mapping[str, str]) -> str:
+    """Return the lines that define a field below a default question.
+
+    The meaning of an item, such as a place in a ranking, starts with that of its whole field. So
+    the sentences with which all items start define the field, and the rest define the item.
+    """
+    lines = [(field.name, meanings[field.name])]
+    if whole := _whole(field):
+        items = [_sentences(meanings[one.name]) for one in scheme.fields if _whole(one) == whole]
+        shared = len([*takewhile(lambda own: len(set(own)) == 1, zip(*items, strict=False))])
+        said = _sentences(meanings[field.name])
+        lines = [(whole, " ".join(said[:shared])), (_item(field), " ".join(said[shared:]))]
+    return "\n".join(f'"{name}" means: {meaning}' for name, meaning in lines if meaning)
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+", text)
+
+
+def _whole(field: Field) -> str:
+    """Return the name of the declared field of which this is one item, or "" if it is none."""
+    return field.part_of if isinstance(field, Choice) else ""
+
+
+def _item(field: Field) -> str:
+    return field.name.removeprefix(f"{_whole(field)}.")
+
+
 def _defaults(field: Field) -> dict[QuestionKind, str | None]:
     """Return the default words of each kind of question that a field can have.
 
     A kind with None is asked only if the scheme words it.
     """
-    label = f'"{field.name}"'
-    fits = f"Which {label} fits {{speaker}} in the last turn?"
-    will_fit = f"Which {label} will fit {{speaker}} in the next turn, which is not shown?"
+    label = f'the label "{field.name}"'
+    if _whole(field):
+        label = f'the item "{_item(field)}" of the label "{_whole(field)}"'
+    verb = "scores highest for" if isinstance(field, Scale) else "fits"
+    which = f"For {label}, which option"
     if field.per != "turn":
         whole = "{speaker} in this dialogue" if field.per == "speaker" else "this dialogue"
-        verb = "scores highest for" if isinstance(field, Scale) else "fits"
-        return {"value": f"Which {label} {verb} {whole}?"}
+        return {"value": f"{which} {verb} {whole}?"}
+    value = f"{which} {verb} {{speaker}} {'after' if field.carries else 'in'} the last turn?"
     match field:
         case Link():
             return {}
-        case Choice() | Choices() if field.carries:
-            return {
-                "value": f"Which {label} holds for {{speaker}} after the last turn?",
-                "next": None,
-            }
-        case Choice():
-            # A place on an ordered scale is a state, and no move.
-            return {"value": fits, "next": None if field.ordered else will_fit}
-        case Choices():
-            return {"value": fits, "next": will_fit}
-        case Scale():
-            return {"value": f"Which {label} scores highest for {{speaker}} in the last turn?"}
-        case Sentence():
-            return {"value": fits}
+        case Choice() | Choices():
+            # A value that carries, or a place on an ordered scale, is a state and no move.
+            ordered = isinstance(field, Choice) and (field.ordered or field.ordered_but_for_none)
+            next_move = f"{which} will fit {{speaker}} in the next turn, which is not shown?"
+            return {"value": value, "next": None if field.carries or ordered else next_move}
+        case Scale() | Sentence():
+            return {"value": value}
         case BeliefList():
             earlier = f'This {field.concern} came up earlier: "{{concern}}"'
             return {
-                "value": f"Which of these {label} holds for {{speaker}} after the last turn?",
+                "value": f"{which} holds for {{speaker}} after the last turn?",
                 "open": f"{earlier} Is it still open after the last turn?",
             }
         case _:

@@ -20,6 +20,14 @@ MARGIN = 0.05
 
 _Scores = list[Sequence[float]]
 """For each item, a rule's score for each of its choices."""
+_Credits = dict[str, list[float]]
+"""For each rule, its chance of being right on each item."""
+_CAUSES = {
+    "classifier": "the words of the question and its options give the answer away",
+    "longest": "the right option is too often the longest",
+    "commonest": "the same texts are right again and again",
+}
+"""What it shows if a baseline is ahead of what is fair, by the baseline's key."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,8 @@ class Audit:
     """For each baseline, its chance of being right on each item. Choices that tie share it."""
     giveaway: str | None
     """A sentence on the rule that finds the answer from the options' form, if one does."""
+    easy_for: str | None
+    """The key of the best baseline, if it gets at least halfway from chance to a perfect score."""
 
 
 def audit(items: Sequence[Item]) -> Audit:
@@ -46,11 +56,17 @@ def audit(items: Sequence[Item]) -> Audit:
         "longest": [[len(one) for one in item.choices] for item in items],
         "classifier": _classified(items),
     }
-    credits = {
-        name: [_credit(one, item.answer) for one, item in zip(own, items, strict=True)]
-        for name, own in scores.items()
-    }
-    return Audit(credits, _giveaway(items, credits))
+    credits = {name: _credits(own, items) for name, own in scores.items()}
+    fair = {"guessing": credits["chance"]}
+    if items[0].fact.form != "text":
+        by_speaker = _share_right(items, lambda item: item.fact.speaker, commonest)
+        fair["the commonest answer"] = credits["commonest"]
+        fair["each speaker's commonest answer"] = _credits(by_speaker, items)
+    return Audit(credits, _giveaway(items, credits, fair), _easy_for(credits))
+
+
+def _credits(scores: _Scores, items: Sequence[Item]) -> list[float]:
+    return [_credit(one, item.answer) for one, item in zip(scores, items, strict=True)]
 
 
 def _credit(scores: Sequence[float], answer: int) -> float:
@@ -58,23 +74,28 @@ def _credit(scores: Sequence[float], answer: int) -> float:
     return (answer in best) / len(best)
 
 
-def _giveaway(items: Sequence[Item], credits: dict[str, list[float]]) -> str | None:
-    """Return a sentence on the rule that is surely ahead of what is fair, or None if none is.
+def _giveaway(items: Sequence[Item], credits: _Credits, fair: _Credits) -> str | None:
+    """Return a sentence on the baseline that is surely ahead of all `fair` rules, or None.
 
-    For free text, chance is fair. A scheme's own options are common or rare by nature, so there a
-    rule must also beat the commonest answer.
+    For free text, only chance is fair. A scheme's own options are common or rare by nature, overall
+    and for each speaker. That is no fault of a question, even if the question names the speaker.
     """
     dialogues = [item.fact.dialogue.group for item in items]
-    fair_rules = ["chance"] if items[0].fact.form == "text" else ["chance", "commonest"]
-    fair = max((credits[name] for name in fair_rules), key=fmean)
-    for name in ("classifier", "longest", "commonest"):
-        lead = jackknife_mean(dialogues, credits[name]) - jackknife_mean(dialogues, fair)
+    best = max(fair, key=lambda rule: fmean(fair[rule]))
+    for name, cause in _CAUSES.items():
+        lead = jackknife_mean(dialogues, credits[name]) - jackknife_mean(dialogues, fair[best])
         if lead.value > MARGIN and lead.estimate().surely_above(0):
             return (
-                f'the baseline "{BASELINES[name]}" scores {fmean(credits[name]):.0%} without the '
-                f"dialogue, where {fmean(fair):.0%} would be fair"
+                f'{cause}: the baseline "{BASELINES[name]}" scores {fmean(credits[name]):.0%} '
+                f"without the dialogue, where {best} scores {fmean(fair[best]):.0%}"
             )
     return None
+
+
+def _easy_for(credits: _Credits) -> str | None:
+    """Return the best baseline, if it gets at least halfway from chance to a perfect score."""
+    best = max(credits, key=lambda name: fmean(credits[name]))
+    return best if fmean(credits[best]) >= (1 + fmean(credits["chance"])) / 2 else None
 
 
 def _share_right(

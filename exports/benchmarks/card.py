@@ -1,9 +1,11 @@
 """What a benchmark's card says: its labels' meanings, the audit, and the models behind it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from annotate.output.phrases import listed
 from annotate.output.tables import Table
 from annotate.workspace.dialogues import field_keys
 from annotate.workspace.evidence import EvidenceReader
@@ -23,6 +25,8 @@ class FieldAudit:
     questions: int
     dialogues: int
     baselines: dict[str, Estimate]
+    easy_for: str | None = None
+    """The key of the best baseline, if it gets at least halfway from chance to a perfect score."""
 
 
 def audit_table(fields: Mapping[str, FieldAudit]) -> Table:
@@ -33,6 +37,21 @@ def audit_table(fields: Mapping[str, FieldAudit]) -> Table:
     ]
     columns = ["Field", "Count", *BASELINES.values()]
     return Table("audit", "Accuracy without reading the dialogue", columns, rows)
+
+
+def easy_kinds(fields: Mapping[str, FieldAudit]) -> list[str]:
+    """Return a sentence on the kinds of question that a baseline finds easy, if there are any."""
+    easy = [
+        f'{name} ({one.baselines[one.easy_for].value:.0%} by "{BASELINES[one.easy_for]}")'
+        for name, one in fields.items()
+        if one.easy_for
+    ]
+    if not easy:
+        return []
+    return [
+        f"A baseline scores far above chance on {listed(easy)}. A model's score there means "
+        "little unless it is higher."
+    ]
 
 
 def asked_fields(
@@ -68,7 +87,8 @@ class ModelsBehind:
         }
         self._drafters: set[str] = set()
         self._makers: set[str] = set()
-        self._simulated = False
+        self._labels: Counter[str] = Counter()
+        """The number of accepted labels that were made by a `model`, `simulated` or `other`."""
 
     def add(self, published: Published) -> None:
         """Note the models behind one dialogue's answers, and behind any vote for them."""
@@ -85,28 +105,35 @@ class ModelsBehind:
         for number in labels:
             maker = authors[get_label(self._workspace, number).author]
             if maker.origin == "model" and maker.kind == "annotator":
-                self._simulated = True
+                self._labels["simulated"] += 1
             elif maker.origin == "model":
-                is_public = maker.details.get("labels_of")
-                self._makers.add(labelled_by(maker) if is_public else self._outgoing.name(maker.id))
+                self._labels["model"] += 1
+                named = f'a model that is recorded as "{self._outgoing.name(maker.id)}"'
+                self._makers.add(labelled_by(maker) if maker.details.get("labels_of") else named)
+            else:
+                self._labels["other"] += 1
+
+    def _share(self, makers: str) -> str:
+        return "all" if self._labels[makers] == self._labels.total() else "some"
 
     def notes(self) -> list[str]:
         """Return the sentences that name those models."""
         notes = []
-        if self._simulated:
+        if simulated := self._labels["simulated"]:
             notes.append(
-                "Simulated annotators, not people, made some or all of the labels. They show how "
-                "the tool works, and a score on them is no evidence about a model."
+                f"Simulated annotators, not people, made {self._share('simulated')} of the labels. "
+                "They show how the tool works, and a score on them is no evidence about a model."
             )
         if self._drafters:
-            who = "Annotators" if self._simulated else "People"
+            who = "Annotators" if simulated else "People"
             notes.append(
                 f"{who} corrected the labels from drafts by {', '.join(sorted(self._drafters))}. "
                 "Corrected labels stay close to their drafts, so they flatter that model."
             )
         if self._makers:
             notes.append(
-                f"A model made some or all of the labels: {'; '.join(sorted(self._makers))}. "
-                "Accuracy on those is agreement with that model, and flatters it."
+                f"{self._share('model').capitalize()} of the labels were made by "
+                f"{' or by '.join(sorted(self._makers))}. Accuracy on them is agreement with that "
+                "model, and flatters it."
             )
         return notes

@@ -29,6 +29,8 @@ Form = Literal["all", "some", "text"]
 MOST_OPTIONS = 8
 """The longest list of options that a question offers whole."""
 OPEN, RESOLVED = "It is still open.", "It is no longer open."
+_ANYONE = "one of the speakers"
+"""How a question names the holder of a belief from a list that several speakers share."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,12 @@ class Fact:
     turn: int
     """The last turn that the question shows."""
     speaker: str
+    """The words for whom the fact is about. Speakers who share a list of beliefs count as one."""
     question: str
     form: Form
     answers: Answers
     before: tuple[str, ...] | None
-    """What was right at that speaker's previous turn, or None if that is not known."""
+    """What was right at the previous turn about that `speaker`, or None if that is not known."""
 
 
 class FactReader:
@@ -72,6 +75,7 @@ class FactReader:
             if values.get(field.name) is not None
         }
         self._states = self._known_states(field) if isinstance(field, BeliefList) else {}
+        self._speakers = {self._speaker_of(turn) for turn in self._turns}
 
     def facts(self, kind: QuestionKind, wording: Wording) -> Iterator[Fact]:
         """Yield the facts for one kind of question, in turn order."""
@@ -139,6 +143,17 @@ class FactReader:
         return f"{name}: {meaning}" if meaning else name
 
     def _speaker(self, turn: Turn) -> str:
+        """Return the words with which a question names whom a turn's value is about.
+
+        A field of beliefs has one list for a dialogue. If it describes several speakers, the labels
+        do not say which of them holds a belief.
+        """
+        both = self._scheme.unit == "exchange" and not self._field.speaker
+        if isinstance(self._field, BeliefList) and (both or len(self._speakers) > 1):
+            return _ANYONE
+        return "the speakers" if self._field.per == "dialogue" else self._speaker_of(turn)
+
+    def _speaker_of(self, turn: Turn) -> str:
         if self._scheme.unit == "message":
             return turn.reply.name or f"the {turn.reply.speaker}"
         return f"the {self._field.speaker}" if self._field.speaker else "the speakers"

@@ -50,7 +50,11 @@ class Question(BaseModel):
     answer: int
     """The index of the right choice."""
     changed: bool | None
-    """Whether the answer was not right at the previous turn, or None if that is not known."""
+    """Whether the right option differs from the label before it, or None if that is not known.
+
+    That is the label of the same speaker's previous turn or, where speakers share a list of
+    beliefs, of the previous turn of any of them.
+    """
     baselines: dict[str, float]
     """Each baseline's chance of answering this question rightly."""
     prompt: str

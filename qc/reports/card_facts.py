@@ -11,7 +11,6 @@ from annotate.workspace.database import Workspace
 from qc.reports.sections.dataset import LabelTally, Use
 from qc.reports.sections.field_figures import figures_of
 from qc.reports.sections.reliability import is_low
-from qc.stats.agreement import Agreement
 from qc.stats.coefficients import TITLES
 from qc.stats.measured_field import BAR
 from qc.study.answers import (
@@ -126,6 +125,11 @@ class AgreementFact:
     unreliable: str = ""
     """Sentences that say why these figures make the field unreliable, or "" if they do not."""
 
+    @property
+    def family(self) -> str:
+        """The coefficient's title without its level, such as `Krippendorff's alpha`."""
+        return self.coefficient.partition(",")[0]
+
 
 def agreement_facts(
     workspace: Workspace, scheme: Scheme | str, dialogues: Collection[str] | None = None
@@ -165,7 +169,7 @@ def agreement_facts(
                     annotators=len({answer.annotator for answer in met}),
                     simulated=simulated,
                     method=_method(
-                        found, simulated, sorted({answer.label.version for answer in met})
+                        field, works, simulated, sorted({answer.label.version for answer in met})
                     )
                     + (
                         f" It {left}."
@@ -195,17 +199,23 @@ def _why_unreliable(name: str, works: Works) -> str:
     return " ".join(reasons)
 
 
-def _method(found: Agreement, simulated: bool, versions: Sequence[int]) -> str:
-    """Return the sentences that tell a dataset card's reader how an agreement figure
-    was measured.
-    """
+def _method(field: Field, works: Works, simulated: bool, versions: Sequence[int]) -> str:
+    """Return the sentences that tell a card's reader how a field's agreement was measured."""
+    found = headline_of(works).agreement
     who = "simulated annotators, not people," if simulated else "annotators"
     text = (
         f"{TITLES[found.headline]}, on {found.measured.partition(';')[0]}. "
         f"It is between {who} {_HOW[str(found.work)]}."
     )
-    if (same := found.wording.get("same_words")) and same.value is not None:
-        text += f" Where two of them raised one at the same turn, {same.value:.0%} wrote the same."
+    compared = (work for work, own in works.items() if own.agreement.shared_items)
+    if others := [WORK_TITLES[work] for work in compared if work != found.work]:
+        text += f" It leaves out the {listed(others)} work, which is never pooled with it."
+    same = found.wording.get("same_words")
+    if isinstance(field, BeliefList) and same and same.value is not None:
+        text += (
+            f" Where two of these annotators both marked a new {field.concern} at a turn, they "
+            f"used the same words in {same.value:.0%} of cases."
+        )
     for title, figure in found.further.items():
         if figure.value is not None:
             text += f" The {title} is {figure.value:.2f}."

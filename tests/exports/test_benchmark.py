@@ -81,6 +81,10 @@ def right(row):
     return row["choices"][row["answer"]]
 
 
+def card_of(result):
+    return (result.path / "README.md").read_text()
+
+
 def of(rows, field):
     return [row for row in rows if row["field"] == field]
 
@@ -144,8 +148,13 @@ def test_a_planted_giveaway_is_caught_and_its_questions_are_left_out(sales, monk
     monkeypatch.setattr(export, "with_options", lambda *given: list(planted(*given)))
     result, rows = ask(sales)
     assert {row["field"] for row in rows} == {"move", "move:next"}
-    assert "scores 100% without the dialogue, where 25% would be fair" in result.given_away["aim"]
-    assert "aim: left out all its questions" in (result.path / "README.md").read_text()
+    assert "scores 100% without the dialogue, where guessing scores 25%" in result.given_away["aim"]
+    assert "aim: left out all its questions" in card_of(result)
+    assert "No turn was left out" not in card_of(result)
+    assert any(note.endswith("add --keep aim.") for note in result.notes)
+    result, rows = ask(sales, keep="aim")
+    assert (len(of(rows, "aim")), result.given_away) == (120, {})
+    assert "**Caution.** aim: its questions were kept on request, although" in card_of(result)
 
 
 def facts(answers, form="text", said="Hello."):
@@ -238,6 +247,100 @@ def test_a_split_without_labels_is_refused_with_the_remedy(sales, tmp_path):
     with pytest.raises(InputError, match=r"train split has no accepted labels.*--split"):
         sales.run(exports.export_benchmark, tmp_path / "b", split="train")
     assert not (tmp_path / "b").exists()
+
+
+def test_only_a_kind_of_question_that_exists_can_be_kept(sales):
+    with pytest.raises(InputError, match=r"question 'mvoe'\. Choose move, move:next, aim"):
+        ask(sales, keep=["mvoe"])
+
+
+def test_every_card_has_the_workspaces_licence_unless_the_benchmark_gets_another(tmp_path):
+    add(study := Study(tmp_path / "w"), "persuasion", [3], believer)
+    details = {"licence": "cc-by-4.0", "title": "Talks", "citation": "Us (2026)."}
+    study.run(exports.export_dataset, tmp_path / "d", **details)
+    for result in (ask(study)[0], study.run(exports.export_native, tmp_path / "n")):
+        assert "license:\n- cc-by-4.0\n" in card_of(result)
+        assert "gives them under cc-by-4.0" in card_of(result)
+    card = card_of(ask(study, licence="MIT", title="Minds")[0])
+    for words in ("# Minds\n", "gives them under mit", "the dataset “Talks”", "Us (2026)."):
+        assert words in card
+    assert "under cc-by-4.0" in card_of(ask(study)[0])
+
+
+TRIP = """name = "trip"
+unit = "message"
+roles = ["friend"]
+[fields.doubts]
+kind = "beliefs"
+[fields.act]
+kind = "choice"
+options = ["propose", "object", "agree"]
+[fields.tone]
+kind = "scale"
+optional = true
+definition = "How it sounds."
+items = { warm = "It is friendly.", firm = "It is sure." }
+options = [1, 2, 3]
+"""
+
+
+@pytest.fixture(scope="module")
+def trips(tmp_path_factory):
+    """Jo always proposes and Wen objects. Wen's doubts are open at turns 2 to 4, and from 6."""
+    folder = tmp_path_factory.mktemp("trips")
+    (folder / "trip").mkdir()
+    (folder / "trip" / "scheme.toml").write_text(TRIP)
+    study = Study(folder / "w")
+    study.run(annotate.add_scheme, folder / "trip")
+    rows = [
+        {
+            "dialogue_id": f"t{number}",
+            "speaker": "Jo" if turn % 2 else "Wen",
+            "text": made_up(number, turn),
+            "act": "propose" if turn % 2 else "object",
+            "doubts": "none" if turn in (1, 5) else f"concern: {made_up(number, turn > 5, 'x')}",
+            "tone.warm": Random(f"{number} {turn}").choice([1, 2, 3]),
+        }
+        for number in range(20)
+        for turn in range(1, 8)
+    ]
+    study.import_rows(rows, corpus="trips", scheme="trip", split="test", origin="model")
+    (folder / "trip" / "questions.toml").write_text('["tone.firm"]\nvalue = false')
+    study.run(annotate.add_scheme, folder / "trip")
+    return ask(study)
+
+
+def test_a_belief_from_a_shared_list_is_given_to_no_speaker_and_changes_with_the_list(trips):
+    rows = of(trips[1], "doubts")
+    assert {row["turn"] for row in rows} == {2, 3, 4, 6, 7}
+    for row in rows:
+        assert "holds for one of the speakers after" in row["question"]
+        assert row["changed"] == (row["turn"] in (2, 6))
+    assert {row["turn"] for row in of(trips[1], "doubts:open") if row["changed"]} == {5}
+
+
+def test_a_label_that_follows_from_the_speaker_is_kept_with_a_caution(trips):
+    result, rows = trips
+    assert (len(of(rows, "act")), result.given_away) == (140, {})
+    assert result.fields["act"].baselines["classifier"].value == 1
+    assert 'act (100% by "Turn")' in card_of(result)
+    assert result.fields["tone.warm"].easy_for is None
+
+
+def test_an_item_of_an_optional_scale_is_defined_apart_and_has_no_next_move(trips):
+    result, rows = trips
+    assert "tone.warm:next" not in result.fields
+    assert of(rows, "tone.warm")[0]["question"].splitlines() == [
+        'For the item "warm" of the label "tone", which option fits speaker-1 in the last turn?',
+        '"tone" means: How it sounds.',
+        '"warm" means: It is friendly.',
+    ]
+
+
+def test_the_notes_say_that_a_model_made_all_labels_and_that_no_name_changed(trips):
+    notes = " ".join(trips[0].notes)
+    assert "All of the labels were made by a model" in notes
+    assert "version" not in notes
 
 
 def test_a_scheme_can_leave_out_a_kind_of_question(tmp_path):

@@ -33,6 +33,40 @@ def test_the_card_has_the_figures_of_qc_estimate_unless_it_is_of_a_part(tmp_path
     assert "stimates" not in (out / "README.md").read_text()
 
 
+def test_a_corpus_that_people_labelled_whole_is_counted_and_a_missed_label_is_not_zero(tmp_path):
+    folder, out = tmp_path / "w", tmp_path / "d"
+    study = Study(folder)
+    study.add_dialogues("persuasion", [2, 3] * 3)
+    study.correct({ANA: answer}, "sample", sample=3)
+    study.accept()
+    export_dataset(out, workspace=folder)
+    assert "quote an estimate together with its interval" in (out / "README.md").read_text()
+    study.correct({BEN: lambda task: {"strategy": ["Personal Story"]}})
+    study.accept(trust=[ANA, BEN])
+    assert export_dataset(out, workspace=folder).left_out == {}
+    card = (out / "README.md").read_text()
+    assert "quote the counts above" in card
+    assert "quote an estimate" not in card
+    assert int(cells(out, "| Personal Story")[2]) > 0
+    assert re.fullmatch(r"0\.0% to [\d.]+% \\\*", cells(out, "| strategy | Personal Story")[2])
+
+
+def test_a_verdict_on_a_whole_dialogue_does_not_make_its_agreed_turns_disputed(tmp_path):
+    study = Study(tmp_path / "w")
+    study.add_dialogues("persuasion", [4])
+    other = {"strategy": ["Personal Story"]}
+    study.correct({ANA: answer, BEN: lambda task: answer(task) | (other if task.turn == 2 else {})})
+    study.accept()
+    (task,) = study.send_out([JUDGE])
+    study.side_with(task, ANA)
+    study.pull()
+    study.accept()
+    export_dataset(tmp_path / "d", workspace=study.workspace)
+    card = (tmp_path / "d" / "README.md").read_text()
+    assert "Decided by a judge: 4 turns.\n  - In 1 of them, an annotator had given another" in card
+    assert "In 3 of them, no annotator had given another value" in card
+
+
 def test_an_export_leaves_out_an_answer_that_was_taken_back(tmp_path):
     folder, out = tmp_path / "w", tmp_path / "d"
     study = Study(folder)
@@ -83,12 +117,12 @@ def test_a_verdict_is_not_called_a_vote_and_outlasts_a_round_trip(tmp_path):
         export_dataset(out, workspace=workspace)
         card = (out / "README.md").read_text()
         assert re.search(r"Accepted by the rule single \(.*\): 2 turns", card)
-        assert "settled by an adjudicator: 1 turn. For 1 of them" in card
+        assert "Decided by a judge: 1 turn.\n  - In 1 of them, an annotator had given" in card
 
     qc.accept(workspace=folder, exclude=[ANA])
     export_dataset(out, workspace=folder)
     assert rows_in(out, "support")[0]["intent"] != "To stay."
-    assert "settled by an adjudicator" not in (out / "README.md").read_text()
+    assert "Decided by a judge" not in (out / "README.md").read_text()
     qc.undo_accept(workspace=folder)
     export_dataset(out, workspace=folder)
     assert len(rows_in(out, "support_annotations")) == 6

@@ -128,7 +128,7 @@ def test_a_dataset_published_again_says_the_same_of_itself(tmp_path, w):
     assert any(name.startswith("persuasion_predictions") for name in rows(second))
     for words in ("for good: 1 dialogue", "by stand-ins", "4 annotators each: 1 accepted turn"):
         assert words in now
-    assert "settled by an adjudicator" not in now
+    assert "Decided by a judge" not in now
 
 
 def test_a_frame_of_labels_starts_a_workspace(tmp_path, w):
