@@ -14,6 +14,7 @@ from annotate.cli.console import (
     JsonOption,
     SchemeOption,
     WorkspaceOption,
+    command_for,
     counted,
     emit,
     new_app,
@@ -370,19 +371,38 @@ def review(
             metavar="FILE.xlsx", help="The spreadsheet to write. It must not exist yet."
         ),
     ],
+    blank: Annotated[
+        bool,
+        typer.Option(
+            "--blank",
+            help="Write every turn with no label, for annotators to fill in. Their work counts "
+            "as blind.",
+        ),
+    ] = False,
     include_pretags: PretagsOption = False,
     ids: IdsOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a spreadsheet in which to read the labels."""
+    """Write a spreadsheet in which to read and correct the labels, or an empty one to fill in."""
     from exports.review import export_review
 
+    def render(result: ExportResult) -> None:
+        _render(result)
+        if blank:
+            say("Give each annotator a copy. Import each copy that comes back under their name.")
+            say(f"Then: {command_for('annotate import FILE --author NAME', workspace)}", "bold")
+
     result = export_review(
-        file, workspace=workspace, scheme=scheme, ids=ids, include_pretags=include_pretags
+        file,
+        workspace=workspace,
+        scheme=scheme,
+        ids=ids,
+        include_pretags=include_pretags,
+        blank=blank,
     )
-    emit(result, as_json, _render)
+    emit(result, as_json, render)
 
 
 def _render(result: ExportResult, unit: str = "row") -> None:

@@ -51,7 +51,9 @@ def row_titles(workspace: Workspace, scheme: Scheme, columns: PublishedColumns) 
     return {name: f"column.{name}" if name in taken else name for name in sorted(present)}
 
 
-def describe_contents(outgoing: Outgoing, corpora: Sequence[str], with_columns: bool) -> list[str]:
+def describe_contents(
+    outgoing: Outgoing, corpora: Sequence[str], with_columns: bool, with_labels: bool = True
+) -> list[str]:
     """Return the lines that tell the user which corpora and columns an export holds and omits.
 
     `with_columns` is true only for a dataset. Other exports can hold no extra column but the
@@ -60,7 +62,8 @@ def describe_contents(outgoing: Outgoing, corpora: Sequence[str], with_columns: 
     out = outgoing.columns_out if with_columns else outgoing.columns_out & {SPEAKER}
     behind = outgoing.columns_behind | (outgoing.columns_out - out)
     columns = f", and the columns {', '.join(sorted(out))}" if out else ""
-    lines = [f"It holds the dialogues of {', '.join(corpora)} with their labels{columns}."]
+    labels = "their labels" if with_labels else "no labels"
+    lines = [f"It holds the dialogues of {', '.join(corpora)} with {labels}{columns}."]
     if names := sorted(behind - {SPEAKER}):
         remedy = " --publish COLUMN adds one." if with_columns else ""
         lines.append(f"These columns stayed behind: {', '.join(names)}.{remedy}")

@@ -164,6 +164,9 @@ class Selection:
         self._include_pretags = include_pretags
         self._with_runs, self._model_labelled = with_runs, 0
         self._split = split
+        self._blank = False
+        self.has_values = False
+        """Whether any label that was exported so far holds a value."""
 
     def candidates(self) -> Iterator[str]:
         """Yield the ids of the requested dialogues that have labels, without reading them."""
@@ -179,9 +182,23 @@ class Selection:
 
     def walk(self, scheme: Scheme) -> Iterator[tuple[str, Published | None]]:
         """Yield the id of each requested dialogue with what is exported of it, or with None."""
+        for name, is_wanted in self._requested(scheme):
+            dialogue = get_dialogue(self.workspace, name) if is_wanted else None
+            yield name, self._publish(scheme, dialogue) if dialogue else None
+
+    def without_labels(self, scheme: Scheme) -> Iterator[Dialogue]:
+        """Yield a scheme's dialogues as they may be published, whether or not they have labels."""
+        self._blank = True
+        for name in (name for name, is_wanted in self._requested(scheme) if is_wanted):
+            stored = get_dialogue(self.workspace, name)
+            self.going_out(stored.corpus, shown := self.outgoing.dialogue(stored), ())
+            yield shown
+
+    def _requested(self, scheme: Scheme) -> Iterator[tuple[str, bool]]:
+        """Yield each requested dialogue's id, and whether it may go out. Count the others."""
         chosen = chosen_dialogues(self.workspace, scheme.name)
         for name, rank in twin_ranks(self.workspace, scheme.name).items():
-            published = None
+            is_wanted = False
             if self.named is not None and name not in self.named:
                 self.left_out["not_named"] += rank.turns
                 continue
@@ -192,8 +209,8 @@ class Selection:
             elif self._split not in (None, rank.split):
                 self.left_out["other_split"] += rank.turns
             else:
-                published = self._publish(scheme, get_dialogue(self.workspace, name))
-            yield name, published
+                is_wanted = True
+            yield name, is_wanted
 
     def going_out(self, corpus: str, dialogue: Dialogue, labels: Iterable[Label]) -> None:
         """Record that a dialogue and labels are exported, to credit its corpus and check their
@@ -202,23 +219,28 @@ class Selection:
         The texts are searched for personal details, which make `conclude` refuse the export.
         """
         scheme = self.workspace.scheme(dialogue.scheme)
+        labels = list(labels)
+        self.has_values |= any(v is not None for x in labels for v in x.values.values())
         texts = [text for label in labels for text in written_texts(scheme, label.values)]
         if self._with_columns:
             texts += dialogue.meta.values()
         self.gate.add(dialogue, texts)
         self.corpora.add(corpus)
 
-    def conclude(self, result: ExportResult) -> None:
+    def conclude(self, result: ExportResult, other_remedy: str = "") -> None:
         """Add the counts and notes to `result`, or refuse an export that is empty or has personal
         data.
 
-        Every export calls this before its files take their place.
+        Every export calls this before its files take their place. `other_remedy` is a further
+        sentence for the refusal of an empty one.
         """
         if not result.rows:
-            raise self._nothing_to_export()
+            raise self._nothing_to_export(other_remedy)
         self.gate.check("Nothing was exported", redact_commands(self.workspace.folder))
         corpora = sorted(map(self.outgoing.corpus, self.corpora))
-        result.holds = describe_contents(self.outgoing, corpora, self._with_columns)
+        result.holds = describe_contents(
+            self.outgoing, corpora, self._with_columns, self.has_values
+        )
         result.notes += self.gate.notes()
         result.left_out = dict(sorted(self.left_out.items()))
         for config, rows in result.splits.items():
@@ -244,13 +266,16 @@ class Selection:
                     "option was added after a turn was labelled, it is unknown there, not absent."
                 )
 
-    def _nothing_to_export(self) -> InputError:
+    def _nothing_to_export(self, other_remedy: str) -> InputError:
         counts = ", ".join(f"{n:,} {REASONS[why]}" for why, n in self.left_out.items())
         remedy = "Accept labels with `qc accept` first; a dataset can also take --include-pretags."
-        if "changed" in self.left_out:
+        if self._blank:
+            remedy = "Import dialogues with `annotate import` first, or name others."
+        elif "changed" in self.left_out:
             remedy = "Run `qc accept` again first."
         elif self._include_pretags:
             remedy = "Run `annotate pretag` first."
+        remedy = f"{remedy} {other_remedy}".strip()
         return InputError(f"Nothing can be exported (turns left out: {counts or 'none'}). {remedy}")
 
     def _publish(self, scheme: Scheme, dialogue: Dialogue) -> Published | None:

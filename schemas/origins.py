@@ -72,8 +72,8 @@ class Answered(_Origin):
     """How many ticks were ignored, because they resolved concerns that were not open."""
 
 
-class Reviewed(_Origin):
-    """The origin of a label that a named reviewer gave in a review sheet."""
+class Reviewed(Answered):
+    """The origin of a label that a named reviewer gave in a review sheet. It has no task."""
 
     sheet_row: str
     """The mark of what its row showed. It is empty for a sheet that had no marks."""

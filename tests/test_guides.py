@@ -14,6 +14,7 @@ PREPARATION = {
     "exports.md": {"sh"},
     "large-runs.md": set(),
     "response-metrics.md": {"jsonl"},
+    "spreadsheets.md": set(),
     "support-inference.md": set(),
 }
 

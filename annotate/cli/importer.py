@@ -75,6 +75,14 @@ def import_(
             "disputes`.",
         ),
     ] = False,
+    saw: Annotated[
+        str | None,
+        typer.Option(
+            metavar="nothing|drafts",
+            help="What the author's table showed when they got it. With `nothing`, their work "
+            "counts as blind. The sheets that tomkit writes need no such option.",
+        ),
+    ] = None,
     citation: Annotated[
         str | None,
         typer.Option(metavar="TEXT", help="How to cite this corpus. It goes into every export."),
@@ -150,11 +158,11 @@ def import_(
             _print_preview(result.preview)
         print_notices("Skipped", result.skipped)
         print_notices("Warning", result.warnings)
-        say(
-            f"Read {counted(result.dialogues, 'dialogue')} with "
-            f"{counted(result.turns, 'turn')} to label: {result.new:,} new, "
-            f"{result.extended:,} extended. Skipped {counted(len(result.skipped), 'record')}."
-        )
+        read = f"{counted(result.dialogues, 'dialogue')} with {counted(result.turns, 'turn')}"
+        read += f" to label: {result.new:,} new, {result.extended:,} extended"
+        if result.labels and not (result.new or result.extended):
+            read = f"labels for {counted(result.dialogues, 'dialogue')} that the workspace has"
+        say(f"Read {read}. Skipped {counted(len(result.skipped), 'record')}.")
         if dry_run:
             say(f"The files label {counted(result.labels, 'turn')}.")
             if result.replaced:
@@ -165,16 +173,36 @@ def import_(
             say(f"The words of {counted(result.replaced, 'dialogue')} were replaced.")
         if result.accepted:
             say(f"The files' labels for {counted(result.accepted, 'turn')} are accepted.")
+        if result.unattributed:
+            undo = command_for("qc accept --undo", workspace)
+            say(
+                "No author was named, so they count as finished labels. If they are one "
+                f"annotator's own, take them back with `{undo}`, and import the file again with "
+                "--author NAME.",
+                "yellow",
+            )
         for run, turns in result.runs.items():
             say(f"The labels for {counted(turns, 'turn')} are pre-tags of the run {run}.")
         if result.annotators:
-            own = ", ".join(f"{name} ({turns:,})" for name, turns in result.annotators.items())
-            say(f"People's own labels, in turns: {own}.")
+            own = (f"{name} labelled {counted(n, 'turn')}" for name, n in result.annotators.items())
+            say(f"The labels are stored as people's own: {', '.join(own)}.")
+        if result.blind:
+            some = result.blind < sum(result.annotators.values())
+            part = f" in {result.blind:,} of those turns" if some else ""
+            say(f"This counts as blind work{part}.")
         if result.verdicts:
             say(f"The judge's verdicts cover {counted(result.verdicts, 'turn')}.")
         for rule, turns in result.findings.items():
-            say(f"Finding: {rule} in {counted(turns, 'turn')}.")
-        step = "annotate status" if result.labels else "annotate pretag"
+            where = f"{', first' if turns > 1 else ''} at {result.first_findings[rule]}"
+            say(f"Finding: {rule} in {counted(turns, 'turn')}{where}.")
+        step = (
+            "annotate status"
+            if result.labels or not (result.new or result.extended)
+            else "annotate pretag"
+        )
+        if step == "annotate pretag":
+            blank = command_for("exports review sheet.xlsx --blank", workspace)
+            say(f"To label them in spreadsheets, with no drafts: {blank}")
         step = "qc report" if result.annotators and not result.accepted else step
         step = "qc accept" if result.verdicts else step
         say(f"Next: {command_for(step, workspace)}", "bold")
@@ -194,6 +222,7 @@ def import_(
         licence=licence,
         config=config,
         judge=judge,
+        saw=saw,
         messages=messages,
         separator=separator,
         order=order,

@@ -30,6 +30,14 @@ COLUMNS = (
 """The columns, other than labels, that tomkit understands in a table of messages."""
 ROW_MARK = "row_mark"
 """The title of the hidden column in which tomkit's sheets record what each row first showed."""
+BLIND_TURN = "turn (blind)"
+"""The title of `turn` in a sheet that went out empty.
+
+No table of labels can do without that column, so the record lasts when other columns are deleted,
+or the sheet is saved as CSV.
+"""
+GUIDE_SHEET = "How to fill this in"
+"""The name of the sheet of instructions in a workbook that tomkit wrote. It holds no labels."""
 CHOSEN_ANSWER = "chosen_answer"
 """The column of a sheet of disputes in which a judge writes the letter of the right answer."""
 ROW_COLUMNS = (
@@ -55,7 +63,12 @@ ROW_COLUMNS = (
 """The further columns that tomkit's own exports and sheets can have, besides labels and text."""
 IGNORED = "(ignored)"
 """The name given to a column that the user has left out with `--column TITLE=ignore`."""
-_OTHER_TITLES = {"annotator_id": "annotator", "utterance_id": "message_id", "comments": COMMENT}
+_OTHER_TITLES = {
+    "annotator_id": "annotator",
+    "utterance_id": "message_id",
+    "comments": COMMENT,
+    BLIND_TURN: "turn",
+}
 
 LabelColumns = dict[str, tuple[Field, str | None]]
 """The field that each label column holds, by title, with the scale item that it scores, if any."""
@@ -90,7 +103,10 @@ class Naming:
             )
         for role in self.speakers.values():
             if speaker_name(role) not in self._roles:
-                raise InputError(f"There is no role {role!r}. Choose {', '.join(self._roles)}.")
+                raise InputError(
+                    f"There is no role {role!r}. Choose {', '.join(self._roles)}. For other "
+                    "roles, first add a scheme of your own with `annotate scheme add DIR`."
+                )
         if self.separator is not None and not (self.separator and self.messages):
             raise InputError("--separator takes a text, and goes with --messages COLUMN.")
         if self.messages and self.speaker_columns:
@@ -217,6 +233,14 @@ class Naming:
         return {speaker_name(name): speaker_name(role) for name, role in self.speakers.items()}
 
 
+def checked_column(scheme: Scheme) -> str:
+    """Return the title of the column in which a reviewer ticks the rows that are right.
+
+    It is `checked`, unless the scheme has a field of that name.
+    """
+    return "row_checked" if any(one.name == "checked" for one in scheme.fields) else "checked"
+
+
 def roles_by_key(scheme: Scheme) -> dict[str, str]:
     """Return a scheme's roles by their normalised spelling, which `speaker_name` gives."""
     return {speaker_name(role): role for role in scheme.roles}
@@ -259,8 +283,10 @@ def _strangers(roles: Collection[str], schemes: list[Scheme]) -> UnusableError:
     meant = schemes if roles_by_key(nearest).keys().isdisjoint(roles) else [nearest]
     known = ", ".join(dict.fromkeys(role for scheme in meant for role in scheme.roles))
     single = [s.name for s in meant if len(s.roles) == 1]
+    own_roles = "; for other roles, first add a scheme of your own with `annotate scheme add DIR`"
     return UnusableError(
         f"the speaker {stranger!r} is none of {known}; "
         f"say which it is with --speaker '{stranger}=ROLE'"
         + (f", or add --scheme {single[0]}" if single else "")
+        + (own_roles if len(meant) > 1 else "")
     )

@@ -69,6 +69,10 @@ class ReadLabels:
     """Each turn's hidden `row_mark` cell, which records what a sheet of tomkit's showed there."""
     chosen: dict[int, str] = field(default_factory=dict)
     """The letter of the answer that a judge chose in a sheet of disputes, by turn number."""
+    unusable: set[int] = field(default_factory=set)
+    """The numbers of the turns in whose rows a filled cell could not be used."""
+    disputed: set[tuple[int, str]] = field(default_factory=set)
+    """The turn and field of each cell that an exported row leaves empty because of a dispute."""
 
 
 @dataclass
@@ -101,6 +105,8 @@ class Corpus:
 
     The file's name is then not stored, since it may identify them.
     """
+    went_out_blank: bool = False
+    """Whether the file is a sheet that tomkit wrote with no label in it, for blind work."""
     named_by_folder: bool = False
     """Whether the corpus has the name of a folder on the user's disk, which is not published."""
     dialogues: list[Dialogue] = field(default_factory=list)
@@ -110,6 +116,7 @@ class Corpus:
     _records: dict[str, str] = field(default_factory=dict)
     _warned: Counter[Kind] = field(default_factory=Counter)
     _tallies: Counter[tuple[Kind, str]] = field(default_factory=Counter)
+    _first_places: dict[tuple[Kind, str], str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name}: {len(self.dialogues):,} dialogues from {self.file}>"
@@ -134,15 +141,21 @@ class Corpus:
         """Record that a dialogue or row was left out, and why."""
         self.skipped.append(ImportNotice(record, reason, kind))
 
-    def tally(self, repair: str, kind: Kind = "repair") -> None:
-        """Count one occurrence of a routine repair, to report as one warning with its total."""
+    def tally(self, repair: str, kind: Kind = "repair", place: str = "") -> None:
+        """Count one occurrence of a routine repair, to report as one warning with its total.
+
+        The warning names the first occurrence's `place`, or else the file.
+        """
         self._tallies[kind, repair] += 1
+        self._first_places.setdefault((kind, repair), place or self.file)
 
     def finish(self) -> None:
         """Turn the counted repairs into warnings, once the whole file has been read."""
         for (kind, repair), count in self._tallies.items():
-            self.warnings.append(ImportNotice(self.file, f"{repair} ({count:,} in all)", kind))
+            place = self._first_places[kind, repair]
+            self.warnings.append(ImportNotice(place, f"{repair} ({count:,} in all)", kind))
         self._tallies.clear()
+        self._first_places.clear()
         self._records.clear()
 
     def each(self, records: Iterable[tuple[str, Any]], read: Callable[[str, Any], None]) -> None:

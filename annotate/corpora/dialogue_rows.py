@@ -9,7 +9,15 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
 
-from annotate.corpora.column_names import COLUMNS, IGNORED, REQUIRED, Naming
+from annotate.corpora.column_names import (
+    BLIND_TURN,
+    COLUMNS,
+    GUIDE_SHEET,
+    IGNORED,
+    REQUIRED,
+    ROW_MARK,
+    Naming,
+)
 from annotate.corpora.corpus import Corpus
 from annotate.corpora.shapes import PART, SHARED, UNNAMED, Unfolder
 from annotate.corpora.spool import Spool
@@ -53,6 +61,9 @@ class DialogueRows:
         """The names of the columns whose cells differ between the rows of some dialogue."""
         self.sourced = True
         """Whether every `source` cell, and its row's dialogue id, looks as tomkit writes it."""
+        self.has_review_marks = False
+        """Whether a row has the hidden record that `exports review` keeps of its label cells."""
+        self._blind_headers: set[bool] = set()
         self.named_by_file = False
         """Whether the table has no id column, and so is one dialogue with its file's name."""
         self.stem = stem
@@ -73,6 +84,11 @@ class DialogueRows:
     def file_cell(self) -> dict[str, str]:
         """The file's name as a column, if the dialogue is named after it."""
         return {FILE: self.stem} if self.named_by_file else {}
+
+    @property
+    def went_out_blank(self) -> bool:
+        """Whether every header is that of a sheet from `exports review --blank`."""
+        return self._blind_headers == {True}
 
     @property
     def _may_lack_ids(self) -> bool:
@@ -118,6 +134,8 @@ class DialogueRows:
         kind = TableKind(recognises=self.recognises, too_wide=_TOO_WIDE)
         found: dict[str, str] = {}
         for name, lines in sheets:
+            if name.endswith(f", sheet {GUIDE_SHEET}"):
+                continue
             table = find_table(name, lines, kind)
             if isinstance(table, Table) and self.named_by_file:
                 raise InputError(
@@ -191,6 +209,7 @@ class DialogueRows:
             if (read or key in self.naming.label_keys) and keys.count(key) > 1:
                 raise InputError(f"two columns are {column}. Rename one.")
         self.titles |= dict.fromkeys(columns)
+        self._blind_headers.add(column_key(BLIND_TURN) in map(column_key, titles))
         return columns
 
     def _add(self, record: str, columns: list[str], cells: Iterable[Any]) -> None:
@@ -208,7 +227,8 @@ class DialogueRows:
         if not all(map(_is_text, row.values())):
             for column in row.keys() & _TEXT_COLUMNS:
                 row[column] = _joined(row[column])
-        if "source" not in row and (code := _CONTROL_CODE.search(row.get("text", ""))):
+        is_ours = "source" in row or ROW_MARK in row or self.went_out_blank
+        if not is_ours and (code := _CONTROL_CODE.search(row.get("text", ""))):
             raise InputError(
                 f"{record}: this line holds the control code U+{ord(code[0]):04X}, so it is likely "
                 "Windows-1252 text that was once read as Latin-1. Import the original with "
@@ -261,6 +281,8 @@ class DialogueRows:
             self.filled |= dict.fromkeys(row)
         if "annotator" in row:
             self.annotators.add(row["annotator"])
+        if ROW_MARK in row and ":" in as_text(row[ROW_MARK]):
+            self.has_review_marks = True
         first = self._run[0] if self._run else row
         self.varying.update([c for c, cell in row.items() if first.get(c) != cell])
         if self.sourced and "source" in row:

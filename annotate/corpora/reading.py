@@ -188,6 +188,7 @@ def start_reading(
         # An annotator's table often keeps the words beside the labels, and brings no dialogue.
         corpus.layout = LABELS if any_stored(table.whole_ids) else TABLE
     if corpus.layout in (LABELS, REVIEW) and table.filled:
+        corpus.went_out_blank = table.went_out_blank
         return OpenCorpus(corpus, labels=table)
     if table.named_by_file:
         corpus.layout = ONE_DIALOGUE
@@ -251,11 +252,14 @@ def _read_public(corpus: Corpus, records: Records, name: str | None, blob: str) 
 
 def _table_layout(table: DialogueRows) -> str:
     """Tell by its columns if a table holds messages, labels, exported rows or a review sheet."""
+    if table.went_out_blank:
+        return LABELS
     messages = table.titles.keys() >= set(REQUIRED)
     ours = "turn" in table.titles and "source" in table.filled and table.sourced
     if "turn" in table.titles and "history" in table.titles and (ours or not messages):
         return ROWS
-    if ours and "split" in table.titles and "annotator" not in table.titles:
+    is_review = table.has_review_marks or (ours and "split" in table.titles)
+    if is_review and "annotator" not in table.titles:
         return REVIEW
     return TABLE if messages and not ours else LABELS
 

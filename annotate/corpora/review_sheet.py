@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotate.corpora.cells import carry_beliefs, read_cells
-from annotate.corpora.column_names import ROW_MARK, label_columns
+from annotate.corpora.column_names import COMMENT, ROW_MARK, checked_column, label_columns
 from annotate.corpora.corpus import Corpus
 from annotate.corpora.dialogue_rows import DialogueRows, Row
 from annotate.corpora.turn_table import rows_by_turn
 from annotate.input.files import as_text
-from annotate.privacy.speakers import number_names_in
 from schemas.beliefs import BeliefState, Stated
 from schemas.dialogue import Dialogue, Values, ValuesByTurn
 from schemas.fields import SAME
@@ -34,6 +33,9 @@ class SheetRow:
     is_draft: bool
     mark: str
     """The row's hidden record of what its cells first held, or "" in an earlier release's sheet."""
+    showed_label: bool
+    """Whether any label cell was filled when the sheet was written."""
+    comment: str
 
 
 def row_mark(cells: Mapping[str, Any]) -> str:
@@ -45,12 +47,9 @@ def _cell_mark(cell: Any) -> str:
     return digest(" ".join(as_text(cell).split()), 6)
 
 
-def checked_column(scheme: Scheme) -> str:
-    """Return the title of the column in which a reviewer ticks the rows that are right.
-
-    It is `checked`, unless the scheme has a field of that name.
-    """
-    return "row_checked" if any(one.name == "checked" for one in scheme.fields) else "checked"
+def marks_a_label(mark: str) -> bool:
+    """Tell whether a row's mark records any cell that was filled when the sheet was written."""
+    return any(pair.rpartition(":")[2] != _cell_mark(None) for pair in mark.split() if ":" in pair)
 
 
 def read_rows(
@@ -77,10 +76,6 @@ def read_rows(
     found = {}
     for place, turn, row in rows_by_turn(table, record, scheme, dialogue, rows):
         number, described = turn.number, scheme.fields_at(turn)
-        for column, said in scheme.texts_of(turn).items():
-            forms = (said, number_names_in(said, dialogue))
-            if not any(same_cell(row.get(column, text), text) for text in forms):
-                corpus.warn(place, f"its {column} differs, and stored words never change", "text")
         columns = {c: held for c, held in labelled.items() if held[0] in described}
         if any(column in row and column not in columns for column in labelled):
             corpus.warn(place, "a cell of another speaker's field was ignored", "labels")
@@ -113,6 +108,7 @@ def read_rows(
         values = {field.name: None for field, _ in columns.values()} | values
         is_draft = row.get("source", "").startswith("pretag:")
         if mark:
+            showed_label = marks_a_label(mark)
             edited = {
                 field.name
                 for column, (field, _) in columns.items()
@@ -121,12 +117,20 @@ def read_rows(
         else:
             likely = [track.get(number) for track in (drafted if is_draft else [current])]
             before = [track.get(number) for track in ([] if is_draft else old)]
+            showed_label = not is_draft or any(map(has_value, likely))
             edited = _unmarked_edits(corpus, place, values, likely, before)
         if emptied := sorted(name for name in edited if values[name] is None):
             reason = f"an empty cell is no answer, so {' and '.join(emptied)} stays as it is"
             corpus.warn(place, reason, "labels")
-        found[number] = SheetRow(values, edited - {*emptied}, tick in _TICKS, is_draft, mark)
+        comment = "" if COMMENT in labelled else as_text(row.get(COMMENT))
+        found[number] = SheetRow(
+            values, edited - {*emptied}, tick in _TICKS, is_draft, mark, showed_label, comment
+        )
     return found
+
+
+def has_value(values: Values | None) -> bool:
+    return any(value is not None for value in (values or {}).values())
 
 
 def _unmarked_edits(

@@ -7,6 +7,8 @@ from annotate.corpora.corpus import Corpus, ReadLabels, speaker_name
 from annotate.corpora.dialogue_rows import Row
 from annotate.input.files import as_text
 
+NO_LABEL = "a comment that stands beside no label was left out"
+
 
 class RowComments:
     """Gathers one dialogue's comments, and gives each to its author's labels of that turn.
@@ -14,8 +16,9 @@ class RowComments:
     A `comment` column that is among the label `columns` is a field, and holds no comments.
     """
 
-    def __init__(self, corpus: Corpus, columns: LabelColumns) -> None:
+    def __init__(self, corpus: Corpus, columns: LabelColumns, record: str = "") -> None:
         self._corpus, self._is_field = corpus, COMMENT in columns
+        self._record = record
         self._texts: dict[tuple[str, int], list[str]] = {}
 
     def add(self, turn: int, row: Row) -> None:
@@ -30,4 +33,5 @@ class RowComments:
             for work in own:
                 work.contexts.setdefault(turn, {})["comment"] = "\n".join(dict.fromkeys(texts))
             if not own:
-                self._corpus.tally("a comment that stands beside no label was left out", "labels")
+                place = self._record and f"{self._record}, turn {turn}"
+                self._corpus.tally(NO_LABEL, "labels", place)

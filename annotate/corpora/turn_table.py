@@ -11,6 +11,7 @@ from annotate.corpora.column_names import (
     ROW_COLUMNS,
     ROW_MARK,
     Naming,
+    checked_column,
     label_columns,
     roles_by_key,
 )
@@ -55,12 +56,14 @@ def read(table: DialogueRows) -> Iterator[ReadDialogue]:
 def name_unused(table: DialogueRows, schemes: Sequence[Scheme]) -> None:
     """Warn of the columns in a table of turns that none of these schemes has a use for."""
     used = {*COLUMNS, *ROW_COLUMNS}
-    if ROW_MARK in table.titles or CHOSEN_ANSWER in table.titles:
-        # What a reviewer or a judge gives in one of tomkit's sheets is stored without comments.
+    if CHOSEN_ANSWER in table.titles:
+        # A judge's verdicts are stored without comments.
         used.remove(COMMENT)
     used |= {c for s in schemes for c in (*label_columns(s, table.filled), *s.text_columns)}
     used |= {name for s in schemes for field in s.fields for name in added_columns(field)}
     used |= {s.resolved_column(field) for s in schemes for field in s.belief_fields}
+    used |= {checked_column(scheme) for scheme in schemes}
+    used |= {f"({title})" for title in ("said", "disputed", "answers")}
     used |= {"opener" for scheme in schemes if scheme.either_opens}
     if schemes:
         name_other_columns(table, used - (set() if table.sourced else {"source"}), set())
@@ -79,14 +82,19 @@ def attach(
     # tomkit's own rows also have null for a field that is disputed.
     finished = not table.authored and not table.sourced
     doubtful: set[tuple[int, int, str]] = set()
-    comments = RowComments(corpus, labelled)
+    comments = RowComments(corpus, labelled, record)
+    marks, unusable = dict[int, str](), set[int]()
     for place, turn, row in rows_by_turn(table, record, scheme, dialogue, rows):
         described = scheme.fields_about(turn)
         columns = {c: held for c, held in labelled.items() if held[0] in described}
         if any(column in row and column not in columns for column in labelled):
-            corpus.tally("a label in another speaker's row was ignored", "labels")
+            corpus.tally("a label in another speaker's row was ignored", "labels", place)
         comments.add(turn.number, row)
         values = read_cells(corpus, place, columns, [row])
+        if None in values.values():
+            unusable.add(turn.number)
+        if ROW_MARK in row:
+            marks[turn.number] = as_text(row[ROW_MARK])
         if finished and "annotator" not in row:
             here = scheme.fields_at(turn)
             empty = [f for f in here if f.optional and f.per == "turn" and f in fields]
@@ -102,8 +110,8 @@ def attach(
             work.accepted = (work.accepted or set()) | ({turn.number} if yes else set())
         if CHOSEN_ANSWER in row:
             work.chosen[turn.number] = as_text(row[CHOSEN_ANSWER]).upper()
-        if ROW_MARK in row:
-            work.marks[turn.number] = as_text(row[ROW_MARK])
+        if ours and "disputed" not in labelled:
+            work.disputed |= {(turn.number, n) for n in names(structured(row.get("disputed")))}
         values = {field.name: None for field, _ in columns.values()} | values
         earlier = work.track.setdefault(turn.number, values)
         if earlier != values:
@@ -126,6 +134,13 @@ def attach(
             n: {k: v for k, v in own.items() if v is not None} for n, own in work.track.items()
         }
         done = completed_track(corpus, record, scheme, dialogue, filled, (), finished=False)
+        work.marks = marks
+        work.unusable = unusable | {
+            n
+            for n, own in filled.items()
+            for name in own
+            if scheme.field(name).per == "turn" and done.get(n, {}).get(name) is None
+        }
         # A row with no usable value stays, since it may hold a judge's choice.
         kept = {
             n: dict.fromkeys(own) for n, own in work.track.items() if n in done or n in work.chosen

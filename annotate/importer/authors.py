@@ -8,9 +8,12 @@ from annotate.corpora.corpus import Corpus, Origin, ReadLabels, speaker_name
 from annotate.input.files import as_text
 from annotate.workspace.labels import AuthorDetails, Kind
 from schemas.errors import InputError
+from schemas.origins import Mode
 
 LABEL_USES = ("accept", "pretag", "ignore")
 ORIGINS = ("people", "model")
+SAW = {"nothing": Mode.BLIND, "drafts": Mode.PREFILLED}
+"""The mode of a person's work, by what `--saw` says that their table showed."""
 
 
 @dataclass(frozen=True)
@@ -31,15 +34,26 @@ class FileAuthor:
 
 @dataclass(frozen=True)
 class Attribution:
-    """The user's options for labels: `--labels`, `--author`, `--origin` and `--judge`."""
+    """The user's options for labels: `--labels`, `--author`, `--origin`, `--judge` and `--saw`."""
 
     use: str | None = None
     author: str | None = None
     origin: str | None = None
     judge: bool = False
     """Whether the labels are a judge's verdicts on the annotators' answers."""
+    saw: str | None = None
+    """What the annotators' tables showed when they got them, as a key of `SAW`."""
+
+    @property
+    def names_nobody(self) -> bool:
+        """Whether the user has said neither whose the labels are nor what to do with them."""
+        return not (self.use or self.author or self.origin or self.judge)
 
     def __post_init__(self) -> None:
+        if self.saw not in (None, *SAW):
+            raise InputError(f"--saw takes {' or '.join(SAW)}, not {self.saw!r}.")
+        if self.saw and self.judge:
+            raise InputError("--saw is for annotators, and a judge is none. Leave it out.")
         if self.judge and (self.use or self.origin == "model"):
             raise InputError("--judge takes a person's verdicts. Leave out --labels and --origin.")
         if self.use not in (None, *LABEL_USES):

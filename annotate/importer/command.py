@@ -47,6 +47,7 @@ def import_files(
     encoding: str | None = None,
     replace: bool = False,
     dry_run: bool = False,
+    saw: str | None = None,
 ) -> ImportResult:
     """Import dialogues, and any labels that come with them, into a workspace.
 
@@ -78,6 +79,8 @@ def import_files(
         replace: Whether to correct the words of stored dialogues that have the same ids. Labels are
             kept where their turns still match.
         dry_run: Whether to store nothing, and return the first dialogue as `preview`.
+        saw: What a person's table showed when they got it: `nothing`, which makes their work blind,
+            or `drafts`. The sheets that tomkit writes say so themselves.
 
     Raises:
         InputError: If a file cannot be read. Nothing is then stored.
@@ -90,7 +93,7 @@ def import_files(
         >>> annotate.import_files("examples/persuasion.csv", workspace="study").new
         0
     """
-    attribution = Attribution(labels, author, origin, judge)
+    attribution = Attribution(labels, author, origin, judge, saw)
     credit = CorpusCredit(citation=as_text(citation) or None, licence=as_text(licence) or None)
     split = spell_split(split) if split else None
     exists = (Path(workspace) / DATABASE).exists()

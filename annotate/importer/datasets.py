@@ -37,6 +37,7 @@ from schemas.consensus.outcome import IMPORTED, SET
 from schemas.dialogue import Dialogue, Values
 from schemas.errors import InputError
 from schemas.labels import Label
+from schemas.origins import Mode
 from schemas.published import RecordedDialogue, RecordedLabel, RecordedRating, ReleaseDetails
 from schemas.scheme import Scheme
 
@@ -114,6 +115,7 @@ class Replay:
         newest = {(x.author, x.round, x.turn): x for x in recorded.labels}
         tracks: dict[tuple[str, str | None], dict[int, Values]] = {}
         numbers: dict[int | None, int] = {}
+        undecided = {(turn, name) for turn, own in recorded.disputed.items() for name in own}
         for position, label in enumerate(recorded.labels):
             if (author := self._authors[label.author]) is None:
                 self._corpus.tally("a removed annotator's label was left out", "removed")
@@ -130,8 +132,12 @@ class Replay:
             elif label.turn not in own and author.kind == "run":
                 labelling.runs[author.name] += 1
             own[label.turn] = versions.read(label.values, label.version)
+            if label.sources or label.context.get("mode") == Mode.ADJUDICATION:
+                # It holds only what was decided. The turn's other fields are in other labels.
+                names = (field.name for field in versions.newest.fields)
+                undecided |= {(label.turn, n) for n in names if own[label.turn].get(n) is None}
         self._decide(dialogue, recorded, numbers)
-        return labelling.count(dialogue, list(tracks.values()))
+        return labelling.count(dialogue, list(tracks.values()), undecided)
 
     def _decide(
         self, dialogue: Dialogue, recorded: RecordedDialogue, numbers: Mapping[int | None, int]

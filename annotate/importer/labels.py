@@ -10,8 +10,10 @@ from pydantic import ValidationError
 from annotate.corpora.catalogue import CATALOGUE
 from annotate.corpora.cells import carry_beliefs
 from annotate.corpora.corpus import Corpus, ReadLabels
-from annotate.importer.authors import ORIGINS, Attribution, FileAuthor
+from annotate.importer.answer_notices import EARLIER_STAYS, warn_of_gaps, warn_of_replaced
+from annotate.importer.authors import ORIGINS, SAW, Attribution, FileAuthor
 from annotate.importer.redacted_labels import comment_masker
+from annotate.importer.work_modes import WorkModes
 from annotate.workspace.database import Workspace
 from annotate.workspace.decisions import DecisionDetails, add_decision, add_decision_labels
 from annotate.workspace.dialogues import imported_hashes
@@ -34,7 +36,8 @@ from schemas.consensus.outcome import IMPORTED
 from schemas.dialogue import Dialogue, Turn, Values, ValuesByTurn
 from schemas.errors import InputError
 from schemas.labels import Label, given_in, unanswered
-from schemas.origins import LabelOrigin, read_origin
+from schemas.origins import LabelOrigin, Mode, read_origin
+from schemas.tracks import Place
 from schemas.versions import Versions
 
 
@@ -50,7 +53,9 @@ class ImportedLabels:
         self._beside: dict[str, set[int]] = {}
         self._readers: dict[str, EvidenceReader] = {}
         self._read_before = imported_hashes(workspace)
-        self.turns = self.accepted = self.verdicts = 0
+        self.modes = WorkModes()
+        self.turns = self.accepted = self.verdicts = self.blind = self.unattributed = 0
+        self.first_findings: dict[str, str] = {}
         self.findings, self.annotators, self.runs = Counter[str](), Counter[str](), Counter[str]()
 
     def store(
@@ -63,7 +68,7 @@ class ImportedLabels:
 
         Only what differs from each author's last labels is added, so importing twice adds nothing.
         """
-        tracks, offered = [], []
+        tracks, offered, people, disputed = [], [], [], set[Place]()
         self._beside.clear()
         for (maker, _), (corpus, work) in _by_author(dialogue, attribution, read).items():
             if maker.kind == "annotator" and self.erasures.refuses_annotator(maker.name):
@@ -71,15 +76,17 @@ class ImportedLabels:
                 continue
             author = self.author(maker)
             own = self._earlier_labels(corpus, dialogue, author, work.round)
-            track, fresh = self._add(corpus, dialogue, author, work, own)
+            mode = self._mode(corpus, dialogue, author, attribution)
+            track, fresh = self._add(corpus, dialogue, author, work, own, mode, attribution.saw)
             tracks.append(track)
+            disputed |= work.disputed
             if maker.kind == "annotator":
                 self.annotators[author.name] += len(track)
                 self.make_undoable(corpus, fresh.values())
                 replaced = [n for n in fresh if n in own and _replaces(track[n], own[n].values)]
-                if replaced:
-                    reason = f"it replaces {author.name}'s earlier answers at turns {replaced}"
-                    corpus.warn(dialogue.id, reason, "labels")
+                warn_of_replaced(corpus, dialogue, author, replaced)
+                self.blind += len(track) if mode == Mode.BLIND else 0
+                people.append((corpus, author))
             elif maker.kind == "run":
                 self.runs[author.name] += len(track)
                 self.start(author, dialogue.scheme, bool(fresh))
@@ -91,7 +98,31 @@ class ImportedLabels:
                 offered.append((corpus, ids, bool(fresh)))
         if offered:
             self._decide(dialogue, offered)
-        self.count(dialogue, tracks)
+        answers = self.reader(dialogue.scheme).tracks(dialogue) if people else {}
+        for corpus, author in people:
+            self.modes.check_partners(self.reader(dialogue.scheme), corpus, answers, author)
+            if corpus.went_out_blank:
+                warn_of_gaps(corpus, answers.get(author.id), "fill in")
+        self.count(dialogue, tracks, disputed)
+
+    def _mode(
+        self, corpus: Corpus, dialogue: Dialogue, author: Author, attribution: Attribution
+    ) -> Mode | None:
+        """Return what a file's author had in view, if `--saw` or the file says so."""
+        if author.kind != "annotator":
+            if attribution.saw:
+                raise InputError(
+                    f"--saw is for a person's own labels, and {corpus.file} names no annotator. "
+                    "Add --author NAME."
+                )
+            return None
+        mode = Mode.BLIND if corpus.went_out_blank else None
+        mode = SAW[attribution.saw] if attribution.saw else mode
+        if mode == Mode.BLIND:
+            return self.modes.blind_unless_seen(
+                self.reader(dialogue.scheme), corpus, dialogue, author
+            )
+        return mode
 
     def was_read_before(self, corpus: Corpus) -> bool:
         """Tell whether an earlier import read a file with the same bytes."""
@@ -103,12 +134,20 @@ class ImportedLabels:
             self._readers[scheme] = EvidenceReader(self._workspace, scheme)
         return self._readers[scheme]
 
-    def count(self, dialogue: Dialogue, tracks: Sequence[ValuesByTurn]) -> None:
-        """Add a dialogue's labelled turns, and the guideline rules they break, to the totals."""
+    def count(
+        self, dialogue: Dialogue, tracks: Sequence[ValuesByTurn], excused: Collection[Place] = ()
+    ) -> None:
+        """Add a dialogue's labelled turns, and the guideline rules they break, to the totals.
+
+        An empty value is no finding at the places `excused`, such as those in dispute.
+        """
         scheme = self._workspace.scheme(dialogue.scheme)
         self.turns += len({turn for track in tracks for turn in track})
         found = {(f.turn, f.rule) for track in tracks for f in scheme.findings(dialogue, track)}
-        self.findings.update(rule for _, rule in found)
+        found -= {(turn, f"missing_{name}") for turn, name in excused}
+        for turn, rule in sorted(found):
+            self.findings[rule] += 1
+            self.first_findings.setdefault(rule, f"{dialogue.id}, turn {turn}")
 
     def author(self, maker: FileAuthor) -> Author:
         """Find or add the workspace's author for imported labels.
@@ -184,11 +223,14 @@ class ImportedLabels:
         author: Author,
         work: ReadLabels,
         own: Mapping[int, Label],
+        mode: Mode | None,
+        saw: str | None,
     ) -> tuple[ValuesByTurn, dict[int, int]]:
         """Store those of one author's labels that differ from their earlier ones, `own`.
 
         Return all the file's values by turn, in the scheme's newest version, and the ids of the new
-        labels by turn.
+        labels by turn. `mode` is what the author had in view. An unchanged label is stored again if
+        its mode was unknown, or if the user corrects it with `saw`.
         """
         versions = self._workspace.schemes.versions(dialogue.scheme)
         scheme, earlier = versions.newest, track_of(own.values())
@@ -210,17 +252,25 @@ class ImportedLabels:
         # A change to beliefs builds on the labels of its own round. If the author's earlier labels
         # are from another round, the beliefs are stored whole instead.
         elsewhere = any(label.round != work.round for label in own.values())
-        comments = self._comments(dialogue, work)
+        said = {turn: one["comment"] for turn, one in work.contexts.items() if "comment" in one}
+        comments = self.comments(dialogue, said)
         read, fresh = {}, {}
         for turn, values in sorted(track.items()):
             values = self.erasures.admit_values(values, dialogue.id)
             read[turn] = versions.read(values, version)
             context = work.contexts.get(turn, {})
+            if mode:
+                context = context | {"mode": mode, "whole_dialogue": True}
             if turn in comments:
                 context = context | {"comment": comments[turn]}
             unchanged = turn in earlier and _answers(read[turn]) == _answers(earlier[turn])
-            if unchanged and comments.get(turn) in (None, own[turn].answered.comment):
-                continue
+            if unchanged:
+                last = own[turn]
+                restated = mode and last.round == work.round and _is_restated(last, mode, saw)
+                if not restated and comments.get(turn) in (None, last.answered.comment):
+                    continue
+                if restated and last.answered.comment:
+                    context = {"comment": last.answered.comment} | context
             origin = origin_of(context, dialogue, turn)
             if work.version is None and author.kind == "annotator":
                 # Store only the file's fields. A person's others remain in their earlier labels.
@@ -244,9 +294,8 @@ class ImportedLabels:
             )
         return read, fresh
 
-    def _comments(self, dialogue: Dialogue, work: ReadLabels) -> dict[int, str]:
-        """Return the file's comments by turn, without the details that were redacted before."""
-        given = {turn: one["comment"] for turn, one in work.contexts.items() if "comment" in one}
+    def comments(self, dialogue: Dialogue, given: Mapping[int, str]) -> dict[int, str]:
+        """Return a file's comments by turn, without the details that were redacted before."""
         if not given:
             return {}
         mask = comment_masker(self._workspace, dialogue)
@@ -294,7 +343,7 @@ class ImportedLabels:
             for name in [name for name, value in values.items() if value is None]:
                 del values[name]
                 if earlier.get(turn, {}).get(name) is not None:
-                    corpus.tally("a cell has no answer, so that person's earlier one stays")
+                    corpus.tally(EARLIER_STAYS, place=f"{corpus.file}, {dialogue.id}, turn {turn}")
         return news
 
     def _same_corpus(self, author: Author) -> set[int]:
@@ -350,8 +399,20 @@ class ImportedLabels:
             )
             self.accepted += taken
             if any_new and taken < len(ids):
-                reason = "its labels are stored, but those that were accepted earlier stand"
+                reason = (
+                    "its labels are stored but not used, because other labels were accepted "
+                    "earlier, by an import or by `qc accept`; if the file is one annotator's own "
+                    "work, import it with --author NAME"
+                )
                 corpus.warn(dialogue.id, reason, "accepted")
+
+
+def _is_restated(label: Label, mode: Mode, saw: str | None) -> bool:
+    """Tell whether an import says something new about how an unchanged label was made."""
+    if label.origin.mode is None:
+        return True
+    # Seeing labels later does not spoil an answer that was given blind.
+    return bool(saw) and mode not in (label.origin.mode, Mode.UNFILLED)
 
 
 def _left_as_given(
@@ -399,6 +460,7 @@ def origin_of(
 
 
 def _replaces(new: Values, old: Values) -> bool:
+    """Tell whether `new` changes or lacks any answer that `old` has."""
     return any(new.get(name) != value for name, value in _answers(old).items())
 
 

@@ -80,7 +80,7 @@ class DialogueMatcher:
         if not name:
             return dialogue
         other = name.partition("/")[0]
-        corpus.tally(f"a dialogue has the id and words of one in {other}, and its labels go there")
+        corpus.tally(f"a dialogue is already stored in the corpus {other}, so it gets these labels")
         return dialogue.replace(id=name)
 
     def named_in(self, table: DialogueRows, name: str) -> Dialogue:

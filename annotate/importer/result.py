@@ -42,5 +42,11 @@ class ImportResult:
     """The number of stored dialogues whose words `replace` corrected."""
     preview: Preview | None = None
     """The first dialogue as it was read, in a dry run."""
+    blind: int = 0
+    """The number of the annotators' turns that count as blind work."""
+    unattributed: int = 0
+    """The number of turns that a table of labels had accepted without naming their author."""
+    first_findings: dict[str, str] = field(default_factory=dict)
+    """The first dialogue and turn that breaks each rule in `findings`."""
 
     __repr__ = short_repr

@@ -11,7 +11,7 @@ from annotate.corpora.dialogue_rows import DialogueRows
 from annotate.corpora.exported_dataset import PublishedDataset, accepted_track
 from annotate.corpora.notices import ImportNotice, gravest_first
 from annotate.corpora.public_content import corpus_of_words
-from annotate.corpora.reading import REVIEW, OpenCorpus
+from annotate.corpora.reading import LABELS, REVIEW, OpenCorpus
 from annotate.corpora.spool import Spool
 from annotate.importer.authors import Attribution
 from annotate.importer.datasets import Replay, adopt_scheme
@@ -81,6 +81,12 @@ class ImportTransaction:
                 f"{corpus.file} is a sheet of disputes. Add --judge, so that its labels are "
                 "verdicts and its author is not counted as a rater."
             )
+        if self.attribution.saw and (reading.dataset or corpus.layout == REVIEW):
+            raise InputError(f"{corpus.file} records what its authors saw. Leave out --saw.")
+        if corpus.went_out_blank and self.attribution.names_nobody and not corpus.personal:
+            raise InputError(
+                f"{corpus.file} is an annotator's sheet. Say whose it is with --author NAME."
+            )
         if reading.labels:
             dialogues = self._take_label_table(reading.labels)
         elif reading.dataset:
@@ -102,6 +108,7 @@ class ImportTransaction:
         """Store the labels set aside, settle the splits, and return the import's summary."""
         for name, waiting in self._waiting.drain():
             self._store_labels(name, [(self._corpora[source], work) for source, work in waiting])
+        self.labelling.modes.warn_of_people_apart()
         for corpus in self._corpora:
             corpus.finish()
         fresh = {name for name, outcome in self._outcomes.items() if outcome != "known"}
@@ -128,6 +135,9 @@ class ImportTransaction:
             runs=dict(labelling.runs),
             verdicts=labelling.verdicts,
             replaced=counts["replaced"],
+            blind=labelling.blind,
+            unattributed=labelling.unattributed,
+            first_findings=dict(sorted(labelling.first_findings.items())),
         )
 
     def _near_copy_notice(self, name: str, other: str) -> ImportNotice:
@@ -204,15 +214,17 @@ class ImportTransaction:
                 self._check_scheme(dialogue)
                 scheme = self.workspace.scheme(dialogue.scheme)
                 works = []
+                fitting = rows_with_stored_words(table, record, scheme, dialogue, rows)
                 if corpus.layout != REVIEW:
-                    fitting = rows_with_stored_words(table, record, dialogue, rows)
                     works = turn_table.attach(table, record, scheme, dialogue, fitting)
                     mask = label_masker(self.workspace, corpus, dialogue)
                     for work in works:
                         work.track = {turn: mask(values) for turn, values in work.track.items()}
                 elif self.attribution.use != "ignore":
                     author = self.attribution.author
-                    review = Review(self.workspace, self.labelling, table, record, dialogue, rows)
+                    review = Review(
+                        self.workspace, self.labelling, table, record, dialogue, fitting
+                    )
                     if author:
                         review.store_answers(author)
                     else:
@@ -256,5 +268,10 @@ class ImportTransaction:
         if self.attribution.judge:
             for corpus, work in read:
                 store_verdict(self.workspace, self.labelling, corpus, dialogue, work, author)
-        else:
-            self.labelling.store(dialogue, self.attribution, read)
+            return
+        before = self.labelling.accepted
+        self.labelling.store(dialogue, self.attribution, read)
+        if self.attribution.names_nobody and all(
+            corpus.layout == LABELS and not (work.source or work.annotator) for corpus, work in read
+        ):
+            self.labelling.unattributed += self.labelling.accepted - before

@@ -1,17 +1,28 @@
 """Storing a judge's table as verdicts on the annotators' answers, for `annotate import --judge`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from annotate.corpora.cells import carry_beliefs
 from annotate.corpora.corpus import Corpus, ReadLabels, speaker_name
+from annotate.importer.answer_notices import turns_in_words
 from annotate.importer.authors import FileAuthor
+from annotate.importer.judged_values import JudgedValues
 from annotate.importer.labels import ImportedLabels
+from annotate.output.phrases import listed
 from annotate.workspace.database import Workspace, utc_time
 from annotate.workspace.decisions import add_verdict
+from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import add_label
-from schemas.consensus.evidence import WHOLE
-from schemas.consensus.outcome import IMPORTED
-from schemas.consensus.verdicts import answers_mark, lettered_answers, weigh_verdicts
+from annotate.workspace.outcomes import outcome_once_seen
+from schemas.consensus.evidence import WHOLE, Evidence, Policy
+from schemas.consensus.outcome import HUNG, IMPORTED
+from schemas.consensus.verdicts import (
+    answers_mark,
+    judges_to_hear,
+    lettered_answers,
+    weigh_verdicts,
+)
 from schemas.dialogue import Dialogue, Values
 from schemas.origins import Mode, Supplied
 from schemas.tracks import Track
@@ -49,12 +60,21 @@ def store_verdict(
     for turn, own_rows in parts.items():
         place = f"{corpus.file}, {dialogue.id}" + ("" if turn == WHOLE else f", turn {turn}")
         filled = {n: own for n, own in own_rows.items() if any(v is not None for v in own.values())}
-        written = carry_beliefs(scheme, filled)
-        letters = {work.chosen[number] for number in own_rows if number in work.chosen}
         try:
-            chosen = _chosen_author(letters, bool(written), answers, turn)
+            picks = _chosen_answers(work, own_rows, answers, turn == WHOLE)
         except ValueError as error:
             corpus.skip(place, str(error), "row")
+            continue
+        # One letter alone takes a whole answer, unless that would undo a verdict on another part.
+        partly_judged = turn == WHOLE and any(x.verdict.written and x.places for x in weighed)
+        chosen, written = None, {}
+        if len(set(picks.values())) == 1 and not filled and not partly_judged:
+            chosen = next(iter(picks.values())).author
+        elif not (
+            written := _written_values(
+                corpus, place, evidence, reader.policy, answers, filled, picks
+            )
+        ):
             continue
         earlier = [x for x in weighed if (x.verdict.judge, x.verdict.turn) == (judge.id, turn)]
         last = earlier[-1].verdict if earlier else None
@@ -83,28 +103,88 @@ def store_verdict(
             ],
             decision=labelling.decision(corpus, IMPORTED),
         )
+    _warn_of_what_is_left(reader, corpus, dialogue, judge.id)
 
 
-def _chosen_author(
-    letters: set[str], also_wrote: bool, answers: Mapping[int, Track], turn: int
-) -> int | None:
-    """Return the annotator whose answer the judge chose by its letter, or None if they chose none.
+def _chosen_answers(
+    work: ReadLabels, turns: Collection[int], answers: Mapping[int, Track], whole: bool
+) -> dict[int, Track]:
+    """Return the answer whose letter the judge wrote, for each of the `turns` that has a letter.
 
     Raises ValueError, with the remedy, where the choice is not clear.
     """
-    if not letters:
-        return None
-    if len(letters) > 1 or also_wrote:
-        whole = " for the whole dialogue" if turn == WHOLE else ""
-        raise ValueError(f"choose one answer{whole}, or fill in the fields, but not both")
-    offered = {
-        letter: answer.author
-        for letter, answer in lettered_answers(answers.values()).items()
-        if turn == WHOLE or turn in answer.values
+    letters = {turn: work.chosen[turn] for turn in turns if turn in work.chosen}
+    if letters and (bad := sorted(n for n in work.unusable if whole or n in turns)):
+        # The letter would put an annotator's value where the judge wanted another.
+        raise ValueError(f"a cell at {turns_in_words(bad)} is unusable. Correct it")
+    chosen = {}
+    for turn, letter in letters.items():
+        offered = {
+            own: answer
+            for own, answer in lettered_answers(answers.values()).items()
+            if whole or turn in answer.values
+        }
+        if letter not in offered:
+            raise ValueError(f"there is no answer {letter!r:.20}. Write {' or '.join(offered)}")
+        chosen[turn] = offered[letter]
+    return chosen
+
+
+def _written_values(
+    corpus: Corpus,
+    place: str,
+    evidence: Evidence,
+    policy: Policy,
+    answers: Mapping[int, Track],
+    filled: Mapping[int, Values],
+    chosen: Mapping[int, Track],
+) -> dict[int, Values]:
+    """Return a judge's cells and letters as labels by turn.
+
+    If some beliefs lack a cell, say which, and return no label.
+    """
+    scheme = evidence.versions.newest
+    if not chosen and not scheme.belief_fields:
+        return dict(filled)
+    by_vote = outcome_once_seen(replace(evidence, verdicts=(), discard_if_disputed=False), policy)
+    judged = JudgedValues(
+        scheme, evidence.dialogue, list(answers.values()), policy, by_vote, filled, chosen
+    )
+    values = judged.values()
+    for name, turns in judged.lacking.items():
+        reason = (
+            f"{name} also needs a value at {turns_in_words(turns)}, so the dialogue's verdict was "
+            "not stored. Write there all that is then in force, or none"
+        )
+        corpus.skip(place, reason, "row")
+    return {} if judged.lacking else carry_beliefs(scheme, values)
+
+
+def _warn_of_what_is_left(
+    reader: EvidenceReader, corpus: Corpus, dialogue: Dialogue, judge: int
+) -> None:
+    """Say for whom a judge's verdicts on a dialogue wait, and which of its disputes they leave."""
+    evidence, place = reader.read(dialogue), f"{corpus.file}, {dialogue.id}"
+    weighed = weigh_verdicts(evidence, reader.policy, evidence.tracks(reader.policy))
+    turns = {turn for one in weighed if one.verdict.judge == judge for turn, _ in one.places}
+    if not turns:
+        return
+    awaited = {
+        one for turn in turns for one in judges_to_hear(evidence, reader.policy, weighed, turn)
     }
-    if (letter := min(letters)) not in offered:
-        raise ValueError(f"there is no answer {letter!r:.20}. Write {' or '.join(offered)}")
-    return offered[letter]
+    if awaited:
+        names = listed(sorted(reader.authors[one].name for one in awaited))
+        reason = (
+            f"this verdict waits for {names}, to whom the dispute was sent in Label Studio; pull "
+            "their answer, or end that round with `annotate round close`"
+        )
+        corpus.warn(place, reason, "accepted")
+    alone = replace(evidence, still_judging={}, discard_if_disputed=False)
+    for turn, why in outcome_once_seen(alone, reader.policy).disputes().items():
+        remedy = "have another judge look at it" if why == HUNG else "give it a letter or a value"
+        corpus.warn(
+            f"{place}, turn {turn}", f"it is still in dispute ({why}); {remedy}", "accepted"
+        )
 
 
 def _usable_rows(
@@ -112,15 +192,20 @@ def _usable_rows(
 ) -> dict[int, Values]:
     """Return a judge's values by turn, without the turns that nobody has answered.
 
-    Turns whose answers have changed since the judge's sheet was written are left out too.
+    Turns whose answers have changed since the judge's sheet was written are left out too. Where
+    beliefs carry over, such a turn takes the whole dialogue with it.
     """
+    stale = {n for n, mark in work.marks.items() if mark != answers_mark(answers.values(), n)}
+    if stale and any(answer.beliefs for answer in answers.values()):
+        corpus.skip(f"{corpus.file}, {dialogue.id}", _CHANGED, "row")
+        return {}
     usable = {}
     for turn, values in work.track.items():
-        place, mark = f"{corpus.file}, {dialogue.id}, turn {turn}", work.marks.get(turn)
+        place = f"{corpus.file}, {dialogue.id}, turn {turn}"
         if not any(turn in answer.values for answer in answers.values()):
             reason = "no annotator has answered it, so there is nothing to judge"
             corpus.skip(place, f"{reason}. Import their labels first, or use `annotate set`", "row")
-        elif mark and mark != answers_mark(answers.values(), turn):
+        elif turn in stale:
             corpus.skip(place, _CHANGED, "row")
         else:
             usable[turn] = values

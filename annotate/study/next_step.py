@@ -15,6 +15,7 @@ from annotate.workspace.unassigned import unassigned_work
 from schemas.scheme import Scheme
 
 _ORDER = ("grade", "reassign", "accept", "pretag", "pull", "push", "publish")
+_BLANK_SHEET = "exports review sheet.xlsx --blank"
 
 
 class Step(NamedTuple):
@@ -64,6 +65,7 @@ def _steps(workspace: Workspace, scheme: Scheme) -> Iterator[Step]:
             "`qc report`, then leave them out with --exclude, or keep their work with --trust."
         )
         yield Step("accept", "qc accept --exclude NAME", why)
+    yield from _sheets(counts)
     yield from _pretag(workspace, scheme, counts)
     if waiting - {"exam"}:
         why = "Annotators still have tasks. `qc report` shows their work so far."
@@ -110,6 +112,19 @@ def _has_outdated(workspace: Workspace, scheme: Scheme) -> bool:
     return has_outdated(workspace, scheme)
 
 
+def _sheets(counts: Counts) -> Iterator[Step]:
+    """Yield the next step of a study in spreadsheets: people have labelled, in no round."""
+    if counts.round_kinds() or not counts.labelled_by("annotator"):
+        return
+    drafted = counts.labelled_by("run")
+    if not drafted and (left := counts.untouched()):
+        why = (
+            f"{counted(left, 'turn')} still {'has' if left == 1 else 'have'} no accepted label. "
+            f"Import the sheets that are still out. `{_BLANK_SHEET}` writes a new one."
+        )
+        yield Step("pull", "annotate import FILE --author NAME", why)
+
+
 def _pretag(workspace: Workspace, scheme: Scheme, counts: Counts) -> Iterator[Step]:
     run = current_run(workspace, scheme.name)
     if untouched := counts.untouched() - (counts.refused_in(run.id) if run else 0):
@@ -117,7 +132,10 @@ def _pretag(workspace: Workspace, scheme: Scheme, counts: Counts) -> Iterator[St
         # A --limit may have stopped a run before it reached this scheme.
         started = (current_run(workspace, name) for name in workspace.schemes.names)
         run = run or next(filter(None, started), None)
-        if run is None or "prompt_hash" not in run.details:
+        if run is None:
+            sheets = f"Have them drafted, or write empty sheets for people with `{_BLANK_SHEET}`."
+            yield Step("pretag", "annotate pretag", f"{why} {sheets}")
+        elif "prompt_hash" not in run.details:
             yield Step("pretag", "annotate pretag", why)
         elif _is_pilot(workspace, scheme, run.id):
             choose = (

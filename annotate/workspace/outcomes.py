@@ -16,7 +16,7 @@ from annotate.workspace.dialogues import get_dialogue, schemes_present
 from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import Author, Origin, add_label, ensure_author, get_labels
 from schemas.consensus.decision import decide
-from schemas.consensus.evidence import Evidence
+from schemas.consensus.evidence import Evidence, Policy
 from schemas.consensus.outcome import RUN, SET, FieldOutcome, Outcome
 from schemas.dialogue import Dialogue, Values
 from schemas.labels import UNSTORED, Label, answered_fields, given_in
@@ -63,6 +63,12 @@ def decide_and_store(
         ],
     )
     return outcome
+
+
+def outcome_once_seen(evidence: Evidence, policy: Policy) -> Outcome:
+    """Return what the next `qc accept` would make of this evidence, and store nothing."""
+    everyone = frozenset(label.author for label in evidence.answers)
+    return decide(evidence, replace(policy, screened=everyone))
 
 
 def decide_now(workspace: Workspace, dialogue: Dialogue) -> Outcome:

@@ -137,6 +137,12 @@ def disputes(
         say(f"{counted(len(result.disputes), 'open dispute')}.", "bold")
         for turn in result.disputes[:show]:
             say(f"\n{turn.dialogue_id}, turn {turn.turn}: {turn.reason} ({turn.state})", "bold")
+            if turn.waits_for:
+                say(
+                    f"  A verdict is in, and waits for that of {', '.join(turn.waits_for)}. Pull "
+                    "their answer, or end their round with `annotate round close`.",
+                    "yellow",
+                )
             answers = turn.answers.values()
             for name in dict.fromkeys(name for answer in answers for name in answer):
                 if len(answers) == 1 or len({str(answer.get(name)) for answer in answers}) > 1:
@@ -153,12 +159,15 @@ def disputes(
         if result.sheet:
             say(
                 f"Wrote {result.sheet}. In each disputed row, the judge writes the letter of the "
-                "right answer under chosen_answer, or fills in the fields."
+                "right answer under chosen_answer, or fills in the yellow cells. The file's last "
+                "sheet has the instructions."
             )
             command = command_for("annotate import --judge --author NAME", workspace, result.sheet)
             say(f"Then: {command}", "bold")
         elif states & {"answered", "changed"}:
             say(f"Next: {command_for('qc accept', workspace)}", "bold")
+        elif "open" in states and not result.has_rounds:
+            say(f"Next: {command_for('qc disputes --sheet disputes.xlsx', workspace)}", "bold")
         elif "open" in states:
             say("A judge can also settle them in a spreadsheet: add --sheet FILE.xlsx.")
             say(

@@ -122,6 +122,11 @@ class Evidence:
         """Tell whether a person's work counts: they are not excluded, and have not withdrawn."""
         return person not in policy.excluded and person not in self.without_consent
 
+    def awaited_judges(self, turn: int, policy: Policy) -> set[int]:
+        """Return the judges who have an open task on a turn. Others' verdicts wait for theirs."""
+        judges = {*self.still_judging.get(turn, ()), *self.still_judging.get(WHOLE, ())}
+        return {judge for judge in judges if self.hears(judge, policy)}
+
     def standing_labels(self, policy: Policy) -> list[Label]:
         """Return the annotators' labels that were not taken out, in all rounds, oldest first."""
         return [

@@ -110,6 +110,14 @@ def weigh_verdicts(evidence: Evidence, policy: Policy, now: Mapping[int, Track])
     return found
 
 
+def judges_to_hear(
+    evidence: Evidence, policy: Policy, weighed: Iterable[Judgement], turn: int
+) -> set[int]:
+    """Return the judges for whom the verdicts on a turn wait, if it has any verdict."""
+    heard = {one.verdict.judge for one in weighed if any(n == turn for n, _ in one.places)}
+    return evidence.awaited_judges(turn, policy) - heard if heard else set()
+
+
 class Judges:
     """Works out what most of a dialogue's judges decided, for each field of each turn.
 
@@ -135,7 +143,7 @@ class Judges:
                 for declared in group
                 for judge, one in self._said.get((turn, declared.name), {}).items()
             }
-            if not said or self._awaited(turn) - said.keys():
+            if not said or self._evidence.awaited_judges(turn, self._policy) - said.keys():
                 continue
             written = {one.track: one.verdict for one in said.values() if one.track}
             discards = [one.verdict for one in said.values() if one.track is None]
@@ -148,8 +156,3 @@ class Judges:
                     yield replace(proposal, reason=WRITTEN if wrote else CHOSEN)
                 else:
                     self.hung.update((turn, declared.name) for declared in proposal.fields)
-
-    def _awaited(self, turn: int) -> set[int]:
-        waiting = self._evidence.still_judging
-        judges = {*waiting.get(turn, ()), *waiting.get(WHOLE, ())}
-        return {judge for judge in judges if self._evidence.hears(judge, self._policy)}

@@ -6,7 +6,7 @@ import pytest
 import annotate
 import exports
 import qc
-from tests.study import ANA, BEN, Concern
+from tests.study import ANA, BEN, JUDGE, Concern
 from tests.study.drafts import COST, TIME
 
 
@@ -65,6 +65,15 @@ def test_an_unclear_choice_is_skipped(study, sheet, letters):
     fill(sheet, chosen_answer=letters)
     result = study.run(annotate.import_files, [sheet], judge=True)
     assert (result.verdicts, len(result.skipped), study.accept().disputes) == (0, 1, 1)
+
+
+def test_a_verdict_that_waits_for_another_judge_is_said_to_wait(study, sheet):
+    study.send_out([JUDGE])
+    fill(sheet, chosen_answer={1: "A"})
+    (warning,) = study.run(annotate.import_files, [sheet], judge=True, author="jay").warnings
+    assert warning.reason.startswith(f"this verdict waits for {JUDGE}")
+    study.accept()
+    assert [dispute.waits_for for dispute in study.run(qc.disputes).disputes] == [[JUDGE]]
 
 
 def test_undo_takes_back_a_mistaken_import_and_not_the_accept_before_it(study, drafted):
