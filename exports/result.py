@@ -9,7 +9,7 @@ REASONS = {
     "not_accepted": "with no accepted label",
     "changed": "of dialogues whose answers changed after `qc accept`",
     "disputed": "in dispute",
-    "flagged": "that rest on a flagged annotator alone",
+    "flagged": "whose labels come only from annotators whom `qc report` flags",
     "no_label": "with no label at all",
     "no_summary": "with no summary from that summariser",
     "discarded": "of discarded dialogues",

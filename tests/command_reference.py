@@ -1,6 +1,6 @@
 """Writes docs/commands.md from the commands' own help: python -m tests.command_reference"""
 
-from collections import defaultdict
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -10,12 +10,13 @@ PAGE = Path(__file__).parent.parent / "docs" / "commands.md"
 PACKAGES = ("annotate", "qc", "exports", "infer")
 HEAD = """# Commands
 
-Generated from the help texts by `make reference`. An option is explained where it first
-stands. `--help` gives the defaults.
+Generated from the help texts by `make reference`. An option that several commands share
+is explained once, and the later commands link to that place. `--help` gives the defaults.
 
 Every command takes `--json`, and then prints one JSON object, with progress and warnings on
-stderr. All but `infer` and `exports diff` take `-w DIR`, by default `./workspace`. A command
-whose work can be narrowed to one scheme takes `--scheme NAME`.
+stderr. Every command except `infer` and `exports diff` takes `-w DIR`, which names the
+workspace and is `./workspace` by default. Where a command can be limited to one scheme, it takes
+`--scheme NAME`.
 
 | Exit code | Meaning |
 |---|---|
@@ -24,7 +25,6 @@ whose work can be narrowed to one scheme takes `--scheme NAME`.
 | 2 | Bad input or usage, or a disk or server that refuses. `--json` gives `{"error": ...}` |
 """
 EVERYWHERE = ("--json", "--workspace", "--scheme")
-LEAST_GROUP = 4
 
 
 def commands(name, command):
@@ -43,31 +43,30 @@ def options(command):
     ]
 
 
+def anchor(title):
+    """Return the name by which a link reaches the heading with this title."""
+    return re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+
+
 def reference():
     apps = {name: typer.main.get_command(import_module(f"{name}.cli").app) for name in PACKAGES}
     found = dict(pair for name, app in apps.items() for pair in commands(name, app))
-    takers = defaultdict(list)
-    for name, command in found.items():
-        for option in options(command):
-            takers[option].append(name)
-    alike = defaultdict(list)
-    for option, names in takers.items():
-        alike[tuple(names)].append(option)
-    groups = [group for names, group in alike.items() if names[1:] and len(group) >= LEAST_GROUP]
-    lines, explained = [HEAD], set()
+    lines, explained_under = [HEAD], {}
     for name, command in found.items():
         arguments = [p.metavar or p.name.upper() for p in command.params if p.opts[0][0] != "-"]
+        title = " ".join([name, *arguments])
         summary = " ".join(command.help.split("\n\n")[0].split())
-        lines += [f"### `{' '.join([name, *arguments])}`", "", summary, ""]
-        own = options(command)
-        new, again = [one for one in own if one not in explained], []
-        lines += [f"- `{flag}`: {text}" for flag, text in new]
-        for option in (one for one in own if one in explained):
-            group = next((group for group in groups if option in group), [option])
-            span = f"`{group[0][0]}`" + f" to `{group[-1][0]}`" * (len(group) > 1)
-            again += [span] * (span not in again)
-        lines += [f"- As above: {', '.join(again)}"] * bool(again) + [""] * bool(own)
-        explained.update(new)
+        lines += [f"### `{title}`", "", summary, ""]
+        shared = {}
+        for flag, text in options(command):
+            if (flag, text) in explained_under:
+                shared.setdefault(explained_under[flag, text], []).append(f"`{flag}`")
+            else:
+                explained_under[flag, text] = f"[`{name}`](#{anchor(title)})"
+                lines.append(f"- `{flag}`: {text}")
+        lines += [f"- As for {link}: {', '.join(flags)}" for link, flags in shared.items()]
+        if options(command):
+            lines.append("")
     return "\n".join(lines)
 
 

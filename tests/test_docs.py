@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.command_reference import PAGE, reference
+from tests.command_reference import PAGE, anchor, reference
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -11,16 +11,16 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 def anchors(page):
     titles = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+    return set(map(anchor, titles))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_and_image_is_there(page):
     links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
-    for file, anchor in links:
+    for file, heading in links:
         target = page.parent / file if file else page
         assert target.exists()
-        assert not anchor or anchor in anchors(target)
+        assert not heading or heading in anchors(target)
 
 
 def test_the_command_reference_is_up_to_date():

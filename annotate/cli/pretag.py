@@ -116,10 +116,10 @@ def pretag(
             some += f" of the {split} split" if split else ""
             say(f"{some} has an accepted label. To pre-tag dialogues anyway, name their file.")
             return
-        named = f"Run {result.run} has"
+        named = f"The run {result.run} has"
         if len(set(result.runs.values())) > 1:
             each = (f"{run} ({kind})" for kind, run in result.runs.items())
-            named = f"Runs {' and '.join(each)} have"
+            named = f"The runs {' and '.join(each)} have"
         if result.turns > result.empty or not result.empty:
             new = "" if result.empty else f" ({result.new:,} new)"
             drafted = counted(result.turns - result.empty, "turn")

@@ -29,7 +29,12 @@ Line = tuple[str, str, str]
 
 def show(
     dialogue: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="A dialogue. [default: the first]")
+        str | None,
+        typer.Argument(
+            metavar="[ID]",
+            help="The id of the dialogue to print, or the short code that annotators see. "
+            "[default: the first dialogue]",
+        ),
     ] = None,
     author: Annotated[
         str | None,
@@ -37,7 +42,8 @@ def show(
             "--author",
             "--run",
             metavar="NAME",
-            help="A run or an annotator. [default: accepted labels, else the newest pre-tags]",
+            help="Show the labels of this annotator, or the drafts of this run. [default: the "
+            "accepted labels, or the newest drafts if none are accepted]",
         ),
     ] = None,
     ids: IdsOption = None,
@@ -45,7 +51,10 @@ def show(
     scheme: SchemeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Print a dialogue with its labels, and its concerns opening and closing."""
+    """Print a dialogue with the labels of each turn.
+
+    Where the scheme has concerns, it shows at which turn each is raised and resolved.
+    """
     from annotate.study.show_dialogue import show_dialogue
     from annotate.workspace.database import open_workspace
     from annotate.workspace.named_ids import chosen_ids

@@ -59,8 +59,8 @@ def _print_scheme(name: str, counts: "SchemeStatus") -> None:
         name += f", version {counts.version}"
     say(f"{name}: {counted(counts.dialogues, 'dialogue')} ({', '.join(splits)}){discarded}", "bold")
     say(
-        f"  {counted(counts.turns, 'turn')} to label: {counts.pretagged:,} pre-tagged, "
-        f"{counts.corrected:,} corrected, {counts.accepted:,} accepted"
+        f"  {counted(counts.turns, 'turn')} in all: {counts.pretagged:,} pre-tagged, "
+        f"{counts.corrected:,} labelled by annotators, {counts.accepted:,} accepted"
     )
     if counts.disputed:
         say(f"  In dispute: {counted(counts.disputed, 'turn')}")

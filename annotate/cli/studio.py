@@ -38,16 +38,19 @@ def print_links(projects: Sequence["SentProject"], workspace: Path) -> None:
     for name in dict.fromkeys(project.annotator for project in projects):
         own = [project for project in projects if project.annotator == name]
         say(f"\n{name}", "bold")
-        for project in own:
-            tasks = counted(project.created + project.existing, "task")
-            say(f"  {tasks} in {project.round} ({project.scheme}): {project.url}")
         invitation = next((project.invitation for project in own if project.invitation), None)
         if invitation and "/user/signup/" in invitation:
-            say(f"  First they sign up, with that address: {invitation}")
+            say(f"  They must first sign up here, with that e-mail address: {invitation}")
         elif invitation:
-            say(f"  Their personal link for the whole study, shown only now: {invitation}", "bold")
+            say(f"  Send them this personal link, which is shown only now: {invitation}", "bold")
+        for project in own:
+            tasks = counted(project.created + project.existing, "task")
+            say(f"  {tasks} in the round {project.round} ({project.scheme}), at {project.url}")
     renewing = command_for("annotate people link NAME", workspace)
-    say(f"\nOn tomkit's server a personal link opens all rounds. If one is lost: {renewing}\n")
+    say(
+        "\nOn tomkit's server, annotators need only their personal link, which opens all their "
+        f"rounds. To replace a lost link: {renewing}\n"
+    )
 
 
 def start(

@@ -61,8 +61,9 @@ def _steps(workspace: Workspace, scheme: Scheme) -> Iterator[Step]:
         yield Step("push", "qc disputes", why)
     if not waiting - {"exam"} and (held := counts.waiting().get("flagged")):
         why = (
-            f"The labels of {counted(held, 'turn')} rest on a flagged annotator alone. Read "
-            "`qc report`, then leave them out with --exclude, or keep their work with --trust."
+            f"The labels of {counted(held, 'turn')} come only from flagged annotators. Read "
+            "`qc report`, then leave those people out with --exclude, or keep their work with "
+            "--trust."
         )
         yield Step("accept", "qc accept --exclude NAME", why)
     yield from _sheets(counts)

@@ -27,7 +27,8 @@ def reminders(workspace: Workspace, scheme: str | None = None) -> list[Reminder]
 
         login = read_login(workspace.folder)
         page = f"your home page, {login.link}" if login else "the server's home page"
-        text = f"{counted(questions, 'question')} had no answer at the last pull. Reply on {page}"
+        asked = counted(questions, "question")
+        text = f"At the last pull, annotators were waiting for your reply to {asked}. See {page}"
         found.insert(0, Reminder(text))
     return found
 
@@ -37,7 +38,13 @@ def reassignment(work: Unassigned) -> Reminder:
     command = f"annotate round reassign {shlex.quote(work.round)}"
     dialogues = counted(work.dialogues, "dialogue")
     if work.revoked:
-        text = f"The link of {work.revoked} is revoked, with {dialogues} left in {work.round}."
+        text = (
+            f"The link of {work.revoked} is revoked, with {dialogues} unfinished in the round "
+            f"{work.round}."
+        )
         return Reminder(text, f"{command} --from {shlex.quote(work.revoked)}")
-    text = f"Nobody has taken over {dialogues} that someone opted out of or left in {work.round}."
+    text = (
+        f"The round {work.round} needs a new annotator for {dialogues} that someone opted out of "
+        "or did not finish."
+    )
     return Reminder(text, command if work.takers else f"{command} --to NAME")

@@ -46,12 +46,13 @@ def audit(
         broken = f"{counted(len(found), 'rule')} with findings" if found else "no findings"
         say(f"Audited {counted(result.turns, 'turn')}: {broken}.", "bold")
         for rule, turns in found.items():
-            say(f"\n{rule}: {counted(turns, 'turn')}", "bold")
             cases = [case for case in result.cases if case.rule == rule]
+            say(f"\n{rule}: {counted(len(cases), 'case')} in {counted(turns, 'turn')}", "bold")
             for case in cases[:show]:
                 say(f"  {case.dialogue_id}, turn {case.turn} ({case.labels}): {case.detail}")
             if len(cases) > show:
-                say(f"  ... and {len(cases) - show:,} more; --show N or --json lists them.", "dim")
+                more = counted(len(cases) - show, "more case")
+                say(f"  ... and {more}; --show N or --json lists them.", "dim")
         for note in result.notes:
             say(f"\n{note}", "dim")
 

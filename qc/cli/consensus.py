@@ -153,7 +153,10 @@ def disputes(
         if len(result.disputes) > show:
             say(f"\n... and {len(result.disputes) - show:,} more; --show N or --json lists them.")
         if any("beliefs" in turn.reason for turn in result.disputes):
-            say("\nLedgers that part are listed at that turn only. The judge sees every turn.")
+            say(
+                "\nA dispute about concerns is listed only at the turn where the answers begin "
+                "to differ. The judge sees every turn."
+            )
         print_notices("Discarded", result.discarded)
         states = {turn.state for turn in result.disputes}
         if result.sheet:
@@ -187,22 +190,19 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
     print_notices("Changed", result.changed)
     print_notices("Discarded", result.discarded)
     print_notices("Waiting", result.waiting_dialogues)
-    replaced = f", replacing {result.replaced:,} accepted earlier" if result.replaced else ""
-    done = "Would accept" if dry_run else "Accepted"
-    total = f" That makes {result.total:,} in all." if result.total != result.accepted else ""
-    say(f"{done} {counted(result.accepted, 'turn')}{replaced}.{total}", "bold")
-    if result.withdrawn:
-        taken = "Would take back" if dry_run else "Took back"
-        say(f"{taken} {counted(result.withdrawn, 'turn')} that can no longer be accepted.")
+    _print_counts(result, dry_run)
     if result.runs:
         drafted = counted(result.model_labelled, "turn")
         say(
             f"Model-labelled, by {', '.join(result.runs)}: {drafted}. "
             "They are published as a model's, and nothing learns from them or is scored on them."
         )
-    say(f"Rule {result.rule}: {RULES[result.rule]}.")
+    say(f"The rule is `{result.rule}`: {RULES[result.rule]}.")
     if result.any_wording:
-        say("Beliefs over the same turns agree in any wording, and one author's words are taken.")
+        say(
+            "Beliefs that cover the same turns count as equal, whatever their wording. "
+            "The words of one annotator are published."
+        )
     if result.restored:
         say(f"No longer discarded: {counted(result.restored, 'dialogue')}.")
     if result.excluded:
@@ -210,17 +210,24 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
     if result.trusted:
         say(f"Trusted: {', '.join(result.trusted)}.")
     if result.disputes:
-        held = (
-            f", holding back the beliefs of {result.held_back:,} more" if result.held_back else ""
+        say(
+            f"In dispute: {counted(result.disputes, 'turn')}. A turn can have accepted labels "
+            "for some fields, and a dispute about another."
         )
-        say(f"In dispute: {counted(result.disputes, 'turn')}{held}.")
+    if result.held_back:
+        say(
+            f"Held back: the labels for {', '.join(result.held_back_fields)} at "
+            f"{counted(result.held_back, 'undisputed turn')}. Concerns carry over from turn to "
+            "turn, so these labels wait until their dialogue's dispute is settled."
+        )
     for reason, turns in result.waiting.items():
         say(f"Waiting: {counted(turns, 'turn')} {WAITING[reason]}.")
     if result.flagged:
         names = ",".join(result.flagged)
         say(
-            f"`qc report` flags {', '.join(result.flagged)}, so what rests on them alone waits. "
-            f"Decide with --exclude {names} or --trust {names}.",
+            f"`qc report` flags the work of {', '.join(result.flagged)}. A label waits if no "
+            f"unflagged annotator gave it too. Run `qc accept` again with --exclude {names} to "
+            f"leave that work out, or with --trust {names} to keep it.",
             "yellow",
         )
     if "outdated" in result.waiting:
@@ -229,10 +236,25 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
         say("`annotate push correction --round NAME --ids ID` sends a dialogue to someone else.")
     if result.decision:
         undo = command_for("qc accept --undo", workspace)
-        say(f"This was decision {result.decision}. To take it back: {undo}")
+        say(f"Counting imports and edits, this is decision {result.decision}. To undo it: {undo}")
     if not dry_run and (result.disputes or result.accepted):
         step = "qc disputes" if result.disputes else "qc audit"
         say(f"Next: {command_for(step, workspace)}", "bold")
+
+
+def _print_counts(result: "AcceptResult", dry_run: bool) -> None:
+    """Print at how many turns labels were accepted, replaced or taken back."""
+    done, turns = "Would accept" if dry_run else "Accepted", counted(result.accepted, "turn")
+    if result.total == result.accepted:
+        say(f"{done} labels at {turns}.", "bold")
+    else:
+        total = counted(result.total, "turn")
+        say(f"{done} new labels at {turns}. In all, labels are accepted at {total}.", "bold")
+    if result.replaced:
+        say(f"At {counted(result.replaced, 'turn')}, they replace labels accepted earlier.")
+    if result.withdrawn:
+        taken = "Would take back" if dry_run else "Took back"
+        say(f"{taken} labels at {counted(result.withdrawn, 'turn')}.")
 
 
 def _render_undo(result: "UndoResult") -> None:
@@ -244,4 +266,4 @@ def _render_undo(result: "UndoResult") -> None:
     if result.restored_dialogues:
         say(f"No longer discarded: {counted(result.restored_dialogues, 'dialogue')}.")
     if result.changed:
-        say(f"{counted(result.changed, 'dialogue')} now wait for the next `qc accept`.")
+        say(f"Waiting for the next `qc accept`: {counted(result.changed, 'dialogue')}.")

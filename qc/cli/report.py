@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from qc.reports.contents import Report
 
 _RATERS_NAMED = 12
+_ON_THE_PAGE = "--html FILE writes a page that also has all the answers and comments."
 
 
 def report(
@@ -60,8 +61,8 @@ def report(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="Write the full report as one web page. It names annotators and quotes "
-            "dialogues, unless you add --anonymous.",
+            help="Write the full report as one web page. It names annotators, and quotes their "
+            "comments and the dialogues, unless you add --anonymous.",
         ),
     ] = None,
     tables: Annotated[
@@ -176,9 +177,10 @@ def _print_summary(result: "Report") -> None:
     if result.next_steps:
         say("\nWhat to do next", "bold")
         print_item("-", result.next_steps[0])
-    later = result.next_steps[1:]
-    steps = f"{counted(len(later), 'more step')}, " if later else ""
-    say(f"\nFor {steps}the tables and every finding, add --full or --html FILE.", "dim")
+    rest = "every finding, the tables and the rest of the advice"
+    if len(result.next_steps) < 2:
+        rest = "every finding and the tables"
+    say(f"\nAdd --full to see {rest}. {_ON_THE_PAGE}", "dim")
 
 
 def _print_all(result: "Report") -> None:
@@ -198,6 +200,7 @@ def _print_all(result: "Report") -> None:
         say("\nWhat to do next", "bold")
     for number, step in enumerate(result.next_steps, 1):
         print_item(f"{number}.", step)
+    say(f"\n{_ON_THE_PAGE}", "dim")
 
 
 def _found(result: "Report") -> str:

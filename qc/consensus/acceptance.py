@@ -13,11 +13,15 @@ from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import authors
 from qc.screening.workspace_flags import flagged_annotators
 from schemas.consensus.evidence import RULES, Policy
-from schemas.consensus.outcome import IMPORTED, RUN, Outcome
+from schemas.consensus.outcome import HELD_BACK, IMPORTED, RUN, WAITING, Outcome
 from schemas.dialogue import Dialogue
 from schemas.errors import InputError, Notice
 from schemas.results import short_repr
 from schemas.scheme import Scheme
+
+_REPLACED = "a new label replaces the accepted one for {}"
+_NOW_DISPUTED = "a dispute takes the place of the accepted label for {}"
+_WITHDRAWN = "no label is accepted any longer for {}"
 
 
 @dataclass
@@ -39,7 +43,7 @@ class AcceptResult:
     replaced: int = 0
     """Turns that had other accepted values last time."""
     withdrawn: int = 0
-    """Turns that were accepted last time, and are not now."""
+    """Turns with a field that was accepted last time, and is not now."""
     total: int = 0
     """All the turns that have an accepted field now."""
     model_labelled: int = 0
@@ -48,6 +52,8 @@ class AcceptResult:
     """Turns in dispute now, old and new."""
     held_back: int = 0
     """Undisputed turns whose beliefs wait for a dispute elsewhere in their ledger."""
+    held_back_fields: list[str] = field(default_factory=list)
+    """The names of the fields that wait in those turns."""
     waiting: dict[str, int] = field(default_factory=dict)
     """Turns with a field that waits, by a key of `schemas.consensus.outcome.WAITING`."""
     waiting_dialogues: list[Notice] = field(default_factory=list)
@@ -232,16 +238,13 @@ class _Deciding:
         fresh = [
             turn
             for turn in after
-            if after[turn] != before.get(turn)
+            if not after[turn].items() <= before.get(turn, {}).items()
             or (then[turn] in (IMPORTED, RUN) and now[turn] != then[turn])
         ]
-        # A turn that only gains a value replaces nothing.
-        replaced = [
-            turn
-            for turn in fresh
-            if any(v not in (None, after[turn].get(k)) for k, v in before.get(turn, {}).items())
-        ]
-        withdrawn = sorted(before.keys() - after.keys())
+        changes = _changes(old, new)
+        replaced, withdrawn = set[int](), before.keys() - after.keys()
+        for (what, _), turns in changes.items():
+            (replaced if what == _REPLACED else withdrawn).update(turns)
         result.accepted += len(fresh)
         result.replaced += len(replaced)
         result.withdrawn += len(withdrawn)
@@ -249,20 +252,22 @@ class _Deciding:
         for fields in new.turns.values():
             result.model_labelled += any(one.reason == RUN for one in fields.values())
         result.disputes += len(disputes := new.disputes())
-        result.held_back += len(new.fields("disputed").keys() - disputes.keys())
+        held = [own for turn, own in new.fields("disputed").items() if turn not in disputes]
+        result.held_back += len(held)
+        result.held_back_fields = sorted(set(result.held_back_fields).union(*held))
         result.restored += bool(old.discarded and not new.discarded)
         if new.discarded and not old.discarded:
             result.discarded.append(Notice(name, new.discarded))
-        for turns, what in ((replaced, "other values"), (withdrawn, "no longer accepted")):
-            if turns and not new.discarded:
-                result.changed.append(Notice(name, f"{_turns(turns)}: {what}"))
+        for (what, names), turns in () if new.discarded else changes.items():
+            text = f"{_turns(turns)}: {what.format(', '.join(names))}"
+            result.changed.append(Notice(name, text))
 
     def _note_waiting(self, reader: EvidenceReader, dialogue: Dialogue, outcome: Outcome) -> None:
         waiting = outcome.waiting()
         for reason, count in Counter(waiting.values()).items():
             self._result.waiting[reason] = self._result.waiting.get(reason, 0) + count
             turns = [turn for turn in waiting if waiting[turn] == reason]
-            text = f"{_turns(turns)}: {reason.replace('_', ' ')}"
+            text = f"{_turns(turns)}, {WAITING[reason]}"
             if reason == "unfinished":
                 busy = reader.read(dialogue).still_labelling - reader.policy.excluded
                 names = ", ".join(sorted(reader.authors[one].name for one in busy))
@@ -305,6 +310,30 @@ def undo_accept(*, workspace: str | Path = "workspace", decision: int | None = N
                 turns += sum(values != after.get(turn) for turn, values in old.values().items())
                 restored += bool(old.discarded and not new.discarded)
     return UndoResult(found.id, found.rule, turns, restored, waiting)
+
+
+def _changes(old: Outcome, new: Outcome) -> dict[tuple[str, tuple[str, ...]], list[int]]:
+    """Return the turns whose accepted values were replaced or taken back.
+
+    They are grouped by what happened, and by the fields to which it happened.
+    """
+    found: dict[tuple[str, tuple[str, ...]], list[int]] = {}
+    for turn, values in old.values().items():
+        fields: dict[str, list[str]] = {}
+        for name, value in values.items():
+            now = new.turns.get(turn, {}).get(name)
+            if value is None or (now and now.state == "accepted" and now.value == value):
+                continue
+            if now and now.state == "accepted" and now.value is not None:
+                what = _REPLACED
+            elif now and now.state == "disputed" and now.reason != HELD_BACK:
+                what = _NOW_DISPUTED
+            else:
+                what = _WITHDRAWN
+            fields.setdefault(what, []).append(name)
+        for what, names in fields.items():
+            found.setdefault((what, tuple(names)), []).append(turn)
+    return found
 
 
 def _turns(numbers: Collection[int]) -> str:

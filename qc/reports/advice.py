@@ -175,10 +175,14 @@ def _more_work(basis: ReportBasis, command: Command) -> Iterator[str]:
         yield f"Read the differing {worded} side by side, on the page that --html writes."
     more = "annotate push correction --annotators A,B --round NAME --blind 0.5 --overlap 2"
     if unsettled := _fields_with(basis, *_MORE_NEEDED):
-        yield f"To settle {unsettled}, have two people label more blind: {command(more)}."
+        yield (
+            f"To settle {unsettled}, have two people label more of the same dialogues without "
+            f"seeing drafts: {command(more)}."
+        )
     elif not basis.report.fields and not basis.report.round:
         if any(each.record.imported for each in basis.report.schemes.values()):
-            yield f"To measure it, have two people label some again: {command(more + ' --again')}."
+            again = command(more + " --again")
+            yield f"To measure agreement, have two people label some dialogues again: {again}."
         else:
             first = "annotate push correction --annotators A,B --overlap 2 --blind 0.2"
             drafted = any(each.dataset for each in basis.report.schemes.values())

@@ -63,10 +63,11 @@ def _basis(fields: Sequence[tuple[str, Agreement]]) -> list[str]:
     ]
     if any(each.on_shared_items for _, each in fields):
         notes.append(
-            "Percent agreement and every coefficient are of the items with two or more ratings, "
-            "and the labels' shares are of all ratings. Gwet's formulas for AC1, AC2 and Fleiss' "
-            "and Conger's kappa also count singly rated items; --json has those values under the "
-            "coefficients' own keys, and these under on_shared_items."
+            "Percent agreement and every coefficient here use only the items with two or more "
+            "ratings, while the labels' shares also count items with one rating. Gwet's published "
+            "formulas for AC1, AC2 and Fleiss' and Conger's kappa count singly rated items too. "
+            "In --json, a key such as fleiss_kappa holds the value by his formula, and "
+            "on_shared_items holds the values shown here."
         )
     return notes
 
@@ -104,7 +105,8 @@ def _workspace(
     ]
     for name, each in labels:
         if each.work == headlines[name].work:
-            notes.append(f"{name}: on {each.measured}.{_shares(each)} {each.skew or ''}".strip())
+            note = f"{name} is measured on {each.measured}.{_shares(each)} {each.skew or ''}"
+            notes.append(note.strip())
     columns = ("Field", "Work", "Turns", "Agree", "AC1", "Kappa", "Headline", "Value")
     yield Table(
         "agreement", "Agreement between annotators", columns, rows, notes, plotted=7, bar=BAR
@@ -186,7 +188,9 @@ def _shares(agreement: Agreement, most: int = 10) -> str:
     if len(shares) > most:
         shares = sorted(shares, key=lambda entry: -entry[1])[:most]
     rest = f", and {len(agreement.shares) - most:,} more" if len(agreement.shares) > most else ""
-    return f" Labels: {', '.join(f'{label} {share:.0%}' for label, share in shares)}{rest}."
+    among = f" in the {_work(agreement)} work" if agreement.work else ""
+    each = ", ".join(f"“{label}” {share:.0%}" for label, share in shares)
+    return f" Shares of the labels{among}: {each}{rest}."
 
 
 def _table(fields: Mapping[str, Agreement]) -> Iterator[Table]:

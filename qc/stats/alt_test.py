@@ -54,7 +54,9 @@ def alt_test(duels: Mapping[str, Sequence[Duel]], epsilon: float) -> AltTest:
     }
     if len(ready) < MIN_ANNOTATORS:
         counts = sorted((len(own) for own in duels.values()), reverse=True)[:MIN_ANNOTATORS]
-        have = f"the most so far are {', '.join(map(str, counts))}" if counts else "there are none"
+        have = "nobody has such a turn yet"
+        if counts:
+            have = f"the highest counts of such turns so far are {' and '.join(map(str, counts))}"
         return AltTest(
             epsilon,
             lacks=f"it needs {MIN_ANNOTATORS} annotators, each with {MIN_ITEMS} blind turns from "

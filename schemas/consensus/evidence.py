@@ -9,7 +9,7 @@ from schemas.tracks import Track, tracks_by_person
 from schemas.versions import Versions
 
 RULES = {
-    "single": "one annotator is enough, and of several more than half must agree",
+    "single": "one annotator is enough, but where several answered, more than half must agree",
     "majority": "at least two annotators, of whom more than half agree",
     "unanimous": "at least two annotators, who all agree",
 }

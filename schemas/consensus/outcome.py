@@ -22,7 +22,7 @@ WAITING = {
     "new": "with answers that `qc accept` has not seen",
     "unfinished": "in dialogues that an annotator has yet to finish",
     "too_few": "with too few answers for the rule",
-    "flagged": "that rest on a flagged annotator alone",
+    "flagged": "whose labels come only from annotators whom `qc report` flags",
     "outdated": "that need a new answer since the scheme changed",
     "taken_back": "whose annotators opted out, withdrew consent or are excluded",
     "ledger": "whose beliefs do not continue those of the accepted turns",

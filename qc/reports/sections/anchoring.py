@@ -139,13 +139,13 @@ def anchoring_conclusions(
     lead = f"The {name} pre-tags sway annotators"
     if not found.found:
         small = effect.surely_below(_SMALL_EFFECT)
-        lead = f"No anchoring shows in {name}" + (
-            "" if small else ", but the data cannot rule it out"
-        )
-    text = f"{lead}: seeing a pre-tag changes agreement with it by {points(effect)}"
+        lead = f"There is no sign that the {name} pre-tags sway annotators"
+        if not small:
+            lead += ", but there are too few answers to be sure"
+    text = f"{lead}. Seeing the pre-tags changes how closely answers match them by {points(effect)}"
     if rest and rest.overall.difference.value is not None:
         text += f", and by {points(rest.overall.difference)} without rubber-stampers"
-    yield text + ("." if found.randomised else "; the two groups were not drawn at random.")
+    yield text + ("." if found.randomised else ". The blind work was not drawn at random.")
 
 
 def anchoring_methods(found: Anchoring | None) -> Iterator[str]:
@@ -153,8 +153,8 @@ def anchoring_methods(found: Anchoring | None) -> Iterator[str]:
     if found and found.overall.difference.ci95:
         drawn = "drawn at random to be blind" if found.randomised else "of separate blind rounds"
         yield (
-            f"Against dialogues {drawn}, seeing a pre-tag changed agreement with it by "
-            f"{points(found.overall.difference)}."
+            f"Compared with dialogues {drawn}, seeing the pre-tags changed how closely answers "
+            f"matched them by {points(found.overall.difference)}."
         )
 
 

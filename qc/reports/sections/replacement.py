@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from annotate.output.phrases import listed
 from annotate.output.tables import Cell, Table
+from qc.reports.phrases import NAMED
 from qc.stats.alt_test import AltTest, Duel, alt_test
 from qc.stats.baselines import best_constant
 from qc.stats.closeness import TurnValues, closed_fields, closeness
@@ -104,8 +106,13 @@ def replacement_table(name: str, results: Mapping[str, Replacement]) -> Table:
         for field, r in results.items()
     ]
     tests = [each.test for each in results.values()]
+    lacking: dict[str, list[str]] = defaultdict(list)
+    for field, each in results.items():
+        if each.test.lacks:
+            lacking[each.test.lacks].append(field)
     notes = [
-        f"The test cannot be run: {why}." for why in dict.fromkeys(t.lacks for t in tests) if why
+        f"The test cannot be run for {listed(fields, NAMED)}: {why}."
+        for why, fields in lacking.items()
     ]
     if any(test.passed is not None for test in tests):
         notes.append(

@@ -271,6 +271,18 @@ def test_a_verdict_on_labels_that_have_since_changed_does_not_count(study, draft
     assert "changed after its verdict" in result.warnings[0].reason
 
 
+def test_a_label_that_becomes_a_dispute_is_not_counted_as_accepted(study, drafted):
+    study.correct({ANA: {}, BEN: {}})
+    study.accept()
+    study.answer(study.tasks(ANA)[0], {2: {"strategy": ["Personal Story"]}})
+    study.pull()
+    result = study.accept()
+    assert (result.accepted, result.replaced, result.withdrawn, result.disputes) == (0, 0, 1, 1)
+    assert [notice.reason for notice in result.changed] == [
+        "turn 2: a dispute takes the place of the accepted label for strategy"
+    ]
+
+
 def test_a_later_pull_takes_a_label_back_until_the_next_accept(study, folder, drafted):
     study.correct({ANA: {}})
     study.accept()
@@ -278,7 +290,8 @@ def test_a_later_pull_takes_a_label_back_until_the_next_accept(study, folder, dr
     study.pull()
     assert study.accepted(drafted) == {}
     result = study.accept()
-    assert (result.replaced, result.changed[0].reason) == (1, "turn 2: other values")
+    assert (result.accepted, result.replaced, result.withdrawn) == (1, 1, 0)
+    assert result.changed[0].reason == "turn 2: a new label replaces the accepted one for desire"
     assert study.accepted(drafted)[2]["desire"] == 0
     qc.undo_accept(workspace=folder)
     assert study.accepted(drafted) == {}
@@ -326,7 +339,8 @@ def test_an_annotator_who_is_excluded_later_loses_their_accepted_labels(study, f
     study.correct({ANA: {1: STORY}})
     study.accept()
     told = study.accept(exclude=[ANA])
-    assert (told.withdrawn, told.changed[0].reason) == (3, "turns 1, 2, 3: no longer accepted")
+    assert told.withdrawn == 3
+    assert told.changed[0].reason.startswith("turns 1, 2, 3: no label is accepted any longer")
     assert study.accepted(drafted) == {}
     study.correct({BEN: {}}, round_name="again", again=True)
     assert study.accept().accepted == 3

@@ -41,7 +41,7 @@ def test_with_nothing_planted_it_finds_nothing(study, folder):
     assert flags(report) == {}
     low, high = report.schemes["persuasion"].anchoring.overall.difference.ci95
     assert low < 0 < high
-    assert any(line.startswith("No anchoring shows") for line in report.verdict)
+    assert any(line.startswith("There is no sign that") for line in report.verdict)
 
 
 def test_the_same_study_through_a_real_label_studio(study, folder, studio, tmp_path):

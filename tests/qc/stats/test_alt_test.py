@@ -36,4 +36,4 @@ def test_it_says_what_data_it_lacks():
     result = alt_test({"a": duels(0, 0.8), "b": duels(1, 0.8, items=12)}, 0.1)
     assert result.passed is None
     assert "30 blind turns" in result.lacks
-    assert "80, 12" in result.lacks
+    assert "80 and 12" in result.lacks

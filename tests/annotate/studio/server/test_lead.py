@@ -77,7 +77,7 @@ def test_a_question_waits_until_the_lead_replies_to_its_author_alone(studio, lea
     answer = submit(ana, asked, comment=QUESTION)
     submit(ana, flagged, flags="ambiguous")
     assert annotate.pull(workspace=folder).new == 2
-    assert reminded(folder)[0].startswith("1 question had no answer")
+    assert "waiting for your reply to 1 question." in reminded(folder)[0]
     assert "<mark>ambiguous</mark>" in remark_on(lead, flagged)[0]
     html, form = remark_on(lead, asked)
     assert "Is &lt;b&gt;this&lt;/b&gt; sarcasm?" in html
