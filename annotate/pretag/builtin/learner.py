@@ -85,15 +85,17 @@ class Learner:
 
         Return None if the other folds have too little to learn from.
         """
-        if left_out not in self._models:
-            self._models[left_out] = self._fit(left_out)
-        if (model := self._models[left_out]) is None:
+        if (model := self._model(left_out)) is None:
             return None
         fitted = model.weighting.matrix(inputs.counts) @ model.weights + model.intercepts
         share = _RULES_WORTH / (_RULES_WORTH + model.turns)
         blend = share * inputs.by_rule + (1 - share) * np.nan_to_num(fitted)
         scores = np.where(np.isnan(inputs.by_rule), fitted, blend)
         return self._code.decode(scores, model.means), scores
+
+    def can_fit(self, left_out: Folds) -> bool:
+        """Tell whether there is enough to learn from outside the folds `left_out`."""
+        return self._model(left_out) is not None
 
     def draft(
         self, readings: Sequence[Reading], left_out: Folds, confidence: bool
@@ -114,6 +116,11 @@ class Learner:
 
     def _by_rule(self, readings: Sequence[Reading]) -> Numbers:
         return self._code.encode([reading.values.get(self._name) for reading in readings])
+
+    def _model(self, left_out: Folds) -> _Model | None:
+        if left_out not in self._models:
+            self._models[left_out] = self._fit(left_out)
+        return self._models[left_out]
 
     def _fit(self, left_out: Folds) -> _Model | None:
         rows = ~np.isin(self._folds, list(left_out))

@@ -1,5 +1,6 @@
 """`BuiltinTagger`, which drafts each field by rules or by a model fitted on accepted labels."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -49,6 +50,10 @@ class BuiltinTagger:
         self._learners: dict[tuple[str, str], Learner] = {}
         self._link_learners: dict[tuple[str, str], LinkLearner] = {}
         self._not_english: dict[str, set[str]] = {}
+        self._asked: Counter[tuple[str, str]] = Counter()
+        """By scheme and field, the number of turns that a fitted model should have drafted."""
+        self._unfitted: Counter[tuple[str, str]] = Counter()
+        """How many of them had too few accepted labels outside their own fold."""
 
     def tag(self, dialogues: Sequence[Dialogue], *, confidence: bool = True) -> list[list[Draft]]:
         """Return for each dialogue a draft of each turn to label.
@@ -77,7 +82,10 @@ class BuiltinTagger:
         self._resolve(zip(dialogues, tagged, strict=True))
         for (scheme, name, left_out), batch in batches.items():
             readings = [reading for reading, _ in batch]
-            results = self.learner(scheme, name).draft(readings, left_out, confidence)
+            learner = self.learner(scheme, name)
+            results = learner.draft(readings, left_out, confidence)
+            self._asked[scheme, name] += len(batch)
+            self._unfitted[scheme, name] += 0 if learner.can_fit(left_out) else len(batch)
             for (_, draft), (value, chance) in zip(batch, results, strict=True):
                 draft.values[name] = value
                 if chance is not None:
@@ -159,6 +167,8 @@ class BuiltinTagger:
             drafted = learner.draft(dialogue, turns, self.left_out_for(dialogue))
             for draft, links in zip(own, drafted, strict=True):
                 draft.values[field.name] = links
+            self._asked[dialogue.scheme, field.name] += len(own)
+            self._unfitted[dialogue.scheme, field.name] += drafted.count(None)
 
     def _link_learner(self, scheme: str, field: Link) -> LinkLearner:
         if (scheme, field.name) not in self._link_learners:
@@ -181,11 +191,11 @@ class BuiltinTagger:
     def _note(self, scheme: Scheme, field: Field) -> str:
         if isinstance(field, Link):
             if (linked := self._link_learner(scheme.name, field).turns) < LEAST_TURNS:
-                return f"left empty until {LEAST_TURNS} turns have accepted links."
-            return f"fitted on {linked:,} accepted turns. It drafts one link back, and no quote."
+                return f"left empty. The tagger first needs accepted links at {LEAST_TURNS} turns."
+            return self._fitted_note(scheme, field, linked, " It drafts one link, and no quote.")
         if turns := len(self._lessons_of(scheme.name).get(field.name, ())):
             few = " That is few, so it is still weak." if turns < _FEW_TURNS else ""
-            return f"fitted on {turns:,} accepted turns.{few}"
+            return self._fitted_note(scheme, field, turns, few)
         if scheme.rulebook and (source := ruled_fields(scheme).get(field.name)):
             note = (
                 f"drafted by rules for English. {RULEBOOKS[scheme.rulebook].caveats[source.name]}"
@@ -193,17 +203,32 @@ class BuiltinTagger:
             if isinstance(field, BeliefList) and resolution.FATE.name in self._lessons_of(
                 scheme.name
             ):
-                note += " When they are resolved is fitted on the accepted ledgers."
+                note += " The turn that resolves a concern is learned from the accepted labels."
             known = set(map(field.spell, source.names))
             if new := [str(name) for name in field.names if name not in known]:
-                note += f" They know nothing of {', '.join(new)}."
+                note += f" The rules know nothing of {', '.join(new)}."
             return note
         if isinstance(field, Fittable):
             return (
-                f"left empty until {LEAST_TURNS} turns outside the test split have accepted "
-                "values that are not all alike. A model (--model) can draft it now."
+                f"left empty. The tagger first needs accepted labels at {LEAST_TURNS} turns "
+                "outside the test split, with at least two different values. A model (--model) "
+                "can draft it now."
             )
         return "left empty, since only a model (--model) can write it."
+
+    def _fitted_note(self, scheme: Scheme, field: Field, turns: int, caveat: str) -> str:
+        """Say on how many turns a field was fitted, and where that was too few to draft it."""
+        fitted = f"fitted on {turns:,} accepted turns.{caveat}"
+        if not (unfitted := self._unfitted[scheme.name, field.name]):
+            return fitted
+        instead = "drafted by rules alone" if field.name in ruled_fields(scheme) else "left empty"
+        note = (
+            f"{instead} at {counted(unfitted, 'turn')}. The tagger drafts an accepted dialogue "
+            f"without its own part of the {turns:,} accepted turns, and the rest were too few or "
+            "all alike."
+        )
+        is_all = unfitted == self._asked[scheme.name, field.name]
+        return note if is_all else f"{note} Elsewhere it is {fitted}"
 
     def _lessons_of(self, scheme: str) -> dict[str, list[Lesson]]:
         """Return the training turns of each field of a scheme that has enough varied ones."""

@@ -171,6 +171,18 @@ def test_it_fits_on_labels_without_any_words(talk, dialogues):
         assert_complete(dialogue, tagger.tag([dialogue])[0])
 
 
+def test_notes_do_not_call_a_field_fitted_where_too_little_was_left_to_fit(talk):
+    track = {n: {"desire": n % 2} for n in range(1, 25)}
+    only = Example(talk(*["…"] * 48, name="only"), track)
+    tagger = BuiltinTagger([only])
+    tagger.tag([only.dialogue])
+    (note,) = (note for note in tagger.notes(PERSUASION) if note.startswith("desire"))
+    assert note.startswith("desire: drafted by rules alone at 24 turns.")
+    assert "fitted" not in note
+    tagger.tag([talk("Come.", "No.", name="new")])
+    assert any("Elsewhere it is fitted on 24" in note for note in tagger.notes(PERSUASION))
+
+
 def test_notes_say_what_was_fitted_and_what_is_weak(fitted):
     belief, emotion, intent = fitted.notes(SUPPORT)[:3]
     assert emotion == "emotion: fitted on 200 accepted turns. That is few, so it is still weak."
