@@ -243,6 +243,8 @@ def pull(
 
     def render(pulled: "Pulled") -> None:
         _print_pulled(pulled)
+        if pulled.unsubmitted:
+            say("Unsubmitted work does not count. Ask for it before you close its round.", "yellow")
         with open_workspace(workspace) as opened:
             print_reminders(reminders(opened, scheme), workspace)
         say(f"Next: {command_for('annotate status', workspace)}", "bold")
@@ -305,7 +307,7 @@ def reassign(
         option(
             "NAME",
             "The annotator whose unfinished dialogues move. [default: move the dialogues "
-            "that anyone opted out of or left faulty]",
+            "that someone opted out of, or whose answer was invalid]",
             "--from",
         ),
     ] = None,
@@ -389,6 +391,7 @@ def _print_pulled(pulled: "Pulled") -> None:
     print_notices("Not counted", pulled.problems)
     print_notices("Unclear", pulled.doubts)
     print_notices("Warning", pulled.warnings)
+    print_notices("Not pulled", pulled.unsubmitted)
     say(
         f"Pulled {pulled.new:,} new and {pulled.updated:,} edited answers; {pulled.skipped:,} "
         f"skipped, {pulled.opted_out:,} opted out, {pulled.invalid:,} kept but not counted."

@@ -60,6 +60,11 @@ class Pulled:
     warnings: tuple[Notice, ...] = ()
     returned: int = 0
     """The number of unfinished answers that went back to their annotators as new tasks."""
+    unsubmitted: tuple[Notice, ...] = ()
+    """A notice for each annotator and round with work that is saved but not submitted.
+
+    Such work is not pulled. Only tomkit's own server can tell that there is any.
+    """
 
     __repr__ = short_repr
 
@@ -131,7 +136,9 @@ def record_answers(
         dropped, unclear = renew_labels(workspace, round_, project, name, revealed, versions)
         counts["dropped"] += dropped
         doubts += unclear
-    return Pulled(**counts, problems=tuple(problems), doubts=tuple(doubts), warnings=())
+    return Pulled(
+        **counts, problems=tuple(problems), doubts=tuple(doubts), warnings=(), unsubmitted=()
+    )
 
 
 def _same_version(round_: Round, answer: Answer, other: Answer) -> bool:

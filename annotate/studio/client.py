@@ -40,6 +40,8 @@ class ServerPeople:
     consents: list[Consent]
     has_home_page: bool
     """Whether it has the lead's home page, which a server that an earlier release started lacks."""
+    counts_unsubmitted: bool
+    """Whether it can count unsubmitted work, which it can once it is restarted after an upgrade."""
 
 
 class Server:
@@ -75,7 +77,8 @@ class Server:
             return None
         known = reply.json()
         consents = [Consent(**given) for given in known["consents"]]
-        return ServerPeople(known["links"], known["asking"], consents, "has_home_page" in known)
+        abilities = "has_home_page" in known, "counts_unsubmitted" in known
+        return ServerPeople(known["links"], known["asking"], consents, *abilities)
 
     @property
     def has_home_page(self) -> bool:
@@ -280,6 +283,15 @@ class Server:
         tasks = json.loads(b"".join(exports.download(remote_id, snapshot.id, export_type="JSON")))
         exports.delete(remote_id, snapshot.id)
         return list(tasks)
+
+    def count_unsubmitted(self, remote_id: int) -> int:
+        """Count a project's tasks with work that is saved but not submitted.
+
+        It is 0 on a server that cannot tell.
+        """
+        if not (self.roster and self.roster.counts_unsubmitted):
+            return 0
+        return int(self.ask_guard("unsubmitted", project=remote_id)["tasks"])
 
     def reopen_tried(self, exported: Iterable[dict[str, Any]], annotator: str) -> None:
         """Put back into an annotator's stream the exported tasks that only others have answered.

@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from annotate.output.phrases import counted
 from annotate.rounds.answers import Pulled
 from annotate.studio.annotations import store_tasks
 from annotate.studio.client import Server
 from annotate.studio.connection import connect
 from annotate.studio.discussion import exchange_notes
 from annotate.studio.export_format import read_export
+from annotate.studio.panel.sheets import joins_turns
 from annotate.studio.push import send_projects, tidy_project
 from annotate.studio.server.people import keep_roster
 from annotate.workspace.database import Workspace, open_workspace
@@ -91,6 +93,10 @@ def pull_rounds(
         exported = server.export(remote_id)
         pulled += store_tasks(workspace, exported, None, server.accounts)
         server.reopen_tried(exported, project.name)
+        if begun := server.count_unsubmitted(remote_id):
+            unit = "dialogue" if joins_turns(round_) else "task"
+            reason = f"work on {counted(begun, unit)} is saved, but was not submitted"
+            pulled += Pulled(unsubmitted=(Notice(f"{project.name}, {round_.name}", reason),))
     # An opt-out withdraws tasks in other rounds too, so this waits for all of them.
     for round_ in (round_ for round_ in all_rounds(workspace) if not round_.closed_at):
         for project in (

@@ -8,7 +8,7 @@ from annotate.rounds.task_contents import capital
 from annotate.studio.screens.comparison import PREFERENCES
 from annotate.studio.screens.controls import is_sparse
 from annotate.studio.screens.layout import reference
-from annotate.studio.screens.markup import FLAGS, TARGET, choice, choices, tag
+from annotate.studio.screens.markup import FLAGS, TARGET, choice, choices, field_title, tag
 from annotate.studio.screens.results import OPT_OUT
 from annotate.workspace.rounds import Round
 from guidelines.definitions import Definition
@@ -73,7 +73,7 @@ def _questions(round_: Round) -> list[dict[str, Any]]:
 
 def _control(field: Field, definition: Definition) -> dict[str, Any]:
     """Describe a field to the module in `guard/panel/fields` that is named by its `kind`."""
-    control: dict[str, Any] = {"name": field.name, "title": capital(field.name.replace(".", ": "))}
+    control: dict[str, Any] = {"name": field.name, "title": field_title(field.name)}
     control |= {key: True for key in ("carries", "optional") if getattr(field, key)}
     if field.per != "turn":
         control["title"] += (

@@ -10,7 +10,7 @@ from annotate.studio.panel.form import ANSWER
 from annotate.studio.panel.sheets import Sheet
 from annotate.studio.screens.adjudication import comparable
 from annotate.studio.screens.layout import MODEL_VERSION
-from annotate.studio.screens.markup import TARGET, speaker_title
+from annotate.studio.screens.markup import TARGET, field_title, speaker_title
 from annotate.workspace.questions import (
     Card,
     ComparisonQuestion,
@@ -147,7 +147,9 @@ def _side_by_side(cards: Sequence[Card]) -> list[Json]:
         shared = set.intersection(*({*map(comparable, cell)} for cell in cells))
         if any(cells):
             marked = [[[line, comparable(line) not in shared] for line in cell] for cell in cells]
-            rows.append({"title": "Notes" if field == "flags" else capital(field), "cells": marked})
+            rows.append(
+                {"title": "Notes" if field == "flags" else field_title(field), "cells": marked}
+            )
     return rows
 
 

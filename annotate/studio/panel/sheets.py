@@ -17,13 +17,18 @@ class Sheet:
     tasks: list[Task]
 
 
+def joins_turns(round_: Round) -> bool:
+    """Tell whether the server holds the round's tasks on one dialogue as a single task."""
+    return bool(round_.settings.panel) and round_.kind not in ("exam", "comparison")
+
+
 def sheets_of(round_: Round, tasks: Iterable[Task]) -> list[Sheet]:
     """Group all of a project's tasks, withdrawn ones too, as the server holds them.
 
     The panel joins the turns of a dialogue that were planned together. An exam question, a
     comparison, an answer that went back and a task in Label Studio's own controls stand alone.
     """
-    joins = round_.settings.panel and round_.kind not in ("exam", "comparison")
+    joins = joins_turns(round_)
     groups: dict[object, list[Task]] = {}
     for task in tasks:
         together = joins and not task.returned_from

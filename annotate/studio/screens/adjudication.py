@@ -13,6 +13,7 @@ from annotate.studio.screens.markup import (
     State,
     at_position,
     choices,
+    field_title,
     header,
     html,
     no_key,
@@ -161,7 +162,7 @@ def _table(cards: Sequence[Card]) -> str:
         )
         style = "tk-same" if all(kind == shared for kind in kinds) else "tk-differs"
         joined = "".join(f"<td>{text}</td>" for text in texts)
-        title = "Notes" if field == "flags" else capital(field)  # It holds comments too.
+        title = "Notes" if field == "flags" else field_title(field)  # It holds comments too.
         rows.append(f'<tr class="{style}"><th>{escape(title)}</th>{joined}</tr>')
     return f'<table class="tk-candidates"><tr><th></th>{head}</tr>{"".join(rows)}</table>'
 

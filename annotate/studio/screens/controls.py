@@ -13,6 +13,7 @@ from annotate.studio.screens.markup import (
     at_position,
     choice,
     choices,
+    field_title,
     header,
     no_key,
     radios,
@@ -130,7 +131,7 @@ class OneOf(Control[LabelQuestion]):
         hints = {option: place.hint(definition, option) for option in titles}
         needed = place.needed(field.name)
         control = radios(place.name, titles, keys=place.keys, hints=hints, needed=needed)
-        return place.card("tk-line tk-needed", header(capital(field.name)), control)
+        return place.card("tk-line tk-needed", header(field_title(field.name)), control)
 
     def write(self, value: object, question: LabelQuestion) -> State:
         return {("choices", self.place.name): [str(value)]}
@@ -156,7 +157,7 @@ class Ticks(Control[LabelQuestion]):
             key = place.keys[index : index + 1] or no_key(place.name, index)
             options.append(choice(title, key, place.hint(definition, alias), alias))
         control = choices(place.name, *options, many=True, needed=place.needed(field.name))
-        title = capital(field.name) + (": one or more" if place.alone else "")
+        title = field_title(field.name) + (": one or more" if place.alone else "")
         return place.card("tk-ticks tk-needed", header(title), control)
 
     def write(self, value: list[str], question: LabelQuestion) -> State:
@@ -200,7 +201,9 @@ class Scores(Control[LabelQuestion]):
             style = "tk-score" if is_sparse(self.field) else "tk-score tk-needed"
             return view(style, header(capital(item)), control)
 
-        title = capital(field.name) + (": a blank row counts as 0" if is_sparse(self.field) else "")
+        title = field_title(field.name) + (
+            ": a blank row counts as 0" if is_sparse(self.field) else ""
+        )
         style = "tk-scores tk-wide" if len(field.levels) > 5 else "tk-scores"
         groups = [view(style, *map(row, items)) for items in field.groups.values()]
         return place.card("", header(title), *groups)
@@ -234,7 +237,7 @@ class Written(Control[LabelQuestion]):
     def markup(self, definition: Definition) -> Element:
         name = self.place.name
         title = header(
-            f"{capital(self.field.name)}: one sentence, at most {self.field.max_words} words"
+            f"{field_title(self.field.name)}: one sentence, at most {self.field.max_words} words"
         )
         stop = [tab_stop(name)] if self.place.alone else []
         return self.place.card("tk-written", title, text_box(name), *stop)
@@ -260,7 +263,7 @@ class Picked(Control[ExamQuestion]):
 
     def markup(self, definition: Definition) -> Element:
         name, needed = self.place.name, self.place.needed(self.field.name)
-        title = header(f"{capital(self.field.name)}: choose the best")
+        title = header(f"{field_title(self.field.name)}: choose the best")
         control = choices(name, needed=needed, value=f"${name}_options")
         return self.place.card("tk-needed", title, control)
 

@@ -5,7 +5,6 @@ from html import escape
 from typing import Any, Protocol, assert_never
 from xml.etree.ElementTree import Element
 
-from annotate.rounds.task_contents import capital
 from annotate.studio.screens.controls import (
     Asked_contra,
     Control,
@@ -17,7 +16,16 @@ from annotate.studio.screens.controls import (
     Written,
     control_name,
 )
-from annotate.studio.screens.markup import State, header, html, radios, repeat, take_one, view
+from annotate.studio.screens.markup import (
+    State,
+    field_title,
+    header,
+    html,
+    radios,
+    repeat,
+    take_one,
+    view,
+)
 from annotate.studio.screens.turn_beliefs import ChangesControl
 from annotate.workspace.questions import ExamQuestion, LabelQuestion, RatingQuestion, TurnQuestion
 from guidelines.definitions import Definition
@@ -195,7 +203,7 @@ class Rating(Form[RatingQuestion]):
     def data(self, question: RatingQuestion, turn: int) -> dict[str, Any]:
         (card,), data = question.cards, {}
         for field in self._fields:
-            title, text = escape(capital(field)), "<br>".join(map(escape, card.get(field, ())))
+            title, text = escape(field_title(field)), "<br>".join(map(escape, card.get(field, ())))
             data[f"rated_{field}"] = f'<p class="tk-rated"><b>{title}:</b> {text}</p>'
         return data | {"ask": asking(self._fields, question.asked.get(turn))}
 

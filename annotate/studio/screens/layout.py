@@ -21,6 +21,7 @@ from annotate.studio.screens.markup import (
     TARGET,
     choice,
     choices,
+    field_title,
     header,
     html,
     literal,
@@ -100,7 +101,8 @@ def screen(round_: Round, guidelines: Guidelines) -> str:
 
 def reference(round_: Round, definitions: Mapping[str, Definition]) -> str:
     """Return the HTML of a round's criteria and definitions, each of which opens on a click."""
-    return "".join([*_terms(round_.settings), *map(_definition, definitions.values())])
+    fields = (_definition(field_title(one.title), one) for one in definitions.values())
+    return "".join([*_terms(round_.settings), *fields])
 
 
 def instructions(round_: Round, guidelines: Guidelines, *, mended: bool = False) -> str:
@@ -177,11 +179,11 @@ def _rows(form: Form[Any], question: DialogueQuestion, dialogue: Dialogue) -> li
     return list(form.rows(question, dialogue))
 
 
-def _definition(definition: Definition) -> str:
+def _definition(title: str, definition: Definition) -> str:
     notes = [("Example", definition.example), ("Near miss", definition.near_miss)]
     text = "\n\n".join([definition.text, *(f"*{kind}:* {line}" for kind, line in notes if line)])
-    values = "".join(map(_definition, definition.values.values()))
-    own = _details(capital(definition.title), text) if text or values else ""
+    values = "".join(_definition(capital(one.title), one) for one in definition.values.values())
+    own = _details(title, text) if text or values else ""
     return own + (f'<div class="tk-values">{values}</div>' if values else "")
 
 

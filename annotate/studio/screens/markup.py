@@ -22,6 +22,11 @@ Empty controls may be absent.
 T = TypeVar("T")
 
 
+def field_title(name: str) -> str:
+    """Return a field's name as every screen spells it, so that `tone.warm` is "Tone: warm"."""
+    return capital(name.replace(".", ": "))
+
+
 class UnfinishedError(ValueError):
     """Raised for an answer that is incomplete in a way that its annotator can put right."""
 

@@ -12,7 +12,7 @@ from tasks.models import Annotation
 from . import accounts, notes, roster
 from .names import LEAD
 from .rules import RefusedError
-from .work import projects_of
+from .work import projects_of, unsubmitted_in
 
 _EXPORTED = (
     *("id", "task", "project", "completed_by", "updated_by", "result", "was_cancelled"),
@@ -46,6 +46,8 @@ def answer(request: HttpRequest, name: str) -> HttpResponse:
             reply = {}
         case "POST", "export", {"project": int(project)}:
             reply = {"tasks": _answered_tasks(project)}
+        case "POST", "unsubmitted", {"project": int(project)}:
+            reply = {"tasks": len(unsubmitted_in(project))}
         case "POST", "enrol", {"study": str(study), "project": dict(enrolled)}:
             notes.enrol(study, enrolled)
             reply = {}
@@ -68,6 +70,7 @@ def _roster() -> dict[str, Any]:
     return {
         "links": roster.link_states(),
         "has_home_page": True,
+        "counts_unsubmitted": True,
         "asking": known["asking"],
         "consents": [
             {**given, "text": known["wordings"][given["version"]]["text"]}

@@ -9,7 +9,7 @@ from users.models import User
 from . import notes, pages, roster
 from .names import address_of, dedicated_to
 from .rules import RefusedError
-from .work import shares_of, work_of
+from .work import shares_of, unsubmitted_in, work_of
 
 _LONGEST = 5000
 """The most characters in a reply or a ruling."""
@@ -74,6 +74,6 @@ def _person(name: str) -> dict[str, Any]:
         "name": name,
         "link": roster.link_states().get(name, "none"),
         "declined_consent": roster.answer_of(name) is False,
-        "shares": shares_of(account, work),
+        "shares": [(one, len(unsubmitted_in(one.project))) for one in shares_of(account, work)],
         "opted_out": len(work.declined),
     }

@@ -70,7 +70,15 @@ def _tasks(request: HttpRequest, project: int, work: OwnTasks | None) -> list[di
     drafts = AnnotationDraft.objects.filter(task__project=project, user=request.user)
     done, begun = (set(rows.values_list("task", flat=True)) for rows in (answers, drafts))
     tasks = Task.objects.filter(project=project).exclude(id__in=work.hidden if work else ())
+    declined = work.declined if work else ()
     return [
-        {"id": task, "title": title, "key": key, "done": task in done, "begun": task in begun}
+        {
+            "id": task,
+            "title": title,
+            "key": key,
+            "done": task in done,
+            "begun": task in begun,
+            "optedOut": task in declined,
+        }
         for task, title, key in tasks.order_by("id").values_list("id", "data__title", "data__key")
     ]

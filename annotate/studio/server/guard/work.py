@@ -6,10 +6,10 @@ from typing import Any
 
 from django.db.models import Count, Q
 from projects.models import Project
-from tasks.models import Annotation, Task
+from tasks.models import Annotation, AnnotationDraft, Task
 
 from . import notes
-from .names import dedication
+from .names import LEAD, annotator_of, dedication
 
 OPT_OUT = "opt_out"
 
@@ -98,6 +98,20 @@ def shares_of(account: int, work: OwnTasks) -> list[Share]:
         Share(project, title.split(": ", 1)[-1], done, touched - done, tasks, project in closed)
         for project, title, done, touched, tasks in counts
     ]
+
+
+def unsubmitted_in(project: int) -> set[int]:
+    """Return the ids of a project's tasks on which its annotator saved work without submitting it.
+
+    That is a task which they began, or an answer which they changed after submitting it.
+    """
+    drafts = AnnotationDraft.objects.filter(task__project=project).exclude(user__email=LEAD)
+    found = set()
+    for task, account, address in drafts.values_list("task", "user", "user__email"):
+        work = work_of(account, annotator_of(address))
+        if project in work.projects and task not in work.hidden and task not in work.declined:
+            found.add(task)
+    return found
 
 
 def _find(account: int, annotator: str) -> OwnTasks:

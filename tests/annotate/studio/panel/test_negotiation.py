@@ -14,6 +14,7 @@ def test_the_negotiation_example_goes_through_the_panel(
     seat = PanelSeat(chromium, name, studio.link(name))
     seat.take("correction", folder, blind=1, ids=["dialogues/fete"])
     form = seat.page.locator("#form")
+    assert "Wants: high" in seat.text("definitions")
 
     # Choosing lemonade for a second place takes it out of the first, which must then be filled.
     seat.keys("2", "2", "3", "4", "4", "4", "Control+Enter")

@@ -82,12 +82,13 @@ def test_one_key_labels_a_message_and_later_ones_stay_hidden(seat, folder):
     assert annotate.show_dialogue(code.lower(), workspace=folder).dialogue_id == name
 
 
-def test_a_turns_time_leaves_out_a_hidden_tab(seat, folder):
+def test_a_turns_time_leaves_out_a_hidden_tab_and_sleep(seat, folder):
     declare(folder, ["ask", "tell"])
     (name,) = talk(folder, 1, {"act": "ask"})
     seat.take("correction", folder, blind=1)
     pass_time(seat.page, 1000)
     pass_time(seat.page, 2000, hidden=True)
+    pass_time(seat.page, 4000, asleep=True)
     seat.keys("1", "2")
     seat.submit()
     annotate.pull(workspace=folder)
@@ -267,7 +268,8 @@ def test_opting_out_and_closing_reach_all_turns_of_a_sheet(seat, folder, studio)
     project = seat.take("correction", folder)
     assert annotate.push("correction", seat.name, workspace=folder).created == 0
     seat.page.get_by_role("button", name="Opt out").click()
-    seat.shows("progress", "1 of 3 submitted")
+    seat.shows("progress", "0 of 2 submitted")
+    seat.shows("tasks", "(opted out)")
     seat.keys("Enter", "Enter")
     seat.submit()
     closed = annotate.close_round("correction", workspace=folder)

@@ -104,8 +104,11 @@ def test_a_failed_submit_keeps_the_form_and_an_unsent_edit_says_so(seat, studio,
     seat.shows("status", "count only once you submit")
     page.goto(project.url)
     seat.shows("tasks", "changed, not submitted")
-    annotate.pull(workspace=folder)
+    page.wait_for_function(f"{COPIES}.length === 0")  # The change has reached the server.
+    (notice,) = annotate.pull(workspace=folder).unsubmitted
+    assert (notice.record, "1 dialogue" in notice.reason) == (f"{seat.name}, correction", True)
     assert stored_labels(folder, name, seat.name)[2].values["belief"].endswith("One. Two.")
     seat.submit()
-    assert annotate.pull(workspace=folder).updated == 1
+    pulled = annotate.pull(workspace=folder)
+    assert (pulled.updated, pulled.unsubmitted) == (1, ())
     assert stored_labels(folder, name, seat.name)[2].values["belief"].endswith("Two. Three.")

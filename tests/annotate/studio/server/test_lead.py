@@ -70,6 +70,20 @@ def reminded(folder):
     ]
 
 
+def test_the_lead_is_told_of_work_that_was_saved_and_not_submitted(studio, lead, folder):
+    name = new_name("ana")
+    (hers,) = send(folder, name).projects
+    begun, tried, *_ = studio.tasks(hers.id)
+    for session, task in ((studio.enter(hers.invitation), begun), (studio.lead, tried)):
+        draft = {"result": result(task)}
+        session.post(f"/api/tasks/{task['id']}/drafts", json=draft).raise_for_status()
+    (row,) = re.findall(f"{name}</th>.*?</tr>", lead.get("/").text, re.DOTALL)
+    assert "with unsubmitted work on 1<" in row
+    (notice,) = annotate.close_round("correction", workspace=folder).pulled.unsubmitted
+    assert notice.record == f"{name}, correction"
+    assert notice.reason == "work on 1 task is saved, but was not submitted"
+
+
 def test_a_question_waits_until_the_lead_replies_to_its_author_alone(studio, lead, folder):
     hers, his = send(folder, new_name("ana"), new_name("ben")).projects
     ana, ben = studio.enter(hers.invitation), studio.enter(his.invitation)

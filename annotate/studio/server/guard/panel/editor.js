@@ -8,6 +8,9 @@ import { drawVerdict } from "./verdict.js";
 const VERDICT = { name: "", title: "Verdict" };
 const TYPING = "textarea, select, input[type=search]";
 
+// In a tab that is in sight, a timer is this late only if the computer slept.
+const ASLEEP_SECONDS = 60;
+
 export class Editor {
   /** `keep(changed)` stores the answer. `changed` is false if only the place or the time moved. */
   constructor(form, shown, answer, keep) {
@@ -22,11 +25,12 @@ export class Editor {
     return this.sheet.steps[this.answer.at];
   }
 
-  /** Add the time since the last call to the current turn. A hidden tab's time is left out. */
+  /** Add the time since the last call to the current turn. Hidden tabs and sleep are left out. */
   clock() {
     const entry = this.sheet.entry(this.step);
     const passed = this.since === null ? 0 : (performance.now() - this.since) / 1000;
-    entry.seconds = Math.round(((entry.seconds ?? 0) + passed) * 1000) / 1000;
+    const worked = passed > ASLEEP_SECONDS ? 0 : passed;
+    entry.seconds = Math.round(((entry.seconds ?? 0) + worked) * 1000) / 1000;
     this.since = document.hidden ? null : performance.now();
   }
 

@@ -30,14 +30,16 @@ const hasUnsentChanges = (task) => task.done && (task.begun || hasLocalCopy(task
 
 function showProgress(current) {
   const options = tasks.map((task) => {
-    const state = hasUnsentChanges(task) ? " (changed, not submitted)" : " ✓";
+    let state = task.optedOut ? " (opted out)" : " ✓";
+    if (hasUnsentChanges(task)) state = " (changed, not submitted)";
     return element("option", { value: task.id }, task.title + (task.done ? state : ""));
   });
   byId("tasks").replaceChildren(...options);
   byId("tasks").value = current ?? "";
-  const done = tasks.filter((task) => task.done).length;
-  Object.assign(byId("bar"), { max: tasks.length || 1, value: done });
-  byId("progress").textContent = `${done} of ${tasks.length} submitted`;
+  const kept = tasks.filter((task) => !task.optedOut);
+  const done = kept.filter((task) => task.done).length;
+  Object.assign(byId("bar"), { max: kept.length || 1, value: done });
+  byId("progress").textContent = `${done} of ${kept.length} submitted`;
 }
 
 async function showNotes() {
@@ -150,6 +152,7 @@ document.addEventListener("visibilitychange", () => {
   editor?.clock();
   if (document.hidden) saver?.flush();
 });
+setInterval(() => editor?.clock(), 5000); // So that only sleep leaves a long gap between two calls.
 
 // These two are tomkit's own rendering of the lead's Markdown, in which HTML is escaped.
 byId("definitions").innerHTML = setup.form.definitions;

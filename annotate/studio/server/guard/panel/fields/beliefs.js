@@ -145,8 +145,8 @@ export function describe(field, value) {
   const lines = [
     ...value.raised.map((concern) => `− ${concern.text}`),
     ...value.positive.map((text) => `+ ${text}`),
+    ...value.resolved.map(() => `✓ ${field.concern} ${field.resolved}`),
   ];
-  if (value.resolved.length) lines.push(`${value.resolved.length} ${field.resolved}`);
   return lines.join("\n");
 }
 
