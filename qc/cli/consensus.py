@@ -16,6 +16,7 @@ from annotate.cli.console import (
     print_notices,
     say,
 )
+from annotate.output.phrases import listed
 from qc.cli.output import split_list
 from schemas.errors import InputError
 
@@ -216,7 +217,7 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
         )
     if result.held_back:
         say(
-            f"Held back: the labels for {', '.join(result.held_back_fields)} at "
+            f"Held back: the labels for {listed(result.held_back_fields)} at "
             f"{counted(result.held_back, 'undisputed turn')}. Concerns carry over from turn to "
             "turn, so these labels wait until their dialogue's dispute is settled."
         )
@@ -225,7 +226,7 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
     if result.flagged:
         names = ",".join(result.flagged)
         say(
-            f"`qc report` flags the work of {', '.join(result.flagged)}. A label waits if no "
+            f"`qc report` flags the work of {listed(result.flagged)}. A label waits if no "
             f"unflagged annotator gave it too. Run `qc accept` again with --exclude {names} to "
             f"leave that work out, or with --trust {names} to keep it.",
             "yellow",

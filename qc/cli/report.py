@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from qc.reports.contents import Report
 
 _RATERS_NAMED = 12
-_ON_THE_PAGE = "--html FILE writes a page that also has all the answers and comments."
+_ON_THE_PAGE = "--html FILE writes a page that also shows the answers and their comments."
 
 
 def report(

@@ -200,15 +200,18 @@ def _caveats(basis: ReportBasis) -> Iterator[str]:
             "annotators saw. A shared draft, or each other's answers, would inflate agreement."
         )
     if seen := [n for n in fields_in(PREFILLED) if basis.reasons[n] is not Reason.ONLY_PREFILLED]:
-        yield f"The figures for {listed(seen, NAMED)} are of pre-filled work, which can flatter."
+        yield (
+            f"The figures for {listed(seen, NAMED)} come from pre-filled work. They may be too "
+            "high, since people who see the same draft tend to agree."
+        )
     unrated = (name for name, why in basis.reasons.items() if why is Reason.SENTENCES)
     if written := [name for name in unrated if not basis.field_figures[name].rated]:
-        yield f"This says nothing of {listed(written)}: sentences need a rating round."
+        yield f"Agreement is not measured on {listed(written)}: sentences need a rating round."
     for name, each in basis.report.schemes.items():
         if len(versions := each.record.versions) > 1:
             yield (
                 f"The {name} labels were given under versions {listed(map(str, versions))} of the "
-                "scheme, which these figures pool. The table by round has each by itself."
+                "scheme, which these figures pool. The table by round shows each separately."
             )
 
 

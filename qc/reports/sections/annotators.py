@@ -29,8 +29,8 @@ def annotator_tables(annotators: Sequence[Annotator], scheme: str) -> Iterator[T
     columns = ("Annotator", "Turns", "Exam", "Checks", "Caught", "Close", "Edits", "Sec")
     legend = {
         "Checks": "score on turns with known answers",
-        "Caught": "planted errors",
-        "Close": f"to the others in {WORK_TITLES[work]} work",
+        "Caught": "planted errors that they corrected",
+        "Close": f"closeness to the others' answers in {WORK_TITLES[work]} work",
         "Edits": "share of pre-tags changed",
         "Sec": "median seconds for a turn",
     }

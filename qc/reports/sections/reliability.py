@@ -213,8 +213,10 @@ def explain_reason(reason: Reason, field_figures: FieldFigures) -> str:
             return f"{figure}. In {low_parts[0][0]} it is only {_on_turns(low_parts[0][1])}"
         case Reason.OTHER_WORDS:
             same_words = found.wording["same_words"].value
-            share = "" if same_words is None else f" The words are equal in {same_words:.0%}."
-            return f"{figure}.{share} That does not show that people mean the same ones"
+            share = (
+                "" if same_words is None else f" The wording is equal in {same_words:.0%} of cases."
+            )
+            return f"{figure}.{share} So it is not certain that people mean the same concerns"
         case _:
             assert_never(reason)
 

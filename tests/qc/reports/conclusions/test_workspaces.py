@@ -110,7 +110,7 @@ def test_the_worst_ratings_count_against_labels_that_people_agree_on(study, fold
     ("theirs", "judged", "why"),
     [
         ("too DEAR", "reliable", "the turns at which each concern is raised and resolved"),
-        ("Too far.", "unsettled", "The words are equal in 0%"),
+        ("Too far.", "unsettled", "The wording is equal in 0%"),
         (None, "unsettled", "Every shared answer is “no change”"),
     ],
 )

@@ -119,7 +119,7 @@ def test_sentences_are_measured_by_how_much_was_edited(study, folder):
     study.correct({ANA: {}, BEN: reword})
     report = qc.report(workspace=folder)
     fields = report.fields
-    assert "This says nothing of belief and intent" in " ".join(report.verdict)
+    assert "Agreement is not measured on belief and intent" in " ".join(report.verdict)
     assert fields["belief"].wording["edited"].value == 0.5
     assert fields["belief"].wording["words_changed"].value == pytest.approx(1 / 6)
     assert fields["intent"].wording["edited"].value == 0
