@@ -4,7 +4,11 @@ import shutil
 
 import pytest
 
+import annotate
+from schemas.errors import InputError
+from tests.annotate.studio.planned import tasks
 from tests.guide_pages import blocks, is_quoted, run_block
+from tests.study import Study
 
 # For each page, the kinds of block that prepare its quoted commands.
 PREPARATION = {
@@ -27,6 +31,27 @@ def test_a_guide_quotes_what_its_commands_print(page, examples, tmp_path):
     for language, code in found[: last_quote + 1]:
         if language == "console" or language in PREPARATION[page]:
             run_block(language, code, tmp_path)
+
+
+def test_the_guide_to_schemes_leads_to_a_first_round_and_an_exam(tmp_path):
+    written, scheme = dict(blocks("schemes.md")), tmp_path / "sales"
+    scheme.mkdir()
+    (scheme / "scheme.toml").write_text(written["toml"], encoding="utf-8")
+    table = tmp_path / "dialogues.csv"
+    table.write_text("dialogue_id,speaker,text\n1,buyer,Is it new?\n1,seller,Yes.\n", "utf-8")
+    workspace = tmp_path / "workspace"
+    annotate.add_scheme(scheme, workspace=workspace)
+    annotate.pretag_dialogues([table], workspace=workspace)
+    study, ana, ben = Study(workspace), "ana@example.org", "ben@example.org"
+    with pytest.raises(InputError, match="no written exam, so add --skip-exam"):
+        study.push("correction", [ana], skip_exam=False)
+    study.push("correction", [ana], skip_exam=True)
+    assert [task.mode for _, task in tasks(workspace, ana)] == ["blind"]
+
+    (scheme / "exam_a.jsonl").write_text(written["json"], encoding="utf-8")
+    annotate.add_scheme(scheme, workspace=workspace)
+    study.push("exam", [ben])
+    assert [task.question.key for _, task in tasks(workspace, ben, "exam")] == [{"move": "offer"}]
 
 
 def test_a_quote_must_mark_what_it_leaves_out():

@@ -25,6 +25,7 @@ from annotate.workspace.task_records import Compared, RoundSettings
 from annotate.workspace.tasks import Content, add_tasks
 from guidelines.builtin import SCHEMES
 from guidelines.dimensions import load_dimensions
+from guidelines.exams import FORMS
 from guidelines.loader import Guidelines
 from guidelines.rubric import load_rubric
 from schemas.consensus.evidence import WHOLE
@@ -141,9 +142,16 @@ def store_plan(request: PushRequest, plan: Plan) -> int:
     if round_.kind not in _WITHOUT_EXAM and not request.options.skip_exam:
         passed = qualified(workspace, round_.scheme)
         if lacking := [n for n in plan if not request.held.get(n) and n not in passed]:
+            steps = "`annotate push exam`, `annotate pull` and `qc grade`"
+            remedy = f"Run {steps}, or add --skip-exam."
+            if not any(request.guidelines.has(f"{round_.scheme}/exam_{f}.jsonl") for f in FORMS):
+                remedy = (
+                    "This scheme has no written exam, so add --skip-exam for a first round. Once "
+                    f"you have accepted labels, you can set an exam from them with {steps}."
+                )
             raise InputError(
-                f"No pass in the {round_.scheme} exam is recorded for {', '.join(lacking)}. Run "
-                "`annotate push exam`, `annotate pull` and `qc grade`, or add --skip-exam."
+                f"No pass in the {round_.scheme} exam is recorded for {', '.join(lacking)}. "
+                + remedy
             )
     planned = [content for contents in plan.values() for content in contents]
     untitled = {content.dialogue for content in planned if not content.question.title}
