@@ -63,7 +63,9 @@ def export_review(
     result, guide = ExportResult(Path(file)), Guide(STEPS)
     book = new_workbook(result.path)
     with open_workspace(workspace) as opened, opened.transaction(write=False):
-        selection = Selection(opened, scheme=scheme, ids=ids, include_pretags=include_pretags)
+        selection = Selection(
+            opened, scheme=scheme, ids=ids, include_pretags=include_pretags, blank=blank
+        )
         try:
             for declared in selection.schemes:
                 if blank:

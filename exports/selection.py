@@ -133,6 +133,7 @@ class Selection:
         columns: PublishedColumns | None = None,
         whole_turns: bool = False,
         with_runs: bool = False,
+        blank: bool = False,
     ) -> None:
         """Prepare to choose dialogues, narrowed to a scheme, to `ids` or to a split.
 
@@ -140,6 +141,7 @@ class Selection:
         `whole_turns` is for layouts that cannot mark a field as undecided. It leaves out a turn
         with such a field and, where beliefs carry over, the turns after it too.
         `with_runs` adds the labels of the runs that the lead accepted, which nobody checked.
+        `blank` is for an export that takes `without_labels`, and so needs none.
         """
         self.workspace, self._whole_turns = workspace, whole_turns
         self.schemes = schemes_present(workspace, scheme)
@@ -164,7 +166,7 @@ class Selection:
         self._include_pretags = include_pretags
         self._with_runs, self._model_labelled = with_runs, 0
         self._split = split
-        self._blank = False
+        self._blank = blank
         self.has_values = False
         """Whether any label that was exported so far holds a value."""
 
@@ -188,7 +190,6 @@ class Selection:
 
     def without_labels(self, scheme: Scheme) -> Iterator[Dialogue]:
         """Yield a scheme's dialogues as they may be published, whether or not they have labels."""
-        self._blank = True
         for name in (name for name, is_wanted in self._requested(scheme) if is_wanted):
             stored = get_dialogue(self.workspace, name)
             self.going_out(stored.corpus, shown := self.outgoing.dialogue(stored), ())
@@ -272,7 +273,7 @@ class Selection:
         if self._blank:
             remedy = "Import dialogues with `annotate import` first, or name others."
         elif "changed" in self.left_out:
-            remedy = "Run `qc accept` again first."
+            remedy, other_remedy = "Run `qc accept` again first.", ""
         elif self._include_pretags:
             remedy = "Run `annotate pretag` first."
         remedy = f"{remedy} {other_remedy}".strip()

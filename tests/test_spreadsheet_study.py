@@ -156,6 +156,12 @@ class TestAnEmptySheet:
         result = label(deal, "rita")
         assert (result.blind, "rita has seen" in reasons(result.warnings)) == (0, True)
 
+    def test_the_report_asks_for_more_sheets_and_not_for_a_server(self, deal):
+        label(deal, "ana")
+        label(deal, "ben", {"move": {2: "other"}})
+        advice = "\n".join(deal.run(qc.report).next_steps)
+        assert ("exports review sheet.xlsx --blank" in advice, "push" in advice) == (True, False)
+
     def test_status_asks_for_the_sheets_that_are_out(self, deal):
         file = fill("blank.xlsx", "a.xlsx", {"move": {1: "offer"}})
         deal.run(annotate.import_files, file, author="ana")

@@ -174,6 +174,9 @@ def _more_work(basis: ReportBasis, command: Command) -> Iterator[str]:
     if worded := _fields_with(basis, Reason.OTHER_WORDS):
         yield f"Read the differing {worded} side by side, on the page that --html writes."
     more = "annotate push correction --annotators A,B --round NAME --blind 0.5 --overlap 2"
+    more_again = f"{more} --again"
+    if basis.in_sheets:
+        more = more_again = "exports review sheet.xlsx --blank"
     if unsettled := _fields_with(basis, *_MORE_NEEDED):
         yield (
             f"To settle {unsettled}, have two people label more of the same dialogues without "
@@ -181,7 +184,7 @@ def _more_work(basis: ReportBasis, command: Command) -> Iterator[str]:
         )
     elif not basis.report.fields and not basis.report.round:
         if any(each.record.imported for each in basis.report.schemes.values()):
-            again = command(more + " --again")
+            again = command(more_again)
             yield f"To measure agreement, have two people label some dialogues again: {again}."
         else:
             first = "annotate push correction --annotators A,B --overlap 2 --blind 0.2"
@@ -201,6 +204,8 @@ def _accepting(basis: ReportBasis, command: Command, leave_out: Sequence[str]) -
     report = basis.report
     if disputes := sum(each.record.open_disputes for each in report.schemes.values()):
         send = command("annotate push adjudication --annotators A")
+        if basis.in_sheets:
+            send = command("qc disputes --sheet disputes.xlsx")
         yield f"Settle {counted(disputes, 'open dispute')}: {send}."
         return
     waiting = any(each.record.waiting for each in report.schemes.values())

@@ -141,6 +141,8 @@ class ReportBasis:
     at_odds: list[str]
     """The annotators who agree little with each other, where nothing shows who is wrong."""
     turns: Callable[[], Iterator[ListedTurn]]
+    in_sheets: bool = False
+    """Whether annotators have labelled, and only ever in files, so the lead may have no server."""
 
     @cached_property
     def reasons(self) -> dict[str, Reason]:

@@ -112,7 +112,8 @@ def measure_workspace(workspace: Workspace, chosen: ReportOptions) -> ReportBasi
     def turns() -> Iterator[ListedTurn]:
         return chain.from_iterable(listing.turns(workspace) for listing in found.listings)
 
-    return ReportBasis(report, found.field_figures, sorted({*found.at_odds}), turns)
+    in_sheets = bool(authors(workspace, "annotator")) and not all_rounds(workspace)
+    return ReportBasis(report, found.field_figures, sorted({*found.at_odds}), turns, in_sheets)
 
 
 def _count_left_out(workspace: Workspace, names: Mapping[int, str], round_name: str | None) -> int:
