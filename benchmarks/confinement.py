@@ -34,7 +34,7 @@ UNGUARDED = """\
 import os
 from tomkit_guard.settings import *
 os.environ["DJANGO_SETTINGS_MODULE"] = __name__
-assert MIDDLEWARE.pop().endswith("Guard")
+assert [MIDDLEWARE.pop().rpartition(".")[2] for _ in range(2)] == ["Study", "Guard"]
 """
 # The middleware also spares Label Studio a second pass for a path without its slash, and a
 # search for locked tasks. With the slash and this body, it gets no credit for either.
@@ -61,7 +61,7 @@ def fill(lead, annotators, each):
         with httpx.Client(base_url=lead.base_url, trust_env=False, timeout=600) as browser:
             browser.get(f"/go/{link['secret']}")
             account = browser.get("/api/current-user/whoami").json()["id"]
-            cookie = f"sessionid={browser.cookies['sessionid']}"
+            cookie = "; ".join(f"{name}={value}" for name, value in browser.cookies.items())
         settings = {"title": name, "description": dedication(name), "label_config": SCREEN}
         project = lead.post("/api/projects/", json=settings).json()["id"]
         tasks = [
@@ -78,12 +78,12 @@ def fill(lead, annotators, each):
 
 
 @contextmanager
-def unguarded(folder):
+def unguarded(folder, cookie):
     (folder / "unguarded.py").write_text(UNGUARDED)
     port = free_port()
     command = [ensure_installed(print), "start", "--no-browser", "--data-dir", folder]
     command += ["--internal-host", "127.0.0.1", "--port", str(port)]
-    settings = variables(folder) | {
+    settings = variables(folder, SESSION_COOKIE_NAME=cookie) | {
         "DJANGO_SETTINGS_MODULE": "unguarded",
         "PYTHONPATH": str(folder),
     }
@@ -140,7 +140,7 @@ def main():
         shutil.copytree(workspace / FOLDER, folder / "copy")
         start_studio(workspace=workspace)
         servers = {
-            "without": stack.enter_context(unguarded(folder / "copy")),
+            "without": stack.enter_context(unguarded(folder / "copy", login.cookie)),
             "with": (login.url, read_login(workspace).pid),
         }
         waits, cpu = work(servers, seats, asked.rounds)

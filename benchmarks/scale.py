@@ -82,7 +82,8 @@ def long(folder, _):
             command("annotate", "import", own, "--split", "train", *w), stderr=subprocess.DEVNULL
         )
         for kind, end in (("dataset", ""), ("review", ".xlsx"), ("chat", "")):
-            line = command("exports", kind, folder / f"{kind}{turns}{end}", *w)
+            history = ("--history", "20") if kind == "dataset" else ()
+            line = command("exports", kind, folder / f"{kind}{turns}{end}", *history, *w)
             used = measure(line, refusable=limit == LARGE, stderr=subprocess.DEVNULL)
             yield within(
                 f"exports {kind}, {turns:,} turns{', refused' * used.refused}", used, limit
