@@ -7,11 +7,11 @@ from typing import cast
 
 from annotate.corpora.corpus import Corpus
 from annotate.corpora.exported_dataset import PublishedDataset
-from annotate.importer.labels import ImportedLabels, origin_of
+from annotate.importer.label_changes import origin_of
+from annotate.importer.labels import ImportedLabels
 from annotate.workspace import decisions
-from annotate.workspace import dialogues as intake
 from annotate.workspace.database import Workspace
-from annotate.workspace.dialogues import recount_turns
+from annotate.workspace.dialogues import corpus_names, has_own_work, recount_turns
 from annotate.workspace.erasures import Erasures, inherit_erasures
 from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.label_history import all_labels
@@ -89,7 +89,7 @@ class Replay:
         for kind, counts in dataset.manifest.erased.items():
             inherit_erasures(workspace, kind, counts)
         # Its columns stay published for the corpora that it brings, and for no other.
-        new = self._manifest.corpora.keys() - intake.corpus_names(workspace)
+        new = self._manifest.corpora.keys() - corpus_names(workspace)
         pairs = product(self._manifest.published_columns, new)
         set_published_columns(
             workspace, PublishedColumns(published_columns(workspace).pairs.union(pairs))
@@ -104,7 +104,7 @@ class Replay:
     def store(self, dialogue: Dialogue, recorded: RecordedDialogue) -> None:
         """Store one dialogue's labels, ratings and decisions as the dataset records them."""
         workspace, labelling = self._workspace, self._labelling
-        if recorded.labels and intake.has_own_work(workspace, dialogue.id, self._corpus.layout):
+        if recorded.labels and has_own_work(workspace, dialogue.id, self._corpus.layout):
             # In the workspace that it came from, every annotator would be counted twice.
             reason = "the workspace has its own work on it, so the dataset's labels were left out"
             return self._corpus.warn(dialogue.id, reason, "accepted")

@@ -77,7 +77,7 @@ class Review:
         run = newest_run_for(self._workspace, dialogue)
         drafts = pretags_of(self._workspace, dialogue.id, run.id) if run else {}
         said = {turn: row.comment for turn, row in self._rows.items() if row.comment}
-        comments, unfilled = labelling.comments(dialogue, said), Mode.UNFILLED
+        comments, unfilled = labelling.writer.comments(dialogue, said), Mode.UNFILLED
         if not self._showed_labels:
             unfilled = labelling.modes.blind_unless_seen(reader, corpus, dialogue, author)
         track: dict[int, Values] = {}

@@ -1,12 +1,13 @@
 """`annotate set`: the lead changes one label, and the reason goes on record."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import Any, assert_never
 
 from annotate.corpora.cells import is_same
+from annotate.study.set_beliefs import EDITS, edit_ledger
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.decisions import add_decision, add_edits
 from annotate.workspace.dialogues import get_dialogue
@@ -16,7 +17,7 @@ from annotate.workspace.named_ids import chosen_ids
 from annotate.workspace.outcomes import decide_now, discarded_dialogues
 from annotate.workspace.twin_choice import chosen_dialogues
 from annotate.workspace.twins import find_twins
-from schemas.beliefs import BeliefChange, Stated, raise_concern
+from schemas.beliefs import BeliefChange, Stated
 from schemas.carrying import reached_by
 from schemas.consensus.edits import entered_parts
 from schemas.consensus.outcome import SET, Outcome
@@ -24,13 +25,10 @@ from schemas.dialogue import Dialogue, Values, ValuesByTurn
 from schemas.errors import InputError
 from schemas.fields import BeliefList, Choice, Choices, Field, Link, Scale, Sentence
 from schemas.hashing import normalise
-from schemas.ledger import Entry, Ledger, wording
 from schemas.origins import Edited
 from schemas.rankings import tied_items
 from schemas.results import short_repr
 from schemas.scheme import Scheme
-
-_EDITS = ("raise", "resolve", "reopen", "reword", "drop", "positive")
 
 
 @dataclass(frozen=True)
@@ -267,7 +265,7 @@ def _apply(
         words = {declared.raised: "raise", declared.resolved: "resolve"}
         words[declared.positive or "positive"] = "positive"
         edit = {normalise(word): edit for word, edit in words.items()}.get(normalise(part), part)
-        _edit_ledger(scheme, dialogue, track, turn, declared, normalise(edit), str(raw))
+        edit_ledger(scheme, dialogue, track, turn, declared, normalise(edit), str(raw))
     else:
         track[turn][declared.name] = _value(declared, part, raw, track[turn].get(declared.name))
 
@@ -292,7 +290,7 @@ def _value(declared: Field, item: str, raw: Any, old: Any) -> Any:
         case BeliefList():
             stated = BeliefChange.model_validate(old or {}).snapshot
             if stated is None or any(belief.polarity for belief in stated):
-                edits = ", ".join(f"{declared.name}.{edit}" for edit in _EDITS)
+                edits = ", ".join(f"{declared.name}.{edit}" for edit in EDITS)
                 raise ValueError(f"say what changes, with one of {edits}")
             return BeliefChange(snapshot=(Stated(text=Sentence(name="").parse(raw)),)).value()
         case _:
@@ -305,59 +303,3 @@ def _names(declared: Choices, text: str) -> list[str]:
     if normalise(text) in ("", "none"):
         return []
     return [name for name in text.split(";" if ";" in text else ",") if name.strip()]
-
-
-def _edit_ledger(
-    scheme: Scheme,
-    dialogue: Dialogue,
-    track: dict[int, Values],
-    turn: int,
-    declared: BeliefList,
-    edit: str,
-    text: str,
-) -> None:
-    states = declared.states(dialogue, track)
-    if any(belief.polarity is None for state in states.values() for belief in state.in_force):
-        raise ValueError(f"these beliefs are plain text. Write {declared.name}=TEXT")
-    ledger = Ledger.of_states(states)
-    entries, positive = list(ledger.entries), dict(ledger.positive)
-    if edit == "positive" and declared.positive:
-        positive[turn] = tuple(one.strip() for one in text.split(";") if one.strip())
-    elif edit == "raise":
-        concern = raise_concern(turn, text.strip())
-        if any(entry.id == concern.id for entry in entries):
-            raise ValueError("it is raised at this turn already")
-        entries.append(Entry(concern.id, concern.text, turn))
-    elif edit in _EDITS[1:5]:
-        old, _, new = text.partition("=>") if edit == "reword" else (text, "", "")
-        position = _entry_named(entries, old, turn, declared)
-        edited = {
-            "resolve": [replace(entries[position], resolved=turn)],
-            "reopen": [replace(entries[position], resolved=None)],
-            "reword": [replace(entries[position], text=new.strip())],
-            "drop": [],
-        }
-        entries[position : position + 1] = edited[edit]
-    else:
-        raise ValueError(f"choose from {', '.join(_EDITS[: 6 if declared.positive else 5])}")
-    if faults := [entry.fault for entry in entries if entry.fault]:
-        raise ValueError(f"the {declared.concern} {faults[0]}")
-    before, after = ledger.track(track), Ledger(tuple(entries), positive).track(track)
-    # A snapshot restates every belief, so a later one would undo the edit.
-    restates = any((values.get(declared.name) or {}).get("snapshot") for values in track.values())
-    for number, values in track.items():
-        described = declared in scheme.fields_at(dialogue.turn(number))
-        if described and (restates or number == turn or before[number] != after[number]):
-            values[declared.name] = after[number]
-
-
-def _entry_named(entries: list[Entry], text: str, turn: int, declared: BeliefList) -> int:
-    raised = [position for position, entry in enumerate(entries) if entry.raised <= turn]
-    same = [position for position in raised if wording(entries[position].text) == wording(text)]
-    found = [position for position in same if (entries[position].resolved or turn) >= turn] or same
-    if len(found) != 1:
-        known = "; ".join(repr(entries[position].text) for position in raised) or "none"
-        raise ValueError(
-            f"give the whole text of one {declared.concern}. So far there are: {known}"
-        )
-    return found[0]

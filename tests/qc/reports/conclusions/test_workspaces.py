@@ -206,7 +206,7 @@ def test_imported_annotators_of_two_schemes_that_share_their_fields(folder):
 def test_a_comment_in_a_labels_origin_reaches_the_page(folder, monkeypatch):
     declare(folder)
     noted = read_origin({"comment": "A close call"})
-    monkeypatch.setattr("annotate.importer.labels.origin_of", lambda *_: noted)
+    monkeypatch.setattr("annotate.importer.label_changes.origin_of", lambda *_: noted)
     bring(folder, range(1))
     qc.report(workspace=folder, html=folder.parent / "page.html")
     assert "<td>A close call</td>" in (folder.parent / "page.html").read_text()
@@ -215,7 +215,7 @@ def test_a_comment_in_a_labels_origin_reaches_the_page(folder, monkeypatch):
 def test_a_comment_in_a_finished_corpus_reaches_the_page(folder, monkeypatch):
     declare(folder)
     noted = read_origin({"comment": "A close call"})
-    monkeypatch.setattr("annotate.importer.labels.origin_of", lambda *_: noted)
+    monkeypatch.setattr("annotate.importer.label_changes.origin_of", lambda *_: noted)
     rows = {"dialogue_id": "d", "speaker": ["seller", "buyer"], "text": "Hi.", "topics": "price"}
     annotate.import_files(pd.DataFrame(rows), workspace=folder, scheme="sales")
     qc.report(workspace=folder, html=folder.parent / "page.html")
