@@ -17,7 +17,8 @@ STEPS = (
     "Work alone. Read each dialogue from its first row, and label each turn as you come to it.",
     "Fill in every white cell under the columns that are listed below. Leave the grey cells empty: "
     "they are about another speaker, or are not asked at that turn.",
-    "An empty cell means that you gave no answer.",
+    "An empty cell means that you gave no answer. If you have already handed in an answer, "
+    "emptying its cell does not take it back: write the right one, or tell the study's lead.",
     "Use the column comment to say why a row was hard. A comment is kept only beside a label.",
     f"Do not change the messages, the column titles, or the columns dialogue_id and {BLIND_TURN}.",
     "To start a new line inside a cell, press Alt+Enter in Excel, or Ctrl+Enter in LibreOffice.",

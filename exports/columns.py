@@ -62,8 +62,8 @@ def describe_contents(
     out = outgoing.columns_out if with_columns else outgoing.columns_out & {SPEAKER}
     behind = outgoing.columns_behind | (outgoing.columns_out - out)
     columns = f", and the columns {', '.join(sorted(out))}" if out else ""
-    labels = "their labels" if with_labels else "no labels"
-    lines = [f"It holds the dialogues of {', '.join(corpora)} with {labels}{columns}."]
+    labels = " with their labels" if with_labels else ", and shows none of their labels"
+    lines = [f"It holds the dialogues of {', '.join(corpora)}{labels}{columns}."]
     if names := sorted(behind - {SPEAKER}):
         remedy = " --publish COLUMN adds one." if with_columns else ""
         lines.append(f"These columns stayed behind: {', '.join(names)}.{remedy}")

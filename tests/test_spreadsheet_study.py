@@ -1,6 +1,7 @@
 """A study with no server: empty sheets go out, come back filled, and a judge settles the rest."""
 
 import csv
+import json
 import re
 from pathlib import Path
 
@@ -144,7 +145,7 @@ class TestAnEmptySheet:
 
     def test_a_misplaced_label_and_a_finding_are_given_a_place(self, deal):
         result = label(deal, "ana", {"fears": {4: "none"}, "move": {5: None}})
-        assert "turn 4: a label in another speaker's row" in reasons(result.warnings)
+        assert "turn 4 (row 5): a label in another speaker's row" in reasons(result.warnings)
         assert result.first_findings == {"missing_move": "chats/a, turn 5"}
 
     def test_it_is_not_blind_for_someone_who_reviewed_the_labels(self, deal):
@@ -206,7 +207,7 @@ class TestAReviewSheet:
     def test_one_that_showed_no_draft_is_blind_work(self, deal):
         deal.run(annotate.pretag_dialogues)
         written = deal.run(exports.export_review, "empty.xlsx", include_pretags=True)
-        assert written.holds == ["It holds the dialogues of chats with no labels."]
+        assert written.holds == ["It holds the dialogues of chats, and shows none of their labels."]
         label(deal, "ana", source="empty.xlsx")
         deal.accept()
         assert modes(deal) == {("annotator-1", "blind")}
@@ -296,3 +297,113 @@ class TestAJudge:
         self.judge(deal, chosen_answer={1: letters[0]})
         assert deal.accept().disputes == 0
         assert published(deal, "doubts")[6] == ["Brakes."]
+
+    @pytest.mark.parametrize("form", ["Answer {}", "({})", "answer {}."])
+    def test_a_letter_may_be_written_as_the_sheet_names_it(self, deal, letters, form):
+        result = self.judge(deal, chosen_answer={1: form.format(letters[0])})
+        assert (result.skipped, result.verdicts, deal.accept().disputes) == ([], 6, 0)
+        assert published(deal, "fears")[1] == ["No cash."]
+
+    @pytest.mark.parametrize(
+        "left_out", [{"move": {6: None}}, {"move": {6: None}, "doubts": {6: None}}]
+    )
+    def test_a_letter_with_no_answer_to_the_dispute_is_refused(self, deal, left_out):
+        label(deal, "ana")
+        label(deal, "ben", {"move": {6: "other"}})
+        label(deal, "cy", {"move": {1: "other"}}, left_out)
+        deal.accept()
+        deal.run(qc.disputes, sheet="disputes.xlsx")
+        answers = cells("disputes.xlsx")["answers"][1].value.split("Answer ")[1:]
+        (letter,) = (one[0] for one in answers if "[move] other" in one)
+        result = self.judge(deal, chosen_answer={6: letter})
+        assert f"there is no answer '{letter}' for move at turn 6" in reasons(result.skipped)
+        assert (result.verdicts, deal.accept().disputes) == (0, 1)
+        assert deal.rows("deal")[0]["move"] == "offer"
+
+    def test_a_judges_slip_resolves_nothing(self, deal, letters):
+        result = self.judge(deal, doubts={4: PILLS, 6: SLIP})
+        assert "is nearly the open concern" in reasons(result.skipped)
+        assert (result.verdicts, deal.accept().disputes) == (0, 2)
+
+
+PILLS, SLIP = "concern: He won't take pills.", "concern: He wont take pils."
+
+
+class TestARepeatedConcern:
+    def resolved(self, study):
+        study.accept()
+        return {row["turn"] for row in study.rows("deal") if row["doubts_resolved"]}
+
+    @pytest.mark.parametrize("cell", [SLIP, "He won't take pills.", "same"])
+    def test_a_slip_is_reported_with_its_row_and_resolves_nothing(self, deal, cell):
+        result = label(deal, "ana", {"doubts": {2: PILLS, 4: cell, 6: PILLS}})
+        assert "turn 4 (row 5): doubts is left empty" in reasons(result.warnings)
+        assert self.resolved(deal) == set()
+        assert published(deal, "doubts") == {2: ["He won't take pills."]}
+
+    def test_other_punctuation_is_the_same_concern(self, deal):
+        result = label(deal, "ana", {"doubts": {2: PILLS, 4: "- concern - he wont take pills"}})
+        assert (result.warnings, self.resolved(deal)) == ([], {6})
+        assert published(deal, "doubts")[4] == ["He won't take pills."]
+
+    @pytest.mark.parametrize(
+        "cell", ["concern: He will take pills.", "positive: He wont take pils.", f"{PILLS}\n{SLIP}"]
+    )
+    def test_another_belief_is_no_slip(self, deal, cell):
+        assert label(deal, "ana", {"doubts": {2: PILLS, 4: cell}}).warnings == []
+
+    def test_a_line_with_no_mark_is_reported(self, deal):
+        result = label(deal, "ana", {"doubts": {2: "Rust."}})
+        assert "(row 3): a line of doubts does not begin with `concern:`" in reasons(
+            result.warnings
+        )
+
+    def test_a_later_table_continues_the_stored_rows(self, deal):
+        label(deal, "ana", {"doubts": dict.fromkeys((2, 4, 6), PILLS)})
+        save_csv("more.csv", [["dialogue_id", "turn", "doubts"], ["chats/a", 4, SLIP]])
+        result = deal.run(annotate.import_files, "more.csv", author="ana")
+        assert "turn 4 (line 2): doubts is left empty" in reasons(result.warnings)
+        assert self.resolved(deal) == set()
+
+    @pytest.mark.parametrize("cell", [SLIP, "same"])
+    def test_a_finished_corpus_is_checked_too(self, deal, cell):
+        rows = [["b", "buyer", f"Message {n}.", own] for n, own in enumerate([PILLS, cell, "none"])]
+        save_csv("done.csv", [["dialogue_id", "speaker", "text", "doubts"], *rows])
+        result = deal.run(annotate.import_files, "done.csv", scheme="deal")
+        assert "turn 2 (line 3): doubts is left empty" in reasons(result.warnings)
+        assert published(deal, "doubts") == {1: ["He won't take pills."]}
+
+    @pytest.mark.parametrize("author", [None, "rita"])
+    @pytest.mark.parametrize("turn", [2, 4])
+    def test_a_reviewers_slip_changes_nothing(self, deal, author, turn):
+        label(deal, "ana", {"doubts": dict.fromkeys((2, 4, 6), PILLS)})
+        deal.accept()
+        deal.run(exports.export_review, "review.xlsx")
+        file = fill("review.xlsx", "back.xlsx", {"doubts": {turn: SLIP}})
+        result = deal.run(annotate.import_files, file, author=author)
+        assert "is nearly the open concern" in reasons(result.skipped)
+        assert (result.labels, self.resolved(deal)) == (0, set())
+
+    def test_what_tomkit_wrote_is_read_as_it_stands(self, deal):
+        texts = {2: "One concern: rust; concern: brakes.", 4: "same"}
+        given = {n: json.dumps([{"text": t, "polarity": "negative"}]) for n, t in texts.items()}
+        label(deal, "ana", {"doubts": given})
+        deal.accept()
+        deal.run(exports.export_review, "review.xlsx")
+        file = fill("review.xlsx", "back.xlsx", {"checked": dict.fromkeys(range(1, 7), "x")})
+        result = deal.run(annotate.import_files, file, author="rita")
+        assert (result.skipped, deal.accept().disputes) == ([], 0)
+        assert published(deal, "doubts") == {2: [texts[2]], 4: ["same"], 6: []}
+
+    def test_only_the_edited_cell_is_said_to_be_replaced(self, deal):
+        label(deal, "ana", {"doubts": {2: PILLS}})
+        result = label(deal, "ana", {"doubts": {2: "concern: Rust."}})
+        assert reasons(result.warnings).endswith("replaces ana's earlier answers at turn 2")
+
+
+def test_an_answer_is_taken_back_by_undoing_its_import(deal):
+    label(deal, "ana")
+    deal.run(qc.undo_accept)
+    label(deal, "ana", {"move": {1: None}})
+    deal.accept()
+    assert [row["move"] for row in deal.rows("deal")[:2]] == [None, "offer"]

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, assert_never
 
+from annotate.corpora.belief_cells import NONE, read_beliefs
 from annotate.corpora.column_names import LabelColumns
 from annotate.corpora.corpus import Corpus
 from annotate.input.files import as_text
@@ -21,12 +22,10 @@ from schemas.fields import (
     Link,
     Scale,
     Sentence,
-    is_placeholder,
 )
 from schemas.hashing import normalise
 from schemas.scheme import Scheme
 
-_NONE = ("none", "(none)")
 _COMMA = re.compile(r"[,\uff0c\u3001]")
 _LONGEST_LITERAL = 2_000_000
 
@@ -129,7 +128,7 @@ def _parse(field: Field, cell: Any) -> Any:
             links = structured(cell)
             return field.parse(links if isinstance(links, list) else as_text(cell))
         case BeliefList():
-            return _beliefs(field, structured(cell))
+            return read_beliefs(field, structured(cell))
         case _:
             assert_never(field)
 
@@ -147,7 +146,7 @@ def _options(field: Choices, cell: Any) -> Any:
     text = as_text(cell)
     if field.spell(text) is not None:
         return [text]
-    if normalise(text) in _NONE and field.allow_none:
+    if normalise(text) in NONE and field.allow_none:
         return []
     parts = re.split(r"[;|\n\uff1b\uff5c]", text)
     # An option's own name may hold a comma.
@@ -170,38 +169,6 @@ def _scores(field: Scale, cell: Any) -> dict[Any, Any]:
     if unknown := [item for item in scores if field.spell(item) is None]:
         raise ValueError(f"{unknown[0]!r:.80} is not one of its items with a score")
     return scores
-
-
-def _beliefs(field: BeliefList, cell: Any) -> list[Stated]:
-    """Return the beliefs in a cell, which has one for each line or list item."""
-    if isinstance(cell, dict):
-        raise ValueError("a text or a list of beliefs is needed")
-    if isinstance(cell, list):
-        return [_stated(field, item) for item in cell]
-    text = as_text(cell)
-    if normalise(text) in _NONE:
-        return []
-    if is_placeholder(text):
-        raise ValueError(f"{text!r} is a placeholder")
-    return [_stated(field, line) for line in text.splitlines() if line.strip()]
-
-
-def _stated(field: BeliefList, item: Any) -> Stated:
-    """Parse one belief, from a dict or from text that may begin with `positive:` or `concern:`."""
-    if isinstance(item, dict):
-        text, polarity = as_text(item.get("text")), as_text(item.get("polarity")).casefold()
-    else:
-        text, polarity = as_text(item), ""
-        mark, *after = re.split(r"[:\uff1a]", text, maxsplit=1)
-        rest = "".join(after)
-        mark = re.sub(r" since turn \d+$", "", normalise(mark))
-        if rest and mark in ("positive", normalise(field.positive or "positive")):
-            text, polarity = rest.strip(), "positive"
-        elif rest and mark in ("negative", "concern", normalise(field.concern)):
-            text, polarity = rest.strip(), "negative"
-    if not text or polarity not in ("", "positive", "negative"):
-        raise ValueError(f"{item!r:.80} is not a text that is positive, negative or neither")
-    return Stated.model_validate({"text": text, "polarity": polarity or None})
 
 
 def _change(before: BeliefState, turn: int, stated: list[Stated]) -> dict[str, Any]:

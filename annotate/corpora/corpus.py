@@ -69,6 +69,10 @@ class ReadLabels:
     """Each turn's hidden `row_mark` cell, which records what a sheet of tomkit's showed there."""
     chosen: dict[int, str] = field(default_factory=dict)
     """The letter of the answer that a judge chose in a sheet of disputes, by turn number."""
+    places: dict[int, str] = field(default_factory=dict)
+    """Where each turn's row is in the file, as a message names it, by turn number."""
+    unparsed: set[tuple[int, str]] = field(default_factory=set)
+    """The turn and field of each filled cell that could not be parsed."""
     unusable: set[int] = field(default_factory=set)
     """The numbers of the turns in whose rows a filled cell could not be used."""
     disputed: set[tuple[int, str]] = field(default_factory=set)

@@ -32,6 +32,8 @@ Row = dict[str, Any]
 
 RUN = "\0run"
 """The internal column that numbers the stretches of neighbouring rows which have the same id."""
+POSITION = "\0position"
+"""The internal column that says where a sheet has the row, as in "row 7" or "line 7"."""
 FILE = "file"
 """The column that keeps the file's name for a dialogue which is named after its file."""
 _SOURCE = re.compile(r"(people|model|unknown|pretag):.+")
@@ -41,6 +43,12 @@ _TOO_WIDE = (
     "{sheet}, row {row} has more cells than the header. Put quotes around a text that holds the "
     "separator, or give every column a title."
 )
+
+
+def with_position(place: str, rows: Iterable[Row]) -> str:
+    """Return a turn's place for a message, with the numbers of its rows if they are known."""
+    positions = ", ".join(row[POSITION] for row in rows if POSITION in row)
+    return f"{place} ({positions})" if positions else place
 
 
 class DialogueRows:
@@ -193,9 +201,11 @@ class DialogueRows:
             columns = self._names(tuple(table.titles))
         except InputError as error:
             raise InputError(f"{table.name}, row {table.header_row}: {error}") from None
+        # A row of a text file can take several lines, and it is the lines that are counted.
+        unit = "line" if table.name == self.corpus.file else "row"
         for number, cells in table.rows:
             if cells != table.titles:  # Files that were joined repeat their header.
-                self._add(f"{table.name}, row {number}", columns, cells)
+                self._add(f"{table.name}, row {number}", columns, cells, f"{unit} {number}")
 
     def _name_columns(self, titles: tuple[str, ...]) -> list[str]:
         """Return the standard names for a header's titles. Raise InputError if one comes twice."""
@@ -212,7 +222,9 @@ class DialogueRows:
         self._blind_headers.add(column_key(BLIND_TURN) in map(column_key, titles))
         return columns
 
-    def _add(self, record: str, columns: list[str], cells: Iterable[Any]) -> None:
+    def _add(
+        self, record: str, columns: list[str], cells: Iterable[Any], position: str = ""
+    ) -> None:
         """Put one row with its dialogue, or note it as skipped if it lacks a needed cell."""
         pairs = list(zip(columns, cells, strict=False))
         row = {column: cell for column, cell in pairs if cell != ""}
@@ -259,6 +271,8 @@ class DialogueRows:
             self._floats &= bool(re.fullmatch(r"\d+\.0", name))
         self._record_columns(row)
         row[RUN] = self._runs
+        if position:
+            row[POSITION] = position
         if shared is not None:
             row[SHARED] = shared
         self._run.append(row)

@@ -6,8 +6,9 @@ from itertools import groupby
 from annotate.corpora.cells import carry_beliefs, read_cells
 from annotate.corpora.column_names import LabelColumns
 from annotate.corpora.corpus import Corpus, Message, ReadLabels, UnusableError
-from annotate.corpora.dialogue_rows import Row
+from annotate.corpora.dialogue_rows import POSITION, Row, with_position
 from annotate.corpora.message_copies import MessageRows
+from annotate.corpora.repeated_concerns import without_unclear_cells
 from annotate.corpora.row_comments import RowComments
 from annotate.corpora.shapes import SHARED
 from annotate.corpora.table_track import completed_track
@@ -56,6 +57,7 @@ def labels_in_rows(
                 corpus.tally("a label in another speaker's row was ignored", "labels")
             comments.add(turn, row)
             if given and turn in to_label:
+                given |= {POSITION: row[POSITION]} if POSITION in row else {}
                 cells.setdefault((row.get("annotator", ""), turn), []).append(given)
             elif given:
                 corpus.tally(
@@ -63,8 +65,12 @@ def labels_in_rows(
                     "labels",
                 )
     tracks: dict[str, dict[int, Values]] = {}
+    places: dict[str, dict[int, str]] = {}
     for (annotator, turn), rows in cells.items():
-        place = f"{record}, turn {turn}" + (f", {annotator}" if annotator else "")
+        place = with_position(f"{record}, turn {turn}", rows) + (
+            f", {annotator}" if annotator else ""
+        )
+        places.setdefault(annotator, {})[turn] = place
         values = read_cells(corpus, place, columns, rows)
         tracks.setdefault(annotator, {})[turn] = values
     fields, works = [field for field, _ in columns.values()], []
@@ -73,6 +79,9 @@ def labels_in_rows(
         if track := completed_track(
             corpus, record, scheme, dialogue, read_values, fields, finished
         ):
+            unparsed = {(n, f) for n, own in read_values.items() for f in own if own[f] is None}
+            work = ReadLabels(track, places=places[name], unparsed=unparsed)
+            track = without_unclear_cells(corpus, record, scheme, work, {}, finished)
             works.append(ReadLabels(carry_beliefs(scheme, track), name))
     comments.put_into(works)
     return works

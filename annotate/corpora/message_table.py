@@ -18,7 +18,7 @@ from annotate.corpora.corpus import (
     names,
     speaker_name,
 )
-from annotate.corpora.dialogue_rows import DialogueRows, Row
+from annotate.corpora.dialogue_rows import POSITION, DialogueRows, Row
 from annotate.corpora.message_copies import MessageRows, gather_messages
 from annotate.corpora.message_labels import labels_in_rows
 from annotate.corpora.row_identity import check_one_dialogue, without_repeated_rows, without_repeats
@@ -186,5 +186,6 @@ def _meta(rows: Sequence[Row], left_out: set[str]) -> dict[str, str]:
         column: cell
         for column, cell in rows[0].items()
         if column and column not in left_out and isinstance(cell, str)
-        if column not in ("turn", "message_id") and all(r.get(column, cell) == cell for r in rows)
+        if column not in ("turn", "message_id", POSITION)
+        if all(r.get(column, cell) == cell for r in rows)
     }

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from annotate.corpora.belief_cells import beliefs_as_written
 from annotate.corpora.cells import carry_beliefs, read_cells
 from annotate.corpora.column_names import COMMENT, ROW_MARK, checked_column, label_columns
 from annotate.corpora.corpus import Corpus
 from annotate.corpora.dialogue_rows import DialogueRows, Row
+from annotate.corpora.repeated_concerns import check_repeats
 from annotate.corpora.turn_table import rows_by_turn
 from annotate.input.files import as_text
 from schemas.beliefs import BeliefState, Stated
 from schemas.dialogue import Dialogue, Values, ValuesByTurn
-from schemas.fields import SAME
+from schemas.fields import SAME, BeliefList
 from schemas.hashing import digest, normalise
 from schemas.scheme import Scheme
 
@@ -88,7 +90,14 @@ def read_rows(
             if not as_shown and not same_cell(row.get(title, ""), closed):
                 reason = f"`{title}` is not read, since it follows from the {beliefs.name} cells"
                 corpus.warn(place, reason, "labels")
-        values = mask(read_cells(corpus, place, columns, [row], "is unusable"))
+        stored = [track[number] for track in (current, *old, *drafted) if number in track]
+        untouched = {
+            column: beliefs_as_written(field, row[column])
+            for column, (field, _) in columns.items()
+            if isinstance(field, BeliefList)
+            and _is_untouched(field, row.get(column), showed.get(column), stored)
+        }
+        values = mask(read_cells(corpus, place, columns, [row | untouched], "is unusable"))
         tick = normalise(as_text(row.get(checked_column(scheme))))
         if SAME in (value for name, value in values.items() if scheme.field(name).carries):
             corpus.skip(
@@ -126,7 +135,42 @@ def read_rows(
         found[number] = SheetRow(
             values, edited - {*emptied}, tick in _TICKS, is_draft, mark, showed_label, comment
         )
-    return found
+    return _with_clear_repeats(corpus, record, scheme, current, found)
+
+
+def _is_untouched(field: BeliefList, cell: Any, mark: str | None, stored: Sequence[Values]) -> bool:
+    """Tell whether a cell of beliefs is as tomkit wrote it, by its mark or by the stored labels."""
+    if not isinstance(cell, str):
+        return False
+    if mark:
+        return mark == _cell_mark(cell)
+    beliefs = [Stated(**belief) for belief in beliefs_as_written(field, cell)]
+    return any(same_cell(beliefs, values.get(field.name)) for values in stored)
+
+
+def _with_clear_repeats(
+    corpus: Corpus,
+    record: str,
+    scheme: Scheme,
+    current: Mapping[int, Values],
+    rows: Mapping[int, SheetRow],
+) -> dict[int, SheetRow]:
+    """Return the rows, less those that edit a field in which a concern is only nearly repeated."""
+    typed = {(turn, name) for turn, row in rows.items() for name in row.edited}
+    cells = {**current, **{turn: row.values for turn, row in rows.items()}}
+    checked, unclear = check_repeats(scheme, cells, typed)
+    reasons = {cell.field: f"at turn {cell.turn}, {cell.reason}" for cell in reversed(unclear)}
+    for turn, values in sorted(cells.items()):
+        for name in (n for n in values if (turn, n) not in typed and values[n] != checked[turn][n]):
+            reason = f"turn {turn} spells a concern differently. Edit every row that has it"
+            reasons.setdefault(name, reason)
+    for name, reason in reasons.items():
+        corpus.skip(record, f"the rows that edit {name} stay as they are: {reason}", "row")
+    return {
+        turn: replace(row, values=row.values | {name: checked[turn][name] for name in row.edited})
+        for turn, row in rows.items()
+        if row.edited.isdisjoint(reasons)
+    }
 
 
 def has_value(values: Values | None) -> bool:

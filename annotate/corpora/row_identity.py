@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import groupby, pairwise
 
 from annotate.corpora.corpus import Corpus, UnusableError, speaker_name
-from annotate.corpora.dialogue_rows import RUN, DialogueRows, Row
+from annotate.corpora.dialogue_rows import POSITION, RUN, DialogueRows, Row
 from annotate.corpora.row_order import FILE_ORDER, time_column
 from annotate.corpora.suggestions import ID_TITLE
 from annotate.input.files import as_text
@@ -80,7 +80,7 @@ def _begins_again(rows: Sequence[Row], said: Sequence[tuple[str, str]], start: i
 def _agreed(corpus: Corpus, record: str, copies: Sequence[Row]) -> Row:
     """Return the copies of one row as one, without the cells in which they differ."""
     merged = {column: cell for row in reversed(copies) for column, cell in row.items()}
-    for column in merged.keys() - {"speaker", "text", RUN}:
+    for column in merged.keys() - {"speaker", "text", RUN, POSITION}:
         if any(row.get(column, merged[column]) != merged[column] for row in copies):
             del merged[column]
             corpus.warn(record, f"its copies differ in {column}, which is left empty", "labels")

@@ -1,5 +1,6 @@
 """Reading tables with one turn in each row: tomkit's exports, and labels by dialogue and turn."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -24,7 +25,7 @@ from annotate.corpora.corpus import (
     objects,
     speaker_name,
 )
-from annotate.corpora.dialogue_rows import DialogueRows, Row
+from annotate.corpora.dialogue_rows import DialogueRows, Row, with_position
 from annotate.corpora.row_comments import RowComments
 from annotate.corpora.shared_columns import name_other_columns, one_value, owned, split_of
 from annotate.corpora.table_track import completed_track
@@ -83,7 +84,7 @@ def attach(
     finished = not table.authored and not table.sourced
     doubtful: set[tuple[int, int, str]] = set()
     comments = RowComments(corpus, labelled, record)
-    marks, unusable = dict[int, str](), set[int]()
+    marks, unparsed = dict[int, str](), set[tuple[int, str]]()
     for place, turn, row in rows_by_turn(table, record, scheme, dialogue, rows):
         described = scheme.fields_about(turn)
         columns = {c: held for c, held in labelled.items() if held[0] in described}
@@ -91,8 +92,7 @@ def attach(
             corpus.tally("a label in another speaker's row was ignored", "labels", place)
         comments.add(turn.number, row)
         values = read_cells(corpus, place, columns, [row])
-        if None in values.values():
-            unusable.add(turn.number)
+        unparsed |= {(turn.number, name) for name, value in values.items() if value is None}
         if ROW_MARK in row:
             marks[turn.number] = as_text(row[ROW_MARK])
         if finished and "annotator" not in row:
@@ -105,11 +105,12 @@ def attach(
         key = speaker_name(row.get("annotator")), as_text(row["source"]) if ours else ""
         round_name = (as_text(row.get("round")) or None) if ours else None
         work = works.setdefault((*key, round_name), ReadLabels({}, *key, round_name))
+        work.places[turn.number] = place
         if ours and "accepted" in row and "accepted" not in labelled:
             yes = option_key(row["accepted"]) in ("true", "1")
             work.accepted = (work.accepted or set()) | ({turn.number} if yes else set())
         if CHOSEN_ANSWER in row:
-            work.chosen[turn.number] = as_text(row[CHOSEN_ANSWER]).upper()
+            work.chosen[turn.number] = _letter(as_text(row[CHOSEN_ANSWER]))
         if ours and "disputed" not in labelled:
             work.disputed |= {(turn.number, n) for n in names(structured(row.get("disputed")))}
         values = {field.name: None for field, _ in columns.values()} | values
@@ -134,8 +135,8 @@ def attach(
             n: {k: v for k, v in own.items() if v is not None} for n, own in work.track.items()
         }
         done = completed_track(corpus, record, scheme, dialogue, filled, (), finished=False)
-        work.marks = marks
-        work.unusable = unusable | {
+        work.marks, work.unparsed = marks, unparsed
+        work.unusable = {n for n, _ in unparsed} | {
             n
             for n, own in filled.items()
             for name in own
@@ -149,6 +150,12 @@ def attach(
     _carry_accepted(scheme, works.values())
     comments.put_into(list(works.values()))
     return owned(table, record, list(works.values()))
+
+
+def _letter(cell: str) -> str:
+    """Return the letter in a judge's cell such as `a`, `(A)` or `Answer A`, or else the cell."""
+    found = re.fullmatch(r"\W*(?:answer\W*)?([a-z]\d*)[\s.)\]\"']*", cell, re.I)
+    return found[1].upper() if found else cell
 
 
 def _carry_accepted(scheme: Scheme, works: Iterable[ReadLabels]) -> None:
@@ -182,7 +189,7 @@ def rows_by_turn(
     if any(option_key(row.get("turn")) == "0" for row in rows):
         raise InputError(f"{record} has a turn 0, and turns are counted from 1. Renumber them.")
     for row in rows:
-        place = f"{record}, turn {row.get('turn')}"
+        place = with_position(f"{record}, turn {row.get('turn')}", [row])
         if turn := turns.get(option_key(row.get("turn"))):
             yield place, turn, row
         elif row.keys() & labelled.keys():

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from annotate.corpora.cells import carry_beliefs
 from annotate.corpora.corpus import Corpus, ReadLabels
+from annotate.corpora.repeated_concerns import without_unclear_cells
 from annotate.importer.answer_notices import EARLIER_STAYS
 from annotate.importer.merging import filled_values
 from annotate.importer.redacted_labels import comment_masker
@@ -77,6 +78,10 @@ class LabelWriter:
         scheme, earlier = versions.newest, track_of(own.values())
         track: ValuesByTurn = work.track
         version = work.version or scheme.version
+        if work.version is None and not work.source and scheme.belief_fields:
+            record = f"{corpus.file}, {dialogue.id}"
+            finished = author.kind != "annotator"
+            track = without_unclear_cells(corpus, record, scheme, work, earlier, finished)
         if work.version is None:
             track = self._usable_values(corpus, dialogue, author, track, earlier)
         given = track

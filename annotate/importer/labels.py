@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from annotate.corpora.catalogue import CATALOGUE
 from annotate.corpora.corpus import Corpus, ReadLabels
+from annotate.corpora.review_sheet import shown_values
 from annotate.importer.answer_notices import warn_of_gaps, warn_of_replaced
 from annotate.importer.authors import ORIGINS, SAW, Attribution, FileAuthor
 from annotate.importer.label_changes import LabelWriter
@@ -20,6 +21,7 @@ from annotate.workspace.labels import (
     authors,
     ensure_author,
     get_label,
+    track_of,
 )
 from annotate.workspace.outcomes import decide_and_store
 from annotate.workspace.runs import start_run
@@ -27,6 +29,7 @@ from schemas.consensus.outcome import IMPORTED
 from schemas.dialogue import Dialogue, Values, ValuesByTurn
 from schemas.errors import InputError
 from schemas.origins import Mode
+from schemas.scheme import Scheme
 from schemas.tracks import Place
 
 
@@ -75,7 +78,8 @@ class ImportedLabels:
             if maker.kind == "annotator":
                 self.annotators[author.name] += len(track)
                 self.make_undoable(corpus, fresh.values())
-                replaced = [n for n in fresh if n in own and _replaces(track[n], own[n].values)]
+                scheme = self._workspace.scheme(dialogue.scheme)
+                replaced = _replaced_turns(scheme, dialogue, track_of(own.values()), track, fresh)
                 warn_of_replaced(corpus, dialogue, author, replaced)
                 self.blind += len(track) if mode == Mode.BLIND else 0
                 people.append((corpus, author))
@@ -248,6 +252,20 @@ class ImportedLabels:
                     "work, import it with --author NAME"
                 )
                 corpus.warn(dialogue.id, reason, "accepted")
+
+
+def _replaced_turns(
+    scheme: Scheme, dialogue: Dialogue, old: ValuesByTurn, new: ValuesByTurn, turns: Iterable[int]
+) -> list[int]:
+    """Return those of the `turns` at which a person's cells differ from their earlier answers.
+
+    Beliefs are compared as a sheet shows them, since an edit to one cell also alters the change
+    that is stored for the next.
+    """
+    if not (again := [turn for turn in turns if turn in old]):
+        return []
+    before, after = (shown_values(scheme, dialogue, track) for track in (old, {**old, **new}))
+    return [turn for turn in again if _replaces(after[turn], before[turn])]
 
 
 def _replaces(new: Values, old: Values) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from annotate.corpora.cells import carry_beliefs
 from annotate.corpora.corpus import Corpus, ReadLabels, speaker_name
+from annotate.corpora.repeated_concerns import check_repeats
 from annotate.importer.answer_notices import turns_in_words
 from annotate.importer.authors import FileAuthor
 from annotate.importer.judged_values import JudgedValues
@@ -16,7 +17,7 @@ from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import add_label
 from annotate.workspace.outcomes import outcome_once_seen
 from schemas.consensus.evidence import WHOLE, Evidence, Policy
-from schemas.consensus.outcome import HUNG, IMPORTED
+from schemas.consensus.outcome import HELD_BACK, HUNG, IMPORTED, Outcome
 from schemas.consensus.verdicts import (
     answers_mark,
     judges_to_hear,
@@ -57,13 +58,19 @@ def store_verdict(
     parts = (
         {WHOLE: rows} if scheme.belief_fields and rows else {n: {n: own} for n, own in rows.items()}
     )
+    by_vote = outcome_once_seen(
+        replace(evidence, verdicts=(), discard_if_disputed=False), reader.policy
+    )
     for turn, own_rows in parts.items():
         place = f"{corpus.file}, {dialogue.id}" + ("" if turn == WHOLE else f", turn {turn}")
         filled = {n: own for n, own in own_rows.items() if any(v is not None for v in own.values())}
         try:
-            picks = _chosen_answers(work, own_rows, answers, turn == WHOLE)
+            picks = _chosen_answers(work, own_rows, answers, by_vote, turn == WHOLE)
         except ValueError as error:
-            corpus.skip(place, str(error), "row")
+            lost = (
+                ". Until then, the dialogue has no verdict from this file" if turn == WHOLE else ""
+            )
+            corpus.skip(place, f"{error}{lost}", "row")
             continue
         # One letter alone takes a whole answer, unless that would undo a verdict on another part.
         partly_judged = turn == WHOLE and any(x.verdict.written and x.places for x in weighed)
@@ -72,7 +79,7 @@ def store_verdict(
             chosen = next(iter(picks.values())).author
         elif not (
             written := _written_values(
-                corpus, place, evidence, reader.policy, answers, filled, picks
+                corpus, place, evidence, reader.policy, by_vote, answers, filled, picks
             )
         ):
             continue
@@ -83,7 +90,9 @@ def store_verdict(
             corpus.skip(place, _CHANGED, "row")
             continue
         labelling.turns += len(own_rows)
-        labelling.verdicts += len(own_rows)
+        # A letter or a cell in one row can decide the other turns of a dialogue with beliefs.
+        whole_answer = answers[chosen].values if chosen is not None and turn == WHOLE else ()
+        labelling.verdicts += len(written or whole_answer or own_rows)
         if same and not earlier[-1].lapsed:
             continue
         origin = Supplied(mode=Mode.ADJUDICATION)
@@ -107,7 +116,11 @@ def store_verdict(
 
 
 def _chosen_answers(
-    work: ReadLabels, turns: Collection[int], answers: Mapping[int, Track], whole: bool
+    work: ReadLabels,
+    turns: Collection[int],
+    answers: Mapping[int, Track],
+    by_vote: Outcome,
+    whole: bool,
 ) -> dict[int, Track]:
     """Return the answer whose letter the judge wrote, for each of the `turns` that has a letter.
 
@@ -119,13 +132,24 @@ def _chosen_answers(
         raise ValueError(f"a cell at {turns_in_words(bad)} is unusable. Correct it")
     chosen = {}
     for turn, letter in letters.items():
+        disputed = by_vote.fields("disputed").get(turn, {})
+        unsettled = [
+            name
+            for name, one in disputed.items()
+            if one.reason != HELD_BACK and work.track[turn].get(name) is None
+        ]
         offered = {
             own: answer
             for own, answer in lettered_answers(answers.values()).items()
-            if whole or turn in answer.values
+            if turn in answer.values
+            and (not unsettled or any(answer.value(turn, name) is not None for name in unsettled))
         }
         if letter not in offered:
-            raise ValueError(f"there is no answer {letter!r:.20}. Write {' or '.join(offered)}")
+            about = f" for {listed(unsettled)}" if unsettled else ""
+            raise ValueError(
+                f"there is no answer {letter!r:.20}{about} at turn {turn}. "
+                f"Write {' or '.join(offered) or 'the value itself'}"
+            )
         chosen[turn] = offered[letter]
     return chosen
 
@@ -135,29 +159,35 @@ def _written_values(
     place: str,
     evidence: Evidence,
     policy: Policy,
+    by_vote: Outcome,
     answers: Mapping[int, Track],
     filled: Mapping[int, Values],
     chosen: Mapping[int, Track],
 ) -> dict[int, Values]:
     """Return a judge's cells and letters as labels by turn.
 
-    If some beliefs lack a cell, say which, and return no label.
+    If some beliefs lack a cell or are unclear, say which, and return no label.
     """
     scheme = evidence.versions.newest
     if not chosen and not scheme.belief_fields:
         return dict(filled)
-    by_vote = outcome_once_seen(replace(evidence, verdicts=(), discard_if_disputed=False), policy)
     judged = JudgedValues(
         scheme, evidence.dialogue, list(answers.values()), policy, by_vote, filled, chosen
     )
-    values = judged.values()
+    typed = {(n, name) for n, own in filled.items() for name, v in own.items() if v is not None}
+    values, unclear = check_repeats(scheme, judged.values(), typed)
+    for cell in unclear:
+        reason = (
+            f"{cell.field} is unclear at turn {cell.turn}, so the dialogue's verdict was not stored"
+        )
+        corpus.skip(place, f"{reason}: {cell.reason}", "row")
     for name, turns in judged.lacking.items():
         reason = (
             f"{name} also needs a value at {turns_in_words(turns)}, so the dialogue's verdict was "
             "not stored. Write there all that is then in force, or none"
         )
         corpus.skip(place, reason, "row")
-    return {} if judged.lacking else carry_beliefs(scheme, values)
+    return {} if judged.lacking or unclear else carry_beliefs(scheme, values)
 
 
 def _warn_of_what_is_left(

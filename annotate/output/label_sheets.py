@@ -156,7 +156,8 @@ def _how_to_write(field: Field, takes_same: bool) -> str:
             lines = " or ".join(f'"{belief_line(field, kind, "TEXT")}"' for kind in kinds)
             how = (
                 f"List all that holds after this turn, one on each line, as {lines}, or type none. "
-                f"Repeat each {field.concern} in the same words until it is {field.resolved}."
+                f"Repeat each {field.concern} in the same words until it is {field.resolved}, "
+                "and then leave it out."
             )
         case _:
             assert_never(field)

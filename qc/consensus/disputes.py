@@ -36,7 +36,8 @@ _STEPS = (
 _BELIEF_STEPS = (
     "Beliefs run through a dialogue, so a letter in a row that disputes them takes that answer's "
     "beliefs at every turn. If you write just one letter in a dialogue, or always the same, and "
-    "fill in no cell, that answer is taken for all of the dialogue's fields.",
+    "fill in no cell, that answer is taken for every field and row of the dialogue, even where "
+    "nothing is in dispute.",
     "If you fill in a cell of beliefs, also fill in that column in the dialogue's later rows.",
 )
 

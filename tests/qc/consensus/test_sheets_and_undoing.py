@@ -42,7 +42,7 @@ def test_one_letter_chooses_a_whole_ledger(study, sheet):
     fill(sheet, chosen_answer={1: letter.lower()})
     with pytest.raises(annotate.InputError, match="Add --judge"):
         study.run(annotate.import_files, [sheet], author="judith")
-    assert study.run(annotate.import_files, [sheet], judge=True).verdicts == 1
+    assert study.run(annotate.import_files, [sheet], judge=True).verdicts == 3
     assert study.accept().disputes == 0
     assert concerns(study) == [["The hall is cold."], [], []]
 
