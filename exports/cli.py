@@ -346,6 +346,7 @@ def benchmark(
     def render(result: BenchmarkResult) -> None:
         _render(result, "question")
         print_table(audit_table(result.fields))
+        say('"Previous" is told the right answer at the speaker\'s previous turn.')
         say(f"Next: infer eval benchmark {shlex.quote(str(result.path))} --model NAME", "bold")
 
     result = export_benchmark(

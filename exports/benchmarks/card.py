@@ -17,6 +17,10 @@ from exports.selection import Published, Selection
 from guidelines.loader import Guidelines
 from schemas.estimates import Estimate
 
+_STAND_IN = re.compile(r"(imported|file)-\d+")
+"""The published name of an imported file's author, whom the lead did not name."""
+_UNNAMED = "an unnamed model, in an imported file"
+
 
 @dataclass(frozen=True)
 class FieldAudit:
@@ -99,7 +103,10 @@ class ModelsBehind:
                 if (seen := authors[label.author]).kind == "run" or seen.origin == "model":
                     name = self._outgoing.name(seen.id)
                     model = seen.details.get("model", "").rpartition("/")[2]  # It may be a path.
-                    self._drafters.add(name if model in name else f"{model} ({name})")
+                    if _STAND_IN.fullmatch(name):
+                        self._drafters.add(model or _UNNAMED)
+                    else:
+                        self._drafters.add(name if model in name else f"{model} ({name})")
         accepted = published.outcome.fields("accepted").values()
         labels = {x.label for own in accepted for x in own.values() if x.label}
         for number in labels:
@@ -108,7 +115,12 @@ class ModelsBehind:
                 self._labels["simulated"] += 1
             elif maker.origin == "model":
                 self._labels["model"] += 1
-                named = f'a model that is recorded as "{self._outgoing.name(maker.id)}"'
+                name = self._outgoing.name(maker.id)
+                named = (
+                    _UNNAMED
+                    if _STAND_IN.fullmatch(name)
+                    else f'a model that is recorded as "{name}"'
+                )
                 self._makers.add(labelled_by(maker) if maker.details.get("labels_of") else named)
             else:
                 self._labels["other"] += 1

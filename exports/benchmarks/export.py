@@ -26,6 +26,7 @@ from exports.benchmarks.harness_tasks import remove_bytecode, write_tasks
 from exports.benchmarks.options import Item, with_options
 from exports.benchmarks.prompts import to_question
 from exports.benchmarks.question_file import KIND, QUESTIONS, Question
+from exports.benchmarks.quotations import reveals_a_later_message
 from exports.folder import writing_export
 from exports.pages import configuration, write_page
 from exports.provenance import Provenance, provenance
@@ -216,7 +217,13 @@ def _audited_items(
 ) -> _Audited:
     """Return the items and audit of each kind that passes or is in `keep`, and note the rest."""
     passed = {}
-    for name, own in facts.items():
+    for name, found_facts in facts.items():
+        own = [fact for fact in found_facts if not _names_a_later_message(fact)]
+        if revealing := len(found_facts) - len(own):
+            result.omitted.append(
+                f"{name}: left out {counted(revealing, 'question')} whose concern quotes a later "
+                "message."
+            )
         items = with_options(own, Random(f"{seed} {name}"))
         if lacking := len(own) - len(items):
             result.omitted.append(
@@ -245,6 +252,10 @@ def _audited_items(
         passed[name] = items, found
     result.cautions += easy_kinds(result.fields)
     return passed
+
+
+def _names_a_later_message(fact: Fact) -> bool:
+    return bool(fact.concern) and reveals_a_later_message(fact.concern, fact.dialogue, fact.turn)
 
 
 def _questions(audited: _Audited) -> Iterator[Question]:

@@ -56,6 +56,8 @@ class Fact:
     answers: Answers
     before: tuple[str, ...] | None
     """What was right at the previous turn about that `speaker`, or None if that is not known."""
+    concern: str = ""
+    """The text of the concern that the question names, if it names one."""
 
 
 class FactReader:
@@ -194,4 +196,13 @@ class FactReader:
                 )
                 was = OPEN if concern in before.concerns else RESOLVED
                 question = wording.fill(speaker, concern.text)
-                yield Fact(self._dialogue, turn.number, speaker, question, "all", answers, (was,))
+                yield Fact(
+                    self._dialogue,
+                    turn.number,
+                    speaker,
+                    question,
+                    "all",
+                    answers,
+                    (was,),
+                    concern.text,
+                )

@@ -7,8 +7,8 @@ from random import Random
 
 from exports.benchmarks.alike_texts import AlikeTexts
 from exports.benchmarks.facts import Fact
+from exports.benchmarks.quotations import quotes_a_later_message, reveals_a_later_message
 from schemas.fields import is_placeholder
-from schemas.hashing import normalise
 from schemas.identity import fold_of
 
 OPTIONS = 4
@@ -16,8 +16,6 @@ OPTIONS = 4
 _BALANCING_ROUNDS = 12
 _GROUPS_TRIED = 30
 """How many unfilled groups a text tries to join. The limit keeps the time linear."""
-_QUOTATION = 4
-"""The fewest words that make a text a quotation of a message."""
 
 _Pick = tuple[Fact, str]
 """A fact, with the one of its right answers that its question offers."""
@@ -98,11 +96,14 @@ def _from_other_turns(facts: Sequence[Fact], random: Random) -> list[Item]:
 
     def is_wrong(fact: Fact, text: str) -> bool:
         in_force = any(alike(text, right) for right in fact.answers.right)
-        return not in_force and not _quotes_a_later_turn(fact, text)
+        return not in_force and not quotes_a_later_message(text, fact.dialogue, fact.turn)
+
+    def may_be_right(fact: Fact, text: str) -> bool:
+        return not (is_placeholder(text) or reveals_a_later_message(text, fact.dialogue, fact.turn))
 
     picks = []
     for fact in random.sample(facts, len(facts)):
-        if texts := [text for text in fact.answers.right if not is_placeholder(text)]:
+        if texts := [text for text in fact.answers.right if may_be_right(fact, text)]:
             new = [text for text in texts if not was_right(fact, text)]
             picks.append((fact, random.choice(new or texts)))
     groups = _groups(picks, lambda fact: (fact.dialogue.id, fact.speaker), is_wrong)
@@ -138,17 +139,6 @@ def _groups(
             candidates.append(groups[-1])
         candidates[:] = [group for group in candidates if len(group) < OPTIONS][-_GROUPS_TRIED:]
     return [group for group in groups if len(group) > 1]
-
-
-def _quotes_a_later_turn(fact: Fact, text: str) -> bool:
-    """Tell whether a text repeats the words of a message that the fact's question must not show."""
-    quoted = normalise(text).rstrip(".")
-    for turn in fact.dialogue.turns[fact.turn :]:
-        for message in turn.said:
-            shorter, longer = sorted([quoted, normalise(message.text).rstrip(".")], key=len)
-            if shorter in longer and len(shorter.split()) >= _QUOTATION:
-                return True
-    return False
 
 
 def _with_balanced_places(items: Sequence[Item], random: Random) -> list[Item]:

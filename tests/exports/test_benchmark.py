@@ -161,7 +161,7 @@ def facts(answers, form="text", said="Hello."):
     """Return a fact for each turn's answers, given a list of those for each dialogue."""
     found = []
     for number, own in enumerate(answers):
-        messages = [Utterance(speaker="a", text=said) for _ in own]
+        messages = [Utterance(speaker="a", text=said if n else "Hello.") for n in range(len(own))]
         dialogue = Dialogue(
             id=f"c/{number}", scheme="s", opener="a", utterances=messages, unit="message"
         )
@@ -182,10 +182,22 @@ def test_no_wrong_option_is_in_force_or_a_near_copy(seed):
         assert sum("costs" in choice for choice in item.choices) <= 1
 
 
-def test_no_wrong_option_quotes_a_later_message():
-    held = [[Answers(("Dancing sounds fun.",)), Answers(("I have no time for it",))]]
-    assert len(with_options(facts(held), Random(0))) == 2
-    assert with_options(facts(held, said="Well, I have no time for it."), Random(0)) == []
+@pytest.mark.parametrize("order", [1, -1], ids=["as a wrong option", "as the right one"])
+@pytest.mark.parametrize(
+    ("text", "said", "questions"),
+    [
+        ("I have no time for it", "Well, I have no time for it.", 0),
+        ("Rain is likely.", "Rain is likely.", 0),
+        ("Rain.", "But what about RAIN?", 0),
+        ("She thinks that it's late.", "It\u2019s late!", 0),
+        ("太贵了", "我觉得太贵了。", 0),
+        ("Rain.", "Take the train.", 2),
+        ("There is no time.", "No.", 2),
+    ],
+)
+def test_no_option_quotes_a_later_message(text, said, questions, order):
+    held = [Answers(("Dancing sounds fun.",)), Answers((text,))][::order]
+    assert len(with_options(facts([held], said=said), Random(0))) == questions
 
 
 def test_texts_without_a_second_turn_take_their_wrong_options_from_other_dialogues():
@@ -223,6 +235,16 @@ def test_a_concern_is_asked_about_until_the_turn_after_it_was_resolved(tmp_path)
     assert COST in of(rows, "beliefs:open")[0]["question"]
     assert right(of(rows, "desire")[0]).startswith("-1 (unwilling): Unwilling.")
     assert all(right(row).startswith("Logical Appeal") for row in of(rows, "strategy:next"))
+
+
+def test_a_concern_is_not_asked_about_before_the_message_that_it_quotes(tmp_path):
+    def with_hindsight(dialogue, turn):
+        return believer(dialogue, 1) | {"beliefs": f"concern: {made_up(0, 2, 'persuadee')}"}
+
+    add(study := Study(tmp_path / "w"), "persuasion", [4], with_hindsight)
+    result, rows = ask(study)
+    assert [row["turn"] for row in of(rows, "beliefs:open")] == [3, 4]
+    assert "left out 1 question whose concern quotes a later message" in card_of(result)
 
 
 def test_drafts_and_disputes_give_no_question_and_the_card_names_the_drafter(tmp_path):
@@ -339,7 +361,7 @@ def test_an_item_of_an_optional_scale_is_defined_apart_and_has_no_next_move(trip
 
 def test_the_notes_say_that_a_model_made_all_labels_and_that_no_name_changed(trips):
     notes = " ".join(trips[0].notes)
-    assert "All of the labels were made by a model" in notes
+    assert "All of the labels were made by an unnamed model" in notes
     assert "version" not in notes
 
 
