@@ -132,7 +132,7 @@ def _credits(selection: Selection, contents: Contents) -> list[LabelCredit]:
     for (source, number), count in sorted(contents.sources.items()):
         author = selection.outgoing.authors[number]
         shared = re.sub(r"\d+$", "N", source) if author.kind == "annotator" else source
-        turns[shared, _who(source, author)] += count
+        turns[shared, _who(source, author, contents)] += count
     return [LabelCredit(contents.scheme.name, *key, count) for key, count in turns.items()]
 
 
@@ -251,15 +251,17 @@ def _published_rows(folder: Path, contents: Contents) -> Iterator[Row]:
                 yield from batch.to_pylist()
 
 
-def _who(source: str, author: Author) -> str:
+def _who(source: str, author: Author, contents: Contents) -> str:
     simulated = author.origin == "model"
     if author.kind == "annotator":
-        return "simulated annotators, not people" if simulated else "annotators"
+        who = "annotators or judges" if contents.credited_to_judge else "annotators"
+        return f"simulated {who}, not people" if simulated else who
     if author.kind == "lead":
         return "set by the study's lead"
     if author.name in (MIXED_AUTHORS["people"], SIMULATED_AUTHORS):
         whose = "simulated annotators'" if simulated else "annotators'"
-        return f"put together, field by field, from {whose} answers"
+        verdicts = " or judges' verdicts" if contents.any_judged else ""
+        return f"put together, field by field, from {whose} answers{verdicts}"
     if author.name in MIXED_AUTHORS.values():
         return "put together, field by field, from labels of which people made only some"
     maker = (

@@ -49,12 +49,19 @@ class Contents:
     pretags: int = 0
     modes: Counter[str] = field(default_factory=Counter)
     whole_dialogue: int = 0
-    """The number of accepted turns whose annotator could see the later turns too."""
+    """The number of accepted turns whose annotator could see later turns, or that a judge decided.
+
+    What a judge saw is not always on record, so every verdict counts.
+    """
     rules: Counter[str] = field(default_factory=Counter)
     chosen: int = 0
-    """The number of disputed turns for which an adjudicator chose one of the given labels."""
+    """The number of turns for which a judge chose one of the given answers."""
     written: int = 0
-    """The number of disputed turns for which an adjudicator wrote a new label."""
+    """The number of turns with a value from a verdict that a judge put together."""
+    credited_to_judge: int = 0
+    """The number of `written` turns whose `source` names the judge."""
+    any_judged: bool = False
+    """Whether a judge decided any published value, also in a turn that the lead then edited."""
     guideline_versions: set[str] = field(default_factory=set)
     tutorials: dict[str, str] = field(default_factory=dict)
     """The path of each annotators' tutorial in the dataset's folder, by the tutorial's hash."""
@@ -220,6 +227,8 @@ def _count(contents: Contents, selection: Selection, published: Published) -> No
             contents.chosen += 1
         elif reason == WRITTEN:
             contents.written += 1
+            is_person = selection.outgoing.authors[label.author].kind == "annotator"
+            contents.credited_to_judge += is_person and label.origin.mode == Mode.ADJUDICATION
         elif reason not in (IMPORTED, RUN):
             contents.rules[reason] += 1
         drafts = (one.label for one in fields.values() if one.reason == RUN and one.label)
@@ -230,7 +239,9 @@ def _count(contents: Contents, selection: Selection, published: Published) -> No
             contents.labelled_by[people] += 1
         contents.disputed_fields.update(n for n, one in fields.items() if one.state == "disputed")
         hows = [maker.origin for maker in _makers(selection, label)]
-        contents.whole_dialogue += any(how.whole_dialogue for how in hows)
+        judged = any(one.reason in (CHOSEN, WRITTEN) for one in fields.values())
+        contents.any_judged |= judged
+        contents.whole_dialogue += judged or any(how.whole_dialogue for how in hows)
         if modes := sorted({str(how.mode) for how in hows if how.mode}):
             contents.modes[" and ".join(modes)] += 1
         contents.guideline_versions.update(filter(None, (how.guideline_version for how in hows)))

@@ -145,7 +145,8 @@ def _protocol(contents: Contents) -> str:
         )
     if contents.whole_dialogue:
         sentences.append(
-            f"For {contents.whole_dialogue:,} turns, the annotator or judge saw the whole dialogue."
+            f"For at least {contents.whole_dialogue:,} turns, the annotator or judge may have seen "
+            "the whole dialogue."
         )
     return " ".join(sentences)
 

@@ -82,7 +82,7 @@ def test_a_ranking_lists_its_options_once_and_a_missing_definition_is_named(talk
     assert "**wants.high**: Their ranking. The first.\n\n**wants.low**:" in text
     assert text.count("- **tea**: A hot drink.") == 1
     assert "The scheme gives no definition of tone." in text
-    assert "No annotator is recorded as having followed them" in text
+    assert "does not record which definitions its authors read" in text
 
 
 def test_a_benchmark_defines_only_what_it_asks_about(talk, tmp_path):

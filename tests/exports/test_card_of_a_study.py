@@ -65,6 +65,7 @@ def test_a_verdict_on_a_whole_dialogue_does_not_make_its_agreed_turns_disputed(t
     card = (tmp_path / "d" / "README.md").read_text()
     assert "Decided by a judge: 4 turns.\n  - In 1 of them, an annotator had given another" in card
     assert "In 3 of them, no annotator had given another value" in card
+    assert "For at least 4 accepted turns" in card
 
 
 def test_an_export_leaves_out_an_answer_that_was_taken_back(tmp_path):

@@ -152,7 +152,7 @@ def test_the_card_says_who_saw_the_whole_dialogue_and_what_nobody_checked(study,
     result = export_dataset(tmp_path / "d", workspace=study, include_pretags=True)
     card = (tmp_path / "d" / "README.md").read_text()
     assert (
-        "For 1 accepted turn, the annotator who gave the label could see the whole dialogue" in card
+        "For at least 1 accepted turn, the annotator who gave the label could see the whole" in card
     )
     assert "Unchecked: 1 row" in card
     assert any("Do not count" in note for note in result.notes)
