@@ -150,7 +150,8 @@ def _side_by_side(cards: Sequence[Card]) -> list[Json]:
             rows.append(
                 {"title": "Notes" if field == "flags" else field_title(field), "cells": marked}
             )
-    return rows
+    # The panel needs a row also at a turn that nobody answered, to count the answers.
+    return rows or [{"title": "Labels", "cells": [[["(missing)", False]] for _ in cards]}]
 
 
 def _comparison(round_: Round, question: ComparisonQuestion, turn: int) -> Json:

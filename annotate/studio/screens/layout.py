@@ -118,6 +118,7 @@ def instructions(round_: Round, guidelines: Guidelines, *, mended: bool = False)
     context = {
         "whole": conventions_of(round_).ledger,
         "beliefs": next(iter(round_.declared.belief_fields), None),
+        "judging": round_.kind == "adjudication",
         "mended": mended,
         "panel": round_.settings.panel,
     }

@@ -263,6 +263,30 @@ def test_a_comparison(seat, folder, tmp_path):
     assert {dimension.difference.value for dimension in compared.dimensions} == {1}
 
 
+def test_a_judge_can_tell_a_dialogue_that_was_sent_again_from_its_first_task(seat, folder):
+    """Nobody answers turn 2, which must not keep the task from opening."""
+    (name,) = add_dialogues(folder, "persuasion", [2])
+    study = Study(folder)
+
+    def answer(author, desire):
+        study.import_rows([{"dialogue_id": name, "turn": 1, "desire": desire}], author=author)
+        qc.accept(workspace=folder)
+
+    answer("ana", -1)
+    answer("ben", 0)
+    seat.take("adjudication", folder)
+    assert "your own ticks make no new dispute" in seat.page.locator("#instructions").text_content()
+    seat.keys("1")
+    seat.submit()
+    annotate.pull(workspace=folder)
+    answer("ben", 1)
+    annotate.push("adjudication", seat.name, workspace=folder)
+    seat.page.reload()
+    seat.shows("tasks", "(sent again)")
+    first, second = seat.page.locator("#tasks option").all_inner_texts()
+    assert second == first.replace("✓", "(sent again)")
+
+
 def test_opting_out_and_closing_reach_all_turns_of_a_sheet(seat, folder, studio):
     add_dialogues(folder, "support", [3, 4, 3])
     project = seat.take("correction", folder)

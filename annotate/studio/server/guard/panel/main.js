@@ -29,10 +29,13 @@ function showMessage(...parts) {
 const hasUnsentChanges = (task) => task.done && (task.begun || hasLocalCopy(task.key));
 
 function showProgress(current) {
+  const firstIds = new Map();
+  for (const { id, title } of tasks) firstIds.set(title, Math.min(id, firstIds.get(title) ?? id));
   const options = tasks.map((task) => {
     let state = task.optedOut ? " (opted out)" : " ✓";
     if (hasUnsentChanges(task)) state = " (changed, not submitted)";
-    return element("option", { value: task.id }, task.title + (task.done ? state : ""));
+    const title = task.title + (firstIds.get(task.title) < task.id ? " (sent again)" : "");
+    return element("option", { value: task.id }, title + (task.done ? state : ""));
   });
   byId("tasks").replaceChildren(...options);
   byId("tasks").value = current ?? "";
