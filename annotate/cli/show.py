@@ -114,6 +114,8 @@ def _lines(scheme: "Scheme", turn: "ShownTurn") -> Iterator[Line]:
             sure = turn.confidence.get(field.name)
             suffix = "" if sure is None else f"  ({sure:.0%} sure)"
             yield field.name, field.describe(value) + suffix, "cyan"
+    for name, why in turn.undecided.items():
+        yield name, why, "yellow"
     for problem in turn.problems:
         yield "problem", problem, "yellow"
 

@@ -63,7 +63,10 @@ def _print_scheme(name: str, counts: "SchemeStatus") -> None:
         f"{counts.corrected:,} labelled by annotators, {counts.accepted:,} accepted"
     )
     if counts.disputed:
-        say(f"  In dispute: {counted(counts.disputed, 'turn')}")
+        both = (
+            ". A turn also counts as accepted if some of its fields are" if counts.accepted else ""
+        )
+        say(f"  In dispute: {counted(counts.disputed, 'turn')}{both}")
     for reason, turns in counts.waiting.items():
         say(f"  Waiting: {counted(turns, 'turn')} {WAITING[reason]}")
     if counts.changed:

@@ -54,8 +54,9 @@ def _steps(workspace: Workspace, scheme: Scheme) -> Iterator[Step]:
     if not waiting - {"exam"} and counts.accept_has_work():
         yield Step("accept", "qc accept", "There are labels to accept. Read `qc report` first.")
     if not waiting - {"exam"} and (disputes := counts.disputed()):
+        verb, them = ("is", "it") if disputes == 1 else ("are", "them")
         why = (
-            f"There {'is' if disputes == 1 else 'are'} {counted(disputes, 'dispute')}. Settle them "
+            f"There {verb} {counted(disputes, 'dispute')}. Settle {them} "
             "with `annotate set`, a judge's sheet or an adjudication round."
         )
         yield Step("push", "qc disputes", why)

@@ -11,9 +11,10 @@ from annotate.workspace.dialogues import dialogue_ids, get_dialogue
 from annotate.workspace.evidence import EvidenceReader
 from annotate.workspace.labels import authors, pretags_of, track_of
 from annotate.workspace.named_ids import chosen_ids
-from annotate.workspace.outcomes import accepted_labels
+from annotate.workspace.outcomes import accepted_labels, outcome_of
 from schemas.beliefs import Belief, BeliefStates
 from schemas.consensus.evidence import Policy
+from schemas.consensus.outcome import HELD_BACK, WAITING, Outcome
 from schemas.dialogue import Dialogue, Utterance
 from schemas.errors import InputError
 from schemas.labels import Label
@@ -33,6 +34,8 @@ class ShownTurn:
     """The same beliefs and resolved concerns, by the field that holds them."""
     problems: list[str]
     """Messages about the guideline rules that the label breaks, and model calls that failed."""
+    undecided: dict[str, str] = field(default_factory=dict)
+    """Why a field that people answered has no accepted value. It is empty for a named author."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,7 @@ def show_dialogue(
         track = track_of(labels.values()) if run is None else runs.run_track(opened, found.id, run)
         unfinished = [] if run is None else runs.unfinished(opened, found.id, run)
         declared = opened.scheme(found.scheme)
+        undecided = {} if author else _undecided(outcome_of(opened, found.id, with_runs=True))
     states = declared.states(found, track)
     problems: dict[int, list[str]] = {
         draft.turn: [f"no {f.field} ({f.cause}): {f.detail}" for f in draft.failures]
@@ -89,7 +93,8 @@ def show_dialogue(
     asked = {f.name: None for turn in labels for f in declared.fields_at(found.turn(turn))}
     empty = [n for n in asked if run and not any(is_given(v.get(n)) for v in track.values())]
     for finding in declared.findings(found, track):
-        if finding.turn in labels and finding.rule.removeprefix("missing_") not in empty:
+        explained = undecided.get(finding.turn, {}) if run is None else empty
+        if finding.turn in labels and finding.rule.removeprefix("missing_") not in explained:
             problems.setdefault(finding.turn, []).append(f"{finding.rule}: {finding.detail}")
     turns = [
         ShownTurn(
@@ -100,6 +105,7 @@ def show_dialogue(
             resolved=tuple(one for state in states[n].values() for one in state.resolved),
             beliefs_by_field=states[n],
             problems=problems.get(n, []),
+            undecided=undecided.get(n, {}),
         )
         for n in (turn.number for turn in declared.turns(found))
     ]
@@ -110,6 +116,23 @@ def show_dialogue(
     return ShownDialogue(
         found.id, found.scheme, found.split, found.background, name, said, turns, empty
     )
+
+
+def _undecided(outcome: Outcome) -> dict[int, dict[str, str]]:
+    """Return why each field that is disputed or waiting is so, by turn and field."""
+    found: dict[int, dict[str, str]] = {}
+    for turn, fields in outcome.turns.items():
+        for name, one in fields.items():
+            if one.state == "waiting":
+                why = f"waiting, among the turns {WAITING[one.reason]}"
+            elif one.reason == HELD_BACK:
+                why = "held back by a dispute at another turn"
+            elif one.state == "disputed":
+                why = f"in dispute ({one.reason})"
+            else:
+                continue
+            found.setdefault(turn, {})[name] = why
+    return found
 
 
 def _find(workspace: Workspace, wanted: str | None, scheme: str | None) -> str:

@@ -22,7 +22,7 @@ from schemas.errors import InputError
 
 if TYPE_CHECKING:
     from qc.consensus.acceptance import AcceptResult, UndoResult
-    from qc.consensus.disputes import Disputes
+    from qc.consensus.disputes import DisputedTurn, Disputes
 
 
 def accept(
@@ -144,19 +144,13 @@ def disputes(
                     "their answer, or end their round with `annotate round close`.",
                     "yellow",
                 )
-            answers = turn.answers.values()
-            for name in dict.fromkeys(name for answer in answers for name in answer):
-                if len(answers) == 1 or len({str(answer.get(name)) for answer in answers}) > 1:
-                    say(f"  {name}")
-                    for annotator, answer in turn.answers.items():
-                        if name in answer:
-                            say(f"    {annotator}: {'; '.join(answer[name])}")
+            _print_answers(turn)
         if len(result.disputes) > show:
             say(f"\n... and {len(result.disputes) - show:,} more; --show N or --json lists them.")
-        if any("beliefs" in turn.reason for turn in result.disputes):
+        if any(turn.about_beliefs for turn in result.disputes):
             say(
                 "\nA dispute about concerns is listed only at the turn where the answers begin "
-                "to differ. The judge sees every turn."
+                "to differ, and they may differ at later turns too. The judge sees every turn."
             )
         print_notices("Discarded", result.discarded)
         states = {turn.state for turn in result.disputes}
@@ -180,6 +174,23 @@ def disputes(
             )
 
     emit(listing.disputes(workspace=workspace, scheme=scheme, sheet=sheet), as_json, render)
+
+
+def _print_answers(turn: "DisputedTurn") -> None:
+    """Print the answers that differ at a turn, those of the fields in dispute first."""
+    answers = turn.answers.values()
+    names = dict.fromkeys(name for answer in answers for name in answer)
+    for name in sorted(names, key=lambda name: name not in turn.fields):
+        if len(answers) == 1 or len({str(answer.get(name)) for answer in answers}) > 1:
+            if name in turn.held_back:
+                say(f"  {name} (part of the dispute at another turn)")
+            elif turn.fields and name not in (*turn.fields, "comment"):
+                say(f"  {name} (not in dispute)")
+            else:
+                say(f"  {name}")
+            for annotator, answer in turn.answers.items():
+                if name in answer:
+                    say(f"    {annotator}: {'; '.join(answer[name])}")
 
 
 def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
@@ -218,8 +229,9 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
     if result.held_back:
         say(
             f"Held back: the labels for {listed(result.held_back_fields)} at "
-            f"{counted(result.held_back, 'undisputed turn')}. Concerns carry over from turn to "
-            "turn, so these labels wait until their dialogue's dispute is settled."
+            f"{counted(result.held_back, 'more turn')}, where the answers may differ too. "
+            "Concerns carry over from turn to turn, so a dialogue's dispute about them covers all "
+            "its turns."
         )
     for reason, turns in result.waiting.items():
         say(f"Waiting: {counted(turns, 'turn')} {WAITING[reason]}.")
@@ -236,8 +248,8 @@ def _render(result: "AcceptResult", workspace: Path, dry_run: bool) -> None:
     if result.waiting.keys() & {"taken_back", "too_few"}:
         say("`annotate push correction --round NAME --ids ID` sends a dialogue to someone else.")
     if result.decision:
-        undo = command_for("qc accept --undo", workspace)
-        say(f"Counting imports and edits, this is decision {result.decision}. To undo it: {undo}")
+        undo = command_for(f"qc accept --undo --decision {result.decision}", workspace)
+        say(f"To undo this: {undo}")
     if not dry_run and (result.disputes or result.accepted):
         step = "qc disputes" if result.disputes else "qc audit"
         say(f"Next: {command_for(step, workspace)}", "bold")
@@ -255,7 +267,10 @@ def _print_counts(result: "AcceptResult", dry_run: bool) -> None:
         say(f"At {counted(result.replaced, 'turn')}, they replace labels accepted earlier.")
     if result.withdrawn:
         taken = "Would take back" if dry_run else "Took back"
-        say(f"{taken} labels at {counted(result.withdrawn, 'turn')}.")
+        say(
+            f"{taken} labels at {counted(result.withdrawn, 'turn')}. A turn still counts as "
+            "accepted if any of its other fields is."
+        )
 
 
 def _render_undo(result: "UndoResult") -> None:

@@ -51,7 +51,7 @@ class AcceptResult:
     disputes: int = 0
     """Turns in dispute now, old and new."""
     held_back: int = 0
-    """Undisputed turns whose beliefs wait for a dispute elsewhere in their ledger."""
+    """Turns whose beliefs wait for a dispute that is counted at another turn of their ledger."""
     held_back_fields: list[str] = field(default_factory=list)
     """The names of the fields that wait in those turns."""
     waiting: dict[str, int] = field(default_factory=dict)

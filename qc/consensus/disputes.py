@@ -11,7 +11,12 @@ from annotate.workspace.counts import Counts
 from annotate.workspace.database import Workspace, open_workspace
 from annotate.workspace.dialogues import get_dialogue, schemes_present
 from annotate.workspace.evidence import EvidenceReader
-from annotate.workspace.outcomes import discarded_dialogues, disputed_turns, outcome_of
+from annotate.workspace.outcomes import (
+    discarded_dialogues,
+    disputed_turns,
+    last_outcome,
+    outcome_of,
+)
 from schemas.consensus.evidence import WHOLE
 from schemas.consensus.outcome import HELD_BACK
 from schemas.consensus.verdicts import (
@@ -53,6 +58,12 @@ class DisputedTurn:
     """Annotator to field to lines. `comment` holds what they wrote with a flag."""
     waits_for: list[str] = field(default_factory=list)
     """If a judge has given a verdict, the other judges whose open tasks keep it from counting."""
+    fields: list[str] = field(default_factory=list)
+    """The fields in dispute. It may be empty if the answers have changed since `qc accept`."""
+    held_back: list[str] = field(default_factory=list)
+    """The fields that wait here for a dispute about beliefs, which is listed at another turn."""
+    about_beliefs: bool = False
+    """Whether a field of beliefs is among `fields`."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +113,7 @@ def _disputed(workspace: Workspace, scheme: Scheme) -> Iterator[DisputedTurn]:
             tracks = evidence.tracks(reader.policy)
             verdicts = weigh_verdicts(evidence, reader.policy, tracks)
             judged = {turn for verdict in verdicts for turn, _ in verdict.places}
+            disputed = last_outcome(workspace, name).fields("disputed")
             for turn, reason in reasons.items():
                 state = "open"
                 if evidence.still_judging.keys() & {turn, WHOLE}:
@@ -115,7 +127,13 @@ def _disputed(workspace: Workspace, scheme: Scheme) -> Iterator[DisputedTurn]:
                 }
                 awaited = judges_to_hear(evidence, reader.policy, verdicts, turn)
                 waits_for = sorted(reader.authors[judge].name for judge in awaited)
-                yield DisputedTurn(name, turn, reason, state, answers, waits_for)
+                own = disputed.get(turn, {})
+                held = [key for key, one in own.items() if one.reason == HELD_BACK]
+                fields = [key for key in own if key not in held]
+                about_beliefs = any(one.name in fields for one in scheme.belief_fields)
+                yield DisputedTurn(
+                    name, turn, reason, state, answers, waits_for, fields, held, about_beliefs
+                )
 
 
 def _lines(track: Track, turn: int) -> dict[str, list[str]]:

@@ -15,7 +15,7 @@ wrote it, it came in a finished corpus, or it is the draft of an accepted run.""
 HUNG = "the adjudicators have no majority either"
 """The reason of a dispute that can go out again, to other judges."""
 HELD_BACK = "another turn of its ledger is disputed"
-"""The reason of a field that nobody disputes, but that is published only with the whole ledger."""
+"""The reason of a field that waits for its ledger's dispute, whether or not its answers differ."""
 DISCARDED_BY_JUDGE = "the adjudicator discarded it"
 
 WAITING = {
@@ -25,7 +25,7 @@ WAITING = {
     "flagged": "whose labels come only from annotators whom `qc report` flags",
     "outdated": "that need a new answer since the scheme changed",
     "taken_back": "whose annotators opted out, withdrew consent or are excluded",
-    "ledger": "whose beliefs do not continue those of the accepted turns",
+    "ledger": "whose beliefs follow a turn where none are accepted, or do not fit those accepted",
 }
 """Why a field can wait. Each text follows a number of turns."""
 
