@@ -132,9 +132,13 @@ class Scheme:
         here = {"turn": True, "speaker": turn.ends_speaker, "dialogue": turn.ends_dialogue}
         return tuple(f for f in self.fields_about(turn) if here[f.per])
 
+    def turns_with(self, dialogue: Dialogue, field: Field) -> list[Turn]:
+        """Return the turns of a dialogue at which that field is labelled."""
+        return [turn for turn in self.turns(dialogue) if field in self.fields_at(turn)]
+
     def previous_turns(self, dialogue: Dialogue, field: Field) -> dict[int, int]:
         """Return, for each turn that has the field, its speaker's turn before it, or 0."""
-        return previous_turns(t for t in self.turns(dialogue) if field in self.fields_at(t))
+        return previous_turns(self.turns_with(dialogue, field))
 
     def carried_from(self, dialogue: Dialogue) -> dict[str, dict[int, int]]:
         """Return `previous_turns` for each field that carries, by the field's name."""

@@ -64,7 +64,7 @@ def _gather(
         if field.name in values:
             owner = dialogue.turn(number).person if field.per == "speaker" else None
             given.setdefault(owner, []).append(values.pop(field.name))
-    for turn in (turn for turn in scheme.turns(dialogue) if field in scheme.fields_at(turn)):
+    for turn in scheme.turns_with(dialogue, field):
         own = given.get(turn.person if field.per == "speaker" else None, [])
         alike = all(is_unchanged(field, value, own[0]) for value in own)
         if not alike and None not in own:

@@ -128,8 +128,7 @@ def up_to_first_gap(track: Track) -> Track:
     """
     scheme, cut_off = track.versions.newest, set[Place]()
     for name in (name for name, held in track.beliefs.items() if held.ledger.entries):
-        declared = scheme.field(name)
-        turns = [t.number for t in scheme.turns(track.dialogue) if declared in scheme.fields_at(t)]
+        turns = [turn.number for turn in scheme.turns_with(track.dialogue, scheme.field(name))]
         gap = next((turn for turn in turns if not track.answers(turn, name)), None)
         cut_off |= {(turn, name) for turn in turns if gap and turn > gap}
     return track.without(cut_off)

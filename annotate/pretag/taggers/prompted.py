@@ -177,7 +177,7 @@ def _previous_turns(scheme: Scheme, dialogue: Dialogue) -> dict[str, dict[int, i
     """
     previous = scheme.carried_from(dialogue)
     for beliefs in scheme.belief_fields:
-        turns = [t.number for t in scheme.turns(dialogue) if beliefs in scheme.fields_at(t)]
+        turns = [turn.number for turn in scheme.turns_with(dialogue, beliefs)]
         previous[beliefs.name] = dict(zip(turns, [0, *turns], strict=False))
     return previous
 

@@ -139,7 +139,7 @@ def _unfit_for_a_ledger(scheme: Scheme, dialogue: Dialogue, track: ValuesByTurn)
     """Return the fields of beliefs that lack a turn's value, or have a belief without polarity."""
     unfit = set()
     for field in scheme.belief_fields:
-        turns = (turn for turn in scheme.turns(dialogue) if field in scheme.fields_at(turn))
+        turns = scheme.turns_with(dialogue, field)
         given = all(track.get(turn.number, {}).get(field.name) is not None for turn in turns)
         if not given or not all(map(has_polarity, field.states(dialogue, track).values())):
             unfit.add(field.name)

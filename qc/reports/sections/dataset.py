@@ -119,7 +119,7 @@ def describe_dataset(workspace: Workspace, scheme: Scheme) -> Dataset | None:
         totals.update(dialogues=1, utterances=len(dialogue.utterances), turns=len(views))
         tally.add_dialogue([(said.speaker, said.text) for said in dialogue.utterances])
         for field in scheme.fields:
-            own = [t.number for t in scheme.turns(dialogue) if field in scheme.fields_at(t)]
+            own = [turn.number for turn in scheme.turns_with(dialogue, field)]
             points = [own[round((len(own) - 1) * p / 100)] for p in PROGRESS] if own else []
             for turn, view in views.items():
                 if not view.has(field):
